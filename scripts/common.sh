@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# What the scripts in this folder share: paths, prerequisite checks and pinned installs.
+
+repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=$repo/.tools
+
+note() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+die() {
+  note "$@"
+  exit 2
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# require PREREQUISITE...
+# Reports everything that is missing at once, so that setting up a machine takes one round.
+require() {
+  local name missing=()
+  for name; do
+    case $name in
+      cargo) has cargo || missing+=("cargo: install Rust from https://rustup.rs") ;;
+      cc) has "${CC:-cc}" || missing+=("a C compiler, for the tree-sitter grammars: install gcc or clang") ;;
+      git) has git || missing+=("git: install it with your package manager") ;;
+      node) { has node && has npm; } || missing+=("node and npm: install Node.js 20.19 or later") ;;
+      pip) python3 -m pip --version &>/dev/null || missing+=("python3 with pip: install Python 3.11 or later") ;;
+      *) die "no check for the prerequisite '$name'" ;;
+    esac
+  done
+  ((${#missing[@]} == 0)) || die "missing prerequisites:$(printf '\n  - %s' "${missing[@]}")"
+}
+
+# symnav ARGUMENT...
+# Builds and runs the debug binary, with its state kept inside the checkout.
+symnav() {
+  SYMNAV_HOME=$tools/home cargo run --quiet --locked --manifest-path "$repo/Cargo.toml" -- "$@"
+}
+
+# install_servers COMMAND
+# Has COMMAND, a build of symnav, install every language server that the tests and benchmarks use.
+install_servers() { "$1" servers install ty pyright tsgo typescript-language-server; }
+
+# install_pinned FOLDER npm|pip|conda PACKAGE...
+# Makes .tools/FOLDER hold exactly these packages. The receipt is written last, so an interrupted
+# install starts again, and so does one whose pins have changed.
+install_pinned() {
+  local folder=$tools/$1 installer=$2
+  shift 2
+  local receipt=$folder/.installed wanted="$installer $*"
+  # Compiled wheels only load in the Python that they were chosen for.
+  [[ $installer != pip ]] || wanted+=" for $(python3 --version)"
+  [[ -f $receipt && $(<"$receipt") == "$wanted" ]] && return
+
+  note "installing $*"
+  rm -rf "$folder"
+  mkdir -p "$tools"
+  case $installer in
+    npm) npm install --prefix "$folder" --loglevel error --ignore-scripts --no-audit --no-fund --no-package-lock --save-exact "$@" ;;
+    pip) run_pip install --target "$folder" "$@" ;;
+    conda) micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" ;;
+    *) die "no installer named '$installer'" ;;
+  esac >&2
+  echo "$wanted" >"$receipt"
+}
+
+run_pip() { PIP_ROOT_USER_ACTION=ignore python3 -m pip --quiet --disable-pip-version-check "$@"; }

@@ -1,0 +1,231 @@
+//! Cases as data: each archive in `tests/cases/<language>/` is one test.
+//!
+//! # The format
+//!
+//! ```text
+//! A call through an alias is a reference, and a namesake is not.
+//!
+//! > references greet
+//!   complete
+//! > up: callers lib.py:greet depth=2
+//!
+//! -- lib.py --
+//! def greet(): ...
+//! -- app.py --
+//! from lib import «greet|import» as «hello»
+//!
+//! def main(greet):
+//!     «hello|call; up: in=main depth=1»(«greet|ruled_out»)
+//! ```
+//!
+//! An archive opens with a sentence of intent. Then come queries, and then files.
+//!
+//! A **query** is `> [LABEL:] TOOL TARGET [ARGUMENT=VALUE]...`, for any tool that answers with
+//! sites. Indented lines below it add checks: `complete`, or `gap KIND`.
+//!
+//! A **file** starts at `-- PATH --`. `-- PATH (tracked) --` is committed even though it is
+//! ignored, and `-- PATH -> TARGET --` is a symbolic link.
+//!
+//! A **marker** is `«TEXT»` or `«TEXT|CLAUSE; CLAUSE»`, and only its text is written to disk. A
+//! clause is `[LABEL,LABEL:] WORD...` and expects a site there from the queries with those labels.
+//! A clause with no label, and a marker with no clause, speak to the queries that have no label.
+//! The clause `@NAME` expects nothing: it names the place, so that `@NAME` can be a target.
+//!
+//! | Word | The site |
+//! |---|---|
+//! | `confirmed` (the default), `likely`, `possible` | has that certainty; `a/b` allows either |
+//! | `dispatch` | is reached by dispatch; without the word, it is not |
+//! | `call`, `read`, `write`, `type`, `import`, `export`, `definition` | has that role |
+//! | `in=NAME`, `in=-` | lies in that symbol, or in module-level code |
+//! | `depth=N`, `calls=NAME` | has that place in a call tree |
+//! | `cycle` | closes a cycle; without the word, it does not |
+//! | `optional` | may be left out, because the contract does not decide |
+//! | `ruled_out` | is no result, and is listed as ruled out |
+//! | `mention` | is no result, and is listed as a mention; the query needs `mentions=true` |
+//!
+//! # What is checked
+//!
+//! A case runs once with each real server of its language. The results must be exactly the marked
+//! sites, so a miss and an extra both fail. It runs once more on syntax alone, where every marked
+//! site must still be listed and none may be confirmed.
+
+mod archive;
+mod check;
+mod marker;
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::{Value, json};
+
+use self::archive::{Case, Entry, Query};
+use self::check::Witness;
+use crate::harness::{Client, Project, QUERY_TIMEOUT, Server, in_repository};
+
+macro_rules! cases {
+    ($($language:ident with $servers:tt { $($case:ident)* })*) => {
+        const LISTED: &[&str] = &[$($(concat!(stringify!($language), "/", stringify!($case))),*),*];
+
+        $(mod $language {
+            use super::{Server, run};
+
+            $(#[test]
+            fn $case() {
+                run(concat!(stringify!($language), "/", stringify!($case)), &$servers);
+            })*
+        })*
+    };
+}
+
+cases! {
+    python with [Server::TY, Server::PYRIGHT] {
+        a_reassigned_receiver_is_possible
+        a_stub_and_its_source_are_one_symbol
+        aliases_are_followed_through_reexports
+        base_classes_dispatch_both_ways
+        builtins_are_not_methods
+        callers_are_credited_to_the_nearest_name
+        callers_climb_to_a_depth_and_mark_cycles
+        callers_of_a_class_construct_it
+        code_that_servers_skip_is_listed
+        columns_count_characters
+        constructors_are_called_through_classes
+        declarations_of_one_symbol_are_joined
+        doctests_are_code
+        dunder_all_entries_are_exports
+        files_outside_the_servers_include_are_confirmed
+        ignored_files_count_when_tracked_or_imported
+        interpolations_are_code
+        keyword_parameters_are_used_by_callers
+        locals_stay_in_their_function
+        mixins_dispatch_through_a_common_subtype
+        module_variables_are_read_and_written
+        namesakes_are_ruled_out
+        protocols_dispatch_both_ways
+        quoted_annotations_are_code
+        sibling_projects_are_linked
+        star_and_relative_imports_are_followed
+        strings_and_config_are_mentions
+        unnamed_calls_are_an_implicit_gap
+        untyped_receivers_are_possible
+    }
+    typescript with [Server::TSGO, Server::TSSERVER] {
+        aliases_are_followed_through_reexports
+        callers_are_credited_to_the_nearest_name
+        callers_climb_to_a_depth_and_mark_cycles
+        columns_count_characters
+        components_are_used_by_their_tags
+        constructors_are_called_through_classes
+        declarations_of_one_symbol_are_joined
+        default_exports_go_by_any_name
+        files_outside_the_tsconfig_are_confirmed
+        ignored_files_count_when_tracked_or_imported
+        interfaces_and_base_classes_dispatch_both_ways
+        locals_stay_in_their_scope
+        mixins_dispatch_to_the_class_they_wrap
+        namesakes_are_ruled_out
+        packages_built_with_declaration_maps_are_crossed
+        packages_built_without_declaration_maps_are_crossed
+        packages_joined_by_paths_are_crossed
+        packages_that_are_not_built_are_crossed
+        source_with_no_grammar_is_matched_by_word
+        star_reexports_are_followed
+        structural_types_let_a_class_flow
+        templates_are_code_and_strings_are_mentions
+        unnamed_calls_are_an_implicit_gap
+        uses_have_roles
+    }
+    javascript with [Server::TSGO, Server::TSSERVER] {
+        a_declaration_file_and_its_source_are_one_symbol
+        commonjs_modules_can_be_one_function
+        commonjs_names_are_followed
+        jsdoc_types_are_code
+        loose_receivers_are_possible
+    }
+}
+
+#[test]
+fn every_archive_is_a_test() {
+    let mut archives = BTreeSet::new();
+    let root = in_repository("tests/cases");
+    for language in fs::read_dir(&root).unwrap() {
+        for archive in fs::read_dir(language.unwrap().path()).unwrap() {
+            let path = archive.unwrap().path().with_extension("");
+            archives.insert(path.strip_prefix(&root).unwrap().display().to_string());
+        }
+    }
+    archives.retain(|name| !LISTED.contains(&name.as_str()));
+    assert!(archives.is_empty(), "add {archives:?} to `cases!`");
+}
+
+#[test]
+fn every_archive_is_well_formed() {
+    for name in LISTED {
+        assert!(!load(name).queries.is_empty(), "{name} asks nothing");
+    }
+}
+
+fn run(name: &str, servers: &[Server]) {
+    let case = load(name);
+    let mut reports = Vec::new();
+    for &server in servers {
+        let project = lay_out(&case).served_by(server);
+        project.server_path(server.name);
+        reports.extend(examine(&case, &project, Witness::Server(server.name)));
+    }
+    reports.extend(examine(&case, &lay_out(&case), Witness::Syntax));
+    assert!(reports.is_empty(), "tests/cases/{name}.txt\n{}\n\n{}\n", case.intent, reports.join("\n\n"));
+}
+
+fn load(name: &str) -> Case {
+    let path = format!("tests/cases/{name}.txt");
+    let text = fs::read_to_string(in_repository(&path)).unwrap();
+    Case::parse(&text).unwrap_or_else(|error| panic!("{path}: {error:#}"))
+}
+
+fn lay_out(case: &Case) -> Project {
+    let project = Project::new(&[]);
+    for (path, entry) in &case.files {
+        match entry {
+            Entry::Link { target } => project.link(path, target),
+            Entry::File { text, tracked } => {
+                project.write(path, text);
+                if *tracked {
+                    project.git(&["add", "--force", path]);
+                }
+            }
+        }
+    }
+    project.commit();
+    project
+}
+
+/// Asks every query through one process, and returns a report for each that went wrong.
+fn examine(case: &Case, project: &Project, witness: Witness) -> Vec<String> {
+    let mut client = project.mcp();
+    let reports = case.queries.iter().filter_map(|query| {
+        let problems = problems_with(case, query, &mut client, witness);
+        let report = format!("[{witness}] {}\n  {}", query.line, problems.join("\n  "));
+        (!problems.is_empty()).then_some(report)
+    });
+    reports.collect()
+}
+
+fn problems_with(case: &Case, query: &Query, client: &mut Client, witness: Witness) -> Vec<String> {
+    let mut arguments = json!({"format": "json", "limit": 0, "timeout": QUERY_TIMEOUT});
+    if query.tool == "references" {
+        // With this list, a report can say why a missing site was dropped.
+        arguments["ruled_out"] = Value::Bool(true);
+    }
+    if witness == Witness::Syntax {
+        arguments["sources"] = json!("syntax");
+    }
+    for (name, value) in &query.arguments {
+        arguments[name] = value.clone();
+    }
+    let reply = client.call(&query.tool, &arguments);
+    if reply.is_error {
+        return vec![format!("failed: {}", reply.text)];
+    }
+    check::problems(case, query, &reply.answer(), witness)
+}

@@ -1,0 +1,21 @@
+//! The integration tests. All of them but `layering` drive the real executable.
+//!
+//! They need the pinned language servers and the MCP SDK under `.tools/`, which the test command
+//! in the README installs. A missing one fails the tests that need it.
+
+mod harness;
+
+mod answers;
+mod bad_input;
+mod cases;
+mod changing_tree;
+mod definition;
+mod files;
+mod layering;
+mod lifetime;
+mod mcp;
+mod server_faults;
+mod servers;
+mod status;
+mod targets;
+mod trust;

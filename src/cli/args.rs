@@ -1,0 +1,105 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::model::{Sources, timeout_from_seconds};
+
+const TARGET: &str = "name, Type.method, path:Type.method, path:LINE:COLUMN, package#export, or an id from an answer";
+
+/// Who uses a symbol, with every occurrence accounted for.
+#[derive(Parser)]
+#[command(name = "symnav", version)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub(super) struct Options {
+    /// Work as if started in DIR
+    #[arg(short = 'C', global = true)]
+    pub dir: Option<PathBuf>,
+    /// Print the answer as one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Results per page; 0 gives everything
+    #[arg(long, global = true, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Continue from the previous page
+    #[arg(long, global = true)]
+    pub cursor: Option<String>,
+    /// Answer with what is known after this long [default: 20]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Use only these of lsp, scip and syntax
+    #[arg(long, global = true, value_name = "LIST")]
+    pub sources: Option<Sources>,
+    /// Install a missing language server on first use
+    #[arg(long, global = true)]
+    pub install_servers: bool,
+    /// Run in this process, as every command does
+    #[arg(long, global = true, hide = true)]
+    no_daemon: bool,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// List every use of a symbol
+    References {
+        #[arg(help = TARGET)]
+        target: String,
+        /// Also list name matches that are other symbols
+        #[arg(long)]
+        ruled_out: bool,
+        /// Also list the name in strings, templates and config
+        #[arg(long)]
+        mentions: bool,
+    },
+    /// List what calls a function or constructs a class
+    Callers {
+        #[arg(help = TARGET)]
+        target: String,
+        /// Levels of callers, from 1 to 10
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        depth: u32,
+    },
+    /// Show a symbol's location, signature, docs and source
+    Definition {
+        #[arg(help = TARGET)]
+        target: String,
+    },
+    /// Show how much of the workspace answers can cover
+    Status,
+    /// Serve these questions over MCP on standard input and output
+    Mcp,
+    /// List or install language servers
+    #[command(subcommand)]
+    Servers(Servers),
+    /// Let this workspace's config name commands, and let servers run its code
+    Trust {
+        /// Take the trust back
+        #[arg(long)]
+        revoke: bool,
+    },
+}
+
+#[derive(Subcommand)]
+pub(super) enum Servers {
+    /// Show each known server and where it is installed
+    List,
+    /// Install pinned versions into symnav's own folder
+    Install {
+        /// Servers or languages [default: the first choice for every language]
+        names: Vec<String>,
+    },
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    timeout_from_seconds(text.parse().map_err(|_| "expected a number of seconds")?).map_err(|error| error.message)
+}

@@ -1,0 +1,134 @@
+//! The command line. This is the only module that reads the process's folder, environment and arguments.
+
+mod args;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Context;
+use clap::Parser;
+use serde_json::json;
+
+use crate::engine::{self, Budget, Engine, Progress};
+use crate::mcp;
+use crate::model::{DEFAULT_TIMEOUT, Environment, Error, ErrorKind, Question, Request, Result};
+use crate::render::{self, Format, Paging};
+use args::{Cli, Command, Options, Servers};
+
+/// Runs symnav with this process's arguments. The status is 0 for an answer, 1 for a target that is not
+/// found, ambiguous or refused, and 2 for bad usage or a failure.
+#[must_use]
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
+            let message = error.to_string();
+            return fail(&ErrorKind::Usage.because(message.trim_start_matches("error: ").trim_end()), Format::Json);
+        }
+        Err(error) => error.exit(),
+    };
+    let format = if cli.options.json { Format::Json } else { Format::Text };
+    match run(cli, format).and_then(|output| print(&output)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => fail(&error, format),
+    }
+}
+
+fn run(cli: Cli, format: Format) -> Result<String> {
+    let here = std::env::current_dir().context("cannot read the current folder")?;
+    let env = environment(&here);
+    if let Some(level) = env.get("SYMNAV_LOG").and_then(|level| level.parse::<tracing::Level>().ok()) {
+        tracing_subscriber::fmt()
+            .with_max_level(level)
+            .with_timer(tracing_subscriber::fmt::time::uptime())
+            .with_writer(io::stderr)
+            .init();
+    }
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().context("cannot start")?;
+    let engine = Arc::new(Engine::default());
+    let dir = cli.options.dir.as_ref().map_or(here.clone(), |dir| here.join(dir));
+    let output = runtime.block_on(execute(&engine, cli, &dir, env, format));
+    runtime.block_on(engine.shut_down());
+    // Work that a departed client asked for is of no use to wait for.
+    runtime.shutdown_background();
+    output
+}
+
+async fn execute(engine: &Arc<Engine>, cli: Cli, dir: &Path, env: Environment, format: Format) -> Result<String> {
+    let Options { limit, cursor, timeout, sources, install_servers, .. } = cli.options;
+    let (timeout, sources) = (timeout.unwrap_or(DEFAULT_TIMEOUT), sources.unwrap_or_default());
+    let question = match cli.command {
+        Command::References { target, ruled_out, mentions } => Question::References { target, ruled_out, mentions },
+        Command::Callers { target, depth } => Question::Callers { target, depth },
+        Command::Definition { target } => Question::Definition { target },
+        Command::Status => Question::Status,
+        Command::Mcp => {
+            mcp::serve(
+                Arc::clone(engine),
+                mcp::Defaults { dir: dir.to_owned(), env, timeout, sources, install_servers },
+            )
+            .await?;
+            return Ok(String::new());
+        }
+        Command::Servers(Servers::List) => return Ok(render::servers(&engine::list_servers(dir, &env)?, format)),
+        Command::Servers(Servers::Install { names }) => {
+            return Ok(render::servers(&engine::install_servers(dir, &env, &names, &progress()).await?, format));
+        }
+        Command::Trust { revoke } => {
+            let root = engine::trust(dir, &env, !revoke)?.display().to_string();
+            return Ok(match format {
+                Format::Json => format!("{}\n", json!({"root": root, "trusted": !revoke})),
+                Format::Text if revoke => format!("{root} is not trusted\n"),
+                Format::Text => {
+                    format!("{root} is trusted: its symnav.toml may name commands, and servers may run its code\n")
+                }
+            });
+        }
+    };
+    let request = Request { dir: dir.to_owned(), env, question, sources, install_servers, continued: cursor.is_some() };
+    let answer = engine.answer(request, Budget::new(timeout, progress())).await?;
+    render::answer(&answer, format, &Paging { limit, cursor, roomy: format == Format::Json })
+}
+
+fn environment(here: &Path) -> Environment {
+    let variables =
+        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let mut env = Environment(variables.collect());
+    if let Some(home) = env.get("SYMNAV_HOME").map(|home| here.join(home)) {
+        env.0.insert("SYMNAV_HOME".to_owned(), home.display().to_string());
+    }
+    env
+}
+
+/// Only a download takes long enough to be worth a line.
+fn progress() -> Progress {
+    Box::new(|doing| {
+        if doing.starts_with("installing") {
+            writeln!(io::stderr(), "{doing}").ok();
+        }
+    })
+}
+
+fn print(output: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(output.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(ErrorKind::Failure.because(format!("cannot write the answer: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn fail(error: &Error, format: Format) -> ExitCode {
+    let text = render::error(error, format);
+    if format == Format::Text || print(&text).is_err() {
+        io::stderr().write_all(text.as_bytes()).ok();
+    }
+    match error.kind {
+        ErrorKind::NotFound | ErrorKind::Ambiguous | ErrorKind::Refused => ExitCode::from(1),
+        ErrorKind::Usage | ErrorKind::Config | ErrorKind::Failure => ExitCode::from(2),
+    }
+}

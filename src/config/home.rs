@@ -1,0 +1,47 @@
+//! Where symnav keeps its own files.
+
+use std::path::{Path, PathBuf};
+
+use crate::model::{Environment, ErrorKind, Result};
+
+/// `SYMNAV_HOME`, or the platform's folders for an application's config and data.
+#[derive(Debug, Clone)]
+pub struct Home {
+    config: PathBuf,
+    data: PathBuf,
+}
+
+impl Home {
+    pub fn locate(env: &Environment) -> Result<Home> {
+        if let Some(home) = env.get("SYMNAV_HOME") {
+            return Ok(Home { config: home.into(), data: home.into() });
+        }
+        let folder = |variables: [&str; 2], under_home: &str| {
+            let named = variables.into_iter().find_map(|name| env.get(name)).map(PathBuf::from);
+            let base = named.or_else(|| Some(env.user_home()?.join(under_home)));
+            base.map(|base| base.join("symnav"))
+                .ok_or_else(|| ErrorKind::Config.because("there is no home folder to keep state in; set SYMNAV_HOME"))
+        };
+        Ok(Home {
+            config: folder(["XDG_CONFIG_HOME", "APPDATA"], ".config")?,
+            data: folder(["XDG_DATA_HOME", "LOCALAPPDATA"], ".local/share")?,
+        })
+    }
+
+    pub fn data(&self) -> &Path {
+        &self.data
+    }
+
+    pub fn servers(&self) -> PathBuf {
+        self.data.join("servers")
+    }
+
+    pub(super) fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub(super) fn server_overrides(&self) -> Vec<PathBuf> {
+        let entries = std::fs::read_dir(self.config.join("lsp-configs")).into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|it| it == "toml")).collect()
+    }
+}

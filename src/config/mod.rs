@@ -1,0 +1,180 @@
+//! Settings, merged from the built-in servers, the user's files, the workspace's `symnav.toml` and the
+//! environment, in that order.
+
+mod home;
+mod server;
+mod trust;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+
+pub use home::Home;
+pub use server::{Install, Installer, Readiness, Refresh, ServerSpec};
+pub use trust::set_trust;
+
+use crate::model::{Environment, Error, ErrorKind, Language, Result};
+use crate::text::Text;
+
+pub const WORKSPACE_FILE: &str = "symnav.toml";
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+
+static BUILT_IN: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/lsp-configs");
+
+#[derive(Debug)]
+pub struct Config {
+    pub home: Home,
+    pub trusted: bool,
+    pub servers: BTreeMap<String, ServerSpec>,
+    /// Patterns in `.gitignore` form, relative to the workspace's root.
+    pub ignore: Vec<String>,
+    /// The keys of the workspace's own config that were set aside for lack of trust.
+    pub withheld: Vec<String>,
+    chosen: BTreeMap<Language, String>,
+}
+
+/// The shape of `symnav.toml` and of the user's `config.toml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    #[serde(default)]
+    servers: BTreeMap<Language, Spanned<String>>,
+    #[serde(default)]
+    ignore: Vec<Spanned<String>>,
+    #[serde(default)]
+    server: BTreeMap<String, ServerSpec>,
+}
+
+/// The same file with its servers untyped, so that only the keys that it sets are merged.
+#[derive(Deserialize)]
+struct Overlays {
+    #[serde(default)]
+    server: BTreeMap<String, serde_json::Value>,
+}
+
+impl Config {
+    /// Loads the settings for the workspace at `root`, or the user's alone.
+    pub fn load(root: Option<&Path>, env: &Environment) -> Result<Config> {
+        let home = Home::locate(env)?;
+        let trusted = root.map_or(Ok(false), |root| trust::is_trusted(&home, root))?;
+        let servers = BUILT_IN.files().map(|file| {
+            let spec = toml::from_slice(file.contents()).expect("a test loads every built-in server");
+            (stem(file.path()), spec)
+        });
+        let (servers, chosen) = (servers.collect(), BTreeMap::new());
+        let mut config = Config { home, trusted, servers, ignore: Vec::new(), withheld: Vec::new(), chosen };
+
+        for path in config.home.server_overrides() {
+            let Some(file) = ConfigFile::read(&path)? else { continue };
+            file.parse::<ServerSpec>()?;
+            config.overlay(&stem(&path), file.parse()?, &file)?;
+        }
+        config.apply(&config.home.config_file(), true)?;
+        if let Some(root) = root {
+            config.apply(&root.join(WORKSPACE_FILE), trusted)?;
+        }
+        for language in Language::ALL {
+            let variable = format!("SYMNAV_SERVER_{}", language.name().to_uppercase());
+            if let Some(name) = env.get(&variable) {
+                config.choose(language, name).map_err(|why| ErrorKind::Config.because(format!("{variable}: {why}")))?;
+            }
+        }
+        Ok(config)
+    }
+
+    /// The servers to try for `language`, best first: the one that was chosen, or else all that serve it.
+    pub fn servers_for(&self, language: Language) -> Vec<(&str, &ServerSpec)> {
+        let chosen = self.chosen.get(&language).or_else(|| self.chosen.get(&language.family()));
+        let mut servers: Vec<_> = self.serving(language).collect();
+        if let Some(&only) = servers.iter().find(|(name, _)| chosen.is_some_and(|chosen| chosen == name)) {
+            return vec![only];
+        }
+        servers.sort_by_key(|(_, spec)| std::cmp::Reverse(spec.priority));
+        servers
+    }
+
+    fn serving(&self, language: Language) -> impl Iterator<Item = (&str, &ServerSpec)> {
+        let servers = self.servers.iter().map(|(name, spec)| (name.as_str(), spec));
+        servers.filter(move |(_, spec)| spec.languages.contains(&language))
+    }
+
+    fn apply(&mut self, path: &Path, trusted: bool) -> Result<()> {
+        let Some(file) = ConfigFile::read(path)? else { return Ok(()) };
+        let settings: Settings = file.parse()?;
+        for (name, overlay) in file.parse::<Overlays>()?.server {
+            if trusted {
+                self.overlay(&name, overlay, &file)?;
+            } else {
+                self.withheld.push(format!("server.{name}"));
+            }
+        }
+        for (language, name) in &settings.servers {
+            let built_in = BUILT_IN.contains(format!("{}.toml", name.get_ref()));
+            let exists = self.servers.contains_key(name.get_ref()) || settings.server.contains_key(name.get_ref());
+            if !trusted && !built_in && exists {
+                self.withheld.push(format!("servers.{}", language.name()));
+            } else {
+                self.choose(*language, name.get_ref()).map_err(|why| file.error(name.span().start, &why))?;
+            }
+        }
+        for pattern in settings.ignore {
+            let checked = ignore::gitignore::GitignoreBuilder::new("").add_line(None, pattern.get_ref()).map(drop);
+            checked.map_err(|why| file.error(pattern.span().start, &why.to_string()))?;
+            self.ignore.push(pattern.into_inner());
+        }
+        Ok(())
+    }
+
+    fn overlay(&mut self, name: &str, overlay: serde_json::Value, file: &ConfigFile) -> Result<()> {
+        let spec = self.servers.entry(name.to_owned()).or_default();
+        *spec = spec.overlaid(overlay).map_err(|why| file.error(0, &format!("server `{name}`: {why}")))?;
+        Ok(())
+    }
+
+    fn choose(&mut self, language: Language, name: &str) -> Result<(), String> {
+        let valid: Vec<_> = self.serving(language).map(|(name, _)| name).collect();
+        if !valid.contains(&name) {
+            return Err(format!("`{name}` is not a server for {}; use {}", language.name(), valid.join(" or ")));
+        }
+        self.chosen.insert(language, name.to_owned());
+        Ok(())
+    }
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A TOML file whose faults are reported with its path and line.
+struct ConfigFile<'a> {
+    path: &'a Path,
+    text: Text,
+}
+
+impl<'a> ConfigFile<'a> {
+    fn read(path: &'a Path) -> Result<Option<ConfigFile<'a>>> {
+        let refuse = |why: &dyn std::fmt::Display| ErrorKind::Config.because(format!("{}: {why}", path.display()));
+        match std::fs::metadata(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+            Ok(found) if !found.is_file() || found.len() > MAX_CONFIG_BYTES => {
+                return Err(refuse(&"a config must be a plain file of at most 1 MiB"));
+            }
+            _ => {}
+        }
+        let bytes = std::fs::read(path).map_err(|error| refuse(&error))?;
+        Ok(Some(ConfigFile { path, text: Text::decode(&bytes) }))
+    }
+
+    fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(self.text.as_str())
+            .map_err(|error| self.error(error.span().map_or(0, |span| span.start), error.message()))
+    }
+
+    fn error(&self, offset: usize, message: &str) -> Error {
+        let line = self.text.position(offset as u32).line;
+        ErrorKind::Config.because(format!("{}:{line}: {message}", self.path.display()))
+    }
+}

@@ -1,0 +1,234 @@
+//! Sorts every word match into a candidate, a mention or prose.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::reach::Reach;
+use super::{Finding, Subject, Verdict};
+use crate::engine::query::Query;
+use crate::link::{Decl, Meaning, Source};
+use crate::model::{Aside, Role, Span, SymbolKind};
+use crate::syntax::{Expr, Flags, Form, Passage, Plain, Reading, TokenId, is_name_in_string};
+use crate::text::{Text, Words, is_word_char};
+use crate::workspace::File;
+
+pub(super) struct Candidates {
+    pub candidates: Vec<Candidate>,
+    pub mentions: Vec<Aside>,
+    /// Every file that was looked into.
+    pub sources: Vec<Arc<Source>>,
+}
+
+pub(super) struct Candidate {
+    pub source: Arc<Source>,
+    pub span: Span,
+    pub kind: Kind,
+}
+
+pub(super) enum Kind {
+    /// A name in code, with what scope and import rules make of it.
+    Token(TokenId, Vec<Meaning>),
+    /// A method constructs its own class without naming it, as with `cls()`.
+    OwnClass(TokenId),
+    /// A call loads a module that exports the symbol under no name, and gives the result no name either.
+    Loaded,
+    /// A word in source that has no grammar, or that the grammar could not follow.
+    Word,
+}
+
+pub(super) fn find(query: &Query, subject: &Subject) -> Candidates {
+    let symbols: Vec<_> = [subject.symbol.clone()].into_iter().chain(subject.constructed.iter().cloned()).collect();
+    let reach = Reach::of(query, &symbols);
+    let finder =
+        Finder { query, subject, words: Words::new(reach.names.iter().chain(reach.exported())), reach: &reach };
+    let sources: Vec<_> = reach.sources.values().cloned().collect();
+    let (candidates, mentions): (Vec<_>, Vec<_>) = sources.par_iter().map(|source| finder.in_source(source)).unzip();
+    let mut mentions: Vec<_> = mentions
+        .into_iter()
+        .flatten()
+        .chain(reach.unrelated.values().flat_map(|file| finder.in_unrelated(file)))
+        .collect();
+    mentions.sort_by(|a, b| a.location.cmp(&b.location));
+    Candidates { candidates: candidates.into_iter().flatten().collect(), mentions, sources }
+}
+
+struct Finder<'a> {
+    query: &'a Query<'a>,
+    subject: &'a Subject,
+    reach: &'a Reach<'a>,
+    words: Words,
+}
+
+impl Finder<'_> {
+    fn in_source(&self, source: &Arc<Source>) -> (Vec<Candidate>, Vec<Aside>) {
+        let symbol = &self.subject.symbol;
+        let (facts, text) = (&source.facts, &*source.text);
+        let is_home = Arc::ptr_eq(source, &symbol.source);
+        // A local's candidates lie in its own scope, but for the keywords that callers pass a parameter by.
+        let home = local_scope(symbol);
+        let in_scope = |offset| home.is_none_or(|home| is_home && home.contains(offset));
+        let mut found: Vec<(Span, Kind)> = Vec::new();
+        for (id, token) in facts.tokens().filter(|(_, token)| !(is_home && token.span == symbol.def().name)) {
+            let is_parameter = || token.def.is_some_and(|def| facts[def].kind == SymbolKind::Parameter);
+            let in_twin =
+                || symbol.kind() == SymbolKind::Parameter && token.form == Form::Name && (is_parameter() || is_home);
+            if in_scope(token.span.start) || matches!(token.form, Form::Keyword(_)) || in_twin() {
+                let kind = self.token(source, id);
+                let is_stranger = |kind: &Kind| matches!(kind, Kind::Token(_, meanings) if token.form == Form::Name && !self.reach.leads_here(meanings));
+                found.extend(
+                    kind.filter(|kind| in_scope(token.span.start) || !is_stranger(kind)).map(|kind| (token.span, kind)),
+                );
+            }
+        }
+        found.extend(self.loads(source).map(|span| (span, Kind::Loaded)));
+
+        let mut mentions = Vec::new();
+        let plain = source.language.is_none().then(|| Plain::of(source.path(), text.as_str()));
+        for word in self.whole_words(text).filter(|word| in_scope(word.start) && facts.token_at(word.start).is_none()) {
+            let reading = match (plain, facts.passage_at(word.start)) {
+                (Some(plain), _) => plain.read(text, word, symbol.language().family()),
+                (_, Some((string, Passage::String | Passage::TypeString)))
+                    if is_name_in_string(text, string, word) && facts.imports.binary_search(&string).is_err() =>
+                {
+                    Reading::Mention
+                }
+                (_, None) if facts.is_garbled(word.start) => Reading::Candidate,
+                _ => Reading::Nothing,
+            };
+            match reading {
+                Reading::Candidate => found.push((word, Kind::Word)),
+                Reading::Mention => mentions.push(self.mention(&source.file, text, word)),
+                Reading::Nothing => {}
+            }
+        }
+        if matches!(plain, Some(Plain::Source(Some(family))) if family == symbol.language().family()) {
+            found.extend(self.imports_by_word(text).map(|word| (word, Kind::Word)));
+        }
+        found.sort_by_key(|(span, _)| span.start);
+        found.dedup_by_key(|(span, _)| span.start);
+        (found.into_iter().map(|(span, kind)| Candidate { source: Arc::clone(source), span, kind }).collect(), mentions)
+    }
+
+    fn in_unrelated(&self, file: &File) -> Vec<Aside> {
+        let Ok(text) = self.query.snapshot.read(file) else { return Vec::new() };
+        let family = self.subject.symbol.language().family();
+        let mentions =
+            self.whole_words(&text).filter(|&word| Plain::Unrelated.read(&text, word, family) == Reading::Mention);
+        mentions
+            .filter(|_| local_scope(&self.subject.symbol).is_none())
+            .map(|word| self.mention(file, &text, word))
+            .collect()
+    }
+
+    fn token(&self, source: &Arc<Source>, id: TokenId) -> Option<Kind> {
+        let (token, word, symbol) = (&source.facts[id], source.word(id), &self.subject.symbol);
+        let is_call = token.role == Role::Call && !token.echo;
+        if is_call && symbol.rules().own_class.contains(&word) {
+            let class = source.facts.class_around(token.scope).map(|class| source.symbol(class));
+            if class.is_some_and(|class| self.subject.constructed.contains(&class)) {
+                return Some(Kind::OwnClass(id));
+            }
+        }
+        let is_constructor = symbol.kind() == SymbolKind::Constructor;
+        let spells_name = self.reach.names.contains(word);
+        let may_lead_here = spells_name
+            || self.reach.aliases.contains(word)
+            || (is_constructor && is_call && token.form == Form::Super);
+        // Of a class's uses, only its calls are its constructor's.
+        if !may_lead_here || (is_constructor && !is_call && word != symbol.name()) {
+            return None;
+        }
+        let meanings = self.query.linker.meanings(source, id);
+        let is_keyword = token.def.is_some_and(|def| source.facts[def].is(Flags::NAMELESS));
+        (!is_keyword && (spells_name || self.reach.leads_here(&meanings))).then_some(Kind::Token(id, meanings))
+    }
+
+    /// The specifiers in calls such as `lazy(() => import("./page"))`, where no token names what is loaded.
+    fn loads(&self, source: &Arc<Source>) -> impl Iterator<Item = Span> {
+        let facts = &source.facts;
+        let is_call = |span: &Span| {
+            source.text.as_str()[..span.range().start].trim_end_matches(['"', '\'', '`']).trim_end().ends_with('(')
+        };
+        let mut loads: Vec<_> = facts
+            .imports
+            .iter()
+            .copied()
+            .filter(|span| is_call(span) && self.reach.imports_nameless(source, *span))
+            .collect();
+        if !loads.is_empty() {
+            let receivers = facts
+                .tokens()
+                .filter_map(|(_, token)| if let Form::Member(receiver) = token.form { Some(receiver) } else { None });
+            let values = receivers.chain(facts.defs().map(|(_, def)| def.value));
+            let named: FxHashSet<_> =
+                values.filter_map(|value| if let Expr::Module(span) = value { Some(span) } else { None }).collect();
+            loads.retain(|span| !named.contains(span));
+        }
+        loads.into_iter()
+    }
+
+    /// Where a file with no grammar imports a module that exports the symbol under no name.
+    fn imports_by_word(&self, text: &Text) -> impl Iterator<Item = Span> {
+        let stems = Words::new(self.reach.spellings().iter().filter(|it| it.starts_with(is_word_char)));
+        let ends_specifier = |word: &Span| {
+            let rest = text.as_str()[word.range().end..].trim_start_matches(|c| is_word_char(c) || c == '.');
+            rest.starts_with(['"', '\'']) && text.as_str()[..word.range().start].ends_with('/')
+        };
+        stems.find(text.as_str().as_bytes()).filter(ends_specifier).collect::<Vec<_>>().into_iter()
+    }
+
+    fn whole_words<'t>(&'t self, text: &'t Text) -> impl Iterator<Item = Span> + 't {
+        let text = text.as_str();
+        let is_whole = |word: &Span| {
+            !text[..word.range().start].ends_with(is_word_char) && !text[word.range().end..].starts_with(is_word_char)
+        };
+        self.words.find(text.as_bytes()).filter(is_whole)
+    }
+
+    fn mention(&self, file: &File, text: &Text, word: Span) -> Aside {
+        let reason =
+            if file.language.is_some() { "a string holds the name" } else { "a file that is not code holds the name" };
+        Aside {
+            location: self.query.location(&file.path, text, word.start),
+            reason: reason.to_owned(),
+            text: text.snippet(word.start),
+        }
+    }
+}
+
+/// The stretch of its file that a local is visible in.
+fn local_scope(symbol: &Decl) -> Option<Span> {
+    let facts = &symbol.source.facts;
+    facts.is_local(symbol.id).then(|| facts[symbol.def().scope].span)
+}
+
+impl Candidate {
+    pub fn token(&self) -> Option<TokenId> {
+        match self.kind {
+            Kind::Token(id, _) | Kind::OwnClass(id) => Some(id),
+            Kind::Loaded | Kind::Word => None,
+        }
+    }
+
+    pub fn finding(&self, verdict: Verdict) -> Finding {
+        let source = &self.source;
+        let token = self.token().map(|id| &source.facts[id]);
+        let is_called =
+            source.text.as_str()[self.span.range().end..].trim_start_matches(['"', '\'', ')']).starts_with('(');
+        let role = token.map_or(if is_called { Role::Call } else { Role::Read }, |token| token.role);
+        // A key in an object literal sets the field that a type declares.
+        let sets_field = matches!(verdict, Verdict::Confirmed(_) | Verdict::Possible { .. })
+            && token
+                .and_then(|token| token.def)
+                .is_some_and(|def| super::family::is_literal_field(&source.symbol(def)));
+        let receiver = token.and_then(|token| match token.form {
+            Form::Member(Expr::Token(receiver)) => Some(source.word(receiver).to_owned()),
+            Form::Member(Expr::Call(callee)) => Some(format!("{}()", source.word(callee))),
+            _ => None,
+        });
+        let (role, echo) = (if sets_field { Role::Write } else { role }, token.is_some_and(|token| token.echo));
+        Finding { source: Arc::clone(source), span: self.span, role, echo, receiver, verdict }
+    }
+}

@@ -1,0 +1,263 @@
+//! Decides whether a use of another member of the same name can reach the audited one.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::reach::Reach;
+use crate::engine::query::Query;
+use crate::engine::witness::Spot;
+use crate::link::{Base, Decl, Meaning, Source};
+use crate::model::SymbolKind;
+use crate::syntax::{Flags, TokenId};
+
+/// How another symbol stands to the audited one, closest first.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kin {
+    Same,
+    /// A call of it can run the audited one, or the other way round.
+    Dispatch(String),
+    /// Nothing ties the two, but nothing keeps one's owner from standing in for the other's.
+    Possible(String),
+    Other,
+}
+
+/// A class with everything that it inherits from.
+#[derive(Default)]
+pub(super) struct Lineage {
+    /// Itself first.
+    pub classes: Vec<Decl>,
+    /// Bases that nothing could resolve, such as those of a dependency that is not installed.
+    pub unknown: Vec<String>,
+    /// Some base is computed at run time.
+    computed: bool,
+}
+
+/// The audited member's subtypes, and the files that were searched for them.
+#[derive(Default)]
+struct Descendants {
+    classes: Vec<Decl>,
+    sources: Vec<Arc<Source>>,
+}
+
+pub(super) struct Family<'a> {
+    query: &'a Query<'a>,
+    symbol: &'a Decl,
+    /// The audited member, or the method whose parameter is audited.
+    member: Option<Decl>,
+    lineages: RefCell<FxHashMap<Decl, Rc<Lineage>>>,
+    bases: RefCell<FxHashMap<Decl, Rc<Lineage>>>,
+    kin: RefCell<FxHashMap<Decl, Kin>>,
+    descendants: OnceCell<Descendants>,
+    /// Every class that shares a subtype with the member's owner.
+    in_laws: OnceCell<FxHashMap<Decl, Decl>>,
+}
+
+impl<'a> Family<'a> {
+    pub fn new(query: &'a Query<'a>, symbol: &'a Decl) -> Family<'a> {
+        Family {
+            query,
+            symbol,
+            member: as_member(symbol),
+            lineages: RefCell::default(),
+            bases: RefCell::default(),
+            kin: RefCell::default(),
+            descendants: OnceCell::new(),
+            in_laws: OnceCell::new(),
+        }
+    }
+
+    /// How the canonical symbol `other` stands to the audited one.
+    pub fn kin(&self, other: &Decl) -> Kin {
+        if other == self.symbol {
+            return Kin::Same;
+        }
+        let same_sort = other.name() == self.symbol.name()
+            && (other.kind() == SymbolKind::Parameter) == (self.symbol.kind() == SymbolKind::Parameter);
+        let (Some(ours), Some(theirs)) = (&self.member, as_member(other).filter(|_| same_sort)) else {
+            return Kin::Other;
+        };
+        let known = self.kin.borrow().get(&theirs).cloned();
+        known.unwrap_or_else(|| {
+            let kin = self.compare(ours, &theirs).unwrap_or(Kin::Other);
+            self.kin.borrow_mut().entry(theirs).or_insert(kin).clone()
+        })
+    }
+
+    /// The classes whose construction runs the audited constructor: its own, and those that inherit it.
+    pub fn constructed(&self) -> Vec<Decl> {
+        let runs_it = |class: &&Decl| {
+            self.query.linker.inherited(class, self.symbol.name()).iter().any(|it| it.symbol() == Some(self.symbol))
+        };
+        self.symbol.owner().into_iter().chain(self.descendants().classes.iter().filter(runs_it).cloned()).collect()
+    }
+
+    /// The files that name the member's owner or one of its subtypes.
+    pub fn sources(&self) -> &[Arc<Source>] {
+        &self.descendants().sources
+    }
+
+    pub fn lineage(&self, class: &Decl) -> Rc<Lineage> {
+        if let Some(known) = self.lineages.borrow().get(class) {
+            return Rc::clone(known);
+        }
+        let mut lineage = Lineage { classes: vec![class.clone()], ..Lineage::default() };
+        let mut next = 0;
+        while let Some(class) = lineage.classes.get(next) {
+            let bases = self.bases(class);
+            lineage.computed |= bases.computed;
+            lineage.unknown.extend(bases.unknown.iter().cloned());
+            for base in &bases.classes {
+                if !lineage.classes.contains(base) {
+                    lineage.classes.push(base.clone());
+                }
+            }
+            next += 1;
+        }
+        Rc::clone(self.lineages.borrow_mut().entry(class.clone()).or_insert(Rc::new(lineage)))
+    }
+
+    fn compare(&self, ours: &Decl, theirs: &Decl) -> Option<Kin> {
+        let apart = ours.name() != theirs.name()
+            || ours.name().starts_with('#')
+            || ours.kind() == SymbolKind::Constructor
+            || (ours.rules().structural && ours.def().is(Flags::STATIC) != theirs.def().is(Flags::STATIC));
+        let (a, b) = (ours.owner().filter(|_| !apart)?, self.query.linker.canonical(&theirs.owner()?));
+        let (above_a, above_b) = (self.lineage(&a), self.lineage(&b));
+        let (name, other) = (ours.name(), theirs.path().join("."));
+        let dispatch = |how: &str| Some(Kin::Dispatch(format!("{other}, {how}")));
+        let possible = |how: &str| Some(Kin::Possible(format!("{other}, {how}")));
+        let is_shape = |owner: &Decl| matches!(owner.kind(), SymbolKind::Interface | SymbolKind::Type);
+
+        if above_a.classes.contains(&b) {
+            dispatch("which this overrides")
+        } else if above_b.classes.contains(&a) {
+            dispatch("which overrides this")
+        } else if let Some(base) = above_a.classes.iter().find(|it| above_b.classes.contains(it) && declares(it, name))
+        {
+            dispatch(&format!("which also overrides {}.{name}", base.name()))
+        } else if is_shape(&b) && satisfies(&above_a, &above_b) {
+            dispatch("a type that this one's owner satisfies")
+        } else if is_shape(&a) && satisfies(&above_b, &above_a) {
+            if is_literal_field(theirs) {
+                possible("in an object of the right shape")
+            } else {
+                dispatch("whose owner satisfies this one's")
+            }
+        } else if let Some(subtype) = self.in_laws().get(&b) {
+            dispatch(&format!("which {} inherits along with this", subtype.name()))
+        } else if is_shape(&b) && self.descendants().classes.iter().any(|it| satisfies(&self.lineage(it), &above_b)) {
+            dispatch("a type that a subtype of this one's owner satisfies")
+        } else if ours.rules().structural && !is_literal_field(theirs) && satisfies(&above_a, &above_b) {
+            possible("whose owner has the same shape")
+        } else if b.source.is_foreign() && above_a.unknown.iter().any(|base| base == b.name()) {
+            possible("which this may override")
+        } else {
+            None
+        }
+    }
+
+    /// The direct bases of `class`. A server is asked for those that the workspace does not define.
+    fn bases(&self, class: &Decl) -> Rc<Lineage> {
+        if let Some(known) = self.bases.borrow().get(class) {
+            return Rc::clone(known);
+        }
+        let mut bases = Lineage::default();
+        for base in self.query.linker.bases(class) {
+            match base {
+                Base::Known(base) => bases.classes.push(base),
+                Base::Computed => bases.computed = true,
+                Base::Named(source, token) if class.rules().marker_bases.contains(&source.word(token)) => {}
+                Base::Named(source, token) => {
+                    let found = self.ask(&source, token);
+                    bases.unknown.extend(found.is_empty().then(|| source.word(token).to_owned()));
+                    bases.classes.extend(found);
+                }
+            }
+        }
+        Rc::clone(self.bases.borrow_mut().entry(class.clone()).or_insert(Rc::new(bases)))
+    }
+
+    fn ask(&self, source: &Arc<Source>, token: TokenId) -> Vec<Decl> {
+        let spot = Spot { source: Arc::clone(source), offset: source.facts[token].span.start };
+        let hits = self.query.probe(&[spot], &self.symbol.source, &[]).remove(&0).unwrap_or_default();
+        let meanings: Vec<_> = hits.iter().flat_map(|hit| self.query.landing(hit)).collect();
+        meanings
+            .iter()
+            .filter_map(Meaning::symbol)
+            .map(|it| self.query.linker.canonical(it))
+            .filter(|it| it.kind().is_type())
+            .collect()
+    }
+
+    fn descendants(&self) -> &Descendants {
+        self.descendants.get_or_init(|| {
+            let mut all = Descendants::default();
+            let mut generation =
+                Vec::from_iter(self.member.as_ref().and_then(Decl::owner).filter(|owner| owner.kind().is_type()));
+            let mut known: FxHashSet<Decl> = generation.iter().cloned().collect();
+            while !generation.is_empty() {
+                let reach = Reach::of(self.query, &generation);
+                let is_ours = |base: &Base| match base {
+                    Base::Known(base) => known.contains(base),
+                    Base::Named(source, token) => reach.leads_here(&self.query.linker.meanings(source, *token)),
+                    Base::Computed => false,
+                };
+                let classes = reach.sources.values().flat_map(|source| {
+                    source.facts.defs().filter(|(_, def)| !def.bases.is_empty()).map(|(id, _)| source.symbol(id))
+                });
+                generation = classes
+                    .filter(|class| !known.contains(class) && self.query.linker.bases(class).iter().any(is_ours))
+                    .collect();
+                known.extend(generation.iter().cloned());
+                all.classes.extend(generation.iter().cloned());
+                all.sources.extend(reach.sources.into_values());
+            }
+            all
+        })
+    }
+
+    fn in_laws(&self) -> &FxHashMap<Decl, Decl> {
+        self.in_laws.get_or_init(|| {
+            let mut in_laws = FxHashMap::default();
+            for subtype in &self.descendants().classes {
+                for class in &self.lineage(subtype).classes {
+                    in_laws.entry(class.clone()).or_insert_with(|| subtype.clone());
+                }
+            }
+            in_laws
+        })
+    }
+}
+
+fn as_member(symbol: &Decl) -> Option<Decl> {
+    let member = if symbol.kind() == SymbolKind::Parameter { symbol.parent()? } else { symbol.clone() };
+    member.def().is(Flags::MEMBER).then_some(member)
+}
+
+pub(super) fn declares(class: &Decl, name: &str) -> bool {
+    !class.source.facts.member(class.id, name).is_empty()
+}
+
+/// Whether it is an object literal, as opposed to a class or a type.
+pub(super) fn is_literal(owner: &Decl) -> bool {
+    owner.kind() == SymbolKind::Variable || owner.kind() == SymbolKind::Field
+}
+
+pub(super) fn is_literal_field(member: &Decl) -> bool {
+    member.kind() == SymbolKind::Field && member.owner().is_some_and(|owner| is_literal(&owner))
+}
+
+/// Whether `value` has every member that `shape` requires. A base that is not known may have any.
+fn satisfies(value: &Lineage, shape: &Lineage) -> bool {
+    let is_open = value.computed || !value.unknown.is_empty();
+    let members = shape.classes.iter().flat_map(|class| class.source.facts.members(class.id));
+    let mut required = members.filter(|(_, def)| {
+        !def.flags.intersects(Flags::OPTIONAL | Flags::STATIC) && def.kind != SymbolKind::Constructor
+    });
+    required.all(|(name, def)| {
+        !def.is(Flags::PRIVATE) && (is_open || value.classes.iter().any(|class| declares(class, name)))
+    })
+}

@@ -1,0 +1,60 @@
+//! Recognises symbols that are called without being named.
+
+use std::path::Path;
+
+use super::family::{Family, declares};
+use crate::engine::query::Query;
+use crate::link::Decl;
+use crate::model::{Aside, SymbolKind};
+use crate::syntax::{Definition, Expr};
+use crate::workspace::is_manifest;
+
+/// Says what may call `symbol` without naming it, if anything.
+pub(super) fn implicit_caller(query: &Query, symbol: &Decl, family: &Family, mentions: &[Aside]) -> Option<String> {
+    by_convention(query, symbol).or_else(|| as_entry_point(symbol, mentions)).or_else(|| as_override(symbol, family))
+}
+
+fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
+    let (source, facts) = (&symbol.source, &symbol.source.facts);
+    let is_it = |value: &Expr| match *value {
+        Expr::Token(token) => source.word(token) == symbol.name() && symbol.parent().is_none(),
+        Expr::Body(body) => facts[body].owner == Some(symbol.id),
+        _ => false,
+    };
+    let decorators = facts.declarations(symbol.id).flat_map(|id| &facts[id].decorators);
+    let name_of =
+        |&span| source.text.slice(span).trim_start_matches('@').split(['(', '#']).next().unwrap_or_default().trim();
+    (symbol.rules().implicit_caller)(&Definition {
+        path: source.path().strip_prefix(&query.snapshot.root).unwrap_or(source.path()),
+        name: symbol.name(),
+        def: symbol.def(),
+        exported_as: facts
+            .exports
+            .iter()
+            .filter(|(_, values)| values.iter().any(is_it))
+            .map(|(name, _)| name.as_str())
+            .collect(),
+        decorators: decorators.map(name_of).collect(),
+    })
+}
+
+fn as_entry_point(symbol: &Decl, mentions: &[Aside]) -> Option<String> {
+    let entry = format!(":{}", symbol.path().join("."));
+    let mention = mentions.iter().find(|it| is_manifest(Path::new(&it.location.path)) && it.text.contains(&entry))?;
+    Some(format!("{}:{} names it as an entry point", mention.location.path, mention.location.line))
+}
+
+fn as_override(symbol: &Decl, family: &Family) -> Option<String> {
+    let lineage = family.lineage(&symbol.owner().filter(|_| symbol.kind() != SymbolKind::Constructor)?);
+    let overridden =
+        lineage.classes[1..].iter().find(|class| class.source.is_foreign() && declares(class, symbol.name()));
+    match overridden {
+        Some(class) => {
+            Some(format!("it overrides {}.{} of a dependency, which may use it", class.name(), symbol.name()))
+        }
+        None => lineage
+            .unknown
+            .first()
+            .map(|base| format!("it may override a member of `{base}`, whose definition was not found")),
+    }
+}

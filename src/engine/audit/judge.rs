@@ -1,0 +1,277 @@
+//! Decides each candidate from what the server and the scope rules say about it.
+//!
+//! Ruling out a true use is the worst fault there is, so every doubt ends in `possible`.
+
+use super::candidates::{Candidate, Kind};
+use super::family::{Family, Kin, is_literal, is_literal_field};
+use super::{Subject, Verdict, flow};
+use crate::engine::query::Query;
+use crate::link::{Decl, Doubt, Meaning};
+use crate::lsp::Hit;
+use crate::model::{Role, SymbolKind, Witness};
+use crate::syntax::{self, Expr, Flags, Form, Token};
+
+/// The ranks of possible sites, before their names are weighed.
+const RANK_IMPORT: i32 = 40;
+const RANK_UNTYPED: i32 = 20;
+const RANK_UNLIKELY: i32 = 0;
+
+pub(super) struct Judge<'a> {
+    pub query: &'a Query<'a>,
+    pub subject: &'a Subject,
+    pub family: &'a Family<'a>,
+    /// The symbol's own server answered.
+    pub served: bool,
+}
+
+/// What the servers said about one candidate.
+pub(super) struct Testimony {
+    /// It was among the symbol's references.
+    pub listed: bool,
+    /// Where asking for its definition led.
+    pub hits: Vec<Hit>,
+}
+
+impl Judge<'_> {
+    /// The verdict on a candidate that a probe could tell nothing new about.
+    pub fn without_probe(&self, candidate: &Candidate, listed: bool) -> Option<Verdict> {
+        let (id, meanings) = match &candidate.kind {
+            Kind::Token(id, meanings) => (*id, meanings),
+            _ if listed => return Some(Verdict::Confirmed(Witness::Lsp)),
+            Kind::OwnClass(_) => return Some(likely("a method constructs its own class")),
+            Kind::Loaded => return Some(likely("loads the module whose default export it is")),
+            Kind::Word if candidate.source.language.is_some() => {
+                return Some(possible("the parser could not follow this code", RANK_UNTYPED));
+            }
+            Kind::Word => return Some(possible("no grammar for this file", RANK_UNLIKELY)),
+        };
+        let facts = &candidate.source.facts;
+        let token = &facts[id];
+        let declared = token.def.filter(|&def| !facts[def].flags.intersects(Flags::ALIAS | Flags::ASSIGNED));
+        if let Some(declared) = declared.map(|def| candidate.source.symbol(def)) {
+            return self.on_declaration(&declared, listed);
+        }
+        // Some servers list a whole override family as one member's references, so only a probe can tell.
+        if listed {
+            return (!self.is_member()).then_some(Verdict::Confirmed(Witness::Lsp));
+        }
+        if facts.is_garbled(token.span.start) {
+            return None;
+        }
+        let is_nearer = |meaning: &Meaning| {
+            meaning.symbol().is_some_and(|it| it.source.facts.is_local(it.id) && self.kin(it) == Kin::Other)
+        };
+        let by_keyword = matches!(self.subject.symbol.kind(), SymbolKind::Parameter | SymbolKind::Field);
+        match token.form {
+            Form::Inert => Some(ruled_out("a module path, a label or a built-in tag")),
+            Form::Keyword(_) if !by_keyword => Some(ruled_out("the name of an argument")),
+            Form::Name if meanings.iter().all(is_nearer) => Some(self.by_syntax(candidate, token, meanings)),
+            _ => None,
+        }
+    }
+
+    pub fn with_probe(&self, candidate: &Candidate, testimony: &Testimony) -> Verdict {
+        let Kind::Token(id, meanings) = &candidate.kind else { unreachable!("only tokens are probed") };
+        let token = &candidate.source.facts[*id];
+        let landings: Vec<_> = testimony.hits.iter().map(|hit| self.landing(candidate, hit)).collect();
+        let symbols: Vec<_> = landings.iter().flatten().filter_map(Meaning::symbol).collect();
+        let kin = self.closest(symbols.iter().copied());
+        let is_decided = |meaning: &Meaning| !matches!(meaning, Meaning::Unknown { .. } | Meaning::Module(_));
+        let all_decided = !landings.is_empty() && landings.iter().all(|it| !it.is_empty() && it.iter().all(is_decided));
+        let by_rules = self.closest(meanings.iter().filter_map(Meaning::symbol));
+        let in_literal = token.def.is_some_and(|def| is_literal_field(&candidate.source.symbol(def)));
+
+        match kin {
+            Kin::Same => return Verdict::Confirmed(Witness::Lsp),
+            _ if testimony.listed && (symbols.is_empty() || in_literal) => return Verdict::Confirmed(Witness::Lsp),
+            Kin::Dispatch(to) => return dispatch(&to, Witness::Lsp),
+            _ if testimony.listed => {
+                return dispatch(
+                    &format!("{}, which the server relates to this", symbols[0].path().join(".")),
+                    Witness::Lsp,
+                );
+            }
+            _ => {}
+        }
+        // Where the server gets as far as a module, a binding or an import's own line, the export tables go on.
+        let is_example = candidate.source.facts.passage_at(token.span.start).is_some();
+        let is_table_entry = token.role == Role::Export || (token.role == Role::Import && !is_example);
+        let got_partway = (!landings.is_empty() && !all_decided) || (self.served && is_table_entry);
+        match (kin, by_rules) {
+            (_, Kin::Same) if got_partway && symbols.is_empty() => Verdict::Confirmed(Witness::Lsp),
+            (_, Kin::Same) if all_decided => likely("scope rules lead here, though the server points elsewhere"),
+            (_, Kin::Same | Kin::Dispatch(_)) => self.by_syntax(candidate, token, meanings),
+            (Kin::Possible(to), _) => possible(&format!("names {to}"), RANK_UNLIKELY),
+            _ if !landings.is_empty() && landings.iter().all(|it| matches!(it[..], [Meaning::Module(_)])) => {
+                ruled_out("names a module")
+            }
+            _ if !all_decided => self.by_syntax(candidate, token, meanings),
+            _ if self.may_flow_to(candidate, token) => {
+                possible("the receiver is also given values of other types", RANK_UNLIKELY)
+            }
+            _ => Verdict::RuledOut(
+                symbols
+                    .first()
+                    .map_or("resolves into a dependency".to_owned(), |it| format!("resolves to {}", self.name(it))),
+            ),
+        }
+    }
+
+    fn on_declaration(&self, declared: &Decl, listed: bool) -> Option<Verdict> {
+        let in_literal = self.is_member() && declared.owner().is_some_and(|owner| is_literal(&owner));
+        Some(match self.kin(declared) {
+            Kin::Same if listed => Verdict::Confirmed(Witness::Lsp),
+            Kin::Same if self.served => Verdict::Confirmed(Witness::Syntax),
+            Kin::Same => likely("another declaration of it"),
+            // The type that an object literal is expected to have is known only to the server.
+            _ if in_literal && is_literal_field(declared) => return None,
+            Kin::Dispatch(to) => dispatch(&to, Witness::Syntax),
+            _ if in_literal => return None,
+            _ if listed && self.is_member() => {
+                dispatch(&format!("{}, which the server relates to this", declared.path().join(".")), Witness::Lsp)
+            }
+            _ if listed => Verdict::Confirmed(Witness::Lsp),
+            Kin::Possible(_) | Kin::Other => Verdict::RuledOut(format!("declares {}", self.name(declared))),
+        })
+    }
+
+    /// What scope and import rules alone allow us to say.
+    fn by_syntax(&self, candidate: &Candidate, token: &Token, meanings: &[Meaning]) -> Verdict {
+        let symbol = &self.subject.symbol;
+        match self.closest(meanings.iter().filter_map(Meaning::symbol)) {
+            Kin::Same if matches!(token.form, Form::Member(_)) && self.is_member() => {
+                return likely("the receiver's type is written nearby");
+            }
+            Kin::Same => return likely("scope and import rules lead here"),
+            Kin::Dispatch(to) => return dispatch(&to, Witness::Syntax),
+            Kin::Possible(to) => return possible(&format!("names {to}"), RANK_UNLIKELY),
+            Kin::Other => {}
+        }
+        // An object literal's members can be a module's exports. Any other member needs a receiver.
+        let needs_receiver = symbol.owner().is_some_and(|owner| !is_literal(&owner))
+            && symbol.name() == candidate.source.text.slice(candidate.span);
+        let has_receiver = matches!(token.form, Form::Member(_) | Form::Keyword(_));
+        let weigh = |meaning: &Meaning| match meaning {
+            Meaning::Unknown { doubt: Doubt::Unbound | Doubt::Import(_), .. } if needs_receiver && !has_receiver => {
+                ruled_out("a bare name cannot be a member")
+            }
+            Meaning::Unknown { doubt: Doubt::Unbound, .. } => {
+                possible("no scope or import binds the name", RANK_UNTYPED)
+            }
+            Meaning::Unknown { doubt: Doubt::Import(module), .. } => possible(
+                &format!("the import of `{module}` does not resolve"),
+                if needs_receiver { RANK_UNLIKELY } else { RANK_IMPORT },
+            ),
+            Meaning::Unknown { doubt: Doubt::ForeignReceiver, .. } | Meaning::Foreign if symbol.source.is_foreign() => {
+                possible("comes from a dependency", RANK_IMPORT)
+            }
+            Meaning::Unknown { doubt: Doubt::ForeignReceiver, .. } if self.is_member() => {
+                possible("the receiver comes from a dependency", RANK_UNLIKELY)
+            }
+            Meaning::Unknown { doubt: Doubt::ForeignReceiver, .. } | Meaning::Foreign => {
+                ruled_out("comes from a dependency")
+            }
+            Meaning::Unknown { .. } if matches!(token.form, Form::Keyword(_)) => {
+                possible("what the call takes is unknown", RANK_UNTYPED)
+            }
+            Meaning::Unknown { .. } => possible("the receiver's type is unknown", RANK_UNTYPED),
+            Meaning::Module(_) => ruled_out("names a module"),
+            Meaning::Symbol(other) if self.is_member() && other.owner().is_some() && is_inferred(candidate, token) => {
+                possible(&format!("seems to name {}", other.path().join(".")), RANK_UNLIKELY)
+            }
+            Meaning::Symbol(other) => Verdict::RuledOut(format!("resolves to {}", self.name(other))),
+        };
+        match meanings.iter().map(weigh).min_by_key(|verdict| matches!(verdict, Verdict::RuledOut(_))) {
+            Some(verdict @ Verdict::Possible { .. }) => verdict,
+            Some(verdict) if !candidate.source.facts.is_garbled(token.span.start) => verdict,
+            _ => possible("the parser could not follow this code", RANK_UNTYPED),
+        }
+    }
+
+    /// What a probe's hit stands for. The constructor that a class's name runs is a step towards the class.
+    fn landing(&self, candidate: &Candidate, hit: &Hit) -> Vec<Meaning> {
+        let word = candidate.source.text.slice(candidate.span);
+        let mut meanings = self.query.landing(hit);
+        for meaning in &mut meanings {
+            if let Meaning::Symbol(decl) = meaning
+                && decl.kind() == SymbolKind::Constructor
+                && decl.name() != word
+                && self.kin(decl) != Kin::Same
+                && let Some(class) = decl.owner().filter(|class| class.name() == word)
+            {
+                *decl = class;
+            }
+        }
+        meanings
+    }
+
+    fn may_flow_to(&self, candidate: &Candidate, token: &Token) -> bool {
+        let dynamic = candidate.source.language.is_some_and(|language| syntax::rules(language).dynamic);
+        let Form::Member(receiver) = token.form else { return false };
+        dynamic && self.is_member() && flow::is_unsettled(&self.query.linker, self.family, &candidate.source, receiver)
+    }
+
+    fn is_member(&self) -> bool {
+        self.subject.symbol.def().is(Flags::MEMBER)
+    }
+
+    fn kin(&self, other: &Decl) -> Kin {
+        let other = self.query.linker.canonical(other);
+        if self.subject.is(&other) {
+            return Kin::Same;
+        }
+        let is_lost_copy = other.name() == self.subject.symbol.name()
+            && self.query.linker.is_copy(&other.source.file)
+            && !other.source.facts.is_local(other.id);
+        match self.family.kin(&other) {
+            Kin::Other if is_lost_copy => {
+                Kin::Possible(format!("{} in a built or installed copy that matches no source", other.path().join(".")))
+            }
+            kin => kin,
+        }
+    }
+
+    fn closest<'d>(&self, symbols: impl Iterator<Item = &'d Decl>) -> Kin {
+        symbols.map(|symbol| self.kin(symbol)).min().unwrap_or(Kin::Other)
+    }
+
+    /// An id, but for a dependency's symbol, whose long path says little.
+    fn name(&self, symbol: &Decl) -> String {
+        if symbol.source.is_foreign() {
+            format!("{} in {}", symbol.path().join("."), symbol.source.file.name())
+        } else {
+            self.query.id(symbol)
+        }
+    }
+}
+
+/// Whether a member was found by guessing its receiver's type, and not on `this`, `super` or `self`.
+fn is_inferred(candidate: &Candidate, token: &Token) -> bool {
+    let facts = &candidate.source.facts;
+    match token.form {
+        Form::Member(Expr::Token(id)) => {
+            let is_self = || {
+                facts.lookup(&facts[id], candidate.source.word(id)).iter().any(|&def| facts[def].is(Flags::RECEIVER))
+            };
+            !(matches!(facts[id].form, Form::This | Form::Super) || facts[id].form == Form::Name && is_self())
+        }
+        Form::Member(_) => true,
+        _ => false,
+    }
+}
+
+fn likely(reason: &str) -> Verdict {
+    Verdict::Likely { reason: reason.to_owned(), witness: Witness::Syntax, dispatch: false }
+}
+
+fn dispatch(to: &str, witness: Witness) -> Verdict {
+    Verdict::Likely { reason: format!("names {to}"), witness, dispatch: true }
+}
+
+fn possible(reason: &str, rank: i32) -> Verdict {
+    Verdict::Possible { reason: reason.to_owned(), rank }
+}
+
+fn ruled_out(reason: &str) -> Verdict {
+    Verdict::RuledOut(reason.to_owned())
+}

@@ -1,0 +1,168 @@
+//! The audit: every occurrence of a symbol's names ends up confirmed, likely, possible or ruled out.
+//!
+//! A server is a witness here, not the answer. `docs/audit.md` gives the rules.
+
+mod candidates;
+mod family;
+mod flow;
+mod implicit;
+mod judge;
+mod reach;
+mod report;
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(super) use report::{aside, note_doubts, site, sort};
+
+use super::query::Query;
+use super::witness::Spot;
+use crate::link::{Decl, Source};
+use crate::lsp::Hit;
+use crate::model::{Aside, Certainty, Role, Span, SymbolKind, Witness};
+use crate::text::word_at;
+use candidates::Candidate;
+use family::Family;
+use implicit::implicit_caller;
+use judge::{Judge, Testimony};
+
+pub(super) struct Audit {
+    pub findings: Vec<Finding>,
+    pub mentions: Vec<Aside>,
+    /// What calls the symbol without naming it, if anything may.
+    pub implicit: Option<String>,
+}
+
+/// An occurrence, and what was decided about it.
+pub(super) struct Finding {
+    pub source: Arc<Source>,
+    pub span: Span,
+    pub role: Role,
+    /// It only repeats a use, as a closing tag does.
+    pub echo: bool,
+    /// What a member is looked up on, in a word.
+    pub receiver: Option<String>,
+    pub verdict: Verdict,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Verdict {
+    Confirmed(Witness),
+    Likely {
+        reason: String,
+        witness: Witness,
+        dispatch: bool,
+    },
+    /// A higher rank is a better guess.
+    Possible {
+        reason: String,
+        rank: i32,
+    },
+    RuledOut(String),
+}
+
+impl Verdict {
+    pub fn certainty(&self) -> Option<Certainty> {
+        match self {
+            Verdict::Confirmed(_) => Some(Certainty::Confirmed),
+            Verdict::Likely { .. } => Some(Certainty::Likely),
+            Verdict::Possible { .. } => Some(Certainty::Possible),
+            Verdict::RuledOut(_) => None,
+        }
+    }
+}
+
+/// What is being audited.
+struct Subject {
+    symbol: Decl,
+    /// The classes whose construction runs it.
+    constructed: Vec<Decl>,
+}
+
+impl Subject {
+    fn is(&self, canonical: &Decl) -> bool {
+        self.symbol == *canonical || self.constructed.contains(canonical)
+    }
+}
+
+/// Audits `symbol`. With `constructions`, a class is also used where its own methods construct it unnamed.
+pub(super) fn audit(query: &Query, symbol: &Decl, constructions: bool) -> Audit {
+    query.warm_up(&symbol.source);
+    let family = Family::new(query, symbol);
+    let constructed = match symbol.kind() {
+        SymbolKind::Constructor => family.constructed(),
+        SymbolKind::Class if constructions => vec![symbol.clone()],
+        _ => Vec::new(),
+    };
+    let subject = Subject { symbol: symbol.clone(), constructed };
+
+    query.budget.report("finding the candidates");
+    let found = candidates::find(query, &subject);
+    let answer = query.ask_references(symbol, &found.sources);
+    let judge = Judge { query, subject: &subject, family: &family, served: answer.is_some() };
+    let mut listed = spots(query, &answer.unwrap_or_default());
+    for declaration in query.linker.declarations(symbol).iter().take(1) {
+        listed.remove(&place(&declaration.source, declaration.def().name.start));
+    }
+
+    let heard: Vec<_> =
+        found.candidates.iter().map(|it| listed.remove(&place(&it.source, it.span.start)).is_some()).collect();
+    let early: Vec<_> =
+        found.candidates.iter().zip(&heard).map(|(it, &listed)| judge.without_probe(it, listed)).collect();
+    let open = found.candidates.iter().zip(&early).filter(|(_, verdict)| verdict.is_none());
+    let open: Vec<_> = open.map(|(it, _)| Spot { source: Arc::clone(&it.source), offset: it.span.start }).collect();
+    query.budget.report(&format!("checking {} of {} candidates one by one", open.len(), found.candidates.len()));
+    let mut landings = query.probe(&open, &symbol.source, &found.sources);
+
+    query.budget.report("weighing the evidence");
+    let mut probed = 0..;
+    let decide = |((candidate, listed), early): ((&Candidate, bool), Option<Verdict>)| {
+        let verdict = early.unwrap_or_else(|| {
+            let hits = probed.next().and_then(|index| landings.remove(&index)).unwrap_or_default();
+            judge.with_probe(candidate, &Testimony { listed, hits })
+        });
+        candidate.finding(verdict)
+    };
+    let mut findings: Vec<_> = found.candidates.iter().zip(heard).zip(early).map(decide).collect();
+
+    let extras: Vec<_> = listed.into_values().filter_map(beyond_candidates).collect();
+    let taken: FxHashSet<_> =
+        extras.iter().map(|it| query.location(it.source.path(), &it.source.text, it.span.start)).collect();
+    let mentions: Vec<_> = found.mentions.into_iter().filter(|mention| !taken.contains(&mention.location)).collect();
+    findings.extend(extras);
+    Audit { implicit: implicit_caller(query, symbol, &family, &mentions), findings, mentions }
+}
+
+type Place = (*const Source, u32);
+
+fn place(source: &Arc<Source>, offset: u32) -> Place {
+    (Arc::as_ptr(source), offset)
+}
+
+/// The hits that lie in the current text of a file that counts.
+fn spots(query: &Query, hits: &[Hit]) -> FxHashMap<Place, Spot> {
+    let spot = |hit: &Hit| {
+        let path = hit.path.as_ref()?;
+        let file = query.snapshot.file(path).or_else(|| query.snapshot.file(&dunce::canonicalize(path).ok()?))?;
+        let source = query.linker.load(Some(file).filter(|file| query.counts(file))?, None).ok()?;
+        let offset = hit.offset_in(&source.text)?;
+        Some((place(&source, offset), Spot { source, offset }))
+    };
+    hits.iter().filter_map(spot).collect()
+}
+
+/// A use that only the server can see, such as an implicit call or a link in a doc comment.
+fn beyond_candidates(Spot { source, offset }: Spot) -> Option<Finding> {
+    let token = source.facts.token_at(offset).map(|id| &source.facts[id]);
+    let (span, role, echo) = match token {
+        Some(token) => (Some(token.span).filter(|span| span.start == offset)?, token.role, token.echo),
+        None => {
+            let word = word_at(source.text.as_str(), offset).filter(|word| word.start < word.end)?;
+            // Outside comments and strings, a word that is no token is a keyword.
+            source.facts.passage_at(offset)?;
+            (word, Role::Type, false)
+        }
+    };
+    Some(Finding { source, span, role, echo, receiver: None, verdict: Verdict::Confirmed(Witness::Lsp) })
+}

@@ -1,0 +1,114 @@
+//! Turns findings into the sites of an answer: ordered, and with a gap for each kind of doubt.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::{Finding, Verdict};
+use crate::engine::query::Query;
+use crate::link::Decl;
+use crate::model::{Aside, Certainty, Gap, GapKind, Role, Site, Witness, count, some_of};
+
+/// The finding as a result, unless it was ruled out.
+pub(in crate::engine) fn site(query: &Query, finding: &Finding) -> Option<Site> {
+    let Finding { source, span, verdict, .. } = finding;
+    let (witness, dispatch, reason) = match verdict {
+        Verdict::Confirmed(witness) => (*witness, false, None),
+        Verdict::Likely { reason, witness, dispatch } => (*witness, *dispatch, Some(reason.clone())),
+        Verdict::Possible { reason, .. } => (Witness::Syntax, false, Some(reason.clone())),
+        Verdict::RuledOut(_) => return None,
+    };
+    let certainty = verdict.certainty()?;
+    Some(Site {
+        location: query.location(source.path(), &source.text, span.start),
+        role: finding.role,
+        certainty,
+        source: witness,
+        dispatch,
+        reason,
+        within: finding.within().map(|symbol| query.id(&symbol)),
+        text: source.text.snippet(span.start),
+        receiver: finding.receiver.clone().filter(|_| certainty == Certainty::Possible),
+        edge: None,
+    })
+}
+
+/// The finding as a ruled-out occurrence, if it is one.
+pub(in crate::engine) fn aside(query: &Query, finding: &Finding) -> Option<Aside> {
+    let Finding { source, span, verdict: Verdict::RuledOut(reason), .. } = finding else { return None };
+    let location = query.location(source.path(), &source.text, span.start);
+    Some(Aside { location, reason: reason.clone(), text: source.text.snippet(span.start) })
+}
+
+/// Orders by place, but for possible sites. Those come last, grouped by receiver, best guess first.
+pub(in crate::engine) fn sort(symbol: &Decl, findings: &mut [Finding]) {
+    let owner = symbol.owner().map(|owner| owner.name().to_owned());
+    let mut names_owner = FxHashMap::default();
+    let mut groups: FxHashMap<_, (i32, i32)> = FxHashMap::default();
+    let group_of = |finding: &Finding| match &finding.verdict {
+        Verdict::Possible { reason, rank } => Some((finding.receiver.clone(), reason.clone(), *rank)),
+        _ => None,
+    };
+    for (finding, group) in findings.iter().filter_map(|finding| Some((finding, group_of(finding)?))) {
+        let hint = owner.as_deref().unwrap_or_else(|| symbol.source.file.name().split('.').next().unwrap_or_default());
+        let in_file =
+            *names_owner.entry(finding.source.path()).or_insert_with(|| finding.source.text.as_str().contains(hint));
+        let resembles = finding.receiver.as_ref().is_some_and(|receiver| resembles(receiver, hint));
+        let fits_role = (finding.role == Role::Call) == symbol.kind().is_callable();
+        let score = group.2 + 15 * i32::from(resembles) + 8 * i32::from(in_file) + 6 * i32::from(fits_role);
+        let (sum, size) = groups.entry(group).or_default();
+        (*sum, *size) = (*sum + score, *size + 1);
+    }
+    findings.sort_by_cached_key(|finding| {
+        let group =
+            group_of(finding).map(|group| (Reverse((groups[&group].0 / groups[&group].1, groups[&group].1)), group));
+        (group, finding.source.path().as_os_str().to_owned(), finding.span)
+    });
+}
+
+/// Whether a variable's name suggests the type, as `qs`, `queryset` and `base_queryset` do `QuerySet`.
+fn resembles(variable: &str, type_name: &str) -> bool {
+    let variable = variable.trim_end_matches("()").replace('_', "").to_lowercase();
+    let initials = type_name.chars().filter(char::is_ascii_uppercase).collect::<String>().to_lowercase();
+    let type_name = type_name.to_lowercase();
+    variable == initials || variable.contains(&type_name) || (variable.len() > 2 && type_name.contains(&variable))
+}
+
+/// Records a gap for each kind of doubt among the `findings` that an answer lists.
+pub(in crate::engine) fn note_doubts(query: &Query, findings: &[&Finding]) {
+    let files = |findings: &[&Finding]| {
+        some_of(findings.iter().map(|it| query.snapshot.display(it.source.path())).collect::<BTreeSet<_>>())
+    };
+    let possible = findings.iter().copied().filter(|it| matches!(it.verdict, Verdict::Possible { .. }));
+    let (undecided, unparsed): (Vec<_>, Vec<_>) = possible.partition(|it| it.source.language.is_some());
+    let garbled: Vec<_> = findings.iter().copied().filter(|it| it.source.facts.is_garbled(it.span.start)).collect();
+
+    if !undecided.is_empty() {
+        let message = format!("nothing could decide {} with the name", count(undecided.len(), "site"));
+        query.gap(Gap::new(
+            GapKind::Unresolved,
+            message,
+            "read the possible sites; declared types and installed dependencies let the server decide them",
+        ));
+    }
+    if undecided.iter().any(|it| query.is_held_back(&it.source)) {
+        let message = "the server ran without this workspace's own interpreter or settings";
+        query.gap(Gap::new(GapKind::Untrusted, message, "symnav trust"));
+    }
+    if !unparsed.is_empty() {
+        let message =
+            format!("only words were matched in {}, so a use under another name would be missed", files(&unparsed));
+        query.gap(Gap::new(GapKind::NoGrammar, message, "read those files"));
+    }
+    if !garbled.is_empty() {
+        let message = format!("the parser could not follow the code around the name in {}", files(&garbled));
+        query.gap(Gap::new(GapKind::SyntaxError, message, "fix the syntax there, or read those files"));
+    }
+}
+
+impl Finding {
+    pub fn within(&self) -> Option<Decl> {
+        self.source.facts.enclosing(self.span.start).map(|def| self.source.symbol(def))
+    }
+}

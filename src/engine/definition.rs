@@ -1,0 +1,54 @@
+//! Where is this symbol defined, and what does it look like?
+
+use super::query::Query;
+use super::target::{self, Found};
+use crate::link::Decl;
+use crate::model::{Declaration, Definitions, Result, Role};
+use crate::syntax::{Description, describe};
+use crate::text::shorten;
+
+const MAX_SOURCE_LINES: usize = 80;
+const MAX_SOURCE_BYTES: usize = 4000;
+const MAX_LINE_CHARS: usize = 240;
+const MAX_DOC_CHARS: usize = 2000;
+
+pub(super) fn definition(query: &Query, target: &str) -> Result<Definitions> {
+    let found = target::resolve(query, target)?;
+    let is_reassignment = |decl: &Decl| {
+        let facts = &decl.source.facts;
+        decl.def().symbol != decl.id
+            && facts.token_at(decl.def().name.start).is_some_and(|token| facts[token].role == Role::Write)
+    };
+    let declarations = query.linker.declarations(&found.symbol);
+    let results: Vec<_> = declarations
+        .iter()
+        .filter(|decl| !is_reassignment(decl))
+        .map(|decl| declaration(query, &found, decl))
+        .collect();
+    let coverage = query.coverage(results.iter().map(|result| result.certainty));
+    Ok(Definitions { symbol: query.symbol(&found.symbol), coverage, notes: query.notes(), results })
+}
+
+fn declaration(query: &Query, found: &Found, decl: &Decl) -> Declaration {
+    let text = &decl.source.text;
+    let Description { extent, signature, docs } = describe(&decl.source.facts, text, decl.def());
+    let lines = text.slice(extent).lines();
+    let mut bytes = 0;
+    let fits = |line: &String| {
+        bytes += line.len() + 1;
+        bytes <= MAX_SOURCE_BYTES
+    };
+    let shown: Vec<_> =
+        lines.clone().take(MAX_SOURCE_LINES).map(|line| shorten(line, MAX_LINE_CHARS)).take_while(fits).collect();
+    Declaration {
+        location: query.location(decl.source.path(), text, decl.def().name.start),
+        end_line: text.position(extent.end).line,
+        id: query.id(&found.symbol),
+        certainty: found.certainty,
+        source: found.witness,
+        signature,
+        docs: docs.map(|docs| shorten(&docs, MAX_DOC_CHARS)),
+        lines_omitted: (lines.count() - shown.len()) as u32,
+        source_text: shown.join("\n"),
+    }
+}

@@ -1,0 +1,123 @@
+//! The one facade. It takes a [`Request`] and gives an [`Answer`], and is where the sources meet.
+
+mod audit;
+mod budget;
+mod callers;
+mod definition;
+mod query;
+mod references;
+mod setup;
+mod status;
+mod target;
+mod witness;
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+pub use budget::{Budget, Progress};
+pub use setup::{install_servers, list_servers, trust};
+
+use crate::config::Config;
+use crate::link::SourceCache;
+use crate::lsp::Pool;
+use crate::model::{Answer, ErrorKind, Gap, GapKind, Question, Request, Result, Sources};
+use crate::workspace::{self, Snapshot, Workspace};
+use query::Query;
+
+/// How often an answer is started over because the tree changed under it.
+const MAX_ATTEMPTS: usize = 3;
+const KEPT_ANSWERS: usize = 4;
+const MAX_THREADS: usize = 8;
+const STACK_BYTES: usize = 32 << 20;
+
+#[derive(Default)]
+pub struct Engine {
+    workspaces: Mutex<FxHashMap<PathBuf, Arc<Workspace>>>,
+    sources: Arc<SourceCache>,
+    servers: Pool,
+    /// The latest answers, from which later pages are cut.
+    recent: Mutex<VecDeque<Recent>>,
+}
+
+struct Recent {
+    snapshot: Weak<Snapshot>,
+    asked: (PathBuf, Question, Sources),
+    answer: Arc<Answer>,
+}
+
+impl Engine {
+    /// Each question gets threads of its own, so that a slow one never holds up another. A panic on them
+    /// becomes an error.
+    pub async fn answer(self: &Arc<Engine>, request: Request, budget: Budget) -> Result<Arc<Answer>> {
+        let engine = Arc::clone(self);
+        let _abandoned = budget.cancel_on_drop();
+        let work = tokio::task::spawn_blocking(move || {
+            let count = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
+            let threads = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
+            threads.map_err(anyhow::Error::from)?.install(|| engine.answer_now(&request, &budget))
+        });
+        work.await.unwrap_or_else(|panic| Err(ErrorKind::Failure.because(format!("this is a bug in symnav: {panic}"))))
+    }
+
+    /// Ends every language server.
+    pub async fn shut_down(&self) {
+        self.servers.shut_down().await;
+    }
+
+    fn answer_now(&self, request: &Request, budget: &Budget) -> Result<Arc<Answer>> {
+        let dir = workspace::real_dir(&request.dir)?;
+        let root = workspace::find_root(&dir, &request.env)?;
+        let config = Config::load(Some(&root), &request.env)?;
+        let workspace =
+            Arc::clone(self.workspaces.lock().entry(root.clone()).or_insert_with(|| Arc::new(Workspace::new(root))));
+        let asked = (dir.clone(), request.question.clone(), request.sources);
+
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            budget.report("checking the files");
+            let snapshot = workspace.snapshot(&config, &request.env)?;
+            let is_same =
+                |recent: &&Recent| recent.snapshot.as_ptr() == Arc::as_ptr(&snapshot) && recent.asked == asked;
+            if let Some(recent) = self.recent.lock().iter().find(is_same).filter(|_| request.continued) {
+                return Ok(Arc::clone(&recent.answer));
+            }
+            let outcome = ask(&Query::new(self, request, budget, &config, &dir, &snapshot));
+            budget.check_cancelled()?;
+            if snapshot.is_outdated() && attempt < MAX_ATTEMPTS && !budget.is_spent() {
+                continue;
+            }
+            let answer = Arc::new(if snapshot.is_outdated() { with_change_noted(outcome?) } else { outcome? });
+            let mut recent = self.recent.lock();
+            recent.push_front(Recent { snapshot: Arc::downgrade(&snapshot), asked, answer: Arc::clone(&answer) });
+            recent.truncate(KEPT_ANSWERS);
+            return Ok(answer);
+        }
+    }
+}
+
+fn ask(query: &Query) -> Result<Answer> {
+    Ok(match &query.request.question {
+        Question::References { target, ruled_out, mentions } => {
+            Answer::Sites(references::references(query, target, *ruled_out, *mentions)?)
+        }
+        Question::Callers { target, depth } => Answer::Sites(callers::callers(query, target, *depth)?),
+        Question::Definition { target } => Answer::Definitions(definition::definition(query, target)?),
+        Question::Status => Answer::Status(status::status(query)),
+    })
+}
+
+fn with_change_noted(mut answer: Answer) -> Answer {
+    if let Some(coverage) = answer.coverage_mut() {
+        coverage.add(Gap::new(
+            GapKind::Changed,
+            "files kept changing while the answer was made",
+            "ask again once they are written",
+        ));
+    }
+    answer
+}

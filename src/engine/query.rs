@@ -1,0 +1,197 @@
+//! One question being answered from one revision: finding files for it, and naming what it finds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::witness::Routes;
+use super::{Budget, Engine};
+use crate::config::Config;
+use crate::link::{Decl, Linker, Meaning, Resolution, Source};
+use crate::model::{Certainty, Coverage, Gap, GapKind, Language, Location, Request, Symbol, count, some_of};
+use crate::syntax::{Form, Plain};
+use crate::text::{Text, Words};
+use crate::workspace::{File, Scan, Snapshot, Standing};
+
+pub(super) struct Query<'a> {
+    pub engine: &'a Engine,
+    pub request: &'a Request,
+    pub budget: &'a Budget,
+    pub config: &'a Config,
+    /// The folder that was asked from, with its links resolved.
+    pub dir: &'a Path,
+    pub snapshot: &'a Arc<Snapshot>,
+    pub linker: Linker,
+    pub routes: Routes,
+    scans: Mutex<FxHashMap<BTreeSet<String>, Arc<Scan>>>,
+    imported: Mutex<FxHashMap<Arc<Path>, bool>>,
+    gaps: Mutex<Vec<Gap>>,
+    /// Files that may hold a name but could not be looked into, and why.
+    skipped: Mutex<BTreeMap<Arc<Path>, String>>,
+    notes: Mutex<BTreeSet<String>>,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(
+        engine: &'a Engine,
+        request: &'a Request,
+        budget: &'a Budget,
+        config: &'a Config,
+        dir: &'a Path,
+        snapshot: &'a Arc<Snapshot>,
+    ) -> Query<'a> {
+        let withheld = (!config.withheld.is_empty()).then(|| {
+            format!("symnav.toml sets {}, which is ignored until you run `symnav trust`", some_of(&config.withheld))
+        });
+        Query {
+            engine,
+            request,
+            budget,
+            config,
+            dir,
+            snapshot,
+            linker: Linker::new(Arc::clone(snapshot), Arc::clone(&engine.sources), request.env.clone()),
+            routes: Routes::default(),
+            scans: Mutex::default(),
+            imported: Mutex::default(),
+            gaps: Mutex::default(),
+            skipped: Mutex::default(),
+            notes: Mutex::new(withheld.into_iter().collect()),
+        }
+    }
+
+    pub fn gap(&self, gap: Gap) {
+        self.gaps.lock().push(gap);
+    }
+
+    pub fn note(&self, note: String) {
+        self.notes.lock().insert(note);
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        self.notes.lock().iter().cloned().collect()
+    }
+
+    /// The coverage of results with these certainties, with every gap met on the way to them.
+    pub fn coverage(&self, certainties: impl IntoIterator<Item = Certainty>) -> Coverage {
+        let mut gaps = self.gaps.lock().clone();
+        gaps.extend(self.skipped_gap());
+        Coverage::new(certainties, gaps)
+    }
+
+    pub fn skipped_gap(&self) -> Option<Gap> {
+        let skipped = self.skipped.lock();
+        let folders = self.snapshot.unlisted.iter().map(|(path, why)| (path.as_path(), why));
+        let all = skipped.iter().map(|(path, why)| (&**path, why)).chain(folders);
+        let all: Vec<_> = all.map(|(path, why)| format!("{} ({why})", self.snapshot.display(path))).collect();
+        let fix = "search these yourself, make them readable, or list them under `ignore` in symnav.toml";
+        (!all.is_empty()).then(|| Gap::new(GapKind::SkippedFile, format!("not looked into: {}", some_of(all)), fix))
+    }
+
+    /// The files that hold any of `words`, and that count: ignored ones only if they are imported.
+    /// One that cannot be read becomes a gap, unless it is prose or belongs to another `family`.
+    pub fn files_with(&self, words: &BTreeSet<String>, family: Option<Language>) -> Vec<Arc<File>> {
+        let scan = self.scan(words);
+        for (file, why) in &scan.skipped {
+            let matters = match file.language {
+                Some(language) => family.is_none_or(|family| family == language.family()),
+                None => Plain::of(&file.path, "") != Plain::Prose,
+            };
+            if matters && self.counts(file) {
+                self.skipped.lock().insert(Arc::clone(&file.path), why.clone());
+            }
+        }
+        scan.found.iter().filter(|file| self.counts(file)).cloned().collect()
+    }
+
+    /// Parses `files` in parallel. One that fails becomes a gap.
+    pub fn load(&self, files: &[Arc<File>], timed: bool) -> Vec<Arc<Source>> {
+        let load = |file| (file, self.linker.load(file, timed.then(|| self.budget.deadline())));
+        let (mut sources, mut late) = (Vec::new(), 0);
+        for (file, loaded) in files.par_iter().with_max_len(1).map(load).collect::<Vec<_>>() {
+            match loaded {
+                Ok(source) => sources.push(source),
+                Err(_) if timed && self.budget.is_spent() => late += 1,
+                Err(why) => drop(self.skipped.lock().insert(Arc::clone(&file.path), why)),
+            }
+        }
+        if late > 0 {
+            self.gap(Gap::timeout(format!("time ran out before reading {} with the name", count(late, "file"))));
+        }
+        sources
+    }
+
+    /// Whether answers cover this file.
+    pub fn counts(&self, file: &Arc<File>) -> bool {
+        match file.standing {
+            Standing::Own => true,
+            Standing::Foreign => false,
+            Standing::Ignored => {
+                let known = self.imported.lock().get(&file.path).copied();
+                known.unwrap_or_else(|| {
+                    let imported = self.is_imported(file, &mut FxHashSet::default());
+                    *self.imported.lock().entry(Arc::clone(&file.path)).or_insert(imported)
+                })
+            }
+        }
+    }
+
+    fn scan(&self, words: &BTreeSet<String>) -> Arc<Scan> {
+        let known = self.scans.lock().get(words).cloned();
+        known.unwrap_or_else(|| {
+            let scan = Arc::new(self.snapshot.scan(&Words::new(words)));
+            self.scans.lock().insert(words.clone(), Arc::clone(&scan));
+            scan
+        })
+    }
+
+    fn is_imported(&self, file: &Arc<File>, seen: &mut FxHashSet<Arc<Path>>) -> bool {
+        let Some(family) = file.language.map(Language::family) else { return false };
+        if !seen.insert(Arc::clone(&file.path)) || self.linker.is_copy(file) {
+            return false;
+        }
+        let scan = self.scan(&self.linker.spellings(file).into_iter().collect());
+        let mut others = scan.found.iter().filter(|other| other.language.map(Language::family) == Some(family));
+        others.any(|other| {
+            let imports = || self.linker.load(other, None).is_ok_and(|source| self.imports(&source, file));
+            !self.linker.is_copy(other)
+                && imports()
+                && (other.standing == Standing::Own || self.is_imported(other, seen))
+        })
+    }
+
+    fn imports(&self, source: &Arc<Source>, file: &File) -> bool {
+        let by_specifier = |&span: &_| {
+            let resolution = self.linker.resolve_import(source, source.text.slice(span));
+            matches!(resolution, Resolution::Module(module) if module.runs(&file.path))
+        };
+        let as_submodule = |id| {
+            self.linker.meanings(source, id).iter().any(|it| matches!(it, Meaning::Module(it) if it.runs(&file.path)))
+        };
+        let spellings = self.linker.spellings(file);
+        let mut named = source.facts.tokens().filter(|(id, token)| {
+            matches!(token.form, Form::Import { .. }) && spellings.iter().any(|it| it == source.word(*id))
+        });
+        source.facts.imports.iter().any(by_specifier) || named.any(|(id, _)| as_submodule(id))
+    }
+
+    pub fn location(&self, path: &Path, text: &Text, offset: u32) -> Location {
+        let position = text.position(offset);
+        let (repo, path) = (self.snapshot.repo_of(path).name.clone(), self.snapshot.display(path));
+        Location { repo, path, line: position.line, column: position.column }
+    }
+
+    pub fn id(&self, symbol: &Decl) -> String {
+        let path = symbol.source.path();
+        format!("{}//{}:{}", self.snapshot.repo_of(path).name, self.snapshot.display(path), symbol.qualified_name())
+    }
+
+    pub fn symbol(&self, symbol: &Decl) -> Symbol {
+        let location = self.location(symbol.source.path(), &symbol.source.text, symbol.def().name.start);
+        Symbol { id: self.id(symbol), name: symbol.name().to_owned(), kind: symbol.kind(), location }
+    }
+}

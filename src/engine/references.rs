@@ -1,0 +1,39 @@
+//! Who uses this symbol?
+
+use super::audit::{self, Audit};
+use super::query::Query;
+use super::target;
+use crate::model::{Coverage, Gap, GapKind, Relation, Result, Sites};
+
+pub(super) fn references(query: &Query, target: &str, list_ruled_out: bool, list_mentions: bool) -> Result<Sites> {
+    let symbol = target::resolve(query, target)?.symbol;
+    let Audit { mut findings, mentions, implicit } = audit::audit(query, &symbol, false);
+    audit::sort(&symbol, &mut findings);
+    let (listed, ruled_out): (Vec<_>, Vec<_>) =
+        findings.iter().partition(|finding| finding.verdict.certainty().is_some());
+    audit::note_doubts(query, &listed);
+    if let Some(how) = implicit {
+        query.gap(implicit_gap(&how));
+    }
+
+    let results: Vec<_> = listed.iter().filter_map(|finding| audit::site(query, finding)).collect();
+    let coverage = query.coverage(results.iter().map(|site| site.certainty));
+    Ok(Sites {
+        relation: Relation::References,
+        symbol: query.symbol(&symbol),
+        coverage: Coverage { ruled_out: ruled_out.len(), mentions: mentions.len(), ..coverage },
+        notes: query.notes(),
+        results,
+        ruled_out: list_ruled_out
+            .then(|| ruled_out.iter().filter_map(|finding| audit::aside(query, finding)).collect()),
+        mentioned: list_mentions.then_some(mentions),
+    })
+}
+
+pub(super) fn implicit_gap(how: &str) -> Gap {
+    Gap::new(
+        GapKind::Implicit,
+        format!("it can be used without being named: {how}"),
+        "do not take a short list to mean that it is unused",
+    )
+}

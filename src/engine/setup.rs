@@ -1,0 +1,70 @@
+//! Commands that set symnav up: its servers, and trust.
+
+use std::path::{Path, PathBuf};
+
+use super::Progress;
+use crate::config::{self, Config, Home};
+use crate::lsp;
+use crate::model::{Environment, ErrorKind, KnownServer, Language, Result};
+use crate::workspace;
+
+pub fn list_servers(dir: &Path, env: &Environment) -> Result<Vec<KnownServer>> {
+    let config = load(dir, env)?;
+    Ok(config.servers.keys().map(|name| describe(name, &config, env)).collect())
+}
+
+/// Installs the servers named, directly or by their language, or else the first choice for every language.
+pub async fn install_servers(
+    dir: &Path,
+    env: &Environment,
+    names: &[String],
+    progress: &Progress,
+) -> Result<Vec<KnownServer>> {
+    let config = load(dir, env)?;
+    let first_choice = |language| config.servers_for(language).first().map(|(name, _)| *name);
+    let mut wanted: Vec<&str> = Vec::new();
+    for name in names {
+        let for_language = || first_choice(Language::ALL.into_iter().find(|language| language.name() == name)?);
+        wanted.push(config.servers.contains_key(name).then_some(name.as_str()).or_else(for_language).ok_or_else(
+            || {
+                let known: Vec<_> = config.servers.keys().map(String::as_str).collect();
+                ErrorKind::Usage
+                    .because(format!("unknown server `{name}`; use a language or one of {}", known.join(", ")))
+            },
+        )?);
+    }
+    if names.is_empty() {
+        wanted.extend(
+            Language::ALL.into_iter().filter_map(first_choice).filter(|name| config.servers[*name].install.is_some()),
+        );
+    }
+    wanted.sort_unstable();
+    wanted.dedup();
+    for name in &wanted {
+        progress(&format!("installing {name}"));
+        lsp::install(name, &config.servers[*name], &config.home, env).await?;
+    }
+    Ok(wanted.into_iter().map(|name| describe(name, &config, env)).collect())
+}
+
+/// Grants or revokes trust in the workspace around `dir`, and returns its root.
+pub fn trust(dir: &Path, env: &Environment, trusted: bool) -> Result<PathBuf> {
+    let root = workspace::find_root(&workspace::real_dir(dir)?, env)?;
+    config::set_trust(&Home::locate(env)?, &root, trusted)?;
+    Ok(root)
+}
+
+/// These commands also work outside any workspace.
+fn load(dir: &Path, env: &Environment) -> Result<Config> {
+    Config::load(workspace::find_root(&workspace::real_dir(dir)?, env).ok().as_deref(), env)
+}
+
+fn describe(name: &str, config: &Config, env: &Environment) -> KnownServer {
+    let spec = &config.servers[name];
+    KnownServer {
+        name: name.to_owned(),
+        languages: spec.languages.clone(),
+        path: lsp::locate(name, spec, &config.home, env).map(|found| found.program.display().to_string()),
+        install: lsp::how_to_get(name, spec),
+    }
+}

@@ -1,0 +1,64 @@
+//! How much of the workspace can answers cover?
+
+use std::collections::BTreeSet;
+
+use super::query::Query;
+use crate::lsp;
+use crate::model::{Language, LanguageStatus, RepoStatus, SkippedFile, Status};
+use crate::workspace::{File, MAX_SOURCE_BYTES};
+
+pub(super) fn status(query: &Query) -> Status {
+    let snapshot = query.snapshot;
+    let repo = |repo: &crate::workspace::Repo| RepoStatus {
+        name: repo.name.clone(),
+        path: repo.root.display().to_string(),
+        files: snapshot.own_files().filter(|file| snapshot.repo_of(&file.path) == repo).count(),
+    };
+    let sources = snapshot.own_files().filter(|file| file.language.is_some());
+    let skipped: Vec<_> = sources.filter_map(|file| Some((&*file.path, obstacle(file)?))).collect();
+    let unlisted = snapshot.unlisted.iter().map(|(path, why)| (path.as_path(), why.clone()));
+    let languages = Language::ALL.into_iter().filter_map(|language| {
+        let unserved = skipped.iter().filter(|(path, _)| Language::from_path(path) == Some(language)).count();
+        language_status(query, language, unserved)
+    });
+    let own_files =
+        walkdir::WalkDir::new(query.config.home.data()).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
+    Status {
+        root: snapshot.root.display().to_string(),
+        trusted: query.config.trusted,
+        revision: snapshot.revision,
+        repos: snapshot.repos.iter().map(repo).filter(|repo| repo.files > 0 || snapshot.repos.len() == 1).collect(),
+        languages: languages.collect(),
+        servers: query.engine.servers.running_under(&snapshot.root),
+        skipped: skipped
+            .into_iter()
+            .chain(unlisted)
+            .map(|(path, reason)| SkippedFile { path: snapshot.display(path), reason })
+            .collect(),
+        disk_bytes: own_files.filter(std::fs::Metadata::is_file).map(|metadata| metadata.len()).sum(),
+        notes: query.notes(),
+    }
+}
+
+fn obstacle(file: &File) -> Option<String> {
+    if file.size() > MAX_SOURCE_BYTES {
+        return Some(format!("it is larger than {} MiB", MAX_SOURCE_BYTES >> 20));
+    }
+    std::fs::File::open(&file.path).err().map(|error| error.to_string())
+}
+
+fn language_status(query: &Query, language: Language, skipped: usize) -> Option<LanguageStatus> {
+    let files: Vec<_> = query.snapshot.own_files().filter(|file| file.language == Some(language)).collect();
+    let projects: BTreeSet<_> = files.iter().map(|file| query.snapshot.project_of(&file.path, language)).collect();
+    let servers = query.config.servers_for(language);
+    let installed =
+        servers.iter().find(|(name, spec)| lsp::locate(name, spec, &query.config.home, &query.request.env).is_some());
+    (!files.is_empty()).then(|| LanguageStatus {
+        language,
+        files: files.len(),
+        served: if installed.is_some() { files.len() - skipped } else { 0 },
+        projects: projects.len(),
+        server: installed.map(|(name, _)| (*name).to_owned()),
+        fix: servers.first().filter(|_| installed.is_none()).map(|(name, spec)| lsp::how_to_get(name, spec)),
+    })
+}

@@ -1,0 +1,277 @@
+//! Finds the one symbol that a target names, or says why there is not exactly one.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::query::Query;
+use super::witness::Spot;
+use crate::link::{Decl, Meaning, Source};
+use crate::model::{Certainty, Error, ErrorKind, QualifiedName, Result, SymbolKind, Target, Witness, count, some_of};
+use crate::syntax::{Flags, TokenId};
+use crate::text::{Unit, is_word_char};
+use crate::workspace::File;
+
+const MAX_CANDIDATES: usize = 30;
+const MAX_SUGGESTIONS: usize = 5;
+
+pub(super) struct Found {
+    pub symbol: Decl,
+    /// How sure it is that the target means this symbol, and on whose word.
+    pub certainty: Certainty,
+    pub witness: Witness,
+}
+
+pub(super) fn resolve(query: &Query, input: &str) -> Result<Found> {
+    query.budget.report("finding the target");
+    let symbols = match Target::parse(input)? {
+        Target::Place { path, line, column } => return at_place(query, &source_named(query, &path)?, line, column),
+        Target::Name { path: Some(path), name } => in_file(query, &source_named(query, &path)?, &name)?,
+        Target::Name { path: None, name } => anywhere(query, &name)?,
+        Target::Export { package, name } => exported(query, &package, &name)?,
+    };
+    Ok(Found { symbol: the_one(query, input, symbols)?, certainty: Certainty::Confirmed, witness: Witness::Syntax })
+}
+
+fn the_one(query: &Query, input: &str, symbols: Vec<Decl>) -> Result<Decl> {
+    let mut symbols = distinct(query, symbols);
+    if symbols.len() == 1 {
+        return Ok(symbols.remove(0));
+    }
+    let shown =
+        if symbols.len() > MAX_CANDIDATES { format!(" (the first {MAX_CANDIDATES} follow)") } else { String::new() };
+    let message = format!("`{input}` matches {}{shown}; ask again with an id", count(symbols.len(), "symbol"));
+    Err(with_candidates(query, ErrorKind::Ambiguous.because(message), &symbols))
+}
+
+fn distinct(query: &Query, symbols: Vec<Decl>) -> Vec<Decl> {
+    let mut symbols: Vec<_> = symbols.into_iter().map(|symbol| query.linker.canonical(&symbol)).collect();
+    symbols.sort_by(|a, b| (a.source.path(), a.def().name).cmp(&(b.source.path(), b.def().name)));
+    symbols.dedup();
+    symbols
+}
+
+fn with_candidates(query: &Query, error: Error, symbols: &[Decl]) -> Error {
+    Error { candidates: symbols.iter().take(MAX_CANDIDATES).map(|symbol| query.symbol(symbol)).collect(), ..error }
+}
+
+fn anywhere(query: &Query, name: &QualifiedName) -> Result<Vec<Decl>> {
+    let matching = best_matches(query, &sources_with(query, [name.last().to_owned()].into()), name);
+    if !matching.is_empty() {
+        return Ok(matching);
+    }
+    let unread = query.skipped_gap().map(|gap| format!(" ({})", gap.message)).unwrap_or_default();
+    let near = near_words(query, name.last());
+    Err(not_found(query, &format!("in {}{unread}", query.snapshot.root.display()), name, &sources_with(query, near)))
+}
+
+fn in_file(query: &Query, source: &Arc<Source>, name: &QualifiedName) -> Result<Vec<Decl>> {
+    let mut matching = best_matches(query, std::slice::from_ref(source), name);
+    if matching.is_empty() && name.ordinal.is_none() {
+        // The file may only import or re-export it.
+        let meanings = query.linker.follow(crate::link::Module::of(source), &name.parts);
+        matching.extend(meanings.iter().filter_map(Meaning::symbol).cloned());
+    }
+    if matching.is_empty() {
+        return Err(not_found(
+            query,
+            &format!("in {}", query.snapshot.display(source.path())),
+            name,
+            std::slice::from_ref(source),
+        ));
+    }
+    Ok(matching)
+}
+
+fn exported(query: &Query, package: &str, name: &QualifiedName) -> Result<Vec<Decl>> {
+    let modules = query.linker.packages_named(package);
+    if modules.is_empty() {
+        return Err(ErrorKind::NotFound.because(format!("the workspace has no package `{package}`")));
+    }
+    let meanings: Vec<_> = modules.into_iter().flat_map(|module| query.linker.follow(module, &name.parts)).collect();
+    let symbols: Vec<_> = meanings.iter().filter_map(Meaning::symbol).cloned().collect();
+    if symbols.is_empty() {
+        let near = sources_with(query, near_words(query, name.last()));
+        return Err(not_found(query, &format!("among the exports of `{package}`"), name, &near));
+    }
+    Ok(symbols)
+}
+
+fn sources_with(query: &Query, words: BTreeSet<String>) -> Vec<Arc<Source>> {
+    let mut files = query.files_with(&words, None);
+    files.retain(|file| file.language.is_some() || file.path.extension().is_none());
+    query.load(&files, false)
+}
+
+/// The symbols that `name` fits best: by their whole qualified name, else by its end. Locals come last.
+fn best_matches(query: &Query, sources: &[Arc<Source>], name: &QualifiedName) -> Vec<Decl> {
+    let wanted: Vec<&str> = name.parts.iter().map(String::as_str).collect();
+    let fit = |symbol: &Decl| {
+        let path = symbol.path();
+        let fits = match name.ordinal {
+            Some(_) => symbol.qualified_name() == name.to_string(),
+            None => {
+                path.ends_with(&wanted)
+                    || wanted.strip_suffix(&path[..]).is_some_and(|module| is_module_of(symbol, module))
+            }
+        };
+        let in_literal = symbol.owner().is_some_and(|owner| owner.def().is_anonymous());
+        let is_local =
+            symbol.source.facts.is_local(symbol.id) && !symbol.kind().is_callable() && !symbol.kind().is_type();
+        fits.then_some((is_local || in_literal, path.len() > wanted.len()))
+    };
+    let named = sources.iter().flat_map(Source::symbols).filter(|symbol| symbol.name() == name.last());
+    let fitting: Vec<_> = named.filter_map(|symbol| Some((fit(&symbol)?, symbol))).collect();
+    let best = fitting.iter().map(|(fit, _)| *fit).min();
+    let (matching, others): (Vec<_>, Vec<_>) = fitting.into_iter().partition(|(fit, _)| Some(*fit) == best);
+    let namesakes =
+        distinct(query, others.into_iter().filter(|((minor, _), _)| !minor).map(|(_, symbol)| symbol).collect());
+    if !namesakes.is_empty() && sources.len() > 1 {
+        query.note(format!(
+            "other symbols have this name: {}",
+            some_of(namesakes.iter().map(|symbol| query.id(symbol)))
+        ));
+    }
+    matching.into_iter().map(|(_, symbol)| symbol).collect()
+}
+
+/// Whether `qualifiers` spell the end of the path of the symbol's file, as in `views.index`.
+fn is_module_of(symbol: &Decl, qualifiers: &[&str]) -> bool {
+    let module = symbol.source.path().with_extension("");
+    let qualifiers = std::path::PathBuf::from_iter(qualifiers);
+    module.ends_with(&qualifiers) || ["__init__", "index"].iter().any(|entry| module.ends_with(qualifiers.join(entry)))
+}
+
+fn not_found(query: &Query, place: &str, name: &QualifiedName, sources: &[Arc<Source>]) -> Error {
+    let symbols = sources.iter().flat_map(Source::symbols).filter(|symbol| !symbol.source.facts.is_local(symbol.id));
+    let mut near = distinct(query, symbols.filter(|symbol| is_near(symbol.name(), name.last())).collect());
+    near.sort_by_cached_key(|symbol| strsim::damerau_levenshtein(&symbol.path().join("."), &name.parts.join(".")));
+    near.truncate(MAX_SUGGESTIONS);
+    let hint = if near.is_empty() {
+        "; for a symbol of a dependency, give the path:LINE:COLUMN of a use"
+    } else {
+        "; did you mean one of these?"
+    };
+    with_candidates(query, ErrorKind::NotFound.because(format!("no symbol `{name}` is defined {place}{hint}")), &near)
+}
+
+fn is_near(word: &str, name: &str) -> bool {
+    let allowed = if name.len() > 7 { 2 } else { 1 };
+    word.eq_ignore_ascii_case(name)
+        || word.len().abs_diff(name.len()) <= allowed && strsim::osa_distance(word, name) <= allowed
+}
+
+/// The words in the workspace's source that are a typo away from `name`.
+fn near_words(query: &Query, name: &str) -> BTreeSet<String> {
+    let in_file = |file: &Arc<File>| {
+        let text = query.snapshot.read(file).ok().filter(|_| !query.budget.is_spent())?;
+        let words = text.as_str().split(|c| !is_word_char(c)).filter(|word| word.len().abs_diff(name.len()) <= 2);
+        let words: rustc_hash::FxHashSet<&str> = words.collect();
+        Some(
+            words
+                .into_iter()
+                .filter(|word| !word.is_empty() && is_near(word, name))
+                .map(str::to_owned)
+                .collect::<Vec<_>>(),
+        )
+    };
+    query
+        .snapshot
+        .files()
+        .par_iter()
+        .filter(|file| file.language.is_some())
+        .filter_map(in_file)
+        .flatten_iter()
+        .collect()
+}
+
+/// The file at `path`, which is absolute, or relative to the asker's folder or a repo, or starts with `repo//`.
+fn source_named(query: &Query, path: &str) -> Result<Arc<Source>> {
+    let snapshot = query.snapshot;
+    let in_repo =
+        |repo: &crate::workspace::Repo| Some(repo.root.join(path.strip_prefix(&repo.name)?.strip_prefix("//")?));
+    let roots = snapshot.repos.iter().map(|repo| repo.root.as_path());
+    let places =
+        snapshot.repos.iter().filter_map(in_repo).chain([query.dir].into_iter().chain(roots).map(|dir| dir.join(path)));
+    let Some(real) = places.filter_map(|place| dunce::canonicalize(place).ok()).find(|real| real.is_file()) else {
+        let same_name = snapshot.own_files().filter(|file| file.path.file_name() == Path::new(path).file_name());
+        let hint = some_of(same_name.map(|file| snapshot.display(&file.path)));
+        let hint = if hint.is_empty() { hint } else { format!("; did you mean {hint}?") };
+        return Err(ErrorKind::NotFound.because(format!("there is no file {path}{hint}")));
+    };
+    let refuse = |why: &str| ErrorKind::Refused.because(format!("cannot look into {path}: {why}"));
+    // Ids of a dependency's symbols hold absolute paths. Any other way out of the workspace is a mistake.
+    let is_deliberate = real.starts_with(&snapshot.root) || path.ends_with(&*real.to_string_lossy());
+    let file = snapshot.file(&real).cloned().or_else(|| File::foreign(&real).filter(|_| is_deliberate).map(Arc::new));
+    let source = query
+        .linker
+        .load(&file.ok_or_else(|| refuse("it is outside the workspace"))?, None)
+        .map_err(|why| refuse(&why))?;
+    if source.language.is_none() {
+        return Err(refuse("symnav has no grammar for its language"));
+    }
+    Ok(source)
+}
+
+fn at_place(query: &Query, source: &Arc<Source>, line: u32, column: Option<u32>) -> Result<Found> {
+    let path = query.snapshot.display(source.path());
+    let place = column.map_or_else(|| format!("{path}:{line}"), |column| format!("{path}:{line}:{column}"));
+    let missing = |why: &str| ErrorKind::NotFound.because(format!("{place} {why}"));
+    let whole_line = source.text.line(line - 1).ok_or_else(|| missing("is past the end of the file"))?;
+    let defined = |symbol| Found { symbol, certainty: Certainty::Confirmed, witness: Witness::Syntax };
+    let Some(column) = column else {
+        let on_line = source.facts.defs().filter(|(_, def)| whole_line.contains(def.name.start) && !def.is_anonymous());
+        let mut symbols = on_line.filter(|(_, def)| !matches!(def.kind, SymbolKind::Parameter | SymbolKind::Import));
+        let (first, _) = symbols.next().ok_or_else(|| missing("defines nothing; add the column of a name"))?;
+        return Ok(defined(query.linker.canonical(&source.symbol(first))));
+    };
+    let offset =
+        source.text.offset(line - 1, column - 1, Unit::Char).ok_or_else(|| missing("is past the end of its line"))?;
+    let token = source
+        .facts
+        .token_at(offset)
+        .ok_or_else(|| missing(&format!("is not on a name in code: {}", source.text.snippet(offset))))?;
+    match source.facts[token].def.filter(|&def| !source.facts[def].is(Flags::ALIAS)) {
+        Some(def) => Ok(defined(query.linker.canonical(&source.symbol(def)))),
+        None => at_use(query, source, token, &place),
+    }
+}
+
+fn at_use(query: &Query, source: &Arc<Source>, token: TokenId, place: &str) -> Result<Found> {
+    let spot = Spot { source: Arc::clone(source), offset: source.facts[token].span.start };
+    let hits = query.probe(&[spot], source, &[]).remove(&0).unwrap_or_default();
+    let symbols_of = |meanings: &[Meaning]| meanings.iter().filter_map(Meaning::symbol).cloned().collect::<Vec<_>>();
+    let mut landed = symbols_of(&hits.iter().flat_map(|hit| query.landing(hit)).collect::<Vec<_>>());
+    // At a call, servers add the constructor or the signature that runs. The name itself is what was asked.
+    for keep in [&(|it: &Decl| it.name() == source.word(token)) as &dyn Fn(&Decl) -> bool, &|it| {
+        it.kind() != SymbolKind::Constructor
+    }] {
+        if landed.iter().any(keep) {
+            landed.retain(keep);
+        }
+    }
+    let (symbols, certainty, witness) = if landed.is_empty() {
+        (symbols_of(&query.linker.meanings(source, token)), Certainty::Likely, Witness::Syntax)
+    } else {
+        (landed, Certainty::Confirmed, Witness::Lsp)
+    };
+    if symbols.is_empty() {
+        let name = source.word(token);
+        let gaps = query
+            .coverage([])
+            .gaps
+            .into_iter()
+            .map(|gap| format!(" ({}; {})", gap.message, gap.fix))
+            .collect::<String>();
+        let namesakes = best_matches(
+            query,
+            &sources_with(query, [name.to_owned()].into()),
+            &QualifiedName { parts: vec![name.to_owned()], ordinal: None },
+        );
+        let error = ErrorKind::NotFound.because(format!("nothing can tell which symbol `{name}` at {place} is{gaps}"));
+        return Err(with_candidates(query, error, &distinct(query, namesakes)));
+    }
+    Ok(Found { symbol: the_one(query, place, symbols)?, certainty, witness })
+}

@@ -1,0 +1,280 @@
+//! Puts questions to the servers that own the files, and turns every way in which they fail into a gap.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::query::Query;
+use crate::link::{Decl, Meaning, Module, Source};
+use crate::lsp::{self, Document, Failure, Hit, Launch, Lease, Server};
+use crate::model::{Gap, GapKind, Language};
+use crate::syntax::{Flags, ScopeId};
+use crate::workspace::Project;
+
+const SERVERS_AT_ONCE: usize = 4;
+const FILES_AT_ONCE: usize = 16;
+const PROBES_AT_ONCE_PER_FILE: usize = 16;
+const ATTEMPTS_PER_SERVER: usize = 3;
+
+/// A place in a file.
+#[derive(Clone)]
+pub(super) struct Spot {
+    pub source: Arc<Source>,
+    pub offset: u32,
+}
+
+/// Which servers serve which files, and which have been given up on, for the length of one query.
+#[derive(Default)]
+pub(super) struct Routes {
+    known: Mutex<FxHashMap<(Language, Project), Route>>,
+    abandoned: Mutex<FxHashSet<RouteKey>>,
+}
+
+/// The installed servers that could own a file, best first.
+type Route = Arc<[Launch]>;
+type RouteKey = (String, std::path::PathBuf);
+
+fn key(launch: &Launch) -> RouteKey {
+    (launch.name.clone(), launch.root.clone())
+}
+
+impl Query<'_> {
+    /// Starts the server for `source`, so that it loads while we read.
+    pub fn warm_up(&self, source: &Source) {
+        if let Some(launch) = self.route(source).first() {
+            self.budget.wait(async { self.engine.servers.warm_up(launch, self.snapshot) });
+        }
+    }
+
+    /// Whether trust would have let a server know more about `source`.
+    pub fn is_held_back(&self, source: &Source) -> bool {
+        !self.config.withheld.is_empty() || self.route(source).first().is_some_and(|launch| launch.held_back)
+    }
+
+    /// What the symbol's own server lists as its references, if that server works.
+    ///
+    /// Servers read files as UTF-8, so those of `related` that are not are opened with their real text.
+    pub fn ask_references(&self, symbol: &Decl, related: &[Arc<Source>]) -> Option<Vec<Hit>> {
+        let (source, name) = (&symbol.source, symbol.def().name);
+        let work = async |server: &Server| {
+            let lease = self.open(server, source, source);
+            let _related = self.open_transcoded(server, related);
+            // The probes can do without this answer, so it must not use up their time.
+            let Ok(hits) = tokio::time::timeout(self.budget.remaining() * 3 / 5, lease.references(name.start)).await
+            else {
+                self.gap(Gap::timeout(format!("{} did not list the references in time", server.launch.name)));
+                return Ok(None);
+            };
+            let hits = hits?;
+            let is_declaration = |hit: &Hit| {
+                hit.path.as_deref() == Some(source.path()) && hit.offset_in(&source.text) == Some(name.start)
+            };
+            if !hits.iter().any(is_declaration) {
+                check_health(server, &lease, source).await?;
+            }
+            Ok(Some(hits))
+        };
+        self.budget.report("asking the language server for references");
+        let route = self.route(source);
+        self.wait_for([&route], self.attend(&route, work))?.flatten()
+    }
+
+    /// Asks for the definition at each spot, in the server that owns it. A spot outside the workspace is
+    /// put to the server of `host`. A spot that no server answered for has no entry.
+    pub fn probe(&self, spots: &[Spot], host: &Source, related: &[Arc<Source>]) -> FxHashMap<usize, Vec<Hit>> {
+        let mut groups: BTreeMap<RouteKey, (Route, BTreeMap<_, Vec<usize>>)> = BTreeMap::new();
+        for (index, spot) in spots.iter().enumerate() {
+            let route = self.route(if spot.source.is_foreign() { host } else { &spot.source });
+            let Some(key) = route.first().map(key) else { continue };
+            groups.entry(key).or_insert((route, BTreeMap::new())).1.entry(spot.source.path()).or_default().push(index);
+        }
+        let landings = RefCell::new(FxHashMap::default());
+        let probe_group = |(route, files): &'_ (Route, BTreeMap<_, Vec<usize>>)| {
+            let (route, files, landings) = (Arc::clone(route), files.values().cloned().collect::<Vec<_>>(), &landings);
+            async move {
+                let work = async |server: &Server| {
+                    let _related = self.open_transcoded(server, related);
+                    self.probe_files(server, spots, &files, host, landings).await
+                };
+                self.attend(&route, work).await;
+            }
+        };
+        let all = stream::iter(groups.values()).for_each_concurrent(SERVERS_AT_ONCE, probe_group);
+        self.wait_for(groups.values().map(|(route, _)| route), all);
+        landings.into_inner()
+    }
+
+    /// What the place that a server pointed to stands for. It is empty if that cannot be told.
+    pub fn landing(&self, hit: &Hit) -> Vec<Meaning> {
+        let Some(source) = hit.path.as_ref().and_then(|path| self.linker.source_at(path)) else { return Vec::new() };
+        if hit.is_module {
+            return vec![Meaning::Module(Module::of(&source))];
+        }
+        match hit.offset_in(&source.text).and_then(|offset| source.facts.token_at(offset)) {
+            Some(token) => self.linker.meanings(&source, token),
+            None => {
+                Vec::from_iter((source.is_foreign() && !self.linker.is_copy(&source.file)).then_some(Meaning::Foreign))
+            }
+        }
+    }
+
+    async fn probe_files(
+        &self,
+        server: &Server,
+        spots: &[Spot],
+        files: &[Vec<usize>],
+        host: &Source,
+        landings: &RefCell<FxHashMap<usize, Vec<Hit>>>,
+    ) -> Result<(), Failure> {
+        let declined = Cell::new(None);
+        let probe_file = async |indexes: &Vec<usize>| {
+            let lease = self.open(server, &spots[indexes[0]].source, host);
+            let probe = async |&index: &usize| match lease.definition(spots[index].offset).await {
+                Ok(hits) => Ok(drop(landings.borrow_mut().insert(index, hits))),
+                Err(failure @ Failure::Declined(_)) => Ok(declined.set(Some(failure))),
+                Err(failure) => Err(failure),
+            };
+            let open = indexes.iter().filter(|index| landings.borrow().get(index).is_none_or(Vec::is_empty));
+            stream::iter(open).map(Ok).try_for_each_concurrent(PROBES_AT_ONCE_PER_FILE, |index| probe(index)).await
+        };
+        stream::iter(files).map(Ok).try_for_each_concurrent(FILES_AT_ONCE, |file| probe_file(file)).await?;
+        if let Some(failure) = declined.take() {
+            self.gap(failed(&server.launch, &failure));
+        }
+        // A server whose worker has died goes on answering, with nothing.
+        let silent = files.iter().flatten().any(|index| landings.borrow().get(index).is_some_and(Vec::is_empty));
+        let mut sources = files.iter().map(|indexes| &spots[indexes[0]].source);
+        match sources.find(|source| silent && has_symbols(source)) {
+            Some(source) => check_health(server, &self.open(server, source, host), source).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Does `work` with the first server on `route` that can, restarting one that dies.
+    async fn attend<T>(&self, route: &Route, work: impl AsyncFn(&Server) -> Result<T, Failure>) -> Option<T> {
+        let mut failures = Vec::new();
+        for launch in route.iter().filter(|launch| !self.routes.abandoned.lock().contains(&key(launch))) {
+            for attempt in 1..=ATTEMPTS_PER_SERVER {
+                let run = async {
+                    let server = self.engine.servers.server(launch, self.snapshot).await?;
+                    work(&server).await.inspect(|_| server.prove())
+                };
+                match run.await {
+                    Ok(outcome) => {
+                        for gap in &failures {
+                            let Gap { message, .. } = gap;
+                            self.note(format!("{message}; {} answered instead", launch.name));
+                        }
+                        return Some(outcome);
+                    }
+                    Err(Failure::Dead(why)) if attempt < ATTEMPTS_PER_SERVER => {
+                        tracing::debug!("restarting {}: {why}", launch.name)
+                    }
+                    Err(failure @ Failure::Declined(_)) => {
+                        self.gap(failed(launch, &failure));
+                        return None;
+                    }
+                    Err(failure) => {
+                        self.routes.abandoned.lock().insert(key(launch));
+                        failures.push(failed(launch, &failure));
+                        break;
+                    }
+                }
+            }
+        }
+        failures.into_iter().for_each(|gap| self.gap(gap));
+        None
+    }
+
+    fn wait_for<'r, T>(&self, routes: impl IntoIterator<Item = &'r Route>, work: impl Future<Output = T>) -> Option<T> {
+        let mut names: Vec<_> =
+            routes.into_iter().filter_map(|route| route.first()).map(|launch| launch.name.as_str()).collect();
+        names.dedup();
+        if names.is_empty() {
+            return None;
+        }
+        let outcome = if self.budget.is_spent() { None } else { self.budget.wait(work) };
+        if outcome.is_none() {
+            self.gap(Gap::timeout(format!(
+                "{} did not answer in time, so some sites rest on syntax alone",
+                names.join(" and ")
+            )));
+        }
+        outcome
+    }
+
+    fn open<'s>(&self, server: &'s Server, source: &Source, host: &Source) -> Lease<'s> {
+        let language = source.language.expect("only parsed files are put to a server");
+        let project =
+            self.snapshot.project_of(if source.is_foreign() { host.path() } else { source.path() }, language).root;
+        server.open(Document { path: Arc::clone(&source.file.path), language, text: Arc::clone(&source.text), project })
+    }
+
+    fn open_transcoded<'s>(&self, server: &'s Server, sources: &[Arc<Source>]) -> Vec<Lease<'s>> {
+        let served =
+            |source: &Source| source.language.is_some_and(|language| server.launch.spec.languages.contains(&language));
+        sources.iter().filter(|it| !it.text.is_verbatim() && served(it)).map(|it| self.open(server, it, it)).collect()
+    }
+
+    fn route(&self, source: &Source) -> Route {
+        let Some(language) = source.language.filter(|_| !source.is_foreign()) else { return Route::from([]) };
+        if !self.request.sources.lsp {
+            self.gap(Gap::new(
+                GapKind::NoServer,
+                "no language server was asked, so nothing is confirmed",
+                "add lsp to `--sources`",
+            ));
+            return Route::from([]);
+        }
+        let key = (language, self.snapshot.project_of(source.path(), language));
+        let known = self.routes.known.lock().get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let route = self.find_route(language, &key.1);
+            Arc::clone(self.routes.known.lock().entry(key).or_insert(route))
+        })
+    }
+
+    fn find_route(&self, language: Language, project: &Project) -> Route {
+        let (servers, env) = (self.config.servers_for(language), &self.request.env);
+        let installed = || -> Route {
+            servers.iter().filter_map(|(name, _)| Launch::new(name, self.config, env, self.snapshot, project)).collect()
+        };
+        let route = installed();
+        let Some(&(name, spec)) = servers.first().filter(|_| route.is_empty()) else { return route };
+        let mut why = format!("{name} is not installed");
+        if self.request.install_servers && self.routes.abandoned.lock().insert((name.to_owned(), "install".into())) {
+            self.budget.report(&format!("installing {name}"));
+            match self.budget.wait_untimed(lsp::install(name, spec, &self.config.home, env)) {
+                Some(Ok(_)) => return installed(),
+                Some(Err(error)) => why = format!("{error:#}"),
+                None => {}
+            }
+        }
+        let message = format!("{why}, so {} sites rest on syntax alone", language.family().name());
+        self.gap(Gap::new(GapKind::ServerMissing, message, lsp::how_to_get(name, spec)));
+        route
+    }
+}
+
+fn failed(launch: &Launch, failure: &Failure) -> Gap {
+    let fix = format!("{}, or choose another server in symnav.toml", lsp::how_to_get(&launch.name, &launch.spec));
+    Gap::new(GapKind::ServerFailed, format!("{} failed: {failure}", launch.name), fix)
+}
+
+fn has_symbols(source: &Source) -> bool {
+    source.facts.defs().any(|(_, def)| {
+        def.scope == ScopeId::FILE && !def.is_anonymous() && !def.flags.intersects(Flags::ALIAS | Flags::UNBOUND)
+    })
+}
+
+/// Condemns a server that sees no symbol in a file that plainly has one.
+async fn check_health(server: &Server, lease: &Lease<'_>, source: &Source) -> Result<(), Failure> {
+    if has_symbols(source) && matches!(lease.has_symbols().await, Ok(false)) {
+        return Err(server.condemn("it answers every request with nothing").await);
+    }
+    Ok(())
+}

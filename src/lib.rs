@@ -1,0 +1,21 @@
+//! Audited code navigation for coding agents: every occurrence is accounted for, and an answer says
+//! what it could not check.
+//!
+//! The stable interfaces are the commands, the MCP tools and their JSON. `docs/architecture.md` maps
+//! the modules, which are private.
+
+mod cli;
+mod config;
+mod engine;
+mod git;
+mod link;
+mod lsp;
+mod mcp;
+mod model;
+mod process;
+mod render;
+mod syntax;
+mod text;
+mod workspace;
+
+pub use cli::main;

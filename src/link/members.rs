@@ -1,0 +1,176 @@
+//! Finds members: on modules, through bases, and on receivers whose type is written nearby.
+
+use std::sync::Arc;
+
+use super::names::Resolver;
+use super::{Decl, Doubt, Linker, Meaning, Source};
+use crate::model::SymbolKind;
+use crate::syntax::{Expr, Flags, Form, TokenId};
+
+/// One base of a class or interface.
+#[derive(Debug, Clone)]
+pub enum Base {
+    Known(Decl),
+    /// A name that the workspace does not define. A server may know it.
+    Named(Arc<Source>, TokenId),
+    /// The result of a call, or of some other expression.
+    Computed,
+}
+
+impl Base {
+    pub fn known(&self) -> Option<&Decl> {
+        if let Base::Known(decl) = self { Some(decl) } else { None }
+    }
+}
+
+impl Linker {
+    pub fn bases(&self, class: &Decl) -> Vec<Base> {
+        Resolver::new(self).bases(class)
+    }
+
+    /// The nearest declaration of the member `name` in `class` or its bases.
+    pub fn inherited(&self, class: &Decl, name: &str) -> Vec<Meaning> {
+        Resolver::new(self).inherited(class, name)
+    }
+}
+
+impl Resolver<'_> {
+    pub fn member(&mut self, source: &Arc<Source>, receiver: Expr, name: &str) -> Vec<Meaning> {
+        let found = match receiver {
+            Expr::Literal => vec![Meaning::Foreign],
+            Expr::Call(callee) => {
+                let made = self.results(source, callee);
+                self.member_of_any(&made, name)
+            }
+            // `super` stands for each base in turn, and the first that has the member wins.
+            Expr::Token(token) if source.facts[token].form == Form::Super => {
+                let bases = self.token(source, token);
+                let mut found = bases.iter().filter_map(Meaning::symbol).map(|base| self.inherited(base, name));
+                found.find(|found| !found.is_empty()).unwrap_or_default()
+            }
+            _ => {
+                let owners = self.expr(source, receiver);
+                self.member_of_any(&owners, name)
+            }
+        };
+        if found.is_empty() { Meaning::unknown(name, Doubt::Receiver) } else { found }
+    }
+
+    pub fn member_of_any(&mut self, owners: &[Meaning], name: &str) -> Vec<Meaning> {
+        // A module that stands for one value comes first, and looks into that value by itself.
+        let owners = if matches!(owners, [Meaning::Module(_), Meaning::Symbol(_)]) { &owners[..1] } else { owners };
+        owners.iter().flat_map(|owner| self.deeper(|this| this.member_of(owner, name)).unwrap_or_default()).collect()
+    }
+
+    fn member_of(&mut self, owner: &Meaning, name: &str) -> Vec<Meaning> {
+        let found = match owner {
+            Meaning::Module(module) => self.module_member(module, name),
+            Meaning::Symbol(decl) => {
+                let own = self.inherited(decl, name);
+                if own.is_empty() && !decl.kind().is_type() {
+                    let types = self.types(decl);
+                    self.member_of_any(&types, name)
+                } else {
+                    own
+                }
+            }
+            Meaning::Foreign | Meaning::Unknown { doubt: Doubt::ForeignReceiver, .. } => {
+                Meaning::unknown(name, Doubt::ForeignReceiver)
+            }
+            Meaning::Unknown { doubt: doubt @ Doubt::Import(_), .. } => Meaning::unknown(name, doubt.clone()),
+            Meaning::Unknown { .. } => Vec::new(),
+        };
+        if found.is_empty() { Meaning::unknown(name, Doubt::Receiver) } else { found }
+    }
+
+    pub fn inherited(&mut self, class: &Decl, name: &str) -> Vec<Meaning> {
+        let mut pending = vec![class.clone()];
+        let mut seen = Vec::new();
+        while let Some(class) = pending.pop() {
+            let own = class.source.facts.member(class.id, name);
+            if !own.is_empty() {
+                return self.defs(&class.source, own);
+            }
+            seen.push(class.clone());
+            pending.extend(
+                self.bases(&class).iter().rev().filter_map(Base::known).filter(|base| !seen.contains(base)).cloned(),
+            );
+        }
+        Vec::new()
+    }
+
+    pub fn bases(&mut self, class: &Decl) -> Vec<Base> {
+        let Decl { source, id } = class;
+        if !class.kind().is_type() {
+            return Vec::new();
+        }
+        let mut bases = Vec::new();
+        for &base in source.facts.declarations(*id).flat_map(|id| &source.facts[id].bases) {
+            let Expr::Token(token) = base else {
+                bases.push(Base::Computed);
+                continue;
+            };
+            let meanings = self.token(source, token);
+            let symbols: Vec<_> = meanings.iter().filter_map(Meaning::symbol).filter(|&it| it != class).collect();
+            if symbols.is_empty() {
+                bases.push(Base::Named(Arc::clone(source), token));
+            }
+            for symbol in symbols {
+                let classes =
+                    if symbol.kind().is_type() { vec![Meaning::Symbol(symbol.clone())] } else { self.held(symbol) };
+                let classes: Vec<_> =
+                    classes.iter().filter_map(Meaning::symbol).filter(|it| it.kind().is_type()).collect();
+                bases.extend(classes.is_empty().then_some(Base::Computed));
+                bases.extend(classes.into_iter().map(|class| Base::Known(self.linker.canonical(class))));
+            }
+        }
+        bases
+    }
+
+    /// What a variable was set to, as in `Base = Model`.
+    fn held(&mut self, variable: &Decl) -> Vec<Meaning> {
+        self.expr(&variable.source, variable.def().value)
+    }
+
+    /// What the members of a variable, field or parameter are looked up on.
+    fn types(&mut self, variable: &Decl) -> Vec<Meaning> {
+        let (source, def) = (&variable.source, variable.def());
+        if def.is(Flags::RECEIVER) {
+            return Vec::from_iter(
+                source.facts.class_around(def.scope).map(|class| Meaning::Symbol(source.symbol(class))),
+            );
+        }
+        if let Some(annotation) = def.annotation {
+            return self.expr(source, annotation);
+        }
+        if def.kind == SymbolKind::Parameter {
+            return Vec::new();
+        }
+        let mut types = Vec::new();
+        for id in source.facts.declarations(variable.id) {
+            let of_value = match source.facts[id].value {
+                Expr::Call(callee) => self.results(source, callee),
+                Expr::Body(_) => Vec::new(),
+                value => self.expr(source, value),
+            };
+            if of_value.is_empty() {
+                types.extend(Meaning::unknown(variable.name(), Doubt::Receiver));
+            }
+            types.extend(of_value.into_iter().filter(|it| it.symbol() != Some(variable)));
+        }
+        types
+    }
+
+    /// The types that calling `callee` gives, where a class or a declared return type says so.
+    fn results(&mut self, source: &Arc<Source>, callee: TokenId) -> Vec<Meaning> {
+        let mut types = Vec::new();
+        for callee in self.token(source, callee).iter().filter_map(Meaning::symbol) {
+            match callee.def().annotation {
+                _ if callee.kind() == SymbolKind::Class => types.push(Meaning::Symbol(callee.clone())),
+                Some(annotation) if callee.kind().is_callable() => types.extend(self.expr(&callee.source, annotation)),
+                _ => {}
+            }
+        }
+        types
+    }
+}

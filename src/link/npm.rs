@@ -1,0 +1,308 @@
+//! Where JavaScript's imports lead. A package of the workspace resolves to its source, built or not.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use super::tsconfig::{TsConfig, star};
+use super::{Linker, Memo, Module, Resolution, join, with_suffix};
+use crate::workspace::{File, Standing};
+
+const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram dns events fs http \
+    http2 https inspector module net os path perf_hooks process querystring readline repl stream string_decoder timers \
+    tls tty url util v8 vm worker_threads zlib";
+
+/// Longest first, so that `.d.ts` is not taken for `.ts`.
+const SUFFIXES: &[&str] = &[".d.mts", ".d.cts", ".d.ts", ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
+
+#[derive(Default)]
+pub(super) struct Packages {
+    all: OnceLock<Vec<Package>>,
+    configs: Memo<PathBuf, Arc<TsConfig>>,
+    installed_names: Memo<PathBuf, Option<String>>,
+}
+
+struct Package {
+    root: PathBuf,
+    manifest: Value,
+}
+
+pub(super) fn resolve(linker: &Linker, dir: &Path, specifier: &str) -> Resolution {
+    let specifier = specifier.split('?').next().unwrap_or(specifier);
+    let found = if matches!(specifier.split('/').next(), Some("." | "..")) {
+        let place = join(dir, specifier);
+        let built = || enclosing(linker, &place).and_then(|package| package.source_of(linker, &place));
+        let entry = || packages(linker).iter().find(|package| package.root == place)?.entry(linker, "");
+        let is_folder = specifier.ends_with(['/', '.']);
+        (if is_folder { None } else { file_at(linker, &place) })
+            .or_else(entry)
+            .or_else(|| file_at(linker, &place.join("index")))
+            .or_else(built)
+    } else {
+        let places = linker.snapshot.ancestors(dir).flat_map(|dir| config(linker, dir).places(specifier));
+        let private = || {
+            let package = enclosing(linker, dir)?;
+            package.first_of(linker, &mapped(&package.manifest["imports"], specifier))
+        };
+        let aliased = places.into_iter().find_map(|place| {
+            module_at(linker, &place).or_else(|| enclosing(linker, &place)?.source_of(linker, &place))
+        });
+        aliased.or_else(private).or_else(|| package(linker, dir, specifier))
+    };
+    match found {
+        Some(module) => Resolution::Module(module),
+        None if is_dependency(linker, dir, specifier) => Resolution::Foreign,
+        None => Resolution::Unknown,
+    }
+}
+
+/// The workspace's module that `name` or `name/subpath` stands for.
+pub(super) fn package(linker: &Linker, dir: &Path, specifier: &str) -> Option<Module> {
+    let (name, subpath) = split(specifier);
+    named(linker, dir, name)?.entry(linker, subpath)
+}
+
+pub(super) fn place_in_package(linker: &Linker, dir: &Path, specifier: &str) -> Option<PathBuf> {
+    let (name, subpath) = split(specifier);
+    Some(join(&named(linker, dir, name)?.root, subpath))
+}
+
+/// The ways to import `path` that do not spell its name.
+pub(super) fn spellings(linker: &Linker, path: &Path) -> Vec<String> {
+    let mut words = Vec::new();
+    if let Some(package) = enclosing(linker, path) {
+        words.extend(package.name().map(str::to_owned));
+        let private = package.manifest["imports"].as_object().into_iter().flat_map(serde_json::Map::keys);
+        words.extend(private.map(|pattern| before_star(pattern).to_owned()));
+    }
+    let is_entry = || {
+        enclosing(linker, path)
+            .and_then(|it| it.entry(linker, ""))
+            .is_some_and(|it| it.files.iter().any(|it| **it == *path))
+    };
+    if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"index.")) || is_entry() {
+        words.extend(["'.'", "\".\"", "./'", "./\"", "..'", "..\""].map(str::to_owned));
+        words.extend(enclosing(linker, path).and_then(|it| Some(it.root.file_name()?.to_string_lossy().into_owned())));
+    }
+    let configs = linker
+        .snapshot
+        .own_files()
+        .filter(|file| matches!(file.name(), "tsconfig.json" | "jsconfig.json" | "tsconfig.base.json"));
+    for config in configs.filter_map(|file| Some(config(linker, file.path.parent()?))) {
+        let leads_here = |target: &PathBuf| {
+            let target = target.to_string_lossy();
+            !target.ends_with('*') && path.to_string_lossy().starts_with(without_suffix(before_star(&target)))
+        };
+        let patterns = config.paths.iter().filter(|(_, targets)| targets.iter().any(leads_here));
+        words.extend(patterns.map(|(pattern, _)| before_star(pattern).to_owned()));
+    }
+    words
+}
+
+/// The workspace's modules that a build output or an installed file may have been made from.
+pub(super) fn originals(linker: &Linker, copy: &File) -> Vec<Module> {
+    let found = if copy.standing == Standing::Foreign {
+        // Build folders often have a manifest of their own, with no name in it.
+        let name_at = |dir: &Path| {
+            linker.npm.installed_names.get_or(dir.to_owned(), || {
+                let manifest = parse_json(&std::fs::read_to_string(dir.join("package.json")).ok()?)?;
+                manifest["name"].as_str().map(str::to_owned)
+            })
+        };
+        let installed = copy.path.ancestors().skip(1).find_map(|dir| Some((dir, name_at(dir)?)));
+        installed.and_then(|(dir, name)| {
+            let package = named(linker, dir, &name)?;
+            Some((package, package.root.join(copy.path.strip_prefix(dir).ok()?)))
+        })
+    } else {
+        let package = enclosing(linker, &copy.path).filter(|package| package.is_output(linker, &copy.path));
+        package.map(|package| (package, copy.path.to_path_buf()))
+    };
+    let Some((package, place)) = found else { return Vec::new() };
+    let same_place = file_at(linker, &place).filter(|_| !package.is_output(linker, &place));
+    let modules = same_place.into_iter().chain(package.source_of(linker, &place)).chain(package.entry(linker, ""));
+    modules.filter(|module| !module.files.contains(&copy.path)).collect()
+}
+
+pub(super) fn read_json(linker: &Linker, path: &Path) -> Option<Value> {
+    parse_json(linker.snapshot.read_path(path)?.as_str())
+}
+
+fn parse_json(text: &str) -> Option<Value> {
+    jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default()).ok().filter(Value::is_object)
+}
+
+impl Package {
+    fn name(&self) -> Option<&str> {
+        self.manifest["name"].as_str()
+    }
+
+    fn entry(&self, linker: &Linker, subpath: &str) -> Option<Module> {
+        let exports = &self.manifest["exports"];
+        let has_subpaths = exports.as_object().is_some_and(|map| map.keys().any(|key| key.starts_with('.')));
+        let mut targets = match subpath {
+            "" if has_subpaths => mapped(exports, "."),
+            "" => leaves(exports),
+            _ => mapped(exports, &format!("./{subpath}")),
+        };
+        if subpath.is_empty() {
+            targets.extend(
+                ["source", "types", "typings", "module", "main"].iter().flat_map(|key| leaves(&self.manifest[key])),
+            );
+        }
+        // A bundle's name need not be that of any source file, so convention has the last word.
+        let by_convention = || {
+            ["", "src"].iter().find_map(|dir| {
+                module_at(linker, &join(&self.root.join(dir), if subpath.is_empty() { "index" } else { subpath }))
+            })
+        };
+        let as_built = || targets.iter().find_map(|target| module_at(linker, &join(&self.root, target)));
+        self.first_of(linker, &targets)
+            .or_else(|| self.source_of(linker, &join(&self.root, subpath)))
+            .or_else(by_convention)
+            .or_else(as_built)
+    }
+
+    /// The source behind the first of `targets` that has one.
+    fn first_of(&self, linker: &Linker, targets: &[String]) -> Option<Module> {
+        targets.iter().map(|target| join(&self.root, target)).find_map(|place| {
+            let as_written = module_at(linker, &place).filter(|module| !self.is_output(linker, &module.files[0]));
+            as_written.or_else(|| self.source_of(linker, &place))
+        })
+    }
+
+    fn is_output(&self, linker: &Linker, path: &Path) -> bool {
+        let under = |folders: &[&str]| folders.iter().any(|folder| path.starts_with(self.root.join(folder)));
+        let is_own = linker.snapshot.file(path).is_some_and(|file| file.standing == Standing::Own);
+        config(linker, &self.root).out_dirs.iter().any(|out| path.starts_with(out))
+            || under(&["dist"])
+            || (!is_own && under(&["build", "lib", "out", "esm", "cjs", "es", "types"]))
+    }
+
+    /// The source that is built to `place`: `dist/esm/a/b.js` may come from `src/esm/a/b.ts` or `src/a/b.ts`.
+    fn source_of(&self, linker: &Linker, place: &Path) -> Option<Module> {
+        let parts: Vec<_> =
+            place.strip_prefix(&self.root).ok().filter(|_| self.is_output(linker, place))?.iter().collect();
+        let config = config(linker, &self.root);
+        let roots: Vec<_> =
+            config.root_dirs.iter().cloned().chain(["src", "source", "lib", ""].map(|it| self.root.join(it))).collect();
+        let mut places = (1..parts.len()).flat_map(|dropped| {
+            let rest = PathBuf::from_iter(&parts[dropped..]);
+            roots.iter().map(move |root| root.join(&rest))
+        });
+        places.find_map(|place| module_at(linker, &place).filter(|module| !self.is_output(linker, &module.files[0])))
+    }
+}
+
+fn packages(linker: &Linker) -> &[Package] {
+    linker.npm.all.get_or_init(|| {
+        let package = |file: &Arc<File>| {
+            Some(Package { root: file.path.parent()?.to_owned(), manifest: read_json(linker, &file.path)? })
+        };
+        linker.snapshot.own_files().filter(|file| file.name() == "package.json").filter_map(package).collect()
+    })
+}
+
+fn enclosing<'a>(linker: &'a Linker, path: &Path) -> Option<&'a Package> {
+    let around = packages(linker).iter().filter(|package| path.starts_with(&package.root));
+    around.max_by_key(|package| (package.name().is_some(), package.root.as_os_str().len()))
+}
+
+/// The package that `dir` knows as `name`: one that it links by path, or the nearest of that name.
+fn named<'a>(linker: &'a Linker, dir: &Path, name: &str) -> Option<&'a Package> {
+    let linked = declared(linker, dir, name).and_then(|(user, version)| {
+        let (protocol, rest) = version.split_once(':')?;
+        let renamed =
+            |package: &Package| matches!(protocol, "npm" | "workspace") && package.name() == Some(split_version(rest));
+        packages(linker)
+            .iter()
+            .find(|package| package.root == join(&user.root, rest) && package.root != user.root || renamed(package))
+    });
+    let shared =
+        |package: &&Package| package.root.components().zip(dir.components()).take_while(|(a, b)| a == b).count();
+    linked.or_else(|| packages(linker).iter().rev().filter(|package| package.name() == Some(name)).max_by_key(shared))
+}
+
+/// The package around `dir` that depends on `name`, and the version that it asks for.
+fn declared<'a>(linker: &'a Linker, dir: &Path, name: &str) -> Option<(&'a Package, &'a str)> {
+    let kinds = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
+    let mut around = packages(linker).iter().filter(|package| dir.starts_with(&package.root));
+    around.find_map(|package| Some((package, kinds.iter().find_map(|kind| package.manifest[kind][name].as_str())?)))
+}
+
+fn is_dependency(linker: &Linker, dir: &Path, specifier: &str) -> bool {
+    let (name, _) = split(specifier);
+    let from_registry = || declared(linker, dir, name).is_some_and(|(_, version)| !version.contains(':'));
+    let installed = || {
+        let mut places =
+            dir.ancestors().filter_map(|dir| dunce::canonicalize(dir.join("node_modules").join(name)).ok());
+        places.next().is_some_and(|real| real.iter().any(|part| part == "node_modules"))
+    };
+    !name.is_empty()
+        && !name.starts_with('.')
+        && named(linker, dir, name).is_none()
+        && (name.starts_with("node:")
+            || NODE_MODULES.split_whitespace().any(|it| it == name)
+            || from_registry()
+            || installed())
+}
+
+fn config(linker: &Linker, dir: &Path) -> Arc<TsConfig> {
+    linker.npm.configs.get_or(dir.to_owned(), || Arc::new(TsConfig::read(linker, dir)))
+}
+
+fn module_at(linker: &Linker, place: &Path) -> Option<Module> {
+    file_at(linker, place).or_else(|| file_at(linker, &place.join("index")))
+}
+
+/// The file at `place`, whichever ending it is imported by. TypeScript source wins over what is built from it.
+fn file_at(linker: &Linker, place: &Path) -> Option<Module> {
+    let stem = Path::new(without_suffix(place.to_str()?));
+    let listed = |path: &Path| linker.snapshot.file(path).map(|file| Arc::clone(&file.path));
+    let first = |suffixes: &[&str]| suffixes.iter().find_map(|suffix| listed(&with_suffix(stem, suffix)));
+    let exact = || listed(place).filter(|_| !SUFFIXES[..3].iter().any(|stub| place.to_string_lossy().ends_with(stub)));
+    let same_kind = || place.extension()?.to_str()?.strip_suffix("js").and_then(|kind| first(&[&format!(".{kind}ts")]));
+    let source =
+        same_kind().or_else(|| exact().filter(|_| stem != place)).or_else(|| first(&SUFFIXES[3..])).or_else(exact);
+    let files: Vec<_> = source.into_iter().chain(first(&SUFFIXES[..3])).collect();
+    (!files.is_empty()).then_some(Module { files, folders: Vec::new() })
+}
+
+/// The targets that an `exports` or `imports` table gives `key`.
+fn mapped(table: &Value, key: &str) -> Vec<String> {
+    let matching =
+        table.as_object().into_iter().flatten().filter_map(|(pattern, targets)| Some((star(pattern, key)?, targets)));
+    let best = matching.min_by_key(|(star, _)| star.len());
+    best.map(|(star, targets)| leaves(targets).iter().map(|target| target.replace('*', star)).collect())
+        .unwrap_or_default()
+}
+
+/// Every path under a tree of conditions.
+fn leaves(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(path) => vec![path.clone()],
+        Value::Array(items) => items.iter().flat_map(leaves).collect(),
+        Value::Object(conditions) => conditions.values().flat_map(leaves).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Splits `@scope/name/sub/path` into the package's name and the subpath.
+fn split(specifier: &str) -> (&str, &str) {
+    let slash = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    slash.map_or((specifier, ""), |(at, _)| (&specifier[..at], &specifier[at + 1..]))
+}
+
+/// The name in `name@version`.
+fn split_version(requirement: &str) -> &str {
+    requirement.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map_or(requirement, |(name, _)| name)
+}
+
+fn before_star(pattern: &str) -> &str {
+    pattern.split('*').next().unwrap_or(pattern)
+}
+
+fn without_suffix(path: &str) -> &str {
+    SUFFIXES.iter().find_map(|suffix| path.strip_suffix(suffix)).unwrap_or(path)
+}

@@ -1,0 +1,109 @@
+//! Where Python's imports lead.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Linker, Memo, Module, Resolution, with_suffix};
+use crate::model::Language;
+use crate::workspace::{File, Project, Standing};
+
+const STANDARD_LIBRARY: &str = "__future__ _thread abc argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2 \
+    cProfile calendar cmath cmd code codecs codeop collections colorsys compileall concurrent configparser contextlib \
+    contextvars copy copyreg csv ctypes curses dataclasses datetime dbm decimal difflib dis doctest email encodings enum \
+    errno faulthandler fcntl filecmp fileinput fnmatch fractions ftplib functools gc getopt getpass gettext glob graphlib \
+    grp gzip hashlib heapq hmac html http imaplib importlib inspect io ipaddress itertools json keyword linecache locale \
+    logging lzma mailbox marshal math mimetypes mmap msvcrt multiprocessing netrc ntpath numbers operator optparse os \
+    pathlib pdb pickle pkgutil platform plistlib poplib posix posixpath pprint profile pstats pty pwd py_compile pydoc \
+    queue quopri random re readline reprlib resource runpy sched secrets select selectors shelve shlex shutil signal site \
+    smtplib socket socketserver sqlite3 ssl stat statistics string struct subprocess symtable sys sysconfig syslog \
+    tarfile tempfile termios textwrap threading time timeit tkinter token tokenize tomllib trace traceback tracemalloc \
+    tty types typing unicodedata unittest urllib uuid venv warnings wave weakref webbrowser winreg wsgiref xml xmlrpc \
+    zipfile zipimport zlib zoneinfo";
+
+/// Each project's import paths and installed folders.
+#[derive(Default)]
+pub(super) struct Paths(Memo<Project, Arc<(Vec<PathBuf>, Vec<PathBuf>)>>);
+
+pub(super) fn resolve(linker: &Linker, from: &Path, specifier: &str) -> Resolution {
+    let name = specifier.trim_start_matches('.');
+    if let dots @ 1.. = specifier.len() - name.len() {
+        let package =
+            from.ancestors().nth(dots).and_then(|dir| module_at(linker, &super::join(dir, &name.replace('.', "/"))));
+        return package.map_or(Resolution::Unknown, Resolution::Module);
+    }
+    let project = linker.snapshot.project_of(from, Language::Python);
+    let paths = paths(linker, &project);
+    let (roots, installed) = &*paths;
+    let own = roots
+        .iter()
+        .filter(|root| **root == project.root || **root == project.root.join("src"))
+        .cloned()
+        .collect::<Vec<_>>();
+    // Running a script or a test puts the first folder above it that is no package on the path.
+    let is_package = |dir: &&Path| linker.snapshot.file(&dir.join("__init__.py")).is_some();
+    let script = linker.snapshot.ancestors(from).skip(1).find(|dir| !is_package(dir)).map(Path::to_owned);
+    let top = name.split('.').next().unwrap_or(name);
+    let is_standard = STANDARD_LIBRARY.split_whitespace().any(|it| it == top);
+    let search: Vec<_> =
+        if is_standard { own } else { own.into_iter().chain(script).chain(roots.iter().cloned()).collect() };
+
+    let found = name.split('.').try_fold(Module { files: Vec::new(), folders: search }, |parent, part| {
+        submodule(linker, &parent.folders, part)
+    });
+    let is_installed = || installed.iter().any(|dir| dir.join(top).is_dir() || dir.join(format!("{top}.py")).is_file());
+    match found {
+        // A mere folder of the same name does not hide a real package.
+        Some(module) if !module.files.is_empty() || !(is_standard || is_installed()) => Resolution::Module(module),
+        _ if is_standard || is_installed() => Resolution::Foreign,
+        _ => Resolution::Unknown,
+    }
+}
+
+/// The module `name` in the first of `folders` that has it, or else a namespace package spread over them.
+pub(super) fn submodule(linker: &Linker, folders: &[PathBuf], name: &str) -> Option<Module> {
+    let mut namespace = Module::default();
+    for module in folders.iter().filter_map(|folder| module_at(linker, &folder.join(name))) {
+        if !module.files.is_empty() {
+            return Some(module);
+        }
+        namespace.folders.extend(module.folders);
+    }
+    (!namespace.folders.is_empty()).then_some(namespace)
+}
+
+/// The module with this dotted name, or that a distribution of this name most likely provides.
+pub(super) fn package(linker: &Linker, name: &str) -> Option<Module> {
+    let project = linker.snapshot.project_of(&linker.snapshot.root.join("_"), Language::Python);
+    let everywhere = Module { files: Vec::new(), folders: paths(linker, &project).0.clone() };
+    name.replace('-', "_").split('.').try_fold(everywhere, |parent, part| submodule(linker, &parent.folders, part))
+}
+
+/// The workspace's module that an installed file is a copy of.
+pub(super) fn original(linker: &Linker, copy: &File) -> Option<Module> {
+    let installed = copy.path.ancestors().find(|dir| {
+        copy.standing == Standing::Foreign && (dir.ends_with("site-packages") || dir.ends_with("dist-packages"))
+    })?;
+    let module = copy.path.strip_prefix(installed).ok()?.with_extension("");
+    let parts: Vec<_> = module.iter().filter_map(|part| part.to_str()).filter(|part| *part != "__init__").collect();
+    package(linker, &parts.join(".")).filter(|module| !module.files.is_empty())
+}
+
+fn paths(linker: &Linker, project: &Project) -> Arc<(Vec<PathBuf>, Vec<PathBuf>)> {
+    linker.python.0.get_or(project.clone(), || {
+        let installed = linker.snapshot.python_environment(project, &linker.env).map(|it| it.site_packages());
+        Arc::new((linker.snapshot.import_paths(project), installed.unwrap_or_default()))
+    })
+}
+
+fn module_at(linker: &Linker, base: &Path) -> Option<Module> {
+    let files = |base: &Path| {
+        let listed = |suffix| linker.snapshot.file(&with_suffix(base, suffix)).map(|file| Arc::clone(&file.path));
+        [".py", ".pyi"].into_iter().filter_map(listed).collect::<Vec<_>>()
+    };
+    let (package, plain) = (files(&base.join("__init__")), files(base));
+    if package.is_empty() && !plain.is_empty() {
+        return Some(Module { files: plain, folders: Vec::new() });
+    }
+    let holds_python = linker.snapshot.files_under(base).iter().any(|file| file.language == Some(Language::Python));
+    holds_python.then(|| Module { files: package, folders: vec![base.to_owned()] })
+}

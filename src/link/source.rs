@@ -1,0 +1,208 @@
+//! Files that have been read and parsed, and the symbols in them.
+
+use std::hash::{Hash, Hasher};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::Linker;
+use crate::model::{Language, SymbolKind};
+use crate::syntax::{self, Def, DefId, Facts, Flags, Rules, TokenId};
+use crate::text::Text;
+use crate::workspace::{File, Standing};
+
+/// The cache starts over once it holds this much text. Facts take several times as much.
+const MAX_CACHED_BYTES: u64 = 48 << 20;
+
+#[derive(Debug)]
+pub struct Source {
+    pub file: Arc<File>,
+    pub text: Arc<Text>,
+    /// Absent if there is no grammar for the file, whose facts are then empty.
+    pub language: Option<Language>,
+    pub facts: Facts,
+    qualified: OnceLock<FxHashMap<DefId, String>>,
+}
+
+/// One declaration of a symbol.
+#[derive(Clone)]
+pub struct Decl {
+    pub source: Arc<Source>,
+    pub id: DefId,
+}
+
+/// Parsed files, kept from one revision to the next for as long as they do not change.
+#[derive(Default)]
+pub struct SourceCache(Mutex<(FxHashMap<Arc<Path>, Arc<Source>>, u64)>);
+
+impl SourceCache {
+    fn get(&self, file: &Arc<File>) -> Option<Arc<Source>> {
+        let known = self.0.lock().0.get(&file.path).cloned();
+        known.filter(|known| {
+            Arc::ptr_eq(&known.file, file) || (file.standing == Standing::Foreign && known.file.is_same_as(file))
+        })
+    }
+
+    fn insert(&self, source: &Arc<Source>) {
+        let (sources, bytes) = &mut *self.0.lock();
+        if *bytes > MAX_CACHED_BYTES {
+            sources.clear();
+            *bytes = 0;
+        }
+        *bytes += source.file.size();
+        sources.insert(Arc::clone(&source.file.path), Arc::clone(source));
+    }
+}
+
+impl Linker {
+    /// Reads and parses a file, or says why it cannot.
+    pub fn load(&self, file: &Arc<File>, deadline: Option<Instant>) -> Result<Arc<Source>, String> {
+        self.sources.get_or(Arc::clone(&file.path), || {
+            if let Some(known) = self.cache.get(file) {
+                return Ok(known);
+            }
+            let text = self.snapshot.read(file).map_err(|error| error.to_string())?;
+            let language = file.language.or_else(|| Language::from_shebang(text.as_str()));
+            let facts = language.map_or(Some(Facts::default()), |language| syntax::extract(language, &text, deadline));
+            let facts = facts.ok_or("parsing it ran out of time")?;
+            let source = Arc::new(Source {
+                file: Arc::clone(file),
+                text: Arc::new(text),
+                language,
+                facts,
+                qualified: OnceLock::new(),
+            });
+            self.cache.insert(&source);
+            Ok(source)
+        })
+    }
+
+    /// The source at an absolute path, which may go through links or lead outside the workspace.
+    pub fn source_at(&self, path: &Path) -> Option<Arc<Source>> {
+        if let Some(file) = self.snapshot.file(path) {
+            return self.load(file, None).ok();
+        }
+        if let Some(known) = self.sources.get(&path.into()) {
+            return known.ok();
+        }
+        let real = dunce::canonicalize(path).ok()?;
+        let file = self.snapshot.file(&real).cloned().or_else(|| File::foreign(&real).map(Arc::new))?;
+        self.sources.get_or(path.into(), || self.load(&file, None)).ok()
+    }
+}
+
+impl Source {
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    pub fn family(&self) -> Option<Language> {
+        self.language.map(Language::family)
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        self.file.standing == Standing::Foreign
+    }
+
+    pub fn word(&self, token: TokenId) -> &str {
+        self.text.slice(self.facts[token].span)
+    }
+
+    /// The symbol that `def` declares.
+    pub fn symbol(self: &Arc<Source>, def: DefId) -> Decl {
+        Decl { source: Arc::clone(self), id: self.facts[def].symbol }
+    }
+
+    /// Every symbol that the file declares and that has a name.
+    pub fn symbols(self: &Arc<Source>) -> impl Iterator<Item = Decl> {
+        let named =
+            |(id, def): &(DefId, &Def)| def.symbol == *id && !def.is_anonymous() && def.kind != SymbolKind::Import;
+        self.facts.defs().filter(named).map(|(id, _)| self.symbol(id))
+    }
+}
+
+impl Decl {
+    pub fn def(&self) -> &Def {
+        &self.source.facts[self.id]
+    }
+
+    pub fn name(&self) -> &str {
+        self.source.text.slice(self.def().name)
+    }
+
+    pub fn kind(&self) -> SymbolKind {
+        self.def().kind
+    }
+
+    pub fn language(&self) -> Language {
+        self.source.language.expect("only a parsed file has definitions")
+    }
+
+    pub fn rules(&self) -> &'static Rules {
+        syntax::rules(self.language())
+    }
+
+    pub fn parent(&self) -> Option<Decl> {
+        self.def().parent.map(|parent| self.source.symbol(parent))
+    }
+
+    /// The class, interface or object that this is a member of.
+    pub fn owner(&self) -> Option<Decl> {
+        self.parent().filter(|_| self.def().is(Flags::MEMBER))
+    }
+
+    /// The names of its parents and its own, outermost first.
+    pub fn path(&self) -> Vec<&str> {
+        let facts = &self.source.facts;
+        let chain = std::iter::successors(Some(self.def()), |def| def.parent.map(|parent| &facts[parent]));
+        let mut names: Vec<_> =
+            chain.filter(|def| !def.is_anonymous()).map(|def| self.source.text.slice(def.name)).collect();
+        names.reverse();
+        names
+    }
+
+    /// Its path joined by dots, with `~N` where symbols of one file would share that.
+    pub fn qualified_name(&self) -> &str {
+        let names = self.source.qualified.get_or_init(|| {
+            let mut sharing: FxHashMap<String, Vec<Decl>> = FxHashMap::default();
+            for symbol in self.source.symbols() {
+                sharing.entry(symbol.path().join(".")).or_default().push(symbol);
+            }
+            let mut names = FxHashMap::default();
+            for (name, mut symbols) in sharing {
+                symbols.sort_by_key(|symbol| symbol.def().name);
+                for (index, symbol) in symbols.iter().enumerate() {
+                    names.insert(
+                        symbol.id,
+                        if symbols.len() == 1 { name.clone() } else { format!("{name}~{}", index + 1) },
+                    );
+                }
+            }
+            names
+        });
+        names.get(&self.def().symbol).map_or(self.name(), String::as_str)
+    }
+}
+
+impl PartialEq for Decl {
+    fn eq(&self, other: &Decl) -> bool {
+        self.id == other.id && Arc::ptr_eq(&self.source, &other.source)
+    }
+}
+
+impl Eq for Decl {}
+
+impl Hash for Decl {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (Arc::as_ptr(&self.source), self.id).hash(state);
+    }
+}
+
+impl std::fmt::Debug for Decl {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.source.path().display(), self.qualified_name())
+    }
+}

@@ -1,0 +1,128 @@
+//! Finds a server's program, and fills in its description for one project.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::config::{Config, Home, ServerSpec};
+use crate::model::Environment;
+use crate::process;
+use crate::workspace::{Project, PythonEnvironment, Snapshot};
+
+/// Everything needed to start one server.
+#[derive(Debug, Clone)]
+pub struct Launch {
+    pub name: String,
+    pub program: PathBuf,
+    pub root: PathBuf,
+    /// With its placeholders filled in and, in a trusted workspace, its `trusted` keys set.
+    pub spec: ServerSpec,
+    /// Trust would have given it more to go on.
+    pub held_back: bool,
+    pub(super) env: Environment,
+    /// The environment may lie outside the workspace, where no revision notices an install.
+    last_install: Option<std::time::SystemTime>,
+}
+
+/// A server's program and the files beside it that it needs.
+pub struct Located {
+    pub program: PathBuf,
+    beside: BTreeMap<String, Vec<PathBuf>>,
+}
+
+/// Looks in our own install folder, then on `PATH`.
+pub fn locate(name: &str, spec: &ServerSpec, home: &Home, env: &Environment) -> Option<Located> {
+    let installed = spec.install.as_ref().and_then(|install| first_match(&home.servers().join(name), &install.program));
+    let via = || {
+        let via = spec.via.as_ref()?;
+        next_to(&process::find(&via.command, env)?, &via.program)
+    };
+    let program = installed.or_else(|| process::find(&spec.command, env)).or_else(via)?;
+    let beside = spec.beside.iter().map(|(name, globs)| Some((name.clone(), vec![next_to(&program, globs)?])));
+    Some(Located { beside: beside.collect::<Option<_>>()?, program })
+}
+
+impl Launch {
+    /// How to start the server `name` for `project`, if it is installed.
+    pub fn new(
+        name: &str,
+        config: &Config,
+        env: &Environment,
+        snapshot: &Snapshot,
+        project: &Project,
+    ) -> Option<Launch> {
+        let spec = config.servers.get(name)?;
+        let Located { program, beside: mut values } = locate(name, spec, &config.home, env)?;
+        let python = snapshot.python_environment(project, env);
+        let mut set = |name: &str, paths: Vec<PathBuf>| values.insert(name.to_owned(), paths);
+        set("root", vec![project.server_root.clone()]);
+        set("import_paths", snapshot.import_paths(project));
+        set("environment", python.iter().map(|it| it.root.clone()).collect());
+        set("interpreter", python.iter().map(PythonEnvironment::interpreter).collect());
+        set("site_packages", python.iter().flat_map(PythonEnvironment::site_packages).collect());
+
+        let filled = |spec: &ServerSpec| {
+            let plain = ServerSpec { trusted: Value::Null, ..spec.clone() };
+            serde_json::from_value::<ServerSpec>(fill(serde_json::to_value(plain).ok()?, &values)?).ok()
+        };
+        let (guarded, full) = (filled(spec)?, filled(&spec.overlaid(spec.trusted.clone()).ok()?)?);
+        Some(Launch {
+            name: name.to_owned(),
+            program,
+            root: project.server_root.clone(),
+            held_back: !config.trusted && guarded != full,
+            spec: if config.trusted { full } else { guarded },
+            env: env.clone(),
+            last_install: python.and_then(|it| it.last_install()),
+        })
+    }
+
+    pub(super) fn is_same_server(&self, other: &Launch) -> bool {
+        (&self.program, &self.root, &self.spec, self.last_install)
+            == (&other.program, &other.root, &other.spec, other.last_install)
+    }
+}
+
+/// Replaces `${name}` in every string. In an array, a lone placeholder becomes one element per path;
+/// elsewhere paths are joined as in `PATH`. A string whose placeholder has no value is left out.
+fn fill(value: Value, values: &BTreeMap<String, Vec<PathBuf>>) -> Option<Value> {
+    let lone = |item: &Value| values.get(item.as_str()?.strip_prefix("${")?.strip_suffix('}')?);
+    Some(match value {
+        Value::String(text) => {
+            let mut pieces = text.split("${");
+            let mut filled = pieces.next()?.to_owned();
+            for piece in pieces {
+                match piece.split_once('}').and_then(|(name, rest)| Some((values.get(name)?, rest))) {
+                    Some((paths, _)) if paths.is_empty() => return None,
+                    Some((paths, rest)) if paths.len() == 1 => filled.extend([&paths[0].to_string_lossy(), rest]),
+                    Some((paths, rest)) => filled.extend([&std::env::join_paths(paths).ok()?.to_string_lossy(), rest]),
+                    None => filled.extend(["${", piece]),
+                }
+            }
+            filled.into()
+        }
+        Value::Array(items) => {
+            let spliced = |item: Value| match lone(&item) {
+                Some(paths) => paths.iter().map(|path| path.to_string_lossy().into()).collect(),
+                None => Vec::from_iter(fill(item, values)),
+            };
+            items.into_iter().flat_map(spliced).collect()
+        }
+        Value::Object(entries) => {
+            entries.into_iter().filter_map(|(key, value)| Some((key, fill(value, values)?))).collect()
+        }
+        other => other,
+    })
+}
+
+/// The first match of `globs`, from the folder that `program` really is in.
+fn next_to(program: &Path, globs: &[String]) -> Option<PathBuf> {
+    let real = dunce::canonicalize(program).ok()?;
+    globs.iter().find_map(|glob| dunce::canonicalize(first_match(real.parent()?, glob)?).ok())
+}
+
+pub(super) fn first_match(dir: &Path, pattern: &str) -> Option<PathBuf> {
+    let pattern = format!("{}/{pattern}", glob::Pattern::escape(dir.to_str()?));
+    glob::glob(&pattern).ok()?.flatten().find(|path| path.is_file())
+}

@@ -1,0 +1,52 @@
+//! Language servers: finding, installing, starting and questioning them.
+//!
+//! No protocol type leaves this module, and no server is known here by name.
+
+mod client;
+mod documents;
+mod install;
+mod launch;
+mod pool;
+mod server;
+mod transport;
+
+use std::path::PathBuf;
+
+pub use documents::Document;
+pub use install::{how_to_get, install};
+pub use launch::{Launch, locate};
+pub use pool::Pool;
+pub use server::{Lease, Server};
+
+use crate::text::{Text, Unit};
+
+/// Why a server gave no answer.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Failure {
+    /// The process is gone or useless, and a new one may do better.
+    #[error("{0}")]
+    Dead(String),
+    /// It has died so often that it is not worth another try just now.
+    #[error("{0}")]
+    Resting(String),
+    /// It lives, but answered this request with an error.
+    #[error("{0}")]
+    Declined(String),
+}
+
+/// A place that a server pointed to. It means nothing until it is checked against the file's text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hit {
+    /// Absent if the place is not in a file, or the server's words could not be read.
+    pub path: Option<PathBuf>,
+    /// It points at the file as a whole, not at a name in it.
+    pub is_module: bool,
+    line: u32,
+    column: u32,
+}
+
+impl Hit {
+    pub fn offset_in(&self, text: &Text) -> Option<u32> {
+        text.offset(self.line, self.column, Unit::Utf16)
+    }
+}

@@ -1,0 +1,135 @@
+//! Starts servers on first use, shares them between queries, and restarts them with back-off.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::client::State;
+use super::{Failure, Launch, Server};
+use crate::model::RunningServer;
+use crate::workspace::Snapshot;
+
+/// Beyond this many, the idle servers that were used longest ago are ended.
+const MAX_SERVERS: usize = 12;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// A query sits out a pause up to this long, and otherwise does without the server.
+const BEARABLE_PAUSE: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub struct Pool {
+    /// The one used last comes last.
+    slots: Mutex<Vec<Slot>>,
+}
+
+struct Slot {
+    launch: Launch,
+    server: Option<Arc<Server>>,
+    starts: u32,
+    /// Deaths since a server last saw a query through.
+    failures: u32,
+    /// When the next start is due, and why the last server died.
+    rest: Option<(Instant, String)>,
+}
+
+impl Pool {
+    /// A server that is ready and knows `snapshot`.
+    pub async fn server(&self, launch: &Launch, snapshot: &Arc<Snapshot>) -> Result<Arc<Server>, Failure> {
+        loop {
+            match self.start(launch, snapshot) {
+                Ok(server) => {
+                    server.client.ready().await?;
+                    server.catch_up(snapshot);
+                    return Ok(server);
+                }
+                Err((due, _)) if due <= Instant::now() + BEARABLE_PAUSE => tokio::time::sleep_until(due.into()).await,
+                Err((_, why)) => return Err(Failure::Resting(why)),
+            }
+        }
+    }
+
+    /// Starts the server ahead of need, if it is not running.
+    pub fn warm_up(&self, launch: &Launch, snapshot: &Arc<Snapshot>) {
+        self.start(launch, snapshot).ok();
+    }
+
+    pub fn running_under(&self, root: &Path) -> Vec<RunningServer> {
+        let describe = |slot: &Slot| RunningServer {
+            name: slot.launch.name.clone(),
+            root: slot.launch.root.display().to_string(),
+            state: match slot.server.as_ref().map(|server| server.client.state()) {
+                Some(State::Starting) => "starting".to_owned(),
+                Some(State::Ready) => "ready".to_owned(),
+                Some(State::Stopping(why) | State::Dead(why)) => format!("failed: {why}"),
+                None => format!("failed: {}", slot.rest.as_ref().map_or("", |(_, why)| why)),
+            },
+            pid: slot.server.as_ref().and_then(|server| server.client.pid),
+            restarts: slot.starts.saturating_sub(1),
+        };
+        let mut running: Vec<_> =
+            self.slots.lock().iter().filter(|slot| slot.launch.root.starts_with(root)).map(describe).collect();
+        running.sort_by(|a, b| (&a.root, &a.name).cmp(&(&b.root, &b.name)));
+        running
+    }
+
+    /// Ends every server, and waits until they are gone.
+    pub async fn shut_down(&self) {
+        let servers: Vec<_> = self.slots.lock().drain(..).filter_map(|slot| slot.server).collect();
+        futures::future::join_all(servers.iter().map(|server| server.condemn("symnav is exiting"))).await;
+    }
+
+    fn start(&self, launch: &Launch, snapshot: &Arc<Snapshot>) -> Result<Arc<Server>, (Instant, String)> {
+        let mut slots = self.slots.lock();
+        let mut slot = match slots.iter().position(|slot| slot.launch.is_same_server(launch)) {
+            Some(index) => slots.remove(index),
+            None => Slot { launch: launch.clone(), server: None, starts: 0, failures: 0, rest: None },
+        };
+        let server = slot.server(snapshot);
+        // A server whose settings have changed since is of no more use.
+        slots.retain(|other| {
+            other.is_busy() || (&other.launch.name, &other.launch.root) != (&launch.name, &launch.root)
+        });
+        while let Some(idle) = slots.iter().position(|slot| !slot.is_busy()).filter(|_| slots.len() >= MAX_SERVERS) {
+            slots.remove(idle);
+        }
+        slots.push(slot);
+        server
+    }
+}
+
+impl Slot {
+    fn is_busy(&self) -> bool {
+        self.server.as_ref().is_some_and(|server| Arc::strong_count(server) > 1)
+    }
+
+    fn server(&mut self, snapshot: &Arc<Snapshot>) -> Result<Arc<Server>, (Instant, String)> {
+        if let Some(server) = self.server.take() {
+            if server.is_proven() {
+                self.failures = 0;
+            }
+            match server.client.state() {
+                State::Stopping(why) | State::Dead(why) => self.back_off(why),
+                _ if server.can_catch_up(snapshot) => return Ok(Arc::clone(self.server.insert(server))),
+                _ => {}
+            }
+        }
+        loop {
+            if let Some(rest) = self.rest.clone().filter(|(due, _)| Instant::now() < *due) {
+                return Err(rest);
+            }
+            self.starts += 1;
+            match Server::start(&self.launch, snapshot) {
+                Ok(server) => return Ok(Arc::clone(self.server.insert(Arc::new(server)))),
+                Err(failure) => self.back_off(failure.to_string()),
+            }
+        }
+    }
+
+    fn back_off(&mut self, why: String) {
+        let pause = FIRST_PAUSE.saturating_mul(3u32.saturating_pow(self.failures)).min(LONGEST_PAUSE);
+        self.failures += 1;
+        self.rest = Some((Instant::now() + pause, why));
+    }
+}

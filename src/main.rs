@@ -1,0 +1,5 @@
+//! The `symnav` executable.
+
+fn main() -> std::process::ExitCode {
+    symnav::main()
+}

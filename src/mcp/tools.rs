@@ -1,0 +1,119 @@
+//! The tools and their schemas. Each field has one plain type, which every client can handle.
+
+use rmcp::model::ToolAnnotations;
+use serde_json::{Map, Value, json};
+
+use super::arguments::Arguments;
+use crate::model::{Question, Result};
+
+pub(super) struct Tool {
+    pub name: &'static str,
+    description: &'static str,
+    own: &'static [Parameter],
+    pub question: fn(&Arguments) -> Result<Question>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Parameter {
+    pub name: &'static str,
+    pub kind: Kind,
+    description: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Text,
+    Integer,
+    Number,
+    Boolean,
+    OneOf(&'static [&'static str]),
+}
+
+const fn parameter(name: &'static str, kind: Kind, description: &'static str) -> Parameter {
+    Parameter { name, kind, description }
+}
+
+const TARGET: Parameter =
+    parameter("target", Kind::Text, "name, Type.method, path:Type.method, path:LINE:COLUMN, package#export, or an id");
+const TIMEOUT: Parameter = parameter("timeout", Kind::Number, "Seconds before answering with what is known (20)");
+const SOURCES: Parameter = parameter("sources", Kind::Text, "`syntax` to ask no language server");
+
+const COMMON: &[Parameter] = &[
+    parameter("dir", Kind::Text, "A folder in the workspace"),
+    parameter("format", Kind::OneOf(&["text", "json"]), "Default: text"),
+    parameter("limit", Kind::Integer, "Results per page; 0 for all"),
+    parameter("cursor", Kind::Text, "From the previous page"),
+];
+
+pub(super) static ALL: &[Tool] = &[
+    Tool {
+        name: "references",
+        description: "Every use of a symbol, through aliases, re-exports and overrides, and what could not be checked.",
+        own: &[
+            TARGET,
+            parameter("ruled_out", Kind::Boolean, "Also list name matches that are other symbols"),
+            parameter("mentions", Kind::Boolean, "Also list the name in strings, templates and config"),
+            TIMEOUT,
+            SOURCES,
+        ],
+        question: |it| {
+            Ok(Question::References {
+                target: it.target()?,
+                ruled_out: it.flag("ruled_out")?,
+                mentions: it.flag("mentions")?,
+            })
+        },
+    },
+    Tool {
+        name: "callers",
+        description: "Who calls a function, passes it as a value, or constructs a class. Audited like references.",
+        own: &[TARGET, parameter("depth", Kind::Integer, "Levels of callers, 1 to 10 (1)"), TIMEOUT, SOURCES],
+        question: |it| Ok(Question::Callers { target: it.target()?, depth: it.integer("depth")?.unwrap_or(1) }),
+    },
+    Tool {
+        name: "definition",
+        description: "A symbol's location, signature, docs and source.",
+        own: &[TARGET, TIMEOUT, SOURCES],
+        question: |it| Ok(Question::Definition { target: it.target()? }),
+    },
+    Tool {
+        name: "status",
+        description: "The workspace's repos and languages, how many files a server covers, and the servers' state.",
+        own: &[],
+        question: |_| Ok(Question::Status),
+    },
+];
+
+impl Tool {
+    pub fn parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.own.iter().chain(COMMON)
+    }
+
+    pub fn describe(&self) -> rmcp::model::Tool {
+        let properties: Map<_, _> = self.parameters().map(|it| (it.name.to_owned(), it.schema())).collect();
+        let required = self.own.iter().map(|it| it.name).filter(|name| *name == TARGET.name).collect::<Vec<_>>();
+        let schema = [
+            ("type", json!("object")),
+            ("properties", properties.into()),
+            ("required", json!(required)),
+            ("additionalProperties", json!(false)),
+        ];
+        let schema: Map<_, _> = schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+        rmcp::model::Tool::new(self.name, self.description, schema)
+            .with_annotations(ToolAnnotations::new().read_only(true).open_world(false))
+    }
+}
+
+impl Parameter {
+    fn schema(&self) -> Value {
+        let mut schema = match self.kind {
+            Kind::Text => json!({"type": "string"}),
+            Kind::Integer => json!({"type": "integer"}),
+            Kind::Number => json!({"type": "number"}),
+            Kind::Boolean => json!({"type": "boolean"}),
+            Kind::OneOf(words) => json!({"type": "string", "enum": words}),
+        };
+        schema["description"] = self.description.into();
+        schema
+    }
+}

@@ -1,0 +1,279 @@
+//! Answers. Their serialised field names are the public JSON contract.
+
+use serde::{Deserialize, Serialize};
+
+use super::Status;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Answer {
+    Sites(Sites),
+    Definitions(Definitions),
+    Status(Status),
+}
+
+impl Answer {
+    pub fn coverage_mut(&mut self) -> Option<&mut Coverage> {
+        match self {
+            Answer::Sites(Sites { coverage, .. }) | Answer::Definitions(Definitions { coverage, .. }) => Some(coverage),
+            Answer::Status(_) => None,
+        }
+    }
+}
+
+/// Places that have to do with one symbol, and how sure the list is.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Sites {
+    pub relation: Relation,
+    pub symbol: Symbol,
+    pub coverage: Coverage,
+    pub notes: Vec<String>,
+    pub results: Vec<Site>,
+    pub ruled_out: Option<Vec<Aside>>,
+    pub mentioned: Option<Vec<Aside>>,
+}
+
+/// What the sites of an answer are to its symbol.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Relation {
+    References,
+    Callers,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Definitions {
+    pub symbol: Symbol,
+    pub coverage: Coverage,
+    pub notes: Vec<String>,
+    pub results: Vec<Declaration>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Location {
+    pub repo: String,
+    /// Relative to the repo's root, with `/`. Absolute for a file outside the workspace.
+    pub path: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Symbol {
+    pub id: String,
+    pub name: String,
+    pub kind: SymbolKind,
+    #[serde(flatten)]
+    pub location: Location,
+}
+
+/// Declares an enum whose variants are written as the given words, in JSON and in text alike.
+macro_rules! words {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum $name {
+            $($(#[$doc])* #[serde(rename = $word)] $variant,)*
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(match self { $($name::$variant => $word,)* })
+            }
+        }
+    };
+}
+
+words! {
+    SymbolKind {
+        Module = "module",
+        Class = "class",
+        Interface = "interface",
+        Enum = "enum",
+        Type = "type",
+        Function = "function",
+        Method = "method",
+        Constructor = "constructor",
+        Field = "field",
+        Variable = "variable",
+        Parameter = "parameter",
+        Import = "import",
+    }
+}
+
+words! {
+    Role {
+        Call = "call",
+        Read = "read",
+        Write = "write",
+        Type = "type",
+        Import = "import",
+        Export = "export",
+        Definition = "definition",
+    }
+}
+
+words! {
+    /// Ordered from the surest down.
+    Certainty {
+        Confirmed = "confirmed",
+        Likely = "likely",
+        Possible = "possible",
+    }
+}
+
+words! {
+    Witness {
+        Lsp = "lsp",
+        Syntax = "syntax",
+    }
+}
+
+words! {
+    GapKind {
+        ServerMissing = "server_missing",
+        ServerFailed = "server_failed",
+        NoServer = "no_server",
+        Timeout = "timeout",
+        Changed = "changed",
+        Untrusted = "untrusted",
+        SkippedFile = "skipped_file",
+        SyntaxError = "syntax_error",
+        NoGrammar = "no_grammar",
+        Limit = "limit",
+        Unresolved = "unresolved",
+        Implicit = "implicit",
+    }
+}
+
+impl SymbolKind {
+    pub fn is_callable(self) -> bool {
+        matches!(self, SymbolKind::Function | SymbolKind::Method | SymbolKind::Constructor)
+    }
+
+    pub fn is_type(self) -> bool {
+        matches!(self, SymbolKind::Class | SymbolKind::Interface | SymbolKind::Enum | SymbolKind::Type)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Site {
+    #[serde(flatten)]
+    pub location: Location,
+    pub role: Role,
+    pub certainty: Certainty,
+    pub source: Witness,
+    /// The site names another member of the symbol's override family.
+    pub dispatch: bool,
+    /// Why the site is less than confirmed.
+    pub reason: Option<String>,
+    /// The id of the nearest named symbol around the site. Module-level code has none.
+    #[serde(rename = "in")]
+    pub within: Option<String>,
+    pub text: String,
+    /// What a possible site's member is looked up on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub receiver: Option<String>,
+    #[serde(flatten)]
+    pub edge: Option<Edge>,
+}
+
+/// A site's place in a call tree.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Edge {
+    pub depth: u32,
+    /// The id of the symbol that the site calls.
+    pub calls: String,
+    /// The call closes a cycle, so the tree stops here.
+    pub cycle: bool,
+}
+
+/// An occurrence of the name that is not a use: ruled out, or a mention.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Aside {
+    #[serde(flatten)]
+    pub location: Location,
+    pub reason: String,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Declaration {
+    #[serde(flatten)]
+    pub location: Location,
+    pub end_line: u32,
+    pub id: String,
+    pub certainty: Certainty,
+    pub source: Witness,
+    pub signature: String,
+    pub docs: Option<String>,
+    pub source_text: String,
+    /// Lines of the declaration that `source_text` leaves out.
+    pub lines_omitted: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Coverage {
+    pub complete: bool,
+    pub confirmed: usize,
+    pub likely: usize,
+    pub possible: usize,
+    pub ruled_out: usize,
+    pub mentions: usize,
+    pub gaps: Vec<Gap>,
+}
+
+impl Coverage {
+    /// The only place where an answer is declared complete.
+    pub fn new(certainties: impl IntoIterator<Item = Certainty>, mut gaps: Vec<Gap>) -> Coverage {
+        let (mut confirmed, mut likely, mut possible) = (0, 0, 0);
+        for certainty in certainties {
+            match certainty {
+                Certainty::Confirmed => confirmed += 1,
+                Certainty::Likely => likely += 1,
+                Certainty::Possible => possible += 1,
+            }
+        }
+        gaps.sort();
+        gaps.dedup();
+        let complete = possible == 0 && gaps.is_empty();
+        Coverage { complete, confirmed, likely, possible, ruled_out: 0, mentions: 0, gaps }
+    }
+
+    pub fn add(&mut self, gap: Gap) {
+        self.complete = false;
+        self.gaps.push(gap);
+    }
+}
+
+/// Something that an answer could not check, and what would close it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Gap {
+    pub kind: GapKind,
+    pub message: String,
+    pub fix: String,
+}
+
+impl Gap {
+    pub fn new(kind: GapKind, message: impl Into<String>, fix: impl Into<String>) -> Gap {
+        Gap { kind, message: message.into(), fix: fix.into() }
+    }
+
+    pub fn timeout(message: impl Into<String>) -> Gap {
+        Gap::new(GapKind::Timeout, message, "ask again, or raise `--timeout`")
+    }
+}
+
+/// Names the first few of `items` and counts the rest, so that a message stays short.
+pub fn some_of<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let named = items.by_ref().take(3).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => named,
+        rest => format!("{named} and {rest} more"),
+    }
+}
+
+/// `1 site`, `2 sites`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,17 @@
+//! Plain data shared by every layer. Nothing here does I/O.
+
+mod answer;
+mod error;
+mod language;
+mod request;
+mod span;
+mod status;
+mod target;
+
+pub use answer::*;
+pub use error::{Error, ErrorKind, Result};
+pub use language::Language;
+pub use request::*;
+pub use span::{Position, Span};
+pub use status::*;
+pub use target::{QualifiedName, Target};

@@ -1,0 +1,85 @@
+//! Questions, with everything that answering them depends on.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Error, ErrorKind, Result};
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
+pub const MAX_DEPTH: u32 = 10;
+const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Request {
+    /// The absolute folder that the question is asked from.
+    pub dir: PathBuf,
+    pub env: Environment,
+    pub question: Question,
+    pub sources: Sources,
+    pub install_servers: bool,
+    /// The caller wants a later page, so an answer already given for this revision will do.
+    pub continued: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Question {
+    References { target: String, ruled_out: bool, mentions: bool },
+    Callers { target: String, depth: u32 },
+    Definition { target: String },
+    Status,
+}
+
+/// The asking process's environment variables.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Environment(pub BTreeMap<String, String>);
+
+impl Environment {
+    /// A variable that is set to nothing counts as unset.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn user_home(&self) -> Option<&Path> {
+        self.get("HOME").or_else(|| self.get("USERPROFILE")).map(Path::new)
+    }
+}
+
+/// The witnesses that may be heard. Syntax always finds the candidates.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Sources {
+    pub lsp: bool,
+}
+
+impl Default for Sources {
+    fn default() -> Sources {
+        Sources { lsp: true }
+    }
+}
+
+impl FromStr for Sources {
+    type Err = Error;
+
+    fn from_str(list: &str) -> Result<Sources> {
+        let mut sources = Sources { lsp: false };
+        for name in list.split(',').map(str::trim) {
+            match name {
+                "lsp" => sources.lsp = true,
+                // No index can be imported, so SCIP is a witness with nothing to say.
+                "syntax" | "scip" => {}
+                _ => return Err(ErrorKind::Usage.because(format!("unknown source `{name}`; use lsp, scip or syntax"))),
+            }
+        }
+        Ok(sources)
+    }
+}
+
+pub fn timeout_from_seconds(seconds: f64) -> Result<Duration> {
+    if seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS {
+        return Ok(Duration::from_secs_f64(seconds));
+    }
+    Err(ErrorKind::Usage.because(format!("timeout must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds")))
+}

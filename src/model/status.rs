@@ -1,0 +1,63 @@
+//! Reports on the workspace and on the language servers.
+
+use serde::{Deserialize, Serialize};
+
+use super::Language;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Status {
+    pub root: String,
+    pub trusted: bool,
+    pub revision: u64,
+    pub repos: Vec<RepoStatus>,
+    pub languages: Vec<LanguageStatus>,
+    pub servers: Vec<RunningServer>,
+    /// Source files that no answer can see into.
+    pub skipped: Vec<SkippedFile>,
+    pub disk_bytes: u64,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RepoStatus {
+    pub name: String,
+    pub path: String,
+    pub files: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LanguageStatus {
+    pub language: Language,
+    pub files: usize,
+    /// The files that can be parsed and have a server installed.
+    pub served: usize,
+    pub projects: usize,
+    pub server: Option<String>,
+    pub fix: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RunningServer {
+    pub name: String,
+    pub root: String,
+    pub state: String,
+    pub pid: Option<u32>,
+    pub restarts: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SkippedFile {
+    pub path: String,
+    pub reason: String,
+}
+
+/// A server that symnav knows how to run.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct KnownServer {
+    pub name: String,
+    pub languages: Vec<Language>,
+    /// Where its program is, if it is installed.
+    pub path: Option<String>,
+    /// The command that installs it.
+    pub install: String,
+}

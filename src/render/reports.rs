@@ -1,0 +1,81 @@
+//! Definitions, the status and the list of servers as text.
+
+use serde_json::json;
+
+use super::page::Page;
+use super::{Format, heading, plain, put};
+use crate::model::{Definitions, KnownServer, Status, count};
+
+pub(super) fn definitions(answer: &Definitions, page: &Page) -> String {
+    let mut out = String::new();
+    heading(&mut out, "definition", &answer.symbol, &answer.coverage, &answer.notes, page);
+    for result in page.of(&answer.results) {
+        let place = &result.location;
+        put!(out, "\n{}:{}:{} (to line {})", plain(&place.path), place.line, place.column, result.end_line);
+        // A docstring is part of the source already.
+        let docs = result
+            .docs
+            .iter()
+            .filter(|docs| !docs.lines().next().is_some_and(|first| result.source_text.contains(first)));
+        for line in docs.flat_map(|docs| docs.lines()).chain(result.source_text.lines()) {
+            put!(out, "| {}", plain(&line.replace('\t', "    ")));
+        }
+        if result.lines_omitted > 0 {
+            put!(out, "and {} more", count(result.lines_omitted as usize, "line"));
+        }
+    }
+    out + &page.footer()
+}
+
+pub(super) fn status(status: &Status, page: &Page) -> String {
+    let mut out = String::new();
+    let trust = if status.trusted { "trusted" } else { "not trusted" };
+    put!(out, "workspace {} ({trust}, revision {})", plain(&status.root), status.revision);
+    for repo in &status.repos {
+        put!(out, "repo {}: {}", plain(&repo.name), count(repo.files, "file"));
+    }
+    for it in &status.languages {
+        let server =
+            it.server.as_ref().map(|name| format!("by {name}")).or(it.fix.as_ref().map(|fix| format!("(fix: {fix})")));
+        put!(
+            out,
+            "{}: {} of {} in {} served {}",
+            it.language.name(),
+            it.served,
+            count(it.files, "file"),
+            count(it.projects, "project"),
+            server.unwrap_or_default()
+        );
+    }
+    for it in &status.servers {
+        put!(
+            out,
+            "server {} at {}: {}, {}",
+            it.name,
+            plain(&it.root),
+            plain(&it.state),
+            count(it.restarts as usize, "restart")
+        );
+    }
+    put!(out, "disk use: {} MB", status.disk_bytes.div_ceil(1_000_000));
+    for note in &status.notes {
+        put!(out, "note: {}", plain(note));
+    }
+    for file in page.of(&status.skipped) {
+        put!(out, "skipped {}: {}", plain(&file.path), file.reason);
+    }
+    out + &page.footer()
+}
+
+pub fn servers(servers: &[KnownServer], format: Format) -> String {
+    if format == Format::Json {
+        return format!("{}\n", json!({"servers": servers}));
+    }
+    let mut out = String::new();
+    for server in servers {
+        let languages: Vec<_> = server.languages.iter().map(|language| language.name()).collect();
+        let place = server.path.clone().unwrap_or_else(|| format!("missing; {}", server.install));
+        put!(out, "{} ({}): {place}", server.name, languages.join(", "));
+    }
+    out
+}

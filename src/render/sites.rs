@@ -1,0 +1,101 @@
+//! Sites as compact text, grouped by file and enclosing symbol.
+
+use super::page::Page;
+use super::{heading, plain, put};
+use crate::model::{Aside, Certainty, Location, Relation, Role, Site, Sites};
+
+pub(super) fn text(answer: &Sites, page: &Page) -> String {
+    let mut out = String::new();
+    let title = match answer.relation {
+        Relation::References => "references",
+        Relation::Callers => "callers",
+    };
+    heading(&mut out, title, &answer.symbol, &answer.coverage, &answer.notes, page);
+    let home = &answer.symbol.location.repo;
+    for section in page.of(&answer.results).chunk_by(|a, b| section_title(a) == section_title(b)) {
+        if let Some(title) = section_title(&section[0]) {
+            put!(out, "\n{}:", plain(&title));
+        }
+        for sites in section.chunk_by(|a, b| same_file(&a.location, &b.location)) {
+            put!(out, "{}", file(&sites[0].location, home));
+            in_file(&mut out, sites);
+        }
+    }
+    for (title, asides) in [("ruled out", &answer.ruled_out), ("mentions", &answer.mentioned)] {
+        list(&mut out, title, page.of(asides.as_deref().unwrap_or_default()), home);
+    }
+    out + &page.footer()
+}
+
+/// The sure sites of the symbol itself need no title.
+fn section_title(site: &Site) -> Option<String> {
+    let level = site
+        .edge
+        .as_ref()
+        .filter(|edge| edge.depth > 1)
+        .map(|edge| format!("depth {}, callers of {}", edge.depth, edge.calls));
+    let doubt =
+        site.reason.as_ref().filter(|_| site.certainty == Certainty::Possible).map(|reason| match &site.receiver {
+            Some(receiver) => format!("possible, on `{receiver}` ({reason})"),
+            None => format!("possible ({reason})"),
+        });
+    level.into_iter().chain(doubt).reduce(|level, doubt| format!("{level}; {doubt}"))
+}
+
+fn in_file(out: &mut String, sites: &[Site]) {
+    let mut previous = "";
+    for group in sites.chunk_by(|a, b| a.within == b.within) {
+        let name = group[0].within.as_deref().and_then(|id| id.rsplit(':').next());
+        if let Some(name) = name {
+            // The methods of one class name it once.
+            let shared =
+                name.rsplit_once('.').filter(|(owner, _)| previous.rsplit_once('.').is_some_and(|it| it.0 == *owner));
+            put!(out, " {}", &name[shared.map_or(0, |(owner, _)| owner.len())..]);
+        }
+        previous = name.unwrap_or_default();
+        for site in group {
+            put!(
+                out,
+                "{}{}:{} {}{}",
+                if name.is_some() { "  " } else { " " },
+                site.location.line,
+                site.location.column,
+                marks(site),
+                site.text
+            );
+        }
+    }
+}
+
+/// What the source line does not show by itself. It comes first, where the line's own text cannot forge it.
+fn marks(site: &Site) -> String {
+    let mut marks = Vec::new();
+    if let (Certainty::Likely, Some(reason)) = (site.certainty, &site.reason) {
+        marks.push(format!("{}: {reason}", if site.dispatch { "likely, by dispatch" } else { "likely" }));
+    }
+    if let Some(edge) = &site.edge {
+        marks.extend((site.role == Role::Read).then(|| "as a value".to_owned()));
+        marks.extend(edge.cycle.then(|| "cycle".to_owned()));
+    }
+    if marks.is_empty() { String::new() } else { format!("[{}] ", plain(&marks.join("; "))) }
+}
+
+fn list(out: &mut String, title: &str, asides: &[Aside], home: &str) {
+    if !asides.is_empty() {
+        put!(out, "\n{title}:");
+    }
+    for asides in asides.chunk_by(|a, b| same_file(&a.location, &b.location)) {
+        put!(out, "{}", file(&asides[0].location, home));
+        for Aside { location, reason, text } in asides {
+            put!(out, " {}:{} [{}] {text}", location.line, location.column, plain(reason));
+        }
+    }
+}
+
+fn same_file(a: &Location, b: &Location) -> bool {
+    (&a.repo, &a.path) == (&b.repo, &b.path)
+}
+
+fn file(location: &Location, home: &str) -> String {
+    plain(&if location.repo == home { location.path.clone() } else { format!("{}//{}", location.repo, location.path) })
+}

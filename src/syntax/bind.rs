@@ -1,0 +1,141 @@
+//! Enters definitions into their scopes and owners, and groups the declarations of each symbol.
+
+use rustc_hash::FxHashMap;
+
+use super::Rules;
+use super::facts::{Def, DefId, Expr, Facts, Flags, Form, ScopeId, ScopeKind, TokenId};
+use crate::model::{Role, Span, SymbolKind};
+use crate::text::Text;
+
+/// What can only be settled once names are bound.
+pub(super) struct Pending<'a> {
+    /// Names declared to live in an outer scope, and whether that is the file's.
+    pub redirects: &'a [(Span, bool)],
+    /// Members defined outside their owner's body, with the token that names the owner.
+    pub out_of_line: Vec<(DefId, TokenId)>,
+    /// Assignments to members. Those on a method's own instance declare a field.
+    pub assignments: Vec<(TokenId, Def)>,
+}
+
+pub(super) fn bind(facts: &mut Facts, text: &Text, rules: &Rules, pending: Pending) {
+    redirect(facts, text, pending.redirects);
+    let mut in_order: Vec<DefId> = facts.defs().map(|(id, _)| id).collect();
+    in_order.sort_by_key(|&id| facts[id].name.start);
+    for &id in &in_order {
+        place(facts, id, text, rules);
+    }
+    for (id, owner) in pending.out_of_line {
+        if let Some(&owner) = facts.lookup(&facts[owner], text.slice(facts[owner].span)).first() {
+            add_member(facts, id, owner, text, rules);
+        }
+    }
+    for (token, def) in pending.assignments {
+        let Some(class) = instance_class(facts, token, text) else { continue };
+        let id = DefId::new(facts.defs.len());
+        facts.defs.push(Def { symbol: id, flags: Flags::ASSIGNED, ..def });
+        facts[token].def = Some(id);
+        add_member(facts, id, class, text, rules);
+    }
+    for index in 0..facts.tokens.len() {
+        let Some(id) = facts.tokens[index].def else { continue };
+        let reassigns = matches!(facts[id].kind, SymbolKind::Variable | SymbolKind::Field) && facts[id].symbol != id;
+        if reassigns && facts.tokens[index].role == Role::Definition {
+            facts.tokens[index].role = Role::Write;
+        }
+    }
+    in_order.retain(|&id| {
+        facts[id].scope == ScopeId::FILE && facts[id].kind == SymbolKind::Variable && !facts[id].is_anonymous()
+    });
+    facts.variables = in_order;
+}
+
+/// Moves the definitions of names declared `global` or `nonlocal` to where they live.
+fn redirect(facts: &mut Facts, text: &Text, redirects: &[(Span, bool)]) {
+    let declared: FxHashMap<_, _> =
+        redirects.iter().map(|&(name, global)| ((facts.scope_at(name.start), text.slice(name)), global)).collect();
+    for id in (0..facts.defs.len()).map(DefId::new) {
+        while facts[id].scope != ScopeId::FILE
+            && let Some(&global) = declared.get(&(facts[id].scope, text.slice(facts[id].name)))
+        {
+            let function = facts.around(facts[id].scope).skip(1).find(|&it| facts[it].kind == ScopeKind::Function);
+            facts[id].scope = function.filter(|_| !global).unwrap_or(ScopeId::FILE);
+        }
+    }
+}
+
+fn place(facts: &mut Facts, id: DefId, text: &Text, rules: &Rules) {
+    let def = &facts[id];
+    let (scope, name) = (def.scope, text.slice(def.name));
+    let parent = facts.around(scope).filter_map(|it| facts[it].owner).find(|&owner| owner != id);
+    let in_body = facts[scope].kind >= ScopeKind::Class;
+    let stays_inside = def.kind == SymbolKind::Parameter || def.is(Flags::INNER) || def.is_anonymous();
+    let owner = if def.is(Flags::PROPERTY) {
+        facts.class_around(scope)
+    } else {
+        facts[scope].owner.filter(|_| in_body && !stays_inside)
+    };
+    let is_name =
+        (!facts[scope].kind.holds_only_members() || stays_inside) && !def.is(Flags::UNBOUND) && !def.is_anonymous();
+
+    facts[id].parent = parent;
+    if let Expr::Body(body) = facts[id].value
+        && facts[id].kind == SymbolKind::Variable
+        && facts[body].kind == ScopeKind::Function
+    {
+        facts[id].kind = SymbolKind::Function;
+    }
+    if facts[id].is(Flags::RECEIVER)
+        && !parent.is_some_and(|it| facts[it].is(Flags::MEMBER) && !facts[it].is(Flags::STATIC))
+    {
+        facts[id].flags -= Flags::RECEIVER;
+    }
+    if is_name {
+        facts[id].symbol = first_declaration(facts, facts.bound_in(scope, name), id);
+        facts.bindings.entry((scope, name.into())).or_default().push(id);
+    }
+    if let Some(owner) = owner {
+        add_member(facts, id, owner, text, rules);
+    }
+}
+
+fn add_member(facts: &mut Facts, id: DefId, owner: DefId, text: &Text, rules: &Rules) {
+    let name = text.slice(facts[id].name);
+    facts[id].parent = Some(owner);
+    facts[id].symbol = first_declaration(facts, facts.member(owner, name), id);
+    let key = facts[owner].symbol;
+    facts.members.entry(key).or_default().entry(name.into()).or_default().push(id);
+    // A namespace only qualifies its names. They take no part in inheritance.
+    if facts[facts[id].scope].kind == ScopeKind::Namespace && !facts[id].is(Flags::UNBOUND) {
+        return;
+    }
+    let in_class = facts[owner].kind == SymbolKind::Class;
+    let def = &mut facts[id];
+    def.flags |= Flags::MEMBER;
+    def.kind = match def.kind {
+        SymbolKind::Function if in_class && rules.constructors.contains(&name) => SymbolKind::Constructor,
+        SymbolKind::Function => SymbolKind::Method,
+        SymbolKind::Variable | SymbolKind::Parameter => SymbolKind::Field,
+        kind => kind,
+    };
+}
+
+/// Definitions of one name in one place are one symbol, except that an alias stands for something else,
+/// and a static member is not the instance member of the same name.
+fn first_declaration(facts: &Facts, earlier: &[DefId], id: DefId) -> DefId {
+    let is_same = |other: &&DefId| {
+        !facts[**other].is(Flags::ALIAS) && facts[**other].is(Flags::STATIC) == facts[id].is(Flags::STATIC)
+    };
+    earlier.iter().find(is_same).filter(|_| !facts[id].is(Flags::ALIAS)).map_or(id, |&first| facts[first].symbol)
+}
+
+/// The class that `member` is looked up on, if its receiver is `this` or a method's first parameter.
+fn instance_class(facts: &Facts, member: TokenId, text: &Text) -> Option<DefId> {
+    let Form::Member(Expr::Token(receiver)) = facts[member].form else { return None };
+    let receiver = &facts[receiver];
+    let is_instance = match receiver.form {
+        Form::This => true,
+        Form::Name => facts.lookup(receiver, text.slice(receiver.span)).iter().any(|&it| facts[it].is(Flags::RECEIVER)),
+        _ => false,
+    };
+    facts.class_around(receiver.scope).filter(|_| is_instance)
+}

@@ -1,0 +1,73 @@
+//! Reads a definition's signature and docs.
+
+use super::facts::{Def, Expr, Facts, Passage};
+use crate::model::Span;
+use crate::text::{Text, shorten};
+
+const MAX_SIGNATURE_CHARS: usize = 400;
+/// More than this before a definition on its line is other code, not its modifiers.
+const MAX_MODIFIER_BYTES: u32 = 40;
+
+pub struct Description {
+    /// The definition with its decorators and modifiers.
+    pub extent: Span,
+    pub signature: String,
+    pub docs: Option<String>,
+}
+
+pub fn describe(facts: &Facts, text: &Text, def: &Def) -> Description {
+    let from_line_start = |offset: u32| {
+        let start = text.line_around(offset).start;
+        if offset - start <= MAX_MODIFIER_BYTES { start } else { offset }
+    };
+    let first = def.decorators.iter().map(|it| it.start).fold(def.whole.start, u32::min);
+    let extent = Span { start: from_line_start(first), end: def.whole.end };
+
+    let first_line_end = text.line_around(def.name.start).end.min(def.whole.end);
+    let is_short = !matches!(def.value, Expr::Body(_)) && def.kind.is_callable();
+    let end = def.body.unwrap_or(if is_short { def.whole.end } else { first_line_end });
+    let head = text.slice(Span { start: from_line_start(def.whole.start).min(end), end });
+    let head = head.split_whitespace().collect::<Vec<_>>().join(" ");
+    let signature = shorten(head.trim_end_matches([':', '{', ' ']), MAX_SIGNATURE_CHARS);
+
+    let docs = docstring(facts, text, def).or_else(|| comments_above(facts, text, extent.start));
+    Description { extent, signature, docs: docs.filter(|docs| !docs.is_empty()) }
+}
+
+fn docstring(facts: &Facts, text: &Text, def: &Def) -> Option<String> {
+    let body = def.body?;
+    let rest = &text.as_str()[body as usize..];
+    let quoted = rest.strip_prefix(['r', 'R', 'u']).unwrap_or(rest);
+    let content = quoted
+        .strip_prefix("\"\"\"")
+        .or_else(|| quoted.strip_prefix("'''"))
+        .or_else(|| quoted.strip_prefix(['"', '\'']))?;
+    let (span, _) = facts.passage_at(body + (rest.len() - content.len()) as u32)?;
+    let indent = (body - text.line_around(body).start) as usize;
+    let unindent =
+        |line: &'_ str| line[(line.len() - line.trim_start_matches([' ', '\t']).len()).min(indent)..].to_owned();
+    Some(text.slice(span).lines().map(unindent).collect::<Vec<_>>().join("\n").trim().to_owned())
+}
+
+/// The comments that end on the line above `start`, each alone on its lines.
+fn comments_above(facts: &Facts, text: &Text, start: u32) -> Option<String> {
+    let mut first = start;
+    loop {
+        let before = text.as_str()[..first as usize].trim_end();
+        let adjacent = text.position(first).line - text.position(before.len() as u32).line <= 1;
+        match (before.len() as u32).checked_sub(1).and_then(|last| facts.passage_at(last)) {
+            Some((comment, Passage::Comment)) if adjacent && starts_line(text, comment.start) => first = comment.start,
+            _ => break,
+        }
+    }
+    let bare = |line: &'_ str| {
+        let line = line.trim().trim_end_matches("*/").trim_start_matches(['/', '*', '#']);
+        line.strip_prefix(' ').unwrap_or(line).trim_end().to_owned()
+    };
+    let lines: Vec<_> = text.slice(Span { start: first, end: start }).lines().map(bare).collect();
+    (first < start).then(|| lines.join("\n").trim().to_owned())
+}
+
+fn starts_line(text: &Text, offset: u32) -> bool {
+    text.slice(Span { start: text.line_around(offset).start, end: offset }).trim_start().is_empty()
+}

@@ -1,0 +1,363 @@
+//! The facts of one file, and the lookups that need no other file.
+
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use crate::model::{Role, Span, SymbolKind};
+
+pub const DEFAULT_EXPORT: &str = "default";
+/// The name in [`Facts::exports`] of a value that stands for the whole module, as `module.exports` does.
+pub const WHOLE_EXPORT: &str = "=";
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    /// Every name in the code, in order.
+    pub(super) tokens: Vec<Token>,
+    pub(super) defs: Vec<Def>,
+    /// In order of their start, outermost first. The first is the whole file.
+    pub(super) scopes: Vec<Scope>,
+    pub(super) bindings: FxHashMap<(ScopeId, SmolStr), Vec<DefId>>,
+    /// The members of each owner, keyed by its first declaration.
+    pub(super) members: FxHashMap<DefId, FxHashMap<SmolStr, Vec<DefId>>>,
+    /// Top-level variables in order, which name the callbacks in their values.
+    pub(super) variables: Vec<DefId>,
+    /// Comments and strings, in order.
+    pub(super) passages: Vec<(Span, Passage)>,
+    /// What the file exports under each name.
+    pub exports: FxHashMap<SmolStr, Vec<Expr>>,
+    /// The specifiers of the modules whose exports all come through this file.
+    pub stars: Vec<Span>,
+    /// The specifier of every module that the file imports.
+    pub imports: Vec<Span>,
+    /// What the parser could make no sense of.
+    pub errors: Vec<Span>,
+}
+
+macro_rules! ids {
+    ($($id:ident: $item:ty = $field:ident;)*) => {$(
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $id(u32);
+
+        impl $id {
+            pub(super) fn new(index: usize) -> $id {
+                $id(index as u32)
+            }
+        }
+
+        impl Index<$id> for Facts {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.0 as usize]
+            }
+        }
+
+        impl std::ops::IndexMut<$id> for Facts {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id.0 as usize]
+            }
+        }
+    )*};
+}
+
+ids! {
+    TokenId: Token = tokens;
+    DefId: Def = defs;
+    ScopeId: Scope = scopes;
+}
+
+impl ScopeId {
+    pub const FILE: ScopeId = ScopeId(0);
+}
+
+#[derive(Debug)]
+pub struct Token {
+    pub span: Span,
+    pub form: Form,
+    pub role: Role,
+    pub scope: ScopeId,
+    /// The definition that this is the name of.
+    pub def: Option<DefId>,
+    /// It only repeats a use, as a closing tag does.
+    pub echo: bool,
+}
+
+/// How a token gets its meaning.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// From the scopes around it.
+    Name,
+    /// As a member of this receiver.
+    Member(Expr),
+    /// As a parameter of this callee.
+    Keyword(Expr),
+    /// As the export of its own name, or the default export, of the module with this specifier.
+    Import {
+        module: Span,
+        default: bool,
+    },
+    /// It is a new name for this value.
+    Alias(Expr),
+    This,
+    Super,
+    /// It names no symbol: a part of a module's path, a label or a built-in tag.
+    Inert,
+}
+
+/// As much of an expression as name resolution can use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Expr {
+    /// A name, or the last member of a chain.
+    Token(TokenId),
+    /// The result of calling a token.
+    Call(TokenId),
+    /// The module with this specifier.
+    Module(Span),
+    /// A function, class or object written in place.
+    Body(ScopeId),
+    /// A value of a built-in type.
+    Literal,
+    /// One of several values, as in `a or b`.
+    Choice,
+    Unknown,
+}
+
+#[derive(Debug)]
+pub struct Def {
+    /// Empty for a class, object or type that has no name.
+    pub name: Span,
+    pub whole: Span,
+    /// Where the signature ends.
+    pub body: Option<u32>,
+    pub kind: SymbolKind,
+    /// The first declaration of the same symbol in this file.
+    pub symbol: DefId,
+    pub scope: ScopeId,
+    /// The definition that this is a member of, or else the nearest one around it.
+    pub parent: Option<DefId>,
+    pub flags: Flags,
+    pub value: Expr,
+    /// The declared type, or a function's return type.
+    pub annotation: Option<Expr>,
+    pub bases: Vec<Expr>,
+    pub decorators: Vec<Span>,
+}
+
+bitflags::bitflags! {
+    /// A query sets a flag by its name in lower case: as `@flag.static` on a name, or by `(#set! static)`.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+    pub struct Flags: u16 {
+        /// It is looked up on its parent.
+        const MEMBER = 1;
+        const STATIC = 1 << 1;
+        /// An implementation need not have it.
+        const OPTIONAL = 1 << 2;
+        /// Only its own class can stand in for its class.
+        const PRIVATE = 1 << 3;
+        /// It means whatever its value means.
+        const ALIAS = 1 << 4;
+        /// The parameter through which a method gets its instance or class.
+        const RECEIVER = 1 << 5;
+        /// It binds in the nearest function, not the nearest block.
+        const HOIST = 1 << 6;
+        /// Its name is visible only inside itself.
+        const INNER = 1 << 7;
+        /// Its name enters no scope.
+        const UNBOUND = 1 << 8;
+        /// A parameter that also declares a field.
+        const PROPERTY = 1 << 9;
+        /// A field that an assignment to the receiver brings about.
+        const ASSIGNED = 1 << 10;
+        /// Its name is a keyword such as `default`, which says nothing about who uses it.
+        const NAMELESS = 1 << 11;
+        /// It is the default export, or imports it.
+        const DEFAULT = 1 << 12;
+    }
+}
+
+impl ScopeKind {
+    pub(super) fn holds_only_members(self) -> bool {
+        matches!(self, ScopeKind::Members | ScopeKind::Object | ScopeKind::Shape)
+    }
+}
+
+#[derive(Debug)]
+pub struct Scope {
+    pub span: Span,
+    pub kind: ScopeKind,
+    pub parent: Option<ScopeId>,
+    /// The definition whose body this is.
+    pub owner: Option<DefId>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ScopeKind {
+    File,
+    /// A stretch, such as a default argument, that is evaluated outside the scope that it is written in.
+    Outer,
+    /// An example in the docs. It sees the file's names and no others.
+    Example,
+    Function,
+    Block,
+    /// Its definitions are members, and are names too, though not inside its functions.
+    Class,
+    /// Its definitions are members only.
+    Members,
+    /// The same, for a value written in place.
+    Object,
+    /// The same, for a type written in place.
+    Shape,
+    /// Its definitions are members and names.
+    Namespace,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Passage {
+    Comment,
+    String,
+    /// A string where a type is expected.
+    TypeString,
+}
+
+impl Facts {
+    pub fn tokens(&self) -> impl Iterator<Item = (TokenId, &Token)> {
+        self.tokens.iter().enumerate().map(|(index, token)| (TokenId::new(index), token))
+    }
+
+    pub fn defs(&self) -> impl Iterator<Item = (DefId, &Def)> {
+        self.defs.iter().enumerate().map(|(index, def)| (DefId::new(index), def))
+    }
+
+    pub fn token_at(&self, offset: u32) -> Option<TokenId> {
+        let index = self.tokens.partition_point(|token| token.span.end <= offset);
+        self.tokens.get(index).filter(|token| token.span.contains(offset)).map(|_| TokenId::new(index))
+    }
+
+    pub fn passage_at(&self, offset: u32) -> Option<(Span, Passage)> {
+        let index = self.passages.partition_point(|(span, _)| span.end <= offset);
+        self.passages.get(index).copied().filter(|(span, _)| span.contains(offset))
+    }
+
+    pub fn is_garbled(&self, offset: u32) -> bool {
+        let index = self.errors.partition_point(|span| span.end <= offset);
+        self.errors.get(index).is_some_and(|span| span.contains(offset))
+    }
+
+    pub fn scope_at(&self, offset: u32) -> ScopeId {
+        let last_started = ScopeId::new(self.scopes.partition_point(|scope| scope.span.start <= offset).max(1) - 1);
+        self.around(last_started).find(|&id| self[id].span.contains(offset)).unwrap_or(ScopeId::FILE)
+    }
+
+    /// `scope` and the scopes that it is written in.
+    pub fn around(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&id| self[id].parent)
+    }
+
+    /// The definitions that the scope itself gives this name.
+    pub fn bound_in(&self, scope: ScopeId, name: &str) -> &[DefId] {
+        self.bindings.get(&(scope, name.into())).map_or(&[], Vec::as_slice)
+    }
+
+    /// The definitions that `name` can mean at `token`.
+    pub fn lookup(&self, token: &Token, name: &str) -> Vec<DefId> {
+        let mut found = Vec::new();
+        let (mut in_function, mut skip_next) = (false, false);
+        for id in self.around(token.scope) {
+            let kind = self[id].kind;
+            if std::mem::replace(&mut skip_next, kind == ScopeKind::Outer) {
+                continue;
+            }
+            let defs = self.bound_in(id, name);
+            // A class body runs from the top, and its functions do not see it at all.
+            let hidden = kind == ScopeKind::Class
+                && (in_function || !defs.iter().any(|&def| self[def].whole.end <= token.span.start));
+            if !hidden {
+                found.extend(defs);
+                if defs.iter().any(|&def| self[def].can_fill(token.role)) {
+                    break;
+                }
+            }
+            if kind == ScopeKind::Example {
+                found.extend(self.bound_in(ScopeId::FILE, name));
+                break;
+            }
+            in_function |= matches!(kind, ScopeKind::Function | ScopeKind::Block | ScopeKind::Class);
+        }
+        found
+    }
+
+    /// The declarations of the member `name` that `owner` has itself.
+    pub fn member(&self, owner: DefId, name: &str) -> &[DefId] {
+        self.members.get(&self[owner].symbol).and_then(|members| members.get(name)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn members(&self, owner: DefId) -> impl Iterator<Item = (&str, &Def)> {
+        let members = self.members.get(&self[owner].symbol).into_iter().flatten();
+        members.map(|(name, defs)| (name.as_str(), &self[defs[0]]))
+    }
+
+    /// Every declaration in this file of the symbol that `def` declares.
+    pub fn declarations(&self, def: DefId) -> impl Iterator<Item = DefId> {
+        let symbol = self[def].symbol;
+        self.defs().filter(move |(_, other)| other.symbol == symbol).map(|(id, _)| id)
+    }
+
+    /// The class or object whose instance `this` is in `scope`.
+    pub fn class_around(&self, scope: ScopeId) -> Option<DefId> {
+        self.around(scope).find_map(|id| {
+            let owner = self[id].owner?;
+            if self[owner].kind == SymbolKind::Class {
+                return Some(owner);
+            }
+            (self[id].kind == ScopeKind::Function && self[owner].is(Flags::MEMBER)).then_some(self[owner].parent?)
+        })
+    }
+
+    /// The nearest named symbol around `offset`. A callback belongs to whatever it is written in.
+    pub fn enclosing(&self, offset: u32) -> Option<DefId> {
+        let named = |&id: &DefId| {
+            let def = &self[id];
+            let in_nameless_object = def.is(Flags::MEMBER) && def.parent.is_some_and(|it| self[it].is_anonymous());
+            (def.kind.is_callable() || def.kind.is_type())
+                && !def.is_anonymous()
+                && !def.name.contains(offset)
+                && (!in_nameless_object || def.parent.is_some_and(|it| self[it].is(Flags::DEFAULT)))
+        };
+        let scope = self.scope_at(offset);
+        let owner = self.around(scope).filter_map(|id| self[id].owner).find(named);
+        let variable = || {
+            self.around(scope).find(|&id| self[id].kind == ScopeKind::Function)?;
+            let started = self.variables.partition_point(|&id| self[id].whole.start <= offset);
+            self.variables[..started].last().copied().filter(|&id| self[id].whole.contains(offset))
+        };
+        owner.or_else(variable).map(|id| self[id].symbol)
+    }
+
+    /// Whether scope rules keep `def` inside a function or a block.
+    pub fn is_local(&self, def: DefId) -> bool {
+        let def = &self[def];
+        let open = matches!(self[def.scope].kind, ScopeKind::File | ScopeKind::Namespace);
+        !def.is(Flags::MEMBER) && !def.is(Flags::UNBOUND) && !open
+    }
+}
+
+impl Def {
+    pub fn is(&self, flags: Flags) -> bool {
+        self.flags.contains(flags)
+    }
+
+    pub fn is_anonymous(&self) -> bool {
+        self.name.start == self.name.end
+    }
+
+    /// Types and values have separate names in some languages, so one need not hide the other.
+    fn can_fill(&self, role: Role) -> bool {
+        match self.kind {
+            SymbolKind::Interface | SymbolKind::Type => role == Role::Type,
+            SymbolKind::Variable | SymbolKind::Parameter | SymbolKind::Function => role != Role::Type,
+            _ => true,
+        }
+    }
+}

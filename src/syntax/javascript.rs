@@ -1,0 +1,114 @@
+//! JavaScript, TypeScript and TSX: JSDoc types, and what runtimes and frameworks call by themselves.
+
+use std::sync::OnceLock;
+
+use super::{Definition, Embedded, Flags, Passage, Rules};
+use crate::model::Span;
+use crate::text::word_at;
+
+const COMMON: &str = include_str!("queries/ecmascript.scm");
+const JSX: &str = include_str!("queries/jsx.scm");
+const TYPED: &str = include_str!("queries/typescript.scm");
+const UNTYPED: &str = include_str!("queries/javascript.scm");
+
+pub(super) static TYPESCRIPT: Rules =
+    dialect(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &[TYPED, COMMON], true);
+pub(super) static TSX: Rules = dialect(|| tree_sitter_typescript::LANGUAGE_TSX.into(), &[TYPED, COMMON, JSX], true);
+pub(super) static JAVASCRIPT: Rules =
+    dialect(|| tree_sitter_javascript::LANGUAGE.into(), &[UNTYPED, COMMON, JSX], false);
+
+const fn dialect(grammar: fn() -> tree_sitter::Language, query_files: &'static [&'static str], typed: bool) -> Rules {
+    Rules {
+        grammar,
+        query_files,
+        compiled: OnceLock::new(),
+        embedded,
+        constructors: &["constructor"],
+        own_class: &["this", "constructor"],
+        marker_bases: &[],
+        exports_everything: false,
+        keyword_arguments: false,
+        dynamic: !typed,
+        structural: true,
+        implicit_caller,
+    }
+}
+
+const TYPE_TAGS: &str = "type param arg argument returns return typedef property prop extends augments implements satisfies throws template this enum yields";
+
+/// Methods that the language, the browser or a common framework calls on any object that has them.
+const PROTOCOL_METHODS: &str = "toString valueOf toJSON then handleEvent connectedCallback disconnectedCallback \
+    attributeChangedCallback adoptedCallback componentDidMount componentDidUpdate componentWillUnmount \
+    componentDidCatch shouldComponentUpdate getDerivedStateFromProps getDerivedStateFromError";
+
+/// Stems of the files whose exports a framework picks up by convention.
+const CONVENTIONAL_FILES: &str =
+    "page layout route loading error not-found template middleware instrumentation hooks _app _document";
+
+fn embedded(text: &str, comment: Span, passage: Passage) -> Vec<Embedded> {
+    let content = &text[comment.range()];
+    if passage != Passage::Comment || !content.starts_with("/**") {
+        return Vec::new();
+    }
+    let text = &text[..comment.range().end];
+    let mut found = Vec::new();
+    for (at, _) in content.match_indices('@') {
+        let Some(tag) = word_at(text, comment.start + at as u32 + 1) else { continue };
+        let (name, mut rest) = (&text[tag.range()], text[tag.range().end..].trim_start());
+        if name == "import" {
+            let line = text[tag.range().start..].lines().next().unwrap_or_default().trim_end_matches("*/");
+            found.push(Embedded::Statement(Span { start: tag.start, end: tag.start + line.len() as u32 }));
+        } else if let Some(length) = braced(rest).filter(|_| TYPE_TAGS.split(' ').any(|it| it == name)) {
+            let start = text.len() - rest.len();
+            found.push(Embedded::Type(Span::from(start + 1..start + length)));
+            rest = rest[length + 1..].trim_start();
+        }
+        if matches!(name, "typedef" | "callback") {
+            let declared = word_at(text, (text.len() - rest.len()) as u32).filter(|name| name.start < name.end);
+            found.extend(declared.map(Embedded::TypeName));
+        }
+    }
+    found
+}
+
+/// The offset of the brace that closes the one that `text` starts with, before the next tag.
+fn braced(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    for (at, byte) in text.starts_with('{').then_some(text)?.bytes().enumerate() {
+        match byte {
+            b'{' => depth += 1,
+            b'}' if depth == 1 => return Some(at).filter(|&at| at > 1),
+            b'}' => depth -= 1,
+            b'@' if !text[..at].ends_with(['"', '\'']) => break,
+            _ => {}
+        }
+    }
+    None
+}
+
+fn implicit_caller(subject: &Definition) -> Option<String> {
+    let Definition { name, def, path, .. } = *subject;
+    let file = path.file_name()?.to_str()?;
+    let stem = file.split('.').next()?;
+    let under = |folders: &[&str]| path.iter().any(|part| folders.iter().any(|folder| part == *folder));
+    let routed = stem.starts_with('+')
+        || CONVENTIONAL_FILES.split(' ').any(|it| it == stem)
+        || under(&["pages", "routes", "api", "functions"]);
+    let is_hook = |export: &&str| {
+        let hooks = "default load actions loader action handle handleError handleFetch handler middleware meta links config metadata \
+            generateMetadata generateStaticParams getServerSideProps getStaticProps getStaticPaths GET POST PUT PATCH DELETE HEAD OPTIONS";
+        stem.starts_with('+') || hooks.split_whitespace().any(|hook| hook == *export)
+    };
+    let is_angular_hook = ["ngOn", "ngAfter", "ngDoCheck"].iter().any(|prefix| name.starts_with(prefix));
+
+    if let Some(decorator) = subject.decorators.first() {
+        Some(format!("its decorator `@{decorator}` may register it to be called"))
+    } else if def.is(Flags::MEMBER) && (is_angular_hook || PROTOCOL_METHODS.split_whitespace().any(|it| it == name)) {
+        Some("the runtime or a framework calls methods of this name".to_owned())
+    } else if routed && subject.exported_as.iter().any(is_hook) {
+        Some(format!("a framework picks up this export of `{file}` by convention"))
+    } else {
+        let is_loaded = file.contains(".config.") || file.contains(".stories.");
+        (is_loaded && !subject.exported_as.is_empty()).then(|| format!("a tool loads the exports of `{file}`"))
+    }
+}

@@ -1,0 +1,138 @@
+//! Parses a file and the code embedded in it, within a time limit.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use tree_sitter::{ParseOptions, Parser, Point, Range, Tree};
+
+use super::captures::{Compiled, Raw, RawDef, RawForm};
+use super::facts::{Facts, Flags, Passage, ScopeKind};
+use super::{Embedded, Rules, build, rules};
+use crate::model::{Language, Role, Span, SymbolKind};
+use crate::text::Text;
+
+/// Several times what the largest file that we accept needs.
+const TIME_LIMIT: Duration = Duration::from_secs(15);
+
+thread_local! {
+    static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
+}
+
+/// The facts of `text`, or nothing if reading it takes too long or lasts past `deadline`.
+pub fn extract(language: Language, text: &Text, deadline: Option<Instant>) -> Option<Facts> {
+    let rules = rules(language);
+    let query = compiled(rules);
+    let limit = Instant::now() + TIME_LIMIT;
+    let deadline = deadline.map_or(limit, |deadline| deadline.min(limit));
+    let read = |ranges: &[Span], raw: &mut Raw| {
+        let tree = parse(rules, text, ranges, deadline)?;
+        query.run(tree.root_node(), text.as_str(), deadline, raw).then_some(tree)
+    };
+
+    let mut raw = Raw::default();
+    raw.errors = errors(&read(&[], &mut raw)?);
+    mark_type_strings(&mut raw);
+    let passages = std::mem::take(&mut raw.passages);
+    for embedded in passages.iter().flat_map(|&(span, passage)| (rules.embedded)(text.as_str(), span, passage)) {
+        match embedded {
+            Embedded::Type(span) => {
+                raw.regions.push((span, Role::Type));
+                read(&[span], &mut raw)?;
+            }
+            Embedded::Statement(span) => drop(read(&[span], &mut raw)?),
+            Embedded::Example(lines) => {
+                raw.scopes.push((Span { start: lines[0].start, end: lines[lines.len() - 1].end }, ScopeKind::Example));
+                read(&lines, &mut raw)?;
+            }
+            Embedded::TypeName(name) => {
+                raw.tokens.push((name, RawForm::Name));
+                let (kind, flags) = (SymbolKind::Type, Flags::empty());
+                let (value, annotation, body, owner) = (None, None, None, None);
+                raw.defs.push(RawDef {
+                    name,
+                    pattern_index: 0,
+                    whole: name,
+                    kind,
+                    flags,
+                    value,
+                    annotation,
+                    body,
+                    owner,
+                });
+            }
+        }
+    }
+    raw.passages = passages;
+    Some(build::facts(raw, text, rules))
+}
+
+fn compiled(rules: &Rules) -> &Compiled {
+    rules.compiled.get_or_init(|| Compiled::new(&(rules.grammar)(), &rules.query_files.concat()))
+}
+
+/// Parses `ranges` of the text as one piece, or all of it if there are none.
+fn parse(rules: &Rules, text: &Text, ranges: &[Span], deadline: Instant) -> Option<Tree> {
+    let point = |at: u32| Point::new(text.position(at).line as usize - 1, (at - text.line_around(at).start) as usize);
+    let range = |span: &Span| Range {
+        start_byte: span.start as usize,
+        end_byte: span.end as usize,
+        start_point: point(span.start),
+        end_point: point(span.end),
+    };
+    PARSER.with_borrow_mut(|parser| {
+        // Setting the language also discards what a parse that ran out of time left behind.
+        parser.set_language(&(rules.grammar)()).ok()?;
+        parser.set_included_ranges(&ranges.iter().map(range).collect::<Vec<_>>()).ok()?;
+        let bytes = text.as_str().as_bytes();
+        let mut progress =
+            |_: &_| if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+        let options = ParseOptions::new().progress_callback(&mut progress);
+        parser.parse_with_options(&mut |at, _| bytes.get(at..).unwrap_or_default(), None, Some(options))
+    })
+}
+
+/// The outermost nodes that the parser gave up on, in order.
+fn errors(tree: &Tree) -> Vec<Span> {
+    let mut spans = Vec::new();
+    let mut cursor = tree.walk();
+    loop {
+        let node = cursor.node();
+        if node.is_error() {
+            spans.push(node.byte_range().into());
+        } else if node.has_error() && cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return spans;
+            }
+        }
+    }
+}
+
+fn mark_type_strings(raw: &mut Raw) {
+    raw.passages.sort_unstable_by_key(|&(span, _)| (span.start, Reverse(span.end)));
+    raw.passages.dedup_by(|inner, outer| outer.0.covers(inner.0));
+    let roles = build::innermost_roles(&mut raw.regions, raw.passages.iter().map(|(span, _)| span.start));
+    for ((_, passage), role) in raw.passages.iter_mut().zip(roles) {
+        if *passage == Passage::String && role == Role::Type {
+            *passage = Passage::TypeString;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parse_that_runs_out_of_time_leaves_the_next_one_unharmed() {
+        for language in Language::ALL {
+            assert!(extract(language, &Text::new("first(second);\n".repeat(5000)), Some(Instant::now())).is_none());
+            let facts = extract(language, &Text::new("only".to_owned()), None).unwrap();
+            assert_eq!(facts.tokens().map(|(_, token)| token.span).collect::<Vec<_>>(), [Span::from(0..4)]);
+        }
+    }
+}

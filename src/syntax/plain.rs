@@ -1,0 +1,130 @@
+//! Reads a word match where there is no grammar to ask: in strings, config, templates and other source.
+
+use std::path::Path;
+
+use crate::model::{Language, Span};
+use crate::text::{Text, is_word_char};
+
+/// How far around a match is looked at, so that a long line costs no more than a short one.
+const CONTEXT_BYTES: usize = 400;
+
+/// What a file with no grammar is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Plain {
+    /// Code that holds or calls the given family of languages, or any.
+    Source(Option<Language>),
+    /// Code in an unrelated language, which can name the symbol only in a string.
+    Unrelated,
+    Template,
+    Config,
+    Prose,
+}
+
+/// What a word match amounts to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    Candidate,
+    Mention,
+    Nothing,
+}
+
+impl Plain {
+    pub fn of(path: &Path, text: &str) -> Plain {
+        let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default().to_ascii_lowercase();
+        let among = |list: &str| list.split_whitespace().any(|it| it == extension);
+        if among("vue svelte astro mdx marko riot coffee gjs gts civet res es6 jsm") {
+            Plain::Source(Some(Language::TypeScript))
+        } else if among("pyx pxd pxi ipynb py3 pyt tac wsgi sage") {
+            Plain::Source(Some(Language::Python))
+        } else if text.starts_with("#!")
+            || among(
+                "rs go c h cc cpp cxx hh hpp hxx m mm cu java kt kts scala groovy cs fs vb swift rb php pl pm lua dart ex exs \
+                 erl hs ml mli clj cljs zig nim jl r sh bash zsh fish ps1 bat sol elm s asm",
+            )
+        {
+            Plain::Source(None)
+        } else if among(
+            "html htm xhtml jinja jinja2 j2 tmpl tpl hbs handlebars mustache ejs erb njk liquid twig pug mako",
+        ) {
+            Plain::Template
+        } else if among(
+            "md markdown rst txt adoc org tex po pot man 1 log svg css scss less map lock csv tsv patch diff snap",
+        ) {
+            Plain::Prose
+        } else if extension.is_empty() && is_notice(path) {
+            Plain::Prose
+        } else {
+            Plain::Config
+        }
+    }
+
+    /// Reads the match at `word` for a symbol of `family`.
+    pub fn read(self, text: &Text, word: Span, family: Language) -> Reading {
+        let (before, after) = context(text, text.line_around(word.start), word);
+        let line_start = before.trim_start();
+        let commented = ["#", "//", "/*", "* ", "<!--", ";"].iter().any(|mark| line_start.starts_with(mark));
+        let mention = |is: bool| if is { Reading::Mention } else { Reading::Nothing };
+        match self {
+            Plain::Source(Some(own)) if own != family => Plain::Unrelated.read(text, word, family),
+            Plain::Unrelated => {
+                let quoted = |rest: Option<char>| matches!(rest, Some('"' | '\'' | '`'));
+                mention(
+                    quoted(before.chars().rfind(|&c| !is_in_path(c)))
+                        && quoted(after.chars().find(|&c| !is_in_path(c))),
+                )
+            }
+            // In a component, `#` starts a slot or a private name, and `;` a statement.
+            Plain::Source(_) if line_start.starts_with("// ") || line_start.starts_with("# ") => Reading::Nothing,
+            Plain::Source(_) => Reading::Candidate,
+            Plain::Template if family == Language::TypeScript && is_in_script(text, word, before) => Reading::Candidate,
+            Plain::Template => {
+                let open = |start: &str, end: &str| before.rfind(start) > before.rfind(end);
+                mention(open("{{", "}}") || open("{%", "%}") || open("<%", "%>") || after.starts_with('('))
+            }
+            Plain::Config => mention(!commented && stands_alone(before, after)),
+            Plain::Prose => mention(line_start.starts_with(">>> ")),
+        }
+    }
+}
+
+/// Whether the string `whole` holds `word` as a name, as in `"pkg.module.f"`, and not as prose.
+pub fn is_name_in_string(text: &Text, whole: Span, word: Span) -> bool {
+    let (before, after) = context(text, whole, word);
+    let is_whole = before.len() + after.len() == whole.range().len() - word.range().len();
+    let in_template = before.rfind("{{") > before.rfind("}}") || before.rfind("{%") > before.rfind("%}");
+    in_template || (is_whole && before.chars().all(is_in_path) && after.trim_end_matches("()").chars().all(is_in_path))
+}
+
+fn is_in_path(c: char) -> bool {
+    is_word_char(c) || matches!(c, '.' | ':' | '/' | '#' | '$')
+}
+
+fn is_notice(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.chars().all(|c| c.is_ascii_uppercase() || matches!(c, '-' | '_'))
+}
+
+/// Whether a word has no neighbours that would make it part of a sentence or of a longer name.
+fn stands_alone(before: &str, after: &str) -> bool {
+    let joined_before = before.strip_suffix([' ', '-']).is_some_and(|rest| rest.ends_with(is_word_char));
+    let joined_after = after.strip_prefix([' ', '-']).is_some_and(|rest| rest.starts_with(is_word_char));
+    let qualified = before.ends_with(['.', ':']) || after.starts_with('(');
+    qualified || !(joined_before || joined_after)
+}
+
+fn is_in_script(text: &Text, word: Span, before: &str) -> bool {
+    let earlier = &text.as_str().as_bytes()[..word.start as usize];
+    let last_tag = memchr::memmem::rfind_iter(earlier, "script")
+        .find(|&at| matches!(earlier[..at], [.., b'<'] | [.., b'<', b'/']));
+    let attribute = before.rsplit_once("=\"").filter(|(_, value)| !value.contains('"'));
+    last_tag.is_some_and(|at| earlier[at - 1] == b'<')
+        || attribute.and_then(|(tag, _)| tag.rsplit(' ').next()).is_some_and(|name| name.starts_with("on"))
+}
+
+/// The text of `whole` just before and just after `word`.
+fn context(text: &Text, whole: Span, word: Span) -> (&str, &str) {
+    let text = text.as_str();
+    let start = text.ceil_char_boundary(word.range().start.saturating_sub(CONTEXT_BYTES).max(whole.range().start));
+    let end = text.floor_char_boundary((word.range().end + CONTEXT_BYTES).min(whole.range().end));
+    (text.get(start..word.range().start).unwrap_or_default(), text.get(word.range().end..end).unwrap_or_default())
+}

@@ -1,0 +1,71 @@
+//! Python: doc tests, quoted annotations, and what the language and its frameworks call by themselves.
+
+use std::sync::OnceLock;
+
+use super::{Definition, Embedded, Flags, Passage, Rules};
+use crate::model::{Span, SymbolKind};
+
+pub(super) static PYTHON: Rules = Rules {
+    grammar: || tree_sitter_python::LANGUAGE.into(),
+    query_files: &[include_str!("queries/python.scm")],
+    compiled: OnceLock::new(),
+    embedded,
+    constructors: &["__init__", "__new__"],
+    own_class: &["cls", "__class__"],
+    marker_bases: &["object", "ABC", "Generic", "Protocol", "NamedTuple", "TypedDict"],
+    exports_everything: true,
+    keyword_arguments: true,
+    dynamic: true,
+    structural: false,
+    implicit_caller,
+};
+
+/// Decorators that only wrap or mark what they are given. Any other may register it somewhere.
+const TRANSPARENT_DECORATORS: &str = "staticmethod classmethod property setter getter deleter cached_property \
+    abstractmethod overload override final deprecated wraps cache lru_cache total_ordering dataclass \
+    contextmanager asynccontextmanager runtime_checkable unique no_type_check singledispatch";
+
+fn embedded(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {
+    match passage {
+        Passage::TypeString => vec![Embedded::Type(span)],
+        Passage::String if text[span.range()].contains(">>> ") => doc_test(text, span).into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn doc_test(text: &str, docstring: Span) -> Option<Embedded> {
+    let mut code = Vec::new();
+    let (mut end, mut in_statement) = (docstring.range().start, false);
+    for line in text[docstring.range()].split_inclusive('\n') {
+        end += line.len();
+        let line = line.trim_start();
+        let rest = line.strip_prefix(">>> ").or_else(|| line.strip_prefix("... ").filter(|_| in_statement));
+        in_statement = rest.is_some();
+        code.extend(rest.map(|rest| Span::from(end - rest.len()..end)));
+    }
+    (!code.is_empty()).then_some(Embedded::Example(code))
+}
+
+fn implicit_caller(subject: &Definition) -> Option<String> {
+    let Definition { name, def, .. } = *subject;
+    let file = subject.path.file_name()?.to_str()?;
+    let registers = |decorator: &&&str| {
+        !TRANSPARENT_DECORATORS.split_whitespace().any(|it| decorator.rsplit('.').next() == Some(it))
+    };
+    let in_tests = file.starts_with("test") || file.ends_with("_test.py") || file == "conftest.py";
+    let is_test =
+        name.starts_with("test") && def.kind.is_callable() || name.contains("Test") && def.kind == SymbolKind::Class;
+    let is_fixture = ["setup", "teardown"].iter().any(|it| name.to_lowercase().starts_with(it));
+    let by_prefix = ["visit_", "do_", "clean_", "validate_"].into_iter().find(|it| name.starts_with(it));
+
+    if name.len() > 4 && name.starts_with("__") && name.ends_with("__") && def.kind != SymbolKind::Constructor {
+        Some("Python itself uses it, through an operator or a protocol".to_owned())
+    } else if let Some(decorator) = subject.decorators.iter().find(registers) {
+        Some(format!("its decorator `@{decorator}` may register it to be called"))
+    } else if in_tests && (is_test || is_fixture) || name.starts_with("pytest_") {
+        Some("the test runner finds it by its name".to_owned())
+    } else {
+        let prefix = by_prefix.filter(|_| def.is(Flags::MEMBER) && def.kind.is_callable())?;
+        Some(format!("methods named `{prefix}…` are commonly looked up by a name built at run time"))
+    }
+}

@@ -1,0 +1,136 @@
+; Names and text
+
+(identifier) @token
+(comment) @comment
+(string_content) @string
+
+; Expressions
+
+(attribute object: (_) @receiver attribute: (identifier) @member) @access
+(member_type (type) @receiver (identifier) @member) @access
+(call function: (_) @callee) @call
+(call function: (_) @callee arguments: (argument_list (keyword_argument name: (identifier) @keyword)))
+(class_definition superclasses: (argument_list (keyword_argument name: (identifier) @inert)))
+((call function: (identifier) @inner @super @echo) @wrapper (#eq? @super "super"))
+
+(parenthesized_expression (_) @inner) @wrapper
+(await (_) @inner) @wrapper
+(generic_type (identifier) @inner) @wrapper
+(type (string (string_content) @inner) @wrapper)
+(assignment right: (_) @inner) @wrapper
+(class_definition superclasses: (argument_list (subscript value: (_) @inner) @wrapper))
+
+[(string) (concatenated_string) (integer) (float) (true) (false) (none) (list) (dictionary) (set)] @literal
+[(boolean_operator) (conditional_expression)] @choice
+
+(decorator [(identifier) (attribute)] @role.call)
+(raise_statement . [(identifier) (attribute)] @role.call)
+(augmented_assignment left: (attribute) @role.write)
+(delete_statement (attribute) @role.write)
+
+; Types. A string in a type is parsed as code, unless it is a literal type or an annotation's metadata.
+
+(type) @region.type
+(argument_list) @region.read
+((generic_type (identifier) @_generic (type_parameter (type (string) @region.read)))
+  (#any-of? @_generic "Literal"))
+((generic_type (identifier) @_generic (type_parameter (type) . (type) @region.read))
+  (#eq? @_generic "Annotated"))
+((subscript value: (_) @_generic subscript: (_) @region.read)
+  (#match? @_generic "(^|\\.)Literal$"))
+((subscript value: (_) @_generic subscript: (_) . subscript: (_) @region.read)
+  (#match? @_generic "(^|\\.)Annotated$"))
+((subscript value: (_) @_generic subscript: [(string) (list)] @region.type)
+  (#match? @_generic "(^|\\.)(Optional|Union|List|Dict|Set|Tuple|Type|Callable|Sequence|Mapping|Iterable|Iterator)$"))
+((call function: (_) @_function arguments: (argument_list . (string) @region.type))
+  (#match? @_function "(^|\\.)cast$"))
+((keyword_argument name: (identifier) @_keyword value: (string) @region.type)
+  (#eq? @_keyword "bound"))
+((assignment type: (_) @_type right: (_) @region.type)
+  (#match? @_type "(^|\\.)TypeAlias$"))
+
+; Scopes
+
+[(function_definition) (lambda)] @scope.function
+(class_definition) @scope.class
+[(list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)] @scope.block
+
+(default_parameter value: (_) @scope.outer)
+(typed_default_parameter type: (_) @scope.outer value: (_) @scope.outer)
+(typed_parameter type: (_) @scope.outer)
+(function_definition return_type: (_) @scope.outer)
+(class_definition superclasses: (_) @scope.outer)
+(_ body: (_) . (for_in_clause right: (_) @scope.outer))
+
+(global_statement (identifier) @global)
+(nonlocal_statement (identifier) @nonlocal)
+
+; Definitions
+
+(function_definition name: (identifier) @name return_type: (_)? @type body: (_) @body) @define.function
+((class_definition name: (identifier) @name superclasses: (argument_list (_) @_base) body: (_) @body) @define.interface
+  (#match? @_base "^(\\w+\\.)?Protocol\\b"))
+(class_definition name: (identifier) @name body: (_) @body) @define.class
+(type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)])) @define.type
+
+(class_definition superclasses: (argument_list [(identifier) (attribute) (subscript) (call)] @base)) @owner
+; A base made by a call, as in `with_metaclass(Meta, Base)`, takes after its arguments.
+(class_definition superclasses: (argument_list (call arguments: (argument_list [(identifier) (attribute)] @base)))) @owner
+
+(decorated_definition (decorator) @decorator definition: (_ name: (identifier) @name))
+((decorated_definition (decorator (identifier) @_decorator) definition: (_ name: (identifier) @flag.static))
+  (#eq? @_decorator "staticmethod"))
+
+(parameters [(identifier) (list_splat_pattern) (dictionary_splat_pattern)] @name @define.parameter)
+(lambda_parameters [(identifier) (list_splat_pattern) (dictionary_splat_pattern)] @name @define.parameter)
+(typed_parameter . (_) @name type: (_) @type) @define.parameter
+(default_parameter name: (_) @name value: (_) @value) @define.parameter
+(typed_default_parameter name: (_) @name type: (_) @type value: (_) @value) @define.parameter
+(parameters . [(identifier) @flag.receiver (typed_parameter . (identifier) @flag.receiver)])
+
+(assignment left: (_) @name type: (_)? @type right: (_)? @value) @define.variable
+(augmented_assignment left: (identifier) @name @define.variable)
+(for_statement left: (_) @name @define.variable)
+(for_in_clause left: (_) @name @define.variable)
+(as_pattern_target (_) @name @define.variable)
+((named_expression name: (identifier) @name value: (_) @value) @define.variable (#set! hoist))
+
+(pattern_list (_) @element) @pattern
+(tuple_pattern (_) @element) @pattern
+(list_pattern (_) @element) @pattern
+(list_splat_pattern (_) @element) @pattern
+(dictionary_splat_pattern (_) @element) @pattern
+(as_pattern_target (tuple (_) @element) @pattern)
+
+; `match`. A lone name captures, and a dotted one is looked up.
+
+(case_pattern (dotted_name . (identifier) @name @define.variable .))
+(keyword_pattern (dotted_name . (identifier) @name @define.variable .))
+(splat_pattern (identifier) @name @define.variable)
+(as_pattern (case_pattern) (identifier) @name @define.variable)
+(dotted_name (identifier) @receiver . (identifier) @member)
+(class_pattern (dotted_name (identifier) @callee .) (case_pattern (keyword_pattern . (identifier) @keyword)))
+
+; Imports and exports
+
+(import_statement name: (dotted_name . (identifier) @name @specifier) @inert) @define.import
+(import_statement name: (dotted_name) @specifier)
+(import_statement name: (aliased_import name: (_) @specifier @inert alias: (identifier) @name)) @define.import
+(import_from_statement module_name: (_) @inert)
+(import_from_statement module_name: (_) @specifier name: (dotted_name (identifier) @imported @name @value) @define.import)
+(import_from_statement
+  module_name: (_) @specifier
+  name: (aliased_import name: (dotted_name (identifier) @imported @value) alias: (identifier) @name) @define.import)
+(import_from_statement module_name: (_) @specifier (wildcard_import)) @star
+(future_import_statement) @inert
+((call function: (_) @_function arguments: (argument_list . (string (string_content) @specifier) .)) @module
+  (#match? @_function "^(importlib\\.)?import_module$"))
+
+((_ left: (identifier) @_all right: (_ (string (string_content) @token @role.export)))
+  (#eq? @_all "__all__"))
+((_ left: (identifier) @_all right: (binary_operator (_ (string (string_content) @token @role.export))))
+  (#eq? @_all "__all__"))
+((call
+  function: (attribute object: (identifier) @_all)
+  arguments: (argument_list [(string (string_content) @token @role.export) (_ (string (string_content) @token @role.export))]))
+  (#eq? @_all "__all__"))

@@ -1,0 +1,17 @@
+//! Source text: decoding it, finding words in it, and converting positions within it.
+
+mod decode;
+mod lines;
+mod words;
+
+pub use decode::{decode, is_binary, is_utf16};
+pub use lines::{Text, Unit};
+pub use words::{Words, is_word_char, word_at};
+
+/// Cuts `text` to `limit` characters, marking the cut.
+pub fn shorten(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,53 @@
+//! Finds whole words in text.
+
+use aho_corasick::AhoCorasick;
+
+use crate::model::Span;
+
+/// A set of words to look for. A word may hold punctuation, and needs a boundary only at an end that
+/// could run on into a longer name.
+pub struct Words {
+    automaton: AhoCorasick,
+    ascii: bool,
+}
+
+impl Words {
+    pub fn new<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> Words {
+        let words: Vec<S> = words.into_iter().filter(|word| !word.as_ref().is_empty()).collect();
+        let words = words.iter().map(AsRef::as_ref);
+        let ascii = words.clone().all(str::is_ascii);
+        Words { automaton: AhoCorasick::new(words).expect("names are far below the automaton's limits"), ascii }
+    }
+
+    /// ASCII words have the same bytes in UTF-8 and in every legacy encoding.
+    pub fn are_ascii(&self) -> bool {
+        self.ascii
+    }
+
+    pub fn find<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Span> + 'a {
+        // A byte outside ASCII may be a letter or a quotation mark. Calling it a boundary can only add matches.
+        let joined = |at: usize| at > 0 && text.get(at - 1..=at).is_some_and(|pair| pair.iter().all(is_word_byte));
+        let matches = self.automaton.find_overlapping_iter(text);
+        matches.filter(move |found| !joined(found.start()) && !joined(found.end())).map(|found| found.range().into())
+    }
+
+    pub fn occur_in(&self, text: &[u8]) -> bool {
+        self.find(text).next().is_some()
+    }
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "it is passed to iterators over slices")]
+fn is_word_byte(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
+}
+
+pub fn is_word_char(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// The word that starts at `offset`. It is empty at punctuation, and absent in the middle of a word.
+pub fn word_at(text: &str, offset: u32) -> Option<Span> {
+    let (before, after) = text.split_at_checked(offset as usize)?;
+    let length = after.find(|c| !is_word_char(c)).unwrap_or(after.len());
+    (length == 0 || !before.ends_with(is_word_char)).then(|| Span::from(before.len()..before.len() + length))
+}

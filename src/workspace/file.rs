@@ -1,0 +1,123 @@
+//! One file at one moment.
+
+use std::fs::Metadata;
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use crate::model::Language;
+
+/// Larger files are searched for a name but not parsed.
+pub const MAX_SOURCE_BYTES: u64 = 8 << 20;
+
+#[derive(Debug)]
+pub struct File {
+    pub path: Arc<Path>,
+    pub standing: Standing,
+    pub language: Option<Language>,
+    pub(super) stamp: Stamp,
+    /// The hash of a file that was written so lately that a second write could leave its stamp as it is.
+    fresh_content: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    /// Tracked or unignored.
+    Own,
+    /// Ignored source, which counts only where other files import it.
+    Ignored,
+    /// Installed, or outside the workspace: read when a server points there, and never searched.
+    Foreign,
+}
+
+/// What the file system says about a file's version.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Stamp {
+    size: u64,
+    modified: Option<SystemTime>,
+    /// Unlike the time of modification, no program can set this back.
+    changed: Option<SystemTime>,
+    inode: u64,
+}
+
+impl Stamp {
+    pub(super) fn new(metadata: &Metadata) -> Stamp {
+        let modified = metadata.modified().ok();
+        #[cfg(unix)]
+        let (changed, inode) = {
+            use std::os::unix::fs::MetadataExt;
+            let since_epoch = Duration::new(metadata.ctime().max(0).cast_unsigned(), metadata.ctime_nsec() as u32);
+            (SystemTime::UNIX_EPOCH.checked_add(since_epoch), metadata.ino())
+        };
+        #[cfg(not(unix))]
+        let (changed, inode) = (modified, 0);
+        Stamp { size: metadata.len(), modified, changed, inode }
+    }
+
+    pub(super) fn of(path: &Path) -> Option<Stamp> {
+        std::fs::metadata(path).ok().map(|metadata| Stamp::new(&metadata))
+    }
+
+    /// Whether the file system's clock may not have ticked since the last write.
+    fn is_fresh(self) -> bool {
+        let Some(changed) = self.changed else { return true };
+        let coarse = changed.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
+        let tick = Duration::from_millis(if coarse { 2000 } else { 20 });
+        changed.elapsed().unwrap_or_else(|ahead| ahead.duration()) < tick
+    }
+}
+
+impl File {
+    pub(super) fn new(path: Arc<Path>, standing: Standing, stamp: Stamp) -> File {
+        let language = Language::from_path(&path);
+        let mut file = File { path, standing, language, stamp, fresh_content: None };
+        if stamp.is_fresh() {
+            file.fresh_content = file.content_hash();
+        }
+        file
+    }
+
+    /// A file that the workspace does not list.
+    pub fn foreign(path: &Path) -> Option<File> {
+        let metadata = std::fs::metadata(path).ok().filter(Metadata::is_file)?;
+        Some(File::new(path.into(), Standing::Foreign, Stamp::new(&metadata)))
+    }
+
+    pub fn size(&self) -> u64 {
+        self.stamp.size
+    }
+
+    pub fn name(&self) -> &str {
+        self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    /// Whether `later`, a newer look at the same path, found the same content.
+    pub fn is_same_as(&self, later: &File) -> bool {
+        self.stamp == later.stamp
+            && self.standing == later.standing
+            && self.fresh_content.is_none_or(|hash| later.content_hash() == Some(hash))
+    }
+
+    /// Reads the file into `buffer`, and says whether it is still the version that was listed.
+    pub(super) fn read_into(&self, buffer: &mut Vec<u8>) -> io::Result<bool> {
+        let too_large = || io::Error::other(format!("it is larger than {} MiB", MAX_SOURCE_BYTES >> 20));
+        if self.size() > MAX_SOURCE_BYTES {
+            return Err(too_large());
+        }
+        let file = std::fs::File::open(&self.path)?;
+        buffer.clear();
+        buffer.reserve(self.size() as usize + 1);
+        (&file).take(MAX_SOURCE_BYTES).read_to_end(buffer)?;
+        Ok(Stamp::new(&file.metadata()?) == self.stamp)
+    }
+
+    fn content_hash(&self) -> Option<u64> {
+        let mut bytes = Vec::new();
+        self.read_into(&mut bytes).ok()?;
+        let mut hasher = DefaultHasher::new();
+        hasher.write(&bytes);
+        Some(hasher.finish())
+    }
+}

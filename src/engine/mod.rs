@@ -88,6 +88,8 @@ impl Engine {
             }
             let outcome = ask(&Query::new(self, request, budget, &config, &dir, &snapshot));
             budget.check_cancelled()?;
+            // Servers read the disk for themselves, so the answer holds only if the tree has stood still.
+            workspace.snapshot(&config, &request.env)?;
             if snapshot.is_outdated() && attempt < MAX_ATTEMPTS && !budget.is_spent() {
                 continue;
             }

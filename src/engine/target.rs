@@ -58,13 +58,13 @@ fn with_candidates(query: &Query, error: Error, symbols: &[Decl]) -> Error {
 }
 
 fn anywhere(query: &Query, name: &QualifiedName) -> Result<Vec<Decl>> {
-    let matching = best_matches(query, &sources_with(query, [name.last().to_owned()].into()), name);
+    let matching = best_matches(query, &sources_with(query, &[name.last().to_owned()].into()), name);
     if !matching.is_empty() {
         return Ok(matching);
     }
     let unread = query.skipped_gap().map(|gap| format!(" ({})", gap.message)).unwrap_or_default();
     let near = near_words(query, name.last());
-    Err(not_found(query, &format!("in {}{unread}", query.snapshot.root.display()), name, &sources_with(query, near)))
+    Err(not_found(query, &format!("in {}{unread}", query.snapshot.root.display()), name, &sources_with(query, &near)))
 }
 
 fn in_file(query: &Query, source: &Arc<Source>, name: &QualifiedName) -> Result<Vec<Decl>> {
@@ -93,14 +93,14 @@ fn exported(query: &Query, package: &str, name: &QualifiedName) -> Result<Vec<De
     let meanings: Vec<_> = modules.into_iter().flat_map(|module| query.linker.follow(module, &name.parts)).collect();
     let symbols: Vec<_> = meanings.iter().filter_map(Meaning::symbol).cloned().collect();
     if symbols.is_empty() {
-        let near = sources_with(query, near_words(query, name.last()));
+        let near = sources_with(query, &near_words(query, name.last()));
         return Err(not_found(query, &format!("among the exports of `{package}`"), name, &near));
     }
     Ok(symbols)
 }
 
-fn sources_with(query: &Query, words: BTreeSet<String>) -> Vec<Arc<Source>> {
-    let mut files = query.files_with(&words, None);
+fn sources_with(query: &Query, words: &BTreeSet<String>) -> Vec<Arc<Source>> {
+    let mut files = query.files_with(words, None);
     files.retain(|file| file.language.is_some() || file.path.extension().is_none());
     query.load(&files, false)
 }
@@ -259,15 +259,12 @@ fn at_use(query: &Query, source: &Arc<Source>, token: TokenId, place: &str) -> R
     };
     if symbols.is_empty() {
         let name = source.word(token);
-        let gaps = query
-            .coverage([])
-            .gaps
-            .into_iter()
-            .map(|gap| format!(" ({}; {})", gap.message, gap.fix))
-            .collect::<String>();
+        let gaps: Vec<_> =
+            query.coverage([]).gaps.iter().map(|gap| format!(" ({}; {})", gap.message, gap.fix)).collect();
+        let gaps = gaps.concat();
         let namesakes = best_matches(
             query,
-            &sources_with(query, [name.to_owned()].into()),
+            &sources_with(query, &[name.to_owned()].into()),
             &QualifiedName { parts: vec![name.to_owned()], ordinal: None },
         );
         let error = ErrorKind::NotFound.because(format!("nothing can tell which symbol `{name}` at {place} is{gaps}"));

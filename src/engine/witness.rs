@@ -133,15 +133,18 @@ impl Query<'_> {
         let declined = Cell::new(None);
         let probe_file = async |indexes: &Vec<usize>| {
             let lease = self.open(server, &spots[indexes[0]].source, host);
-            let probe = async |&index: &usize| match lease.definition(spots[index].offset).await {
-                Ok(hits) => Ok(drop(landings.borrow_mut().insert(index, hits))),
-                Err(failure @ Failure::Declined(_)) => Ok(declined.set(Some(failure))),
-                Err(failure) => Err(failure),
+            let probe = async |&index: &usize| {
+                match lease.definition(spots[index].offset).await {
+                    Ok(hits) => drop(landings.borrow_mut().insert(index, hits)),
+                    Err(failure @ Failure::Declined(_)) => declined.set(Some(failure)),
+                    Err(failure) => return Err(failure),
+                }
+                Ok(())
             };
             let open = indexes.iter().filter(|index| landings.borrow().get(index).is_none_or(Vec::is_empty));
-            stream::iter(open).map(Ok).try_for_each_concurrent(PROBES_AT_ONCE_PER_FILE, |index| probe(index)).await
+            stream::iter(open).map(Ok).try_for_each_concurrent(PROBES_AT_ONCE_PER_FILE, &probe).await
         };
-        stream::iter(files).map(Ok).try_for_each_concurrent(FILES_AT_ONCE, |file| probe_file(file)).await?;
+        stream::iter(files).map(Ok).try_for_each_concurrent(FILES_AT_ONCE, &probe_file).await?;
         if let Some(failure) = declined.take() {
             self.gap(failed(&server.launch, &failure));
         }
@@ -165,14 +168,13 @@ impl Query<'_> {
                 };
                 match run.await {
                     Ok(outcome) => {
-                        for gap in &failures {
-                            let Gap { message, .. } = gap;
+                        for Gap { message, .. } in &failures {
                             self.note(format!("{message}; {} answered instead", launch.name));
                         }
                         return Some(outcome);
                     }
                     Err(Failure::Dead(why)) if attempt < ATTEMPTS_PER_SERVER => {
-                        tracing::debug!("restarting {}: {why}", launch.name)
+                        tracing::debug!("restarting {}: {why}", launch.name);
                     }
                     Err(failure @ Failure::Declined(_)) => {
                         self.gap(failed(launch, &failure));
@@ -186,7 +188,9 @@ impl Query<'_> {
                 }
             }
         }
-        failures.into_iter().for_each(|gap| self.gap(gap));
+        for gap in failures {
+            self.gap(gap);
+        }
         None
     }
 

@@ -21,7 +21,7 @@ pub use members::Base;
 pub use source::{Decl, Source, SourceCache};
 
 use crate::model::{Environment, Language};
-use crate::workspace::{File, Snapshot};
+use crate::workspace::{File, Project, Snapshot};
 
 /// What a name can stand for.
 #[derive(Debug, Clone, PartialEq)]
@@ -74,7 +74,7 @@ pub struct Linker {
     modules: Memo<(Language, PathBuf, SmolStr), Resolution>,
     exports: Memo<(Arc<Path>, SmolStr), Vec<Meaning>>,
     canonical: Memo<Decl, Decl>,
-    python: python::Paths,
+    python: Memo<Project, Arc<python::Paths>>,
     npm: npm::Packages,
 }
 
@@ -88,7 +88,7 @@ impl Linker {
             modules: Memo::default(),
             exports: Memo::default(),
             canonical: Memo::default(),
-            python: python::Paths::default(),
+            python: Memo::default(),
             npm: npm::Packages::default(),
         }
     }

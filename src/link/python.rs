@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Linker, Memo, Module, Resolution, with_suffix};
+use super::{Linker, Module, Resolution, with_suffix};
 use crate::model::Language;
 use crate::workspace::{File, Project, Standing};
 
@@ -20,9 +20,11 @@ const STANDARD_LIBRARY: &str = "__future__ _thread abc argparse array ast asynci
     tty types typing unicodedata unittest urllib uuid venv warnings wave weakref webbrowser winreg wsgiref xml xmlrpc \
     zipfile zipimport zlib zoneinfo";
 
-/// Each project's import paths and installed folders.
-#[derive(Default)]
-pub(super) struct Paths(Memo<Project, Arc<(Vec<PathBuf>, Vec<PathBuf>)>>);
+/// Where one project's absolute imports are looked up.
+pub(super) struct Paths {
+    roots: Vec<PathBuf>,
+    installed: Vec<PathBuf>,
+}
 
 pub(super) fn resolve(linker: &Linker, from: &Path, specifier: &str) -> Resolution {
     let name = specifier.trim_start_matches('.');
@@ -33,7 +35,7 @@ pub(super) fn resolve(linker: &Linker, from: &Path, specifier: &str) -> Resoluti
     }
     let project = linker.snapshot.project_of(from, Language::Python);
     let paths = paths(linker, &project);
-    let (roots, installed) = &*paths;
+    let Paths { roots, installed } = &*paths;
     let own = roots
         .iter()
         .filter(|root| **root == project.root || **root == project.root.join("src"))
@@ -74,7 +76,7 @@ pub(super) fn submodule(linker: &Linker, folders: &[PathBuf], name: &str) -> Opt
 /// The module with this dotted name, or that a distribution of this name most likely provides.
 pub(super) fn package(linker: &Linker, name: &str) -> Option<Module> {
     let project = linker.snapshot.project_of(&linker.snapshot.root.join("_"), Language::Python);
-    let everywhere = Module { files: Vec::new(), folders: paths(linker, &project).0.clone() };
+    let everywhere = Module { files: Vec::new(), folders: paths(linker, &project).roots.clone() };
     name.replace('-', "_").split('.').try_fold(everywhere, |parent, part| submodule(linker, &parent.folders, part))
 }
 
@@ -88,10 +90,10 @@ pub(super) fn original(linker: &Linker, copy: &File) -> Option<Module> {
     package(linker, &parts.join(".")).filter(|module| !module.files.is_empty())
 }
 
-fn paths(linker: &Linker, project: &Project) -> Arc<(Vec<PathBuf>, Vec<PathBuf>)> {
-    linker.python.0.get_or(project.clone(), || {
+fn paths(linker: &Linker, project: &Project) -> Arc<Paths> {
+    linker.python.get_or(project.clone(), || {
         let installed = linker.snapshot.python_environment(project, &linker.env).map(|it| it.site_packages());
-        Arc::new((linker.snapshot.import_paths(project), installed.unwrap_or_default()))
+        Arc::new(Paths { roots: linker.snapshot.import_paths(project), installed: installed.unwrap_or_default() })
     })
 }
 

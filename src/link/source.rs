@@ -36,18 +36,24 @@ pub struct Decl {
 
 /// Parsed files, kept from one revision to the next for as long as they do not change.
 #[derive(Default)]
-pub struct SourceCache(Mutex<(FxHashMap<Arc<Path>, Arc<Source>>, u64)>);
+pub struct SourceCache(Mutex<Cached>);
+
+#[derive(Default)]
+struct Cached {
+    sources: FxHashMap<Arc<Path>, Arc<Source>>,
+    bytes: u64,
+}
 
 impl SourceCache {
     fn get(&self, file: &Arc<File>) -> Option<Arc<Source>> {
-        let known = self.0.lock().0.get(&file.path).cloned();
+        let known = self.0.lock().sources.get(&file.path).cloned();
         known.filter(|known| {
             Arc::ptr_eq(&known.file, file) || (file.standing == Standing::Foreign && known.file.is_same_as(file))
         })
     }
 
     fn insert(&self, source: &Arc<Source>) {
-        let (sources, bytes) = &mut *self.0.lock();
+        let Cached { sources, bytes } = &mut *self.0.lock();
         if *bytes > MAX_CACHED_BYTES {
             sources.clear();
             *bytes = 0;
@@ -66,7 +72,7 @@ impl Linker {
             }
             let text = self.snapshot.read(file).map_err(|error| error.to_string())?;
             let language = file.language.or_else(|| Language::from_shebang(text.as_str()));
-            let facts = language.map_or(Some(Facts::default()), |language| syntax::extract(language, &text, deadline));
+            let facts = language.map_or(Some(Facts::none()), |language| syntax::extract(language, &text, deadline));
             let facts = facts.ok_or("parsing it ran out of time")?;
             let source = Arc::new(Source {
                 file: Arc::clone(file),

@@ -26,7 +26,7 @@ use crate::process::{self, Tree};
 use crate::text::shorten;
 
 /// A server that owes an answer for this long is taken to be stuck.
-const PATIENCE: Duration = Duration::from_secs(180);
+const PATIENCE: Duration = Duration::from_mins(3);
 const STDERR_LINES: usize = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -189,7 +189,7 @@ impl Link {
         };
         self.owing_since.lock().get_or_insert_with(Instant::now);
         let cancel = scopeguard::guard((), |()| {
-            drop(self.socket.notify::<Cancel>(CancelParams { id: NumberOrString::Number(id) }))
+            self.socket.notify::<Cancel>(CancelParams { id: NumberOrString::Number(id) }).ok();
         });
         let reply = match at_once {
             Some(reply) => reply,

@@ -22,7 +22,7 @@ pub(super) fn facts(mut raw: Raw, text: &Text, rules: &Rules) -> Facts {
     raw.imports.dedup();
     let roles = innermost_roles(&mut raw.regions, raw.tokens.iter().map(|(span, _)| span.start));
 
-    let facts = Facts { scopes: scope_tree(&mut raw.scopes, text), ..Facts::default() };
+    let facts = Facts { scopes: scope_tree(&mut raw.scopes), ..Facts::default() };
     let mut builder = Builder { raw: &raw, text, facts, out_of_line: Vec::new(), assignments: Vec::new() };
     builder.add_tokens(&roles);
     builder.mark_aliased_exports();
@@ -51,11 +51,10 @@ pub(super) fn innermost_roles(regions: &mut [(Span, Role)], offsets: impl Iterat
     offsets.map(role_at).collect()
 }
 
-fn scope_tree(spans: &mut Vec<(Span, ScopeKind)>, text: &Text) -> Vec<Scope> {
+fn scope_tree(spans: &mut Vec<(Span, ScopeKind)>) -> Vec<Scope> {
     spans.sort_unstable_by_key(|&(span, kind)| (span.start, Reverse(span.end), kind));
     spans.dedup();
-    let file = Span::from(0..text.as_str().len() + 1);
-    let mut scopes = vec![Scope { span: file, kind: ScopeKind::File, parent: None, owner: None }];
+    let mut scopes = Facts::none().scopes;
     let mut open = vec![0];
     for &(span, kind) in spans.iter() {
         while open.pop_if(|&mut index| !scopes[index].span.covers(span)).is_some() {}

@@ -222,6 +222,12 @@ pub enum Passage {
 }
 
 impl Facts {
+    /// The facts of a file that has no grammar.
+    pub fn none() -> Facts {
+        let span = Span { start: 0, end: u32::MAX };
+        Facts { scopes: vec![Scope { span, kind: ScopeKind::File, parent: None, owner: None }], ..Facts::default() }
+    }
+
     pub fn tokens(&self) -> impl Iterator<Item = (TokenId, &Token)> {
         self.tokens.iter().enumerate().map(|(index, token)| (TokenId::new(index), token))
     }

@@ -23,6 +23,7 @@ pub use plain::{Plain, Reading, is_name_in_string};
 use crate::model::{Language, Span};
 
 /// Everything about a language that its query file cannot say.
+#[expect(clippy::struct_excessive_bools, reason = "each is an independent trait of a language")]
 pub struct Rules {
     grammar: fn() -> tree_sitter::Language,
     query_files: &'static [&'static str],

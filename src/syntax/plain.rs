@@ -49,9 +49,8 @@ impl Plain {
             Plain::Template
         } else if among(
             "md markdown rst txt adoc org tex po pot man 1 log svg css scss less map lock csv tsv patch diff snap",
-        ) {
-            Plain::Prose
-        } else if extension.is_empty() && is_notice(path) {
+        ) || is_notice(path)
+        {
             Plain::Prose
         } else {
             Plain::Config

@@ -48,7 +48,8 @@ impl Stamp {
         #[cfg(unix)]
         let (changed, inode) = {
             use std::os::unix::fs::MetadataExt;
-            let since_epoch = Duration::new(metadata.ctime().max(0).cast_unsigned(), metadata.ctime_nsec() as u32);
+            let since_epoch =
+                Duration::new(metadata.ctime().max(0).cast_unsigned(), metadata.ctime_nsec().try_into().unwrap_or(0));
             (SystemTime::UNIX_EPOCH.checked_add(since_epoch), metadata.ino())
         };
         #[cfg(not(unix))]

@@ -14,7 +14,7 @@ use crate::syntax::{Expr, Flags, Form, Passage, Plain, Reading, TokenId, is_name
 use crate::text::{Text, Words, is_word_char};
 use crate::workspace::File;
 
-pub(super) struct Candidates {
+pub(super) struct Occurrences {
     pub candidates: Vec<Candidate>,
     pub mentions: Vec<Aside>,
     /// Every file that was looked into.
@@ -38,7 +38,7 @@ pub(super) enum Kind {
     Word,
 }
 
-pub(super) fn find(query: &Query, subject: &Subject) -> Candidates {
+pub(super) fn find(query: &Query, subject: &Subject) -> Occurrences {
     let symbols: Vec<_> = [subject.symbol.clone()].into_iter().chain(subject.constructed.iter().cloned()).collect();
     let reach = Reach::of(query, &symbols);
     let finder =
@@ -51,7 +51,7 @@ pub(super) fn find(query: &Query, subject: &Subject) -> Candidates {
         .chain(reach.unrelated.values().flat_map(|file| finder.in_unrelated(file)))
         .collect();
     mentions.sort_by(|a, b| a.location.cmp(&b.location));
-    Candidates { candidates: candidates.into_iter().flatten().collect(), mentions, sources }
+    Occurrences { candidates: candidates.into_iter().flatten().collect(), mentions, sources }
 }
 
 struct Finder<'a> {

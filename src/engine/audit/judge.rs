@@ -51,21 +51,20 @@ impl Judge<'_> {
         if let Some(declared) = declared.map(|def| candidate.source.symbol(def)) {
             return self.on_declaration(&declared, listed);
         }
-        // Some servers list a whole override family as one member's references, so only a probe can tell.
+        // Some servers list a whole override family as one member's references, or a parameter that has
+        // the symbol as its default. Only a probe can tell.
+        let is_shadowed = self.is_shadowed(token, meanings);
         if listed {
-            return (!self.is_member()).then_some(Verdict::Confirmed(Witness::Lsp));
+            return (!self.is_member() && !is_shadowed).then_some(Verdict::Confirmed(Witness::Lsp));
         }
         if facts.is_garbled(token.span.start) {
             return None;
         }
-        let is_nearer = |meaning: &Meaning| {
-            meaning.symbol().is_some_and(|it| it.source.facts.is_local(it.id) && self.kin(it) == Kin::Other)
-        };
         let by_keyword = matches!(self.subject.symbol.kind(), SymbolKind::Parameter | SymbolKind::Field);
         match token.form {
             Form::Inert => Some(ruled_out("a module path, a label or a built-in tag")),
             Form::Keyword(_) if !by_keyword => Some(ruled_out("the name of an argument")),
-            Form::Name if meanings.iter().all(is_nearer) => Some(self.by_syntax(candidate, token, meanings)),
+            _ if is_shadowed => Some(self.by_syntax(candidate, token, meanings)),
             _ => None,
         }
     }
@@ -85,7 +84,7 @@ impl Judge<'_> {
             Kin::Same => return Verdict::Confirmed(Witness::Lsp),
             _ if testimony.listed && (symbols.is_empty() || in_literal) => return Verdict::Confirmed(Witness::Lsp),
             Kin::Dispatch(to) => return dispatch(&to, Witness::Lsp),
-            _ if testimony.listed => {
+            _ if testimony.listed && !self.is_shadowed(token, meanings) => {
                 return dispatch(
                     &format!("{}, which the server relates to this", symbols[0].path().join(".")),
                     Witness::Lsp,
@@ -209,6 +208,11 @@ impl Judge<'_> {
         let dynamic = candidate.source.language.is_some_and(|language| syntax::rules(language).dynamic);
         let Form::Member(receiver) = token.form else { return false };
         dynamic && self.is_member() && flow::is_unsettled(&self.query.linker, self.family, &candidate.source, receiver)
+    }
+
+    fn is_shadowed(&self, token: &Token, meanings: &[Meaning]) -> bool {
+        let is_nearer = |other: &Decl| other.source.facts.is_local(other.id) && self.kin(other) == Kin::Other;
+        token.form == Form::Name && meanings.iter().all(|meaning| meaning.symbol().is_some_and(is_nearer))
     }
 
     fn is_member(&self) -> bool {

@@ -126,7 +126,9 @@ pub(super) fn audit(query: &Query, symbol: &Decl, constructions: bool) -> Audit 
     };
     let mut findings: Vec<_> = found.candidates.iter().zip(heard).zip(early).map(decide).collect();
 
-    let extras: Vec<_> = listed.into_values().filter_map(beyond_candidates).collect();
+    let runs_it =
+        |it: &Finding| symbol.kind() != SymbolKind::Constructor || !matches!(it.role, Role::Import | Role::Export);
+    let extras: Vec<_> = listed.into_values().filter_map(beyond_candidates).filter(runs_it).collect();
     let taken: FxHashSet<_> =
         extras.iter().map(|it| query.location(it.source.path(), &it.source.text, it.span.start)).collect();
     let mentions: Vec<_> = found.mentions.into_iter().filter(|mention| !taken.contains(&mention.location)).collect();
@@ -155,14 +157,12 @@ fn spots(query: &Query, hits: &[Hit]) -> FxHashMap<Place, Spot> {
 /// A use that only the server can see, such as an implicit call or a link in a doc comment.
 fn beyond_candidates(Spot { source, offset }: Spot) -> Option<Finding> {
     let token = source.facts.token_at(offset).map(|id| &source.facts[id]);
-    let (span, role, echo) = match token {
-        Some(token) => (Some(token.span).filter(|span| span.start == offset)?, token.role, token.echo),
-        None => {
-            let word = word_at(source.text.as_str(), offset).filter(|word| word.start < word.end)?;
-            // Outside comments and strings, a word that is no token is a keyword.
-            source.facts.passage_at(offset)?;
-            (word, Role::Type, false)
-        }
+    let (span, role, echo) = if let Some(token) = token {
+        (Some(token.span).filter(|span| span.start == offset)?, token.role, token.echo)
+    } else {
+        // Outside comments and strings, a word that is no token is a keyword.
+        source.facts.passage_at(offset)?;
+        (word_at(source.text.as_str(), offset).filter(|word| word.start < word.end)?, Role::Type, false)
     };
     Some(Finding { source, span, role, echo, receiver: None, verdict: Verdict::Confirmed(Witness::Lsp) })
 }

@@ -59,7 +59,7 @@ install_pinned() {
     pip) run_pip install --target "$folder" "$@" ;;
     conda) micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" ;;
     *) die "no installer named '$installer'" ;;
-  esac >&2
+  esac >&2 || return
   echo "$wanted" >"$receipt"
 }
 

@@ -69,6 +69,29 @@ pub(super) enum Command {
         #[arg(long, value_name = "N", default_value_t = 1)]
         depth: u32,
     },
+    /// List what a function calls
+    Callees {
+        #[arg(help = TARGET)]
+        target: String,
+        /// Levels of callees, from 1 to 10
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        depth: u32,
+    },
+    /// List a type's subtypes, or a method's overrides and implementations
+    Implementations {
+        #[arg(help = TARGET)]
+        target: String,
+        /// List what it extends, implements or overrides instead
+        #[arg(long)]
+        up: bool,
+    },
+    /// List the symbols that a file defines
+    Outline { path: String },
+    /// Show the language servers' errors and warnings
+    Diagnostics {
+        /// Files or folders [default: this folder]
+        paths: Vec<String>,
+    },
     /// Show a symbol's location, signature, docs and source
     Definition {
         #[arg(help = TARGET)]
@@ -95,7 +118,7 @@ pub(super) enum Servers {
     List,
     /// Install pinned versions into symnav's own folder
     Install {
-        /// Servers or languages [default: the first choice for every language]
+        /// Servers or languages [default: every language's first choice whose installer is at hand]
         names: Vec<String>,
     },
 }

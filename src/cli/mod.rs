@@ -64,6 +64,10 @@ async fn execute(engine: &Arc<Engine>, cli: Cli, dir: &Path, env: Environment, f
         Command::References { target, ruled_out, mentions } => Question::References { target, ruled_out, mentions },
         Command::Callers { target, depth } => Question::Callers { target, depth },
         Command::Definition { target } => Question::Definition { target },
+        Command::Callees { target, depth } => Question::Callees { target, depth },
+        Command::Implementations { target, up } => Question::Implementations { target, up },
+        Command::Outline { path } => Question::Outline { path },
+        Command::Diagnostics { paths } => Question::Diagnostics { paths },
         Command::Status => Question::Status,
         Command::Mcp => {
             mcp::serve(

@@ -1,5 +1,6 @@
 //! Where symnav keeps its own files.
 
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 
 use crate::model::{Environment, ErrorKind, Result};
@@ -34,6 +35,12 @@ impl Home {
 
     pub fn servers(&self) -> PathBuf {
         self.data.join("servers")
+    }
+
+    /// Where a server keeps what it builds for the project at `root`.
+    pub fn cache(&self, server: &str, root: &Path) -> PathBuf {
+        let hash = rustc_hash::FxBuildHasher.hash_one(root);
+        self.data.join("cache").join(server).join(format!("{hash:016x}"))
     }
 
     pub(super) fn config_file(&self) -> PathBuf {

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 pub use home::Home;
-pub use server::{Install, Installer, Readiness, Refresh, ServerSpec};
+pub use server::{Delivery, Install, Installer, Problem, Readiness, Refresh, ServerSpec, merge};
 pub use trust::set_trust;
 
 use crate::model::{Environment, Error, ErrorKind, Language, Result};

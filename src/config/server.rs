@@ -23,11 +23,55 @@ pub struct ServerSpec {
     pub beside: BTreeMap<String, Vec<String>>,
     pub ready: Option<Readiness>,
     pub refresh: Refresh,
+    /// It answers with an error where it has nothing to say.
+    pub errs_when_empty: bool,
+    pub diagnostics: DiagnosticsSpec,
+    pub problems: Vec<Problem>,
+    /// Files to copy into its cache folder before it starts, by their names there.
+    pub copy: BTreeMap<String, String>,
+    /// Merged over what symnav declares that it can do.
+    pub capabilities: Value,
     pub initialization_options: Value,
     pub settings: Value,
     /// Merged over the other keys in a trusted workspace. Features that run its code belong here.
     pub trusted: Value,
     pub install: Option<Install>,
+    /// The command that gets it on each operating system, where no installer of ours can.
+    pub obtain: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DiagnosticsSpec {
+    pub by: Delivery,
+    /// Codes, or parts of messages, by which it says that it does not check a file.
+    pub unchecked: Vec<String>,
+    /// What even a clean report does not rule out.
+    pub limit: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    #[default]
+    Pull,
+    /// It publishes once for each version of a document, and names the version.
+    Push,
+    /// It relays requests to tsserver.
+    Tsserver,
+}
+
+/// A fault in a project's set-up that makes the server's answers short.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Problem {
+    /// The server has it if any of its messages holds one of these.
+    #[serde(default)]
+    pub says: Vec<String>,
+    /// The server has it if this placeholder has no value, and then gives no sign of readiness.
+    pub lacks: Option<String>,
+    pub cause: String,
+    pub fix: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -43,6 +87,10 @@ pub struct Via {
 pub enum Readiness {
     /// A log message that holds this text.
     Log(String),
+    /// The end of a progress report whose title holds this text.
+    Progress(String),
+    /// The latest notification of this method has these fields.
+    Notification { method: String, when: BTreeMap<String, Value> },
 }
 
 /// How a server learns that files changed on disk.
@@ -52,7 +100,7 @@ pub enum Refresh {
     /// It acts on `didChangeWatchedFiles` before its next answer.
     #[default]
     Notify,
-    /// It notices late, so edited files are opened, and it restarts when files come or go.
+    /// It notices late, so new and edited files are opened, and it restarts when one is deleted.
     Open,
 }
 
@@ -62,8 +110,8 @@ pub struct Install {
     pub with: Installer,
     /// Pinned, in the installer's own notation.
     pub packages: Vec<String>,
-    /// A glob for the program, relative to the install folder.
-    pub program: String,
+    /// A glob for the program, relative to the install folder. Absent if the installer puts it on `PATH`.
+    pub program: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -71,6 +119,8 @@ pub struct Install {
 pub enum Installer {
     Npm,
     Pip,
+    Go,
+    Rustup,
 }
 
 impl ServerSpec {
@@ -95,7 +145,7 @@ impl ServerSpec {
 }
 
 /// Merges tables key by key. Anything else replaces what was there.
-fn merge(base: &mut Value, overlay: Value) {
+pub fn merge(base: &mut Value, overlay: Value) {
     match (base, overlay) {
         (Value::Object(base), Value::Object(overlay)) => {
             for (key, value) in overlay {

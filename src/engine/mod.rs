@@ -2,13 +2,18 @@
 
 mod audit;
 mod budget;
+mod callees;
 mod callers;
 mod definition;
+mod diagnostics;
+mod implementations;
+mod outline;
 mod query;
 mod references;
 mod setup;
 mod status;
 mod target;
+mod tree;
 mod witness;
 
 use std::collections::VecDeque;
@@ -109,6 +114,12 @@ fn ask(query: &Query) -> Result<Answer> {
         }
         Question::Callers { target, depth } => Answer::Sites(callers::callers(query, target, *depth)?),
         Question::Definition { target } => Answer::Definitions(definition::definition(query, target)?),
+        Question::Callees { target, depth } => Answer::Sites(callees::callees(query, target, *depth)?),
+        Question::Implementations { target, up } => {
+            Answer::Sites(implementations::implementations(query, target, *up)?)
+        }
+        Question::Outline { path } => Answer::Outline(outline::outline(query, path)?),
+        Question::Diagnostics { paths } => Answer::Diagnostics(diagnostics::diagnostics(query, paths)?),
         Question::Status => Answer::Status(status::status(query)),
     })
 }

@@ -12,7 +12,9 @@ use super::witness::Routes;
 use super::{Budget, Engine};
 use crate::config::Config;
 use crate::link::{Decl, Linker, Meaning, Resolution, Source};
-use crate::model::{Certainty, Coverage, Gap, GapKind, Language, Location, Request, Symbol, count, some_of};
+use crate::model::{
+    Certainty, Coverage, Gap, GapKind, Language, Location, Relation, Request, Site, Sites, Symbol, count, some_of,
+};
 use crate::syntax::{Form, Plain};
 use crate::text::{Text, Words};
 use crate::workspace::{File, Scan, Snapshot, Standing};
@@ -81,6 +83,19 @@ impl<'a> Query<'a> {
         let mut gaps = self.gaps.lock().clone();
         gaps.extend(self.skipped_gap());
         Coverage::new(certainties, gaps)
+    }
+
+    pub fn sites(&self, relation: Relation, symbol: &Decl, results: Vec<Site>) -> Sites {
+        let coverage = self.coverage(results.iter().map(|site| site.certainty));
+        Sites {
+            relation,
+            symbol: self.symbol(symbol),
+            coverage,
+            notes: self.notes(),
+            results,
+            ruled_out: None,
+            mentioned: None,
+        }
     }
 
     pub fn skipped_gap(&self) -> Option<Gap> {

@@ -16,17 +16,17 @@ pub(super) fn references(query: &Query, target: &str, list_ruled_out: bool, list
         query.gap(implicit_gap(&how));
     }
 
-    let results: Vec<_> = listed.iter().filter_map(|finding| audit::site(query, finding)).collect();
-    let coverage = query.coverage(results.iter().map(|site| site.certainty));
+    let answer = query.sites(
+        Relation::References,
+        &symbol,
+        listed.iter().filter_map(|finding| audit::site(query, finding)).collect(),
+    );
     Ok(Sites {
-        relation: Relation::References,
-        symbol: query.symbol(&symbol),
-        coverage: Coverage { ruled_out: ruled_out.len(), mentions: mentions.len(), ..coverage },
-        notes: query.notes(),
-        results,
+        coverage: Coverage { ruled_out: ruled_out.len(), mentions: mentions.len(), ..answer.coverage },
         ruled_out: list_ruled_out
             .then(|| ruled_out.iter().filter_map(|finding| audit::aside(query, finding)).collect()),
         mentioned: list_mentions.then_some(mentions),
+        ..answer
     })
 }
 

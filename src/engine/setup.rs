@@ -13,7 +13,8 @@ pub fn list_servers(dir: &Path, env: &Environment) -> Result<Vec<KnownServer>> {
     Ok(config.servers.keys().map(|name| describe(name, &config, env)).collect())
 }
 
-/// Installs the servers named, directly or by their language, or else the first choice for every language.
+/// Installs the servers named, directly or by their language, or else every language's first choice whose
+/// installer is at hand.
 pub async fn install_servers(
     dir: &Path,
     env: &Environment,
@@ -35,14 +36,20 @@ pub async fn install_servers(
     }
     if names.is_empty() {
         wanted.extend(
-            Language::ALL.into_iter().filter_map(first_choice).filter(|name| config.servers[*name].install.is_some()),
+            Language::ALL
+                .into_iter()
+                .filter_map(first_choice)
+                .filter(|name| lsp::can_install(&config.servers[*name], env)),
         );
     }
     wanted.sort_unstable();
     wanted.dedup();
     for name in &wanted {
         progress(&format!("installing {name}"));
-        lsp::install(name, &config.servers[*name], &config.home, env).await?;
+        let spec = &config.servers[*name];
+        if spec.install.is_some() || lsp::locate(name, spec, &config.home, env).is_none() {
+            lsp::install(name, spec, &config.home, env).await?;
+        }
     }
     Ok(wanted.into_iter().map(|name| describe(name, &config, env)).collect())
 }

@@ -1,7 +1,7 @@
 //! Finds the one symbol that a target names, or says why there is not exactly one.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -12,7 +12,7 @@ use crate::link::{Decl, Meaning, Source};
 use crate::model::{Certainty, Error, ErrorKind, QualifiedName, Result, SymbolKind, Target, Witness, count, some_of};
 use crate::syntax::{Flags, TokenId};
 use crate::text::{Unit, is_word_char};
-use crate::workspace::File;
+use crate::workspace::{File, Repo};
 
 const MAX_CANDIDATES: usize = 30;
 const MAX_SUGGESTIONS: usize = 5;
@@ -140,7 +140,7 @@ fn best_matches(query: &Query, sources: &[Arc<Source>], name: &QualifiedName) ->
 /// Whether `qualifiers` spell the end of the path of the symbol's file, as in `views.index`.
 fn is_module_of(symbol: &Decl, qualifiers: &[&str]) -> bool {
     let module = symbol.source.path().with_extension("");
-    let qualifiers = std::path::PathBuf::from_iter(qualifiers);
+    let qualifiers = PathBuf::from_iter(qualifiers);
     module.ends_with(&qualifiers) || ["__init__", "index"].iter().any(|entry| module.ends_with(qualifiers.join(entry)))
 }
 
@@ -187,32 +187,46 @@ fn near_words(query: &Query, name: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// The file at `path`, which is absolute, or relative to the asker's folder or a repo, or starts with `repo//`.
-fn source_named(query: &Query, path: &str) -> Result<Arc<Source>> {
+/// The real path of `path`, which is absolute, or relative to the asker's folder or a repo, or starts with `repo//`.
+pub(super) fn path_named(query: &Query, path: &str) -> Result<PathBuf> {
     let snapshot = query.snapshot;
-    let in_repo =
-        |repo: &crate::workspace::Repo| Some(repo.root.join(path.strip_prefix(&repo.name)?.strip_prefix("//")?));
+    let in_repo = |repo: &Repo| Some(repo.root.join(path.strip_prefix(&repo.name)?.strip_prefix("//")?));
     let roots = snapshot.repos.iter().map(|repo| repo.root.as_path());
-    let places =
+    let mut places =
         snapshot.repos.iter().filter_map(in_repo).chain([query.dir].into_iter().chain(roots).map(|dir| dir.join(path)));
-    let Some(real) = places.filter_map(|place| dunce::canonicalize(place).ok()).find(|real| real.is_file()) else {
+    let Some(real) = places.find_map(|place| dunce::canonicalize(place).ok()) else {
         let same_name = snapshot.own_files().filter(|file| file.path.file_name() == Path::new(path).file_name());
         let hint = some_of(same_name.map(|file| snapshot.display(&file.path)));
         let hint = if hint.is_empty() { hint } else { format!("; did you mean {hint}?") };
         return Err(ErrorKind::NotFound.because(format!("there is no file {path}{hint}")));
     };
-    let refuse = |why: &str| ErrorKind::Refused.because(format!("cannot look into {path}: {why}"));
     // Ids of a dependency's symbols hold absolute paths. Any other way out of the workspace is a mistake.
-    let is_deliberate = real.starts_with(&snapshot.root) || path.ends_with(&*real.to_string_lossy());
-    let file = snapshot.file(&real).cloned().or_else(|| File::foreign(&real).filter(|_| is_deliberate).map(Arc::new));
-    let source = query
-        .linker
-        .load(&file.ok_or_else(|| refuse("it is outside the workspace"))?, None)
-        .map_err(|why| refuse(&why))?;
+    if !real.starts_with(&snapshot.root) && !path.ends_with(&*real.to_string_lossy()) {
+        return Err(unreadable(path, "it is outside the workspace"));
+    }
+    Ok(real)
+}
+
+pub(super) fn file_named(query: &Query, path: &str) -> Result<Arc<File>> {
+    let real = path_named(query, path)?;
+    query
+        .snapshot
+        .file(&real)
+        .cloned()
+        .or_else(|| File::foreign(&real).map(Arc::new))
+        .ok_or_else(|| unreadable(path, "it is not a file"))
+}
+
+pub(super) fn source_named(query: &Query, path: &str) -> Result<Arc<Source>> {
+    let source = query.linker.load(&file_named(query, path)?, None).map_err(|why| unreadable(path, &why))?;
     if source.language.is_none() {
-        return Err(refuse("symnav has no grammar for its language"));
+        return Err(unreadable(path, "symnav has no grammar for its language"));
     }
     Ok(source)
+}
+
+fn unreadable(path: &str, why: &str) -> Error {
+    ErrorKind::Refused.because(format!("cannot look into {path}: {why}"))
 }
 
 fn at_place(query: &Query, source: &Arc<Source>, line: u32, column: Option<u32>) -> Result<Found> {
@@ -239,21 +253,29 @@ fn at_place(query: &Query, source: &Arc<Source>, line: u32, column: Option<u32>)
     }
 }
 
+/// The symbols among `meanings` that `token` names. At a call, servers add the constructor or the
+/// signature that runs, and for a library both its source and a stub of it.
+pub(super) fn named_by(source: &Source, token: TokenId, meanings: &[Meaning]) -> Vec<Decl> {
+    let rank = |it: &Decl| {
+        (
+            it.name() != source.word(token),
+            it.kind() == SymbolKind::Constructor,
+            it.source.path().extension().is_some_and(|it| it == "pyi"),
+        )
+    };
+    let symbols = meanings.iter().filter_map(Meaning::symbol);
+    let best = symbols.clone().map(rank).min();
+    let mut symbols: Vec<_> = symbols.filter(|it| Some(rank(it)) == best).cloned().collect();
+    symbols.dedup_by(|a, b| a.source.is_foreign() && b.source.is_foreign() && a.name() == b.name());
+    symbols
+}
+
 fn at_use(query: &Query, source: &Arc<Source>, token: TokenId, place: &str) -> Result<Found> {
     let spot = Spot { source: Arc::clone(source), offset: source.facts[token].span.start };
     let hits = query.probe(&[spot], source, &[]).remove(&0).unwrap_or_default();
-    let symbols_of = |meanings: &[Meaning]| meanings.iter().filter_map(Meaning::symbol).cloned().collect::<Vec<_>>();
-    let mut landed = symbols_of(&hits.iter().flat_map(|hit| query.landing(hit)).collect::<Vec<_>>());
-    // At a call, servers add the constructor or the signature that runs. The name itself is what was asked.
-    for keep in [&(|it: &Decl| it.name() == source.word(token)) as &dyn Fn(&Decl) -> bool, &|it| {
-        it.kind() != SymbolKind::Constructor
-    }] {
-        if landed.iter().any(keep) {
-            landed.retain(keep);
-        }
-    }
+    let landed = named_by(source, token, &hits.iter().flat_map(|hit| query.landing(hit)).collect::<Vec<_>>());
     let (symbols, certainty, witness) = if landed.is_empty() {
-        (symbols_of(&query.linker.meanings(source, token)), Certainty::Likely, Witness::Syntax)
+        (named_by(source, token, &query.linker.meanings(source, token)), Certainty::Likely, Witness::Syntax)
     } else {
         (landed, Certainty::Confirmed, Witness::Lsp)
     };

@@ -83,28 +83,66 @@ impl Query<'_> {
         self.wait_for([&route], self.attend(&route, work))?.flatten()
     }
 
+    /// Puts one question about `source` to the server that owns it.
+    pub fn ask<T>(&self, source: &Source, question: impl AsyncFn(&Lease<'_>) -> Result<T, Failure>) -> Option<T> {
+        let route = self.route(source);
+        self.wait_for([&route], self.attend(&route, async |server| question(&self.open(server, source, source)).await))?
+    }
+
+    /// Puts the same question about each of `sources`, for as long as time allows.
+    pub fn ask_each(
+        &self,
+        sources: &[Arc<Source>],
+        question: impl AsyncFn(&Arc<Source>, &Lease<'_>) -> Result<(), Failure>,
+    ) {
+        self.per_server(sources.iter().map(|source| (&**source, source)), async |server, sources| {
+            let ask = async |source: &&Arc<Source>| question(source, &self.open(server, source, source)).await;
+            stream::iter(sources).map(Ok).try_for_each_concurrent(FILES_AT_ONCE, &ask).await
+        });
+    }
+
+    /// Notes what even a clean report from this server leaves open.
+    pub fn note_limit_of(&self, lease: &Lease) {
+        if let Some(limit) = &lease.launch().spec.diagnostics.limit {
+            self.note(limit.clone());
+        }
+    }
+
+    /// Gives each server the items that go with the files it owns.
+    fn per_server<'s, T>(
+        &self,
+        items: impl Iterator<Item = (&'s Source, T)>,
+        work: impl AsyncFn(&Server, &[T]) -> Result<(), Failure>,
+    ) {
+        let mut groups: BTreeMap<RouteKey, (Route, Vec<T>)> = BTreeMap::new();
+        for (owner, item) in items {
+            let route = self.route(owner);
+            let Some(key) = route.first().map(key) else { continue };
+            groups.entry(key).or_insert((route, Vec::new())).1.push(item);
+        }
+        let attend = async |(route, items): &(Route, Vec<T>)| {
+            self.attend(route, async |server| work(server, items).await).await;
+        };
+        self.wait_for(
+            groups.values().map(|(route, _)| route),
+            stream::iter(groups.values()).for_each_concurrent(SERVERS_AT_ONCE, &attend),
+        );
+    }
+
     /// Asks for the definition at each spot, in the server that owns it. A spot outside the workspace is
     /// put to the server of `host`. A spot that no server answered for has no entry.
     pub fn probe(&self, spots: &[Spot], host: &Source, related: &[Arc<Source>]) -> FxHashMap<usize, Vec<Hit>> {
-        let mut groups: BTreeMap<RouteKey, (Route, BTreeMap<_, Vec<usize>>)> = BTreeMap::new();
+        let mut files: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for (index, spot) in spots.iter().enumerate() {
-            let route = self.route(if spot.source.is_foreign() { host } else { &spot.source });
-            let Some(key) = route.first().map(key) else { continue };
-            groups.entry(key).or_insert((route, BTreeMap::new())).1.entry(spot.source.path()).or_default().push(index);
+            files.entry(spot.source.path()).or_default().push(index);
         }
+        let owner =
+            |indexes: &[usize]| Some(&*spots[indexes[0]].source).filter(|source| !source.is_foreign()).unwrap_or(host);
         let landings = RefCell::new(FxHashMap::default());
-        let probe_group = |(route, files): &'_ (Route, BTreeMap<_, Vec<usize>>)| {
-            let (route, files, landings) = (Arc::clone(route), files.values().cloned().collect::<Vec<_>>(), &landings);
-            async move {
-                let work = async |server: &Server| {
-                    let _related = self.open_transcoded(server, related);
-                    self.probe_files(server, spots, &files, host, landings).await
-                };
-                self.attend(&route, work).await;
-            }
-        };
-        let all = stream::iter(groups.values()).for_each_concurrent(SERVERS_AT_ONCE, probe_group);
-        self.wait_for(groups.values().map(|(route, _)| route), all);
+        self.per_server(files.into_values().map(|indexes| (owner(&indexes), indexes)), async |server, files| {
+            let _related = self.open_transcoded(server, related);
+            self.probe_files(server, spots, files, host, &landings).await
+        });
         landings.into_inner()
     }
 
@@ -164,7 +202,17 @@ impl Query<'_> {
             for attempt in 1..=ATTEMPTS_PER_SERVER {
                 let run = async {
                     let server = self.engine.servers.server(launch, self.snapshot).await?;
-                    work(&server).await.inspect(|_| server.prove())
+                    let outcome = work(&server).await.inspect(|_| server.prove());
+                    for (problem, words) in server.problems() {
+                        let words = words.map(|words| format!(" (it says: {words})")).unwrap_or_default();
+                        let place = Some(self.snapshot.display(&launch.root))
+                            .filter(|it| !it.is_empty())
+                            .map(|it| format!(" in {it}"));
+                        let message =
+                            format!("for {}{}, {}{words}", launch.name, place.unwrap_or_default(), problem.cause);
+                        self.gap(Gap::new(GapKind::Project, message, &problem.fix));
+                    }
+                    outcome
                 };
                 match run.await {
                     Ok(outcome) => {
@@ -203,10 +251,7 @@ impl Query<'_> {
         }
         let outcome = if self.budget.is_spent() { None } else { self.budget.wait(work) };
         if outcome.is_none() {
-            self.gap(Gap::timeout(format!(
-                "{} did not answer in time, so some sites rest on syntax alone",
-                names.join(" and ")
-            )));
+            self.gap(Gap::timeout(format!("{} did not answer in time", names.join(" and "))));
         }
         outcome
     }
@@ -253,7 +298,7 @@ impl Query<'_> {
         if self.request.install_servers && self.routes.abandoned.lock().insert((name.to_owned(), "install".into())) {
             self.budget.report(&format!("installing {name}"));
             match self.budget.wait_untimed(lsp::install(name, spec, &self.config.home, env)) {
-                Some(Ok(_)) => return installed(),
+                Some(Ok(())) => return installed(),
                 Some(Err(error)) => why = format!("{error:#}"),
                 None => {}
             }

@@ -3,20 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Decl, Linker, Meaning, Module, Source, npm, python};
-use crate::model::{Language, SymbolKind};
-use crate::syntax::{DefId, ScopeId};
+use super::{Decl, Linkage, Linker, Meaning, Module, Source};
+use crate::model::SymbolKind;
+use crate::syntax::{DefId, Flags, ScopeId};
 use crate::workspace::File;
-
-/// The endings of a source file and of the stub that describes it.
-const TWINS: &[(&str, &str)] =
-    &[(".py", ".pyi"), (".js", ".d.ts"), (".jsx", ".d.ts"), (".mjs", ".d.mts"), (".cjs", ".d.cts")];
 
 impl Linker {
     /// The one declaration that stands for the symbol that `decl` declares, copies or describes.
     pub fn canonical(&self, decl: &Decl) -> Decl {
         let symbol = decl.source.symbol(decl.id);
         self.canonical.get_or(symbol.clone(), || {
+            if symbol.def().is(Flags::EXTENSION) {
+                return self.extended(&symbol).map_or(symbol, |extended| self.canonical(&extended));
+            }
             // A parameter is one symbol across the overloads of its function.
             if symbol.kind() == SymbolKind::Parameter {
                 let function = symbol
@@ -27,19 +26,18 @@ impl Linker {
                 return first.unwrap_or(symbol);
             }
             let original = self.original(&symbol).unwrap_or(symbol);
-            let implementation = TWINS.iter().find_map(|(source, stub)| self.twin(&original, stub, source));
-            implementation.unwrap_or(original)
+            self.twins(&original).swap_remove(0)
         })
     }
 
-    /// Every declaration of the symbol in the workspace, its own file's first.
+    /// Every declaration of the symbol in the workspace, the one that stands for it first.
     pub fn declarations(&self, symbol: &Decl) -> Vec<Decl> {
         let function = symbol
             .parent()
             .filter(|parent| parent.kind().is_callable() && parent.parameters(symbol.name()).contains(symbol));
         let symbols = match function {
-            Some(function) => self.with_stubs(&function).iter().flat_map(|it| it.parameters(symbol.name())).collect(),
-            None => self.with_stubs(symbol),
+            Some(function) => self.twins(&function).iter().flat_map(|it| it.parameters(symbol.name())).collect(),
+            None => self.twins(symbol),
         };
         let in_file =
             |it: &Decl| Vec::from_iter(it.source.facts.declarations(it.id).map(|id| Decl { id, ..it.clone() }));
@@ -51,11 +49,16 @@ impl Linker {
         !self.originals(file).is_empty()
     }
 
-    fn with_stubs(&self, symbol: &Decl) -> Vec<Decl> {
-        [symbol.clone()]
-            .into_iter()
-            .chain(TWINS.iter().find_map(|(source, stub)| self.twin(symbol, source, stub)))
-            .collect()
+    fn twins(&self, symbol: &Decl) -> Vec<Decl> {
+        let twins = (Linkage::of(symbol.source.language).twins)(self, symbol);
+        if twins.is_empty() { vec![symbol.clone()] } else { twins }
+    }
+
+    /// The symbol in a source file and in its stub, given the endings that pair them.
+    pub(super) fn with_stub(&self, symbol: &Decl, endings: &[(&str, &str)]) -> Vec<Decl> {
+        let source = endings.iter().find_map(|(source, stub)| self.twin(symbol, stub, source));
+        let stub = endings.iter().find_map(|(source, stub)| self.twin(symbol, source, stub));
+        source.into_iter().chain([symbol.clone()]).chain(stub).collect()
     }
 
     /// The same symbol in the file that ends in `to` where this one ends in `from`.
@@ -70,13 +73,8 @@ impl Linker {
         by_path(&exists.then(|| self.source_at(path.as_ref())).flatten()?, &symbol.path())
     }
 
-    /// The modules that `file` may have been made from, likeliest first.
     fn originals(&self, file: &File) -> Vec<Module> {
-        match file.language.map(Language::family) {
-            Some(Language::Python) => Vec::from_iter(python::original(self, file)),
-            Some(Language::TypeScript) => npm::originals(self, file),
-            _ => Vec::new(),
-        }
+        (Linkage::of(file.language).originals)(self, file)
     }
 
     fn original(&self, copy: &Decl) -> Option<Decl> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::names::Resolver;
 use super::{Decl, Doubt, Linker, Meaning, Source};
 use crate::model::SymbolKind;
-use crate::syntax::{Expr, Flags, Form, TokenId};
+use crate::syntax::{Expr, Flags, Form, ScopeId, TokenId, Traits};
 
 /// One base of a class or interface.
 #[derive(Debug, Clone)]
@@ -31,6 +31,16 @@ impl Linker {
     /// The nearest declaration of the member `name` in `class` or its bases.
     pub fn inherited(&self, class: &Decl, name: &str) -> Vec<Meaning> {
         Resolver::new(self).inherited(class, name)
+    }
+
+    /// The type that an extension adds to, if the workspace defines it.
+    pub fn extended(&self, extension: &Decl) -> Option<Decl> {
+        Resolver::new(self).extended(extension)
+    }
+
+    /// The type itself, and each extension of it in its unit.
+    pub fn bodies(&self, class: &Decl) -> Vec<Decl> {
+        Resolver::new(self).bodies(class)
     }
 }
 
@@ -67,7 +77,13 @@ impl Resolver<'_> {
             Meaning::Module(module) => self.module_member(module, name),
             Meaning::Symbol(decl) => {
                 let own = self.inherited(decl, name);
-                if own.is_empty() && !decl.kind().is_type() {
+                if own.is_empty() && decl.kind() == SymbolKind::Module {
+                    self.in_namespace(decl, name)
+                } else if own.is_empty() && decl.kind() == SymbolKind::Type {
+                    let mut named = self.held(decl);
+                    named.retain(|it| it.symbol() != Some(decl));
+                    self.member_of_any(&named, name)
+                } else if own.is_empty() && !decl.kind().is_type() {
                     let types = self.types(decl);
                     self.member_of_any(&types, name)
                 } else {
@@ -87,16 +103,77 @@ impl Resolver<'_> {
         let mut pending = vec![class.clone()];
         let mut seen = Vec::new();
         while let Some(class) = pending.pop() {
-            let own = class.source.facts.member(class.id, name);
+            let bodies = self.bodies(&class);
+            let own: Vec<_> =
+                bodies.iter().flat_map(|it| self.defs(&it.source, it.source.facts.member(it.id, name))).collect();
             if !own.is_empty() {
-                return self.defs(&class.source, own);
+                return own;
             }
-            seen.push(class.clone());
+            seen.push(class);
             pending.extend(
-                self.bases(&class).iter().rev().filter_map(Base::known).filter(|base| !seen.contains(base)).cloned(),
+                bodies
+                    .iter()
+                    .flat_map(|body| self.bases(body))
+                    .collect::<Vec<_>>()
+                    .iter()
+                    .rev()
+                    .filter_map(Base::known)
+                    .filter(|base| !seen.contains(base))
+                    .cloned(),
             );
         }
         Vec::new()
+    }
+
+    /// A member of the classes around `scope`, as a method names it with no receiver.
+    pub fn own_member(&mut self, source: &Arc<Source>, scope: ScopeId, name: &str) -> Vec<Meaning> {
+        let mut class = source.facts.class_around(scope).map(|class| source.symbol(class));
+        while let Some(around) = class.map(|class| self.extended(&class).unwrap_or(class)) {
+            let mut found = self.inherited(&around, name);
+            found.retain(|it| it.symbol().is_none_or(|it| it.kind() != SymbolKind::Constructor));
+            if !found.is_empty() {
+                return found;
+            }
+            class = around.owner();
+        }
+        Vec::new()
+    }
+
+    /// What a namespace has from its star imports, or from its parts in other files.
+    fn in_namespace(&mut self, namespace: &Decl, name: &str) -> Vec<Meaning> {
+        let (source, path) = (&namespace.source, namespace.path());
+        if name == "self" {
+            return vec![Meaning::Symbol(namespace.clone())];
+        }
+        let mut found =
+            if let Expr::Body(body) = namespace.def().value { self.stars(source, body, name) } else { Vec::new() };
+        let elsewhere = self
+            .linker
+            .namesakes(source, name)
+            .into_iter()
+            .filter(|it| it.parent().is_some_and(|it| it.path() == path));
+        found.extend(elsewhere.filter(|_| source.has(Traits::IMPLICIT_RECEIVER)).map(Meaning::Symbol));
+        found
+    }
+
+    pub fn extended(&mut self, extension: &Decl) -> Option<Decl> {
+        let named = if extension.def().is(Flags::EXTENSION) { self.held(extension) } else { Vec::new() };
+        let is_type =
+            |it: &&Decl| (it.kind().is_type() || it.kind() == SymbolKind::Module) && !it.def().is(Flags::EXTENSION);
+        named.iter().filter_map(Meaning::symbol).find(is_type).cloned()
+    }
+
+    pub fn bodies(&mut self, class: &Decl) -> Vec<Decl> {
+        let mut bodies = vec![class.clone()];
+        if class.source.has(Traits::COMPILED) && class.kind().is_type() && !class.def().is(Flags::EXTENSION) {
+            for source in self.linker.unit_with(&class.source, class.name()) {
+                let blocks = source.facts.defs().filter(|(id, def)| def.is(Flags::EXTENSION) && def.symbol == *id);
+                let named = blocks.map(|(id, _)| source.symbol(id)).filter(|it| it.name() == class.name());
+                bodies
+                    .extend(named.filter(|it| self.deeper(|this| this.extended(it)).flatten().as_ref() == Some(class)));
+            }
+        }
+        bodies
     }
 
     pub fn bases(&mut self, class: &Decl) -> Vec<Base> {
@@ -140,7 +217,7 @@ impl Resolver<'_> {
                 source.facts.class_around(def.scope).map(|class| Meaning::Symbol(source.symbol(class))),
             );
         }
-        if let Some(annotation) = def.annotation {
+        if let Some(annotation) = def.annotation.filter(|it| *it != Expr::Unknown || !source.has(Traits::COMPILED)) {
             return self.expr(source, annotation);
         }
         if def.kind == SymbolKind::Parameter {

@@ -2,16 +2,19 @@
 //!
 //! It reads tables made by `syntax` and asks no server. What it cannot decide, it says it cannot.
 
+mod c;
 mod copies;
+mod go;
 mod members;
 mod names;
 mod npm;
 mod python;
+mod rust;
 mod source;
 mod tsconfig;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -21,7 +24,10 @@ pub use members::Base;
 pub use source::{Decl, Source, SourceCache};
 
 use crate::model::{Environment, Language};
+use crate::syntax::TokenId;
+use crate::text::Words;
 use crate::workspace::{File, Project, Snapshot};
+use names::Resolver;
 
 /// What a name can stand for.
 #[derive(Debug, Clone, PartialEq)]
@@ -65,17 +71,62 @@ pub enum Resolution {
     Unknown,
 }
 
+/// How the files of one family of languages find each other. A language sets what applies to it.
+struct Linkage {
+    /// Where an import leads from a file.
+    resolve: fn(&Linker, &Path, &str) -> Resolution,
+    /// The module that a package's name stands for.
+    package: fn(&Linker, &str) -> Option<Module>,
+    /// What a name means that its own file does not bind.
+    ambient: fn(&mut Resolver, &Arc<Source>, TokenId) -> Vec<Meaning>,
+    /// The files that can add to a file's types and names without being imported.
+    unit: for<'a> fn(&'a Linker, &Path) -> Vec<&'a Arc<File>>,
+    /// The symbol's declarations in all files, the one that stands for them first. Empty if it has no others.
+    twins: fn(&Linker, &Decl) -> Vec<Decl>,
+    /// The modules that a built or installed file may have been made from, likeliest first.
+    originals: fn(&Linker, &File) -> Vec<Module>,
+    /// The ways to import a file that do not spell its name.
+    spellings: fn(&Linker, &Path) -> Vec<String>,
+}
+
+impl Linkage {
+    const NONE: Linkage = Linkage {
+        resolve: |_, _, _| Resolution::Unknown,
+        package: |_, _| None,
+        ambient: |_, _, _| Vec::new(),
+        unit: |_, _| Vec::new(),
+        twins: |_, _| Vec::new(),
+        originals: |_, _| Vec::new(),
+        spellings: |_, _| Vec::new(),
+    };
+
+    fn of(language: Option<Language>) -> &'static Linkage {
+        match language {
+            Some(Language::Python) => &python::LINKAGE,
+            Some(Language::TypeScript | Language::Tsx | Language::JavaScript) => &npm::LINKAGE,
+            Some(Language::Rust) => &rust::LINKAGE,
+            Some(Language::Go) => &go::LINKAGE,
+            Some(Language::C | Language::Cpp) => &c::LINKAGE,
+            None => &Linkage::NONE,
+        }
+    }
+}
+
 /// Resolves names within one revision. Everything that it remembers dies with it.
 pub struct Linker {
     pub snapshot: Arc<Snapshot>,
     env: Environment,
     cache: Arc<SourceCache>,
     sources: Memo<Arc<Path>, Result<Arc<Source>, String>>,
-    modules: Memo<(Language, PathBuf, SmolStr), Resolution>,
+    modules: Memo<(Arc<Path>, SmolStr), Resolution>,
+    /// The files of a unit, known by its first file, that hold a word.
+    holders: Memo<(Arc<Path>, SmolStr), Vec<Arc<Source>>>,
     exports: Memo<(Arc<Path>, SmolStr), Vec<Meaning>>,
     canonical: Memo<Decl, Decl>,
     python: Memo<Project, Arc<python::Paths>>,
     npm: npm::Packages,
+    crates: OnceLock<Vec<rust::Crate>>,
+    go_modules: OnceLock<Vec<(String, PathBuf)>>,
 }
 
 impl Linker {
@@ -90,21 +141,44 @@ impl Linker {
             canonical: Memo::default(),
             python: Memo::default(),
             npm: npm::Packages::default(),
+            holders: Memo::default(),
+            crates: OnceLock::new(),
+            go_modules: OnceLock::new(),
         }
     }
 
     /// Where `specifier` leads when `from` imports it.
     pub fn resolve_import(&self, from: &Source, specifier: &str) -> Resolution {
-        let (Some(language), Some(dir)) = (from.language, from.path().parent()) else { return Resolution::Unknown };
-        self.modules.get_or((language.family(), dir.to_owned(), specifier.into()), || match language.family() {
-            Language::Python => python::resolve(self, from.path(), specifier),
-            _ => npm::resolve(self, dir, specifier),
+        let resolve = || (Linkage::of(from.language).resolve)(self, from.path(), specifier);
+        self.modules.get_or((Arc::clone(&from.file.path), specifier.into()), resolve)
+    }
+
+    /// The files of `source`'s unit that hold `word`, or `source` alone if it is in none.
+    fn unit_with(&self, source: &Arc<Source>, word: &str) -> Vec<Arc<Source>> {
+        let mut files =
+            if source.is_foreign() { Vec::new() } else { (Linkage::of(source.language).unit)(self, source.path()) };
+        files.retain(|file| file.language.map(Language::family) == source.family());
+        let Some(first) = files.first() else { return vec![Arc::clone(source)] };
+        self.holders.get_or((Arc::clone(&first.path), word.into()), || {
+            let found = self.snapshot.scan_some(&files, &Words::new([word])).found;
+            found.iter().filter_map(|file| self.load(file, None).ok()).collect()
         })
+    }
+
+    /// The symbols of this name in `source`'s unit, but for locals.
+    fn namesakes(&self, source: &Arc<Source>, name: &str) -> Vec<Decl> {
+        let sources = self.unit_with(source, name);
+        sources
+            .iter()
+            .flat_map(Source::symbols)
+            .filter(|it| it.name() == name && !it.source.facts.is_local(it.id))
+            .collect()
     }
 
     /// The module that `package` names for someone outside it, in any language.
     pub fn packages_named(&self, package: &str) -> Vec<Module> {
-        python::package(self, package).into_iter().chain(npm::package(self, &self.snapshot.root, package)).collect()
+        let families = Language::ALL.into_iter().filter(|language| language.family() == *language);
+        families.filter_map(|language| (Linkage::of(Some(language)).package)(self, package)).collect()
     }
 
     /// Words of which any file that imports `file` holds at least one.
@@ -113,9 +187,7 @@ impl Linker {
         let folder = file.path.parent().and_then(Path::file_name).filter(|_| matches!(stem, "index" | "__init__"));
         let mut words =
             Vec::from_iter([stem.to_owned()].into_iter().chain(folder.map(|it| it.to_string_lossy().into_owned())));
-        if file.language.map(Language::family) != Some(Language::Python) {
-            words.extend(npm::spellings(self, &file.path));
-        }
+        words.extend((Linkage::of(file.language).spellings)(self, &file.path));
         words
     }
 }

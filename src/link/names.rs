@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::{Decl, Doubt, Linker, Meaning, Module, Resolution, Source, python};
-use crate::model::{Language, Span, SymbolKind};
-use crate::syntax::{self, DEFAULT_EXPORT, DefId, Expr, Flags, Form, ScopeId, TokenId, WHOLE_EXPORT};
+use super::{Decl, Doubt, Linkage, Linker, Meaning, Module, Resolution, Source, python};
+use crate::model::{Role, Span, SymbolKind};
+use crate::syntax::{self, DEFAULT_EXPORT, DefId, Expr, Flags, Form, ScopeId, TokenId, Traits, WHOLE_EXPORT};
 
 /// Bounds on one resolution, far above what real code needs. Past them the name is unknown.
 const MAX_DEPTH: usize = 200;
@@ -59,13 +59,15 @@ pub(super) struct Resolver<'a> {
     tokens: Vec<(*const Source, TokenId)>,
     /// The exports being looked up, for the same reason.
     exports: Vec<(Arc<Path>, SmolStr)>,
+    /// The scopes whose star imports are having their own paths resolved.
+    star_paths: Vec<(*const Source, ScopeId)>,
     depth: usize,
     steps: usize,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(linker: &'a Linker) -> Resolver<'a> {
-        Resolver { linker, tokens: Vec::new(), exports: Vec::new(), depth: 0, steps: 0 }
+        Resolver { linker, tokens: Vec::new(), exports: Vec::new(), star_paths: Vec::new(), depth: 0, steps: 0 }
     }
 
     /// Takes one step deeper, unless a bound is reached.
@@ -122,30 +124,61 @@ impl<'a> Resolver<'a> {
             return self.def(source, def);
         }
         match token.form {
-            Form::Name => {
-                let defs = facts.lookup(token, name);
-                let mut meanings = self.defs(source, &defs);
-                let star_binds = source.language.is_some_and(|language| syntax::rules(language).exports_everything);
-                if star_binds && defs.iter().all(|&def| facts[def].scope == ScopeId::FILE) {
-                    let through_stars = self.stars(source, name);
-                    meanings.extend(through_stars.into_iter().filter(|it| defs.is_empty() || it.symbol().is_some()));
-                }
-                if defs.is_empty() && meanings.is_empty() { Meaning::unknown(name, Doubt::Unbound) } else { meanings }
+            Form::Name => self.name(source, id),
+            Form::Member(receiver) => fitting(self.member(source, receiver, name), source, token.role),
+            Form::Keyword(callee) => {
+                let found = self.keyword(source, callee, name);
+                if found.is_empty() && token.pun { self.name(source, id) } else { found }
             }
-            Form::Member(receiver) => self.member(source, receiver, name),
-            Form::Keyword(callee) => self.keyword(source, callee, name),
             Form::Import { module, default } => {
                 self.import(source, module, if default { DEFAULT_EXPORT } else { name })
             }
             Form::Alias(value) => self.expr(source, value),
             Form::This => {
-                Vec::from_iter(facts.class_around(token.scope).map(|class| Meaning::Symbol(source.symbol(class))))
+                let class = facts.class_around(token.scope).map(|class| source.symbol(class));
+                Vec::from_iter(class.map(|class| Meaning::Symbol(self.extended(&class).unwrap_or(class))))
             }
             Form::Super => {
                 let bases = facts.class_around(token.scope).map(|class| self.bases(&source.symbol(class)));
                 bases.into_iter().flatten().filter_map(|base| base.known().cloned().map(Meaning::Symbol)).collect()
             }
             Form::Inert => Vec::new(),
+        }
+    }
+
+    /// A bare name: a local, a member of the class around it, its file's own, or its unit's.
+    fn name(&mut self, source: &Arc<Source>, id: TokenId) -> Vec<Meaning> {
+        let (facts, name) = (&source.facts, source.word(id));
+        let defs = facts.lookup(&facts[id], name);
+        if source.has(Traits::IMPLICIT_RECEIVER) && !defs.iter().any(|&def| facts.is_local(def)) {
+            let members = self.own_member(source, facts[id].scope, name);
+            if !members.is_empty() {
+                return members;
+            }
+        }
+        let bound = fitting(self.defs(source, &defs), source, facts[id].role);
+        let mut starred = Vec::new();
+        for scope in facts.around(facts[id].scope).filter(|_| source.has(Traits::EXPORTS_EVERYTHING)) {
+            let binds = !bound.is_empty() && defs.iter().any(|&def| facts[def].scope == scope);
+            // Where names are bound at run time, a later star replaces a definition.
+            if !binds || source.has(Traits::DYNAMIC) {
+                starred.extend(self.stars(source, scope, name));
+            }
+            if binds {
+                break;
+            }
+        }
+        let (doubts, starred): (Vec<_>, Vec<_>) =
+            starred.into_iter().partition(|it| matches!(it, Meaning::Unknown { .. }));
+        let mut meanings = [bound, starred].concat();
+        if meanings.is_empty() {
+            meanings = (Linkage::of(source.language).ambient)(self, source, id);
+        }
+        match meanings {
+            meanings if !meanings.is_empty() => meanings,
+            _ if !doubts.is_empty() => doubts,
+            _ if defs.is_empty() => Meaning::unknown(name, Doubt::Unbound),
+            _ => Vec::new(),
         }
     }
 
@@ -173,6 +206,9 @@ impl<'a> Resolver<'a> {
 
     /// An export, a submodule, or a member of the value that stands for the module.
     pub fn module_member(&mut self, module: &Module, name: &str) -> Vec<Meaning> {
+        if name == "self" {
+            return vec![Meaning::Module(module.clone())];
+        }
         let mut found = self.export(module, name);
         if found.iter().all(|meaning| matches!(meaning, Meaning::Unknown { .. } | Meaning::Foreign))
             && let Some(submodule) = python::submodule(self.linker, &module.folders, name)
@@ -222,29 +258,42 @@ impl<'a> Resolver<'a> {
             let specifier = source.file.name().into();
             return if name == WHOLE_EXPORT { Vec::new() } else { Meaning::unknown(name, Doubt::Import(specifier)) };
         };
-        if syntax::rules(language).exports_everything {
+        if syntax::rules(language).has(Traits::EXPORTS_EVERYTHING) {
             let mut found = self.defs(source, facts.bound_in(ScopeId::FILE, name));
             let certain = !found.is_empty() || name == WHOLE_EXPORT;
-            found.extend(self.stars(source, name).into_iter().filter(|it| !certain || it.symbol().is_some()));
+            found.extend(
+                self.stars(source, ScopeId::FILE, name).into_iter().filter(|it| !certain || it.symbol().is_some()),
+            );
             return found;
         }
         match facts.exports.get(name) {
             Some(values) => values.iter().flat_map(|&value| self.expr(source, value)).collect(),
             None if matches!(name, DEFAULT_EXPORT | WHOLE_EXPORT) => Vec::new(),
-            None => self.stars(source, name),
+            None => self.stars(source, ScopeId::FILE, name),
         }
     }
 
-    /// What the file's star imports or star exports bring in under `name`.
-    fn stars(&mut self, source: &Source, name: &str) -> Vec<Meaning> {
+    /// What the star imports or star exports in `scope` bring in under `name`.
+    pub fn stars(&mut self, source: &Arc<Source>, scope: ScopeId, name: &str) -> Vec<Meaning> {
         let (mut found, mut doubts) = (Vec::new(), Vec::new());
-        for specifier in source.facts.stars.iter().map(|&span| source.text.slice(span)) {
-            let brought = match self.linker.resolve_import(source, specifier) {
-                Resolution::Module(module) if source.family() == Some(Language::Python) => {
-                    self.module_member(&module, name)
+        let key = (Arc::as_ptr(source), scope);
+        // The path of one star must not be looked for through its neighbours, in every order.
+        let stars = source.facts.stars.iter().filter(|(within, _)| *within == scope && !self.star_paths.contains(&key));
+        for value in stars.map(|(_, value)| *value).collect::<Vec<_>>() {
+            self.star_paths.push(key);
+            let owners = self.expr(source, value);
+            self.star_paths.pop();
+            let brought = match (owners.first(), value) {
+                (Some(Meaning::Module(module)), _) if source.has(Traits::EXPORTS_EVERYTHING) => {
+                    self.module_member(module, name)
                 }
-                Resolution::Module(module) => self.export(&module, name),
-                Resolution::Foreign | Resolution::Unknown => Meaning::unknown(name, Doubt::Import(specifier.into())),
+                (Some(Meaning::Module(module)), _) => self.export(module, name),
+                (Some(Meaning::Symbol(owner)), _) => self.inherited(owner, name),
+                (_, Expr::Module(specifier)) => {
+                    Meaning::unknown(name, Doubt::Import(source.text.slice(specifier).into()))
+                }
+                (_, Expr::Token(path)) => Meaning::unknown(name, Doubt::Import(source.word(path).into())),
+                _ => Vec::new(),
             };
             for meaning in brought {
                 if matches!(meaning, Meaning::Unknown { .. }) { doubts.push(meaning) } else { found.push(meaning) }
@@ -259,7 +308,7 @@ impl<'a> Resolver<'a> {
         let mut found = Vec::new();
         for callee in self.expr(source, callee).iter().filter_map(Meaning::symbol) {
             let mut functions = vec![callee.clone()];
-            if callee.kind() == SymbolKind::Class {
+            if !callee.kind().is_callable() {
                 let constructors = callee.rules().constructors.iter().flat_map(|it| self.inherited(callee, it));
                 functions = constructors.filter_map(|it| it.symbol().cloned()).collect();
                 if functions.is_empty() {
@@ -270,6 +319,23 @@ impl<'a> Resolver<'a> {
         }
         found
     }
+}
+
+/// Where a field and a method, or a module and a function, share a name, keeps what fits the token's role.
+fn fitting(mut meanings: Vec<Meaning>, source: &Source, role: Role) -> Vec<Meaning> {
+    let fits = |meaning: &Meaning| match (meaning.symbol().map(Decl::kind), role) {
+        (Some(kind), Role::Call) => kind.is_callable(),
+        (Some(kind), Role::Type) => kind.is_type() || kind == SymbolKind::Module,
+        (Some(kind), Role::Read | Role::Write) => {
+            matches!(kind, SymbolKind::Field | SymbolKind::Variable | SymbolKind::Parameter)
+        }
+        (None, Role::Call | Role::Read | Role::Write) => !matches!(meaning, Meaning::Module(_)),
+        _ => true,
+    };
+    if source.has(Traits::COMPILED) && meanings.iter().any(|it| fits(it) && !matches!(it, Meaning::Unknown { .. })) {
+        meanings.retain(fits);
+    }
+    meanings
 }
 
 impl Decl {

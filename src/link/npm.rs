@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use super::tsconfig::{TsConfig, star};
-use super::{Linker, Memo, Module, Resolution, join, with_suffix};
+use super::{Linkage, Linker, Memo, Module, Resolution, join, with_suffix};
 use crate::workspace::{File, Standing};
 
 const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram dns events fs http \
@@ -16,9 +16,24 @@ const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster cons
 /// Longest first, so that `.d.ts` is not taken for `.ts`.
 const SUFFIXES: &[&str] = &[".d.mts", ".d.cts", ".d.ts", ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
 
+const STUBS: &[(&str, &str)] = &[(".js", ".d.ts"), (".jsx", ".d.ts"), (".mjs", ".d.mts"), (".cjs", ".d.cts")];
+
+pub(super) static LINKAGE: Linkage = Linkage {
+    resolve: |linker, from, specifier| {
+        let dir = from.parent().unwrap_or(from);
+        linker.npm.resolved.get_or((dir.to_owned(), specifier.to_owned()), || resolve(linker, dir, specifier))
+    },
+    package: |linker, name| package(linker, &linker.snapshot.root, name),
+    twins: |linker, symbol| linker.with_stub(symbol, STUBS),
+    originals,
+    spellings,
+    ..Linkage::NONE
+};
+
 #[derive(Default)]
 pub(super) struct Packages {
     all: OnceLock<Vec<Package>>,
+    resolved: Memo<(PathBuf, String), Resolution>,
     configs: Memo<PathBuf, Arc<TsConfig>>,
     installed_names: Memo<PathBuf, Option<String>>,
 }
@@ -28,7 +43,7 @@ struct Package {
     manifest: Value,
 }
 
-pub(super) fn resolve(linker: &Linker, dir: &Path, specifier: &str) -> Resolution {
+fn resolve(linker: &Linker, dir: &Path, specifier: &str) -> Resolution {
     let specifier = specifier.split('?').next().unwrap_or(specifier);
     let found = if matches!(specifier.split('/').next(), Some("." | "..")) {
         let place = join(dir, specifier);
@@ -58,7 +73,7 @@ pub(super) fn resolve(linker: &Linker, dir: &Path, specifier: &str) -> Resolutio
 }
 
 /// The workspace's module that `name` or `name/subpath` stands for.
-pub(super) fn package(linker: &Linker, dir: &Path, specifier: &str) -> Option<Module> {
+fn package(linker: &Linker, dir: &Path, specifier: &str) -> Option<Module> {
     let (name, subpath) = split(specifier);
     named(linker, dir, name)?.entry(linker, subpath)
 }
@@ -69,7 +84,7 @@ pub(super) fn place_in_package(linker: &Linker, dir: &Path, specifier: &str) -> 
 }
 
 /// The ways to import `path` that do not spell its name.
-pub(super) fn spellings(linker: &Linker, path: &Path) -> Vec<String> {
+fn spellings(linker: &Linker, path: &Path) -> Vec<String> {
     let mut words = Vec::new();
     if let Some(package) = enclosing(linker, path) {
         words.extend(package.name().map(str::to_owned));
@@ -101,7 +116,7 @@ pub(super) fn spellings(linker: &Linker, path: &Path) -> Vec<String> {
 }
 
 /// The workspace's modules that a build output or an installed file may have been made from.
-pub(super) fn originals(linker: &Linker, copy: &File) -> Vec<Module> {
+fn originals(linker: &Linker, copy: &File) -> Vec<Module> {
     let found = if copy.standing == Standing::Foreign {
         // Build folders often have a manifest of their own, with no name in it.
         let name_at = |dir: &Path| {

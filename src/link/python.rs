@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Linker, Module, Resolution, with_suffix};
+use super::{Linkage, Linker, Module, Resolution, with_suffix};
 use crate::model::Language;
 use crate::workspace::{File, Project, Standing};
 
@@ -20,13 +20,21 @@ const STANDARD_LIBRARY: &str = "__future__ _thread abc argparse array ast asynci
     tty types typing unicodedata unittest urllib uuid venv warnings wave weakref webbrowser winreg wsgiref xml xmlrpc \
     zipfile zipimport zlib zoneinfo";
 
+pub(super) static LINKAGE: Linkage = Linkage {
+    resolve,
+    package,
+    twins: |linker, symbol| linker.with_stub(symbol, &[(".py", ".pyi")]),
+    originals: |linker, copy| Vec::from_iter(original(linker, copy)),
+    ..Linkage::NONE
+};
+
 /// Where one project's absolute imports are looked up.
 pub(super) struct Paths {
     roots: Vec<PathBuf>,
     installed: Vec<PathBuf>,
 }
 
-pub(super) fn resolve(linker: &Linker, from: &Path, specifier: &str) -> Resolution {
+fn resolve(linker: &Linker, from: &Path, specifier: &str) -> Resolution {
     let name = specifier.trim_start_matches('.');
     if let dots @ 1.. = specifier.len() - name.len() {
         let package =
@@ -74,14 +82,14 @@ pub(super) fn submodule(linker: &Linker, folders: &[PathBuf], name: &str) -> Opt
 }
 
 /// The module with this dotted name, or that a distribution of this name most likely provides.
-pub(super) fn package(linker: &Linker, name: &str) -> Option<Module> {
+fn package(linker: &Linker, name: &str) -> Option<Module> {
     let project = linker.snapshot.project_of(&linker.snapshot.root.join("_"), Language::Python);
     let everywhere = Module { files: Vec::new(), folders: paths(linker, &project).roots.clone() };
     name.replace('-', "_").split('.').try_fold(everywhere, |parent, part| submodule(linker, &parent.folders, part))
 }
 
 /// The workspace's module that an installed file is a copy of.
-pub(super) fn original(linker: &Linker, copy: &File) -> Option<Module> {
+fn original(linker: &Linker, copy: &File) -> Option<Module> {
     let installed = copy.path.ancestors().find(|dir| {
         copy.standing == Standing::Foreign && (dir.ends_with("site-packages") || dir.ends_with("dist-packages"))
     })?;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::Linker;
 use crate::model::{Language, SymbolKind};
-use crate::syntax::{self, Def, DefId, Facts, Flags, Rules, TokenId};
+use crate::syntax::{self, Def, DefId, Facts, Flags, Rules, TokenId, Traits};
 use crate::text::Text;
 use crate::workspace::{File, Standing};
 
@@ -71,7 +71,11 @@ impl Linker {
                 return Ok(known);
             }
             let text = self.snapshot.read(file).map_err(|error| error.to_string())?;
-            let language = file.language.or_else(|| Language::from_shebang(text.as_str()));
+            let is_standard_header = file.standing == Standing::Foreign && file.path.iter().any(|part| part == "c++");
+            let language = file
+                .language
+                .or_else(|| Language::from_shebang(text.as_str()))
+                .or(is_standard_header.then_some(Language::Cpp));
             let facts = language.map_or(Some(Facts::none()), |language| syntax::extract(language, &text, deadline));
             let facts = facts.ok_or("parsing it ran out of time")?;
             let source = Arc::new(Source {
@@ -109,6 +113,10 @@ impl Source {
         self.language.map(Language::family)
     }
 
+    pub fn has(&self, traits: Traits) -> bool {
+        self.language.is_some_and(|language| syntax::rules(language).has(traits))
+    }
+
     pub fn is_foreign(&self) -> bool {
         self.file.standing == Standing::Foreign
     }
@@ -124,8 +132,9 @@ impl Source {
 
     /// Every symbol that the file declares and that has a name.
     pub fn symbols(self: &Arc<Source>) -> impl Iterator<Item = Decl> {
-        let named =
-            |(id, def): &(DefId, &Def)| def.symbol == *id && !def.is_anonymous() && def.kind != SymbolKind::Import;
+        let named = |(id, def): &(DefId, &Def)| {
+            def.symbol == *id && !def.is_anonymous() && !def.is(Flags::EXTENSION) && def.kind != SymbolKind::Import
+        };
         self.facts.defs().filter(named).map(|(id, _)| self.symbol(id))
     }
 }

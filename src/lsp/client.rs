@@ -1,8 +1,9 @@
 //! The connection to one server process: its pipes, its handshake, and requests that can be cancelled.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::marker::PhantomData;
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -20,13 +21,16 @@ use tokio::process::ChildStderr;
 use tokio::sync::watch;
 use tokio_util::compat::TokioAsyncWriteCompatExt;
 
+use super::signals::Signals;
 use super::{Failure, Launch, transport};
-use crate::config::Readiness;
+use crate::config::{Readiness, ServerSpec, merge};
 use crate::process::{self, Tree};
 use crate::text::shorten;
 
 /// A server that owes an answer for this long is taken to be stuck.
 const PATIENCE: Duration = Duration::from_mins(3);
+/// How long a progress report that readiness depends on may take to begin.
+const PROGRESS_PATIENCE: Duration = Duration::from_secs(8);
 const STDERR_LINES: usize = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,6 +46,8 @@ pub(super) enum State {
 /// Dropping it ends the process.
 pub(super) struct Client {
     link: Arc<Link>,
+    spec: ServerSpec,
+    signals: watch::Sender<Signals>,
     pub pid: Option<u32>,
 }
 
@@ -79,8 +85,8 @@ impl Client {
             unreachable!("all three streams are piped");
         };
 
-        let (signal, signalled) = watch::channel(launch.spec.ready.is_none());
-        let (main_loop, socket) = MainLoop::new_client(|socket| router(socket, launch, signal));
+        let signals = watch::Sender::new(Signals::new(&launch.spec));
+        let (main_loop, socket) = MainLoop::new_client(|socket| router(socket, launch, signals.clone()));
         let link = Link {
             socket,
             state: watch::Sender::new(State::Starting),
@@ -90,13 +96,13 @@ impl Client {
         let link = Arc::new(link);
         let (sender, messages) = futures::channel::mpsc::unbounded();
         tokio::spawn(transport::reframe(stdout, sender));
-        tokio::spawn(Arc::clone(&link).handshake(initialize_params(launch), launch.spec.settings.clone(), signalled));
+        tokio::spawn(Arc::clone(&link).handshake(initialize_params(launch), launch.spec.settings.clone()));
         tokio::spawn(Arc::clone(&link).supervise(
             tree,
             main_loop.run(messages.into_async_read(), stdin.compat_write()),
             stderr,
         ));
-        Ok(Client { link, pid })
+        Ok(Client { link, spec: launch.spec.clone(), signals, pid })
     }
 
     pub fn state(&self) -> State {
@@ -124,7 +130,49 @@ impl Client {
     }
 
     pub async fn request<R: Request>(&self, params: Value) -> Result<Value, Failure> {
-        self.link.request::<R>(params).await
+        let reply = self.link.request::<R>(params).await;
+        if let Err(Failure::Declined(message)) = &reply {
+            self.signals.send_modify(|signals| signals.look_for_problems(&self.spec, message));
+        }
+        reply
+    }
+
+    /// Waits for the server's readiness rule. Some servers start to load only once a document is open.
+    pub async fn settled(&self) -> Result<(), Failure> {
+        let has_begun = |signals: &Signals| signals.ready || signals.awaited.is_some();
+        if matches!(self.spec.ready, Some(Readiness::Progress(_)))
+            && tokio::time::timeout(PROGRESS_PATIENCE, self.signal(has_begun)).await.is_err()
+        {
+            // It has nothing to load. Every candidate is probed in any case.
+            self.signals.send_modify(|signals| signals.ready = true);
+        }
+        self.signal(|signals| signals.ready).await
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.signals.borrow().ready
+    }
+
+    /// Waits for the diagnostics of this very version of a document.
+    pub async fn published(&self, path: &Path, version: i32) -> Result<Value, Failure> {
+        let current = |signals: &Signals| {
+            signals.published.get(path).filter(|(of, _)| *of == Some(version.into())).map(|(_, items)| items.clone())
+        };
+        self.signal(|signals| current(signals).is_some()).await?;
+        Ok(current(&self.signals.borrow()).unwrap_or_default())
+    }
+
+    pub fn problems(&self) -> BTreeMap<usize, String> {
+        self.signals.borrow().problems.clone()
+    }
+
+    async fn signal(&self, given: impl FnMut(&Signals) -> bool) -> Result<(), Failure> {
+        let mut signals = self.signals.subscribe();
+        tokio::select! {
+            biased;
+            () = signals.wait_for(given).map(drop) => Ok(()),
+            failure = self.death() => Err(failure),
+        }
     }
 
     /// A notification to a dead server is lost, and the next request reports the death.
@@ -200,7 +248,7 @@ impl Link {
         reply
     }
 
-    async fn handshake(self: Arc<Link>, params: Value, settings: Value, mut signalled: watch::Receiver<bool>) {
+    async fn handshake(self: Arc<Link>, params: Value, settings: Value) {
         if let Err(failure) = self.request::<Initialize>(params).await {
             return self.stop(&failure.to_string());
         }
@@ -208,13 +256,11 @@ impl Link {
         if !settings.is_null() {
             self.socket.notify::<DidChangeConfiguration>(DidChangeConfigurationParams { settings }).ok();
         }
-        if signalled.wait_for(|ready| *ready).await.is_ok() {
-            self.state.send_modify(|state| {
-                if *state == State::Starting {
-                    *state = State::Ready;
-                }
-            });
-        }
+        self.state.send_modify(|state| {
+            if *state == State::Starting {
+                *state = State::Ready;
+            }
+        });
     }
 
     async fn supervise(
@@ -259,8 +305,8 @@ async fn last_lines(stderr: ChildStderr) -> String {
 }
 
 /// Answers every request, since servers hang on one that is left open, and accepts every notification.
-fn router(socket: ServerSocket, launch: &Launch, signal: watch::Sender<bool>) -> Router<ServerSocket> {
-    let (settings, ready, folders) = (launch.spec.settings.clone(), launch.spec.ready.clone(), folders(launch));
+fn router(socket: ServerSocket, launch: &Launch, signals: watch::Sender<Signals>) -> Router<ServerSocket> {
+    let (settings, spec, folders) = (launch.spec.settings.clone(), launch.spec.clone(), folders(launch));
     // The loop panics once its last socket is dropped, so its state keeps one.
     let mut router = Router::new(socket);
     router.unhandled_request(move |_, AnyRequest { method, params, .. }| {
@@ -277,12 +323,7 @@ fn router(socket: ServerSocket, launch: &Launch, signal: watch::Sender<bool>) ->
     });
     router.unhandled_notification(move |_, AnyNotification { method, params, .. }| {
         tracing::trace!("server: {method} {params}");
-        if let Some(Readiness::Log(text)) = &ready
-            && method == "window/logMessage"
-            && params["message"].as_str().is_some_and(|message| message.contains(text))
-        {
-            signal.send_replace(true);
-        }
+        signals.send_modify(|signals| signals.hear(&spec, &method, params));
         ControlFlow::Continue(())
     });
     router
@@ -295,7 +336,7 @@ fn folders(launch: &Launch) -> Value {
 
 fn initialize_params(launch: &Launch) -> Value {
     let options = &launch.spec.initialization_options;
-    json!({
+    let mut params = json!({
         "processId": std::process::id(),
         "clientInfo": {"name": "symnav", "version": env!("CARGO_PKG_VERSION")},
         "rootUri": Url::from_file_path(&launch.root).ok(),
@@ -312,10 +353,15 @@ fn initialize_params(launch: &Launch) -> Value {
             "textDocument": {
                 "definition": {"linkSupport": true},
                 "references": {},
+                "implementation": {"linkSupport": true},
+                "callHierarchy": {},
+                "typeHierarchy": {},
                 "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
                 // A server that can be asked for diagnostics does not check every file that we open.
                 "diagnostic": {"dynamicRegistration": true},
             },
         },
-    })
+    });
+    merge(&mut params["capabilities"], launch.spec.capabilities.clone());
+    params
 }

@@ -69,7 +69,13 @@ impl Documents {
         }
     }
 
-    pub fn close(&mut self, client: &Client, path: &Path) {
+    pub fn close_all(&mut self, client: &Client, is_stale: impl Fn(&Path) -> bool) {
+        for path in self.open.keys().filter(|path| is_stale(path)).cloned().collect::<Vec<_>>() {
+            self.close(client, &path);
+        }
+    }
+
+    fn close(&mut self, client: &Client, path: &Path) {
         if self.open.remove(path).is_some() {
             let text_document = TextDocumentIdentifier::new(uri(path));
             client.notify::<DidCloseTextDocument>(DidCloseTextDocumentParams { text_document });

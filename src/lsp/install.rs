@@ -1,7 +1,7 @@
 //! Installs pinned servers into our own folder, each with its ecosystem's installer.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Context, bail, ensure};
@@ -18,29 +18,33 @@ const RECEIPT: &str = "symnav-packages.txt";
 
 /// What a user must do to get the server.
 pub fn how_to_get(name: &str, spec: &ServerSpec) -> String {
-    match spec.install {
-        Some(_) => format!("symnav servers install {name}"),
-        None => format!("install `{}`", spec.command),
+    match (&spec.install, spec.obtain.get(std::env::consts::OS)) {
+        (Some(_), _) => format!("symnav servers install {name}"),
+        (None, Some(command)) => format!("install {name}: {command}"),
+        (None, None) => format!("install `{}`", spec.command),
     }
 }
 
-/// Installs the server unless these very versions are there, and returns its program. The folder appears
+pub fn can_install(spec: &ServerSpec, env: &Environment) -> bool {
+    spec.install.as_ref().is_some_and(|recipe| installer(recipe, Path::new("."), env).is_ok())
+}
+
+/// Installs the server unless these very versions are there. The folder appears
 /// whole or not at all.
-pub async fn install(name: &str, spec: &ServerSpec, home: &Home, env: &Environment) -> anyhow::Result<PathBuf> {
-    let recipe = spec
-        .install
-        .as_ref()
-        .with_context(|| format!("{name} has no install recipe; put `{}` on PATH", spec.command))?;
+pub async fn install(name: &str, spec: &ServerSpec, home: &Home, env: &Environment) -> anyhow::Result<()> {
+    let recipe =
+        spec.install.as_ref().with_context(|| format!("symnav cannot do this for you; {}", how_to_get(name, spec)))?;
     let attempt = async {
         let servers = home.servers();
         fs::create_dir_all(&servers)?;
+        let Some(program) = &recipe.program else { return run(installer(recipe, &servers, env)?).await };
         let lock = fs::File::create(servers.join(format!(".{name}.lock")))?;
         let _lock = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock)).await??;
 
         let (folder, staged, receipt) =
             (servers.join(name), servers.join(format!(".{name}.new")), recipe.packages.join("\n"));
         let is_current = fs::read_to_string(folder.join(RECEIPT)).is_ok_and(|found| found == receipt);
-        if !is_current || first_match(&folder, &recipe.program).is_none() {
+        if !is_current || first_match(&folder, program).is_none() {
             fs::remove_dir_all(&staged).ok();
             fs::create_dir(&staged)?;
             run(installer(recipe, &staged, env)?).await?;
@@ -48,22 +52,24 @@ pub async fn install(name: &str, spec: &ServerSpec, home: &Home, env: &Environme
             fs::remove_dir_all(&folder).ok();
             fs::rename(&staged, &folder)?;
         }
-        first_match(&folder, &recipe.program).with_context(|| format!("the packages have no {}", recipe.program))
+        first_match(&folder, program).map(drop).with_context(|| format!("the packages have no {program}"))
     };
     attempt.await.with_context(|| format!("cannot install {name}"))
 }
 
 fn installer(recipe: &Install, folder: &Path, env: &Environment) -> anyhow::Result<Command> {
-    // Each is a program and its arguments up to the folder's path.
+    // Each is a program and its arguments. It runs in the folder that it is to fill.
     let choices: &[(&str, &str)] = match recipe.with {
         Installer::Npm => {
-            &[("npm", "install --ignore-scripts --no-audit --no-fund --no-package-lock --loglevel=error --prefix")]
+            &[("npm", "install --ignore-scripts --no-audit --no-fund --no-package-lock --loglevel=error --prefix .")]
         }
+        Installer::Go => &[("go", "install")],
+        Installer::Rustup => &[("rustup", "component add")],
         Installer::Pip => &[
-            ("pip3", "install --quiet --no-input --target"),
-            ("uv", "pip install --quiet --target"),
-            ("python3", "-m pip install --quiet --no-input --target"),
-            ("python", "-m pip install --quiet --no-input --target"),
+            ("pip3", "install --quiet --no-input --target ."),
+            ("uv", "pip install --quiet --target ."),
+            ("python3", "-m pip install --quiet --no-input --target ."),
+            ("python", "-m pip install --quiet --no-input --target ."),
         ],
     };
     let Some((program, args)) = choices.iter().find_map(|(program, args)| Some((process::find(program, env)?, args)))
@@ -71,8 +77,7 @@ fn installer(recipe: &Install, folder: &Path, env: &Environment) -> anyhow::Resu
         bail!("it needs `{}` on PATH", choices[0].0);
     };
     let mut command = process::command(&program, env);
-    // The folder is also the working one, so that no repository's `.npmrc` has a say.
-    command.args(args.split(' ')).arg(folder).args(&recipe.packages).current_dir(folder);
+    command.args(args.split(' ')).args(&recipe.packages).env("GOBIN", folder).current_dir(folder);
     Ok(command)
 }
 

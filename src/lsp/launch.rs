@@ -21,8 +21,9 @@ pub struct Launch {
     /// Trust would have given it more to go on.
     pub held_back: bool,
     pub(super) env: Environment,
-    /// The environment may lie outside the workspace, where no revision notices an install.
-    last_install: Option<std::time::SystemTime>,
+    cache: PathBuf,
+    /// When its inputs last changed. They may lie outside the workspace, where no revision notices.
+    inputs_changed: Option<std::time::SystemTime>,
 }
 
 /// A server's program and the files beside it that it needs.
@@ -33,7 +34,8 @@ pub struct Located {
 
 /// Looks in our own install folder, then on `PATH`.
 pub fn locate(name: &str, spec: &ServerSpec, home: &Home, env: &Environment) -> Option<Located> {
-    let installed = spec.install.as_ref().and_then(|install| first_match(&home.servers().join(name), &install.program));
+    let installed =
+        spec.install.as_ref().and_then(|install| first_match(&home.servers().join(name), install.program.as_ref()?));
     let via = || {
         let via = spec.via.as_ref()?;
         next_to(&process::find(&via.command, env)?, &via.program)
@@ -55,18 +57,24 @@ impl Launch {
         let spec = config.servers.get(name)?;
         let Located { program, beside: mut values } = locate(name, spec, &config.home, env)?;
         let python = snapshot.python_environment(project, env);
+        let cache = config.home.cache(name, &project.server_root);
         let mut set = |name: &str, paths: Vec<PathBuf>| values.insert(name.to_owned(), paths);
         set("root", vec![project.server_root.clone()]);
+        set("cache", vec![cache.clone()]);
+        set("compile_commands", Vec::from_iter(snapshot.compile_commands(project)));
         set("import_paths", snapshot.import_paths(project));
         set("environment", python.iter().map(|it| it.root.clone()).collect());
         set("interpreter", python.iter().map(PythonEnvironment::interpreter).collect());
         set("site_packages", python.iter().flat_map(PythonEnvironment::site_packages).collect());
 
         let filled = |spec: &ServerSpec| {
-            let plain = ServerSpec { trusted: Value::Null, ..spec.clone() };
+            let mut plain = ServerSpec { trusted: Value::Null, ..spec.clone() };
+            plain.problems.retain(|it| it.lacks.as_ref().is_none_or(|name| values.get(name).is_none_or(Vec::is_empty)));
+            plain.ready.take_if(|_| plain.problems.iter().any(|it| it.lacks.is_some()));
             serde_json::from_value::<ServerSpec>(fill(serde_json::to_value(plain).ok()?, &values)?).ok()
         };
         let (guarded, full) = (filled(spec)?, filled(&spec.overlaid(spec.trusted.clone()).ok()?)?);
+        let inputs = values["site_packages"].iter().chain(&values["compile_commands"]);
         Some(Launch {
             name: name.to_owned(),
             program,
@@ -74,13 +82,33 @@ impl Launch {
             held_back: !config.trusted && guarded != full,
             spec: if config.trusted { full } else { guarded },
             env: env.clone(),
-            last_install: python.and_then(|it| it.last_install()),
+            cache,
+            inputs_changed: inputs.filter_map(|path| path.metadata().ok()?.modified().ok()).max(),
         })
     }
 
+    /// Brings the copies in its cache folder up to date. What is left of an earlier one must not be used.
+    pub(super) fn prepare(&self) -> std::io::Result<()> {
+        for entry in
+            std::fs::read_dir(&self.cache).into_iter().flatten().flatten().filter(|entry| entry.path().is_file())
+        {
+            if !self.spec.copy.keys().any(|name| entry.file_name() == name.as_str()) {
+                std::fs::remove_file(entry.path())?;
+            }
+        }
+        for (name, original) in &self.spec.copy {
+            std::fs::create_dir_all(&self.cache)?;
+            // Another process may be reading the copy, so it is replaced whole.
+            let staged = self.cache.with_extension(std::process::id().to_string());
+            std::fs::copy(original, &staged)?;
+            std::fs::rename(staged, self.cache.join(name))?;
+        }
+        Ok(())
+    }
+
     pub(super) fn is_same_server(&self, other: &Launch) -> bool {
-        (&self.program, &self.root, &self.spec, self.last_install)
-            == (&other.program, &other.root, &other.spec, other.last_install)
+        (&self.program, &self.root, &self.spec, self.inputs_changed)
+            == (&other.program, &other.root, &other.spec, other.inputs_changed)
     }
 }
 

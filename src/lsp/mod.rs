@@ -7,15 +7,18 @@ mod documents;
 mod install;
 mod launch;
 mod pool;
+mod questions;
 mod server;
+mod signals;
 mod transport;
 
 use std::path::PathBuf;
 
 pub use documents::Document;
-pub use install::{how_to_get, install};
+pub use install::{can_install, how_to_get, install};
 pub use launch::{Launch, locate};
 pub use pool::Pool;
+pub use questions::Complaint;
 pub use server::{Lease, Server};
 
 use crate::text::{Text, Unit};
@@ -35,7 +38,7 @@ pub enum Failure {
 }
 
 /// A place that a server pointed to. It means nothing until it is checked against the file's text.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Hit {
     /// Absent if the place is not in a file, or the server's words could not be read.
     pub path: Option<PathBuf>,
@@ -48,5 +51,10 @@ pub struct Hit {
 impl Hit {
     pub fn offset_in(&self, text: &Text) -> Option<u32> {
         text.offset(self.line, self.column, Unit::Utf16)
+    }
+
+    /// The nearest offset, for a complaint about what is missing at the end of a line or a file.
+    pub fn offset_near(&self, text: &Text) -> u32 {
+        self.offset_in(text).or_else(|| Some(text.line(self.line)?.end)).unwrap_or(text.as_str().len() as u32)
     }
 }

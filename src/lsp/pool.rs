@@ -41,7 +41,7 @@ impl Pool {
             match self.start(launch, snapshot) {
                 Ok(server) => {
                     server.client.ready().await?;
-                    server.catch_up(snapshot);
+                    server.catch_up(snapshot).await?;
                     return Ok(server);
                 }
                 Err((due, _)) if due <= Instant::now() + BEARABLE_PAUSE => tokio::time::sleep_until(due.into()).await,
@@ -61,6 +61,9 @@ impl Pool {
             root: slot.launch.root.display().to_string(),
             state: match slot.server.as_ref().map(|server| server.client.state()) {
                 Some(State::Starting) => "starting".to_owned(),
+                Some(State::Ready) if slot.server.as_ref().is_some_and(|it| !it.client.is_settled()) => {
+                    "loading".to_owned()
+                }
                 Some(State::Ready) => "ready".to_owned(),
                 Some(State::Stopping(why) | State::Dead(why)) => format!("failed: {why}"),
                 None => format!("failed: {}", slot.rest.as_ref().map_or("", |(_, why)| why)),

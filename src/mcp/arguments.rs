@@ -32,8 +32,15 @@ impl Arguments {
         if self.0.get("format").is_some_and(|format| format == "json") { Format::Json } else { Format::Text }
     }
 
-    pub fn target(&self) -> Result<String> {
-        self.text("target")?.ok_or_else(|| ErrorKind::Usage.because("`target` is required"))
+    pub fn required(&self, name: &str) -> Result<String> {
+        self.text(name)?.ok_or_else(|| ErrorKind::Usage.because(format!("`{name}` is required")))
+    }
+
+    /// A lone string is a list of one.
+    pub fn list(&self, name: &str) -> Result<Option<Vec<String>>> {
+        self.read(name, "a list of strings", |value| {
+            serde_json::from_value(unquoted(value)).ok().or_else(|| Some(vec![value.as_str()?.to_owned()]))
+        })
     }
 
     pub fn text(&self, name: &str) -> Result<Option<String>> {
@@ -55,11 +62,7 @@ impl Arguments {
     }
 
     pub fn sources(&self) -> Result<Option<Sources>> {
-        let list = |value: &Value| match unquoted(value) {
-            Value::Array(items) => Some(items.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?.join(",")),
-            value => value.as_str().map(str::to_owned),
-        };
-        self.read("sources", "a list of lsp, scip and syntax", list)?.map(|list| list.parse()).transpose()
+        self.list("sources")?.map(|names| names.join(",").parse()).transpose()
     }
 
     /// Clients fill in arguments that they do not mean with null or an empty string.

@@ -26,6 +26,7 @@ pub(super) enum Kind {
     Integer,
     Number,
     Boolean,
+    List,
     OneOf(&'static [&'static str]),
 }
 
@@ -35,6 +36,7 @@ const fn parameter(name: &'static str, kind: Kind, description: &'static str) ->
 
 const TARGET: Parameter =
     parameter("target", Kind::Text, "name, Type.method, path:Type.method, path:LINE:COLUMN, package#export, or an id");
+const DEPTH: Parameter = parameter("depth", Kind::Integer, "Levels of the call tree, 1 to 10 (1)");
 const TIMEOUT: Parameter = parameter("timeout", Kind::Number, "Seconds before answering with what is known (20)");
 const SOURCES: Parameter = parameter("sources", Kind::Text, "`syntax` to ask no language server");
 
@@ -58,7 +60,7 @@ pub(super) static ALL: &[Tool] = &[
         ],
         question: |it| {
             Ok(Question::References {
-                target: it.target()?,
+                target: it.required("target")?,
                 ruled_out: it.flag("ruled_out")?,
                 mentions: it.flag("mentions")?,
             })
@@ -67,14 +69,47 @@ pub(super) static ALL: &[Tool] = &[
     Tool {
         name: "callers",
         description: "Who calls a function, passes it as a value, or constructs a class. Audited like references.",
-        own: &[TARGET, parameter("depth", Kind::Integer, "Levels of callers, 1 to 10 (1)"), TIMEOUT, SOURCES],
-        question: |it| Ok(Question::Callers { target: it.target()?, depth: it.integer("depth")?.unwrap_or(1) }),
+        own: &[TARGET, DEPTH, TIMEOUT, SOURCES],
+        question: |it| {
+            Ok(Question::Callers { target: it.required("target")?, depth: it.integer("depth")?.unwrap_or(1) })
+        },
+    },
+    Tool {
+        name: "callees",
+        description: "Every call in a function, with what it calls.",
+        own: &[TARGET, DEPTH, TIMEOUT, SOURCES],
+        question: |it| {
+            Ok(Question::Callees { target: it.required("target")?, depth: it.integer("depth")?.unwrap_or(1) })
+        },
+    },
+    Tool {
+        name: "implementations",
+        description: "The subtypes of a type, or the overrides and implementations of a method.",
+        own: &[
+            TARGET,
+            parameter("up", Kind::Boolean, "List what it extends, implements or overrides instead"),
+            TIMEOUT,
+            SOURCES,
+        ],
+        question: |it| Ok(Question::Implementations { target: it.required("target")?, up: it.flag("up")? }),
+    },
+    Tool {
+        name: "outline",
+        description: "The symbols that a file defines, with their signatures and lines.",
+        own: &[parameter("path", Kind::Text, "A source file")],
+        question: |it| Ok(Question::Outline { path: it.required("path")? }),
+    },
+    Tool {
+        name: "diagnostics",
+        description: "The language servers' errors and warnings for files as they are now, and which files were not checked.",
+        own: &[parameter("paths", Kind::List, "Files or folders (default: dir)"), TIMEOUT],
+        question: |it| Ok(Question::Diagnostics { paths: it.list("paths")?.unwrap_or_default() }),
     },
     Tool {
         name: "definition",
-        description: "A symbol's location, signature, docs and source.",
+        description: "A symbol's location, signature, docs and source. Given a use's position, it reaches into dependencies.",
         own: &[TARGET, TIMEOUT, SOURCES],
-        question: |it| Ok(Question::Definition { target: it.target()? }),
+        question: |it| Ok(Question::Definition { target: it.required("target")? }),
     },
     Tool {
         name: "status",
@@ -91,7 +126,8 @@ impl Tool {
 
     pub fn describe(&self) -> rmcp::model::Tool {
         let properties: Map<_, _> = self.parameters().map(|it| (it.name.to_owned(), it.schema())).collect();
-        let required = self.own.iter().map(|it| it.name).filter(|name| *name == TARGET.name).collect::<Vec<_>>();
+        let required =
+            self.own.iter().map(|it| it.name).filter(|name| [TARGET.name, "path"].contains(name)).collect::<Vec<_>>();
         let schema = [
             ("type", json!("object")),
             ("properties", properties.into()),
@@ -111,6 +147,7 @@ impl Parameter {
             Kind::Integer => json!({"type": "integer"}),
             Kind::Number => json!({"type": "number"}),
             Kind::Boolean => json!({"type": "boolean"}),
+            Kind::List => json!({"type": "array", "items": {"type": "string"}}),
             Kind::OneOf(words) => json!({"type": "string", "enum": words}),
         };
         schema["description"] = self.description.into();

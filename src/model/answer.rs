@@ -2,19 +2,24 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Status;
+use super::{SkippedFile, Status};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Answer {
     Sites(Sites),
     Definitions(Definitions),
+    Outline(Outline),
+    Diagnostics(Diagnostics),
     Status(Status),
 }
 
 impl Answer {
     pub fn coverage_mut(&mut self) -> Option<&mut Coverage> {
         match self {
-            Answer::Sites(Sites { coverage, .. }) | Answer::Definitions(Definitions { coverage, .. }) => Some(coverage),
+            Answer::Sites(Sites { coverage, .. })
+            | Answer::Definitions(Definitions { coverage, .. })
+            | Answer::Outline(Outline { coverage, .. })
+            | Answer::Diagnostics(Diagnostics { coverage, .. }) => Some(coverage),
             Answer::Status(_) => None,
         }
     }
@@ -32,12 +37,43 @@ pub struct Sites {
     pub mentioned: Option<Vec<Aside>>,
 }
 
-/// What the sites of an answer are to its symbol.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Relation {
-    References,
-    Callers,
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Outline {
+    pub path: String,
+    pub coverage: Coverage,
+    pub notes: Vec<String>,
+    pub results: Vec<Entry>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub symbol: Symbol,
+    pub end_line: u32,
+    /// How many symbols it is nested in.
+    pub depth: u32,
+    pub signature: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Diagnostics {
+    pub coverage: Coverage,
+    pub notes: Vec<String>,
+    /// How many files a server reported on.
+    pub checked: usize,
+    pub not_checked: Vec<SkippedFile>,
+    /// Errors first.
+    pub results: Vec<Diagnostic>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Diagnostic {
+    #[serde(flatten)]
+    pub location: Location,
+    pub severity: Severity,
+    pub message: String,
+    pub code: Option<String>,
+    pub text: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -93,6 +129,7 @@ words! {
         Function = "function",
         Method = "method",
         Constructor = "constructor",
+        Macro = "macro",
         Field = "field",
         Variable = "variable",
         Parameter = "parameter",
@@ -122,6 +159,24 @@ words! {
 }
 
 words! {
+    /// What the sites of an answer are to its symbol.
+    Relation {
+        References = "references",
+        Callers = "callers",
+        Callees = "callees",
+        Implementations = "implementations",
+        Supertypes = "supertypes",
+    }
+}
+
+words! {
+    Severity {
+        Error = "error",
+        Warning = "warning",
+    }
+}
+
+words! {
     Witness {
         Lsp = "lsp",
         Syntax = "syntax",
@@ -132,6 +187,7 @@ words! {
     GapKind {
         ServerMissing = "server_missing",
         ServerFailed = "server_failed",
+        Project = "project",
         NoServer = "no_server",
         Timeout = "timeout",
         Changed = "changed",
@@ -140,6 +196,7 @@ words! {
         SyntaxError = "syntax_error",
         NoGrammar = "no_grammar",
         Limit = "limit",
+        Unchecked = "unchecked",
         Unresolved = "unresolved",
         Implicit = "implicit",
     }
@@ -147,7 +204,7 @@ words! {
 
 impl SymbolKind {
     pub fn is_callable(self) -> bool {
-        matches!(self, SymbolKind::Function | SymbolKind::Method | SymbolKind::Constructor)
+        matches!(self, SymbolKind::Function | SymbolKind::Method | SymbolKind::Constructor | SymbolKind::Macro)
     }
 
     pub fn is_type(self) -> bool {
@@ -173,6 +230,9 @@ pub struct Site {
     /// What a possible site's member is looked up on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub receiver: Option<String>,
+    /// The id of the symbol that the site declares.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     #[serde(flatten)]
     pub edge: Option<Edge>,
 }
@@ -181,8 +241,8 @@ pub struct Site {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Edge {
     pub depth: u32,
-    /// The id of the symbol that the site calls.
-    pub calls: String,
+    /// The id of the symbol that the site calls, if anything can tell.
+    pub calls: Option<String>,
     /// The call closes a cycle, so the tree stops here.
     pub cycle: bool,
 }

@@ -1,4 +1,4 @@
-//! The languages that symnav has a grammar for, and how a file's name gives its language away.
+//! The languages that symnav has a grammar for, and how files and projects give their language away.
 
 use std::path::Path;
 
@@ -11,6 +11,10 @@ pub enum Language {
     TypeScript,
     Tsx,
     JavaScript,
+    Rust,
+    Go,
+    C,
+    Cpp,
 }
 
 struct Traits {
@@ -20,8 +24,32 @@ struct Traits {
     interpreters: &'static [&'static str],
 }
 
+/// How the projects of one family of languages are laid out.
+pub struct Layout {
+    /// The files that mark a project's root.
+    pub manifests: &'static [&'static str],
+    /// Other files whose change can change what names resolve to. A `*` stands for any text.
+    pub inputs: &'static [&'static str],
+    pub server_root: ServerRoot,
+}
+
+/// Where a project's server runs.
+pub enum ServerRoot {
+    Project,
+    /// One server loads any number of projects by itself.
+    Repo,
+    /// At the nearest `file` that holds `marker` and does not leave the project out, or else at the project.
+    Workspace {
+        file: &'static str,
+        marker: &'static str,
+    },
+}
+
 impl Language {
-    pub const ALL: [Language; 4] = [Language::Python, Language::TypeScript, Language::Tsx, Language::JavaScript];
+    pub const ALL: [Language; 8] = {
+        use Language::{C, Cpp, Go, JavaScript, Python, Rust, Tsx, TypeScript};
+        [Python, TypeScript, Tsx, JavaScript, Rust, Go, C, Cpp]
+    };
 
     fn traits(self) -> Traits {
         let (name, family, extensions, interpreters): (_, _, &[&str], &[&str]) = match self {
@@ -29,8 +57,44 @@ impl Language {
             Language::TypeScript => ("typescript", self, &["ts", "mts", "cts"], &["ts-node", "tsx", "deno", "bun"]),
             Language::Tsx => ("tsx", Language::TypeScript, &["tsx"], &[]),
             Language::JavaScript => ("javascript", Language::TypeScript, &["js", "jsx", "mjs", "cjs"], &["node"]),
+            Language::Rust => ("rust", self, &["rs"], &[]),
+            Language::Go => ("go", self, &["go"], &[]),
+            Language::C => ("c", self, &["c"], &[]),
+            // A header may be either language, and the grammar of C++ reads both.
+            Language::Cpp => {
+                ("cpp", Language::C, &["cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inl", "ipp", "tpp"], &[])
+            }
         };
         Traits { name, family, extensions, interpreters }
+    }
+
+    pub fn layout(self) -> Layout {
+        let (manifests, inputs, server_root): (&[&str], &[&str], _) = match self {
+            Language::Python => (
+                &["pyproject.toml", "setup.py", "setup.cfg", "pyrightconfig.json", "ty.toml"],
+                &["uv.lock", "poetry.lock"],
+                ServerRoot::Project,
+            ),
+            Language::TypeScript | Language::Tsx | Language::JavaScript => (
+                &["tsconfig.json", "jsconfig.json", "package.json"],
+                &["tsconfig*.json", "package-lock.json", "pnpm-*.yaml", "yarn.lock"],
+                ServerRoot::Repo,
+            ),
+            Language::Rust => (
+                &["Cargo.toml"],
+                &["Cargo.lock", "rust-toolchain*"],
+                ServerRoot::Workspace { file: "Cargo.toml", marker: "[workspace" },
+            ),
+            Language::Go => {
+                (&["go.mod"], &["go.sum", "go.work*"], ServerRoot::Workspace { file: "go.work", marker: "use" })
+            }
+            Language::C | Language::Cpp => (
+                &["compile_commands.json", "build/compile_commands.json"],
+                &["compile_flags.txt", ".clangd"],
+                ServerRoot::Project,
+            ),
+        };
+        Layout { manifests, inputs, server_root }
     }
 
     pub fn name(self) -> &'static str {
@@ -54,5 +118,17 @@ impl Language {
             let program = word.rsplit('/').next()?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
             Language::ALL.into_iter().find(|language| language.traits().interpreters.contains(&program))
         })
+    }
+
+    /// Whether a change to this file can change what names resolve to in this language.
+    pub fn depends_on(self, path: &Path) -> bool {
+        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let matches = |pattern: &&str| {
+            pattern
+                .split_once('*')
+                .map_or(*pattern == name, |(start, end)| name.starts_with(start) && name.ends_with(end))
+        };
+        let Layout { manifests, inputs, .. } = self.layout();
+        name == ".gitignore" || manifests.iter().chain(inputs).any(matches)
     }
 }

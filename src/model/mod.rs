@@ -10,7 +10,7 @@ mod target;
 
 pub use answer::*;
 pub use error::{Error, ErrorKind, Result};
-pub use language::Language;
+pub use language::{Language, Layout, ServerRoot};
 pub use request::*;
 pub use span::{Position, Span};
 pub use status::*;

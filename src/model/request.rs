@@ -29,7 +29,11 @@ pub struct Request {
 pub enum Question {
     References { target: String, ruled_out: bool, mentions: bool },
     Callers { target: String, depth: u32 },
+    Callees { target: String, depth: u32 },
+    Implementations { target: String, up: bool },
     Definition { target: String },
+    Outline { path: String },
+    Diagnostics { paths: Vec<String> },
     Status,
 }
 

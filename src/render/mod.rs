@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 pub use page::Paging;
 pub use reports::servers;
 
-use crate::model::{Answer, Coverage, Error, Result, Symbol};
+use crate::model::{Answer, Coverage, Error, Result, Symbol, count};
 use page::Page;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,6 +33,8 @@ pub fn answer(answer: &Answer, format: Format, paging: &Paging) -> Result<String
         Format::Text => match answer {
             Answer::Sites(sites) => sites::text(sites, page),
             Answer::Definitions(definitions) => reports::definitions(definitions, page),
+            Answer::Outline(outline) => reports::outline(outline, page),
+            Answer::Diagnostics(diagnostics) => reports::diagnostics(diagnostics, page),
             Answer::Status(status) => reports::status(status, page),
         },
     })
@@ -65,6 +67,13 @@ fn to_json(answer: &Answer, page: &Page) -> Value {
         Answer::Definitions(it) => {
             json!({"symbol": it.symbol, "coverage": it.coverage, "notes": it.notes, "results": page.of(&it.results), "total": it.results.len()})
         }
+        Answer::Outline(it) => {
+            json!({"path": it.path, "coverage": it.coverage, "notes": it.notes, "results": page.of(&it.results), "total": it.results.len()})
+        }
+        Answer::Diagnostics(it) => json!({
+            "coverage": it.coverage, "notes": it.notes, "checked": it.checked, "not_checked": page.of(&it.not_checked),
+            "results": page.of(&it.results), "total": it.results.len(),
+        }),
         Answer::Status(status) => {
             let mut json = json!(status);
             json["skipped"] = json!(page.of(&status.skipped));
@@ -77,14 +86,19 @@ fn to_json(answer: &Answer, page: &Page) -> Value {
 
 /// What was asked about, and how far the answer can be trusted. It opens every page.
 fn heading(out: &mut String, title: &str, symbol: &Symbol, coverage: &Coverage, notes: &[String], page: &Page) {
-    let Coverage { complete, confirmed, likely, possible, ruled_out, mentions, gaps } = coverage;
+    let Coverage { confirmed, likely, possible, ruled_out, mentions, .. } = coverage;
     put!(out, "{title} of {} {} (line {})", symbol.kind, plain(&symbol.id), symbol.location.line);
-    let verdict = if *complete { "complete" } else { "INCOMPLETE" };
-    put!(
-        out,
-        "{verdict}: {confirmed} confirmed, {likely} likely, {possible} possible; {ruled_out} ruled out, {mentions} mentions"
-    );
-    for gap in gaps {
+    let aside = if ruled_out + mentions > 0 {
+        format!("; {ruled_out} ruled out, {}", count(*mentions, "mention"))
+    } else {
+        String::new()
+    };
+    verdict(out, &format!("{confirmed} confirmed, {likely} likely, {possible} possible{aside}"), coverage, notes, page);
+}
+
+fn verdict(out: &mut String, counts: &str, coverage: &Coverage, notes: &[String], page: &Page) {
+    put!(out, "{}: {counts}", if coverage.complete { "complete" } else { "INCOMPLETE" });
+    for gap in &coverage.gaps {
         put!(out, "gap {}: {}. Fix: {}", gap.kind, plain(&gap.message), plain(&gap.fix));
     }
     for note in notes.iter().filter(|_| page.is_first()) {

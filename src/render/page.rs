@@ -93,6 +93,15 @@ fn measure(answer: &Answer) -> (usize, u32) {
             definitions.results.iter().for_each(|it| it.location.hash(&mut hasher));
             definitions.results.len()
         }
+        Answer::Outline(outline) => {
+            outline.results.iter().for_each(|it| it.symbol.location.hash(&mut hasher));
+            outline.results.len()
+        }
+        Answer::Diagnostics(diagnostics) => {
+            diagnostics.results.iter().for_each(|it| it.location.hash(&mut hasher));
+            diagnostics.not_checked.iter().for_each(|it| it.path.hash(&mut hasher));
+            diagnostics.results.len().max(diagnostics.not_checked.len())
+        }
         Answer::Status(status) => {
             status.skipped.iter().for_each(|it| it.path.hash(&mut hasher));
             status.skipped.len()

@@ -1,10 +1,10 @@
-//! Definitions, the status and the list of servers as text.
+//! Definitions, outlines, diagnostics, the status and the list of servers as text.
 
 use serde_json::json;
 
 use super::page::Page;
-use super::{Format, heading, plain, put};
-use crate::model::{Definitions, KnownServer, Status, count};
+use super::{Format, heading, plain, put, verdict};
+use crate::model::{Definitions, Diagnostic, Diagnostics, KnownServer, Outline, Severity, Status, count};
 
 pub(super) fn definitions(answer: &Definitions, page: &Page) -> String {
     let mut out = String::new();
@@ -23,6 +23,50 @@ pub(super) fn definitions(answer: &Definitions, page: &Page) -> String {
         if result.lines_omitted > 0 {
             put!(out, "and {} more", count(result.lines_omitted as usize, "line"));
         }
+    }
+    out + &page.footer()
+}
+
+pub(super) fn outline(outline: &Outline, page: &Page) -> String {
+    let mut out = String::new();
+    put!(out, "outline of {}", plain(&outline.path));
+    verdict(&mut out, &count(outline.results.len(), "symbol"), &outline.coverage, &outline.notes, page);
+    let mut open: Vec<&str> = Vec::new();
+    for entry in page.of(&outline.results) {
+        let (line, name) = (entry.symbol.location.line, entry.symbol.id.rsplit(':').next().unwrap_or_default());
+        // A member that is written apart from its owner gets the owner's name above it.
+        let owner = name.rsplit_once('.').map(|(owner, _)| owner).filter(|_| entry.depth > 0);
+        open.truncate(entry.depth as usize);
+        if let Some(owner) = owner.filter(|owner| open.last().is_none_or(|last| last.split('~').next() != Some(owner)))
+        {
+            put!(out, "{}({})", " ".repeat(entry.depth as usize - 1), plain(owner));
+            open.resize(entry.depth as usize - 1, "");
+            open.push(owner);
+        }
+        open.push(name);
+        let lines = if entry.end_line > line { format!("{line}-{}", entry.end_line) } else { line.to_string() };
+        put!(out, "{}{lines} {}", " ".repeat(entry.depth as usize), plain(&entry.signature));
+    }
+    out + &page.footer()
+}
+
+pub(super) fn diagnostics(answer: &Diagnostics, page: &Page) -> String {
+    let mut out = String::new();
+    let errors = answer.results.iter().filter(|it| it.severity == Severity::Error).count();
+    let found = format!("{} and {}", count(errors, "error"), count(answer.results.len() - errors, "warning"));
+    let counts =
+        format!("{found} in {} checked; {} not checked", count(answer.checked, "file"), answer.not_checked.len());
+    verdict(&mut out, &counts, &answer.coverage, &answer.notes, page);
+    for in_file in page.of(&answer.results).chunk_by(|a, b| a.location.path == b.location.path) {
+        put!(out, "{}", plain(&in_file[0].location.path));
+        for Diagnostic { location, severity, message, code, text } in in_file {
+            let code = code.as_ref().map(|code| format!(" {}", plain(code))).unwrap_or_default();
+            let message = plain(&message.split_whitespace().collect::<Vec<_>>().join(" "));
+            put!(out, " {}:{} {severity}{code}: {message}\n  | {text}", location.line, location.column);
+        }
+    }
+    for file in page.of(&answer.not_checked) {
+        put!(out, "not checked: {} ({})", plain(&file.path), plain(&file.reason));
     }
     out + &page.footer()
 }

@@ -6,11 +6,8 @@ use crate::model::{Aside, Certainty, Location, Relation, Role, Site, Sites};
 
 pub(super) fn text(answer: &Sites, page: &Page) -> String {
     let mut out = String::new();
-    let title = match answer.relation {
-        Relation::References => "references",
-        Relation::Callers => "callers",
-    };
-    heading(&mut out, title, &answer.symbol, &answer.coverage, &answer.notes, page);
+    let section_title = |site: &Site| section_title(answer.relation, site);
+    heading(&mut out, &answer.relation.to_string(), &answer.symbol, &answer.coverage, &answer.notes, page);
     let home = &answer.symbol.location.repo;
     for section in page.of(&answer.results).chunk_by(|a, b| section_title(a) == section_title(b)) {
         if let Some(title) = section_title(&section[0]) {
@@ -18,7 +15,7 @@ pub(super) fn text(answer: &Sites, page: &Page) -> String {
         }
         for sites in section.chunk_by(|a, b| same_file(&a.location, &b.location)) {
             put!(out, "{}", file(&sites[0].location, home));
-            in_file(&mut out, sites);
+            in_file(&mut out, answer.relation, sites);
         }
     }
     for (title, asides) in [("ruled out", &answer.ruled_out), ("mentions", &answer.mentioned)] {
@@ -28,21 +25,22 @@ pub(super) fn text(answer: &Sites, page: &Page) -> String {
 }
 
 /// The sure sites of the symbol itself need no title.
-fn section_title(site: &Site) -> Option<String> {
-    let level = site
-        .edge
-        .as_ref()
-        .filter(|edge| edge.depth > 1)
-        .map(|edge| format!("depth {}, callers of {}", edge.depth, edge.calls));
+fn section_title(relation: Relation, site: &Site) -> Option<String> {
+    let level = site.edge.as_ref().filter(|edge| edge.depth > 1).map(|edge| match (relation, &edge.calls) {
+        (Relation::Callers, Some(callee)) => format!("depth {}, callers of {callee}", edge.depth),
+        _ => format!("depth {}", edge.depth),
+    });
     let doubt =
-        site.reason.as_ref().filter(|_| site.certainty == Certainty::Possible).map(|reason| match &site.receiver {
-            Some(receiver) => format!("possible, on `{receiver}` ({reason})"),
-            None => format!("possible ({reason})"),
-        });
+        site.reason.as_ref().filter(|_| site.certainty == Certainty::Possible && relation != Relation::Callees).map(
+            |reason| match &site.receiver {
+                Some(receiver) => format!("possible, on `{receiver}` ({reason})"),
+                None => format!("possible ({reason})"),
+            },
+        );
     level.into_iter().chain(doubt).reduce(|level, doubt| format!("{level}; {doubt}"))
 }
 
-fn in_file(out: &mut String, sites: &[Site]) {
+fn in_file(out: &mut String, relation: Relation, sites: &[Site]) {
     let mut previous = "";
     for group in sites.chunk_by(|a, b| a.within == b.within) {
         let name = group[0].within.as_deref().and_then(|id| id.rsplit(':').next());
@@ -60,7 +58,7 @@ fn in_file(out: &mut String, sites: &[Site]) {
                 if name.is_some() { "  " } else { " " },
                 site.location.line,
                 site.location.column,
-                marks(site),
+                marks(relation, site),
                 site.text
             );
         }
@@ -68,16 +66,31 @@ fn in_file(out: &mut String, sites: &[Site]) {
 }
 
 /// What the source line does not show by itself. It comes first, where the line's own text cannot forge it.
-fn marks(site: &Site) -> String {
+fn marks(relation: Relation, site: &Site) -> String {
     let mut marks = Vec::new();
     if let (Certainty::Likely, Some(reason)) = (site.certainty, &site.reason) {
         marks.push(format!("{}: {reason}", if site.dispatch { "likely, by dispatch" } else { "likely" }));
     }
     if let Some(edge) = &site.edge {
+        let callee = edge
+            .calls
+            .as_deref()
+            .map(short_id)
+            .or((site.certainty == Certainty::Possible).then(|| "possible: callee unknown".to_owned()));
+        marks.extend(callee.filter(|_| relation == Relation::Callees));
         marks.extend((site.role == Role::Read).then(|| "as a value".to_owned()));
         marks.extend(edge.cycle.then(|| "cycle".to_owned()));
     }
     if marks.is_empty() { String::new() } else { format!("[{}] ", plain(&marks.join("; "))) }
+}
+
+/// An id without its repo, which is still a target. A dependency's symbol keeps only its file's name.
+fn short_id(id: &str) -> String {
+    let rest = id.split_once("//").map_or(id, |(_, rest)| rest);
+    match rest.rsplit_once('/').filter(|_| rest.starts_with('/')) {
+        Some((_, name)) => format!("…/{name}"),
+        None => rest.to_owned(),
+    }
 }
 
 fn list(out: &mut String, title: &str, asides: &[Aside], home: &str) {

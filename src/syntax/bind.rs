@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Rules;
 use super::facts::{Def, DefId, Expr, Facts, Flags, Form, ScopeId, ScopeKind, TokenId};
+use super::{Rules, Traits};
 use crate::model::{Role, Span, SymbolKind};
 use crate::text::Text;
 
@@ -21,7 +21,13 @@ pub(super) fn bind(facts: &mut Facts, text: &Text, rules: &Rules, pending: Pendi
     redirect(facts, text, pending.redirects);
     let mut in_order: Vec<DefId> = facts.defs().map(|(id, _)| id).collect();
     in_order.sort_by_key(|&id| facts[id].name.start);
+    let mut extensions = FxHashMap::default();
     for &id in &in_order {
+        // Blocks that extend one type with one trait are one, so that their twins are one symbol.
+        if facts[id].is(Flags::EXTENSION) {
+            let head = Span { end: facts[id].name.end.max(facts[id].whole.start), ..facts[id].whole };
+            facts[id].symbol = *extensions.entry((facts[id].scope, text.slice(head))).or_insert(id);
+        }
         place(facts, id, text, rules);
     }
     for (id, owner) in pending.out_of_line {
@@ -68,8 +74,11 @@ fn place(facts: &mut Facts, id: DefId, text: &Text, rules: &Rules) {
     let (scope, name) = (def.scope, text.slice(def.name));
     let parent = facts.around(scope).filter_map(|it| facts[it].owner).find(|&owner| owner != id);
     let in_body = facts[scope].kind >= ScopeKind::Class;
-    let stays_inside = def.kind == SymbolKind::Parameter || def.is(Flags::INNER) || def.is_anonymous();
-    let owner = if def.is(Flags::PROPERTY) {
+    let stays_inside =
+        def.kind == SymbolKind::Parameter || def.is(Flags::EXTENSION) || def.is(Flags::INNER) || def.is_anonymous();
+    let owner = if def.parent.is_some() {
+        def.parent
+    } else if def.is(Flags::PROPERTY) {
         facts.class_around(scope)
     } else {
         facts[scope].owner.filter(|_| in_body && !stays_inside)
@@ -90,7 +99,7 @@ fn place(facts: &mut Facts, id: DefId, text: &Text, rules: &Rules) {
         facts[id].flags -= Flags::RECEIVER;
     }
     if is_name {
-        facts[id].symbol = first_declaration(facts, facts.bound_in(scope, name), id);
+        facts[id].symbol = first_declaration(facts, rules, facts.bound_in(scope, name), id);
         facts.bindings.entry((scope, name.into())).or_default().push(id);
     }
     if let Some(owner) = owner {
@@ -101,18 +110,19 @@ fn place(facts: &mut Facts, id: DefId, text: &Text, rules: &Rules) {
 fn add_member(facts: &mut Facts, id: DefId, owner: DefId, text: &Text, rules: &Rules) {
     let name = text.slice(facts[id].name);
     facts[id].parent = Some(owner);
-    facts[id].symbol = first_declaration(facts, facts.member(owner, name), id);
+    facts[id].symbol = first_declaration(facts, rules, facts.member(owner, name), id);
     let key = facts[owner].symbol;
     facts.members.entry(key).or_default().entry(name.into()).or_default().push(id);
     // A namespace only qualifies its names. They take no part in inheritance.
     if facts[facts[id].scope].kind == ScopeKind::Namespace && !facts[id].is(Flags::UNBOUND) {
         return;
     }
-    let in_class = facts[owner].kind == SymbolKind::Class;
+    let by_class_name = rules.has(Traits::IMPLICIT_RECEIVER) && name == text.slice(facts[owner].name);
+    let constructs = by_class_name || (facts[owner].kind == SymbolKind::Class && rules.constructors.contains(&name));
     let def = &mut facts[id];
     def.flags |= Flags::MEMBER;
     def.kind = match def.kind {
-        SymbolKind::Function if in_class && rules.constructors.contains(&name) => SymbolKind::Constructor,
+        SymbolKind::Function if constructs => SymbolKind::Constructor,
         SymbolKind::Function => SymbolKind::Method,
         SymbolKind::Variable | SymbolKind::Parameter => SymbolKind::Field,
         kind => kind,
@@ -121,11 +131,20 @@ fn add_member(facts: &mut Facts, id: DefId, owner: DefId, text: &Text, rules: &R
 
 /// Definitions of one name in one place are one symbol, except that an alias stands for something else,
 /// and a static member is not the instance member of the same name.
-fn first_declaration(facts: &Facts, earlier: &[DefId], id: DefId) -> DefId {
-    let is_same = |other: &&DefId| {
-        !facts[**other].is(Flags::ALIAS) && facts[**other].is(Flags::STATIC) == facts[id].is(Flags::STATIC)
+fn first_declaration(facts: &Facts, rules: &Rules, earlier: &[DefId], id: DefId) -> DefId {
+    let stands_alone = |def: &Def| def.flags.intersects(Flags::ALIAS | Flags::FRESH);
+    let space = |def: &Def| (def.kind.is_type(), def.kind == SymbolKind::Module, def.kind == SymbolKind::Macro);
+    let def = &facts[id];
+    let is_same = |other: &&Def| {
+        !stands_alone(other)
+            && other.is(Flags::STATIC) == def.is(Flags::STATIC)
+            && (!rules.has(Traits::COMPILED) || space(other) == space(def))
     };
-    earlier.iter().find(is_same).filter(|_| !facts[id].is(Flags::ALIAS)).map_or(id, |&first| facts[first].symbol)
+    if stands_alone(def) {
+        id
+    } else {
+        earlier.iter().map(|&it| &facts[it]).find(is_same).map_or(id, |first| first.symbol)
+    }
 }
 
 /// The class that `member` is looked up on, if its receiver is `this` or a method's first parameter.

@@ -18,6 +18,7 @@ pub(super) fn facts(mut raw: Raw, text: &Text, rules: &Rules) -> Facts {
     raw.tokens.sort_unstable_by_key(|&(span, form)| (span.start, Reverse(span.end), Reverse(form)));
     raw.tokens.dedup_by(|inner, outer| outer.0.covers(inner.0));
     raw.defs.sort_by_key(|def| (def.name.start, def.pattern_index));
+    raw.prefixed.sort_unstable_by_key(|(list, _)| list.range().len());
     raw.imports.sort_unstable();
     raw.imports.dedup();
     let roles = innermost_roles(&mut raw.regions, raw.tokens.iter().map(|(span, _)| span.start));
@@ -29,13 +30,17 @@ pub(super) fn facts(mut raw: Raw, text: &Text, rules: &Rules) -> Facts {
     for def in &raw.defs {
         builder.define(def, def.name, def.value.map_or(Expr::Unknown, |value| builder.shaped(value, 0)), 0);
     }
-    builder.annotate_defs();
+    builder.add_extensions();
+    builder.add_decorators();
     builder.add_owners();
     builder.add_exports();
 
+    builder.facts.stars =
+        raw.stars.iter().map(|&(span, value)| (builder.facts.scope_at(span.start), builder.shaped(value, 0))).collect();
+
     let Builder { mut facts, out_of_line, assignments, .. } = builder;
     bind::bind(&mut facts, text, rules, bind::Pending { redirects: &raw.redirects, out_of_line, assignments });
-    Facts { stars: raw.stars, imports: raw.imports, passages: raw.passages, errors: raw.errors, ..facts }
+    Facts { imports: raw.imports, passages: raw.passages, errors: raw.errors, ..facts }
 }
 
 /// The role of the innermost region around each of the ascending `offsets`.
@@ -81,6 +86,7 @@ impl Builder<'_> {
             scope: self.facts.scope_at(span.start),
             def: None,
             echo: false,
+            pun: false,
         };
         self.facts.tokens = self.raw.tokens.iter().zip(roles).map(token).collect();
         for (index, &(_, form)) in self.raw.tokens.iter().enumerate() {
@@ -96,6 +102,15 @@ impl Builder<'_> {
                 RawForm::This => Form::This,
                 RawForm::Super => Form::Super,
             };
+        }
+        for &(list, prefix) in &self.raw.prefixed {
+            let prefix = self.expr(prefix);
+            self.tokens_in(list)
+                .filter(|token| token.form == Form::Name)
+                .for_each(|token| token.form = Form::Member(prefix));
+        }
+        for &span in &self.raw.puns {
+            self.tokens_in(span).for_each(|token| token.pun = true);
         }
         let bases = self.raw.bases.iter().map(|&(_, base)| (base, Role::Type));
         for (span, role) in bases.chain(self.raw.roles.iter().copied()) {
@@ -204,6 +219,12 @@ impl Builder<'_> {
             return;
         }
         let mut def = self.new_def(raw, token, value);
+        let is_constant = def.is(Flags::FRESH) && self.text.slice(def.name).starts_with(char::is_uppercase);
+        let only_announces =
+            def.flags.intersects(Flags::CALLABLE | Flags::EXTERN) && self.facts[def.scope].kind == ScopeKind::Block;
+        if is_constant || only_announces {
+            return;
+        }
         let from_module = |value| match value {
             Expr::Token(key) => matches!(self.facts[key].form, Form::Member(Expr::Module(_))),
             value => matches!(value, Expr::Module(_)),
@@ -215,8 +236,14 @@ impl Builder<'_> {
         } else if value != Expr::Token(token) {
             self.facts[token].role = Role::Definition;
         }
+        let qualifier = if let Form::Member(qualifier) = self.facts[token].form { Some(qualifier) } else { None };
         let id = def.symbol;
-        self.out_of_line.extend(raw.owner.and_then(|owner| self.token(owner)).map(|owner| (id, owner)));
+        if let Some(Expr::Token(owner)) =
+            raw.owner.map(|owner| self.expr(owner)).or(qualifier.filter(|_| def.is(Flags::QUALIFIED)))
+        {
+            def.flags |= Flags::UNBOUND;
+            self.out_of_line.push((id, owner));
+        }
         self.facts[token].def = Some(id);
         self.facts.defs.push(def);
     }
@@ -226,16 +253,29 @@ impl Builder<'_> {
         if self.facts[scope].span == raw.whole && !raw.flags.contains(Flags::INNER) {
             scope = self.facts[scope].parent.unwrap_or(scope);
         }
-        if raw.flags.contains(Flags::HOIST) {
+        let marked = [self.facts[token].span, raw.whole].into_iter().filter_map(|span| self.raw.flags.get(&span));
+        let flags = marked.fold(raw.flags, |flags, &more| flags | more);
+        if flags.contains(Flags::HOIST) && raw.kind == SymbolKind::Parameter {
+            // A prototype's parameters stay in their list. A definition's are its function's.
+            scope = self.facts[scope].parent.filter(|&it| self.facts[it].kind == ScopeKind::Function).unwrap_or(scope);
+        } else if flags.contains(Flags::HOIST) {
             scope = self.facts.around(scope).find(|&id| self.facts[id].kind != ScopeKind::Block).unwrap_or(scope);
         }
         Def {
             name: self.facts[token].span,
             body: raw.body.map(|body| body.start),
-            flags: raw.flags,
+            flags,
             value,
             annotation: raw.annotation.map(|span| self.expr(span)),
-            ..self.blank_def(raw.whole, raw.kind, scope)
+            ..self.blank_def(
+                raw.whole,
+                if flags.contains(Flags::CALLABLE) && raw.kind == SymbolKind::Variable {
+                    SymbolKind::Function
+                } else {
+                    raw.kind
+                },
+                scope,
+            )
         }
     }
 
@@ -260,11 +300,40 @@ impl Builder<'_> {
         self.facts[self.token(name)?].def
     }
 
-    fn annotate_defs(&mut self) {
-        for &(name, flag) in &self.raw.flags {
-            let Some(def) = self.def_named_at(name) else { continue };
-            self.facts[def].flags |= flag;
+    /// Makes up a definition for each body that extends a type, and for each member written on its own.
+    fn add_extensions(&mut self) {
+        for &(body, extended) in &self.raw.extensions {
+            self.add_extension(body, self.expr(extended), extended);
         }
+        let (qualified, local) =
+            std::mem::take(&mut self.out_of_line).into_iter().partition(|&(id, _)| self.facts[id].is(Flags::QUALIFIED));
+        self.out_of_line = local;
+        for (member, owner) in Vec::into_iter(qualified) {
+            let name = self.facts[owner].span;
+            let extension = self.add_extension(name, Expr::Token(owner), name);
+            self.facts[extension].scope = self.facts[member].scope;
+            self.facts[member].parent = Some(extension);
+        }
+    }
+
+    fn add_extension(&mut self, whole: Span, value: Expr, written: Span) -> DefId {
+        let outside = self.scope(whole).and_then(|body| self.facts[body].parent).unwrap_or(ScopeId::FILE);
+        let name = if let Expr::Token(token) = value {
+            self.facts[token].span
+        } else {
+            Span { end: written.start, ..written }
+        };
+        let def = Def {
+            name,
+            value,
+            flags: Flags::EXTENSION | Flags::UNBOUND,
+            ..self.blank_def(whole, SymbolKind::Type, outside)
+        };
+        self.facts.defs.push(def);
+        DefId::new(self.facts.defs.len() - 1)
+    }
+
+    fn add_decorators(&mut self) {
         for &(name, decorator) in &self.raw.decorators {
             let Some(def) = self.def_named_at(name) else { continue };
             self.facts[def].decorators.push(decorator);
@@ -282,10 +351,11 @@ impl Builder<'_> {
             };
             match self.facts[body].owner.and_then(|outer| self.token(self.facts[outer].name)) {
                 // In `const f = function g() {}`, `g` is a private name for `f`.
-                Some(outer) => {
+                Some(outer) if def.is(Flags::INNER) => {
                     self.facts[id].flags |= Flags::ALIAS;
                     self.facts[id].value = Expr::Token(outer);
                 }
+                Some(_) => {}
                 None => self.facts[body].owner = Some(id),
             }
         }

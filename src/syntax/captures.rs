@@ -38,6 +38,9 @@ enum Head {
     Super,
     Inert,
     Echo,
+    Pun,
+    Prefixed,
+    Extension,
     Call,
     Wrapper,
     Module,
@@ -129,9 +132,15 @@ pub(super) struct Raw {
     pub scopes: Vec<(Span, ScopeKind)>,
     pub roles: Vec<(Span, Role)>,
     pub regions: Vec<(Span, Role)>,
-    pub flags: Vec<(Span, Flags)>,
+    pub flags: FxHashMap<Span, Flags>,
     pub inert: Vec<Span>,
     pub echoes: Vec<Span>,
+    pub puns: Vec<Span>,
+    /// Lists of paths, each with the path that they all continue.
+    pub prefixed: Vec<(Span, Span)>,
+    /// Bodies that add members to a type, each with that type.
+    pub extensions: Vec<(Span, Span)>,
+    pub code: Vec<Span>,
     /// Each class body with one of its bases.
     pub bases: Vec<(Span, Span)>,
     /// Each decorated name with one of its decorators.
@@ -139,7 +148,7 @@ pub(super) struct Raw {
     /// Names declared to live in an outer scope, and whether that is the file's.
     pub redirects: Vec<(Span, bool)>,
     pub exports: Vec<RawExport>,
-    pub stars: Vec<Span>,
+    pub stars: Vec<(Span, Shape)>,
     pub imports: Vec<Span>,
     pub passages: Vec<(Span, Passage)>,
     pub errors: Vec<Span>,
@@ -208,6 +217,9 @@ impl Raw {
             Head::Super => self.tokens.push((span, RawForm::Super)),
             Head::Inert => self.inert.push(span),
             Head::Echo => self.echoes.push(span),
+            Head::Pun => self.puns.push(span),
+            Head::Prefixed => self.prefixed.push((span, part(Part::Receiver)?)),
+            Head::Extension => self.extensions.push((span, part(Part::Owner)?)),
             Head::Call => {
                 self.roles.push((part(Part::Callee)?, Role::Call));
                 self.shape(span, Shape::Call(part(Part::Callee)?));
@@ -226,11 +238,15 @@ impl Raw {
                 let name = part(Part::Name).filter(|_| !flags.contains(Flags::DEFAULT));
                 self.exports.push(RawExport { name, flags, value: value().or(part(Part::Name).map(Shape::Same))? });
             }
-            Head::Star => self.stars.push(part(Part::Specifier)?),
+            Head::Star => self.stars.push((span, value()?)),
             Head::Global | Head::Nonlocal => self.redirects.push((span, head == Head::Global)),
             Head::Define(kind) => {
                 let (name, value, annotation) = (part(Part::Name)?, value(), part(Part::Type));
                 let (body, owner) = (part(Part::Body), part(Part::Owner));
+                // What is in force from the end of its value is taken to end there.
+                let end =
+                    part(Part::Value).filter(|_| flags.contains(Flags::FRESH)).map_or(span.end, |value| value.end);
+                let span = Span { end, ..span };
                 if flags.contains(Flags::NAMELESS) {
                     self.tokens.push((name, RawForm::Name));
                 }
@@ -249,7 +265,8 @@ impl Raw {
             Head::Scope(kind) => self.scopes.push((span, kind)),
             Head::Role(role) => self.roles.push((span, role)),
             Head::Region(role) => self.regions.push((span, role)),
-            Head::Flag(flag) => self.flags.push((span, flag)),
+            Head::Flag(flag) => *self.flags.entry(span).or_default() |= flag,
+            Head::Passage(Passage::Code) => self.code.push(span),
             Head::Passage(passage) => self.passages.push((span, passage)),
         }
         Some(())
@@ -295,6 +312,10 @@ fn capture(name: &str) -> Option<Capture> {
         ("super", "") => Head::Super,
         ("inert", "") => Head::Inert,
         ("echo", "") => Head::Echo,
+        ("pun", "") => Head::Pun,
+        ("prefixed", "") => Head::Prefixed,
+        ("extension", "") => Head::Extension,
+        ("code", "") => Head::Passage(Passage::Code),
         ("call", "") => Head::Call,
         ("wrapper", "") => Head::Wrapper,
         ("module", "") => Head::Module,

@@ -61,7 +61,7 @@ fn comments_above(facts: &Facts, text: &Text, start: u32) -> Option<String> {
         }
     }
     let bare = |line: &'_ str| {
-        let line = line.trim().trim_end_matches("*/").trim_start_matches(['/', '*', '#']);
+        let line = line.trim().trim_end_matches("*/").trim_start_matches(['/', '*', '#', '!']);
         line.strip_prefix(' ').unwrap_or(line).trim_end().to_owned()
     };
     let lines: Vec<_> = text.slice(Span { start: first, end: start }).lines().map(bare).collect();

@@ -27,8 +27,8 @@ pub struct Facts {
     pub(super) passages: Vec<(Span, Passage)>,
     /// What the file exports under each name.
     pub exports: FxHashMap<SmolStr, Vec<Expr>>,
-    /// The specifiers of the modules whose exports all come through this file.
-    pub stars: Vec<Span>,
+    /// What has all its names brought into a scope, or passed on as this file's exports.
+    pub stars: Vec<(ScopeId, Expr)>,
     /// The specifier of every module that the file imports.
     pub imports: Vec<Span>,
     /// What the parser could make no sense of.
@@ -82,6 +82,8 @@ pub struct Token {
     pub def: Option<DefId>,
     /// It only repeats a use, as a closing tag does.
     pub echo: bool,
+    /// It may name both a field and a variable, as in `{ size }`.
+    pub pun: bool,
 }
 
 /// How a token gets its meaning.
@@ -148,7 +150,7 @@ pub struct Def {
 bitflags::bitflags! {
     /// A query sets a flag by its name in lower case: as `@flag.static` on a name, or by `(#set! static)`.
     #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-    pub struct Flags: u16 {
+    pub struct Flags: u32 {
         /// It is looked up on its parent.
         const MEMBER = 1;
         const STATIC = 1 << 1;
@@ -174,6 +176,22 @@ bitflags::bitflags! {
         const NAMELESS = 1 << 11;
         /// It is the default export, or imports it.
         const DEFAULT = 1 << 12;
+        /// Its name means it only once it is over, so that `x := x` reads another `x`.
+        const ORDERED = 1 << 13;
+        /// A pattern that always makes a new variable, and in which a capitalised name is a constant.
+        const FRESH = 1 << 14;
+        /// It declares a function, whatever its query took it for.
+        const CALLABLE = 1 << 15;
+        /// It declares something that lives elsewhere.
+        const EXTERN = 1 << 16;
+        /// Other files cannot link to it.
+        const INTERNAL = 1 << 17;
+        /// A qualifier before its name is the type that it is a member of.
+        const QUALIFIED = 1 << 18;
+        /// It adds members to the type that its value names, and goes by that type's name.
+        const EXTENSION = 1 << 19;
+        /// It can be overridden, in a language where that must be said.
+        const VIRTUAL = 1 << 20;
     }
 }
 
@@ -219,6 +237,8 @@ pub enum Passage {
     String,
     /// A string where a type is expected.
     TypeString,
+    /// Code that the grammar leaves unparsed, such as a macro's body.
+    Code,
 }
 
 impl Facts {
@@ -275,7 +295,12 @@ impl Facts {
             if std::mem::replace(&mut skip_next, kind == ScopeKind::Outer) {
                 continue;
             }
-            let defs = self.bound_in(id, name);
+            let mut defs = self.bound_in(id, name);
+            let is_ordered = |def: DefId| self[def].flags.intersects(Flags::ORDERED | Flags::FRESH);
+            defs = &defs[..defs.partition_point(|&def| !is_ordered(def) || self[def].whole.end <= token.span.start)];
+            if defs.last().is_some_and(|&last| self[last].is(Flags::FRESH)) {
+                defs = &defs[defs.len() - 1..];
+            }
             // A class body runs from the top, and its functions do not see it at all.
             let hidden = kind == ScopeKind::Class
                 && (in_function || !defs.iter().any(|&def| self[def].whole.end <= token.span.start));
@@ -314,7 +339,7 @@ impl Facts {
     pub fn class_around(&self, scope: ScopeId) -> Option<DefId> {
         self.around(scope).find_map(|id| {
             let owner = self[id].owner?;
-            if self[owner].kind == SymbolKind::Class {
+            if self[owner].kind == SymbolKind::Class || self[owner].is(Flags::EXTENSION) {
                 return Some(owner);
             }
             (self[id].kind == ScopeKind::Function && self[owner].is(Flags::MEMBER)).then_some(self[owner].parent?)
@@ -328,6 +353,7 @@ impl Facts {
             let in_nameless_object = def.is(Flags::MEMBER) && def.parent.is_some_and(|it| self[it].is_anonymous());
             (def.kind.is_callable() || def.kind.is_type())
                 && !def.is_anonymous()
+                && !def.is(Flags::EXTENSION)
                 && !def.name.contains(offset)
                 && (!in_nameless_object || def.parent.is_some_and(|it| self[it].is(Flags::DEFAULT)))
         };

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Definition, Embedded, Flags, Passage, Rules};
+use super::{Definition, Embedded, Flags, Passage, Rules, Traits};
 use crate::model::Span;
 use crate::text::word_at;
 
@@ -26,10 +26,11 @@ const fn dialect(grammar: fn() -> tree_sitter::Language, query_files: &'static [
         constructors: &["constructor"],
         own_class: &["this", "constructor"],
         marker_bases: &[],
-        exports_everything: false,
-        keyword_arguments: false,
-        dynamic: !typed,
-        structural: true,
+        traits: Traits::STRUCTURAL.union(Traits::IMPLICIT_INTERFACES).union(if typed {
+            Traits::empty()
+        } else {
+            Traits::DYNAMIC
+        }),
         implicit_caller,
     }
 }

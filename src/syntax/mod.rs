@@ -4,26 +4,30 @@
 
 mod bind;
 mod build;
+mod c;
 mod captures;
 mod describe;
 mod facts;
+mod go;
 mod javascript;
 mod parse;
 mod plain;
 mod python;
+mod rust;
 
 use std::path::Path;
 use std::sync::OnceLock;
 
 pub use describe::{Description, describe};
-pub use facts::{DEFAULT_EXPORT, Def, DefId, Expr, Facts, Flags, Form, Passage, ScopeId, Token, TokenId, WHOLE_EXPORT};
+pub use facts::{
+    DEFAULT_EXPORT, Def, DefId, Expr, Facts, Flags, Form, Passage, ScopeId, ScopeKind, Token, TokenId, WHOLE_EXPORT,
+};
 pub use parse::extract;
 pub use plain::{Plain, Reading, is_name_in_string};
 
-use crate::model::{Language, Span};
+use crate::model::{Language, Role, Span};
 
 /// Everything about a language that its query file cannot say.
-#[expect(clippy::struct_excessive_bools, reason = "each is an independent trait of a language")]
 pub struct Rules {
     grammar: fn() -> tree_sitter::Language,
     query_files: &'static [&'static str],
@@ -36,16 +40,36 @@ pub struct Rules {
     pub own_class: &'static [&'static str],
     /// Bases that mark a class and give it no members to override.
     pub marker_bases: &'static [&'static str],
-    /// Other files can import any top-level name, with no export statement.
-    pub exports_everything: bool,
-    /// A caller can name a parameter.
-    pub keyword_arguments: bool,
-    /// A variable with no declared type can be given a value of any type.
-    pub dynamic: bool,
-    /// Any value of the right shape can stand in for an instance of a class.
-    pub structural: bool,
+    traits: Traits,
     /// Says what calls a definition without naming it, if anything does.
     pub implicit_caller: fn(&Definition) -> Option<String>,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy)]
+    pub struct Traits: u8 {
+        /// Other files can import any top-level name, with no export statement.
+        const EXPORTS_EVERYTHING = 1;
+        /// A caller can name a parameter.
+        const KEYWORD_ARGUMENTS = 1 << 1;
+        /// A variable with no declared type can be given a value of any type.
+        const DYNAMIC = 1 << 2;
+        /// Any value of the right shape can stand in for an instance of a class.
+        const STRUCTURAL = 1 << 3;
+        /// A type satisfies an interface without saying so.
+        const IMPLICIT_INTERFACES = 1 << 4;
+        /// A method names its class's members with no receiver, and a constructor has its class's name.
+        const IMPLICIT_RECEIVER = 1 << 5;
+        /// It is compiled from a closed set of files. Its server knows better than our scope rules, and a
+        /// module, a type, a macro and a value of one name are four symbols.
+        const COMPILED = 1 << 6;
+    }
+}
+
+impl Rules {
+    pub fn has(&self, traits: Traits) -> bool {
+        self.traits.contains(traits)
+    }
 }
 
 /// A definition as [`Rules::implicit_caller`] sees it.
@@ -56,7 +80,9 @@ pub struct Definition<'a> {
     pub def: &'a Def,
     /// The names that the file exports it under.
     pub exported_as: Vec<&'a str>,
-    /// Without their `@` and their arguments.
+    /// The bases of its owner, as they are written.
+    pub bases: Vec<&'a str>,
+    /// Without their `@` or `#[` and their arguments.
     pub decorators: Vec<&'a str>,
 }
 
@@ -70,6 +96,8 @@ enum Embedded {
     Example(Vec<Span>),
     /// The name of a type that the comment declares.
     TypeName(Span),
+    /// A single name, which may be a member of something unknown.
+    Name { span: Span, role: Role, is_member: bool },
 }
 
 pub fn rules(language: Language) -> &'static Rules {
@@ -78,5 +106,9 @@ pub fn rules(language: Language) -> &'static Rules {
         Language::TypeScript => &javascript::TYPESCRIPT,
         Language::Tsx => &javascript::TSX,
         Language::JavaScript => &javascript::JAVASCRIPT,
+        Language::Rust => &rust::RUST,
+        Language::Go => &go::GO,
+        Language::C => &c::C,
+        Language::Cpp => &c::CPP,
     }
 }

@@ -35,7 +35,10 @@ pub fn extract(language: Language, text: &Text, deadline: Option<Instant>) -> Op
     raw.errors = errors(&read(&[], &mut raw)?);
     mark_type_strings(&mut raw);
     let passages = std::mem::take(&mut raw.passages);
-    for embedded in passages.iter().flat_map(|&(span, passage)| (rules.embedded)(text.as_str(), span, passage)) {
+    let code = std::mem::take(&mut raw.code).into_iter().map(|span| (span, Passage::Code));
+    for embedded in
+        passages.iter().copied().chain(code).flat_map(|(span, passage)| (rules.embedded)(text.as_str(), span, passage))
+    {
         match embedded {
             Embedded::Type(span) => {
                 raw.regions.push((span, Role::Type));
@@ -45,6 +48,10 @@ pub fn extract(language: Language, text: &Text, deadline: Option<Instant>) -> Op
             Embedded::Example(lines) => {
                 raw.scopes.push((Span { start: lines[0].start, end: lines[lines.len() - 1].end }, ScopeKind::Example));
                 read(&lines, &mut raw)?;
+            }
+            Embedded::Name { span, role, is_member } => {
+                raw.tokens.push((span, if is_member { RawForm::Property } else { RawForm::Name }));
+                raw.roles.push((span, role));
             }
             Embedded::TypeName(name) => {
                 raw.tokens.push((name, RawForm::Name));

@@ -36,10 +36,12 @@ impl Plain {
             Plain::Source(Some(Language::TypeScript))
         } else if among("pyx pxd pxi ipynb py3 pyt tac wsgi sage") {
             Plain::Source(Some(Language::Python))
+        } else if among("m mm cu cuh inc def y l s asm") {
+            Plain::Source(Some(Language::C))
         } else if text.starts_with("#!")
             || among(
-                "rs go c h cc cpp cxx hh hpp hxx m mm cu java kt kts scala groovy cs fs vb swift rb php pl pm lua dart ex exs \
-                 erl hs ml mli clj cljs zig nim jl r sh bash zsh fish ps1 bat sol elm s asm",
+                "java kt kts scala groovy cs fs vb swift rb php pl pm lua dart ex exs \
+                 erl hs ml mli clj cljs zig nim jl r sh bash zsh fish ps1 bat sol elm",
             )
         {
             Plain::Source(None)

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Definition, Embedded, Flags, Passage, Rules};
+use super::{Definition, Embedded, Flags, Passage, Rules, Traits};
 use crate::model::{Span, SymbolKind};
 
 pub(super) static PYTHON: Rules = Rules {
@@ -13,10 +13,10 @@ pub(super) static PYTHON: Rules = Rules {
     constructors: &["__init__", "__new__"],
     own_class: &["cls", "__class__"],
     marker_bases: &["object", "ABC", "Generic", "Protocol", "NamedTuple", "TypedDict"],
-    exports_everything: true,
-    keyword_arguments: true,
-    dynamic: true,
-    structural: false,
+    traits: Traits::EXPORTS_EVERYTHING
+        .union(Traits::KEYWORD_ARGUMENTS)
+        .union(Traits::DYNAMIC)
+        .union(Traits::IMPLICIT_INTERFACES),
     implicit_caller,
 };
 

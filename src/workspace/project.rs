@@ -4,46 +4,55 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::Snapshot;
-use crate::model::{Environment, Language};
-
-const PYTHON_MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "pyrightconfig.json", "ty.toml"];
-const SCRIPT_MANIFESTS: &[&str] = &["tsconfig.json", "jsconfig.json", "package.json"];
-const LOCK_FILES: &[&str] =
-    &["package-lock.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", "uv.lock", "poetry.lock"];
+use crate::model::{Environment, Language, Layout, ServerRoot};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Project {
     pub family: Language,
     /// The folder of the nearest manifest, or else the repo's root.
     pub root: PathBuf,
-    /// Where the server runs. One TypeScript server loads any number of projects by itself.
+    /// Where the server runs.
     pub server_root: PathBuf,
 }
 
 /// Whether a change to this file can change what names resolve to in other files.
 pub fn is_manifest(path: &Path) -> bool {
-    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    [PYTHON_MANIFESTS, SCRIPT_MANIFESTS, LOCK_FILES, &[".gitignore"]].iter().any(|names| names.contains(&name))
-        || (name.starts_with("tsconfig") && path.extension().is_some_and(|it| it == "json"))
+    Language::ALL.iter().any(|language| language.depends_on(path))
 }
 
 impl Snapshot {
     pub fn project_of(&self, path: &Path, language: Language) -> Project {
-        let family = language.family();
+        let Layout { manifests, server_root, .. } = language.layout();
         let repo = &self.repo_of(path).root;
-        let nearest = |manifests: &[&str]| {
-            let mut folders = path.ancestors().skip(1).take_while(|dir| dir.starts_with(repo));
-            folders
-                .find(|dir| manifests.iter().any(|name| self.file(&dir.join(name)).is_some()))
-                .unwrap_or(repo)
-                .to_owned()
+        let mut folders = path.ancestors().skip(1).take_while(|dir| dir.starts_with(repo));
+        let root =
+            folders.find(|dir| manifests.iter().any(|name| self.file(&dir.join(name)).is_some())).unwrap_or(repo);
+        let server_root = match server_root {
+            ServerRoot::Project => root,
+            ServerRoot::Repo => repo,
+            ServerRoot::Workspace { file, marker } => {
+                let marked = |dir| {
+                    Some((dir, self.read_path(&Path::join(dir, file)).filter(|text| text.as_str().contains(marker))?))
+                };
+                let nearest = self.ancestors(root).find_map(marked);
+                nearest
+                    .filter(|(dir, text)| lists(text.as_str(), root.strip_prefix(dir).unwrap_or(root)))
+                    .map_or(root, |(dir, _)| dir)
+            }
         };
-        if family == Language::Python {
-            let root = nearest(PYTHON_MANIFESTS);
-            Project { family, server_root: root.clone(), root }
-        } else {
-            Project { family, root: nearest(SCRIPT_MANIFESTS), server_root: repo.clone() }
-        }
+        Project { family: language.family(), root: root.to_owned(), server_root: server_root.to_owned() }
+    }
+
+    /// The project's compilation database: in its root, which may hold a link to it, or in a build folder.
+    pub fn compile_commands(&self, project: &Project) -> Option<PathBuf> {
+        const NAME: &str = "compile_commands.json";
+        let below = self
+            .files_under(&project.root)
+            .iter()
+            .filter(|file| file.name() == NAME)
+            .map(|file| file.path.to_path_buf());
+        let in_root = Some(project.root.join(NAME)).filter(|path| path.is_file());
+        in_root.or_else(|| below.min_by_key(|path| path.components().count())).filter(|_| project.family == Language::C)
     }
 
     /// The folders that absolute imports in `project` are looked up in: its own, then those of the
@@ -52,7 +61,7 @@ impl Snapshot {
         if project.family != Language::Python {
             return Vec::new();
         }
-        let manifests = self.own_files().filter(|file| PYTHON_MANIFESTS.contains(&file.name()));
+        let manifests = self.own_files().filter(|file| Language::Python.layout().manifests.contains(&file.name()));
         let mut roots: BTreeSet<&Path> = manifests.filter_map(|file| file.path.parent()).collect();
         roots.extend([project.root.as_path(), &self.repo_of(&project.root).root]);
         let shared = |root: &Path| root.components().zip(project.root.components()).take_while(|(a, b)| a == b).count();
@@ -76,6 +85,21 @@ impl Snapshot {
             self.ancestors(&project.root).flat_map(|dir| [".venv", "venv", "env", ".env"].map(|name| dir.join(name)));
         let active = env.get("VIRTUAL_ENV").map(PathBuf::from);
         own.chain(active).find(|dir| dir.join("pyvenv.cfg").is_file()).map(|dir| PythonEnvironment::at(&dir))
+    }
+}
+
+/// Whether a workspace's manifest takes in the project at `member`. Cargo takes in all that it does not
+/// exclude, and Go only what it lists.
+fn lists(manifest: &str, member: &Path) -> bool {
+    match manifest.parse::<toml::Table>() {
+        Ok(table) => {
+            let excluded = table.get("workspace").and_then(|workspace| workspace.get("exclude")?.as_array());
+            !excluded.into_iter().flatten().filter_map(toml::Value::as_str).any(|folder| member.starts_with(folder))
+        }
+        Err(_) => {
+            let mut words = manifest.split(|c: char| c.is_whitespace() || c == '"').filter(|word| !word.is_empty());
+            member == Path::new("") || words.any(|word| Path::new(word.trim_start_matches("./")) == member)
+        }
     }
 }
 
@@ -103,10 +127,5 @@ impl PythonEnvironment {
             .collect();
         found.sort();
         found
-    }
-
-    /// Changes when a package is installed or removed.
-    pub fn last_install(&self) -> Option<std::time::SystemTime> {
-        self.site_packages().iter().filter_map(|dir| dir.metadata().ok()?.modified().ok()).max()
     }
 }

@@ -152,11 +152,15 @@ impl Snapshot {
 
     /// Searches every text file for any of `words`.
     pub fn scan(&self, words: &Words) -> Scan {
+        self.scan_some(&Vec::from_iter(&self.files), words)
+    }
+
+    pub fn scan_some(&self, files: &[&Arc<File>], words: &Words) -> Scan {
         let search = |buffer: &mut Vec<u8>, file: &Arc<File>| match self.holds(file, words, buffer) {
             Ok(holds) => holds.then(|| Ok(Arc::clone(file))),
             Err(error) => Some(Err((Arc::clone(file), error.to_string()))),
         };
-        let outcomes: Vec<_> = self.files.par_iter().map_init(Vec::new, search).flatten_iter().collect();
+        let outcomes: Vec<_> = files.par_iter().copied().map_init(Vec::new, search).flatten_iter().collect();
         let mut scan = Scan::default();
         for outcome in outcomes {
             match outcome {

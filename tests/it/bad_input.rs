@@ -22,7 +22,7 @@ fn a_symbol_with_no_uses_is_an_answer() {
 #[test]
 fn a_bad_option_is_named() {
     let project = PYTHON.sample();
-    let cases: [(&[&str], &[&str]); 8] = [
+    let cases: [(&[&str], &[&str]); 9] = [
         (&["references", "greet", "--dry-run"], &["--dry-run"]),
         (&["references"], &["TARGET"]),
         (&["refrences", "greet"], &["refrences"]),
@@ -31,6 +31,7 @@ fn a_bad_option_is_named() {
         (&["references", "greet", "--sources", "grep"], &["grep", "lsp", "syntax"]),
         (&["callers", "greet", "--depth", "11"], &["depth", "10"]),
         (&["callers", "greet", "--depth", "0"], &["depth"]),
+        (&["callees", "greet", "--depth", "0"], &["depth"]),
     ];
     for (args, words) in cases {
         assert_message_names(&project, "usage", args, words);

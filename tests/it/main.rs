@@ -7,13 +7,17 @@ mod harness;
 
 mod answers;
 mod bad_input;
+mod builds;
 mod cases;
 mod changing_tree;
 mod definition;
+mod dependencies;
+mod diagnostics;
 mod files;
 mod layering;
 mod lifetime;
 mod mcp;
+mod outline;
 mod server_faults;
 mod servers;
 mod status;

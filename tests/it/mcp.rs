@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::harness::{Answer, Client, Output, PYTHON, Project, QUERY_TIMEOUT, Scripted, in_repository};
 
-const TOOLS: [&str; 4] = ["callers", "definition", "references", "status"];
+const TOOLS: [&str; 8] =
+    ["callees", "callers", "definition", "diagnostics", "implementations", "outline", "references", "status"];
 
 fn list_tools(client: &mut Client) -> Value {
     client.request("tools/list", &json!({}))["result"]["tools"].take()
@@ -74,7 +75,7 @@ fn tools_are_read_only_and_have_flat_schemas() {
 fn a_tool_gives_the_same_answer_as_its_command() {
     let project = PYTHON.sample();
     let mut client = project.mcp();
-    for name in ["references", "callers", "definition"] {
+    for name in ["references", "callers", "callees", "implementations", "definition"] {
         let as_json = client.call(name, &json!({"target": "greet", "format": "json"})).json();
         assert_eq!(as_json, project.json(&[name, "greet"]));
         let as_text = client.call(name, &json!({"target": "greet"})).text;

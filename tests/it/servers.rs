@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::harness::{Answer, PYTHON, Project, Scripted, Server};
+use crate::harness::{Answer, PYTHON, Project, Scripted, Server, in_repository};
 
 fn put_on_path(project: &Project, name: &str, script: &str) {
     let path = project.beside("bin").join(name);
@@ -28,10 +28,28 @@ fn every_pinned_server_is_installed() {
 }
 
 #[test]
+fn the_servers_of_compiled_languages_are_found_on_the_path() {
+    let project = Project::new(&[]);
+    for name in ["rust-analyzer", "gopls", "clangd"] {
+        let pinned = fs::canonicalize(in_repository(".tools/bin").join(name)).expect(name);
+        assert_eq!(fs::canonicalize(project.server_path(name)).unwrap(), pinned);
+    }
+}
+
+#[test]
+fn a_compiled_language_without_its_server_gets_the_fallback_and_a_fix() {
+    for server in [Server::RUST_ANALYZER, Server::GOPLS, Server::CLANGD_FOR_C, Server::CLANGD_FOR_CPP] {
+        let answer = server.sample().without_servers().ask(&["callers", "greet"]);
+        assert_eq!(answer.sites(), [server.language.file("app") + ":3:1 likely"]);
+        answer.expect_gap("server_missing").assert_fix_names(server.name);
+    }
+}
+
+#[test]
 fn a_missing_server_is_listed_with_its_install_command() {
     let list = Project::new(&[]).without_servers().json(&["servers", "list"]);
     let servers = list["servers"].as_array().unwrap();
-    assert!(servers.len() >= 4, "{list:#}");
+    assert!(servers.len() >= 7, "{list:#}");
     for server in servers {
         assert!(server["path"].is_null() && server["install"].is_string(), "{server:#}");
     }

@@ -53,6 +53,19 @@ fn the_fast_servers_are_the_default() {
 }
 
 #[test]
+fn each_compiled_language_has_its_server_by_default() {
+    let servers = [
+        ("rust", Server::RUST_ANALYZER),
+        ("go", Server::GOPLS),
+        ("c", Server::CLANGD_FOR_C),
+        ("cpp", Server::CLANGD_FOR_CPP),
+    ];
+    for (name, server) in servers {
+        assert_eq!(server_for(&server.language.sample(), name), server.name);
+    }
+}
+
+#[test]
 fn the_config_chooses_a_server_and_the_environment_overrules_it() {
     let project = PYTHON.sample();
     project.write("symnav.toml", "servers.python = 'pyright'\n");

@@ -10,7 +10,7 @@ use super::{Finding, Subject, Verdict};
 use crate::engine::query::Query;
 use crate::link::{Decl, Meaning, Source};
 use crate::model::{Aside, Role, Span, SymbolKind};
-use crate::syntax::{Expr, Flags, Form, Passage, Plain, Reading, TokenId, is_name_in_string};
+use crate::syntax::{Expr, Flags, Form, Passage, Plain, Reading, TokenId, Traits, is_name_in_string};
 use crate::text::{Text, Words, is_word_char};
 use crate::workspace::File;
 
@@ -136,8 +136,12 @@ impl Finder<'_> {
         let may_lead_here = spells_name
             || self.reach.aliases.contains(word)
             || (is_constructor && is_call && token.form == Form::Super);
+        let names_constructor =
+            word == symbol.name() && (token.def.is_some() || !source.has(Traits::IMPLICIT_RECEIVER));
+        let is_class = token.def.is_some_and(|def| source.facts[def].kind.is_type());
+        let names_constructor = names_constructor && !is_class;
         // Of a class's uses, only its calls are its constructor's.
-        if !may_lead_here || (is_constructor && !is_call && word != symbol.name()) {
+        if !may_lead_here || (is_constructor && !is_call && !names_constructor) {
             return None;
         }
         let meanings = self.query.linker.meanings(source, id);

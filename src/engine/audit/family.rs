@@ -11,11 +11,11 @@ use crate::engine::query::Query;
 use crate::engine::witness::Spot;
 use crate::link::{Base, Decl, Meaning, Source};
 use crate::model::SymbolKind;
-use crate::syntax::{Flags, TokenId};
+use crate::syntax::{Def, Flags, TokenId, Traits};
 
 /// How another symbol stands to the audited one, closest first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kin {
+pub(in crate::engine) enum Kin {
     Same,
     /// A call of it can run the audited one, or the other way round.
     Dispatch(String),
@@ -26,7 +26,7 @@ pub(super) enum Kin {
 
 /// A class with everything that it inherits from.
 #[derive(Default)]
-pub(super) struct Lineage {
+pub(in crate::engine) struct Lineage {
     /// Itself first.
     pub classes: Vec<Decl>,
     /// Bases that nothing could resolve, such as those of a dependency that is not installed.
@@ -42,7 +42,7 @@ struct Descendants {
     sources: Vec<Arc<Source>>,
 }
 
-pub(super) struct Family<'a> {
+pub(in crate::engine) struct Family<'a> {
     query: &'a Query<'a>,
     symbol: &'a Decl,
     /// The audited member, or the method whose parameter is audited.
@@ -91,7 +91,7 @@ impl<'a> Family<'a> {
         let runs_it = |class: &&Decl| {
             self.query.linker.inherited(class, self.symbol.name()).iter().any(|it| it.symbol() == Some(self.symbol))
         };
-        self.symbol.owner().into_iter().chain(self.descendants().classes.iter().filter(runs_it).cloned()).collect()
+        self.owner(self.symbol).into_iter().chain(self.descendants().classes.iter().filter(runs_it).cloned()).collect()
     }
 
     /// The files that name the member's owner or one of its subtypes.
@@ -119,28 +119,82 @@ impl<'a> Family<'a> {
         Rc::clone(self.lineages.borrow_mut().entry(class.clone()).or_insert(Rc::new(lineage)))
     }
 
+    /// The type that has `member`. A block that implements a trait stands for itself, since only that
+    /// trait's methods can dispatch to it.
+    pub fn owner(&self, member: &Decl) -> Option<Decl> {
+        let owner = member.owner()?;
+        Some(if owner.def().is(Flags::EXTENSION) && !owner.def().bases.is_empty() {
+            owner
+        } else {
+            self.query.linker.canonical(&owner)
+        })
+    }
+
+    /// Whether a subtype's member of the same name overrides `member`, and does not merely hide it.
+    pub fn can_override(&self, member: &Decl) -> bool {
+        let must_be_marked = member.source.has(Traits::IMPLICIT_RECEIVER) && !member.kind().is_type();
+        let Some(lineage) = self.owner(member).filter(|_| must_be_marked).map(|owner| self.lineage(&owner)) else {
+            return true;
+        };
+        let is_virtual = |class: &Decl| {
+            class
+                .source
+                .facts
+                .member(class.id, member.name())
+                .iter()
+                .any(|&id| class.source.facts[id].is(Flags::VIRTUAL))
+        };
+        !lineage.unknown.is_empty() || lineage.classes.iter().any(is_virtual)
+    }
+
+    pub fn declares(&self, class: &Decl, name: &str) -> bool {
+        self.query.linker.bodies(class).iter().any(|body| !body.source.facts.member(body.id, name).is_empty())
+    }
+
+    /// Whether `value` has every member that `shape` requires. A base that is not known may have any.
+    pub fn satisfies(&self, value: &Lineage, shape: &Lineage) -> bool {
+        let is_open = value.computed || !value.unknown.is_empty();
+        let members = shape.classes.iter().flat_map(|class| class.source.facts.members(class.id));
+        let is_required =
+            |def: &Def| !def.flags.intersects(Flags::OPTIONAL | Flags::STATIC) && def.kind != SymbolKind::Constructor;
+        let has = |name| is_open || value.classes.iter().any(|class| self.declares(class, name));
+        members.filter(|(_, def)| is_required(def)).all(|(name, def)| !def.is(Flags::PRIVATE) && has(name))
+    }
+
+    /// The subtypes of the audited type, or of the audited member's owner, nearest first.
+    pub fn subtypes(&self) -> &[Decl] {
+        &self.descendants().classes
+    }
+
     fn compare(&self, ours: &Decl, theirs: &Decl) -> Option<Kin> {
         let apart = ours.name() != theirs.name()
             || ours.name().starts_with('#')
             || ours.kind() == SymbolKind::Constructor
-            || (ours.rules().structural && ours.def().is(Flags::STATIC) != theirs.def().is(Flags::STATIC));
-        let (a, b) = (ours.owner().filter(|_| !apart)?, self.query.linker.canonical(&theirs.owner()?));
+            || (ours.rules().has(Traits::STRUCTURAL) && ours.def().is(Flags::STATIC) != theirs.def().is(Flags::STATIC));
+        let (a, b) = (self.owner(ours).filter(|_| !apart)?, self.owner(theirs)?);
         let (above_a, above_b) = (self.lineage(&a), self.lineage(&b));
         let (name, other) = (ours.name(), theirs.path().join("."));
         let dispatch = |how: &str| Some(Kin::Dispatch(format!("{other}, {how}")));
         let possible = |how: &str| Some(Kin::Possible(format!("{other}, {how}")));
-        let is_shape = |owner: &Decl| matches!(owner.kind(), SymbolKind::Interface | SymbolKind::Type);
 
-        if above_a.classes.contains(&b) {
+        if [(&above_a, &b, theirs), (&above_b, &a, ours)]
+            .iter()
+            .any(|(below, above, base)| below.classes.contains(above) && !self.can_override(base))
+        {
+            None
+        } else if above_a.classes.contains(&b) {
             dispatch("which this overrides")
         } else if above_b.classes.contains(&a) {
             dispatch("which overrides this")
-        } else if let Some(base) = above_a.classes.iter().find(|it| above_b.classes.contains(it) && declares(it, name))
-        {
+        } else if let Some(base) = above_a.classes.iter().find(|it| {
+            above_b.classes.contains(it)
+                && !it.source.is_foreign()
+                && it.source.facts.member(it.id, name).iter().any(|&id| self.can_override(&it.source.symbol(id)))
+        }) {
             dispatch(&format!("which also overrides {}.{name}", base.name()))
-        } else if is_shape(&b) && satisfies(&above_a, &above_b) {
+        } else if is_shape(&b) && self.satisfies(&above_a, &above_b) {
             dispatch("a type that this one's owner satisfies")
-        } else if is_shape(&a) && satisfies(&above_b, &above_a) {
+        } else if is_shape(&a) && self.satisfies(&above_b, &above_a) {
             if is_literal_field(theirs) {
                 possible("in an object of the right shape")
             } else {
@@ -148,9 +202,14 @@ impl<'a> Family<'a> {
             }
         } else if let Some(subtype) = self.in_laws().get(&b) {
             dispatch(&format!("which {} inherits along with this", subtype.name()))
-        } else if is_shape(&b) && self.descendants().classes.iter().any(|it| satisfies(&self.lineage(it), &above_b)) {
+        } else if is_shape(&b)
+            && self.descendants().classes.iter().any(|it| self.satisfies(&self.lineage(it), &above_b))
+        {
             dispatch("a type that a subtype of this one's owner satisfies")
-        } else if ours.rules().structural && !is_literal_field(theirs) && satisfies(&above_a, &above_b) {
+        } else if ours.rules().has(Traits::STRUCTURAL)
+            && !is_literal_field(theirs)
+            && self.satisfies(&above_a, &above_b)
+        {
             possible("whose owner has the same shape")
         } else if b.source.is_foreign() && above_a.unknown.iter().any(|base| base == b.name()) {
             possible("which this may override")
@@ -195,8 +254,13 @@ impl<'a> Family<'a> {
     fn descendants(&self) -> &Descendants {
         self.descendants.get_or_init(|| {
             let mut all = Descendants::default();
+            let root = if self.symbol.kind().is_type() {
+                Some(self.symbol.clone())
+            } else {
+                self.member.as_ref().and_then(|it| self.owner(it))
+            };
             let mut generation =
-                Vec::from_iter(self.member.as_ref().and_then(Decl::owner).filter(|owner| owner.kind().is_type()));
+                Vec::from_iter(root.filter(|root| root.kind().is_type() && !root.def().is(Flags::EXTENSION)));
             let mut known: FxHashSet<Decl> = generation.iter().cloned().collect();
             while !generation.is_empty() {
                 let reach = Reach::of(self.query, &generation);
@@ -213,6 +277,7 @@ impl<'a> Family<'a> {
                     .collect();
                 known.extend(generation.iter().cloned());
                 all.classes.extend(generation.iter().cloned());
+                generation.retain(|class| !class.def().is(Flags::EXTENSION) && !class.def().is_anonymous());
                 all.sources.extend(reach.sources.into_values());
             }
             all
@@ -237,12 +302,8 @@ fn as_member(symbol: &Decl) -> Option<Decl> {
     member.def().is(Flags::MEMBER).then_some(member)
 }
 
-pub(super) fn declares(class: &Decl, name: &str) -> bool {
-    !class.source.facts.member(class.id, name).is_empty()
-}
-
 /// Whether it is an object literal, as opposed to a class or a type.
-pub(super) fn is_literal(owner: &Decl) -> bool {
+pub(in crate::engine) fn is_literal(owner: &Decl) -> bool {
     owner.kind() == SymbolKind::Variable || owner.kind() == SymbolKind::Field
 }
 
@@ -250,14 +311,10 @@ pub(super) fn is_literal_field(member: &Decl) -> bool {
     member.kind() == SymbolKind::Field && member.owner().is_some_and(|owner| is_literal(&owner))
 }
 
-/// Whether `value` has every member that `shape` requires. A base that is not known may have any.
-fn satisfies(value: &Lineage, shape: &Lineage) -> bool {
-    let is_open = value.computed || !value.unknown.is_empty();
-    let members = shape.classes.iter().flat_map(|class| class.source.facts.members(class.id));
-    let mut required = members.filter(|(_, def)| {
-        !def.flags.intersects(Flags::OPTIONAL | Flags::STATIC) && def.kind != SymbolKind::Constructor
-    });
-    required.all(|(name, def)| {
-        !def.is(Flags::PRIVATE) && (is_open || value.classes.iter().any(|class| declares(class, name)))
-    })
+/// Whether any type with the right members satisfies it.
+pub(in crate::engine) fn is_shape(owner: &Decl) -> bool {
+    match owner.kind() {
+        SymbolKind::Interface => owner.source.has(Traits::IMPLICIT_INTERFACES),
+        kind => kind == SymbolKind::Type && owner.source.has(Traits::STRUCTURAL),
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::family::Family;
 use crate::link::{Decl, Linker, Meaning, Source};
 use crate::model::{Role, SymbolKind};
-use crate::syntax::{Expr, Flags, Form};
+use crate::syntax::{Expr, Flags, Form, Traits};
 
 /// How many variables a value is followed back through.
 const MAX_HOPS: usize = 4;
@@ -36,7 +36,7 @@ impl Flow<'_> {
         let defs: Vec<_> = facts.declarations(variable.id).map(|id| &facts[id]).collect();
         let holds_values = matches!(variable.kind(), SymbolKind::Variable | SymbolKind::Field | SymbolKind::Parameter);
         if !holds_values
-            || !variable.rules().dynamic
+            || !variable.rules().has(Traits::DYNAMIC)
             || defs.iter().any(|def| def.annotation.is_some() || def.is(Flags::RECEIVER))
         {
             return false;

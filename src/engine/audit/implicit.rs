@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::family::{Family, declares};
+use super::family::Family;
 use crate::engine::query::Query;
 use crate::link::Decl;
 use crate::model::{Aside, SymbolKind};
@@ -21,9 +21,18 @@ fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
         Expr::Body(body) => facts[body].owner == Some(symbol.id),
         _ => false,
     };
+    let bases = symbol.def().parent.into_iter().flat_map(|parent| &facts[parent].bases);
     let decorators = facts.declarations(symbol.id).flat_map(|id| &facts[id].decorators);
-    let name_of =
-        |&span| source.text.slice(span).trim_start_matches('@').split(['(', '#']).next().unwrap_or_default().trim();
+    let name_of = |&span| {
+        source
+            .text
+            .slice(span)
+            .trim_start_matches(['@', '#', '['])
+            .split(['(', '#', ']', '='])
+            .next()
+            .unwrap_or_default()
+            .trim()
+    };
     (symbol.rules().implicit_caller)(&Definition {
         path: source.path().strip_prefix(&query.snapshot.root).unwrap_or(source.path()),
         name: symbol.name(),
@@ -33,6 +42,9 @@ fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
             .iter()
             .filter(|(_, values)| values.iter().any(is_it))
             .map(|(name, _)| name.as_str())
+            .collect(),
+        bases: bases
+            .filter_map(|base| if let Expr::Token(token) = *base { Some(source.word(token)) } else { None })
             .collect(),
         decorators: decorators.map(name_of).collect(),
     })
@@ -45,9 +57,9 @@ fn as_entry_point(symbol: &Decl, mentions: &[Aside]) -> Option<String> {
 }
 
 fn as_override(symbol: &Decl, family: &Family) -> Option<String> {
-    let lineage = family.lineage(&symbol.owner().filter(|_| symbol.kind() != SymbolKind::Constructor)?);
+    let lineage = family.lineage(&family.owner(symbol).filter(|_| symbol.kind() != SymbolKind::Constructor)?);
     let overridden =
-        lineage.classes[1..].iter().find(|class| class.source.is_foreign() && declares(class, symbol.name()));
+        lineage.classes[1..].iter().find(|class| class.source.is_foreign() && family.declares(class, symbol.name()));
     match overridden {
         Some(class) => {
             Some(format!("it overrides {}.{} of a dependency, which may use it", class.name(), symbol.name()))

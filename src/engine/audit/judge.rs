@@ -9,7 +9,7 @@ use crate::engine::query::Query;
 use crate::link::{Decl, Doubt, Meaning};
 use crate::lsp::Hit;
 use crate::model::{Role, SymbolKind, Witness};
-use crate::syntax::{self, Expr, Flags, Form, Token};
+use crate::syntax::{Expr, Flags, Form, Token, Traits};
 
 /// The ranks of possible sites, before their names are weighed.
 const RANK_IMPORT: i32 = 40;
@@ -48,6 +48,9 @@ impl Judge<'_> {
         let facts = &candidate.source.facts;
         let token = &facts[id];
         let declared = token.def.filter(|&def| !facts[def].flags.intersects(Flags::ALIAS | Flags::ASSIGNED));
+        if token.pun && self.subject.symbol.kind() == SymbolKind::Field {
+            return listed.then_some(Verdict::Confirmed(Witness::Lsp));
+        }
         if let Some(declared) = declared.map(|def| candidate.source.symbol(def)) {
             return self.on_declaration(&declared, listed);
         }
@@ -63,7 +66,7 @@ impl Judge<'_> {
         let by_keyword = matches!(self.subject.symbol.kind(), SymbolKind::Parameter | SymbolKind::Field);
         match token.form {
             Form::Inert => Some(ruled_out("a module path, a label or a built-in tag")),
-            Form::Keyword(_) if !by_keyword => Some(ruled_out("the name of an argument")),
+            Form::Keyword(_) if !by_keyword && !token.pun => Some(ruled_out("the name of an argument")),
             _ if is_shadowed => Some(self.by_syntax(candidate, token, meanings)),
             _ => None,
         }
@@ -96,10 +99,25 @@ impl Judge<'_> {
         let is_example = candidate.source.facts.passage_at(token.span.start).is_some();
         let is_table_entry = token.role == Role::Export || (token.role == Role::Import && !is_example);
         let got_partway = (!landings.is_empty() && !all_decided) || (self.served && is_table_entry);
+        // A compiler is overruled only where the rules agree with it and see a twin that another build picks.
+        let may_differ = !candidate.source.has(Traits::COMPILED)
+            || (meanings.len() > 1
+                && meanings.iter().any(|it| landings.iter().flatten().any(|at| at == it))
+                && !self.is_member());
+        let only_its_variable = token.pun
+            && self.subject.symbol.kind() == SymbolKind::Field
+            && !symbols.iter().any(|it| it.owner().is_some());
         match (kin, by_rules) {
             (_, Kin::Same) if got_partway && symbols.is_empty() => Verdict::Confirmed(Witness::Lsp),
-            (_, Kin::Same) if all_decided => likely("scope rules lead here, though the server points elsewhere"),
-            (_, Kin::Same | Kin::Dispatch(_)) => self.by_syntax(candidate, token, meanings),
+            (_, Kin::Same) if all_decided && may_differ => {
+                likely("scope rules lead here, though the server points elsewhere")
+            }
+            (_, Kin::Same | Kin::Dispatch(_)) if !all_decided || may_differ => {
+                self.by_syntax(candidate, token, meanings)
+            }
+            (Kin::Other, Kin::Other) if only_its_variable => {
+                possible("what this shorthand sets is unknown", RANK_UNLIKELY)
+            }
             (Kin::Possible(to), _) => possible(&format!("names {to}"), RANK_UNLIKELY),
             _ if !landings.is_empty() && landings.iter().all(|it| matches!(it[..], [Meaning::Module(_)])) => {
                 ruled_out("names a module")
@@ -147,7 +165,8 @@ impl Judge<'_> {
             Kin::Other => {}
         }
         // An object literal's members can be a module's exports. Any other member needs a receiver.
-        let needs_receiver = symbol.owner().is_some_and(|owner| !is_literal(&owner))
+        let needs_receiver = !symbol.source.has(Traits::IMPLICIT_RECEIVER)
+            && symbol.owner().is_some_and(|owner| !is_literal(&owner) && owner.kind() != SymbolKind::Enum)
             && symbol.name() == candidate.source.text.slice(candidate.span);
         let has_receiver = matches!(token.form, Form::Member(_) | Form::Keyword(_));
         let weigh = |meaning: &Meaning| match meaning {
@@ -205,14 +224,17 @@ impl Judge<'_> {
     }
 
     fn may_flow_to(&self, candidate: &Candidate, token: &Token) -> bool {
-        let dynamic = candidate.source.language.is_some_and(|language| syntax::rules(language).dynamic);
         let Form::Member(receiver) = token.form else { return false };
-        dynamic && self.is_member() && flow::is_unsettled(&self.query.linker, self.family, &candidate.source, receiver)
+        candidate.source.has(Traits::DYNAMIC)
+            && self.is_member()
+            && flow::is_unsettled(&self.query.linker, self.family, &candidate.source, receiver)
     }
 
     fn is_shadowed(&self, token: &Token, meanings: &[Meaning]) -> bool {
         let is_nearer = |other: &Decl| other.source.facts.is_local(other.id) && self.kin(other) == Kin::Other;
-        token.form == Form::Name && meanings.iter().all(|meaning| meaning.symbol().is_some_and(is_nearer))
+        token.form == Form::Name
+            && !(token.pun && self.is_member())
+            && meanings.iter().all(|meaning| meaning.symbol().is_some_and(is_nearer))
     }
 
     fn is_member(&self) -> bool {

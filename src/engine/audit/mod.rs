@@ -23,9 +23,10 @@ use crate::lsp::Hit;
 use crate::model::{Aside, Certainty, Role, Span, SymbolKind, Witness};
 use crate::text::word_at;
 use candidates::Candidate;
-use family::Family;
+pub(super) use family::{Family, is_literal, is_shape};
 use implicit::implicit_caller;
 use judge::{Judge, Testimony};
+pub(super) use reach::Reach;
 
 pub(super) struct Audit {
     pub findings: Vec<Finding>,
@@ -126,8 +127,7 @@ pub(super) fn audit(query: &Query, symbol: &Decl, constructions: bool) -> Audit 
     };
     let mut findings: Vec<_> = found.candidates.iter().zip(heard).zip(early).map(decide).collect();
 
-    let runs_it =
-        |it: &Finding| symbol.kind() != SymbolKind::Constructor || !matches!(it.role, Role::Import | Role::Export);
+    let runs_it = |it: &Finding| symbol.kind() != SymbolKind::Constructor || it.role == Role::Call;
     let extras: Vec<_> = listed.into_values().filter_map(beyond_candidates).filter(runs_it).collect();
     let taken: FxHashSet<_> =
         extras.iter().map(|it| query.location(it.source.path(), &it.source.text, it.span.start)).collect();
@@ -164,5 +164,5 @@ fn beyond_candidates(Spot { source, offset }: Spot) -> Option<Finding> {
         source.facts.passage_at(offset)?;
         (word_at(source.text.as_str(), offset).filter(|word| word.start < word.end)?, Role::Type, false)
     };
-    Some(Finding { source, span, role, echo, receiver: None, verdict: Verdict::Confirmed(Witness::Lsp) })
+    Some(Finding { echo, ..Finding::new(&source, span, role, Verdict::Confirmed(Witness::Lsp)) })
 }

@@ -10,10 +10,10 @@ use rustc_hash::FxHashSet;
 use crate::engine::query::Query;
 use crate::link::{Decl, Doubt, Meaning, Resolution, Source};
 use crate::model::{Language, Span, SymbolKind};
-use crate::syntax::{self, DEFAULT_EXPORT, Expr, Flags, Form, ScopeId, WHOLE_EXPORT};
+use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, ScopeId, Traits, WHOLE_EXPORT};
 use crate::workspace::File;
 
-pub(super) struct Reach<'a> {
+pub(in crate::engine) struct Reach<'a> {
     query: &'a Query<'a>,
     family: Language,
     symbols: FxHashSet<Decl>,
@@ -99,6 +99,14 @@ impl<'a> Reach<'a> {
             }
     }
 
+    /// The files that hold a name, may hold code of the symbols' language, and have no grammar.
+    pub fn unparsed_source(&self) -> impl Iterator<Item = &Arc<Source>> {
+        let is_source = |it: &&Arc<Source>| {
+            it.language.is_none() && Plain::of(it.path(), it.text.as_str()) == Plain::Source(Some(self.family))
+        };
+        self.sources.values().filter(is_source)
+    }
+
     pub fn spellings(&self) -> &BTreeSet<String> {
         &self.spellings
     }
@@ -150,11 +158,10 @@ impl<'a> Reach<'a> {
     }
 
     fn new_aliases(&self, source: &Arc<Source>) -> Vec<Alias> {
-        let Some(language) = source.language else { return Vec::new() };
         let mut found = Vec::new();
-        for (_, def) in source.facts.defs().filter(|(_, def)| def.is(Flags::ALIAS)) {
+        for (id, def) in source.facts.defs().filter(|(_, def)| def.is(Flags::ALIAS)) {
             let name = source.text.slice(def.name);
-            let is_exported = def.scope == ScopeId::FILE && syntax::rules(language).exports_everything;
+            let is_exported = !source.facts.is_local(id) && source.has(Traits::EXPORTS_EVERYTHING);
             let known = if is_exported { &self.exported } else { &self.aliases };
             if !known.contains(name) && !self.names.contains(name) && self.is_ours(source, def.value) {
                 found.push(if is_exported { Alias::Exported(name.to_owned()) } else { Alias::Local(name.to_owned()) });
@@ -197,7 +204,7 @@ impl<'a> Reach<'a> {
 /// Whether scope rules keep every use of the symbol inside its own file.
 fn is_confined(symbol: &Decl) -> bool {
     let (facts, def, rules) = (&symbol.source.facts, symbol.def(), symbol.rules());
-    if def.kind == SymbolKind::Parameter && rules.keyword_arguments {
+    if def.kind == SymbolKind::Parameter && rules.has(Traits::KEYWORD_ARGUMENTS) {
         return false;
     }
     if facts.is_local(symbol.id) || symbol.name().starts_with('#') {

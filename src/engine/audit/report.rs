@@ -2,13 +2,15 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::{Finding, Verdict};
 use crate::engine::query::Query;
-use crate::link::Decl;
-use crate::model::{Aside, Certainty, Gap, GapKind, Role, Site, Witness, count, some_of};
+use crate::link::{Decl, Source};
+use crate::model::{Aside, Certainty, Gap, GapKind, Role, Site, Span, Witness, count, some_of};
+use crate::syntax::Traits;
 
 /// The finding as a result, unless it was ruled out.
 pub(in crate::engine) fn site(query: &Query, finding: &Finding) -> Option<Site> {
@@ -30,6 +32,7 @@ pub(in crate::engine) fn site(query: &Query, finding: &Finding) -> Option<Site> 
         within: finding.within().map(|symbol| query.id(&symbol)),
         text: source.text.snippet(span.start),
         receiver: finding.receiver.clone().filter(|_| certainty == Certainty::Possible),
+        id: None,
         edge: None,
     })
 }
@@ -82,10 +85,14 @@ pub(in crate::engine) fn note_doubts(query: &Query, findings: &[&Finding]) {
     };
     let possible = findings.iter().copied().filter(|it| matches!(it.verdict, Verdict::Possible { .. }));
     let (undecided, unparsed): (Vec<_>, Vec<_>) = possible.partition(|it| it.source.language.is_some());
-    let garbled: Vec<_> = findings.iter().copied().filter(|it| it.source.facts.is_garbled(it.span.start)).collect();
+    // Unparsed code could give the symbol another name, unless its language has no way to.
+    let may_alias =
+        |it: &Finding| !it.source.has(Traits::IMPLICIT_RECEIVER) || !matches!(it.verdict, Verdict::Confirmed(_));
+    let is_garbled = |it: &Finding| it.source.facts.is_garbled(it.span.start) && may_alias(it);
+    let garbled: Vec<_> = findings.iter().copied().filter(|it| is_garbled(it)).collect();
 
     if !undecided.is_empty() {
-        let message = format!("nothing could decide {} with the name", count(undecided.len(), "site"));
+        let message = format!("nothing could decide {}", count(undecided.len(), "site"));
         query.gap(Gap::new(
             GapKind::Unresolved,
             message,
@@ -108,6 +115,10 @@ pub(in crate::engine) fn note_doubts(query: &Query, findings: &[&Finding]) {
 }
 
 impl Finding {
+    pub fn new(source: &Arc<Source>, span: Span, role: Role, verdict: Verdict) -> Finding {
+        Finding { source: Arc::clone(source), span, role, echo: false, receiver: None, verdict }
+    }
+
     pub fn within(&self) -> Option<Decl> {
         self.source.facts.enclosing(self.span.start).map(|def| self.source.symbol(def))
     }

@@ -4,6 +4,7 @@
 
 [(identifier) (shorthand_property_identifier) (shorthand_property_identifier_pattern)] @token
 [(property_identifier) (private_property_identifier)] @property
+(shorthand_property_identifier) @pun
 (this) @this
 (super) @super
 [(comment) (regex) (hash_bang_line) (statement_identifier)] @comment

@@ -118,13 +118,14 @@ fn parse_entry<'a>(title: &'a str, lines: &[&str], markers: &mut Markers) -> Res
         let target = target.to_owned();
         return Ok((path, Entry::Link { target }));
     }
-    let path = title.trim_end_matches(" (tracked)");
+    let (path, note) = title.strip_suffix(')').and_then(|it| it.rsplit_once(" (")).unwrap_or((title, ""));
+    ensure!(["", "tracked", "crlf"].contains(&note), "{path}: unknown note `{note}`");
     let mut text = String::new();
     for (number, line) in (1..).zip(lines) {
         let plain = markers.strip(path, number, line);
         text += &plain.with_context(|| format!("{path}:{number}"))?;
-        text.push('\n');
+        text += if note == "crlf" { "\r\n" } else { "\n" };
     }
-    let tracked = path != title;
+    let tracked = note == "tracked";
     Ok((path, Entry::File { text, tracked }))
 }

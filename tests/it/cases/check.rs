@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::archive::{Case, Query};
-use super::marker::{Expectation, List, Position};
+use super::marker::{Expectation, List, Position, Presence};
 use crate::harness::{Answer, Certainty, Site};
 
 /// What symnav may consult for an answer.
@@ -48,6 +48,13 @@ impl<'a> Check<'a> {
             if site.certainty != Certainty::Confirmed && site.reason.is_none() {
                 faults.push("no reason is given".to_owned());
             }
+            match self.query.tool.as_str() {
+                "callees" if site.calls.is_none() && site.certainty != Certainty::Possible => {
+                    faults.push("more than possible with no callee".to_owned());
+                }
+                "implementations" if site.id.is_none() => faults.push("no id is given".to_owned()),
+                _ => {}
+            }
             match (expected.remove(&position), self.witness) {
                 _ if !seen.insert(position.clone()) => faults.push("listed twice".to_owned()),
                 (_, Witness::Syntax) if site.certainty == Certainty::Confirmed => {
@@ -62,7 +69,14 @@ impl<'a> Check<'a> {
                 self.report(&position, &problem);
             }
         }
-        for (position, _) in expected.iter().filter(|(_, it)| !it.optional) {
+        let symbol = &self.answer.symbol;
+        let symbol = Position::new(&symbol.path, symbol.line, symbol.column);
+        expected.retain(|position, it| match it.presence {
+            Presence::Always => true,
+            Presence::UnlessTheSymbol => *position != symbol,
+            Presence::Optional => false,
+        });
+        for position in expected.keys() {
             match self.reason_for_ruling_out(position) {
                 Some(reason) => self.report(position, &format!("a use is ruled out: {reason}")),
                 None => self.report(position, "missing"),
@@ -172,6 +186,7 @@ fn properties(site: &Site) -> BTreeMap<&'static str, String> {
         ("in", name_in(&site.enclosing)),
         ("depth", site.depth.map(|depth| depth.to_string())),
         ("calls", name_in(&site.calls)),
+        ("id", name_in(&site.id)),
     ];
     properties.map(|(name, value)| (name, value.unwrap_or_else(|| "-".to_owned()))).into()
 }

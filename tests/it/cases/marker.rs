@@ -25,7 +25,7 @@ pub(super) struct Expectation {
     pub(super) label: String,
     pub(super) position: Position,
     pub(super) list: List,
-    pub(super) optional: bool,
+    pub(super) presence: Presence,
     pub(super) certainties: Vec<Certainty>,
     pub(super) dispatch: bool,
     pub(super) cycle: bool,
@@ -39,6 +39,15 @@ pub(super) enum List {
     Results,
     RuledOut,
     Mentioned,
+}
+
+/// When a site has to be in its list.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Presence {
+    Always,
+    /// Unless it is the declaration that the answer gives as its `symbol`.
+    UnlessTheSymbol,
+    Optional,
 }
 
 impl Markers {
@@ -84,7 +93,7 @@ impl Expectation {
             label: label.to_owned(),
             position: position.clone(),
             list: List::Results,
-            optional: false,
+            presence: Presence::Always,
             certainties: vec![Certainty::Confirmed],
             dispatch: false,
             cycle: false,
@@ -96,14 +105,18 @@ impl Expectation {
         match word {
             "dispatch" => self.dispatch = true,
             "cycle" => self.cycle = true,
-            "optional" => self.optional = true,
+            "optional" => self.presence = Presence::Optional,
+            "declaration" => {
+                self.presence = Presence::UnlessTheSymbol;
+                self.refine("definition")?;
+            }
             "ruled_out" => self.list = List::RuledOut,
             "mention" => self.list = List::Mentioned,
             "call" | "read" | "write" | "type" | "import" | "export" | "definition" => {
                 self.properties.push(("role".into(), word.into()));
             }
             _ => match word.split_once('=') {
-                Some((name @ ("in" | "depth" | "calls"), value)) => {
+                Some((name @ ("in" | "depth" | "calls" | "id"), value)) => {
                     self.properties.push((name.into(), value.into()));
                 }
                 _ => self.certainties = word.split('/').map(certainty).collect::<Result<_>>()?,

@@ -24,7 +24,8 @@
 //! sites. Indented lines below it add checks: `complete`, or `gap KIND`.
 //!
 //! A **file** starts at `-- PATH --`. `-- PATH (tracked) --` is committed even though it is
-//! ignored, and `-- PATH -> TARGET --` is a symbolic link.
+//! ignored, `-- PATH (crlf) --` has Windows line ends, and `-- PATH -> TARGET --` is a symbolic
+//! link. In a file, `${root}` stands for the project's absolute path.
 //!
 //! A **marker** is `«TEXT»` or `«TEXT|CLAUSE; CLAUSE»`, and only its text is written to disk. A
 //! clause is `[LABEL,LABEL:] WORD...` and expects a site there from the queries with those labels.
@@ -37,7 +38,9 @@
 //! | `dispatch` | is reached by dispatch; without the word, it is not |
 //! | `call`, `read`, `write`, `type`, `import`, `export`, `definition` | has that role |
 //! | `in=NAME`, `in=-` | lies in that symbol, or in module-level code |
-//! | `depth=N`, `calls=NAME` | has that place in a call tree |
+//! | `depth=N`, `calls=NAME` | has that place in a call tree; `calls=-` is an undecided callee |
+//! | `id=NAME` | declares that symbol, in a list of implementations |
+//! | `declaration` | has the role `definition`, unless the answer gives it as its `symbol` |
 //! | `cycle` | closes a cycle; without the word, it does not |
 //! | `optional` | may be left out, because the contract does not decide |
 //! | `ruled_out` | is no result, and is listed as ruled out |
@@ -48,6 +51,8 @@
 //! A case runs once with each real server of its language. The results must be exactly the marked
 //! sites, so a miss and an extra both fail. It runs once more on syntax alone, where every marked
 //! site must still be listed and none may be confirmed.
+//!
+//! rust-analyzer is slow to start, so a new Rust query belongs in an archive that already exists.
 
 mod archive;
 mod check;
@@ -84,6 +89,7 @@ cases! {
         aliases_are_followed_through_reexports
         base_classes_dispatch_both_ways
         builtins_are_not_methods
+        callees_descend_to_a_depth_and_mark_cycles
         callers_are_credited_to_the_nearest_name
         callers_climb_to_a_depth_and_mark_cycles
         callers_of_a_class_construct_it
@@ -95,6 +101,7 @@ cases! {
         dunder_all_entries_are_exports
         files_outside_the_servers_include_are_confirmed
         ignored_files_count_when_tracked_or_imported
+        implementations_are_found_down_and_up
         interpolations_are_code
         keyword_parameters_are_used_by_callers
         locals_stay_in_their_function
@@ -111,6 +118,7 @@ cases! {
     }
     typescript with [Server::TSGO, Server::TSSERVER] {
         aliases_are_followed_through_reexports
+        callees_descend_to_a_depth_and_mark_cycles
         callers_are_credited_to_the_nearest_name
         callers_climb_to_a_depth_and_mark_cycles
         columns_count_characters
@@ -120,6 +128,7 @@ cases! {
         default_exports_go_by_any_name
         files_outside_the_tsconfig_are_confirmed
         ignored_files_count_when_tracked_or_imported
+        implementations_are_found_down_and_up
         interfaces_and_base_classes_dispatch_both_ways
         locals_stay_in_their_scope
         mixins_dispatch_to_the_class_they_wrap
@@ -137,10 +146,53 @@ cases! {
     }
     javascript with [Server::TSGO, Server::TSSERVER] {
         a_declaration_file_and_its_source_are_one_symbol
+        callees_and_subclasses_cross_require
         commonjs_modules_can_be_one_function
         commonjs_names_are_followed
         jsdoc_types_are_code
         loose_receivers_are_possible
+    }
+    rust with [Server::RUST_ANALYZER] {
+        call_trees_go_both_ways
+        code_outside_the_active_build_is_listed
+        names_are_followed_through_use_trees_and_macros
+        sibling_builds_are_both_served
+        traits_dispatch_both_ways
+        workspace_members_are_crossed
+    }
+    go with [Server::GOPLS] {
+        call_trees_go_both_ways
+        code_behind_build_tags_is_listed
+        columns_count_characters
+        embedding_promotes_methods_and_fields
+        implementations_are_found_down_and_up
+        interfaces_dispatch_both_ways
+        modules_of_a_workspace_are_crossed
+        namesakes_are_ruled_out
+        packages_are_followed_under_any_name
+        sibling_builds_are_both_served
+        unnamed_calls_are_an_implicit_gap
+    }
+    c with [Server::CLANGD_FOR_C] {
+        a_header_and_its_body_are_one_symbol
+        call_trees_go_both_ways
+        code_outside_the_active_build_is_listed
+        columns_count_characters
+        macros_are_code
+        namesakes_are_ruled_out
+        sibling_builds_are_both_served
+        static_functions_stay_in_their_file
+    }
+    cpp with [Server::CLANGD_FOR_CPP] {
+        call_trees_go_both_ways
+        code_outside_the_active_build_is_listed
+        columns_count_characters
+        constructors_are_called_through_classes
+        declarations_of_one_symbol_are_joined
+        implementations_are_found_down_and_up
+        names_are_followed_through_using_and_namespaces
+        unnamed_calls_are_an_implicit_gap
+        virtual_methods_dispatch_both_ways
     }
 }
 
@@ -189,7 +241,7 @@ fn lay_out(case: &Case) -> Project {
         match entry {
             Entry::Link { target } => project.link(path, target),
             Entry::File { text, tracked } => {
-                project.write(path, text);
+                project.write_template(path, text);
                 if *tracked {
                     project.git(&["add", "--force", path]);
                 }

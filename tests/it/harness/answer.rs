@@ -66,6 +66,8 @@ pub(crate) struct Site {
     pub(crate) text: String,
     pub(crate) depth: Option<usize>,
     pub(crate) calls: Option<String>,
+    /// The symbol that the site declares, in the answer of `implementations`.
+    pub(crate) id: Option<String>,
     #[serde(default)]
     pub(crate) cycle: bool,
 }

@@ -2,15 +2,18 @@
 
 mod answer;
 mod client;
+mod compiled;
 mod project;
 mod sample;
 mod scripted;
+mod toolchains;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub(crate) use answer::{Answer, Certainty, Failure, Site};
+pub(crate) use answer::{Answer, Certainty, Failure, Gap, Site};
 pub(crate) use client::Client;
+pub(crate) use compiled::with_each_quick_build;
 pub(crate) use project::{Output, Project};
 pub(crate) use sample::{PYTHON, Server, TYPESCRIPT, with_each_server};
 pub(crate) use scripted::Scripted;

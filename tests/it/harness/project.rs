@@ -11,7 +11,7 @@ use std::{env, fs, thread};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Answer, Client, Failure, PATIENCE, QUERY_TIMEOUT, Server, in_repository};
+use super::{Answer, Client, Failure, PATIENCE, QUERY_TIMEOUT, Server, in_repository, toolchains};
 
 pub(crate) struct Project {
     sandbox: TempDir,
@@ -91,6 +91,11 @@ impl Project {
         fs::write(self.prepare(path.as_ref()), content).unwrap();
     }
 
+    /// Writes a file in which `${root}` stands for the absolute path of the root.
+    pub(crate) fn write_template(&self, path: &str, text: &str) {
+        self.write(path, text.replace("${root}", self.root.to_str().unwrap()));
+    }
+
     pub(crate) fn link(&self, path: &str, target: impl AsRef<Path>) {
         symlink(target, self.prepare(path.as_ref())).unwrap();
     }
@@ -114,6 +119,13 @@ impl Project {
         output.stdout
     }
 
+    /// Asserts that the files are those of the last commit, with not even an empty folder added.
+    #[track_caller]
+    pub(crate) fn assert_untouched(&self) {
+        assert_eq!(self.git(&["status", "--porcelain", "--ignored"]), "");
+        assert_eq!(self.git(&["clean", "--dry-run", "-dx"]), "");
+    }
+
     /// A command that runs in the root and sees none of the developer's own settings.
     pub(crate) fn isolated(&self, program: impl AsRef<OsStr>) -> Command {
         const SETTINGS: [&str; 5] = ["SYMNAV_", "GIT_", "VIRTUAL_ENV", "CONDA_", "PYTHONPATH"];
@@ -124,6 +136,7 @@ impl Project {
                 command.env_remove(&name);
             }
         }
+        toolchains::provide(&mut command);
         command
             .current_dir(&self.root)
             .env("SYMNAV_HOME", self.home())

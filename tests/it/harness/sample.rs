@@ -1,6 +1,7 @@
 //! The real servers, and for each language the smallest project that has a reference in it.
 
 use super::Project;
+use super::compiled::{C, CPP, GO, RUST};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Server {
@@ -12,30 +13,39 @@ pub(crate) struct Language {
     /// The environment variable that chooses the server.
     pub(crate) variable: &'static str,
     pub(crate) extension: &'static str,
-    manifest: (&'static str, &'static str),
-    /// The text of `lib`, which defines `greet` on its first line.
+    /// The folder of the modules: empty, or ending in `/`.
+    pub(super) folder: &'static str,
+    /// Writes the manifests of a project that has the library and these other modules.
+    pub(crate) describe: fn(&Project, &[&str]),
+    pub(crate) library_file: &'static str,
+    /// The text of the library, which defines `greet`.
     pub(crate) library: &'static str,
-    /// The text of a module that imports `greet` on its first line and calls it on its third.
+    /// The text of a module that calls `greet` at the start of its third line.
     pub(crate) caller: &'static str,
-    import_column: usize,
+    /// Where the caller's first line names `greet`, in a language that imports by name.
+    pub(super) import_column: Option<usize>,
 }
 
 pub(crate) const PYTHON: Language = Language {
     variable: "SYMNAV_SERVER_PYTHON",
     extension: "py",
-    manifest: ("pyproject.toml", "[project]\nname = 'demo'\nversion = '1'\n"),
+    folder: "",
+    describe: |project, _| project.write("pyproject.toml", "[project]\nname = 'demo'\nversion = '1'\n"),
+    library_file: "lib.py",
     library: "def greet():\n    return 'hello'\n",
     caller: "from lib import greet\n\ngreet()\n",
-    import_column: 17,
+    import_column: Some(17),
 };
 
 pub(crate) const TYPESCRIPT: Language = Language {
     variable: "SYMNAV_SERVER_TYPESCRIPT",
     extension: "ts",
-    manifest: ("tsconfig.json", r#"{"compilerOptions": {"lib": ["es5"]}}"#),
+    folder: "",
+    describe: |project, _| project.write("tsconfig.json", r#"{"compilerOptions": {"lib": ["es5"]}}"#),
+    library_file: "lib.ts",
     library: "export function greet() {\n  return 'hello';\n}\n",
     caller: "import { greet } from './lib';\n\ngreet();\n",
-    import_column: 10,
+    import_column: Some(10),
 };
 
 impl Server {
@@ -43,6 +53,10 @@ impl Server {
     pub(crate) const PYRIGHT: Self = Self::new("pyright", &PYTHON);
     pub(crate) const TSGO: Self = Self::new("tsgo", &TYPESCRIPT);
     pub(crate) const TSSERVER: Self = Self::new("typescript-language-server", &TYPESCRIPT);
+    pub(crate) const RUST_ANALYZER: Self = Self::new("rust-analyzer", &RUST);
+    pub(crate) const GOPLS: Self = Self::new("gopls", &GO);
+    pub(crate) const CLANGD_FOR_C: Self = Self::new("clangd", &C);
+    pub(crate) const CLANGD_FOR_CPP: Self = Self::new("clangd", &CPP);
 
     const fn new(name: &'static str, language: &'static Language) -> Self {
         Self { name, language }
@@ -55,26 +69,27 @@ impl Server {
 }
 
 impl Language {
-    /// A project in which `lib` defines `greet` and `app` calls it.
+    /// A project in which the library defines `greet` and `app` calls it.
     pub(crate) fn sample(&self) -> Project {
         self.sample_named("demo")
     }
 
     pub(crate) fn sample_named(&self, name: &str) -> Project {
-        let (lib, app) = (self.file("lib"), self.file("app"));
-        let files = [self.manifest, (&lib, self.library), (&app, self.caller)];
-        Project::named(name, &files)
+        let project = Project::named(name, &[(self.library_file, self.library), (&self.file("app"), self.caller)]);
+        (self.describe)(&project, &["app"]);
+        project.commit();
+        project
     }
 
     pub(crate) fn file(&self, stem: &str) -> String {
-        format!("{stem}.{}", self.extension)
+        format!("{}{stem}.{}", self.folder, self.extension)
     }
 
     /// The places of `greet` in these modules, each of which holds [`Self::caller`].
     pub(crate) fn places_in(&self, stems: &[&str]) -> Vec<String> {
         let files = stems.iter().map(|stem| self.file(stem));
-        let column = self.import_column;
-        files.flat_map(|file| [format!("{file}:1:{column}"), format!("{file}:3:1")]).collect()
+        let import = |file: &str| self.import_column.map(|column| format!("{file}:1:{column}"));
+        files.flat_map(|file| import(&file).into_iter().chain([format!("{file}:3:1")])).collect()
     }
 
     /// The same places as confirmed sites.
@@ -84,7 +99,7 @@ impl Language {
     }
 }
 
-/// Turns each `fn(Server)` into one test per real server.
+/// Turns each `fn(Server)` into one test per real server of Python and TypeScript.
 macro_rules! with_each_server {
     ($($test:ident),+ $(,)?) => {$(
         mod $test {

@@ -1,0 +1,194 @@
+//! What extends, implements or overrides this symbol, or what does it extend, implement or override?
+//!
+//! Syntax finds the relatives. A server confirms them, and adds those that only a type checker sees.
+
+use std::sync::Arc;
+
+use super::audit::{self, Family, Finding, Reach, Verdict, is_literal, is_shape};
+use super::query::Query;
+use super::target;
+use super::witness::Spot;
+use crate::link::{Decl, Meaning};
+use crate::lsp::Lease;
+use crate::model::{ErrorKind, Gap, GapKind, Relation, Result, Role, Site, Sites, SymbolKind, Witness, some_of};
+use crate::syntax::{Expr, Flags, Traits};
+
+/// How two types are related.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Tie {
+    Declared,
+    /// One has the members that the other asks for.
+    Structural,
+}
+
+pub(super) fn implementations(query: &Query, target: &str, up: bool) -> Result<Sites> {
+    let symbol = target::resolve(query, target)?.symbol;
+    if !symbol.kind().is_type() && symbol.owner().is_none() {
+        let message =
+            format!("{} is a {}; only types and their members have implementations", query.id(&symbol), symbol.kind());
+        return Err(ErrorKind::Refused.because(message));
+    }
+    query.warm_up(&symbol.source);
+    let search = Search { query, family: Family::new(query, &symbol), symbol: &symbol, up };
+    let mut relatives = if symbol.kind().is_type() { search.types() } else { search.members() };
+
+    let ask = async |lease: &Lease<'_>| lease.relatives(symbol.def().name.start, up).await;
+    let hits = query.ask(&symbol.source, ask).unwrap_or_default();
+    let listed: Vec<_> = hits
+        .iter()
+        .flat_map(|hit| query.landing(hit))
+        .filter_map(|it| Some(query.linker.canonical(it.symbol()?)))
+        .collect();
+    relatives.extend(listed.iter().filter_map(|other| Some((other.clone(), search.tie_to(other)?))));
+    relatives.sort_by(|(a, tie_a), (b, tie_b)| {
+        (a.source.path(), a.def().name, tie_a).cmp(&(b.source.path(), b.def().name, tie_b))
+    });
+    relatives.dedup_by(|(a, _), (b, _)| a == b);
+
+    let site = |(other, tie): &(Decl, Tie)| {
+        let likely =
+            |reason: &str| Verdict::Likely { reason: reason.to_owned(), witness: Witness::Syntax, dispatch: false };
+        let verdict = match tie {
+            _ if listed.contains(other) => Verdict::Confirmed(Witness::Lsp),
+            Tie::Declared if search.are_bases_confirmed(if up { &symbol } else { other }) => {
+                Verdict::Confirmed(Witness::Lsp)
+            }
+            Tie::Declared => likely("its bases lead here by scope and import rules"),
+            Tie::Structural => likely("the members match by name"),
+        };
+        let site = audit::site(query, &Finding::new(&other.source, other.def().name, Role::Definition, verdict))?;
+        Some(Site { id: Some(query.id(&query.linker.canonical(other))), ..site })
+    };
+    let results = relatives.iter().filter_map(site).collect();
+    Ok(query.sites(if up { Relation::Supertypes } else { Relation::Implementations }, &symbol, results))
+}
+
+struct Search<'a> {
+    query: &'a Query<'a>,
+    family: Family<'a>,
+    symbol: &'a Decl,
+    up: bool,
+}
+
+impl Search<'_> {
+    fn types(&self) -> Vec<(Decl, Tie)> {
+        let declared = if self.up { self.ancestors(self.symbol) } else { self.family.subtypes().to_vec() };
+        let mut found: Vec<_> = declared.into_iter().map(|it| (it, Tie::Declared)).collect();
+        // Whatever is tied to it by shape has a member of the same name, or inherits one.
+        let bodies = self
+            .family
+            .lineage(self.symbol)
+            .classes
+            .iter()
+            .flat_map(|it| self.query.linker.bodies(it))
+            .collect::<Vec<_>>();
+        let mut members: Vec<_> = bodies
+            .iter()
+            .flat_map(|it| it.source.facts.members(it.id).map(|(_, def)| it.source.symbol(def.symbol)))
+            .collect();
+        members.retain(|it| it.kind() != SymbolKind::Constructor && (self.up || !it.def().is(Flags::OPTIONAL)));
+        members.sort_by_key(|it| (std::cmp::Reverse(it.name().len()), it.def().name));
+        members.truncate(if self.up { usize::MAX } else { 1 });
+        let by_shape =
+            if self.up { self.symbol.source.has(Traits::IMPLICIT_INTERFACES) } else { is_shape(self.symbol) };
+        let mut owners: Vec<_> = self
+            .namesakes(if by_shape { &members } else { &[] })
+            .iter()
+            .filter_map(|it| self.family.owner(it))
+            .collect();
+        owners.dedup();
+        for owner in owners.into_iter().filter(|it| it.kind().is_type() && !it.def().is_anonymous()) {
+            let heirs = if self.up { Vec::new() } else { Family::new(self.query, &owner).subtypes().to_vec() };
+            found.extend([owner].into_iter().chain(heirs).filter_map(|it| Some((it.clone(), self.tie_to(&it)?))));
+        }
+        found
+    }
+
+    fn members(&self) -> Vec<(Decl, Tie)> {
+        let mut others = self.namesakes(std::slice::from_ref(self.symbol));
+        for class in self.family.owner(self.symbol).filter(|_| self.up).iter().flat_map(|owner| self.ancestors(owner)) {
+            others.extend(
+                class
+                    .source
+                    .facts
+                    .member(class.id, self.symbol.name())
+                    .iter()
+                    .map(|&id| self.query.linker.canonical(&class.source.symbol(id))),
+            );
+        }
+        others.into_iter().filter_map(|other| Some((other.clone(), self.tie_to(&other)?))).collect()
+    }
+
+    /// The workspace's members that have the name of one of `members`.
+    fn namesakes(&self, members: &[Decl]) -> Vec<Decl> {
+        if members.is_empty() {
+            return Vec::new();
+        }
+        let reach = Reach::of(self.query, members);
+        let unparsed: Vec<_> = reach.unparsed_source().map(|it| self.query.snapshot.display(it.path())).collect();
+        if !unparsed.is_empty() {
+            self.query.gap(Gap::new(
+                GapKind::NoGrammar,
+                format!("the name is also in {}", some_of(unparsed)),
+                "read those files",
+            ));
+        }
+        let symbols = reach.sources.values().flat_map(|source| source.symbols());
+        let named = symbols.filter(|it| it.owner().is_some() && reach.names.contains(it.name()));
+        named.map(|it| self.query.linker.canonical(&it)).collect()
+    }
+
+    /// What `class` inherits from, with the traits that its extensions give it.
+    fn ancestors(&self, class: &Decl) -> Vec<Decl> {
+        let mut ancestors = Vec::new();
+        for body in self.query.linker.bodies(class) {
+            let lineage = self.family.lineage(&body);
+            ancestors.extend(lineage.classes[1..].iter().cloned());
+            if !lineage.unknown.is_empty() {
+                let message = format!("no definition was found for {}", some_of(&lineage.unknown));
+                self.query.gap(Gap::new(
+                    GapKind::Unresolved,
+                    message,
+                    "install the project's dependencies and its language server",
+                ));
+            }
+        }
+        ancestors
+    }
+
+    /// How `other` is tied to the symbol, in the direction that was asked.
+    fn tie_to(&self, other: &Decl) -> Option<Tie> {
+        let is_comparable = other.kind().is_type() == self.symbol.kind().is_type()
+            && (other.kind().is_type() || other.name() == self.symbol.name());
+        let (ours, theirs) = (self.type_of(self.symbol)?, self.type_of(other).filter(|_| is_comparable)?);
+        let (below, above) = if self.up { (ours, theirs) } else { (theirs, ours) };
+        let (lineage, shape) = (self.family.lineage(&below), self.family.lineage(&above));
+        if below == above || (other.kind() == SymbolKind::Constructor) {
+            None
+        } else if lineage.classes.contains(&above) {
+            self.family.can_override(if self.up { other } else { self.symbol }).then_some(Tie::Declared)
+        } else {
+            let is_data = is_literal(&below) && !other.kind().is_callable();
+            (is_shape(&above) && !is_data && !shape.classes.contains(&below) && self.family.satisfies(&lineage, &shape))
+                .then_some(Tie::Structural)
+        }
+    }
+
+    fn type_of(&self, symbol: &Decl) -> Option<Decl> {
+        if symbol.kind().is_type() { Some(symbol.clone()) } else { self.family.owner(symbol) }
+    }
+
+    /// Whether a server can see the bases that the type of `symbol` declares.
+    fn are_bases_confirmed(&self, symbol: &Decl) -> bool {
+        let bodies = self.type_of(symbol).map(|class| self.query.linker.bodies(&class)).unwrap_or_default();
+        let spots = bodies.iter().flat_map(|Decl { source, id }| {
+            let tokens = source.facts[*id]
+                .bases
+                .iter()
+                .filter_map(|base| if let Expr::Token(token) = base { Some(token) } else { None });
+            tokens.map(|&token| Spot { source: Arc::clone(source), offset: source.facts[token].span.start })
+        });
+        let landings = self.query.probe(&spots.collect::<Vec<_>>(), &self.symbol.source, &[]);
+        landings.values().flatten().any(|hit| self.query.landing(hit).iter().any(|it| Meaning::symbol(it).is_some()))
+    }
+}

@@ -1,0 +1,138 @@
+//! Rust's crates and module files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::names::Resolver;
+use super::{Linkage, Linker, Meaning, Module, Resolution, Source, join};
+use crate::model::SymbolKind;
+use crate::syntax::TokenId;
+use crate::workspace::File;
+
+pub(super) static LINKAGE: Linkage = Linkage {
+    resolve,
+    package: |linker, name| crates(linker).iter().find(|it| it.is_named(name))?.library(linker),
+    ambient,
+    unit: |linker, path| {
+        crate_of(linker, path).map(|it| Vec::from_iter(linker.snapshot.files_under(&it.root))).unwrap_or_default()
+    },
+    ..Linkage::NONE
+};
+
+const PRELUDE: &str =
+    "std core alloc Option Some None Result Ok Err Vec String Box Default Clone Drop From Into Iterator ToString";
+
+pub(super) struct Crate {
+    root: PathBuf,
+    manifest: toml::Value,
+}
+
+impl Crate {
+    fn text(&self, table: &str, key: &str) -> Option<&str> {
+        self.manifest.get(table)?.get(key)?.as_str()
+    }
+
+    fn is_named(&self, name: &str) -> bool {
+        [self.text("lib", "name"), self.text("package", "name")].into_iter().flatten().any(|it| is_same_name(it, name))
+    }
+
+    fn library(&self, linker: &Linker) -> Option<Module> {
+        module(linker, [join(&self.root, self.text("lib", "path").unwrap_or("src/lib.rs"))])
+    }
+
+    /// How the manifest declares the dependency that code knows as `name`.
+    fn dependency(&self, name: &str) -> Option<&toml::Value> {
+        let targets =
+            self.manifest.get("target").and_then(toml::Value::as_table).into_iter().flat_map(|it| it.values());
+        let holders = [&self.manifest].into_iter().chain(self.manifest.get("workspace")).chain(targets);
+        let tables = holders.flat_map(|it| {
+            ["dependencies", "dev-dependencies", "build-dependencies"].map(|kind| it.get(kind)?.as_table())
+        });
+        tables.flatten().flatten().find(|(key, _)| is_same_name(key, name)).map(|(_, value)| value)
+    }
+}
+
+/// The file of `mod name;`, or of `#[path = "name.rs"] mod other;`.
+fn resolve(linker: &Linker, from: &Path, name: &str) -> Resolution {
+    let dir = from.parent().unwrap_or(from);
+    let under = |dir: &Path| module(linker, [dir.join(format!("{name}.rs")), dir.join(name).join("mod.rs")]);
+    let found = if name.contains('.') {
+        module(linker, [join(dir, name)])
+    } else {
+        under(&from.with_extension("")).or_else(|| under(dir))
+    };
+    found.map_or(Resolution::Unknown, Resolution::Module)
+}
+
+fn ambient(resolver: &mut Resolver, source: &Arc<Source>, token: TokenId) -> Vec<Meaning> {
+    let (linker, facts, name) = (resolver.linker, &source.facts, source.word(token));
+    let owners = facts.around(facts[token].scope).filter_map(|scope| facts[scope].owner);
+    let inline = owners.filter(|&it| facts[it].kind == SymbolKind::Module).map(|it| Meaning::Symbol(source.symbol(it)));
+    let mut outwards = inline.chain([Meaning::Module(Module::of(source))]);
+    let is_macro = source.text.as_str()[facts[token].span.range().end..].starts_with('!');
+    match name {
+        "self" => Vec::from_iter(outwards.next()),
+        "super" => Vec::from_iter(outwards.nth(1).or_else(|| parent(linker, source.path()).map(Meaning::Module))),
+        "crate" | "$crate" => Vec::from_iter(crate_root(linker, source.path()).map(Meaning::Module)),
+        // A macro is in scope for all the text after it, whatever the module.
+        _ if is_macro => linker
+            .namesakes(source, name)
+            .into_iter()
+            .filter(|it| it.kind() == SymbolKind::Macro)
+            .map(Meaning::Symbol)
+            .collect(),
+        _ if PRELUDE.split(' ').any(|it| it == name) => vec![Meaning::Foreign],
+        _ if source.text.as_str()[facts[token].span.range().end..].trim_start().starts_with(['(', '.']) => Vec::new(),
+        _ => {
+            let mut around = crates(linker).iter().filter(|it| source.path().starts_with(&it.root));
+            let declared =
+                around.clone().filter_map(|it| it.dependency(name)).find_map(|it| it.get("package")?.as_str());
+            match (LINKAGE.package)(linker, declared.unwrap_or(name)) {
+                Some(library) => vec![Meaning::Module(library)],
+                None => Vec::from_iter(around.any(|it| it.dependency(name).is_some()).then_some(Meaning::Foreign)),
+            }
+        }
+    }
+}
+
+fn parent(linker: &Linker, path: &Path) -> Option<Module> {
+    let dir = path.ancestors().nth(if path.ends_with("mod.rs") { 2 } else { 1 })?;
+    module(linker, [dir.with_extension("rs"), dir.join("mod.rs"), dir.join("lib.rs"), dir.join("main.rs")])
+}
+
+/// The top of the module tree. A file with no parent, such as an integration test, is its own crate.
+fn crate_root(linker: &Linker, path: &Path) -> Option<Module> {
+    let root = crate_of(linker, path).map_or(&linker.snapshot.root, |it| &it.root);
+    let is_root = path.ends_with("lib.rs") || path.ends_with("main.rs") || path.parent()?.ends_with("src/bin");
+    let mut folders = path.ancestors().skip(1).take_while(|dir| dir.starts_with(root) && !is_root);
+    folders
+        .find_map(|dir| module(linker, [dir.join("lib.rs"), dir.join("main.rs")]))
+        .or_else(|| module(linker, [path.to_owned()]))
+}
+
+fn module(linker: &Linker, places: impl IntoIterator<Item = PathBuf>) -> Option<Module> {
+    let files: Vec<_> =
+        places.into_iter().filter_map(|place| Some(Arc::clone(&linker.snapshot.file(&place)?.path))).collect();
+    (!files.is_empty()).then_some(Module { files, folders: Vec::new() })
+}
+
+fn crates(linker: &Linker) -> &[Crate] {
+    linker.crates.get_or_init(|| {
+        // A broken manifest still marks a crate, which is then named after its folder.
+        let read = |file: &Arc<File>| {
+            let (root, text) = (file.path.parent()?, linker.snapshot.read(file).ok()?);
+            let name = root.file_name()?.to_str()?;
+            let manifest = text.as_str().parse().unwrap_or_else(|_| toml::toml! { package = { name = name } });
+            Some(Crate { root: root.to_owned(), manifest: toml::Value::Table(manifest) })
+        };
+        linker.snapshot.own_files().filter(|file| file.name() == "Cargo.toml").filter_map(read).collect()
+    })
+}
+
+fn crate_of<'a>(linker: &'a Linker, path: &Path) -> Option<&'a Crate> {
+    crates(linker).iter().filter(|it| path.starts_with(&it.root)).max_by_key(|it| it.root.as_os_str().len())
+}
+
+fn is_same_name(a: &str, b: &str) -> bool {
+    a.replace('-', "_") == b.replace('-', "_")
+}

@@ -1,0 +1,166 @@
+//! The questions that can be put about an open document, and the reading of their answers.
+
+use lsp_types::request::{
+    CallHierarchyOutgoingCalls, CallHierarchyPrepare, DocumentDiagnosticRequest, DocumentSymbolRequest, ExecuteCommand,
+    GotoDefinition, GotoImplementation, References, Request, TypeHierarchyPrepare, TypeHierarchySubtypes,
+    TypeHierarchySupertypes,
+};
+use lsp_types::{Position, Url};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::documents::uri;
+use super::{Failure, Hit, Lease};
+use crate::config::Delivery;
+use crate::model::Severity;
+use crate::text::Unit;
+
+/// An error or a warning, as a server reports it.
+pub struct Complaint {
+    pub at: Hit,
+    pub severity: Severity,
+    pub message: String,
+    pub code: Option<String>,
+}
+
+impl Lease<'_> {
+    /// The references to the symbol at `offset`, with its declaration.
+    pub async fn references(&self, offset: u32) -> Result<Vec<Hit>, Failure> {
+        let mut params = self.place(offset);
+        params["context"] = json!({"includeDeclaration": true});
+        Ok(hits(&self.ask::<References>(params).await?))
+    }
+
+    pub async fn definition(&self, offset: u32) -> Result<Vec<Hit>, Failure> {
+        Ok(hits(&self.ask::<GotoDefinition>(self.place(offset)).await?))
+    }
+
+    /// What implements or directly extends the symbol at `offset`, or with `up`, what it implements or
+    /// extends. Servers mix the two directions, so the caller must check each hit.
+    pub async fn relatives(&self, offset: u32, up: bool) -> Result<Vec<Hit>, Failure> {
+        let mut found = hits(&self.ask_if_known::<GotoImplementation>(self.place(offset)).await?);
+        for item in items(&self.ask_if_known::<TypeHierarchyPrepare>(self.place(offset)).await?) {
+            let params = json!({"item": item});
+            let related = if up {
+                self.ask_if_known::<TypeHierarchySupertypes>(params).await
+            } else {
+                self.ask_if_known::<TypeHierarchySubtypes>(params).await
+            };
+            found.extend(hits(&related?));
+        }
+        Ok(found)
+    }
+
+    /// Each call that the function at `offset` makes, with its callee.
+    pub async fn outgoing_calls(&self, offset: u32) -> Result<Vec<(Hit, Hit)>, Failure> {
+        let mut found = Vec::new();
+        for item in items(&self.ask_if_known::<CallHierarchyPrepare>(self.place(offset)).await?) {
+            for call in items(&self.ask_if_known::<CallHierarchyOutgoingCalls>(json!({"item": item})).await?) {
+                let sites = items(&call["fromRanges"])
+                    .iter()
+                    .filter_map(|range| hit(&json!({"uri": item["uri"], "range": range})));
+                found.extend(sites.filter_map(|site| Some((site, hit(&call["to"])?))));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Whether the server sees any symbol in the document. It has read the document by the time it says.
+    pub async fn has_symbols(&self) -> Result<bool, Failure> {
+        let symbols = self.server.client.request::<DocumentSymbolRequest>(self.whole()).await?;
+        Ok(!items(&symbols).is_empty())
+    }
+
+    /// The errors and warnings in the document as it is now. A file that it does not check is declined.
+    pub async fn diagnostics(&self) -> Result<Vec<Complaint>, Failure> {
+        let (client, spec) = (&self.server.client, &self.server.launch.spec.diagnostics);
+        client.settled().await?;
+        let reported = match spec.by {
+            Delivery::Pull => client.request::<DocumentDiagnosticRequest>(self.whole()).await?.get("items").cloned(),
+            Delivery::Push => Some(client.published(&self.document.path, self.version).await?),
+            Delivery::Tsserver => self.tsserver_diagnostics().await?,
+        };
+        let reported =
+            reported.filter(Value::is_array).ok_or_else(|| Failure::Declined("it gave no report".to_owned()))?;
+        let complaint = |item: &Value| {
+            let message = item["message"].as_str().unwrap_or_default().to_owned();
+            let code =
+                item["code"].as_str().map(str::to_owned).or_else(|| item["code"].as_i64().map(|code| code.to_string()));
+            if spec.unchecked.iter().any(|text| message.contains(text) || code.as_ref() == Some(text)) {
+                return Some(Err(Failure::Declined(message)));
+            }
+            let severity = match item["severity"].as_i64() {
+                None | Some(1) => Severity::Error,
+                Some(2) => Severity::Warning,
+                Some(_) => return None,
+            };
+            let at = hit(&json!({"uri": uri(&self.document.path), "range": item["range"]})).unwrap_or_default();
+            Some(Ok(Complaint { at, severity, message, code }))
+        };
+        items(&reported).iter().filter_map(complaint).collect()
+    }
+
+    /// Servers built on tsserver publish in instalments with no sign of the last, but relay its own requests.
+    async fn tsserver_diagnostics(&self) -> Result<Option<Value>, Failure> {
+        let place = |at: &Value| json!({"line": at["line"].as_u64().unwrap_or(1) - 1, "character": at["offset"].as_u64().unwrap_or(1) - 1});
+        let mut all = Vec::new();
+        for command in ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"] {
+            let params = json!({"command": "typescript.tsserverRequest", "arguments": [command, {"file": uri(&self.document.path)}]});
+            let reply = self.server.client.request::<ExecuteCommand>(params).await?;
+            let Some(body) = reply.get("body").and_then(Value::as_array) else { return Ok(None) };
+            all.extend(body.iter().map(|it| {
+                let severity = ["error", "warning"].iter().position(|word| it["category"] == *word).map_or(4, |index| index + 1);
+                json!({"range": {"start": place(&it["start"]), "end": place(&it["end"])}, "severity": severity, "message": it["text"], "code": it["code"]})
+            }));
+        }
+        Ok(Some(all.into()))
+    }
+
+    async fn ask<R: Request>(&self, params: Value) -> Result<Value, Failure> {
+        self.server.client.settled().await?;
+        match self.server.client.request::<R>(params).await {
+            Err(Failure::Declined(_)) if self.server.launch.spec.errs_when_empty => Ok(Value::Null),
+            reply => reply,
+        }
+    }
+
+    /// Asks what not every server can answer.
+    async fn ask_if_known<R: Request>(&self, params: Value) -> Result<Value, Failure> {
+        match self.ask::<R>(params).await {
+            Err(Failure::Declined(_)) => Ok(Value::Null),
+            reply => reply,
+        }
+    }
+
+    fn whole(&self) -> Value {
+        json!({"textDocument": {"uri": uri(&self.document.path)}})
+    }
+
+    fn place(&self, offset: u32) -> Value {
+        let (line, column) = self.document.text.line_and_column(offset, Unit::Utf16);
+        json!({"textDocument": {"uri": uri(&self.document.path)}, "position": Position::new(line, column)})
+    }
+}
+
+fn items(value: &Value) -> &[Value] {
+    match value {
+        Value::Null => &[],
+        Value::Array(items) => items,
+        item => std::slice::from_ref(item),
+    }
+}
+
+/// An element that cannot be read stays, as a hit with no path.
+fn hits(result: &Value) -> Vec<Hit> {
+    items(result).iter().map(|item| hit(item).unwrap_or_default()).collect()
+}
+
+/// Reads a location, a link or an item of a hierarchy.
+fn hit(item: &Value) -> Option<Hit> {
+    let uri = item.get("targetUri").or_else(|| item.get("uri"))?.as_str()?;
+    let range = ["targetSelectionRange", "selectionRange", "range"].iter().find_map(|key| item.get(key))?;
+    let (start, end) = (Position::deserialize(&range["start"]).ok()?, Position::deserialize(&range["end"]).ok()?);
+    let path = Url::parse(uri).ok().filter(|uri| uri.scheme() == "file")?.to_file_path().ok()?;
+    let is_module = start == Position::default() && (end == start || end.line > 0);
+    Some(Hit { path: Some(path), is_module, line: start.line, column: start.character })
+}

@@ -1,0 +1,88 @@
+//! Rust: doc tests, format strings, items inside macros, and what the compiler calls by itself.
+
+use std::sync::OnceLock;
+
+use super::{Definition, Embedded, Passage, Rules, Traits};
+use crate::model::{Role, Span};
+use crate::text::word_at;
+
+pub(super) static RUST: Rules = Rules {
+    grammar: || tree_sitter_rust::LANGUAGE.into(),
+    query_files: &[include_str!("queries/rust.scm")],
+    compiled: OnceLock::new(),
+    embedded,
+    constructors: &[],
+    own_class: &["Self"],
+    marker_bases: &["Send", "Sync", "Sized", "Copy", "Unpin"],
+    traits: Traits::EXPORTS_EVERYTHING.union(Traits::COMPILED),
+    implicit_caller,
+};
+
+/// Attributes that give a function no caller.
+const PLAIN_ATTRIBUTES: &str = "inline cold must_use allow expect warn deny cfg cfg_attr doc deprecated track_caller target_feature derive repr non_exhaustive macro_export rustfmt::skip";
+
+fn embedded(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {
+    match passage {
+        Passage::Code if text[..span.range().start].ends_with('"') => captures(text, span),
+        Passage::Code => {
+            vec![Embedded::Statement(Span { start: span.start + 1, end: (span.end - 1).max(span.start + 1) })]
+        }
+        Passage::Comment => doc_tests(text, span.range().start),
+        Passage::String | Passage::TypeString => Vec::new(),
+    }
+}
+
+/// The names in `"{name} {0:width$}"`.
+fn captures(text: &str, string: Span) -> Vec<Embedded> {
+    let content = text[string.range()].replace("{{", "  ");
+    let names = content.match_indices(['{', ':', '.']).filter_map(|(at, opener)| {
+        let word = word_at(text, string.start + at as u32 + 1)
+            .filter(|word| word.start < word.end && word.end < string.end)?;
+        let closers: &[char] = if opener == "{" { &['}', ':'] } else { &['$'] };
+        text[word.range().end..].starts_with(closers).then_some(word)
+    });
+    names.map(|span| Embedded::Name { span, role: Role::Read, is_member: false }).collect()
+}
+
+/// The Rust code blocks of the run of doc comments that starts at `start`, if one does.
+fn doc_tests(text: &str, start: usize) -> Vec<Embedded> {
+    fn doc(line: &str) -> Option<&str> {
+        line.trim_start().strip_prefix("///").or_else(|| line.trim_start().strip_prefix("//!"))
+    }
+    let before = text[..start].trim_end_matches([' ', '\t']);
+    if before.strip_suffix('\n').is_some_and(|above| above.rsplit('\n').next().and_then(doc).is_some()) {
+        return Vec::new();
+    }
+    let is_rust =
+        |tag: &str| ["", "rust", "no_run", "should_panic", "ignore"].contains(&tag) || tag.starts_with("edition");
+    let (mut found, mut block, mut end) = (Vec::new(), None, start);
+    for line in text[start..].split_inclusive('\n') {
+        let Some(content) = doc(line).map(str::trim_start) else { break };
+        end += line.len();
+        match (content.strip_prefix("```"), block.take()) {
+            (Some(tags), None) => block = Some((tags.split(',').map(str::trim).all(is_rust), Vec::new())),
+            (Some(_), Some((runs, lines))) => {
+                found.extend((runs && !lines.is_empty()).then_some(Embedded::Example(lines)))
+            }
+            (None, Some((runs, mut lines))) => {
+                let code = content.strip_prefix("# ").unwrap_or(content);
+                lines.extend((!code.is_empty()).then(|| Span::from(end - code.len()..end)));
+                block = Some((runs, lines));
+            }
+            (None, None) => {}
+        }
+    }
+    found
+}
+
+fn implicit_caller(it: &Definition) -> Option<String> {
+    let is_active =
+        |attribute: &&&str| it.def.kind.is_callable() && !PLAIN_ATTRIBUTES.split(' ').any(|plain| plain == **attribute);
+    if let Some(attribute) = it.decorators.iter().find(is_active) {
+        Some(format!("its attribute `#[{attribute}]` gives it a caller"))
+    } else if it.bases.contains(&"Drop") {
+        Some("it runs whenever a value is dropped".to_owned())
+    } else {
+        (it.name == "main" && it.def.parent.is_none()).then(|| "it is the program's entry point".to_owned())
+    }
+}

@@ -1,0 +1,29 @@
+//! The environment in which the servers of compiled languages find their toolchains.
+
+use std::env;
+use std::process::Command;
+
+use super::in_repository;
+
+/// Puts the pinned tools first, keeps them offline, and lets them work under another `HOME`.
+pub(super) fn provide(command: &mut Command) {
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let folders = [in_repository(".tools/bin")].into_iter().chain(env::split_paths(&inherited));
+    command.env("PATH", env::join_paths(folders).unwrap());
+
+    let standard_library = in_repository(".tools/rust-src");
+    if standard_library.is_dir() {
+        command.env("RUST_SRC_PATH", standard_library);
+    }
+    for (name, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
+        if let (None, Some(home)) = (env::var_os(name), env::home_dir()) {
+            command.env(name, home.join(folder));
+        }
+    }
+    // These would change what a project builds, or hide build output that lands in it.
+    for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "RUSTFLAGS", "GOFLAGS", "GOWORK", "GOOS", "GOROOT"] {
+        command.env_remove(name);
+    }
+    command.env("GOCACHE", in_repository(".tools/cache/go-build"));
+    command.envs([("CARGO_NET_OFFLINE", "true"), ("GOPROXY", "off"), ("GOTOOLCHAIN", "local")]);
+}

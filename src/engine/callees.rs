@@ -54,8 +54,7 @@ fn calls(query: &Query, body: &Decl) -> Vec<Step> {
         let is_read = token.role == Role::Read && matches!(token.form, Form::Name | Form::Member(_)) && !is_local();
         !token.echo && !is_example && token.form != Form::Inert && (token.role == Role::Call || is_read)
     };
-    let tokens: Vec<_> =
-        facts.tokens().filter(|(id, token)| whole.covers(token.span) && may_call(*id)).map(|(id, _)| id).collect();
+    let tokens: Vec<_> = facts.tokens_in(whole).map(|(id, _)| id).filter(|&id| may_call(id)).collect();
     let spots: Vec<_> =
         tokens.iter().map(|&id| Spot { source: Arc::clone(source), offset: facts[id].span.start }).collect();
     let mut landings = query.probe(&spots, source, &[]);
@@ -70,7 +69,8 @@ fn calls(query: &Query, body: &Decl) -> Vec<Step> {
         .filter_map(|(index, &id)| step(query, body, id, &landings.remove(&index).unwrap_or_default()))
         .collect();
     let outgoing = async |lease: &Lease<'_>| lease.outgoing_calls(body.def().name.start).await;
-    let reported = if body.def().body.is_some() { query.ask(source, outgoing).unwrap_or_default() } else { Vec::new() };
+    let reported =
+        if body.def().body.is_some() { query.ask(source, &outgoing).unwrap_or_default() } else { Vec::new() };
     for (site, callee) in reported {
         steps.extend(unnamed_call(query, body, &site, &callee, &steps));
     }
@@ -87,7 +87,9 @@ fn step(query: &Query, body: &Decl, id: TokenId, hits: &[Hit]) -> Option<Step> {
     let (callee, verdict) =
         match (target::named_by(source, id, &landed).first(), target::named_by(source, id, &by_rules).first()) {
             (Some(callee), _) => (Some(callee.clone()), Verdict::Confirmed(Witness::Lsp)),
-            _ if landed.contains(&Meaning::Foreign) => (None, Verdict::Confirmed(Witness::Lsp)),
+            _ if hits.iter().any(|hit| hit.path.as_ref().is_some_and(|path| query.snapshot.file(path).is_none())) => {
+                (None, Verdict::Confirmed(Witness::Lsp))
+            }
             (None, Some(callee)) => (Some(callee.clone()), likely("scope and import rules lead there")),
             _ if by_rules.iter().all(|it| *it == Meaning::Foreign) => (None, likely("it comes from a dependency")),
             _ => (None, Verdict::Possible { reason: "nothing can tell what it calls".to_owned(), rank: 0 }),

@@ -6,7 +6,7 @@ use super::references::implicit_gap;
 use super::target;
 use super::tree::{self, Step};
 use crate::link::Decl;
-use crate::model::{Gap, GapKind, Relation, Result, Role, Sites, SymbolKind, count, some_of};
+use crate::model::{Gap, GapKind, Relation, Result, Role, Sites, SymbolKind, some_of};
 
 pub(super) fn callers(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
     let root = target::resolve(query, target)?.symbol;
@@ -19,24 +19,17 @@ pub(super) fn callers(query: &Query, target: &str, max_depth: u32) -> Result<Sit
             Some(_) => entry_points.push(callee.path().join(".")),
             None => {}
         }
-        audit.findings.retain(|it| matches!(it.role, Role::Call | Role::Read) && !it.echo);
+        // A function that is read is passed on to be called. A class that is read has the gap `implicit`.
+        let is_passed = |it: &Finding| it.role == Role::Read && callee.kind() != SymbolKind::Class;
+        audit.findings.retain(|it| !it.echo && (it.role == Role::Call || is_passed(it)));
         let (listed, others): (Vec<_>, Vec<_>) =
             audit.findings.into_iter().partition(|it| it.verdict.certainty().is_some());
         ruled_out += others.len();
         mentions += audit.mentions.len();
 
-        // A function that is read is passed on to be called. A class is read for many other reasons.
-        let (calls, passed): (Vec<_>, Vec<_>) =
-            listed.into_iter().partition(|it| it.role == Role::Call || callee.kind() != SymbolKind::Class);
-        if !passed.is_empty() && *callee == root {
-            query.note(format!(
-                "the class is used as a value at {}, and may be constructed from there; `references` lists them",
-                count(passed.len(), "more site")
-            ));
-        }
         let step =
             |finding: Finding| Step { leads_to: finding.within().map(|it| query.linker.canonical(&it)), finding };
-        calls.into_iter().map(step).collect()
+        listed.into_iter().map(step).collect()
     };
     let results = tree::grow(query, Relation::Callers, &root, max_depth, calls_of)?;
     if !entry_points.is_empty() {

@@ -34,7 +34,7 @@ pub(super) fn diagnostics(query: &Query, paths: &[String]) -> Result<Diagnostics
         reports.borrow_mut().insert(Arc::clone(&source.file.path), report);
         Ok(())
     };
-    query.ask_each(&sources, check);
+    query.ask_each(&sources, &check);
 
     let (mut reports, mut results, mut not_checked) = (reports.into_inner(), Vec::new(), Vec::new());
     for (path, file) in &files {

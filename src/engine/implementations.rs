@@ -8,9 +8,9 @@ use super::audit::{self, Family, Finding, Reach, Verdict, is_literal, is_shape};
 use super::query::Query;
 use super::target;
 use super::witness::Spot;
-use crate::link::{Decl, Meaning};
+use crate::link::{Decl, Meaning, Source};
 use crate::lsp::Lease;
-use crate::model::{ErrorKind, Gap, GapKind, Relation, Result, Role, Site, Sites, SymbolKind, Witness, some_of};
+use crate::model::{Gap, GapKind, Relation, Result, Role, Site, Sites, SymbolKind, Witness, some_of};
 use crate::syntax::{Expr, Flags, Traits};
 
 /// How two types are related.
@@ -23,17 +23,17 @@ enum Tie {
 
 pub(super) fn implementations(query: &Query, target: &str, up: bool) -> Result<Sites> {
     let symbol = target::resolve(query, target)?.symbol;
+    let relation = if up { Relation::Supertypes } else { Relation::Implementations };
     if !symbol.kind().is_type() && symbol.owner().is_none() {
-        let message =
-            format!("{} is a {}; only types and their members have implementations", query.id(&symbol), symbol.kind());
-        return Err(ErrorKind::Refused.because(message));
+        query.note(format!("only types and their members have implementations, and this is a {}", symbol.kind()));
+        return Ok(query.sites(relation, &symbol, Vec::new()));
     }
     query.warm_up(&symbol.source);
     let search = Search { query, family: Family::new(query, &symbol), symbol: &symbol, up };
     let mut relatives = if symbol.kind().is_type() { search.types() } else { search.members() };
 
     let ask = async |lease: &Lease<'_>| lease.relatives(symbol.def().name.start, up).await;
-    let hits = query.ask(&symbol.source, ask).unwrap_or_default();
+    let hits = query.ask(&symbol.source, &ask).unwrap_or_default();
     let listed: Vec<_> = hits
         .iter()
         .flat_map(|hit| query.landing(hit))
@@ -60,7 +60,7 @@ pub(super) fn implementations(query: &Query, target: &str, up: bool) -> Result<S
         Some(Site { id: Some(query.id(&query.linker.canonical(other))), ..site })
     };
     let results = relatives.iter().filter_map(site).collect();
-    Ok(query.sites(if up { Relation::Supertypes } else { Relation::Implementations }, &symbol, results))
+    Ok(query.sites(relation, &symbol, results))
 }
 
 struct Search<'a> {
@@ -133,7 +133,7 @@ impl Search<'_> {
                 "read those files",
             ));
         }
-        let symbols = reach.sources.values().flat_map(|source| source.symbols());
+        let symbols = reach.sources.values().flat_map(Source::symbols);
         let named = symbols.filter(|it| it.owner().is_some() && reach.names.contains(it.name()));
         named.map(|it| self.query.linker.canonical(&it)).collect()
     }

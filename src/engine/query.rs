@@ -82,6 +82,14 @@ impl<'a> Query<'a> {
     pub fn coverage(&self, certainties: impl IntoIterator<Item = Certainty>) -> Coverage {
         let mut gaps = self.gaps.lock().clone();
         gaps.extend(self.skipped_gap());
+        let broken = self.linker.broken_manifests();
+        if !broken.is_empty() {
+            gaps.push(Gap::new(
+                GapKind::Project,
+                format!("imports may be missed, because of {}", some_of(broken)),
+                "correct the file",
+            ));
+        }
         Coverage::new(certainties, gaps)
     }
 

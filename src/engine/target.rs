@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::query::Query;
 use super::witness::Spot;
-use crate::link::{Decl, Meaning, Source};
+use crate::link::{Decl, Meaning, Module, Source};
 use crate::model::{Certainty, Error, ErrorKind, QualifiedName, Result, SymbolKind, Target, Witness, count, some_of};
 use crate::syntax::{Flags, TokenId};
 use crate::text::{Unit, is_word_char};
@@ -58,7 +58,13 @@ fn with_candidates(query: &Query, error: Error, symbols: &[Decl]) -> Error {
 }
 
 fn anywhere(query: &Query, name: &QualifiedName) -> Result<Vec<Decl>> {
-    let matching = best_matches(query, &sources_with(query, &[name.last().to_owned()].into()), name);
+    let sources = sources_with(query, &[name.last().to_owned()].into());
+    let mut matching = best_matches(query, &sources, name);
+    if matching.is_empty() {
+        // It may be a name that only an import or an export gives.
+        let meanings = sources.iter().flat_map(|source| query.linker.follow(Module::of(source), &name.parts));
+        matching.extend(meanings.filter_map(|meaning| meaning.symbol().cloned()));
+    }
     if !matching.is_empty() {
         return Ok(matching);
     }
@@ -71,7 +77,7 @@ fn in_file(query: &Query, source: &Arc<Source>, name: &QualifiedName) -> Result<
     let mut matching = best_matches(query, std::slice::from_ref(source), name);
     if matching.is_empty() && name.ordinal.is_none() {
         // The file may only import or re-export it.
-        let meanings = query.linker.follow(crate::link::Module::of(source), &name.parts);
+        let meanings = query.linker.follow(Module::of(source), &name.parts);
         matching.extend(meanings.iter().filter_map(Meaning::symbol).cloned());
     }
     if matching.is_empty() {
@@ -120,14 +126,14 @@ fn best_matches(query: &Query, sources: &[Arc<Source>], name: &QualifiedName) ->
         let in_literal = symbol.owner().is_some_and(|owner| owner.def().is_anonymous());
         let is_local =
             symbol.source.facts.is_local(symbol.id) && !symbol.kind().is_callable() && !symbol.kind().is_type();
-        fits.then_some((is_local || in_literal, path.len() > wanted.len()))
+        fits.then_some((is_local || in_literal, path.len() > wanted.len(), symbol.source.facts.is_local(symbol.id)))
     };
     let named = sources.iter().flat_map(Source::symbols).filter(|symbol| symbol.name() == name.last());
     let fitting: Vec<_> = named.filter_map(|symbol| Some((fit(&symbol)?, symbol))).collect();
     let best = fitting.iter().map(|(fit, _)| *fit).min();
     let (matching, others): (Vec<_>, Vec<_>) = fitting.into_iter().partition(|(fit, _)| Some(*fit) == best);
     let namesakes =
-        distinct(query, others.into_iter().filter(|((minor, _), _)| !minor).map(|(_, symbol)| symbol).collect());
+        distinct(query, others.into_iter().filter(|((minor, ..), _)| !minor).map(|(_, symbol)| symbol).collect());
     if !namesakes.is_empty() && sources.len() > 1 {
         query.note(format!(
             "other symbols have this name: {}",
@@ -149,6 +155,14 @@ fn not_found(query: &Query, place: &str, name: &QualifiedName, sources: &[Arc<So
     let mut near = distinct(query, symbols.filter(|symbol| is_near(symbol.name(), name.last())).collect());
     near.sort_by_cached_key(|symbol| strsim::damerau_levenshtein(&symbol.path().join("."), &name.parts.join(".")));
     near.truncate(MAX_SUGGESTIONS);
+    let garbled =
+        sources.iter().filter(|it| it.facts.errors.iter().any(|&span| it.text.slice(span).contains(name.last())));
+    let garbled = some_of(garbled.map(|it| query.snapshot.display(it.path())));
+    let place = if garbled.is_empty() {
+        place.to_owned()
+    } else {
+        format!("{place} (the parser could not follow the code around it in {garbled})")
+    };
     let hint = if near.is_empty() {
         "; for a symbol of a dependency, give the path:LINE:COLUMN of a use"
     } else {
@@ -274,8 +288,11 @@ fn at_use(query: &Query, source: &Arc<Source>, token: TokenId, place: &str) -> R
     let spot = Spot { source: Arc::clone(source), offset: source.facts[token].span.start };
     let hits = query.probe(&[spot], source, &[]).remove(&0).unwrap_or_default();
     let landed = named_by(source, token, &hits.iter().flat_map(|hit| query.landing(hit)).collect::<Vec<_>>());
-    let (symbols, certainty, witness) = if landed.is_empty() {
-        (named_by(source, token, &query.linker.meanings(source, token)), Certainty::Likely, Witness::Syntax)
+    let by_rules = named_by(source, token, &query.linker.meanings(source, token));
+    // In code that it cannot compile, a server may point at whatever is nearest.
+    let has_its_name = |symbols: &[Decl]| symbols.iter().any(|it| it.name() == source.word(token));
+    let (symbols, certainty, witness) = if landed.is_empty() || (!has_its_name(&landed) && has_its_name(&by_rules)) {
+        (by_rules, Certainty::Likely, Witness::Syntax)
     } else {
         (landed, Certainty::Confirmed, Witness::Lsp)
     };

@@ -84,7 +84,7 @@ impl Query<'_> {
     }
 
     /// Puts one question about `source` to the server that owns it.
-    pub fn ask<T>(&self, source: &Source, question: impl AsyncFn(&Lease<'_>) -> Result<T, Failure>) -> Option<T> {
+    pub fn ask<T>(&self, source: &Source, question: &impl AsyncFn(&Lease<'_>) -> Result<T, Failure>) -> Option<T> {
         let route = self.route(source);
         self.wait_for([&route], self.attend(&route, async |server| question(&self.open(server, source, source)).await))?
     }
@@ -93,9 +93,9 @@ impl Query<'_> {
     pub fn ask_each(
         &self,
         sources: &[Arc<Source>],
-        question: impl AsyncFn(&Arc<Source>, &Lease<'_>) -> Result<(), Failure>,
+        question: &impl AsyncFn(&Arc<Source>, &Lease<'_>) -> Result<(), Failure>,
     ) {
-        self.per_server(sources.iter().map(|source| (&**source, source)), async |server, sources| {
+        self.per_server(sources.iter().map(|source| (&**source, source)), &async |server, sources| {
             let ask = async |source: &&Arc<Source>| question(source, &self.open(server, source, source)).await;
             stream::iter(sources).map(Ok).try_for_each_concurrent(FILES_AT_ONCE, &ask).await
         });
@@ -112,7 +112,7 @@ impl Query<'_> {
     fn per_server<'s, T>(
         &self,
         items: impl Iterator<Item = (&'s Source, T)>,
-        work: impl AsyncFn(&Server, &[T]) -> Result<(), Failure>,
+        work: &impl AsyncFn(&Server, &[T]) -> Result<(), Failure>,
     ) {
         let mut groups: BTreeMap<RouteKey, (Route, Vec<T>)> = BTreeMap::new();
         for (owner, item) in items {
@@ -139,7 +139,7 @@ impl Query<'_> {
         let owner =
             |indexes: &[usize]| Some(&*spots[indexes[0]].source).filter(|source| !source.is_foreign()).unwrap_or(host);
         let landings = RefCell::new(FxHashMap::default());
-        self.per_server(files.into_values().map(|indexes| (owner(&indexes), indexes)), async |server, files| {
+        self.per_server(files.into_values().map(|indexes| (owner(&indexes), indexes)), &async |server, files| {
             let _related = self.open_transcoded(server, related);
             self.probe_files(server, spots, files, host, &landings).await
         });

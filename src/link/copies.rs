@@ -54,11 +54,12 @@ impl Linker {
         if twins.is_empty() { vec![symbol.clone()] } else { twins }
     }
 
-    /// The symbol in a source file and in its stub, given the endings that pair them.
+    /// The symbol in a source file and in its stubs and variants, given the endings that pair them.
     pub(super) fn with_stub(&self, symbol: &Decl, endings: &[(&str, &str)]) -> Vec<Decl> {
         let source = endings.iter().find_map(|(source, stub)| self.twin(symbol, stub, source));
-        let stub = endings.iter().find_map(|(source, stub)| self.twin(symbol, source, stub));
-        source.into_iter().chain([symbol.clone()]).chain(stub).collect()
+        let source = source.unwrap_or_else(|| symbol.clone());
+        let stubs: Vec<_> = endings.iter().filter_map(|(ending, stub)| self.twin(&source, ending, stub)).collect();
+        [source].into_iter().chain(stubs).collect()
     }
 
     /// The same symbol in the file that ends in `to` where this one ends in `from`.

@@ -7,6 +7,10 @@ use super::{Decl, Doubt, Linker, Meaning, Source};
 use crate::model::SymbolKind;
 use crate::syntax::{Expr, Flags, Form, ScopeId, TokenId, Traits};
 
+/// Bounds on guessing a receiver's type, which keep each guess cheap.
+const MAX_RECEIVERS: usize = 16;
+const MAX_ASSIGNMENTS: usize = 8;
+
 /// One base of a class or interface.
 #[derive(Debug, Clone)]
 pub enum Base {
@@ -46,7 +50,9 @@ impl Linker {
 
 impl Resolver<'_> {
     pub fn member(&mut self, source: &Arc<Source>, receiver: Expr, name: &str) -> Vec<Meaning> {
+        self.receivers += 1;
         let found = match receiver {
+            _ if self.receivers > MAX_RECEIVERS => Vec::new(),
             Expr::Literal => vec![Meaning::Foreign],
             Expr::Call(callee) => {
                 let made = self.results(source, callee);
@@ -63,6 +69,7 @@ impl Resolver<'_> {
                 self.member_of_any(&owners, name)
             }
         };
+        self.receivers -= 1;
         if found.is_empty() { Meaning::unknown(name, Doubt::Receiver) } else { found }
     }
 
@@ -179,7 +186,7 @@ impl Resolver<'_> {
     pub fn bases(&mut self, class: &Decl) -> Vec<Base> {
         let Decl { source, id } = class;
         if !class.kind().is_type() {
-            return Vec::new();
+            return class.def().bases.iter().map(|_| Base::Computed).collect();
         }
         let mut bases = Vec::new();
         for &base in source.facts.declarations(*id).flat_map(|id| &source.facts[id].bases) {
@@ -220,7 +227,7 @@ impl Resolver<'_> {
         if let Some(annotation) = def.annotation.filter(|it| *it != Expr::Unknown || !source.has(Traits::COMPILED)) {
             return self.expr(source, annotation);
         }
-        if def.kind == SymbolKind::Parameter {
+        if def.kind == SymbolKind::Parameter || source.facts.declarations(variable.id).nth(MAX_ASSIGNMENTS).is_some() {
             return Vec::new();
         }
         let mut types = Vec::new();

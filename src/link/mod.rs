@@ -13,6 +13,7 @@ mod rust;
 mod source;
 mod tsconfig;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -124,6 +125,8 @@ pub struct Linker {
     exports: Memo<(Arc<Path>, SmolStr), Vec<Meaning>>,
     canonical: Memo<Decl, Decl>,
     python: Memo<Project, Arc<python::Paths>>,
+    /// The manifests that could not be read, and why.
+    broken: Mutex<BTreeSet<String>>,
     npm: npm::Packages,
     crates: OnceLock<Vec<rust::Crate>>,
     go_modules: OnceLock<Vec<(String, PathBuf)>>,
@@ -140,11 +143,16 @@ impl Linker {
             exports: Memo::default(),
             canonical: Memo::default(),
             python: Memo::default(),
+            broken: Mutex::default(),
             npm: npm::Packages::default(),
             holders: Memo::default(),
             crates: OnceLock::new(),
             go_modules: OnceLock::new(),
         }
+    }
+
+    pub fn broken_manifests(&self) -> BTreeSet<String> {
+        self.broken.lock().clone()
     }
 
     /// Where `specifier` leads when `from` imports it.

@@ -61,13 +61,23 @@ pub(super) struct Resolver<'a> {
     exports: Vec<(Arc<Path>, SmolStr)>,
     /// The scopes whose star imports are having their own paths resolved.
     star_paths: Vec<(*const Source, ScopeId)>,
+    /// How many receivers deep the member being looked up is.
+    pub receivers: usize,
     depth: usize,
     steps: usize,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(linker: &'a Linker) -> Resolver<'a> {
-        Resolver { linker, tokens: Vec::new(), exports: Vec::new(), star_paths: Vec::new(), depth: 0, steps: 0 }
+        Resolver {
+            linker,
+            tokens: Vec::new(),
+            exports: Vec::new(),
+            star_paths: Vec::new(),
+            receivers: 0,
+            depth: 0,
+            steps: 0,
+        }
     }
 
     /// Takes one step deeper, unless a bound is reached.
@@ -191,7 +201,11 @@ impl<'a> Resolver<'a> {
 
     fn def(&mut self, source: &Arc<Source>, id: DefId) -> Vec<Meaning> {
         let def = &source.facts[id];
-        if def.is(Flags::ALIAS) { self.expr(source, def.value) } else { vec![Meaning::Symbol(source.symbol(id))] }
+        // A destructured name is a variable in its own right, as well as the member that it was taken from.
+        let own =
+            (!def.is(Flags::ALIAS) || def.kind == SymbolKind::Variable).then(|| Meaning::Symbol(source.symbol(id)));
+        let named = if def.is(Flags::ALIAS) { self.expr(source, def.value) } else { Vec::new() };
+        named.into_iter().chain(own).collect()
     }
 
     fn import(&mut self, source: &Source, specifier: Span, name: &str) -> Vec<Meaning> {
@@ -267,7 +281,15 @@ impl<'a> Resolver<'a> {
             return found;
         }
         match facts.exports.get(name) {
-            Some(values) => values.iter().flat_map(|&value| self.expr(source, value)).collect(),
+            Some(values) => {
+                let defined = |value| if let Expr::Token(token) = value { facts[token].def } else { None };
+                values
+                    .iter()
+                    .flat_map(|&value| {
+                        if let Some(def) = defined(value) { self.def(source, def) } else { self.expr(source, value) }
+                    })
+                    .collect()
+            }
             None if matches!(name, DEFAULT_EXPORT | WHOLE_EXPORT) => Vec::new(),
             None => self.stars(source, ScopeId::FILE, name),
         }

@@ -16,7 +16,25 @@ const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster cons
 /// Longest first, so that `.d.ts` is not taken for `.ts`.
 const SUFFIXES: &[&str] = &[".d.mts", ".d.cts", ".d.ts", ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
 
-const STUBS: &[(&str, &str)] = &[(".js", ".d.ts"), (".jsx", ".d.ts"), (".mjs", ".d.mts"), (".cjs", ".d.cts")];
+/// The endings of a source file, and of a stub of it or a variant that a bundler picks in its place.
+const STUBS: &[(&str, &str)] = &[
+    (".js", ".d.ts"),
+    (".jsx", ".d.ts"),
+    (".mjs", ".d.mts"),
+    (".cjs", ".d.cts"),
+    (".ts", ".native.ts"),
+    (".ts", ".ios.ts"),
+    (".ts", ".android.ts"),
+    (".ts", ".web.ts"),
+    (".tsx", ".native.tsx"),
+    (".tsx", ".ios.tsx"),
+    (".tsx", ".android.tsx"),
+    (".tsx", ".web.tsx"),
+    (".js", ".native.js"),
+    (".js", ".ios.js"),
+    (".js", ".android.js"),
+    (".js", ".web.js"),
+];
 
 pub(super) static LINKAGE: Linkage = Linkage {
     resolve: |linker, from, specifier| {
@@ -121,7 +139,7 @@ fn originals(linker: &Linker, copy: &File) -> Vec<Module> {
         // Build folders often have a manifest of their own, with no name in it.
         let name_at = |dir: &Path| {
             linker.npm.installed_names.get_or(dir.to_owned(), || {
-                let manifest = parse_json(&std::fs::read_to_string(dir.join("package.json")).ok()?)?;
+                let manifest = parse_json(&std::fs::read_to_string(dir.join("package.json")).ok()?).ok()?;
                 manifest["name"].as_str().map(str::to_owned)
             })
         };
@@ -141,11 +159,17 @@ fn originals(linker: &Linker, copy: &File) -> Vec<Module> {
 }
 
 pub(super) fn read_json(linker: &Linker, path: &Path) -> Option<Value> {
-    parse_json(linker.snapshot.read_path(path)?.as_str())
+    let parsed = parse_json(linker.snapshot.read_path(path)?.as_str());
+    parsed.map_err(|why| linker.broken.lock().insert(format!("{}: {why}", linker.snapshot.display(path)))).ok()
 }
 
-fn parse_json(text: &str) -> Option<Value> {
-    jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default()).ok().filter(Value::is_object)
+fn parse_json(text: &str) -> Result<Value, String> {
+    match jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default()) {
+        Ok(Value::Null) => Ok(serde_json::Map::new().into()),
+        Ok(value @ Value::Object(_)) => Ok(value),
+        Ok(_) => Err("it is not an object".to_owned()),
+        Err(error) => Err(error.to_string()),
+    }
 }
 
 impl Package {

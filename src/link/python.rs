@@ -55,7 +55,7 @@ fn resolve(linker: &Linker, from: &Path, specifier: &str) -> Resolution {
     let top = name.split('.').next().unwrap_or(name);
     let is_standard = STANDARD_LIBRARY.split_whitespace().any(|it| it == top);
     let search: Vec<_> =
-        if is_standard { own } else { own.into_iter().chain(script).chain(roots.iter().cloned()).collect() };
+        if is_standard { own } else { script.into_iter().chain(own).chain(roots.iter().cloned()).collect() };
 
     let found = name.split('.').try_fold(Module { files: Vec::new(), folders: search }, |parent, part| {
         submodule(linker, &parent.folders, part)

@@ -25,6 +25,7 @@ pub struct Source {
     pub language: Option<Language>,
     pub facts: Facts,
     qualified: OnceLock<FxHashMap<DefId, String>>,
+    by_word: OnceLock<Vec<TokenId>>,
 }
 
 /// One declaration of a symbol.
@@ -84,6 +85,7 @@ impl Linker {
                 language,
                 facts,
                 qualified: OnceLock::new(),
+                by_word: OnceLock::new(),
             });
             self.cache.insert(&source);
             Ok(source)
@@ -123,6 +125,15 @@ impl Source {
 
     pub fn word(&self, token: TokenId) -> &str {
         self.text.slice(self.facts[token].span)
+    }
+
+    pub fn tokens_named(&self, word: &str) -> &[TokenId] {
+        let sorted = self.by_word.get_or_init(|| {
+            let mut tokens: Vec<_> = self.facts.tokens().map(|(id, _)| id).collect();
+            tokens.sort_by_key(|&id| self.word(id));
+            tokens
+        });
+        &sorted[sorted.partition_point(|&id| self.word(id) < word)..sorted.partition_point(|&id| self.word(id) <= word)]
     }
 
     /// The symbol that `def` declares.

@@ -49,6 +49,9 @@ pub(super) fn bind(facts: &mut Facts, text: &Text, rules: &Rules, pending: Pendi
             facts.tokens[index].role = Role::Write;
         }
     }
+    let mut by_symbol: Vec<DefId> = facts.defs().map(|(id, _)| id).collect();
+    by_symbol.sort_by_key(|&id| facts[id].symbol);
+    facts.by_symbol = by_symbol;
     in_order.retain(|&id| {
         facts[id].scope == ScopeId::FILE && facts[id].kind == SymbolKind::Variable && !facts[id].is_anonymous()
     });

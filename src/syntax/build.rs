@@ -113,7 +113,9 @@ impl Builder<'_> {
             self.tokens_in(span).for_each(|token| token.pun = true);
         }
         let bases = self.raw.bases.iter().map(|&(_, base)| (base, Role::Type));
-        for (span, role) in bases.chain(self.raw.roles.iter().copied()) {
+        // A type's name that is called is a call.
+        let (types, others): (Vec<_>, Vec<_>) = self.raw.roles.iter().partition(|(_, role)| *role == Role::Type);
+        for (span, role) in bases.chain(types).chain(others) {
             self.set_role(span, role, 0);
         }
         for &span in &self.raw.inert {
@@ -371,6 +373,10 @@ impl Builder<'_> {
                 self.facts[body].owner = Some(def.symbol);
                 self.facts.defs.push(def);
             }
+        }
+        for (&body, _) in self.raw.flags.iter().filter(|(_, flags)| flags.contains(Flags::OPEN)) {
+            let Some(object) = self.scope(body).and_then(|body| self.facts[body].owner) else { continue };
+            self.facts[object].bases.push(Expr::Unknown);
         }
         for &(body, base) in &self.raw.bases {
             let Some(class) = self.scope(body).and_then(|body| self.facts[body].owner) else { continue };

@@ -16,12 +16,44 @@ const fn dialect(grammar: fn() -> tree_sitter::Language, query_files: &'static [
         grammar,
         query_files,
         compiled: OnceLock::new(),
+        repair,
         embedded,
         constructors: &[],
         own_class: &[],
         marker_bases: &[],
         traits: Traits::IMPLICIT_RECEIVER.union(Traits::COMPILED),
         implicit_caller,
+    }
+}
+
+/// Blanks the macros that annotate a declaration, as in `API int CALL parse(…)`. Among the words that
+/// lead up to a declared name, one type is enough.
+fn repair(text: &mut [u8]) {
+    const KEYWORDS: &str =
+        "const volatile static extern inline struct union enum class typedef virtual explicit constexpr return else";
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let mut continued = false;
+    for line in text.split_mut(|&byte| byte == b'\n') {
+        let is_directive = continued || line.trim_ascii_start().starts_with(b"#");
+        continued = is_directive && line.trim_ascii_end().ends_with(b"\\");
+        for piece in line.split_mut(|byte| b"(,;{".contains(byte)).filter(|_| !is_directive) {
+            let head =
+                piece.iter().position(|byte| !is_word(byte) && !b" \t*&\r".contains(byte)).unwrap_or(piece.len());
+            let is_keyword = |word: &[u8]| KEYWORDS.split(' ').any(|it| it.as_bytes() == word);
+            let mut words: Vec<_> = piece[..head]
+                .split_mut(|byte| !is_word(byte))
+                .filter(|word| !word.is_empty() && !is_keyword(word))
+                .collect();
+            let is_macro =
+                |word: &[u8]| word.len() > 1 && !word.iter().any(u8::is_ascii_lowercase) && !word[0].is_ascii_digit();
+            while let Some(index) = words[..words.len().saturating_sub(1)]
+                .iter()
+                .rposition(|word| is_macro(word))
+                .filter(|_| words.len() > 2)
+            {
+                words.remove(index).fill(b' ');
+            }
+        }
     }
 }
 

@@ -26,7 +26,13 @@ pub fn describe(facts: &Facts, text: &Text, def: &Def) -> Description {
     let first_line_end = text.line_around(def.name.start).end.min(def.whole.end);
     let is_short = !matches!(def.value, Expr::Body(_)) && def.kind.is_callable();
     let end = def.body.unwrap_or(if is_short { def.whole.end } else { first_line_end });
-    let head = text.slice(Span { start: from_line_start(def.whole.start).min(end), end });
+    // A name that comes after a body, as a typedef's does, is described by its own line.
+    let follows_body =
+        text.slice(Span { start: def.whole.start.min(def.name.start), end: def.name.start }).contains('}');
+    let head = text.slice(Span {
+        start: from_line_start(if follows_body { def.name.start } else { def.whole.start }).min(end),
+        end,
+    });
     let head = head.split_whitespace().collect::<Vec<_>>().join(" ");
     let signature = shorten(head.trim_end_matches([':', '{', ' ']), MAX_SIGNATURE_CHARS);
 

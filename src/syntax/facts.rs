@@ -21,6 +21,8 @@ pub struct Facts {
     pub(super) bindings: FxHashMap<(ScopeId, SmolStr), Vec<DefId>>,
     /// The members of each owner, keyed by its first declaration.
     pub(super) members: FxHashMap<DefId, FxHashMap<SmolStr, Vec<DefId>>>,
+    /// Every definition, ordered by its symbol.
+    pub(super) by_symbol: Vec<DefId>,
     /// Top-level variables in order, which name the callbacks in their values.
     pub(super) variables: Vec<DefId>,
     /// Comments and strings, in order.
@@ -80,9 +82,9 @@ pub struct Token {
     pub scope: ScopeId,
     /// The definition that this is the name of.
     pub def: Option<DefId>,
-    /// It only repeats a use, as a closing tag does.
+    /// It cannot run what it names: a closing tag, or a class that is only tested for.
     pub echo: bool,
-    /// It may name both a field and a variable, as in `{ size }`.
+    /// It may name a member though it has no receiver, as in `{ size }` or among a macro's arguments.
     pub pun: bool,
 }
 
@@ -192,6 +194,8 @@ bitflags::bitflags! {
         const EXTENSION = 1 << 19;
         /// It can be overridden, in a language where that must be said.
         const VIRTUAL = 1 << 20;
+        /// On a body: it has members that it does not define, as a spread gives it.
+        const OPEN = 1 << 21;
     }
 }
 
@@ -250,6 +254,13 @@ impl Facts {
 
     pub fn tokens(&self) -> impl Iterator<Item = (TokenId, &Token)> {
         self.tokens.iter().enumerate().map(|(index, token)| (TokenId::new(index), token))
+    }
+
+    pub fn tokens_in(&self, span: Span) -> impl Iterator<Item = (TokenId, &Token)> {
+        let first = self.tokens.partition_point(|token| token.span.start < span.start);
+        (first..self.tokens.len())
+            .map(|index| (TokenId::new(index), &self.tokens[index]))
+            .take_while(move |(_, it)| it.span.end <= span.end)
     }
 
     pub fn defs(&self) -> impl Iterator<Item = (DefId, &Def)> {
@@ -332,7 +343,8 @@ impl Facts {
     /// Every declaration in this file of the symbol that `def` declares.
     pub fn declarations(&self, def: DefId) -> impl Iterator<Item = DefId> {
         let symbol = self[def].symbol;
-        self.defs().filter(move |(_, other)| other.symbol == symbol).map(|(id, _)| id)
+        let first = self.by_symbol.partition_point(|&id| self[id].symbol < symbol);
+        self.by_symbol[first..].iter().copied().take_while(move |&id| self[id].symbol == symbol)
     }
 
     /// The class or object whose instance `this` is in `scope`.
@@ -371,7 +383,7 @@ impl Facts {
     pub fn is_local(&self, def: DefId) -> bool {
         let def = &self[def];
         let open = matches!(self[def.scope].kind, ScopeKind::File | ScopeKind::Namespace);
-        !def.is(Flags::MEMBER) && !def.is(Flags::UNBOUND) && !open
+        !def.is(Flags::MEMBER) && !def.flags.intersects(Flags::UNBOUND | Flags::DEFAULT) && !open
     }
 }
 

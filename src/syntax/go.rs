@@ -8,6 +8,7 @@ pub(super) static GO: Rules = Rules {
     grammar: || tree_sitter_go::LANGUAGE.into(),
     query_files: &[include_str!("queries/go.scm")],
     compiled: OnceLock::new(),
+    repair: |_| {},
     embedded: |_, _, _| Vec::new(),
     constructors: &[],
     own_class: &[],

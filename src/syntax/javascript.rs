@@ -22,9 +22,10 @@ const fn dialect(grammar: fn() -> tree_sitter::Language, query_files: &'static [
         grammar,
         query_files,
         compiled: OnceLock::new(),
+        repair,
         embedded,
         constructors: &["constructor"],
-        own_class: &["this", "constructor"],
+        own_class: &["this(", "constructor("],
         marker_bases: &[],
         traits: Traits::STRUCTURAL.union(Traits::IMPLICIT_INTERFACES).union(if typed {
             Traits::empty()
@@ -45,6 +46,21 @@ const PROTOCOL_METHODS: &str = "toString valueOf toJSON then handleEvent connect
 /// Stems of the files whose exports a framework picks up by convention.
 const CONVENTIONAL_FILES: &str =
     "page layout route loading error not-found template middleware instrumentation hooks _app _document";
+
+/// The grammar wants a semicolon before a call signature that starts its line with `<`, and knows no
+/// `export type *`.
+fn repair(text: &mut [u8]) {
+    let signatures = memchr::memmem::find_iter(text, b"  <").filter(|&at| {
+        let is_indent = text[..at].iter().rev().take_while(|&&byte| byte != b'\n').all(|&byte| byte == b' ');
+        let after_statement =
+            !matches!(text[..at].trim_ascii_end().last(), Some(b'(' | b'=' | b',' | b':' | b'?' | b'{' | b'&' | b'|'));
+        is_indent && after_statement && text.get(at + 3).is_some_and(|&next| next.is_ascii_uppercase() || next == b'\n')
+    });
+    for at in signatures.collect::<Vec<_>>() {
+        text[at] = b';';
+    }
+    super::parse::blank(text, "export type *", 7..11);
+}
 
 fn embedded(text: &str, comment: Span, passage: Passage) -> Vec<Embedded> {
     let content = &text[comment.range()];
@@ -106,6 +122,10 @@ fn implicit_caller(subject: &Definition) -> Option<String> {
         Some(format!("its decorator `@{decorator}` may register it to be called"))
     } else if def.is(Flags::MEMBER) && (is_angular_hook || PROTOCOL_METHODS.split_whitespace().any(|it| it == name)) {
         Some("the runtime or a framework calls methods of this name".to_owned())
+    } else if subject.owner_decorators.iter().any(|it| matches!(*it, "Component" | "Directive")) {
+        Some("its component's template may use it".to_owned())
+    } else if def.is(Flags::INNER) && !def.is(Flags::DEFAULT) {
+        Some("it is passed on as a value where it is defined".to_owned())
     } else if routed && subject.exported_as.iter().any(is_hook) {
         Some(format!("a framework picks up this export of `{file}` by convention"))
     } else {

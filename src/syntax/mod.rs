@@ -32,11 +32,13 @@ pub struct Rules {
     grammar: fn() -> tree_sitter::Language,
     query_files: &'static [&'static str],
     compiled: OnceLock<captures::Compiled>,
+    /// Rewrites valid code that the grammar rejects, without moving a byte of it.
+    repair: fn(&mut [u8]),
     /// Finds the code inside a comment or a string.
     embedded: fn(text: &str, span: Span, passage: Passage) -> Vec<Embedded>,
     /// The names of the methods that constructing a class runs.
     pub constructors: &'static [&'static str],
-    /// The names by which a method can construct its own class.
+    /// How a method starts to construct its own class without naming it.
     pub own_class: &'static [&'static str],
     /// Bases that mark a class and give it no members to override.
     pub marker_bases: &'static [&'static str],
@@ -84,6 +86,7 @@ pub struct Definition<'a> {
     pub bases: Vec<&'a str>,
     /// Without their `@` or `#[` and their arguments.
     pub decorators: Vec<&'a str>,
+    pub owner_decorators: Vec<&'a str>,
 }
 
 /// Code inside a comment or a string.

@@ -11,7 +11,7 @@ use super::captures::{Compiled, Raw, RawDef, RawForm};
 use super::facts::{Facts, Flags, Passage, ScopeKind};
 use super::{Embedded, Rules, build, rules};
 use crate::model::{Language, Role, Span, SymbolKind};
-use crate::text::Text;
+use crate::text::{Text, word_at};
 
 /// Several times what the largest file that we accept needs.
 const TIME_LIMIT: Duration = Duration::from_secs(15);
@@ -27,14 +27,20 @@ pub fn extract(language: Language, text: &Text, deadline: Option<Instant>) -> Op
     let limit = Instant::now() + TIME_LIMIT;
     let deadline = deadline.map_or(limit, |deadline| deadline.min(limit));
     let read = |ranges: &[Span], raw: &mut Raw| {
-        let tree = parse(rules, text, ranges, deadline)?;
-        query.run(tree.root_node(), text.as_str(), deadline, raw).then_some(tree)
+        let tree = parse(rules, text, text.as_str().as_bytes(), ranges, deadline)?;
+        query.run(tree.root_node(), text.as_str(), deadline, raw).then_some(())
     };
 
     let mut raw = Raw::default();
-    raw.errors = errors(&read(&[], &mut raw)?);
+    let (tree, blanked) = parse_whole(rules, text, deadline)?;
+    raw.errors = errors(&tree);
+    query.run(tree.root_node(), text.as_str(), deadline, &mut raw).then_some(())?;
     mark_type_strings(&mut raw);
     let passages = std::mem::take(&mut raw.passages);
+    let in_passage = |at: u32| {
+        passages.get(passages.partition_point(|(span, _)| span.end <= at)).is_some_and(|(span, _)| span.contains(at))
+    };
+    raw.tokens.extend(blanked.into_iter().filter(|word| !in_passage(word.start)).map(|word| (word, RawForm::Name)));
     let code = std::mem::take(&mut raw.code).into_iter().map(|span| (span, Passage::Code));
     for embedded in
         passages.iter().copied().chain(code).flat_map(|(span, passage)| (rules.embedded)(text.as_str(), span, passage))
@@ -44,7 +50,7 @@ pub fn extract(language: Language, text: &Text, deadline: Option<Instant>) -> Op
                 raw.regions.push((span, Role::Type));
                 read(&[span], &mut raw)?;
             }
-            Embedded::Statement(span) => drop(read(&[span], &mut raw)?),
+            Embedded::Statement(span) => read(&[span], &mut raw)?,
             Embedded::Example(lines) => {
                 raw.scopes.push((Span { start: lines[0].start, end: lines[lines.len() - 1].end }, ScopeKind::Example));
                 read(&lines, &mut raw)?;
@@ -79,8 +85,35 @@ fn compiled(rules: &Rules) -> &Compiled {
     rules.compiled.get_or_init(|| Compiled::new(&(rules.grammar)(), &rules.query_files.concat()))
 }
 
-/// Parses `ranges` of the text as one piece, or all of it if there are none.
-fn parse(rules: &Rules, text: &Text, ranges: &[Span], deadline: Instant) -> Option<Tree> {
+/// Parses the text as it is, or as the language's rules repair it if that goes better. The words that the
+/// repair blanked come with it, to be tokens all the same.
+fn parse_whole(rules: &Rules, text: &Text, deadline: Instant) -> Option<(Tree, Vec<Span>)> {
+    let written = text.as_str().as_bytes();
+    let tree = parse(rules, text, written, &[], deadline)?;
+    if !tree.root_node().has_error() {
+        return Some((tree, Vec::new()));
+    }
+    let mut repaired = written.to_vec();
+    (rules.repair)(&mut repaired);
+    let garbled = |tree: &Tree| errors(tree).iter().map(|span| span.range().len()).sum::<usize>();
+    let second = if repaired == written { None } else { parse(rules, text, &repaired, &[], deadline) };
+    let Some(better) = second.filter(|second| garbled(second) <= garbled(&tree)) else {
+        return Some((tree, Vec::new()));
+    };
+    let blanked = (0..written.len())
+        .filter(|&at| repaired[at] == b' ' && (written[at].is_ascii_alphabetic() || written[at] == b'_'));
+    Some((better, blanked.filter_map(|at| word_at(text.as_str(), at as u32)).collect()))
+}
+
+/// Wherever `text` has `written`, turns this part of it into spaces.
+pub(super) fn blank(text: &mut [u8], written: &str, part: std::ops::Range<usize>) {
+    for at in memchr::memmem::find_iter(text, written).collect::<Vec<_>>() {
+        text[at + part.start..at + part.end].fill(b' ');
+    }
+}
+
+/// Parses `ranges` of `bytes` as one piece, or all of them if there are none.
+fn parse(rules: &Rules, text: &Text, bytes: &[u8], ranges: &[Span], deadline: Instant) -> Option<Tree> {
     let point = |at: u32| Point::new(text.position(at).line as usize - 1, (at - text.line_around(at).start) as usize);
     let range = |span: &Span| Range {
         start_byte: span.start as usize,
@@ -92,7 +125,6 @@ fn parse(rules: &Rules, text: &Text, ranges: &[Span], deadline: Instant) -> Opti
         // Setting the language also discards what a parse that ran out of time left behind.
         parser.set_language(&(rules.grammar)()).ok()?;
         parser.set_included_ranges(&ranges.iter().map(range).collect::<Vec<_>>()).ok()?;
-        let bytes = text.as_str().as_bytes();
         let mut progress =
             |_: &_| if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
         let options = ParseOptions::new().progress_callback(&mut progress);

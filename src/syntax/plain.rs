@@ -59,14 +59,32 @@ impl Plain {
         }
     }
 
-    /// Reads the match at `word` for a symbol of `family`.
-    pub fn read(self, text: &Text, word: Span, family: Language) -> Reading {
+    /// A reader of matches in `text`, for a symbol of `family`.
+    pub fn reader(self, text: &Text, family: Language) -> Reader<'_> {
+        let plain = if matches!(self, Plain::Source(Some(own)) if own != family) { Plain::Unrelated } else { self };
+        let has_scripts = plain == Plain::Template && family == Language::TypeScript;
+        Reader { plain, text, scripts: has_scripts.then(|| scripts(text.as_str())) }
+    }
+}
+
+pub struct Reader<'a> {
+    plain: Plain,
+    text: &'a Text,
+    /// A page's `<script>` elements, if the symbol could be used in one.
+    scripts: Option<Vec<Span>>,
+}
+
+impl Reader<'_> {
+    pub fn read(&self, word: Span) -> Reading {
+        let text = self.text;
+        let in_script = |scripts: &Vec<Span>| {
+            scripts.get(scripts.partition_point(|it| it.end <= word.start)).is_some_and(|it| it.contains(word.start))
+        };
         let (before, after) = context(text, text.line_around(word.start), word);
         let line_start = before.trim_start();
         let commented = ["#", "//", "/*", "* ", "<!--", ";"].iter().any(|mark| line_start.starts_with(mark));
         let mention = |is: bool| if is { Reading::Mention } else { Reading::Nothing };
-        match self {
-            Plain::Source(Some(own)) if own != family => Plain::Unrelated.read(text, word, family),
+        match self.plain {
             Plain::Unrelated => {
                 let quoted = |rest: Option<char>| matches!(rest, Some('"' | '\'' | '`'));
                 mention(
@@ -77,7 +95,11 @@ impl Plain {
             // In a component, `#` starts a slot or a private name, and `;` a statement.
             Plain::Source(_) if line_start.starts_with("// ") || line_start.starts_with("# ") => Reading::Nothing,
             Plain::Source(_) => Reading::Candidate,
-            Plain::Template if family == Language::TypeScript && is_in_script(text, word, before) => Reading::Candidate,
+            Plain::Template
+                if self.scripts.as_ref().is_some_and(|scripts| in_script(scripts) || is_in_handler(before)) =>
+            {
+                Reading::Candidate
+            }
             Plain::Template => {
                 let open = |start: &str, end: &str| before.rfind(start) > before.rfind(end);
                 mention(open("{{", "}}") || open("{%", "%}") || open("<%", "%>") || after.starts_with('('))
@@ -93,7 +115,9 @@ pub fn is_name_in_string(text: &Text, whole: Span, word: Span) -> bool {
     let (before, after) = context(text, whole, word);
     let is_whole = before.len() + after.len() == whole.range().len() - word.range().len();
     let in_template = before.rfind("{{") > before.rfind("}}") || before.rfind("{%") > before.rfind("%}");
-    in_template || (is_whole && before.chars().all(is_in_path) && after.trim_end_matches("()").chars().all(is_in_path))
+    in_template
+        || is_in_handler(before)
+        || (is_whole && before.chars().all(is_in_path) && after.trim_end_matches("()").chars().all(is_in_path))
 }
 
 fn is_in_path(c: char) -> bool {
@@ -113,13 +137,21 @@ fn stands_alone(before: &str, after: &str) -> bool {
     qualified || !(joined_before || joined_after)
 }
 
-fn is_in_script(text: &Text, word: Span, before: &str) -> bool {
-    let earlier = &text.as_str().as_bytes()[..word.start as usize];
-    let last_tag = memchr::memmem::rfind_iter(earlier, "script")
-        .find(|&at| matches!(earlier[..at], [.., b'<'] | [.., b'<', b'/']));
+fn scripts(text: &str) -> Vec<Span> {
+    let mut spans = Vec::new();
+    while let Some(start) = text[spans.last().map_or(0, |last: &Span| last.range().end)..].find("<script") {
+        let start = start + spans.last().map_or(0, |last| last.range().end);
+        spans.push(Span::from(start..text[start..].find("</script").map_or(text.len(), |length| start + length)));
+    }
+    spans
+}
+
+/// Whether `before` ends inside an attribute that holds code: `onclick="…"`, or a framework's binding.
+fn is_in_handler(before: &str) -> bool {
     let attribute = before.rsplit_once("=\"").filter(|(_, value)| !value.contains('"'));
-    last_tag.is_some_and(|at| earlier[at - 1] == b'<')
-        || attribute.and_then(|(tag, _)| tag.rsplit(' ').next()).is_some_and(|name| name.starts_with("on"))
+    attribute
+        .and_then(|(tag, _)| tag.rsplit(' ').next())
+        .is_some_and(|name| name.starts_with("on") || name.starts_with(['(', '[', '*', '@', ':']))
 }
 
 /// The text of `whole` just before and just after `word`.

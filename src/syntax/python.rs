@@ -9,9 +9,10 @@ pub(super) static PYTHON: Rules = Rules {
     grammar: || tree_sitter_python::LANGUAGE.into(),
     query_files: &[include_str!("queries/python.scm")],
     compiled: OnceLock::new(),
+    repair: |_| {},
     embedded,
     constructors: &["__init__", "__new__"],
-    own_class: &["cls", "__class__"],
+    own_class: &["cls(", "__class__(", "type(self)("],
     marker_bases: &["object", "ABC", "Generic", "Protocol", "NamedTuple", "TypedDict"],
     traits: Traits::EXPORTS_EVERYTHING
         .union(Traits::KEYWORD_ARGUMENTS)
@@ -29,6 +30,13 @@ fn embedded(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {
     match passage {
         Passage::TypeString => vec![Embedded::Type(span)],
         Passage::String if text[span.range()].contains(">>> ") => doc_test(text, span).into_iter().collect(),
+        Passage::Comment => {
+            let declared =
+                text[span.range()].strip_prefix("# type:").filter(|rest| !rest.trim_start().starts_with("ignore"));
+            Vec::from_iter(
+                declared.map(|rest| Embedded::Type(Span { start: span.end - rest.trim_start().len() as u32, ..span })),
+            )
+        }
         _ => Vec::new(),
     }
 }
@@ -56,7 +64,7 @@ fn implicit_caller(subject: &Definition) -> Option<String> {
     let is_test =
         name.starts_with("test") && def.kind.is_callable() || name.contains("Test") && def.kind == SymbolKind::Class;
     let is_fixture = ["setup", "teardown"].iter().any(|it| name.to_lowercase().starts_with(it));
-    let by_prefix = ["visit_", "do_", "clean_", "validate_"].into_iter().find(|it| name.starts_with(it));
+    let by_prefix = ["visit_", "as_", "do_", "clean_", "validate_"].into_iter().find(|it| name.starts_with(it));
 
     if name.len() > 4 && name.starts_with("__") && name.ends_with("__") && def.kind != SymbolKind::Constructor {
         Some("Python itself uses it, through an operator or a protocol".to_owned())

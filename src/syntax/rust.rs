@@ -10,6 +10,7 @@ pub(super) static RUST: Rules = Rules {
     grammar: || tree_sitter_rust::LANGUAGE.into(),
     query_files: &[include_str!("queries/rust.scm")],
     compiled: OnceLock::new(),
+    repair,
     embedded,
     constructors: &[],
     own_class: &["Self"],
@@ -20,6 +21,21 @@ pub(super) static RUST: Rules = Rules {
 
 /// Attributes that give a function no caller.
 const PLAIN_ATTRIBUTES: &str = "inline cold must_use allow expect warn deny cfg cfg_attr doc deprecated track_caller target_feature derive repr non_exhaustive macro_export rustfmt::skip";
+
+/// The standard library is written with `const` traits, which the grammar does not know.
+fn repair(text: &mut [u8]) {
+    for (written, unknown) in [
+        ("[const]", 0..7),
+        ("~const", 0..6),
+        ("const trait", 0..5),
+        ("const unsafe trait", 0..5),
+        ("impl const", 5..10),
+        ("> const ", 2..7),
+        ("const impl", 0..5),
+    ] {
+        super::parse::blank(text, written, unknown);
+    }
+}
 
 fn embedded(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {
     match passage {
@@ -62,7 +78,7 @@ fn doc_tests(text: &str, start: usize) -> Vec<Embedded> {
         match (content.strip_prefix("```"), block.take()) {
             (Some(tags), None) => block = Some((tags.split(',').map(str::trim).all(is_rust), Vec::new())),
             (Some(_), Some((runs, lines))) => {
-                found.extend((runs && !lines.is_empty()).then_some(Embedded::Example(lines)))
+                found.extend((runs && !lines.is_empty()).then_some(Embedded::Example(lines)));
             }
             (None, Some((runs, mut lines))) => {
                 let code = content.strip_prefix("# ").unwrap_or(content);

@@ -91,16 +91,16 @@ impl Snapshot {
 /// Whether a workspace's manifest takes in the project at `member`. Cargo takes in all that it does not
 /// exclude, and Go only what it lists.
 fn lists(manifest: &str, member: &Path) -> bool {
-    match manifest.parse::<toml::Table>() {
-        Ok(table) => {
-            let excluded = table.get("workspace").and_then(|workspace| workspace.get("exclude")?.as_array());
-            !excluded.into_iter().flatten().filter_map(toml::Value::as_str).any(|folder| member.starts_with(folder))
-        }
-        Err(_) => {
-            let mut words = manifest.split(|c: char| c.is_whitespace() || c == '"').filter(|word| !word.is_empty());
-            member == Path::new("") || words.any(|word| Path::new(word.trim_start_matches("./")) == member)
-        }
+    if let Ok(table) = manifest.parse::<toml::Table>() {
+        let excluded = table.get("workspace").and_then(|workspace| workspace.get("exclude")?.as_array());
+        return !excluded
+            .into_iter()
+            .flatten()
+            .filter_map(toml::Value::as_str)
+            .any(|folder| member.starts_with(folder));
     }
+    let mut words = manifest.split(|c: char| c.is_whitespace() || c == '"').filter(|word| !word.is_empty());
+    member == Path::new("") || words.any(|word| Path::new(word.trim_start_matches("./")) == member)
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

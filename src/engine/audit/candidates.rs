@@ -8,15 +8,17 @@ use rustc_hash::FxHashSet;
 use super::reach::Reach;
 use super::{Finding, Subject, Verdict};
 use crate::engine::query::Query;
-use crate::link::{Decl, Meaning, Source};
-use crate::model::{Aside, Role, Span, SymbolKind};
-use crate::syntax::{Expr, Flags, Form, Passage, Plain, Reading, TokenId, Traits, is_name_in_string};
+use crate::link::{Meaning, Source};
+use crate::model::{Aside, Location, Role, Span, SymbolKind};
+use crate::syntax::{Expr, Flags, Form, Passage, Plain, Reading, Token, TokenId, Traits, is_name_in_string};
 use crate::text::{Text, Words, is_word_char};
 use crate::workspace::File;
 
 pub(super) struct Occurrences {
     pub candidates: Vec<Candidate>,
     pub mentions: Vec<Aside>,
+    /// Where a class that runs the subject is used as a value.
+    pub passed: Vec<Location>,
     /// Every file that was looked into.
     pub sources: Vec<Arc<Source>>,
 }
@@ -41,17 +43,22 @@ pub(super) enum Kind {
 pub(super) fn find(query: &Query, subject: &Subject) -> Occurrences {
     let symbols: Vec<_> = [subject.symbol.clone()].into_iter().chain(subject.constructed.iter().cloned()).collect();
     let reach = Reach::of(query, &symbols);
+    let (facts, def) = (&subject.symbol.source.facts, subject.symbol.def());
+    let home = (facts.is_local(def.symbol) && !subject.escapes).then(|| facts[def.scope].span);
     let finder =
-        Finder { query, subject, words: Words::new(reach.names.iter().chain(reach.exported())), reach: &reach };
+        Finder { query, subject, words: Words::new(reach.names.iter().chain(reach.exported())), reach: &reach, home };
     let sources: Vec<_> = reach.sources.values().cloned().collect();
     let (candidates, mentions): (Vec<_>, Vec<_>) = sources.par_iter().map(|source| finder.in_source(source)).unzip();
-    let mut mentions: Vec<_> = mentions
-        .into_iter()
-        .flatten()
-        .chain(reach.unrelated.values().flat_map(|file| finder.in_unrelated(file)))
-        .collect();
+    let unrelated =
+        reach.unrelated.values().filter(|_| finder.home.is_none()).flat_map(|file| finder.in_unrelated(file));
+    let mut mentions: Vec<_> = mentions.into_iter().flatten().chain(unrelated).collect();
     mentions.sort_by(|a, b| a.location.cmp(&b.location));
-    Occurrences { candidates: candidates.into_iter().flatten().collect(), mentions, sources }
+    let passed = sources
+        .iter()
+        .filter(|_| !subject.constructed.is_empty())
+        .flat_map(|source| finder.passed_classes(source))
+        .collect();
+    Occurrences { candidates: candidates.into_iter().flatten().collect(), mentions, passed, sources }
 }
 
 struct Finder<'a> {
@@ -59,51 +66,30 @@ struct Finder<'a> {
     subject: &'a Subject,
     reach: &'a Reach<'a>,
     words: Words,
+    /// The stretch of its own file that a local is visible in.
+    home: Option<Span>,
 }
 
 impl Finder<'_> {
     fn in_source(&self, source: &Arc<Source>) -> (Vec<Candidate>, Vec<Aside>) {
-        let symbol = &self.subject.symbol;
-        let (facts, text) = (&source.facts, &*source.text);
-        let is_home = Arc::ptr_eq(source, &symbol.source);
-        // A local's candidates lie in its own scope, but for the keywords that callers pass a parameter by.
-        let home = local_scope(symbol);
-        let in_scope = |offset| home.is_none_or(|home| is_home && home.contains(offset));
-        let mut found: Vec<(Span, Kind)> = Vec::new();
-        for (id, token) in facts.tokens().filter(|(_, token)| !(is_home && token.span == symbol.def().name)) {
-            let is_parameter = || token.def.is_some_and(|def| facts[def].kind == SymbolKind::Parameter);
-            let in_twin =
-                || symbol.kind() == SymbolKind::Parameter && token.form == Form::Name && (is_parameter() || is_home);
-            if in_scope(token.span.start) || matches!(token.form, Form::Keyword(_)) || in_twin() {
-                let kind = self.token(source, id);
-                let is_stranger = |kind: &Kind| matches!(kind, Kind::Token(_, meanings) if token.form == Form::Name && !self.reach.leads_here(meanings));
-                found.extend(
-                    kind.filter(|kind| in_scope(token.span.start) || !is_stranger(kind)).map(|kind| (token.span, kind)),
-                );
-            }
-        }
-        found.extend(self.loads(source).map(|span| (span, Kind::Loaded)));
+        let (facts, text, family) = (&source.facts, &*source.text, self.subject.symbol.language().family());
+        let tokens = facts.tokens().filter_map(|(id, token)| Some((token.span, self.token_in_scope(source, id)?)));
+        let mut found: Vec<_> = tokens.chain(self.loads(source).map(|span| (span, Kind::Loaded))).collect();
 
         let mut mentions = Vec::new();
         let plain = source.language.is_none().then(|| Plain::of(source.path(), text.as_str()));
-        for word in self.whole_words(text).filter(|word| in_scope(word.start) && facts.token_at(word.start).is_none()) {
-            let reading = match (plain, facts.passage_at(word.start)) {
-                (Some(plain), _) => plain.read(text, word, symbol.language().family()),
-                (_, Some((string, Passage::String | Passage::TypeString)))
-                    if is_name_in_string(text, string, word) && facts.imports.binary_search(&string).is_err() =>
-                {
-                    Reading::Mention
-                }
-                (_, None) if facts.is_garbled(word.start) => Reading::Candidate,
-                _ => Reading::Nothing,
-            };
-            match reading {
+        let reader = plain.map(|plain| plain.reader(text, family));
+        for word in self
+            .whole_words(text)
+            .filter(|word| self.is_in_scope(source, word.start) && facts.token_at(word.start).is_none())
+        {
+            match reader.as_ref().map_or_else(|| self.read_in_code(source, word), |reader| reader.read(word)) {
                 Reading::Candidate => found.push((word, Kind::Word)),
                 Reading::Mention => mentions.push(self.mention(&source.file, text, word)),
                 Reading::Nothing => {}
             }
         }
-        if matches!(plain, Some(Plain::Source(Some(family))) if family == symbol.language().family()) {
+        if plain == Some(Plain::Source(Some(family))) {
             found.extend(self.imports_by_word(text).map(|word| (word, Kind::Word)));
         }
         found.sort_by_key(|(span, _)| span.start);
@@ -113,19 +99,84 @@ impl Finder<'_> {
 
     fn in_unrelated(&self, file: &File) -> Vec<Aside> {
         let Ok(text) = self.query.snapshot.read(file) else { return Vec::new() };
-        let family = self.subject.symbol.language().family();
-        let mentions =
-            self.whole_words(&text).filter(|&word| Plain::Unrelated.read(&text, word, family) == Reading::Mention);
-        mentions
-            .filter(|_| local_scope(&self.subject.symbol).is_none())
-            .map(|word| self.mention(file, &text, word))
-            .collect()
+        let reader = Plain::Unrelated.reader(&text, self.subject.symbol.language().family());
+        let mentions = self.whole_words(&text).filter(|&word| reader.read(word) == Reading::Mention);
+        mentions.map(|word| self.mention(file, &text, word)).collect()
+    }
+
+    /// Reads a word of a parsed file that is no token.
+    fn read_in_code(&self, source: &Source, word: Span) -> Reading {
+        let symbol = &self.subject.symbol;
+        // The keys of a typed dictionary are written as strings, and so are those that a type picks.
+        let is_key = |passage| {
+            let mut bases = symbol.def().parent.into_iter().flat_map(|owner| &symbol.source.facts[owner].bases);
+            let in_dictionary =
+                bases.any(|base| matches!(*base, Expr::Token(base) if symbol.source.word(base) == "TypedDict"));
+            symbol.kind() == SymbolKind::Field
+                && (in_dictionary || passage == Passage::TypeString && source.has(Traits::STRUCTURAL))
+        };
+        match source.facts.passage_at(word.start) {
+            Some((_, Passage::Comment)) => Reading::Nothing,
+            Some((string, passage)) if string == word && is_key(passage) => Reading::Candidate,
+            Some((string, _))
+                if is_name_in_string(&source.text, string, word)
+                    && source.facts.imports.binary_search(&string).is_err() =>
+            {
+                Reading::Mention
+            }
+            None if source.facts.is_garbled(word.start) => Reading::Candidate,
+            _ => Reading::Nothing,
+        }
+    }
+
+    /// Where a class that runs the subject is handed on, to be constructed under some other name.
+    fn passed_classes(&self, source: &Arc<Source>) -> Vec<Location> {
+        let is_passed = |&(id, token): &(TokenId, &Token)| {
+            let is_ours = |meaning: &Meaning| {
+                meaning.symbol().is_some_and(|it| self.subject.constructed.contains(&self.query.linker.canonical(it)))
+            };
+            token.role == Role::Read
+                && !token.echo
+                && (self.reach.names.contains(source.word(id)) || self.reach.aliases.contains(source.word(id)))
+                && !source.text.as_str()[token.span.range().end..].starts_with(['.', '['])
+                && self.query.linker.meanings(source, id).iter().any(is_ours)
+        };
+        let tokens = source.facts.tokens().filter(|_| !source.has(Traits::COMPILED)).filter(is_passed);
+        tokens.map(|(_, token)| self.query.location(source.path(), &source.text, token.span.start)).collect()
+    }
+
+    fn is_in_scope(&self, source: &Arc<Source>, offset: u32) -> bool {
+        self.home.is_none_or(|home| Arc::ptr_eq(source, &self.subject.symbol.source) && home.contains(offset))
+    }
+
+    /// Out of a local's scope, only a parameter has candidates: keywords, and its twins in other declarations.
+    fn token_in_scope(&self, source: &Arc<Source>, id: TokenId) -> Option<Kind> {
+        let (token, symbol) = (&source.facts[id], &self.subject.symbol);
+        if token.span == symbol.def().name && Arc::ptr_eq(source, &symbol.source) {
+            None
+        } else if self.is_in_scope(source, token.span.start) {
+            self.token(source, id)
+        } else {
+            let is_twin =
+                |meaning: &Meaning| meaning.symbol().is_some_and(|it| self.query.linker.canonical(it) == *symbol);
+            let belongs = |kind: &Kind| {
+                matches!(token.form, Form::Keyword(_))
+                    || matches!(kind, Kind::Token(_, meanings) if meanings.iter().any(is_twin))
+            };
+            let may_belong =
+                symbol.kind() == SymbolKind::Parameter && matches!(token.form, Form::Keyword(_) | Form::Name);
+            may_belong.then(|| self.token(source, id)).flatten().filter(belongs)
+        }
     }
 
     fn token(&self, source: &Arc<Source>, id: TokenId) -> Option<Kind> {
         let (token, word, symbol) = (&source.facts[id], source.word(id), &self.subject.symbol);
         let is_call = token.role == Role::Call && !token.echo;
-        if is_call && symbol.rules().own_class.contains(&word) {
+        if is_call
+            && symbol.rules().own_class.iter().any(|start| {
+                start.starts_with(word) && source.text.as_str()[token.span.range().start..].starts_with(start)
+            })
+        {
             let class = source.facts.class_around(token.scope).map(|class| source.symbol(class));
             if class.is_some_and(|class| self.subject.constructed.contains(&class)) {
                 return Some(Kind::OwnClass(id));
@@ -202,18 +253,21 @@ impl Finder<'_> {
     }
 }
 
-/// The stretch of its file that a local is visible in.
-fn local_scope(symbol: &Decl) -> Option<Span> {
-    let facts = &symbol.source.facts;
-    facts.is_local(symbol.id).then(|| facts[symbol.def().scope].span)
-}
-
 impl Candidate {
     pub fn token(&self) -> Option<TokenId> {
         match self.kind {
             Kind::Token(id, _) | Kind::OwnClass(id) => Some(id),
             Kind::Loaded | Kind::Word => None,
         }
+    }
+
+    /// The key that a destructured name was taken from.
+    pub fn taken_from(&self) -> Option<(&Arc<Source>, Span)> {
+        let Kind::Token(_, meanings) = &self.kind else { return None };
+        meanings.iter().filter_map(Meaning::symbol).find_map(|it| match it.def().value {
+            Expr::Token(key) if it.def().is(Flags::ALIAS) => Some((&it.source, it.source.facts[key].span)),
+            _ => None,
+        })
     }
 
     pub fn finding(&self, verdict: Verdict) -> Finding {

@@ -17,6 +17,8 @@ use crate::syntax::{Def, Flags, TokenId, Traits};
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::engine) enum Kin {
     Same,
+    /// It has the same name, and was set to the audited one.
+    Forward(String),
     /// A call of it can run the audited one, or the other way round.
     Dispatch(String),
     /// Nothing ties the two, but nothing keeps one's owner from standing in for the other's.
@@ -33,6 +35,12 @@ pub(in crate::engine) struct Lineage {
     pub unknown: Vec<String>,
     /// Some base is computed at run time.
     computed: bool,
+}
+
+impl Lineage {
+    fn is_open(&self) -> bool {
+        self.computed || !self.unknown.is_empty()
+    }
 }
 
 /// The audited member's subtypes, and the files that were searched for them.
@@ -94,6 +102,12 @@ impl<'a> Family<'a> {
         self.owner(self.symbol).into_iter().chain(self.descendants().classes.iter().filter(runs_it).cloned()).collect()
     }
 
+    /// The names of the member's owner and of its subtypes.
+    pub fn class_names(&self) -> FxHashSet<String> {
+        let owner = self.member.as_ref().and_then(|member| self.owner(member));
+        owner.iter().chain(self.subtypes()).map(|it| it.name().to_owned()).filter(|name| !name.is_empty()).collect()
+    }
+
     /// The files that name the member's owner or one of its subtypes.
     pub fn sources(&self) -> &[Arc<Source>] {
         &self.descendants().sources
@@ -151,13 +165,12 @@ impl<'a> Family<'a> {
         self.query.linker.bodies(class).iter().any(|body| !body.source.facts.member(body.id, name).is_empty())
     }
 
-    /// Whether `value` has every member that `shape` requires. A base that is not known may have any.
+    /// Whether `value` has every member that `shape` requires.
     pub fn satisfies(&self, value: &Lineage, shape: &Lineage) -> bool {
-        let is_open = value.computed || !value.unknown.is_empty();
         let members = shape.classes.iter().flat_map(|class| class.source.facts.members(class.id));
         let is_required =
             |def: &Def| !def.flags.intersects(Flags::OPTIONAL | Flags::STATIC) && def.kind != SymbolKind::Constructor;
-        let has = |name| is_open || value.classes.iter().any(|class| self.declares(class, name));
+        let has = |name| value.classes.iter().any(|class| self.declares(class, name));
         members.filter(|(_, def)| is_required(def)).all(|(name, def)| !def.is(Flags::PRIVATE) && has(name))
     }
 
@@ -170,6 +183,9 @@ impl<'a> Family<'a> {
         let apart = ours.name() != theirs.name()
             || ours.name().starts_with('#')
             || ours.kind() == SymbolKind::Constructor
+            || [ours, theirs]
+                .iter()
+                .any(|it| it.owner().is_some_and(|owner| owner.kind() == SymbolKind::Enum) && !it.kind().is_callable())
             || (ours.rules().has(Traits::STRUCTURAL) && ours.def().is(Flags::STATIC) != theirs.def().is(Flags::STATIC));
         let (a, b) = (self.owner(ours).filter(|_| !apart)?, self.owner(theirs)?);
         let (above_a, above_b) = (self.lineage(&a), self.lineage(&b));
@@ -211,6 +227,11 @@ impl<'a> Family<'a> {
             && self.satisfies(&above_a, &above_b)
         {
             possible("whose owner has the same shape")
+        } else if (is_shape(&b) && above_a.is_open()) || (is_shape(&a) && above_b.is_open() && !b.def().is_anonymous())
+        {
+            possible("though not all members of one of the two owners are known")
+        } else if is_shape(&a) && is_literal_field(theirs) && !b.def().is_anonymous() {
+            possible("in an object that may be spread into one of the right shape")
         } else if b.source.is_foreign() && above_a.unknown.iter().any(|base| base == b.name()) {
             possible("which this may override")
         } else {
@@ -270,7 +291,11 @@ impl<'a> Family<'a> {
                     Base::Computed => false,
                 };
                 let classes = reach.sources.values().flat_map(|source| {
-                    source.facts.defs().filter(|(_, def)| !def.bases.is_empty()).map(|(id, _)| source.symbol(id))
+                    source
+                        .facts
+                        .defs()
+                        .filter(|(_, def)| def.kind.is_type() && !def.bases.is_empty())
+                        .map(|(id, _)| source.symbol(id))
                 });
                 generation = classes
                     .filter(|class| !known.contains(class) && self.query.linker.bases(class).iter().any(is_ours))

@@ -46,6 +46,7 @@ fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
         bases: bases
             .filter_map(|base| if let Expr::Token(token) = *base { Some(source.word(token)) } else { None })
             .collect(),
+        owner_decorators: symbol.owner().iter().flat_map(|owner| &facts[owner.id].decorators).map(name_of).collect(),
         decorators: decorators.map(name_of).collect(),
     })
 }

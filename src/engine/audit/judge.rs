@@ -3,8 +3,9 @@
 //! Ruling out a true use is the worst fault there is, so every doubt ends in `possible`.
 
 use super::candidates::{Candidate, Kind};
-use super::family::{Family, Kin, is_literal, is_literal_field};
-use super::{Subject, Verdict, flow};
+use super::family::{Family, Kin, is_literal, is_literal_field, is_shape};
+use super::flow::Flow;
+use super::{Subject, Verdict};
 use crate::engine::query::Query;
 use crate::link::{Decl, Doubt, Meaning};
 use crate::lsp::Hit;
@@ -20,6 +21,7 @@ pub(super) struct Judge<'a> {
     pub query: &'a Query<'a>,
     pub subject: &'a Subject,
     pub family: &'a Family<'a>,
+    pub flow: Flow<'a>,
     /// The symbol's own server answered.
     pub served: bool,
 }
@@ -40,6 +42,9 @@ impl Judge<'_> {
             _ if listed => return Some(Verdict::Confirmed(Witness::Lsp)),
             Kind::OwnClass(_) => return Some(likely("a method constructs its own class")),
             Kind::Loaded => return Some(likely("loads the module whose default export it is")),
+            Kind::Word if candidate.source.facts.passage_at(candidate.span.start).is_some() => {
+                return Some(possible("a string that may be its key", RANK_UNTYPED));
+            }
             Kind::Word if candidate.source.language.is_some() => {
                 return Some(possible("the parser could not follow this code", RANK_UNTYPED));
             }
@@ -48,16 +53,20 @@ impl Judge<'_> {
         let facts = &candidate.source.facts;
         let token = &facts[id];
         let declared = token.def.filter(|&def| !facts[def].flags.intersects(Flags::ALIAS | Flags::ASSIGNED));
-        if token.pun && self.subject.symbol.kind() == SymbolKind::Field {
+        if token.pun && !matches!(token.form, Form::Member(_)) && self.subject.symbol.kind() == SymbolKind::Field {
             return listed.then_some(Verdict::Confirmed(Witness::Lsp));
         }
         if let Some(declared) = declared.map(|def| candidate.source.symbol(def)) {
             return self.on_declaration(&declared, listed);
         }
-        // Some servers list a whole override family as one member's references, or a parameter that has
-        // the symbol as its default. Only a probe can tell.
+        // Servers overlook a parameter in code that they do not compile, and one whose default is the symbol.
         let is_shadowed = self.is_shadowed(token, meanings);
-        if listed {
+        let is_macro = candidate.source.text.as_str()[token.span.range().end..].starts_with('!');
+        let is_parameter = is_shadowed
+            && !is_macro
+            && meanings.iter().filter_map(Meaning::symbol).all(|it| it.kind() == SymbolKind::Parameter);
+        // Some list a whole override family as one member's references, so only a probe can tell.
+        if listed && !is_parameter {
             return (!self.is_member() && !is_shadowed).then_some(Verdict::Confirmed(Witness::Lsp));
         }
         if facts.is_garbled(token.span.start) {
@@ -75,17 +84,20 @@ impl Judge<'_> {
     pub fn with_probe(&self, candidate: &Candidate, testimony: &Testimony) -> Verdict {
         let Kind::Token(id, meanings) = &candidate.kind else { unreachable!("only tokens are probed") };
         let token = &candidate.source.facts[*id];
-        let landings: Vec<_> = testimony.hits.iter().map(|hit| self.landing(candidate, hit)).collect();
+        let landings: Vec<_> = testimony.hits.iter().map(|hit| self.landing(candidate, meanings, hit)).collect();
         let symbols: Vec<_> = landings.iter().flatten().filter_map(Meaning::symbol).collect();
         let kin = self.closest(symbols.iter().copied());
         let is_decided = |meaning: &Meaning| !matches!(meaning, Meaning::Unknown { .. } | Meaning::Module(_));
-        let all_decided = !landings.is_empty() && landings.iter().all(|it| !it.is_empty() && it.iter().all(is_decided));
+        let all_decided = landings.iter().any(|it| !it.is_empty())
+            && landings.iter().flatten().all(is_decided)
+            && testimony.hits.iter().all(|hit| hit.path.is_some());
         let by_rules = self.closest(meanings.iter().filter_map(Meaning::symbol));
         let in_literal = token.def.is_some_and(|def| is_literal_field(&candidate.source.symbol(def)));
 
         match kin {
             Kin::Same => return Verdict::Confirmed(Witness::Lsp),
             _ if testimony.listed && (symbols.is_empty() || in_literal) => return Verdict::Confirmed(Witness::Lsp),
+            Kin::Forward(to) => return likely(&to),
             Kin::Dispatch(to) => return dispatch(&to, Witness::Lsp),
             _ if testimony.listed && !self.is_shadowed(token, meanings) => {
                 return dispatch(
@@ -105,6 +117,8 @@ impl Judge<'_> {
                 && meanings.iter().any(|it| landings.iter().flatten().any(|at| at == it))
                 && !self.is_member());
         let only_its_variable = token.pun
+            && !matches!(token.form, Form::Member(_))
+            && !(all_decided && candidate.source.has(Traits::COMPILED))
             && self.subject.symbol.kind() == SymbolKind::Field
             && !symbols.iter().any(|it| it.owner().is_some());
         match (kin, by_rules) {
@@ -112,7 +126,7 @@ impl Judge<'_> {
             (_, Kin::Same) if all_decided && may_differ => {
                 likely("scope rules lead here, though the server points elsewhere")
             }
-            (_, Kin::Same | Kin::Dispatch(_)) if !all_decided || may_differ => {
+            (_, Kin::Same | Kin::Forward(_) | Kin::Dispatch(_)) if !all_decided || may_differ => {
                 self.by_syntax(candidate, token, meanings)
             }
             (Kin::Other, Kin::Other) if only_its_variable => {
@@ -123,7 +137,7 @@ impl Judge<'_> {
                 ruled_out("names a module")
             }
             _ if !all_decided => self.by_syntax(candidate, token, meanings),
-            _ if self.may_flow_to(candidate, token) => {
+            _ if self.may_flow_to(candidate, token, &symbols) => {
                 possible("the receiver is also given values of other types", RANK_UNLIKELY)
             }
             _ => Verdict::RuledOut(
@@ -148,7 +162,9 @@ impl Judge<'_> {
                 dispatch(&format!("{}, which the server relates to this", declared.path().join(".")), Witness::Lsp)
             }
             _ if listed => Verdict::Confirmed(Witness::Lsp),
-            Kin::Possible(_) | Kin::Other => Verdict::RuledOut(format!("declares {}", self.name(declared))),
+            Kin::Forward(_) | Kin::Possible(_) | Kin::Other => {
+                Verdict::RuledOut(format!("declares {}", self.name(declared)))
+            }
         })
     }
 
@@ -160,6 +176,7 @@ impl Judge<'_> {
                 return likely("the receiver's type is written nearby");
             }
             Kin::Same => return likely("scope and import rules lead here"),
+            Kin::Forward(to) => return likely(&to),
             Kin::Dispatch(to) => return dispatch(&to, Witness::Syntax),
             Kin::Possible(to) => return possible(&format!("names {to}"), RANK_UNLIKELY),
             Kin::Other => {}
@@ -168,7 +185,8 @@ impl Judge<'_> {
         let needs_receiver = !symbol.source.has(Traits::IMPLICIT_RECEIVER)
             && symbol.owner().is_some_and(|owner| !is_literal(&owner) && owner.kind() != SymbolKind::Enum)
             && symbol.name() == candidate.source.text.slice(candidate.span);
-        let has_receiver = matches!(token.form, Form::Member(_) | Form::Keyword(_));
+        let has_receiver = (token.pun && candidate.source.has(Traits::COMPILED))
+            || matches!(token.form, Form::Member(_) | Form::Keyword(_));
         let weigh = |meaning: &Meaning| match meaning {
             Meaning::Unknown { doubt: Doubt::Unbound | Doubt::Import(_), .. } if needs_receiver && !has_receiver => {
                 ruled_out("a bare name cannot be a member")
@@ -207,7 +225,10 @@ impl Judge<'_> {
     }
 
     /// What a probe's hit stands for. The constructor that a class's name runs is a step towards the class.
-    fn landing(&self, candidate: &Candidate, hit: &Hit) -> Vec<Meaning> {
+    ///
+    /// A symbol of another name counts only if the rules lead there too. Otherwise it is a catch-all such as
+    /// an index signature, or just what a server finds nearest in code that it cannot compile.
+    fn landing(&self, candidate: &Candidate, by_rules: &[Meaning], hit: &Hit) -> Vec<Meaning> {
         let word = candidate.source.text.slice(candidate.span);
         let mut meanings = self.query.landing(hit);
         for meaning in &mut meanings {
@@ -220,20 +241,30 @@ impl Judge<'_> {
                 *decl = class;
             }
         }
+        let is_stray = |it: &Decl| {
+            let is_same = |other: &Meaning| {
+                other
+                    .symbol()
+                    .is_some_and(|other| self.query.linker.canonical(other) == self.query.linker.canonical(it))
+            };
+            it.name() != word && self.kin(it) == Kin::Other && !by_rules.iter().any(is_same)
+        };
+        meanings.retain(|meaning| !meaning.symbol().is_some_and(is_stray));
         meanings
     }
 
-    fn may_flow_to(&self, candidate: &Candidate, token: &Token) -> bool {
+    fn may_flow_to(&self, candidate: &Candidate, token: &Token, landed: &[&Decl]) -> bool {
         let Form::Member(receiver) = token.form else { return false };
-        candidate.source.has(Traits::DYNAMIC)
-            && self.is_member()
-            && flow::is_unsettled(&self.query.linker, self.family, &candidate.source, receiver)
+        let is_loosened = self.is_member() && landed.iter().any(|it| Flow::is_loosened(&candidate.source, it));
+        // Where a function is looked up on a module, only another module could take its place.
+        let could_be_ours = self.is_member() || landed.iter().all(|it| it.owner().is_none());
+        is_loosened || (could_be_ours && self.flow.is_unsettled(&candidate.source, receiver))
     }
 
     fn is_shadowed(&self, token: &Token, meanings: &[Meaning]) -> bool {
         let is_nearer = |other: &Decl| other.source.facts.is_local(other.id) && self.kin(other) == Kin::Other;
         token.form == Form::Name
-            && !(token.pun && self.is_member())
+            && !(token.pun && self.subject.symbol.kind() == SymbolKind::Field)
             && meanings.iter().all(|meaning| meaning.symbol().is_some_and(is_nearer))
     }
 
@@ -249,7 +280,23 @@ impl Judge<'_> {
         let is_lost_copy = other.name() == self.subject.symbol.name()
             && self.query.linker.is_copy(&other.source.file)
             && !other.source.facts.is_local(other.id);
+        let is_namesake = self.subject.escapes && other.name() == self.subject.symbol.name();
+        let holds_it = || {
+            self.query
+                .linker
+                .meanings_of(&other.source, other.def().value)
+                .iter()
+                .any(|it| it.symbol() == Some(&self.subject.symbol))
+        };
         match self.family.kin(&other) {
+            Kin::Other if is_namesake && holds_it() => {
+                Kin::Forward(format!("names {}, which is set to it", other.path().join(".")))
+            }
+            Kin::Other
+                if is_namesake && other.owner().is_some_and(|owner| is_shape(&owner)) && !other.source.is_foreign() =>
+            {
+                Kin::Possible(format!("{}, which the object that it is put on may satisfy", other.path().join(".")))
+            }
             Kin::Other if is_lost_copy => {
                 Kin::Possible(format!("{} in a built or installed copy that matches no source", other.path().join(".")))
             }

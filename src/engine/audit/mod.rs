@@ -20,7 +20,7 @@ use super::query::Query;
 use super::witness::Spot;
 use crate::link::{Decl, Source};
 use crate::lsp::Hit;
-use crate::model::{Aside, Certainty, Role, Span, SymbolKind, Witness};
+use crate::model::{Aside, Certainty, Role, Span, SymbolKind, Witness, some_of};
 use crate::text::word_at;
 use candidates::Candidate;
 pub(super) use family::{Family, is_literal, is_shape};
@@ -40,7 +40,7 @@ pub(super) struct Finding {
     pub source: Arc<Source>,
     pub span: Span,
     pub role: Role,
-    /// It only repeats a use, as a closing tag does.
+    /// It cannot run what it names: a closing tag, or a class that is only tested for.
     pub echo: bool,
     /// What a member is looked up on, in a word.
     pub receiver: Option<String>,
@@ -79,6 +79,8 @@ struct Subject {
     symbol: Decl,
     /// The classes whose construction runs it.
     constructed: Vec<Decl>,
+    /// It is put on an object under its own name.
+    escapes: bool,
 }
 
 impl Subject {
@@ -96,12 +98,18 @@ pub(super) fn audit(query: &Query, symbol: &Decl, constructions: bool) -> Audit 
         SymbolKind::Class if constructions => vec![symbol.clone()],
         _ => Vec::new(),
     };
-    let subject = Subject { symbol: symbol.clone(), constructed };
+    let subject = Subject { symbol: symbol.clone(), constructed, escapes: reach::escapes(symbol) };
 
     query.budget.report("finding the candidates");
     let found = candidates::find(query, &subject);
     let answer = query.ask_references(symbol, &found.sources);
-    let judge = Judge { query, subject: &subject, family: &family, served: answer.is_some() };
+    let judge = Judge {
+        query,
+        subject: &subject,
+        family: &family,
+        flow: flow::Flow::new(&query.linker, &family),
+        served: answer.is_some(),
+    };
     let mut listed = spots(query, &answer.unwrap_or_default());
     for declaration in query.linker.declarations(symbol).iter().take(1) {
         listed.remove(&place(&declaration.source, declaration.def().name.start));
@@ -127,13 +135,30 @@ pub(super) fn audit(query: &Query, symbol: &Decl, constructions: bool) -> Audit 
     };
     let mut findings: Vec<_> = found.candidates.iter().zip(heard).zip(early).map(decide).collect();
 
+    inherit_verdicts(&found.candidates, &mut findings);
+
     let runs_it = |it: &Finding| symbol.kind() != SymbolKind::Constructor || it.role == Role::Call;
     let extras: Vec<_> = listed.into_values().filter_map(beyond_candidates).filter(runs_it).collect();
     let taken: FxHashSet<_> =
         extras.iter().map(|it| query.location(it.source.path(), &it.source.text, it.span.start)).collect();
     let mentions: Vec<_> = found.mentions.into_iter().filter(|mention| !taken.contains(&mention.location)).collect();
     findings.extend(extras);
-    Audit { implicit: implicit_caller(query, symbol, &family, &mentions), findings, mentions }
+    let passed = found.passed.iter().map(|it| format!("{}:{}", it.path, it.line));
+    let passed =
+        (!found.passed.is_empty()).then(|| format!("its class is passed on as a value at {}", some_of(passed)));
+    Audit { implicit: implicit_caller(query, symbol, &family, &mentions).or(passed), findings, mentions }
+}
+
+/// A destructured name is as sure as the key that it was taken from.
+fn inherit_verdicts(candidates: &[Candidate], findings: &mut [Finding]) {
+    let index: FxHashMap<_, _> =
+        candidates.iter().enumerate().map(|(index, it)| (place(&it.source, it.span.start), index)).collect();
+    for (at, candidate) in candidates.iter().enumerate() {
+        let key = candidate.taken_from().and_then(|(source, key)| index.get(&place(source, key.start)));
+        if let Some(&key) = key.filter(|_| matches!(findings[at].verdict, Verdict::Possible { .. })) {
+            findings[at].verdict = findings[key].verdict.clone();
+        }
+    }
 }
 
 type Place = (*const Source, u32);

@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 
 use crate::engine::query::Query;
 use crate::link::{Decl, Doubt, Meaning, Resolution, Source};
-use crate::model::{Language, Span, SymbolKind};
-use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, ScopeId, Traits, WHOLE_EXPORT};
+use crate::model::{Language, Role, Span, SymbolKind};
+use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, ScopeId, Token, Traits, WHOLE_EXPORT};
 use crate::workspace::File;
 
 pub(in crate::engine) struct Reach<'a> {
@@ -201,10 +201,32 @@ impl<'a> Reach<'a> {
     }
 }
 
+/// Whether a function is put on an object under its own name, as in `return { login }`, so that code out
+/// of its scope can call it by that name.
+pub(super) fn escapes(symbol: &Decl) -> bool {
+    let (source, def) = (&symbol.source, symbol.def());
+    let is_key = |token: &Token| {
+        token.pun
+            || (matches!(token.form, Form::Member(_))
+                && matches!(token.role, Role::Write | Role::Definition)
+                && token.span != def.name)
+    };
+    let is_function =
+        def.kind.is_callable() || (def.kind == SymbolKind::Variable && matches!(def.value, Expr::Call(_)));
+    let mut visible = source.facts.tokens_in(source.facts[def.scope].span);
+    is_function
+        && !def.is(Flags::MEMBER)
+        && !source.has(Traits::COMPILED)
+        && visible.any(|(id, token)| is_key(token) && source.word(id) == symbol.name())
+}
+
 /// Whether scope rules keep every use of the symbol inside its own file.
 fn is_confined(symbol: &Decl) -> bool {
     let (facts, def, rules) = (&symbol.source.facts, symbol.def(), symbol.rules());
     if def.kind == SymbolKind::Parameter && rules.has(Traits::KEYWORD_ARGUMENTS) {
+        return false;
+    }
+    if escapes(symbol) {
         return false;
     }
     if facts.is_local(symbol.id) || symbol.name().starts_with('#') {

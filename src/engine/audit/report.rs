@@ -100,7 +100,7 @@ pub(in crate::engine) fn note_doubts(query: &Query, findings: &[&Finding]) {
         ));
     }
     if undecided.iter().any(|it| query.is_held_back(&it.source)) {
-        let message = "the server ran without this workspace's own interpreter or settings";
+        let message = "the server ran without the features that run this workspace's code, or without its settings";
         query.gap(Gap::new(GapKind::Untrusted, message, "symnav trust"));
     }
     if !unparsed.is_empty() {

@@ -5,6 +5,7 @@
 [(identifier) (shorthand_property_identifier) (shorthand_property_identifier_pattern)] @token
 [(property_identifier) (private_property_identifier)] @property
 (shorthand_property_identifier) @pun
+(binary_expression operator: "instanceof" right: (_) @echo)
 (this) @this
 (super) @super
 [(comment) (regex) (hash_bang_line) (statement_identifier)] @comment
@@ -37,6 +38,7 @@
 ] @scope.function
 [(class_declaration) (class)] @scope.members
 (object) @scope.object
+(object [(spread_element) (shorthand_property_identifier)]) @flag.open
 [(statement_block) (for_statement) (for_in_statement) (catch_clause) (switch_body)] @scope.block
 
 ; Definitions
@@ -95,6 +97,8 @@
 (export_statement "export" . declaration: [(_ name: (_) @name) (_ (variable_declarator name: (_) @name))]) @export
 ((export_statement "default" declaration: (_ name: (_) @name)) @export (#set! default))
 ((export_statement value: (_) @value) @export (#set! default))
+((export_statement value: (call_expression arguments: (arguments . (function_expression name: (_)) @value))) @export
+  (#set! default))
 ((export_statement "default" @name value: (class !name body: (_) @body) @value) @define.class
   (#set! nameless) (#set! unbound))
 ((export_statement "default" @name value: [(function_expression !name body: (_) @body) (arrow_function body: (_) @body) (object)] @value) @define.variable
@@ -115,3 +119,10 @@
   (#eq? @_exports "module.exports") (#set! nameless) (#set! unbound))
 ((assignment_expression left: (member_expression object: (_) @_exports property: (_) @name) right: (_) @value) @export @define.variable
   (#any-of? @_exports "exports" "module.exports") (#set! unbound))
+
+; A function that is assigned to an object is that object's method.
+
+((assignment_expression
+  left: (member_expression object: (identifier) @owner property: (_) @name)
+  right: [(function_expression body: (_) @body) (arrow_function body: (_) @body)] @value) @define.variable
+  (#not-eq? @owner "module"))

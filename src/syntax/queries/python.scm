@@ -27,6 +27,11 @@
 (raise_statement . [(identifier) (attribute)] @role.call)
 (augmented_assignment left: (attribute) @role.write)
 (delete_statement (attribute) @role.write)
+(except_clause value: (_) @echo)
+((call function: (identifier) @_test arguments: (argument_list (_) . [(identifier) (attribute) (tuple)] @echo))
+  (#any-of? @_test "isinstance" "issubclass"))
+((call function: (attribute attribute: (identifier) @_test) arguments: (argument_list . [(identifier) (attribute)] @echo))
+  (#match? @_test "^(raises|assertRaises.*)$"))
 
 ; Types. A string in a type is parsed as code, unless it is a literal type or an annotation's metadata.
 
@@ -44,6 +49,7 @@
   (#match? @_generic "(^|\\.)(Optional|Union|List|Dict|Set|Tuple|Type|Callable|Sequence|Mapping|Iterable|Iterator)$"))
 ((call function: (_) @_function arguments: (argument_list . (string) @region.type))
   (#match? @_function "(^|\\.)cast$"))
+(class_definition superclasses: (argument_list (subscript subscript: (string) @region.type)))
 ((keyword_argument name: (identifier) @_keyword value: (string) @region.type)
   (#eq? @_keyword "bound"))
 ((assignment type: (_) @_type right: (_) @region.type)

@@ -293,6 +293,11 @@ impl Query<'_> {
             servers.iter().filter_map(|(name, _)| Launch::new(name, self.config, env, self.snapshot, project)).collect()
         };
         let route = installed();
+        if servers.is_empty() {
+            let message =
+                format!("no language server is set up for {}, so its sites rest on syntax alone", language.name());
+            self.gap(Gap::new(GapKind::NoServer, message, "describe one in a file in symnav's lsp-configs folder"));
+        }
         let Some(&(name, spec)) = servers.first().filter(|_| route.is_empty()) else { return route };
         let mut why = format!("{name} is not installed");
         if self.request.install_servers && self.routes.abandoned.lock().insert((name.to_owned(), "install".into())) {

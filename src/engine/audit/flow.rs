@@ -46,7 +46,7 @@ impl<'a> Flow<'a> {
                 .iter()
                 .any(|it| source.text.as_str().contains(&format!("{it}<{}", owner.name())))
         };
-        source.has(Traits::STRUCTURAL) && member.owner().is_some_and(holds)
+        source.has(Traits::STRUCTURAL) && member.owner().filter(|owner| !owner.def().is_anonymous()).is_some_and(holds)
     }
 
     fn variable(&self, variable: &Decl) -> bool {

@@ -84,7 +84,10 @@ macro_rules! cases {
 
 cases! {
     python with [Server::TY, Server::PYRIGHT] {
+        a_class_passed_as_a_value_is_a_gap
         a_reassigned_receiver_is_possible
+        a_receiver_may_be_replaced_from_elsewhere
+        a_script_imports_its_neighbour_first
         a_stub_and_its_source_are_one_symbol
         aliases_are_followed_through_reexports
         base_classes_dispatch_both_ways
@@ -117,7 +120,9 @@ cases! {
         untyped_receivers_are_possible
     }
     typescript with [Server::TSGO, Server::TSSERVER] {
+        a_local_function_escapes_on_an_object
         aliases_are_followed_through_reexports
+        an_object_with_unknown_members_may_fit
         callees_descend_to_a_depth_and_mark_cycles
         callers_are_credited_to_the_nearest_name
         callers_climb_to_a_depth_and_mark_cycles
@@ -126,6 +131,7 @@ cases! {
         constructors_are_called_through_classes
         declarations_of_one_symbol_are_joined
         default_exports_go_by_any_name
+        destructured_exports_are_symbols
         files_outside_the_tsconfig_are_confirmed
         ignored_files_count_when_tracked_or_imported
         implementations_are_found_down_and_up
@@ -143,9 +149,12 @@ cases! {
         templates_are_code_and_strings_are_mentions
         unnamed_calls_are_an_implicit_gap
         uses_have_roles
+        wrapped_and_platform_exports_are_followed
     }
     javascript with [Server::TSGO, Server::TSSERVER] {
+        a_broken_manifest_is_a_gap
         a_declaration_file_and_its_source_are_one_symbol
+        assigned_functions_are_symbols
         callees_and_subclasses_cross_require
         commonjs_modules_can_be_one_function
         commonjs_names_are_followed
@@ -175,6 +184,7 @@ cases! {
     }
     c with [Server::CLANGD_FOR_C] {
         a_header_and_its_body_are_one_symbol
+        annotated_and_partial_headers_are_read
         call_trees_go_both_ways
         code_outside_the_active_build_is_listed
         columns_count_characters

@@ -4,11 +4,14 @@
 
 mod c;
 mod copies;
+mod global;
 mod go;
 mod members;
 mod names;
+mod namespaces;
 mod npm;
 mod python;
+mod ruby;
 mod rust;
 mod source;
 mod tsconfig;
@@ -104,10 +107,19 @@ impl Linkage {
     fn of(language: Option<Language>) -> &'static Linkage {
         match language {
             Some(Language::Python) => &python::LINKAGE,
-            Some(Language::TypeScript | Language::Tsx | Language::JavaScript) => &npm::LINKAGE,
+            Some(Language::TypeScript | Language::Tsx | Language::JavaScript | Language::Svelte | Language::Vue) => {
+                &npm::LINKAGE
+            }
             Some(Language::Rust) => &rust::LINKAGE,
             Some(Language::Go) => &go::LINKAGE,
             Some(Language::C | Language::Cpp) => &c::LINKAGE,
+            Some(Language::Java | Language::Kotlin | Language::Scala | Language::CSharp | Language::Php) => {
+                &namespaces::LINKAGE
+            }
+            Some(Language::Ruby) => &ruby::LINKAGE,
+            Some(
+                Language::Swift | Language::Lua | Language::Bash | Language::Dart | Language::Elixir | Language::Zig,
+            ) => &global::LINKAGE,
             None => &Linkage::NONE,
         }
     }

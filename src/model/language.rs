@@ -15,6 +15,20 @@ pub enum Language {
     Go,
     C,
     Cpp,
+    Java,
+    Kotlin,
+    Scala,
+    CSharp,
+    Php,
+    Ruby,
+    Svelte,
+    Vue,
+    Swift,
+    Lua,
+    Bash,
+    Dart,
+    Elixir,
+    Zig,
 }
 
 struct Traits {
@@ -46,10 +60,30 @@ pub enum ServerRoot {
 }
 
 impl Language {
-    pub const ALL: [Language; 8] = {
-        use Language::{C, Cpp, Go, JavaScript, Python, Rust, Tsx, TypeScript};
-        [Python, TypeScript, Tsx, JavaScript, Rust, Go, C, Cpp]
-    };
+    pub const ALL: [Language; 22] = [
+        Language::Python,
+        Language::TypeScript,
+        Language::Tsx,
+        Language::JavaScript,
+        Language::Rust,
+        Language::Go,
+        Language::C,
+        Language::Cpp,
+        Language::Java,
+        Language::Kotlin,
+        Language::Scala,
+        Language::CSharp,
+        Language::Php,
+        Language::Ruby,
+        Language::Svelte,
+        Language::Vue,
+        Language::Swift,
+        Language::Lua,
+        Language::Bash,
+        Language::Dart,
+        Language::Elixir,
+        Language::Zig,
+    ];
 
     fn traits(self) -> Traits {
         let (name, family, extensions, interpreters): (_, _, &[&str], &[&str]) = match self {
@@ -64,18 +98,32 @@ impl Language {
             Language::Cpp => {
                 ("cpp", Language::C, &["cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inl", "ipp", "tpp"], &[])
             }
+            Language::Java => ("java", self, &["java"], &[]),
+            Language::Kotlin => ("kotlin", Language::Java, &["kt", "kts"], &[]),
+            Language::Scala => ("scala", Language::Java, &["scala", "sc"], &[]),
+            Language::CSharp => ("csharp", self, &["cs"], &[]),
+            Language::Php => ("php", self, &["php"], &["php"]),
+            Language::Ruby => ("ruby", self, &["rb", "rake", "gemspec"], &["ruby"]),
+            Language::Svelte => ("svelte", Language::TypeScript, &["svelte"], &[]),
+            Language::Vue => ("vue", Language::TypeScript, &["vue"], &[]),
+            Language::Swift => ("swift", self, &["swift"], &[]),
+            Language::Lua => ("lua", self, &["lua"], &["lua", "luajit"]),
+            Language::Bash => ("bash", self, &["sh", "bash"], &["sh", "bash"]),
+            Language::Dart => ("dart", self, &["dart"], &[]),
+            Language::Elixir => ("elixir", self, &["ex", "exs"], &["elixir"]),
+            Language::Zig => ("zig", self, &["zig"], &[]),
         };
         Traits { name, family, extensions, interpreters }
     }
 
     pub fn layout(self) -> Layout {
-        let (manifests, inputs, server_root): (&[&str], &[&str], _) = match self {
+        let (manifests, inputs, server_root): (&[&str], &[&str], _) = match self.family() {
             Language::Python => (
                 &["pyproject.toml", "setup.py", "setup.cfg", "pyrightconfig.json", "ty.toml"],
                 &["uv.lock", "poetry.lock"],
                 ServerRoot::Project,
             ),
-            Language::TypeScript | Language::Tsx | Language::JavaScript => (
+            Language::TypeScript => (
                 &["tsconfig.json", "jsconfig.json", "package.json"],
                 &["tsconfig*.json", "package-lock.json", "pnpm-*.yaml", "yarn.lock"],
                 ServerRoot::Repo,
@@ -88,11 +136,12 @@ impl Language {
             Language::Go => {
                 (&["go.mod"], &["go.sum", "go.work*"], ServerRoot::Workspace { file: "go.work", marker: "use" })
             }
-            Language::C | Language::Cpp => (
+            Language::C => (
                 &["compile_commands.json", "build/compile_commands.json"],
                 &["compile_flags.txt", ".clangd"],
                 ServerRoot::Project,
             ),
+            _ => (&[], &[], ServerRoot::Repo),
         };
         Layout { manifests, inputs, server_root }
     }

@@ -2,18 +2,32 @@
 //!
 //! Nothing here looks at a second file, so facts depend on a file's content and language alone.
 
+mod bash;
 mod bind;
 mod build;
 mod c;
 mod captures;
+mod csharp;
+mod dart;
 mod describe;
+mod elixir;
 mod facts;
 mod go;
+mod java;
 mod javascript;
+mod kotlin;
+mod lua;
 mod parse;
+mod php;
 mod plain;
 mod python;
+mod ruby;
 mod rust;
+mod scala;
+mod svelte;
+mod swift;
+mod vue;
+mod zig;
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -113,5 +127,19 @@ pub fn rules(language: Language) -> &'static Rules {
         Language::Go => &go::GO,
         Language::C => &c::C,
         Language::Cpp => &c::CPP,
+        Language::Java => &java::RULES,
+        Language::Kotlin => &kotlin::RULES,
+        Language::Scala => &scala::RULES,
+        Language::CSharp => &csharp::RULES,
+        Language::Php => &php::RULES,
+        Language::Ruby => &ruby::RULES,
+        Language::Svelte => &svelte::RULES,
+        Language::Vue => &vue::RULES,
+        Language::Swift => &swift::RULES,
+        Language::Lua => &lua::RULES,
+        Language::Bash => &bash::RULES,
+        Language::Dart => &dart::RULES,
+        Language::Elixir => &elixir::RULES,
+        Language::Zig => &zig::RULES,
     }
 }

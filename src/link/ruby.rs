@@ -1,0 +1,5 @@
+//! Linkage.
+
+use super::Linkage;
+
+pub(super) static LINKAGE: Linkage = Linkage::NONE;

@@ -1,0 +1,18 @@
+//! Kotlin.
+
+use std::sync::OnceLock;
+
+use super::{Rules, Traits};
+
+pub(super) static RULES: Rules = Rules {
+    grammar: || tree_sitter_kotlin_ng::LANGUAGE.into(),
+    query_files: &[include_str!("queries/kotlin.scm")],
+    compiled: OnceLock::new(),
+    repair: |_| {},
+    embedded: |_, _, _| Vec::new(),
+    constructors: &[],
+    own_class: &[],
+    marker_bases: &[],
+    traits: Traits::empty(),
+    implicit_caller: |_| None,
+};

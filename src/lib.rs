@@ -14,6 +14,8 @@ mod mcp;
 mod model;
 mod process;
 mod render;
+mod search;
+mod store;
 mod syntax;
 mod text;
 mod workspace;

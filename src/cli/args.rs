@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::model::{Sources, timeout_from_seconds};
+use crate::model::{Language, Mode, Sources, SymbolKind, Tests, from_word, timeout_from_seconds};
 
 const TARGET: &str = "name, Type.method, path:Type.method, path:LINE:COLUMN, package#export, or an id from an answer";
 
@@ -50,6 +50,26 @@ pub(super) struct Options {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
+    /// Find symbols by name, code and docs by their words, or lines by /regex/
+    Search {
+        #[arg(allow_hyphen_values = true)]
+        query: String,
+        /// auto, symbol, text or regex
+        #[arg(long, default_value = "auto", value_parser = from_word::<Mode>)]
+        mode: Mode,
+        /// Only this kind, such as function, method, class or section
+        #[arg(long, value_parser = from_word::<SymbolKind>)]
+        kind: Option<SymbolKind>,
+        /// Only this language
+        #[arg(long, value_parser = from_word::<Language>)]
+        language: Option<Language>,
+        /// Only paths that hold this text or match this glob
+        #[arg(long)]
+        path: Option<String>,
+        /// include, exclude or only
+        #[arg(long, default_value = "include", value_parser = from_word::<Tests>)]
+        tests: Tests,
+    },
     /// List every use of a symbol
     References {
         #[arg(help = TARGET)]
@@ -97,6 +117,8 @@ pub(super) enum Command {
         #[arg(help = TARGET)]
         target: String,
     },
+    /// Build or update the index now
+    Index,
     /// Show how much of the workspace answers can cover
     Status,
     /// Serve these questions over MCP on standard input and output

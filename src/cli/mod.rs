@@ -6,14 +6,16 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Context;
 use clap::Parser;
+use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::json;
 
 use crate::engine::{self, Budget, Engine, Progress};
 use crate::mcp;
-use crate::model::{DEFAULT_TIMEOUT, Environment, Error, ErrorKind, Question, Request, Result};
+use crate::model::{DEFAULT_TIMEOUT, Environment, Error, ErrorKind, Filters, Question, Request, Result};
 use crate::render::{self, Format, Paging};
 use args::{Cli, Command, Options, Servers};
 
@@ -59,7 +61,8 @@ fn run(cli: Cli, format: Format) -> Result<String> {
 
 async fn execute(engine: &Arc<Engine>, cli: Cli, dir: &Path, env: Environment, format: Format) -> Result<String> {
     let Options { limit, cursor, timeout, sources, install_servers, .. } = cli.options;
-    let (timeout, sources) = (timeout.unwrap_or(DEFAULT_TIMEOUT), sources.unwrap_or_default());
+    let patience = if matches!(cli.command, Command::Index) { Duration::from_hours(24) } else { DEFAULT_TIMEOUT };
+    let (timeout, sources) = (timeout.unwrap_or(patience), sources.unwrap_or_default());
     let question = match cli.command {
         Command::References { target, ruled_out, mentions } => Question::References { target, ruled_out, mentions },
         Command::Callers { target, depth } => Question::Callers { target, depth },
@@ -68,6 +71,10 @@ async fn execute(engine: &Arc<Engine>, cli: Cli, dir: &Path, env: Environment, f
         Command::Implementations { target, up } => Question::Implementations { target, up },
         Command::Outline { path } => Question::Outline { path },
         Command::Diagnostics { paths } => Question::Diagnostics { paths },
+        Command::Search { query, mode, kind, language, path, tests } => {
+            Question::Search { query, mode, filters: Filters { kind, language, path, tests } }
+        }
+        Command::Index => Question::Index,
         Command::Status => Question::Status,
         Command::Mcp => {
             mcp::serve(
@@ -92,7 +99,15 @@ async fn execute(engine: &Arc<Engine>, cli: Cli, dir: &Path, env: Environment, f
             });
         }
     };
-    let request = Request { dir: dir.to_owned(), env, question, sources, install_servers, continued: cursor.is_some() };
+    let request = Request {
+        dir: dir.to_owned(),
+        env,
+        question,
+        sources,
+        install_servers,
+        continued: cursor.is_some(),
+        background: false,
+    };
     let answer = engine.answer(request, Budget::new(timeout, progress())).await?;
     render::answer(&answer, format, &Paging { limit, cursor, roomy: format == Format::Json })
 }
@@ -107,10 +122,15 @@ fn environment(here: &Path) -> Environment {
     env
 }
 
-/// Only a download takes long enough to be worth a line.
+/// Only downloads and indexing take long enough to be worth showing. The bar is drawn only on a terminal.
 fn progress() -> Progress {
-    Box::new(|doing| {
-        if doing.starts_with("installing") {
+    let bar = std::sync::OnceLock::new();
+    Box::new(move |doing, share| {
+        if let Some((done, total)) = share {
+            let bar = bar.get_or_init(|| ProgressBar::new(0).with_finish(ProgressFinish::AndClear));
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        } else if doing.starts_with("installing") {
             writeln!(io::stderr(), "{doing}").ok();
         }
     })

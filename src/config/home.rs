@@ -37,10 +37,15 @@ impl Home {
         self.data.join("servers")
     }
 
-    /// Where a server keeps what it builds for the project at `root`.
-    pub fn cache(&self, server: &str, root: &Path) -> PathBuf {
+    /// Everything in this folder can be made again.
+    pub fn caches(&self) -> PathBuf {
+        self.data.join("cache")
+    }
+
+    /// Where a server, or search, keeps what it builds for the project at `root`.
+    pub fn cache(&self, owner: &str, root: &Path) -> PathBuf {
         let hash = rustc_hash::FxBuildHasher.hash_one(root);
-        self.data.join("cache").join(server).join(format!("{hash:016x}"))
+        self.caches().join(owner).join(format!("{hash:016x}"))
     }
 
     pub(super) fn config_file(&self) -> PathBuf {

@@ -7,6 +7,7 @@ mod trust;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -20,9 +21,16 @@ use crate::model::{Environment, Error, ErrorKind, Language, Result};
 use crate::text::Text;
 
 pub const WORKSPACE_FILE: &str = "symnav.toml";
+const DEFAULT_CACHE_LIMIT: u64 = 4_000_000_000;
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
 static BUILT_IN: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/lsp-configs");
+
+static BUILT_IN_SERVERS: LazyLock<BTreeMap<String, ServerSpec>> = LazyLock::new(|| {
+    let spec =
+        |file: &include_dir::File| toml::from_slice(file.contents()).expect("a test loads every built-in server");
+    BUILT_IN.files().map(|file| (stem(file.path()), spec(file))).collect()
+});
 
 #[derive(Debug)]
 pub struct Config {
@@ -33,6 +41,8 @@ pub struct Config {
     pub ignore: Vec<String>,
     /// The keys of the workspace's own config that were set aside for lack of trust.
     pub withheld: Vec<String>,
+    /// The cap on the cache folder, in bytes.
+    pub cache_limit: u64,
     chosen: BTreeMap<Language, String>,
 }
 
@@ -46,6 +56,7 @@ struct Settings {
     ignore: Vec<Spanned<String>>,
     #[serde(default)]
     server: BTreeMap<String, ServerSpec>,
+    cache_limit_mb: Option<u32>,
 }
 
 /// The same file with its servers untyped, so that only the keys that it sets are merged.
@@ -60,12 +71,16 @@ impl Config {
     pub fn load(root: Option<&Path>, env: &Environment) -> Result<Config> {
         let home = Home::locate(env)?;
         let trusted = root.map_or(Ok(false), |root| trust::is_trusted(&home, root))?;
-        let servers = BUILT_IN.files().map(|file| {
-            let spec = toml::from_slice(file.contents()).expect("a test loads every built-in server");
-            (stem(file.path()), spec)
-        });
-        let (servers, chosen) = (servers.collect(), BTreeMap::new());
-        let mut config = Config { home, trusted, servers, ignore: Vec::new(), withheld: Vec::new(), chosen };
+        let (servers, chosen) = (BUILT_IN_SERVERS.clone(), BTreeMap::new());
+        let mut config = Config {
+            home,
+            trusted,
+            servers,
+            ignore: Vec::new(),
+            withheld: Vec::new(),
+            cache_limit: DEFAULT_CACHE_LIMIT,
+            chosen,
+        };
 
         for path in config.home.server_overrides() {
             let Some(file) = ConfigFile::read(&path)? else { continue };
@@ -119,6 +134,11 @@ impl Config {
             } else {
                 self.choose(*language, name.get_ref()).map_err(|why| file.error(name.span().start, &why))?;
             }
+        }
+        match settings.cache_limit_mb {
+            Some(megabytes) if trusted => self.cache_limit = u64::from(megabytes) * 1_000_000,
+            Some(_) => self.withheld.push("cache_limit_mb".to_owned()),
+            None => {}
         }
         for pattern in settings.ignore {
             let checked = ignore::gitignore::GitignoreBuilder::new("").add_line(None, pattern.get_ref()).map(drop);

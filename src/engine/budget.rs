@@ -8,8 +8,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::model::{ErrorKind, Result};
 
-/// Told what the engine is doing, in words for a person.
-pub type Progress = Box<dyn Fn(&str) + Send + Sync>;
+/// Told what the engine is doing, in words for a person, and how many of how many steps are done.
+pub type Progress = Box<dyn Fn(&str, Option<(usize, usize)>) + Send + Sync>;
 
 /// The most that is held back from the servers, to write the answer in.
 const MAX_RESERVE: Duration = Duration::from_millis(500);
@@ -59,7 +59,14 @@ impl Budget {
 
     pub(super) fn report(&self, doing: &str) {
         tracing::debug!("{doing}");
-        (self.progress)(doing);
+        (self.progress)(doing, None);
+    }
+
+    /// Passes on about a hundred of the steps.
+    pub(super) fn report_share(&self, doing: &str, done: usize, total: usize) {
+        if done == total || done.is_multiple_of(total / 100 + 1) {
+            (self.progress)(doing, Some((done, total)));
+        }
     }
 
     /// Blocks on `work` until it is done, time runs out or the request is cancelled.

@@ -7,9 +7,11 @@ mod callers;
 mod definition;
 mod diagnostics;
 mod implementations;
+mod index;
 mod outline;
 mod query;
 mod references;
+mod search;
 mod setup;
 mod status;
 mod target;
@@ -18,7 +20,7 @@ mod witness;
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -31,17 +33,20 @@ use crate::link::SourceCache;
 use crate::lsp::Pool;
 use crate::model::{Answer, ErrorKind, Gap, GapKind, Question, Request, Result, Sources};
 use crate::workspace::{self, Snapshot, Workspace};
+use index::Index;
 use query::Query;
 
 /// How often an answer is started over because the tree changed under it.
 const MAX_ATTEMPTS: usize = 3;
 const KEPT_ANSWERS: usize = 4;
 const MAX_THREADS: usize = 8;
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS)));
 const STACK_BYTES: usize = 32 << 20;
 
 #[derive(Default)]
 pub struct Engine {
-    workspaces: Mutex<FxHashMap<PathBuf, Arc<Workspace>>>,
+    workspaces: Mutex<FxHashMap<PathBuf, (Arc<Workspace>, Arc<Index>)>>,
     sources: Arc<SourceCache>,
     servers: Pool,
     /// The latest answers, from which later pages are cut.
@@ -61,9 +66,11 @@ impl Engine {
         let engine = Arc::clone(self);
         let _abandoned = budget.cancel_on_drop();
         let work = tokio::task::spawn_blocking(move || {
-            let count = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
-            let threads = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
-            threads.map_err(anyhow::Error::from)?.install(|| engine.answer_now(&request, &budget))
+            let runtime = tokio::runtime::Handle::current();
+            threads(*CORES)?.install(|| {
+                let _inside = runtime.enter();
+                engine.answer_now(&request, &budget)
+            })
         });
         work.await.unwrap_or_else(|panic| Err(ErrorKind::Failure.because(format!("this is a bug in symnav: {panic}"))))
     }
@@ -77,8 +84,8 @@ impl Engine {
         let dir = workspace::real_dir(&request.dir)?;
         let root = workspace::find_root(&dir, &request.env)?;
         let config = Config::load(Some(&root), &request.env)?;
-        let workspace =
-            Arc::clone(self.workspaces.lock().entry(root.clone()).or_insert_with(|| Arc::new(Workspace::new(root))));
+        let open = || (Arc::new(Workspace::new(root.clone())), Arc::new(Index::new(&config.home)));
+        let (workspace, index) = self.workspaces.lock().entry(root.clone()).or_insert_with(open).clone();
         let asked = (dir.clone(), request.question.clone(), request.sources);
 
         let mut attempt = 0;
@@ -91,7 +98,7 @@ impl Engine {
             if let Some(recent) = self.recent.lock().iter().find(is_same).filter(|_| request.continued) {
                 return Ok(Arc::clone(&recent.answer));
             }
-            let outcome = ask(&Query::new(self, request, budget, &config, &dir, &snapshot));
+            let outcome = ask(&Query::new(self, request, budget, &config, &dir, &snapshot, &index));
             budget.check_cancelled()?;
             // Servers read the disk for themselves, so the answer holds only if the tree has stood still.
             workspace.snapshot(&config, &request.env)?;
@@ -99,12 +106,21 @@ impl Engine {
                 continue;
             }
             let answer = Arc::new(if snapshot.is_outdated() { with_change_noted(outcome?) } else { outcome? });
+            if request.background {
+                index.refresh_in_background(&snapshot, &config);
+            }
             let mut recent = self.recent.lock();
             recent.push_front(Recent { snapshot: Arc::downgrade(&snapshot), asked, answer: Arc::clone(&answer) });
             recent.truncate(KEPT_ANSWERS);
             return Ok(answer);
         }
     }
+}
+
+fn threads(count: usize) -> anyhow::Result<rayon::ThreadPool> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES);
+    // The panic has been printed, and background work is not worth the process.
+    Ok(builder.panic_handler(drop).build()?)
 }
 
 fn ask(query: &Query) -> Result<Answer> {
@@ -120,6 +136,8 @@ fn ask(query: &Query) -> Result<Answer> {
         }
         Question::Outline { path } => Answer::Outline(outline::outline(query, path)?),
         Question::Diagnostics { paths } => Answer::Diagnostics(diagnostics::diagnostics(query, paths)?),
+        Question::Search { query: text, mode, filters } => Answer::Search(search::search(query, text, *mode, filters)?),
+        Question::Index => Answer::Index(index::index(query)?),
         Question::Status => Answer::Status(status::status(query)),
     })
 }

@@ -4,20 +4,14 @@ use super::query::Query;
 use super::target;
 use crate::link::Decl;
 use crate::model::{Entry, Gap, GapKind, Outline, Result, SymbolKind, some_of};
-use crate::syntax::{Flags, ScopeKind, describe};
+use crate::syntax::{Def, Flags, ScopeKind, describe};
 
 pub(super) fn outline(query: &Query, path: &str) -> Result<Outline> {
     let source = target::source_named(query, path)?;
     let mut symbols: Vec<_> = source.symbols().filter_map(|symbol| Some((depth(&symbol)?, symbol))).collect();
     symbols.sort_by_key(|(_, symbol)| symbol.def().name);
     let entry = |(depth, symbol): (u32, Decl)| {
-        // Of a prototype and its body, or of overloads and their implementation, the body says more.
-        let defs = source.facts.declarations(symbol.id).map(|id| &source.facts[id]);
-        let def = defs
-            .filter(|def| def.body.is_some())
-            .last()
-            .filter(|_| symbol.def().body.is_none())
-            .unwrap_or(symbol.def());
+        let def = fullest(&symbol);
         let location = query.location(source.path(), &source.text, def.name.start);
         Entry {
             symbol: crate::model::Symbol { location, ..query.symbol(&symbol) },
@@ -45,8 +39,14 @@ pub(super) fn outline(query: &Query, path: &str) -> Result<Outline> {
     })
 }
 
+/// Of a prototype and its body, or of overloads and their implementation, the body says more.
+pub(super) fn fullest(symbol: &Decl) -> &Def {
+    let facts = &symbol.source.facts;
+    facts.declarations(symbol.id).map(|id| &facts[id]).find(|def| def.body.is_some()).unwrap_or(symbol.def())
+}
+
 /// How deep a symbol is nested, unless it is local, a key in some data, or part of something that is.
-fn depth(symbol: &Decl) -> Option<u32> {
+pub(super) fn depth(symbol: &Decl) -> Option<u32> {
     let (facts, def) = (&symbol.source.facts, symbol.def());
     let is_data = facts[def.scope].kind == ScopeKind::Object && !def.kind.is_callable();
     let is_import = def.is(Flags::ALIAS) && def.kind != SymbolKind::Variable;

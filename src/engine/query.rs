@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::index::Index;
 use super::witness::Routes;
 use super::{Budget, Engine};
 use crate::config::Config;
@@ -27,6 +28,7 @@ pub(super) struct Query<'a> {
     /// The folder that was asked from, with its links resolved.
     pub dir: &'a Path,
     pub snapshot: &'a Arc<Snapshot>,
+    pub index: &'a Index,
     pub linker: Linker,
     pub routes: Routes,
     scans: Mutex<FxHashMap<BTreeSet<String>, Arc<Scan>>>,
@@ -45,6 +47,7 @@ impl<'a> Query<'a> {
         config: &'a Config,
         dir: &'a Path,
         snapshot: &'a Arc<Snapshot>,
+        index: &'a Index,
     ) -> Query<'a> {
         let withheld = (!config.withheld.is_empty()).then(|| {
             format!("symnav.toml sets {}, which is ignored until you run `symnav trust`", some_of(&config.withheld))
@@ -56,7 +59,13 @@ impl<'a> Query<'a> {
             config,
             dir,
             snapshot,
-            linker: Linker::new(Arc::clone(snapshot), Arc::clone(&engine.sources), request.env.clone()),
+            index,
+            linker: Linker::new(
+                Arc::clone(snapshot),
+                Arc::clone(&engine.sources),
+                Arc::clone(&index.store),
+                request.env.clone(),
+            ),
             routes: Routes::default(),
             scans: Mutex::default(),
             imported: Mutex::default(),
@@ -75,7 +84,9 @@ impl<'a> Query<'a> {
     }
 
     pub fn notes(&self) -> Vec<String> {
-        self.notes.lock().iter().cloned().collect()
+        let mut notes = self.notes.lock();
+        notes.extend(self.index.take_notices());
+        notes.iter().cloned().collect()
     }
 
     /// The coverage of results with these certainties, with every gap met on the way to them.
@@ -143,7 +154,7 @@ impl<'a> Query<'a> {
             }
         }
         if late > 0 {
-            self.gap(Gap::timeout(format!("time ran out before reading {} with the name", count(late, "file"))));
+            self.gap(Gap::timeout(format!("time ran out before reading {} that match", count(late, "file"))));
         }
         sources
     }

@@ -45,7 +45,7 @@ pub async fn install_servers(
     wanted.sort_unstable();
     wanted.dedup();
     for name in &wanted {
-        progress(&format!("installing {name}"));
+        progress(&format!("installing {name}"), None);
         let spec = &config.servers[*name];
         if spec.install.is_some() || lsp::locate(name, spec, &config.home, env).is_none() {
             lsp::install(name, spec, &config.home, env).await?;

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::query::Query;
-use crate::lsp;
 use crate::model::{Language, LanguageStatus, RepoStatus, SkippedFile, Status};
 use crate::workspace::{File, MAX_SOURCE_BYTES};
+use crate::{lsp, store};
 
 pub(super) fn status(query: &Query) -> Status {
     let snapshot = query.snapshot;
@@ -14,15 +14,20 @@ pub(super) fn status(query: &Query) -> Status {
         path: repo.root.display().to_string(),
         files: snapshot.own_files().filter(|file| snapshot.repo_of(&file.path) == repo).count(),
     };
+    let views = query.index.views(snapshot);
+    let failure = |file: &File| {
+        views.iter().flat_map(|view| &view.skipped).find(|(it, _)| it.path == file.path).map(|(_, why)| why.clone())
+    };
     let sources = snapshot.own_files().filter(|file| file.language.is_some());
-    let skipped: Vec<_> = sources.filter_map(|file| Some((&*file.path, obstacle(file)?))).collect();
+    let skipped: Vec<_> =
+        sources.filter_map(|file| Some((&*file.path, obstacle(file).or_else(|| failure(file))?))).collect();
     let unlisted = snapshot.unlisted.iter().map(|(path, why)| (path.as_path(), why.clone()));
     let languages = Language::ALL.into_iter().filter_map(|language| {
         let unserved = skipped.iter().filter(|(path, _)| Language::from_path(path) == Some(language)).count();
-        language_status(query, language, unserved)
+        let indexed =
+            views.iter().flat_map(|view| view.files.values()).filter(|(file, _)| file.language == Some(language));
+        language_status(query, language, indexed.count(), unserved)
     });
-    let own_files =
-        walkdir::WalkDir::new(query.config.home.data()).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
     Status {
         root: snapshot.root.display().to_string(),
         trusted: query.config.trusted,
@@ -35,7 +40,9 @@ pub(super) fn status(query: &Query) -> Status {
             .chain(unlisted)
             .map(|(path, reason)| SkippedFile { path: snapshot.display(path), reason })
             .collect(),
-        disk_bytes: own_files.filter(std::fs::Metadata::is_file).map(|metadata| metadata.len()).sum(),
+        disk_bytes: store::size_of(query.config.home.data()),
+        cache_bytes: store::size_of(&query.config.home.caches()),
+        cache_limit_bytes: query.config.cache_limit,
         notes: query.notes(),
     }
 }
@@ -47,7 +54,7 @@ fn obstacle(file: &File) -> Option<String> {
     std::fs::File::open(&file.path).err().map(|error| error.to_string())
 }
 
-fn language_status(query: &Query, language: Language, skipped: usize) -> Option<LanguageStatus> {
+fn language_status(query: &Query, language: Language, indexed: usize, skipped: usize) -> Option<LanguageStatus> {
     let files: Vec<_> = query.snapshot.own_files().filter(|file| file.language == Some(language)).collect();
     let projects: BTreeSet<_> = files.iter().map(|file| query.snapshot.project_of(&file.path, language)).collect();
     let servers = query.config.servers_for(language);
@@ -56,6 +63,7 @@ fn language_status(query: &Query, language: Language, skipped: usize) -> Option<
     (!files.is_empty()).then(|| LanguageStatus {
         language,
         files: files.len(),
+        indexed,
         served: if installed.is_some() { files.len() - skipped } else { 0 },
         projects: projects.len(),
         server: installed.map(|(name, _)| (*name).to_owned()),

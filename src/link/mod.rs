@@ -28,6 +28,7 @@ pub use members::Base;
 pub use source::{Decl, Source, SourceCache};
 
 use crate::model::{Environment, Language};
+use crate::store::FactStore;
 use crate::syntax::TokenId;
 use crate::text::Words;
 use crate::workspace::{File, Project, Snapshot};
@@ -130,6 +131,7 @@ pub struct Linker {
     pub snapshot: Arc<Snapshot>,
     env: Environment,
     cache: Arc<SourceCache>,
+    store: Arc<FactStore>,
     sources: Memo<Arc<Path>, Result<Arc<Source>, String>>,
     modules: Memo<(Arc<Path>, SmolStr), Resolution>,
     /// The files of a unit, known by its first file, that hold a word.
@@ -145,11 +147,12 @@ pub struct Linker {
 }
 
 impl Linker {
-    pub fn new(snapshot: Arc<Snapshot>, cache: Arc<SourceCache>, env: Environment) -> Linker {
+    pub fn new(snapshot: Arc<Snapshot>, cache: Arc<SourceCache>, store: Arc<FactStore>, env: Environment) -> Linker {
         Linker {
             snapshot,
             env,
             cache,
+            store,
             sources: Memo::default(),
             modules: Memo::default(),
             exports: Memo::default(),

@@ -10,9 +10,10 @@ use rustc_hash::FxHashMap;
 
 use super::Linker;
 use crate::model::{Language, SymbolKind};
+use crate::store::{FactStore, Key};
 use crate::syntax::{self, Def, DefId, Facts, Flags, Rules, TokenId, Traits};
 use crate::text::Text;
-use crate::workspace::{File, Standing};
+use crate::workspace::{File, Snapshot, Standing};
 
 /// The cache starts over once it holds this much text. Facts take several times as much.
 const MAX_CACHED_BYTES: u64 = 48 << 20;
@@ -24,6 +25,8 @@ pub struct Source {
     /// Absent if there is no grammar for the file, whose facts are then empty.
     pub language: Option<Language>,
     pub facts: Facts,
+    /// Its facts came from the store.
+    pub was_stored: bool,
     qualified: OnceLock<FxHashMap<DefId, String>>,
     by_word: OnceLock<Vec<TokenId>>,
 }
@@ -71,22 +74,7 @@ impl Linker {
             if let Some(known) = self.cache.get(file) {
                 return Ok(known);
             }
-            let text = self.snapshot.read(file).map_err(|error| error.to_string())?;
-            let is_standard_header = file.standing == Standing::Foreign && file.path.iter().any(|part| part == "c++");
-            let language = file
-                .language
-                .or_else(|| Language::from_shebang(text.as_str()))
-                .or(is_standard_header.then_some(Language::Cpp));
-            let facts = language.map_or(Some(Facts::none()), |language| syntax::extract(language, &text, deadline));
-            let facts = facts.ok_or("parsing it ran out of time")?;
-            let source = Arc::new(Source {
-                file: Arc::clone(file),
-                text: Arc::new(text),
-                language,
-                facts,
-                qualified: OnceLock::new(),
-                by_word: OnceLock::new(),
-            });
+            let source = Arc::new(Source::read(&self.snapshot, &self.store, file, deadline)?);
             self.cache.insert(&source);
             Ok(source)
         })
@@ -107,6 +95,35 @@ impl Linker {
 }
 
 impl Source {
+    /// Reads a file, and takes its facts from the store or else parses it.
+    pub fn read(
+        snapshot: &Snapshot,
+        store: &FactStore,
+        file: &Arc<File>,
+        deadline: Option<Instant>,
+    ) -> Result<Source, String> {
+        let text = snapshot.read(file).map_err(|error| error.to_string())?;
+        let is_standard_header = file.standing == Standing::Foreign && file.path.iter().any(|part| part == "c++");
+        let language = file
+            .language
+            .or_else(|| Language::from_shebang(text.as_str()))
+            .or(is_standard_header.then_some(Language::Cpp));
+        let stored = language.and_then(|language| Facts::from_bytes(&store.get(Key::new(language, text.as_str()))?));
+        let was_stored = stored.is_some();
+        let facts = stored
+            .or_else(|| language.map_or(Some(Facts::none()), |language| syntax::extract(language, &text, deadline)));
+        let facts = facts.ok_or("parsing it ran out of time")?;
+        Ok(Source {
+            file: Arc::clone(file),
+            text: Arc::new(text),
+            language,
+            facts,
+            was_stored,
+            qualified: OnceLock::new(),
+            by_word: OnceLock::new(),
+        })
+    }
+
     pub fn path(&self) -> &Path {
         &self.file.path
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::tools::{Kind, Tool};
-use crate::model::{ErrorKind, Result, Sources, timeout_from_seconds};
+use crate::model::{ErrorKind, Result, Sources, from_word, timeout_from_seconds};
 use crate::render::Format;
 use crate::text::shorten;
 
@@ -45,6 +45,12 @@ impl Arguments {
 
     pub fn text(&self, name: &str) -> Result<Option<String>> {
         self.read(name, "a string", |value| value.as_str().map(str::to_owned))
+    }
+
+    pub fn word<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        self.text(name)?
+            .map(|word| from_word(&word).map_err(|why| ErrorKind::Usage.because(format!("`{name}`: {why}"))))
+            .transpose()
     }
 
     pub fn flag(&self, name: &str) -> Result<bool> {

@@ -124,11 +124,14 @@ impl Handler {
             sources: arguments.sources()?.unwrap_or(*sources),
             install_servers: *install_servers,
             continued: paging.cursor.is_some(),
+            background: true,
         };
         let (report, mut reports) = mpsc::unbounded_channel();
         let budget = Budget::new(
             arguments.timeout()?.unwrap_or(*timeout),
-            Box::new(move |doing| drop(report.send(doing.to_owned()))),
+            Box::new(move |doing, share| {
+                drop(report.send(share.map_or(doing.to_owned(), |(done, total)| format!("{doing}: {done} of {total}"))))
+            }),
         );
         let mut answer = std::pin::pin!(self.engine.answer(request, budget));
         let mut steps = 0.0;

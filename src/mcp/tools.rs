@@ -4,11 +4,12 @@ use rmcp::model::ToolAnnotations;
 use serde_json::{Map, Value, json};
 
 use super::arguments::Arguments;
-use crate::model::{Question, Result};
+use crate::model::{Filters, Mode, Question, Result, Tests};
 
 pub(super) struct Tool {
     pub name: &'static str,
     description: &'static str,
+    /// The first is required if it is text.
     own: &'static [Parameter],
     pub question: fn(&Arguments) -> Result<Question>,
 }
@@ -48,6 +49,25 @@ const COMMON: &[Parameter] = &[
 ];
 
 pub(super) static ALL: &[Tool] = &[
+    Tool {
+        name: "search",
+        description: "Find symbols by name (prefix, abbreviation or typo too), code and docs by their words, or lines by /regex/.",
+        own: &[
+            parameter("query", Kind::Text, "A name, some words, or /regex/"),
+            parameter("mode", Kind::OneOf(&["auto", "symbol", "text", "regex"]), "Default: auto, by the query's shape"),
+            parameter("kind", Kind::Text, "Only this kind, such as function, method, class or section"),
+            parameter("language", Kind::Text, "Only this language"),
+            parameter("path", Kind::Text, "Only paths that hold this text or match this glob"),
+            parameter("tests", Kind::OneOf(&["include", "exclude", "only"]), "Default: include"),
+            TIMEOUT,
+        ],
+        question: |it| {
+            let tests = it.word("tests")?.unwrap_or(Tests::Include);
+            let filters =
+                Filters { kind: it.word("kind")?, language: it.word("language")?, path: it.text("path")?, tests };
+            Ok(Question::Search { query: it.required("query")?, mode: it.word("mode")?.unwrap_or(Mode::Auto), filters })
+        },
+    },
     Tool {
         name: "references",
         description: "Every use of a symbol, through aliases, re-exports and overrides, and what could not be checked.",
@@ -127,7 +147,7 @@ impl Tool {
     pub fn describe(&self) -> rmcp::model::Tool {
         let properties: Map<_, _> = self.parameters().map(|it| (it.name.to_owned(), it.schema())).collect();
         let required =
-            self.own.iter().map(|it| it.name).filter(|name| [TARGET.name, "path"].contains(name)).collect::<Vec<_>>();
+            Vec::from_iter(self.own.first().filter(|first| matches!(first.kind, Kind::Text)).map(|first| first.name));
         let schema = [
             ("type", json!("object")),
             ("properties", properties.into()),

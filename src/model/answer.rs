@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{SkippedFile, Status};
+use super::{IndexReport, Search, SkippedFile, Status};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Answer {
@@ -10,6 +10,8 @@ pub enum Answer {
     Definitions(Definitions),
     Outline(Outline),
     Diagnostics(Diagnostics),
+    Search(Search),
+    Index(IndexReport),
     Status(Status),
 }
 
@@ -19,8 +21,9 @@ impl Answer {
             Answer::Sites(Sites { coverage, .. })
             | Answer::Definitions(Definitions { coverage, .. })
             | Answer::Outline(Outline { coverage, .. })
+            | Answer::Search(Search { coverage, .. })
             | Answer::Diagnostics(Diagnostics { coverage, .. }) => Some(coverage),
-            Answer::Status(_) => None,
+            Answer::Index(_) | Answer::Status(_) => None,
         }
     }
 }
@@ -119,6 +122,8 @@ macro_rules! words {
     };
 }
 
+pub(super) use words;
+
 words! {
     SymbolKind {
         Module = "module",
@@ -134,6 +139,8 @@ words! {
         Variable = "variable",
         Parameter = "parameter",
         Import = "import",
+        Section = "section",
+        Operation = "operation",
     }
 }
 

@@ -155,6 +155,11 @@ impl Language {
         self.traits().family
     }
 
+    /// Whether someone who asks for `other` means this too.
+    pub fn is_dialect_of(self, other: Language) -> bool {
+        matches!((self, other), (Language::Tsx, Language::TypeScript) | (Language::Cpp, Language::C))
+    }
+
     pub fn from_path(path: &Path) -> Option<Language> {
         let extension = path.extension()?.to_str()?;
         Language::ALL.into_iter().find(|language| language.traits().extensions.contains(&extension))

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, ErrorKind, Result};
+use super::{Error, ErrorKind, Filters, Mode, Result};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
 pub const MAX_DEPTH: u32 = 10;
@@ -23,6 +23,8 @@ pub struct Request {
     pub install_servers: bool,
     /// The caller wants a later page, so an answer already given for this revision will do.
     pub continued: bool,
+    /// The process lives on after the answer, so the index can be kept up in the background.
+    pub background: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -34,6 +36,8 @@ pub enum Question {
     Definition { target: String },
     Outline { path: String },
     Diagnostics { paths: Vec<String> },
+    Search { query: String, mode: Mode, filters: Filters },
+    Index,
     Status,
 }
 

@@ -15,6 +15,9 @@ pub struct Status {
     /// Source files that no answer can see into.
     pub skipped: Vec<SkippedFile>,
     pub disk_bytes: u64,
+    /// The part of that which is cache, and its cap.
+    pub cache_bytes: u64,
+    pub cache_limit_bytes: u64,
     pub notes: Vec<String>,
 }
 
@@ -29,6 +32,8 @@ pub struct RepoStatus {
 pub struct LanguageStatus {
     pub language: Language,
     pub files: usize,
+    /// The files whose current content is in the index.
+    pub indexed: usize,
     /// The files that can be parsed and have a server installed.
     pub served: usize,
     pub projects: usize,

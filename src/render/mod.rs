@@ -2,6 +2,7 @@
 
 mod page;
 mod reports;
+mod search;
 mod sites;
 
 use serde_json::{Value, json};
@@ -35,6 +36,8 @@ pub fn answer(answer: &Answer, format: Format, paging: &Paging) -> Result<String
             Answer::Definitions(definitions) => reports::definitions(definitions, page),
             Answer::Outline(outline) => reports::outline(outline, page),
             Answer::Diagnostics(diagnostics) => reports::diagnostics(diagnostics, page),
+            Answer::Search(found) => search::hits(found, page),
+            Answer::Index(report) => search::index(report, page),
             Answer::Status(status) => reports::status(status, page),
         },
     })
@@ -74,6 +77,14 @@ fn to_json(answer: &Answer, page: &Page) -> Value {
             "coverage": it.coverage, "notes": it.notes, "checked": it.checked, "not_checked": page.of(&it.not_checked),
             "results": page.of(&it.results), "total": it.results.len(),
         }),
+        Answer::Search(it) => {
+            json!({"mode": it.mode, "coverage": it.coverage, "notes": it.notes, "results": page.of(&it.results), "total": it.results.len()})
+        }
+        Answer::Index(report) => {
+            let mut json = json!(report);
+            json["skipped"] = json!(page.of(&report.skipped));
+            json
+        }
         Answer::Status(status) => {
             let mut json = json!(status);
             json["skipped"] = json!(page.of(&status.skipped));

@@ -4,12 +4,14 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use crate::model::{Answer, ErrorKind, Result};
+use crate::model::{Answer, ErrorKind, IndexReport, Mode, Result, Status};
 
 const MAX_BYTES: usize = 9_500;
 const MAX_LINES: usize = 240;
 /// The size of a page that no limit in bytes applies to.
 const DEFAULT_ITEMS: usize = 200;
+/// Of a ranked list, few look past the top.
+const RANKED_ITEMS: usize = 20;
 
 #[derive(Debug, Clone)]
 pub struct Paging {
@@ -56,6 +58,7 @@ pub(super) fn cut(answer: &Answer, paging: &Paging, render: impl Fn(&Page) -> St
     Ok(with(match paging.limit {
         Some(0) => longest,
         Some(limit) => limit,
+        None if matches!(answer, Answer::Search(search) if search.mode != Mode::Regex) => RANKED_ITEMS.min(longest),
         None if paging.roomy => DEFAULT_ITEMS,
         None => {
             let sizes = Vec::from_iter(1..=MAX_LINES);
@@ -102,9 +105,13 @@ fn measure(answer: &Answer) -> (usize, u32) {
             diagnostics.not_checked.iter().for_each(|it| it.path.hash(&mut hasher));
             diagnostics.results.len().max(diagnostics.not_checked.len())
         }
-        Answer::Status(status) => {
-            status.skipped.iter().for_each(|it| it.path.hash(&mut hasher));
-            status.skipped.len()
+        Answer::Search(search) => {
+            search.results.iter().for_each(|it| it.location.hash(&mut hasher));
+            search.results.len()
+        }
+        Answer::Index(IndexReport { skipped, .. }) | Answer::Status(Status { skipped, .. }) => {
+            skipped.iter().for_each(|it| it.path.hash(&mut hasher));
+            skipped.len()
         }
     };
     (longest, hasher.finish() as u32)

@@ -79,17 +79,12 @@ pub(super) fn status(status: &Status, page: &Page) -> String {
         put!(out, "repo {}: {}", plain(&repo.name), count(repo.files, "file"));
     }
     for it in &status.languages {
-        let server =
-            it.server.as_ref().map(|name| format!("by {name}")).or(it.fix.as_ref().map(|fix| format!("(fix: {fix})")));
-        put!(
-            out,
-            "{}: {} of {} in {} served {}",
-            it.language.name(),
-            it.served,
-            count(it.files, "file"),
-            count(it.projects, "project"),
-            server.unwrap_or_default()
-        );
+        let served = match (&it.server, &it.fix) {
+            (Some(name), _) => format!("{} served by {name} in {}", it.served, count(it.projects, "project")),
+            (None, Some(fix)) => format!("no server (fix: {fix})"),
+            (None, None) => "syntax only".to_owned(),
+        };
+        put!(out, "{}: {} of {} indexed; {served}", it.language.name(), it.indexed, count(it.files, "file"));
     }
     for it in &status.servers {
         put!(
@@ -101,7 +96,9 @@ pub(super) fn status(status: &Status, page: &Page) -> String {
             count(it.restarts as usize, "restart")
         );
     }
-    put!(out, "disk use: {} MB", status.disk_bytes.div_ceil(1_000_000));
+    let [disk, cache, limit] =
+        [status.disk_bytes, status.cache_bytes, status.cache_limit_bytes].map(|it| it.div_ceil(1_000_000));
+    put!(out, "disk use: {disk} MB, of which caches take {cache} of {limit} allowed");
     for note in &status.notes {
         put!(out, "note: {}", plain(note));
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Query, QueryCursor, QueryCursorOptions, StreamingIterator};
 
 use super::facts::{Flags, Passage, ScopeKind};
-use crate::model::{Role, Span, SymbolKind};
+use crate::model::{Role, Span, SymbolKind, from_word};
 
 /// A query with its capture names and properties decoded.
 pub(super) struct Compiled {
@@ -285,9 +285,6 @@ fn flag(name: &str) -> Option<Flags> {
 }
 
 fn capture(name: &str) -> Option<Capture> {
-    fn word<T: serde::de::DeserializeOwned>(word: &str) -> Option<T> {
-        serde_json::from_value(word.into()).ok()
-    }
     let part = |part| Some(Capture::Part(part));
     Some(Capture::Head(match name.split_once('.').unwrap_or((name, "")) {
         _ if name.starts_with('_') => return Some(Capture::Ignored),
@@ -338,9 +335,9 @@ fn capture(name: &str) -> Option<Capture> {
         ("scope", "shape") => Head::Scope(ScopeKind::Shape),
         ("scope", "namespace") => Head::Scope(ScopeKind::Namespace),
         ("scope", "outer") => Head::Scope(ScopeKind::Outer),
-        ("define", kind) => Head::Define(word(kind)?),
-        ("role", role) => Head::Role(word(role)?),
-        ("region", role) => Head::Region(word(role)?),
+        ("define", kind) => Head::Define(from_word(kind).ok()?),
+        ("role", role) => Head::Role(from_word(role).ok()?),
+        ("region", role) => Head::Region(from_word(role).ok()?),
         ("flag", name) => Head::Flag(flag(name)?),
         _ => return None,
     }))

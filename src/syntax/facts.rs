@@ -3,6 +3,7 @@
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use crate::model::{Role, Span, SymbolKind};
@@ -11,7 +12,7 @@ pub const DEFAULT_EXPORT: &str = "default";
 /// The name in [`Facts::exports`] of a value that stands for the whole module, as `module.exports` does.
 pub const WHOLE_EXPORT: &str = "=";
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Facts {
     /// Every name in the code, in order.
     pub(super) tokens: Vec<Token>,
@@ -39,7 +40,7 @@ pub struct Facts {
 
 macro_rules! ids {
     ($($id:ident: $item:ty = $field:ident;)*) => {$(
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         pub struct $id(u32);
 
         impl $id {
@@ -74,7 +75,7 @@ impl ScopeId {
     pub const FILE: ScopeId = ScopeId(0);
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Token {
     pub span: Span,
     pub form: Form,
@@ -89,7 +90,7 @@ pub struct Token {
 }
 
 /// How a token gets its meaning.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Form {
     /// From the scopes around it.
     Name,
@@ -111,7 +112,7 @@ pub enum Form {
 }
 
 /// As much of an expression as name resolution can use.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Expr {
     /// A name, or the last member of a chain.
     Token(TokenId),
@@ -128,7 +129,7 @@ pub enum Expr {
     Unknown,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Def {
     /// Empty for a class, object or type that has no name.
     pub name: Span,
@@ -151,7 +152,7 @@ pub struct Def {
 
 bitflags::bitflags! {
     /// A query sets a flag by its name in lower case: as `@flag.static` on a name, or by `(#set! static)`.
-    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Flags: u32 {
         /// It is looked up on its parent.
         const MEMBER = 1;
@@ -205,7 +206,7 @@ impl ScopeKind {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Scope {
     pub span: Span,
     pub kind: ScopeKind,
@@ -214,7 +215,7 @@ pub struct Scope {
     pub owner: Option<DefId>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ScopeKind {
     File,
     /// A stretch, such as a default argument, that is evaluated outside the scope that it is written in.
@@ -235,7 +236,7 @@ pub enum ScopeKind {
     Namespace,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Passage {
     Comment,
     String,
@@ -250,6 +251,14 @@ impl Facts {
     pub fn none() -> Facts {
         let span = Span { start: 0, end: u32::MAX };
         Facts { scopes: vec![Scope { span, kind: ScopeKind::File, parent: None, owner: None }], ..Facts::default() }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("facts are plain data")
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Facts> {
+        postcard::from_bytes(bytes).ok()
     }
 
     pub fn tokens(&self) -> impl Iterator<Item = (TokenId, &Token)> {

@@ -1,7 +1,7 @@
 //! One file at one moment.
 
 use std::fs::Metadata;
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
@@ -40,21 +40,27 @@ pub(super) struct Stamp {
     /// Unlike the time of modification, no program can set this back.
     changed: Option<SystemTime>,
     inode: u64,
+    /// It has another name, through which it can be written without its folder noticing.
+    pub is_linked: bool,
 }
 
 impl Stamp {
     pub(super) fn new(metadata: &Metadata) -> Stamp {
         let modified = metadata.modified().ok();
         #[cfg(unix)]
-        let (changed, inode) = {
+        let (changed, inode, is_linked) = {
             use std::os::unix::fs::MetadataExt;
             let since_epoch =
                 Duration::new(metadata.ctime().max(0).cast_unsigned(), metadata.ctime_nsec().try_into().unwrap_or(0));
-            (SystemTime::UNIX_EPOCH.checked_add(since_epoch), metadata.ino())
+            (
+                SystemTime::UNIX_EPOCH.checked_add(since_epoch),
+                metadata.ino(),
+                metadata.is_file() && metadata.nlink() > 1,
+            )
         };
         #[cfg(not(unix))]
-        let (changed, inode) = (modified, 0);
-        Stamp { size: metadata.len(), modified, changed, inode }
+        let (changed, inode, is_linked) = (modified, 0, false);
+        Stamp { size: metadata.len(), modified, changed, inode, is_linked }
     }
 
     pub(super) fn of(path: &Path) -> Option<Stamp> {
@@ -84,6 +90,13 @@ impl File {
     pub fn foreign(path: &Path) -> Option<File> {
         let metadata = std::fs::metadata(path).ok().filter(Metadata::is_file)?;
         Some(File::new(path.into(), Standing::Foreign, Stamp::new(&metadata)))
+    }
+
+    /// Changes whenever the file may have.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (self.path.as_os_str(), self.stamp, self.fresh_content).hash(&mut hasher);
+        hasher.finish()
     }
 
     pub fn size(&self) -> u64 {

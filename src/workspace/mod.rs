@@ -4,6 +4,7 @@ mod file;
 mod project;
 mod snapshot;
 mod walk;
+mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,6 +17,8 @@ pub use snapshot::{Change, Scan, Snapshot};
 
 use crate::config::{Config, WORKSPACE_FILE};
 use crate::model::{Environment, ErrorKind, Result};
+use file::Stamp;
+use watch::{News, Watch};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repo {
@@ -23,16 +26,21 @@ pub struct Repo {
     pub root: PathBuf,
 }
 
-/// A tree of files that is read afresh for every question.
+/// A tree of files that is brought up to date for every question.
 pub struct Workspace {
     root: PathBuf,
     state: Mutex<State>,
 }
 
+type Unwatched = Vec<(PathBuf, Option<Stamp>)>;
+
 #[derive(Default)]
 struct State {
     latest: Option<Arc<Snapshot>>,
     tracked: walk::TrackedFiles,
+    watch: Option<Watch>,
+    /// The ignore patterns and the unwatched files that the latest listing rests on.
+    basis: Option<(Vec<String>, Unwatched)>,
 }
 
 impl Workspace {
@@ -40,14 +48,31 @@ impl Workspace {
         Workspace { root, state: Mutex::default() }
     }
 
-    /// The tree as it is now. Every file is checked, so no change can be missed, and the revision
-    /// advances only if one is found.
+    /// The tree as it is now. Every file is checked unless the watch proves which ones can have changed,
+    /// and the revision advances only if a change is found.
     pub fn snapshot(&self, config: &Config, env: &Environment) -> Result<Arc<Snapshot>> {
-        let mut state = self.state.lock();
-        let listing = walk::list(&self.root, config, env, &state.tracked)?;
-        let snapshot = Snapshot::after(state.latest.as_ref(), &self.root, repos(&self.root), listing);
-        state.latest = Some(Arc::clone(&snapshot));
-        Ok(snapshot)
+        let state = &mut *self.state.lock();
+        if state.latest.is_none() && env.get("SYMNAV_WATCH") != Some("0") {
+            state.watch = Watch::new(&self.root);
+        }
+        let news = state.watch.as_mut().map_or(News::Unknown, Watch::news);
+        // Until this succeeds, the news that it has used up are not accounted for.
+        let basis = state.basis.take().filter(|(ignore, unwatched)| {
+            *ignore == config.ignore && unwatched.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+        });
+        let patched = match (&state.latest, news, &basis) {
+            (Some(latest), News::Edits(paths), Some(_)) => latest.with_edits(&paths),
+            _ => None,
+        };
+        let snapshot = if let Some(patched) = patched {
+            state.basis = basis;
+            patched
+        } else {
+            let mut listing = walk::list(&self.root, config, env, &state.tracked, state.watch.as_ref())?;
+            state.basis = Some((config.ignore.clone(), std::mem::take(&mut listing.unwatched)));
+            Snapshot::after(state.latest.as_ref(), &self.root, repos(&self.root), listing)
+        };
+        Ok(Arc::clone(state.latest.insert(snapshot)))
     }
 }
 

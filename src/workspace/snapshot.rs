@@ -53,7 +53,7 @@ impl Snapshot {
         repos: Vec<Repo>,
         listing: Listing,
     ) -> Arc<Snapshot> {
-        let Listing { files, installed, unlisted } = listing;
+        let Listing { files, installed, unlisted, .. } = listing;
         let keep = |file: File| match previous.and_then(|previous| previous.file(&file.path)) {
             Some(known) if known.is_same_as(&file) => Arc::clone(known),
             _ => Arc::new(file),
@@ -66,6 +66,45 @@ impl Snapshot {
         {
             return Arc::clone(previous);
         }
+        Snapshot::next(previous, root, repos, files, installed, unlisted)
+    }
+
+    /// This snapshot after writes to `paths` and nothing else, unless they could change which files are in it.
+    pub(super) fn with_edits(self: &Arc<Snapshot>, paths: &[PathBuf]) -> Option<Arc<Snapshot>> {
+        let mut edited = FxHashMap::default();
+        for path in
+            paths.iter().filter(|path| self.by_path.contains_key(path.as_path()) || path.ends_with(".gitignore"))
+        {
+            let (known, stamp) = (
+                self.file(path).filter(|_| !path.ends_with(".gitignore"))?,
+                Stamp::of(path).filter(|it| !it.is_linked)?,
+            );
+            edited
+                .entry(Arc::as_ptr(known))
+                .or_insert_with(|| Arc::new(File::new(Arc::clone(&known.path), known.standing, stamp)));
+        }
+        if edited.is_empty() {
+            return (!self.is_outdated()).then(|| Arc::clone(self));
+        }
+        let files = self.files.iter().map(|file| Arc::clone(edited.get(&Arc::as_ptr(file)).unwrap_or(file))).collect();
+        Some(Snapshot::next(
+            Some(self),
+            &self.root,
+            self.repos.clone(),
+            files,
+            self.installed.clone(),
+            self.unlisted.clone(),
+        ))
+    }
+
+    fn next(
+        previous: Option<&Arc<Snapshot>>,
+        root: &Path,
+        repos: Vec<Repo>,
+        files: Vec<Arc<File>>,
+        installed: Vec<(PathBuf, Stamp)>,
+        unlisted: Vec<(PathBuf, String)>,
+    ) -> Arc<Snapshot> {
         let next = Snapshot {
             root: root.to_owned(),
             revision: previous.map_or(1, |previous| previous.revision + 1),
@@ -148,6 +187,17 @@ impl Snapshot {
     /// The text of a listed file, if it exists and can be read.
     pub fn read_path(&self, path: &Path) -> Option<Text> {
         self.read(self.file(path)?).ok()
+    }
+
+    /// Whether a file is text that passes `test`, or text too large to tell.
+    pub fn text_satisfies(&self, file: &File, test: impl FnOnce(&str) -> bool) -> io::Result<bool> {
+        let mut bytes = Vec::new();
+        if file.size() > MAX_SOURCE_BYTES {
+            std::fs::File::open(&file.path)?.take(4096).read_to_end(&mut bytes)?;
+            return Ok(file.language.is_some() || !text::is_binary(&bytes));
+        }
+        self.read_into(file, &mut bytes)?;
+        Ok((file.language.is_some() || !text::is_binary(&bytes)) && test(&text::decode(&bytes)))
     }
 
     /// Searches every text file for any of `words`.

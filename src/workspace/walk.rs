@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::{File, Stamp, Standing};
 use super::project::{PythonEnvironment, is_manifest};
+use super::watch::Watch;
 use crate::config::Config;
 use crate::model::{Environment, ErrorKind, Language, Result};
 use crate::{git, text};
@@ -30,6 +31,8 @@ pub(super) struct Listing {
     pub installed: Vec<(PathBuf, Stamp)>,
     /// Folders whose files are unknown, and why.
     pub unlisted: Vec<(PathBuf, String)>,
+    /// What decides the listing and can change without a watch seeing it.
+    pub unwatched: Vec<(PathBuf, Option<Stamp>)>,
 }
 
 /// Each checkout's tracked files and their folders, kept until its index changes.
@@ -39,17 +42,25 @@ pub(super) struct TrackedFiles(Mutex<FxHashMap<PathBuf, (Stamp, Tracked)>>);
 /// Absent where git could not be asked.
 type Tracked = Option<Arc<FxHashSet<PathBuf>>>;
 
-pub(super) fn list(root: &Path, config: &Config, env: &Environment, tracked: &TrackedFiles) -> Result<Listing> {
+pub(super) fn list(
+    root: &Path,
+    config: &Config,
+    env: &Environment,
+    tracked: &TrackedFiles,
+    watch: Option<&Watch>,
+) -> Result<Listing> {
     let own_rules = read_text(&root.join(".symnavignore"));
     let walk = Walk {
         env,
         tracked,
+        watch,
         state: dunce::canonicalize(config.home.data()).ok(),
         excluded: rules(root, config.ignore.iter().map(String::as_str).chain(own_rules.lines())),
         own_entries: AtomicUsize::new(0),
         ignored_entries: AtomicUsize::new(0),
         listing: Mutex::default(),
     };
+    walk.note_unwatched([root.to_owned(), root.join(".symnavignore")]);
     walk.visit(root, &Folder { rules: Vec::new(), tracked: Some(Arc::default()), ignored: false });
     if walk.own_entries.into_inner() > MAX_FILES {
         return Err(ErrorKind::Refused.because(format!(
@@ -61,12 +72,19 @@ pub(super) fn list(root: &Path, config: &Config, env: &Environment, tracked: &Tr
     listing.files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
     listing.installed.sort_by(|a, b| a.0.cmp(&b.0));
     listing.unlisted.sort();
+    let linked = listing
+        .files
+        .iter()
+        .filter(|file| file.stamp.is_linked)
+        .map(|file| (file.path.to_path_buf(), Some(file.stamp)));
+    listing.unwatched.extend(linked.chain(listing.installed.iter().map(|(path, stamp)| (path.clone(), Some(*stamp)))));
     Ok(listing)
 }
 
 struct Walk<'a> {
     env: &'a Environment,
     tracked: &'a TrackedFiles,
+    watch: Option<&'a Watch>,
     /// Our own data folder, in case it is inside the workspace.
     state: Option<PathBuf>,
     /// What the user told symnav to leave out, tracked or not.
@@ -98,6 +116,7 @@ impl Folder {
 
 impl Walk<'_> {
     fn visit(&self, dir: &Path, above: &Folder) {
+        self.watch.inspect(|watch| watch.add(dir));
         let entries = match std::fs::read_dir(dir).and_then(Iterator::collect::<Result<Vec<DirEntry>, _>>) {
             Ok(entries) => entries,
             Err(error) if above.ignored || error.kind() == std::io::ErrorKind::NotFound => return,
@@ -162,10 +181,15 @@ impl Walk<'_> {
         }
         let ignored = folder.ignores(&path, true);
         let tool_cache = ignored && name.as_encoded_bytes().starts_with(b".") && !folder.tracks(&path);
+        self.note_unwatched(tool_cache.then(|| path.join("pyvenv.cfg")));
         if tool_cache && path.join("pyvenv.cfg").exists() {
             self.note_installed(PythonEnvironment::at(&path).site_packages());
         }
         (!tool_cache).then_some((path, ignored))
+    }
+
+    fn note_unwatched(&self, paths: impl IntoIterator<Item = PathBuf>) {
+        self.listing.lock().unwatched.extend(paths.into_iter().map(|path| (path.clone(), Stamp::of(&path))));
     }
 
     fn note_installed(&self, paths: impl IntoIterator<Item = PathBuf>) {
@@ -176,6 +200,7 @@ impl Walk<'_> {
     /// A checkout starts over with its own rules and index.
     fn checkout(&self, root: &Path) -> Folder {
         let git_dir = git::directory(root).unwrap_or_default();
+        self.note_unwatched([git_dir.join("index"), git_dir.join("info/exclude")]);
         let rules = vec![Arc::new(rules(root, read_text(&git_dir.join("info/exclude")).lines()))];
         let Some(stamp) = Stamp::of(&git_dir.join("index")) else {
             return Folder { rules, tracked: Some(Arc::default()), ignored: false };

@@ -1,0 +1,96 @@
+//! Reads one file into search documents, and into facts for the store.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::engine::outline;
+use crate::link::{Decl, Source};
+use crate::model::{Span, SymbolKind};
+use crate::search::{self, Card, Document, Filing, Version};
+use crate::store::{FactStore, Key};
+use crate::syntax::{Description, describe};
+use crate::text::shorten;
+use crate::workspace::{File, Snapshot};
+
+const MAX_BODY_BYTES: usize = 16 << 10;
+const MAX_SIGNATURE_CHARS: usize = 160;
+
+pub(super) struct Reading {
+    pub filing: Filing,
+    /// The key of a source file's facts, with the facts themselves unless the store has them.
+    pub facts: Option<(Key, Option<Vec<u8>>)>,
+}
+
+pub(super) fn is_indexed(file: &File) -> bool {
+    file.language.is_some() || search::is_prose(&file.path)
+}
+
+pub(super) fn read(
+    snapshot: &Snapshot,
+    store: &FactStore,
+    file: &Arc<File>,
+    version: Version,
+    deadline: Instant,
+) -> Result<Reading, String> {
+    let source = Arc::new(Source::read(snapshot, store, file, Some(deadline))?);
+    let documents =
+        if source.language.is_some() { symbols(&source) } else { search::prose_documents(&file.path, &source.text) };
+    let facts = source.language.map(|language| {
+        (Key::new(language, source.text.as_str()), (!source.was_stored).then(|| source.facts.to_bytes()))
+    });
+    Ok(Reading { filing: Filing { version, path: snapshot.display(&file.path), documents }, facts })
+}
+
+/// A document for each symbol, and one for the code outside them all. Each stretch of text is in the body
+/// of the innermost.
+fn symbols(source: &Arc<Source>) -> Vec<Document> {
+    let mut symbols: Vec<_> =
+        source.symbols().filter(|symbol| outline::depth(symbol).is_some()).map(|symbol| document(&symbol)).collect();
+    symbols.sort_by_key(|(extent, document)| (extent.start, std::cmp::Reverse(extent.end), document.card.column));
+    let name = source.file.name().into();
+    let file = Card {
+        name,
+        qualified: None,
+        kind: SymbolKind::Module,
+        line: 1,
+        column: 1,
+        signature: source.file.name().into(),
+        letters: 0,
+    };
+    let whole = Span::from(0..source.text.as_str().len());
+    let (extents, mut documents): (Vec<_>, Vec<_>) =
+        [(whole, Document { card: file, docs: String::new(), body: String::new() })].into_iter().chain(symbols).unzip();
+
+    let (mut open, mut done): (Vec<usize>, u32) = (vec![0], 0);
+    let mut give = |owner: usize, end: u32| {
+        let (body, stretch) = (&mut documents[owner].body, source.text.slice(Span { start: done, end: end.max(done) }));
+        body.push_str(&stretch[..stretch.floor_char_boundary(MAX_BODY_BYTES.saturating_sub(body.len()))]);
+        body.push(' ');
+        done = done.max(end);
+    };
+    for (index, extent) in extents.iter().enumerate().skip(1) {
+        while let Some(closed) = open.pop_if(|&mut last| last > 0 && extents[last].end <= extent.start) {
+            give(closed, extents[closed].end);
+        }
+        give(open[open.len() - 1], extent.start);
+        open.push(index);
+    }
+    open.into_iter().rev().for_each(|closed| give(closed, extents[closed].end));
+    documents
+}
+
+fn document(symbol: &Decl) -> (Span, Document) {
+    let (source, def) = (&symbol.source, outline::fullest(symbol));
+    let Description { extent, signature, docs } = describe(&source.facts, &source.text, def);
+    let position = source.text.position(symbol.def().name.start);
+    let card = Card {
+        name: symbol.name().into(),
+        qualified: Some(symbol.qualified_name().into()),
+        kind: symbol.kind(),
+        line: position.line,
+        column: position.column,
+        signature: shorten(&signature, MAX_SIGNATURE_CHARS).into(),
+        letters: search::letters(symbol.name()),
+    };
+    (extent, Document { card, docs: docs.unwrap_or_default(), body: String::new() })
+}

@@ -1,0 +1,254 @@
+//! Where is the symbol with about this name, the code with these words, or the text that fits this pattern?
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use regex::{Regex, RegexBuilder};
+
+use super::index::{self, View};
+use super::query::Query;
+use crate::model::{
+    ErrorKind, Filters, Gap, GapKind, Hit, Likeness, Location, Mode, Result, Search, SymbolKind, Tests, count, some_of,
+};
+use crate::search::{self, Card, NameQuery};
+use crate::text::is_word_char;
+use crate::workspace::File;
+
+const MAX_QUERY_BYTES: usize = 4096;
+const MAX_RANKED_HITS: usize = 5_000;
+const MAX_REGEX_HITS: usize = 100_000;
+const MAX_REGEX_BYTES: usize = 10 << 20;
+
+pub(super) fn search(query: &Query, text: &str, mode: Mode, filters: &Filters) -> Result<Search> {
+    if text.trim().is_empty() || text.len() > MAX_QUERY_BYTES {
+        return Err(ErrorKind::Usage.because(format!("a query must have from 1 to {MAX_QUERY_BYTES} bytes")));
+    }
+    let pattern =
+        text.trim().strip_prefix('/').and_then(|rest| rest.strip_suffix('/')).filter(|pattern| !pattern.is_empty());
+    let is_name = text
+        .trim()
+        .trim_end_matches("()")
+        .replace("::", ".")
+        .split('.')
+        .all(|part| !part.is_empty() && part.chars().all(|c| is_word_char(c) || c == '$'));
+    let finder = Finder { query, filters, path: filters.path.as_deref().map(path_pattern).transpose()? };
+    let (mode, mut results) = match (mode, pattern) {
+        (Mode::Regex, _) => (Mode::Regex, finder.by_pattern(&regex(text)?)),
+        (Mode::Auto, Some(pattern)) => (Mode::Regex, finder.by_pattern(&regex(pattern)?)),
+        (Mode::Symbol, _) => (Mode::Symbol, finder.by_name(text)),
+        (Mode::Auto, None) if is_name => (Mode::Symbol, finder.by_name(text)),
+        (Mode::Auto | Mode::Text, _) => (Mode::Text, finder.by_words(text)?),
+    };
+    let limit = if mode == Mode::Regex { MAX_REGEX_HITS } else { MAX_RANKED_HITS };
+    if results.len() > limit {
+        results.truncate(limit);
+        query.gap(Gap::new(
+            GapKind::Limit,
+            format!("only the first {limit} hits are listed"),
+            "narrow the query, or add a filter",
+        ));
+    }
+    if results.is_empty() && mode == Mode::Symbol {
+        query.note(
+            "no symbol has such a name; mode `text` also looks in docs and bodies, and `regex` in every file"
+                .to_owned(),
+        );
+    }
+    Ok(Search { mode, coverage: query.coverage([]), notes: query.notes(), results })
+}
+
+fn regex(pattern: &str) -> Result<Regex> {
+    let built = RegexBuilder::new(pattern).multi_line(true).crlf(true).size_limit(MAX_REGEX_BYTES).build();
+    built.map_err(|error| ErrorKind::Usage.because(error.to_string()))
+}
+
+/// A path with no wildcard need only be part of a file's path.
+fn path_pattern(path: &str) -> Result<glob::Pattern> {
+    let path = path.trim_start_matches("./");
+    let pattern =
+        if path.contains(['*', '?']) { path.to_owned() } else { format!("*{}*", glob::Pattern::escape(path)) };
+    glob::Pattern::new(&pattern).map_err(|error| ErrorKind::Usage.because(format!("path `{path}`: {error}")))
+}
+
+struct Finder<'a> {
+    query: &'a Query<'a>,
+    filters: &'a Filters,
+    path: Option<glob::Pattern>,
+}
+
+impl Finder<'_> {
+    fn by_name(&self, text: &str) -> Vec<Hit> {
+        let (views, wanted) = (self.views(), NameQuery::new(text));
+        let mut found = Vec::new();
+        for (file, cards) in views.iter().flat_map(|view| view.files.values()) {
+            let named = cards.iter().filter_map(|card| Some((wanted.likeness(card)?, card)));
+            let mut named = named
+                .filter(|(_, card)| {
+                    (card.qualified.is_some() || card.kind != SymbolKind::Module) && self.admits_kind(card.kind)
+                })
+                .peekable();
+            if named.peek().is_some() && self.admits(file) {
+                let is_test = self.is_test(file);
+                let is_minor = |card: &Card| !(card.kind.is_callable() || card.kind.is_type());
+                found.extend(named.map(|(likeness, card)| {
+                    (
+                        (
+                            likeness,
+                            is_test,
+                            is_minor(card),
+                            card.name.len(),
+                            file.path.as_os_str(),
+                            card.line,
+                            card.column,
+                        ),
+                        file,
+                        card,
+                    )
+                }));
+            }
+        }
+        found.sort_unstable_by_key(|(order, ..)| *order);
+        found
+            .into_iter()
+            .take(MAX_RANKED_HITS + 1)
+            .map(|(order, file, card)| self.hit(file, card, Some(order.0)))
+            .collect()
+    }
+
+    fn by_words(&self, text: &str) -> Result<Vec<Hit>> {
+        /// A test repeats the words of what it tests, and should not outrank it.
+        const TEST_WEIGHT: f32 = 0.5;
+        let in_repo = |view: &Arc<View>| {
+            let total = view.files.values().map(|(_, cards)| cards.len()).sum();
+            let scored = search::rank(&view.shelves()?, |version| view.files.contains_key(&version), total, text)?;
+            let card = |((version, ordinal), score): ((_, usize), f32)| {
+                let (file, cards) = &view.files[&version];
+                let card = cards.get(ordinal).filter(|card| self.admits_kind(card.kind) && self.admits(file))?;
+                Some((if self.is_test(file) { score * TEST_WEIGHT } else { score }, file, card))
+            };
+            let mut found: Vec<_> = scored.into_iter().filter_map(card).collect();
+            let place = |file: &File, card: &Card| (Arc::clone(&file.path), card.line, card.column, card.kind);
+            found.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| place(a.1, a.2).cmp(&place(b.1, b.2))));
+            anyhow::Ok(
+                found.into_iter().take(MAX_RANKED_HITS).map(|(_, file, card)| self.hit(file, card, None)).collect(),
+            )
+        };
+        let mut hits = search::fuse(self.views().iter().map(in_repo).collect::<anyhow::Result<_>>()?);
+        // Whatever shares one word with the query is a hit, so the tail is no loss.
+        hits.truncate(MAX_RANKED_HITS);
+        Ok(hits)
+    }
+
+    fn by_pattern(&self, regex: &Regex) -> Vec<Hit> {
+        let query = self.query;
+        let files: Vec<_> = query.snapshot.own_files().filter(|file| self.admits(file)).collect();
+        let matches = |file: &&Arc<File>| {
+            query.budget.is_spent() || query.snapshot.text_satisfies(file, |text| regex.is_match(text)).unwrap_or(true)
+        };
+        let matching: Vec<_> = files.into_par_iter().filter(matches).cloned().collect();
+        let mut hits = Vec::new();
+        for source in query.load(&matching, true) {
+            let mut last_line = 0;
+            for offset in regex.find_iter(source.text.as_str()).map(|found| found.start() as u32).take(MAX_REGEX_HITS) {
+                let line = source.text.position(offset).line;
+                if std::mem::replace(&mut last_line, line) == line || hits.len() > MAX_REGEX_HITS {
+                    continue;
+                }
+                let named = source
+                    .facts
+                    .token_at(offset)
+                    .and_then(|token| source.facts[token].def)
+                    .filter(|&def| !source.facts.is_local(def));
+                let on_line = || {
+                    source
+                        .facts
+                        .tokens_in(source.text.line_around(offset))
+                        .find_map(|(_, token)| token.def)
+                        .filter(|&def| source.facts[def].kind.is_callable())
+                };
+                let symbol = source
+                    .facts
+                    .enclosing(offset)
+                    .or(named)
+                    .or_else(on_line)
+                    .map(|def| source.symbol(def))
+                    .filter(|it| it.kind() != SymbolKind::Import);
+                if self.filters.kind.is_none_or(|kind| symbol.as_ref().is_some_and(|it| it.kind() == kind)) {
+                    let (location, text) =
+                        (query.location(source.path(), &source.text, offset), source.text.snippet(offset));
+                    hits.push(Hit {
+                        location,
+                        id: None,
+                        name: None,
+                        kind: None,
+                        likeness: None,
+                        within: symbol.map(|it| query.id(&it)),
+                        text,
+                    });
+                }
+            }
+        }
+        hits
+    }
+
+    fn views(&self) -> Vec<Arc<View>> {
+        let views = self.query.index.current_views(self.query);
+        let skipped = views
+            .iter()
+            .flat_map(|view| &view.skipped)
+            .filter(|(file, _)| file.language.is_some() && self.admits(file));
+        let skipped: Vec<_> =
+            skipped.map(|(file, why)| format!("{} ({why})", self.query.snapshot.display(&file.path))).collect();
+        if !skipped.is_empty() {
+            let message = format!("{} could not be indexed: {}", count(skipped.len(), "file"), some_of(skipped));
+            self.query.gap(Gap::new(GapKind::SkippedFile, message, "search these yourself"));
+        }
+        index::unread_gap(&views).into_iter().for_each(|gap| self.query.gap(gap));
+        views
+    }
+
+    fn admits_kind(&self, kind: SymbolKind) -> bool {
+        self.filters.kind.is_none_or(|wanted| wanted == kind)
+    }
+
+    fn admits(&self, file: &File) -> bool {
+        self.filters
+            .language
+            .is_none_or(|wanted| file.language.is_some_and(|it| it == wanted || it.is_dialect_of(wanted)))
+            && self.path.as_ref().is_none_or(|pattern| pattern.matches(&self.query.snapshot.display(&file.path)))
+            && (self.filters.tests == Tests::Include || (self.filters.tests == Tests::Only) == self.is_test(file))
+    }
+
+    fn is_test(&self, file: &File) -> bool {
+        is_test(file.path.strip_prefix(&self.query.snapshot.repo_of(&file.path).root).unwrap_or(&file.path))
+    }
+
+    fn hit(&self, file: &File, card: &Card, likeness: Option<Likeness>) -> Hit {
+        let (repo, path) =
+            (self.query.snapshot.repo_of(&file.path).name.clone(), self.query.snapshot.display(&file.path));
+        Hit {
+            id: card.qualified.as_ref().map(|name| format!("{repo}//{path}:{name}")),
+            location: Location { repo, path, line: card.line, column: card.column },
+            name: Some(card.name.to_string()),
+            kind: Some(card.kind),
+            likeness,
+            within: None,
+            text: card.signature.to_string(),
+        }
+    }
+}
+
+/// Whether a path, relative to its repo, is that of a test by the common conventions.
+fn is_test(path: &Path) -> bool {
+    let stem = path.file_stem().and_then(|it| it.to_str()).unwrap_or_default();
+    let in_folder = path
+        .parent()
+        .into_iter()
+        .flatten()
+        .any(|folder| ["test", "tests", "__tests__", "spec", "testdata", "e2e"].iter().any(|it| folder == *it));
+    in_folder
+        || stem.starts_with("test_")
+        || matches!(stem, "tests" | "conftest")
+        || ["_test", "_spec", ".test", ".spec", "Test", "Tests"].iter().any(|ending| stem.ends_with(ending))
+}

@@ -1,0 +1,56 @@
+//! Finding symbols by name, and code and docs by their words.
+//!
+//! Nothing here parses code. It is given documents, one per symbol or section.
+
+mod names;
+mod prose;
+mod shelf;
+mod tokenizer;
+
+use serde::{Deserialize, Serialize};
+
+pub use names::{NameQuery, letters};
+pub use prose::{is_prose, prose_documents};
+pub use shelf::{Shelf, ShelfWriter, rank};
+
+use crate::model::SymbolKind;
+
+/// Names one version of one file.
+pub type Version = u64;
+
+/// What is kept of a document, to find it by name and to show it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Card {
+    pub name: Box<str>,
+    /// Absent for what cannot be a target: a section, an operation, or a file's loose code.
+    pub qualified: Option<Box<str>>,
+    pub kind: SymbolKind,
+    pub line: u32,
+    pub column: u32,
+    pub signature: Box<str>,
+    /// The [`letters`] of its name.
+    pub letters: u32,
+}
+
+pub struct Document {
+    pub card: Card,
+    pub docs: String,
+    pub body: String,
+}
+
+/// All the documents of one file.
+pub struct Filing {
+    pub version: Version,
+    /// Relative to its repo.
+    pub path: String,
+    pub documents: Vec<Document>,
+}
+
+/// Merges ranked lists by reciprocal rank. Scores from different indexes cannot be compared, but places can.
+pub fn fuse<T>(lists: Vec<Vec<T>>) -> Vec<T> {
+    const K: f64 = 60.0;
+    let scored = |list: Vec<T>| (1u32..).zip(list).map(|(place, item)| (1.0 / (K + f64::from(place)), item));
+    let mut all: Vec<_> = lists.into_iter().flat_map(scored).collect();
+    all.sort_by(|a, b| b.0.total_cmp(&a.0));
+    all.into_iter().map(|(_, item)| item).collect()
+}

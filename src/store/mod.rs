@@ -1,0 +1,10 @@
+//! The caches on disk. Everything here can be lost at any moment, and is then made again.
+
+mod facts;
+mod quota;
+
+pub use facts::{FactStore, Key};
+pub use quota::{enforce_quota, size_of};
+
+/// Identifies the code that extracts facts and search documents.
+pub const EXTRACTOR: &str = env!("SYMNAV_EXTRACTOR");

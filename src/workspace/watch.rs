@@ -1,0 +1,109 @@
+//! Proves that nothing has changed, so that the files need not all be checked again.
+//!
+//! The kernel queues an event before the call that caused it returns, and the queue is read on the asking
+//! thread, so there is nothing to catch up with. Wherever that does not hold, there is no watch.
+
+use std::path::{Path, PathBuf};
+
+pub(super) enum News {
+    /// At most these files were written to.
+    Edits(Vec<PathBuf>),
+    /// Anything may have happened.
+    Unknown,
+}
+
+#[cfg(target_os = "linux")]
+pub(super) use linux::Watch;
+
+#[cfg(not(target_os = "linux"))]
+pub(super) enum Watch {}
+
+#[cfg(not(target_os = "linux"))]
+impl Watch {
+    pub fn new(_: &Path) -> Option<Watch> {
+        None
+    }
+
+    pub fn add(&self, _: &Path) {}
+
+    pub fn news(&mut self) -> News {
+        News::Unknown
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use inotify::{EventMask, Inotify, WatchDescriptor, WatchMask};
+    use parking_lot::Mutex;
+    use rustc_hash::FxHashMap;
+
+    use super::{News, Path, PathBuf};
+
+    /// On any other file system, another machine can write without this kernel knowing.
+    const LOCAL: &str = "ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs tmpfs overlay";
+
+    pub struct Watch {
+        inotify: Inotify,
+        folders: Mutex<FxHashMap<WatchDescriptor, PathBuf>>,
+        /// Some folder could not be watched, as when the user's watches run out.
+        partial: AtomicBool,
+    }
+
+    impl Watch {
+        pub fn new(root: &Path) -> Option<Watch> {
+            let inotify = Inotify::init().ok().filter(|_| is_local(root))?;
+            Some(Watch { inotify, folders: Mutex::default(), partial: AtomicBool::new(false) })
+        }
+
+        /// Must be called before the folder is listed.
+        pub fn add(&self, folder: &Path) {
+            let changes = WatchMask::ALL_EVENTS - WatchMask::ACCESS - WatchMask::OPEN - WatchMask::CLOSE_NOWRITE;
+            if !self.partial.load(Ordering::Relaxed) {
+                match self.inotify.watches().add(folder, changes) {
+                    Ok(watch) => drop(self.folders.lock().insert(watch, folder.to_owned())),
+                    Err(error) => self.partial.store(error.kind() != std::io::ErrorKind::NotFound, Ordering::Relaxed),
+                }
+            }
+        }
+
+        pub fn news(&mut self) -> News {
+            let writes = EventMask::MODIFY | EventMask::CLOSE_WRITE | EventMask::ATTRIB;
+            let (mut edits, mut known, mut buffer) = (Vec::new(), !*self.partial.get_mut(), [0; 16 << 10]);
+            loop {
+                match self.inotify.read_events(&mut buffer) {
+                    Ok(events) => {
+                        for event in events {
+                            let file = self
+                                .folders
+                                .get_mut()
+                                .get(&event.wd)
+                                .zip(event.name)
+                                .filter(|_| writes.contains(event.mask));
+                            known &= file.is_some();
+                            edits.extend(file.map(|(folder, name)| folder.join(name)));
+                        }
+                    }
+                    Err(error) if known && error.kind() == std::io::ErrorKind::WouldBlock => return News::Edits(edits),
+                    Err(_) => return News::Unknown,
+                }
+            }
+        }
+    }
+
+    /// Whether the mount that holds `root`, and each one under it, is on this machine.
+    fn is_local(root: &Path) -> bool {
+        let table = std::fs::read_to_string("/proc/self/mounts").unwrap_or_default();
+        let mount = |line: &'_ str| {
+            let mut fields = line.split(' ').skip(1);
+            let (point, kind) = (PathBuf::from(fields.next()?.replace("\\040", " ")), fields.next()?);
+            Some((point, LOCAL.split(' ').any(|it| it == kind)))
+        };
+        let mounts: Vec<_> = table.lines().filter_map(mount).collect();
+        let holder =
+            mounts.iter().filter(|(point, _)| root.starts_with(point)).max_by_key(|(point, _)| point.as_os_str().len());
+        holder.is_some_and(|(_, local)| *local)
+            && mounts.iter().all(|(point, local)| *local || !point.starts_with(root))
+    }
+}

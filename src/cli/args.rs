@@ -138,7 +138,7 @@ pub(super) enum Command {
 pub(super) enum Servers {
     /// Show each known server and where it is installed
     List,
-    /// Install pinned versions into symnav's own folder
+    /// Install servers, each with its ecosystem's installer
     Install {
         /// Servers or languages [default: every language's first choice whose installer is at hand]
         names: Vec<String>,

@@ -35,6 +35,8 @@ pub struct ServerSpec {
     pub settings: Value,
     /// Merged over the other keys in a trusted workspace. Features that run its code belong here.
     pub trusted: Value,
+    /// Trust can only help it with files that hold one of these. If there are none, with any.
+    pub needs_trust: Vec<String>,
     pub install: Option<Install>,
     /// The command that gets it on each operating system, where no installer of ours can.
     pub obtain: BTreeMap<String, String>,
@@ -46,8 +48,10 @@ pub struct DiagnosticsSpec {
     pub by: Delivery,
     /// Codes, or parts of messages, by which it says that it does not check a file.
     pub unchecked: Vec<String>,
-    /// What even a clean report does not rule out.
-    pub limit: Option<String>,
+    /// Errors that it never reports, which make every report incomplete.
+    pub limit: Option<Problem>,
+    /// What to know about its reports on each language.
+    pub notes: BTreeMap<Language, String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use super::witness::Spot;
 use crate::link::{Decl, Meaning};
 use crate::lsp::{Hit, Lease};
 use crate::model::{Gap, GapKind, Relation, Result, Role, Sites, SymbolKind, Witness};
-use crate::syntax::{Form, TokenId, Traits};
+use crate::syntax::{Expr, Form, TokenId, Traits};
 
 pub(super) fn callees(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
     let root = target::resolve(query, target)?.symbol;
@@ -34,7 +34,15 @@ fn bodies(query: &Query, symbol: &Decl) -> Vec<Decl> {
         run = found.iter().filter_map(Meaning::symbol).map(|it| query.linker.canonical(it)).collect();
         run.dedup();
     }
-    run.iter().flat_map(|it| query.linker.declarations(it)).collect()
+    let bodies: Vec<_> = run.iter().flat_map(|it| query.linker.declarations(it)).collect();
+    let has_code = |it: &Decl| {
+        it.def().body.is_some() || matches!(it.def().value, Expr::Body(_)) || it.kind() == SymbolKind::Macro
+    };
+    if symbol.kind().is_callable() && !bodies.iter().any(has_code) {
+        let message = format!("{} is only declared here, so what it calls is unknown", query.id(symbol));
+        query.gap(Gap::new(GapKind::Unresolved, message, "ask about its implementations"));
+    }
+    bodies
 }
 
 fn calls(query: &Query, body: &Decl) -> Vec<Step> {

@@ -27,10 +27,16 @@ pub(super) fn diagnostics(query: &Query, paths: &[String]) -> Result<Diagnostics
     let check = async |source: &Arc<Source>, lease: &Lease<'_>| {
         let report = match lease.diagnostics().await {
             Ok(complaints) => Ok(complaints.into_iter().map(|it| diagnostic(query, source, it)).collect::<Vec<_>>()),
-            Err(Failure::Declined(why)) => Err(shorten(&why, 200)),
+            Err(Failure::Declined(why)) => Err(shorten(why.lines().next().unwrap_or_default(), 200)),
             Err(failure) => return Err(failure),
         };
-        query.note_limit_of(lease);
+        let spec = &lease.launch().spec.diagnostics;
+        if let Some(limit) = &spec.limit {
+            query.gap(Gap::new(GapKind::Unchecked, &limit.cause, &limit.fix));
+        }
+        if let Some(note) = source.language.and_then(|language| spec.notes.get(&language)) {
+            query.note(note.clone());
+        }
         reports.borrow_mut().insert(Arc::clone(&source.file.path), report);
         Ok(())
     };

@@ -9,9 +9,10 @@ use super::query::Query;
 use super::target;
 use super::witness::Spot;
 use crate::link::{Decl, Meaning, Source};
-use crate::lsp::Lease;
+use crate::lsp::{Hit, Lease};
 use crate::model::{Gap, GapKind, Relation, Result, Role, Site, Sites, SymbolKind, Witness, some_of};
 use crate::syntax::{Expr, Flags, Traits};
+use crate::text::word_at;
 
 /// How two types are related.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +40,11 @@ pub(super) fn implementations(query: &Query, target: &str, up: bool) -> Result<S
         .flat_map(|hit| query.landing(hit))
         .filter_map(|it| Some(query.linker.canonical(it.symbol()?)))
         .collect();
-    relatives.extend(listed.iter().filter_map(|other| Some((other.clone(), search.tie_to(other)?))));
+    relatives.extend(
+        listed
+            .iter()
+            .filter_map(|other| Some((other.clone(), search.tie_to(other).or_else(|| search.on_trust(other))?))),
+    );
     relatives.sort_by(|(a, tie_a), (b, tie_b)| {
         (a.source.path(), a.def().name, tie_a).cmp(&(b.source.path(), b.def().name, tie_b))
     });
@@ -59,7 +64,17 @@ pub(super) fn implementations(query: &Query, target: &str, up: bool) -> Result<S
         let site = audit::site(query, &Finding::new(&other.source, other.def().name, Role::Definition, verdict))?;
         Some(Site { id: Some(query.id(&query.linker.canonical(other))), ..site })
     };
-    let results = relatives.iter().filter_map(site).collect();
+    // What a macro declares has no name in the source, so the server points at the macro or its argument.
+    let unnamed = |hit: &Hit| {
+        let source = query.linker.load(query.snapshot.file(hit.path.as_ref().filter(|_| !up)?)?, None).ok()?;
+        let span = word_at(source.text.as_str(), hit.offset_in(&source.text)?).filter(|_| !hit.is_module)?;
+        let is_named = query.landing(hit).iter().filter_map(Meaning::symbol).any(|it| it.kind() != SymbolKind::Macro);
+        audit::site(query, &Finding::new(&source, span, Role::Definition, Verdict::Confirmed(Witness::Lsp)))
+            .filter(|_| !is_named && source.has(Traits::COMPILED))
+    };
+    let mut results: Vec<_> = relatives.iter().filter_map(site).chain(hits.iter().filter_map(unnamed)).collect();
+    results.sort_by(|a, b| a.location.cmp(&b.location));
+    results.dedup_by(|a, b| a.location == b.location);
     Ok(query.sites(relation, &symbol, results))
 }
 
@@ -172,6 +187,23 @@ impl Search<'_> {
             (is_shape(&above) && !is_data && !shape.classes.contains(&below) && self.family.satisfies(&lineage, &shape))
                 .then_some(Tie::Structural)
         }
+    }
+
+    /// Takes a compiler's word for a subtype that the rules cannot explain, unless they show it to be a supertype.
+    fn on_trust(&self, other: &Decl) -> Option<Tie> {
+        let (ours, theirs) = (self.type_of(self.symbol)?, self.type_of(other)?);
+        let is_comparable =
+            other.kind().is_type() == self.symbol.kind().is_type() && other.kind() != SymbolKind::Constructor;
+        let is_below = ours != theirs
+            && theirs.kind() != SymbolKind::Interface
+            && !self.family.lineage(&ours).classes.contains(&theirs);
+        (!self.up
+            && is_comparable
+            && is_below
+            && other.source.has(Traits::COMPILED)
+            && !other.source.is_foreign()
+            && !ours.def().is(Flags::EXTENSION))
+        .then_some(Tie::Declared)
     }
 
     fn type_of(&self, symbol: &Decl) -> Option<Decl> {

@@ -307,7 +307,14 @@ fn at_use(query: &Query, source: &Arc<Source>, token: TokenId, place: &str) -> R
             &QualifiedName { parts: vec![name.to_owned()], ordinal: None },
         );
         let error = ErrorKind::NotFound.because(format!("nothing can tell which symbol `{name}` at {place} is{gaps}"));
-        return Err(with_candidates(query, error, &distinct(query, namesakes)));
+        // Best guess first: of the type that this file names most, and then the nearest.
+        let mut namesakes = distinct(query, namesakes);
+        namesakes.sort_by_cached_key(|it| {
+            let mentions = it.owner().map_or(0, |owner| source.tokens_named(owner.name()).len());
+            let shared = it.source.path().iter().zip(source.path()).take_while(|(a, b)| a == b).count();
+            std::cmp::Reverse((mentions, shared))
+        });
+        return Err(with_candidates(query, error, &namesakes));
     }
     Ok(Found { symbol: the_one(query, place, symbols)?, certainty, witness })
 }

@@ -52,7 +52,10 @@ impl Query<'_> {
 
     /// Whether trust would have let a server know more about `source`.
     pub fn is_held_back(&self, source: &Source) -> bool {
-        !self.config.withheld.is_empty() || self.route(source).first().is_some_and(|launch| launch.held_back)
+        let matters =
+            |marks: &[String]| marks.is_empty() || marks.iter().any(|mark| source.text.as_str().contains(mark));
+        !self.config.withheld.is_empty()
+            || self.route(source).first().is_some_and(|it| it.held_back && matters(&it.spec.needs_trust))
     }
 
     /// What the symbol's own server lists as its references, if that server works.
@@ -99,13 +102,6 @@ impl Query<'_> {
             let ask = async |source: &&Arc<Source>| question(source, &self.open(server, source, source)).await;
             stream::iter(sources).map(Ok).try_for_each_concurrent(FILES_AT_ONCE, &ask).await
         });
-    }
-
-    /// Notes what even a clean report from this server leaves open.
-    pub fn note_limit_of(&self, lease: &Lease) {
-        if let Some(limit) = &lease.launch().spec.diagnostics.limit {
-            self.note(limit.clone());
-        }
     }
 
     /// Gives each server the items that go with the files it owns.

@@ -44,7 +44,11 @@ fn ambient(resolver: &mut Resolver, source: &Arc<Source>, token: TokenId) -> Vec
 
 fn twins(linker: &Linker, symbol: &Decl) -> Vec<Decl> {
     let is_value = |it: &Decl| !it.kind().is_type() && !matches!(it.kind(), SymbolKind::Macro | SymbolKind::Parameter);
-    if !is_value(symbol) || symbol.source.facts.is_local(symbol.id) || symbol.def().is(Flags::NAMELESS) {
+    if !is_value(symbol)
+        || symbol.source.facts.is_local(symbol.id)
+        || symbol.def().is(Flags::NAMELESS)
+        || symbol.name() == "main"
+    {
         return Vec::new();
     }
     let is_twin = |other: &Decl| {

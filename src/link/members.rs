@@ -167,7 +167,15 @@ impl Resolver<'_> {
         let named = if extension.def().is(Flags::EXTENSION) { self.held(extension) } else { Vec::new() };
         let is_type =
             |it: &&Decl| (it.kind().is_type() || it.kind() == SymbolKind::Module) && !it.def().is(Flags::EXTENSION);
-        named.iter().filter_map(Meaning::symbol).find(is_type).cloned()
+        named.iter().filter_map(Meaning::symbol).find(is_type).map(|it| self.unaliased(it))
+    }
+
+    /// The type that `named` is only another name for, or else itself.
+    fn unaliased(&mut self, named: &Decl) -> Decl {
+        let is_alias = named.kind() == SymbolKind::Type && matches!(named.def().value, Expr::Token(_));
+        let held = if is_alias { self.held(named) } else { Vec::new() };
+        let other = held.iter().filter_map(Meaning::symbol).find(|it| it.kind().is_type() && *it != named);
+        other.and_then(|it| self.deeper(|this| this.unaliased(it))).unwrap_or_else(|| named.clone())
     }
 
     pub fn bodies(&mut self, class: &Decl) -> Vec<Decl> {
@@ -200,8 +208,11 @@ impl Resolver<'_> {
                 bases.push(Base::Named(Arc::clone(source), token));
             }
             for symbol in symbols {
-                let classes =
-                    if symbol.kind().is_type() { vec![Meaning::Symbol(symbol.clone())] } else { self.held(symbol) };
+                let classes = if symbol.kind().is_type() {
+                    vec![Meaning::Symbol(self.unaliased(symbol))]
+                } else {
+                    self.held(symbol)
+                };
                 let classes: Vec<_> =
                     classes.iter().filter_map(Meaning::symbol).filter(|it| it.kind().is_type()).collect();
                 bases.extend(classes.is_empty().then_some(Base::Computed));
@@ -227,7 +238,10 @@ impl Resolver<'_> {
         if let Some(annotation) = def.annotation.filter(|it| *it != Expr::Unknown || !source.has(Traits::COMPILED)) {
             return self.expr(source, annotation);
         }
-        if def.kind == SymbolKind::Parameter || source.facts.declarations(variable.id).nth(MAX_ASSIGNMENTS).is_some() {
+        if def.kind == SymbolKind::Parameter {
+            return self.expected(variable).map(|declared| self.types(&declared)).unwrap_or_default();
+        }
+        if source.facts.declarations(variable.id).nth(MAX_ASSIGNMENTS).is_some() {
             return Vec::new();
         }
         let mut types = Vec::new();
@@ -243,6 +257,24 @@ impl Resolver<'_> {
             types.extend(of_value.into_iter().filter(|it| it.symbol() != Some(variable)));
         }
         types
+    }
+
+    /// The parameter, in the type that a callee declares for its callback, that `parameter` fills.
+    fn expected(&mut self, parameter: &Decl) -> Option<Decl> {
+        let (source, callback) = (&parameter.source, parameter.def().scope);
+        let (callee, argument) = source.facts[callback].passed_to?;
+        let position = source.facts.parameters(callback).position(|it| it == parameter.id)?;
+        let mut callee = self.expr(source, callee).first()?.symbol()?.clone();
+        if callee.kind() == SymbolKind::Class {
+            callee = self.inherited(&callee, callee.rules().constructors.first()?).first()?.symbol()?.clone();
+        }
+        let facts = &callee.source.facts;
+        let taker = facts
+            .parameters(facts.scope_at(callee.def().name.start))
+            .nth(argument as usize)
+            .filter(|_| callee.kind().is_callable())?;
+        let Expr::Body(signature) = facts[taker].annotation? else { return None };
+        Some(callee.source.symbol(facts.parameters(signature).nth(position)?))
     }
 
     /// The types that calling `callee` gives, where a class or a declared return type says so.

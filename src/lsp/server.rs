@@ -92,7 +92,8 @@ impl Server {
         }
         let changed: Vec<_> = snapshot.changes_since(&seen).filter(|(file, _)| self.reads(file)).collect();
         let must_open = self.launch.spec.refresh == Refresh::Open;
-        let is_stale = |path: &Path| changed.iter().any(|(file, _)| must_open || *file.path == *path);
+        // Such a server looks at what a document includes, whatever its name, only when the document is opened.
+        let is_stale = |path: &Path| must_open || changed.iter().any(|(file, _)| *file.path == *path);
         self.documents.lock().close_all(&self.client, is_stale);
         let event = |(file, change): &(&Arc<File>, Change)| {
             let kind = match change {

@@ -45,7 +45,10 @@ impl Signals {
             }
             _ => {}
         }
-        for message in [&params["message"], &params["value"]["message"]].into_iter().filter_map(Value::as_str) {
+        let complaints = params["diagnostics"].as_array().into_iter().flatten().map(|it| &it["message"]);
+        for message in
+            [&params["message"], &params["value"]["message"]].into_iter().chain(complaints).filter_map(Value::as_str)
+        {
             self.look_for_problems(spec, message);
         }
         if method == "textDocument/publishDiagnostics"

@@ -28,7 +28,7 @@ use tools::Tool;
 
 const INSTRUCTIONS: &str = "symnav answers who uses or calls a symbol, from real language servers, and audits the answer against \
 every occurrence of the name. Prefer it to text search before you change, rename or delete a symbol.\n\
-Each answer starts with its coverage. `complete` means that every use by name is listed. Otherwise read the gaps and the \
+Each answer starts with its coverage. `complete` means that every use by name is listed; reflection is never seen. Otherwise read the gaps and the \
 possible sites before you conclude that something is unused. A site with no mark is confirmed; `likely` rests on scope rules or \
 on dispatch through an override; `possible` is a name match that nothing could decide. Mentions (the name in strings and config) \
 are counted, not listed, unless you ask.\n\

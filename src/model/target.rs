@@ -92,7 +92,9 @@ impl QualifiedName {
     }
 
     fn from_parts<'a>(parts: impl Iterator<Item = &'a str>, ordinal: Option<usize>) -> Option<QualifiedName> {
-        let parts: Vec<String> = parts.map(str::to_owned).collect();
+        let mut parts: Vec<String> = parts.map(str::to_owned).collect();
+        // A destructor goes by `~` alone.
+        parts.iter_mut().filter(|part| part.starts_with('~')).for_each(|part| part.truncate(1));
         let valid = !parts.is_empty() && parts.iter().all(|part| !part.is_empty() && !part.contains(['/', '\\']));
         valid.then_some(QualifiedName { parts, ordinal })
     }

@@ -63,7 +63,13 @@ fn scope_tree(spans: &mut Vec<(Span, ScopeKind)>) -> Vec<Scope> {
     let mut open = vec![0];
     for &(span, kind) in spans.iter() {
         while open.pop_if(|&mut index| !scopes[index].span.covers(span)).is_some() {}
-        scopes.push(Scope { span, kind, parent: open.last().map(|&index| ScopeId::new(index)), owner: None });
+        scopes.push(Scope {
+            span,
+            kind,
+            parent: open.last().map(|&index| ScopeId::new(index)),
+            owner: None,
+            passed_to: None,
+        });
         open.push(scopes.len() - 1);
     }
     scopes
@@ -362,7 +368,7 @@ impl Builder<'_> {
             }
         }
         for body in (0..self.facts.scopes.len()).map(ScopeId::new) {
-            let Scope { span, kind, parent, owner } = self.facts[body];
+            let Scope { span, kind, parent, owner, .. } = self.facts[body];
             if kind.holds_only_members() && owner.is_none() {
                 let kind = match kind {
                     ScopeKind::Object => SymbolKind::Variable,
@@ -377,6 +383,10 @@ impl Builder<'_> {
         for (&body, _) in self.raw.flags.iter().filter(|(_, flags)| flags.contains(Flags::OPEN)) {
             let Some(object) = self.scope(body).and_then(|body| self.facts[body].owner) else { continue };
             self.facts[object].bases.push(Expr::Unknown);
+        }
+        for &(function, callee, index) in &self.raw.callbacks {
+            let Some(function) = self.scope(function) else { continue };
+            self.facts[function].passed_to = Some((self.expr(callee), index));
         }
         for &(body, base) in &self.raw.bases {
             let Some(class) = self.scope(body).and_then(|body| self.facts[body].owner) else { continue };

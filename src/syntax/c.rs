@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Embedded, Passage, Rules, Traits};
-use crate::model::{Role, Span};
+use crate::model::{Role, Span, SymbolKind};
 use crate::text::word_at;
 
 const COMMON: &str = include_str!("queries/c.scm");
@@ -26,11 +26,46 @@ const fn dialect(grammar: fn() -> tree_sitter::Language, query_files: &'static [
     }
 }
 
+fn repair(text: &mut [u8]) {
+    flatten_conditionals(text);
+    blank_annotations(text);
+}
+
+/// Blanks `#if` and its like, which the grammar allows only between whole statements. Where a branch
+/// leaves a bracket open, the other branches go too, since they open the same one.
+fn flatten_conditionals(text: &mut [u8]) {
+    // For each open conditional: the brackets that its branches so far leave open, and whether to blank.
+    let mut open: Vec<(i32, bool)> = Vec::new();
+    let mut continued = false;
+    for line in text.split_mut(|&byte| byte == b'\n') {
+        let directive = line.trim_ascii_start().strip_prefix(b"#").map(<[u8]>::trim_ascii_start);
+        let is = |word: &str| directive.is_some_and(|it| it.starts_with(word.as_bytes()));
+        let is_conditional = continued || is("if") || is("el") || is("endif");
+        if is("if") {
+            open.push((0, false));
+        } else if let Some((balance, blank)) = open.last_mut().filter(|_| is("el")) {
+            *blank = *balance != 0;
+        } else if is("endif")
+            && let (Some((inner, _)), Some((outer, _))) = (open.pop(), open.last_mut())
+        {
+            *outer += inner;
+        }
+        continued = is_conditional && line.trim_ascii_end().ends_with(b"\\");
+        if is_conditional || open.iter().any(|(_, blank)| *blank) {
+            // A comment may go on past the end of the line.
+            let end = memchr::memmem::find(line, b"/*").filter(|_| is_conditional).unwrap_or(line.len());
+            line[..end].fill(b' ');
+        } else if let Some((balance, _)) = open.last_mut() {
+            *balance +=
+                line.iter().map(|byte| i32::from(b"({".contains(byte)) - i32::from(b")}".contains(byte))).sum::<i32>();
+        }
+    }
+}
+
 /// Blanks the macros that annotate a declaration, as in `API int CALL parse(…)`. Among the words that
 /// lead up to a declared name, one type is enough.
-fn repair(text: &mut [u8]) {
-    const KEYWORDS: &str =
-        "const volatile static extern inline struct union enum class typedef virtual explicit constexpr return else";
+fn blank_annotations(text: &mut [u8]) {
+    const KEYWORDS: &str = "const volatile static extern inline struct union enum class typedef virtual explicit constexpr return else unsigned signed long short";
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let mut continued = false;
     for line in text.split_mut(|&byte| byte == b'\n') {
@@ -39,6 +74,10 @@ fn repair(text: &mut [u8]) {
         for piece in line.split_mut(|byte| b"(,;{".contains(byte)).filter(|_| !is_directive) {
             let head =
                 piece.iter().position(|byte| !is_word(byte) && !b" \t*&\r".contains(byte)).unwrap_or(piece.len());
+            // Prose in a comment has many words, and a declaration few.
+            let is_declaration = piece[..head].split(|byte| !is_word(byte)).filter(|word| !word.is_empty()).count()
+                <= 5
+                && head == piece.len();
             let is_keyword = |word: &[u8]| KEYWORDS.split(' ').any(|it| it.as_bytes() == word);
             let mut words: Vec<_> = piece[..head]
                 .split_mut(|byte| !is_word(byte))
@@ -49,6 +88,7 @@ fn repair(text: &mut [u8]) {
             while let Some(index) = words[..words.len().saturating_sub(1)]
                 .iter()
                 .rposition(|word| is_macro(word))
+                .or(is_declaration.then_some(0))
                 .filter(|_| words.len() > 2)
             {
                 words.remove(index).fill(b' ');
@@ -97,6 +137,9 @@ fn implicit_caller(it: &Definition) -> Option<String> {
     match it.name {
         "main" => Some("it is the program's entry point".to_owned()),
         "~" => Some("it runs whenever an object is destroyed".to_owned()),
+        _ if it.def.kind == SymbolKind::Constructor => {
+            Some("conversions, members and subclasses construct its class unnamed".to_owned())
+        }
         "begin" | "end" if it.def.kind.is_callable() => Some("a range-based `for` calls it".to_owned()),
         _ => is_operator.then(|| "an operator calls it".to_owned()),
     }

@@ -11,6 +11,8 @@ use tree_sitter::{Node, Query, QueryCursor, QueryCursorOptions, StreamingIterato
 use super::facts::{Flags, Passage, ScopeKind};
 use crate::model::{Role, Span, SymbolKind, from_word};
 
+const MAX_ARGUMENTS: usize = 16;
+
 /// A query with its capture names and properties decoded.
 pub(super) struct Compiled {
     query: Query,
@@ -22,6 +24,8 @@ pub(super) struct Compiled {
 enum Capture {
     Head(Head),
     Part(Part),
+    /// A function that is written as an argument of the match's callee.
+    Callback,
     /// Named only for a predicate.
     Ignored,
 }
@@ -141,6 +145,8 @@ pub(super) struct Raw {
     /// Bodies that add members to a type, each with that type.
     pub extensions: Vec<(Span, Span)>,
     pub code: Vec<Span>,
+    /// Functions written as arguments, each with its callee and its index.
+    pub callbacks: Vec<(Span, Span, u32)>,
     /// Each class body with one of its bases.
     pub bases: Vec<(Span, Span)>,
     /// Each decorated name with one of its decorators.
@@ -180,6 +186,12 @@ impl Compiled {
             let part =
                 |part| captures.clone().find(|(capture, _)| *capture == Capture::Part(part)).map(|(_, span)| span);
             raw.imports.extend(part(Part::Specifier));
+            for callback in found.captures().iter().filter(|it| self.captures[it.index as usize] == Capture::Callback) {
+                let earlier = std::iter::successors(callback.node.prev_named_sibling(), Node::prev_named_sibling);
+                let index = earlier.take(MAX_ARGUMENTS).filter(|it| !it.is_extra()).count() as u32;
+                raw.callbacks
+                    .extend(part(Part::Callee).map(|callee| (callback.node.byte_range().into(), callee, index)));
+            }
             for (capture, span) in captures.clone() {
                 if let Capture::Head(head) = capture {
                     raw.add(head, span, &part, self.flags[found.pattern_index], found.pattern_index);
@@ -288,6 +300,7 @@ fn capture(name: &str) -> Option<Capture> {
     let part = |part| Some(Capture::Part(part));
     Some(Capture::Head(match name.split_once('.').unwrap_or((name, "")) {
         _ if name.starts_with('_') => return Some(Capture::Ignored),
+        ("callback", "") => return Some(Capture::Callback),
         ("name", "") => return part(Part::Name),
         ("value", "") => return part(Part::Value),
         ("type", "") => return part(Part::Type),

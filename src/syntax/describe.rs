@@ -18,7 +18,11 @@ pub struct Description {
 pub fn describe(facts: &Facts, text: &Text, def: &Def) -> Description {
     let from_line_start = |offset: u32| {
         let start = text.line_around(offset).start;
-        if offset - start <= MAX_MODIFIER_BYTES { start } else { offset }
+        if offset - start <= MAX_MODIFIER_BYTES && !text.slice(Span { start, end: offset }).contains(['{', ';', ',']) {
+            start
+        } else {
+            offset
+        }
     };
     let first = def.decorators.iter().map(|it| it.start).fold(def.whole.start, u32::min);
     let extent = Span { start: from_line_start(first), end: def.whole.end };

@@ -8,6 +8,8 @@ use smol_str::SmolStr;
 
 use crate::model::{Role, Span, SymbolKind};
 
+const MAX_SIGNATURE_TOKENS: usize = 200;
+
 pub const DEFAULT_EXPORT: &str = "default";
 /// The name in [`Facts::exports`] of a value that stands for the whole module, as `module.exports` does.
 pub const WHOLE_EXPORT: &str = "=";
@@ -213,6 +215,8 @@ pub struct Scope {
     pub parent: Option<ScopeId>,
     /// The definition whose body this is.
     pub owner: Option<DefId>,
+    /// For a function that is written as an argument: the callee, and the argument's index.
+    pub passed_to: Option<(Expr, u32)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -250,7 +254,10 @@ impl Facts {
     /// The facts of a file that has no grammar.
     pub fn none() -> Facts {
         let span = Span { start: 0, end: u32::MAX };
-        Facts { scopes: vec![Scope { span, kind: ScopeKind::File, parent: None, owner: None }], ..Facts::default() }
+        Facts {
+            scopes: vec![Scope { span, kind: ScopeKind::File, parent: None, owner: None, passed_to: None }],
+            ..Facts::default()
+        }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -354,6 +361,20 @@ impl Facts {
         let symbol = self[def].symbol;
         let first = self.by_symbol.partition_point(|&id| self[id].symbol < symbol);
         self.by_symbol[first..].iter().copied().take_while(move |&id| self[id].symbol == symbol)
+    }
+
+    /// The parameters that arguments fill, in order.
+    pub fn parameters(&self, function: ScopeId) -> impl Iterator<Item = DefId> {
+        let defs = self
+            .tokens_in(self[function].span)
+            .take(MAX_SIGNATURE_TOKENS)
+            .filter(|(_, token)| token.form != Form::This);
+        let is_parameter = move |def: &Def| {
+            def.scope == function
+                && (def.kind == SymbolKind::Parameter || def.is(Flags::PROPERTY))
+                && !def.is(Flags::STATIC)
+        };
+        defs.filter_map(|(_, token)| token.def).filter(move |&def| is_parameter(&self[def]))
     }
 
     /// The class or object whose instance `this` is in `scope`.

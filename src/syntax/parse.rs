@@ -40,7 +40,15 @@ pub fn extract(language: Language, text: &Text, deadline: Option<Instant>) -> Op
     let in_passage = |at: u32| {
         passages.get(passages.partition_point(|(span, _)| span.end <= at)).is_some_and(|(span, _)| span.contains(at))
     };
-    raw.tokens.extend(blanked.into_iter().filter(|word| !in_passage(word.start)).map(|word| (word, RawForm::Name)));
+    for word in blanked.into_iter().filter(|word| !in_passage(word.start)) {
+        let (before, after) =
+            (text.as_str()[..word.range().start].trim_end(), text.as_str()[word.range().end..].trim_start());
+        raw.tokens.push((
+            word,
+            if before.ends_with('.') || before.ends_with("->") { RawForm::Property } else { RawForm::Name },
+        ));
+        raw.roles.extend(after.starts_with('(').then_some((word, Role::Call)));
+    }
     let code = std::mem::take(&mut raw.code).into_iter().map(|span| (span, Passage::Code));
     for embedded in
         passages.iter().copied().chain(code).flat_map(|(span, passage)| (rules.embedded)(text.as_str(), span, passage))

@@ -48,8 +48,16 @@ fn embedded(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {
     }
 }
 
-/// The names in `"{name} {0:width$}"`.
+/// The names in `"{name} {0:width$}"`, or in `default = "path::name"`.
 fn captures(text: &str, string: Span) -> Vec<Embedded> {
+    // Derive macros take the paths of functions as strings.
+    let key =
+        text[..string.range().start].trim_end_matches(['"', ' ']).strip_suffix('=').unwrap_or_default().trim_end();
+    if ["default", "_with", "_if"].iter().any(|ending| key.ends_with(ending))
+        && !text[string.range()].contains([' ', '{'])
+    {
+        return vec![Embedded::Statement(string)];
+    }
     let content = text[string.range()].replace("{{", "  ");
     let names = content.match_indices(['{', ':', '.']).filter_map(|(at, opener)| {
         let word = word_at(text, string.start + at as u32 + 1)

@@ -181,6 +181,7 @@ impl<'a> Family<'a> {
 
     fn compare(&self, ours: &Decl, theirs: &Decl) -> Option<Kin> {
         let apart = ours.name() != theirs.name()
+            || (ours.source.has(Traits::COMPILED) && ours.kind().is_callable() != theirs.kind().is_callable())
             || ours.name().starts_with('#')
             || ours.kind() == SymbolKind::Constructor
             || [ours, theirs]

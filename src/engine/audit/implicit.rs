@@ -2,16 +2,20 @@
 
 use std::path::Path;
 
-use super::family::Family;
+use super::family::{Family, is_shape};
 use crate::engine::query::Query;
 use crate::link::Decl;
+use crate::lsp::Lease;
 use crate::model::{Aside, SymbolKind};
-use crate::syntax::{Definition, Expr};
+use crate::syntax::{Definition, Expr, Traits};
 use crate::workspace::is_manifest;
 
 /// Says what may call `symbol` without naming it, if anything.
 pub(super) fn implicit_caller(query: &Query, symbol: &Decl, family: &Family, mentions: &[Aside]) -> Option<String> {
-    by_convention(query, symbol).or_else(|| as_entry_point(symbol, mentions)).or_else(|| as_override(symbol, family))
+    by_convention(query, symbol)
+        .or_else(|| as_entry_point(symbol, mentions))
+        .or_else(|| as_override(symbol, family))
+        .or_else(|| through_interface(query, symbol))
 }
 
 fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
@@ -55,6 +59,22 @@ fn as_entry_point(symbol: &Decl, mentions: &[Aside]) -> Option<String> {
     let entry = format!(":{}", symbol.path().join("."));
     let mention = mentions.iter().find(|it| is_manifest(Path::new(&it.location.path)) && it.text.contains(&entry))?;
     Some(format!("{}:{} names it as an entry point", mention.location.path, mention.location.line))
+}
+
+/// Where a type need not say what it implements, only a server knows the interfaces of dependencies.
+fn through_interface(query: &Query, symbol: &Decl) -> Option<String> {
+    symbol
+        .owner()
+        .filter(|_| symbol.kind().is_callable() && symbol.source.has(Traits::COMPILED | Traits::IMPLICIT_INTERFACES))?;
+    let hits =
+        query.ask(&symbol.source, &async |lease: &Lease<'_>| lease.relatives(symbol.def().name.start, true).await)?;
+    let meanings = hits
+        .iter()
+        .filter(|hit| hit.path.as_ref().is_some_and(|path| query.snapshot.file(path).is_none()))
+        .flat_map(|hit| query.landing(hit));
+    let method =
+        meanings.filter_map(|it| it.symbol().cloned()).find(|it| it.owner().is_some_and(|owner| is_shape(&owner)))?;
+    Some(format!("it satisfies {} of a dependency, which may call it", method.path().join(".")))
 }
 
 fn as_override(symbol: &Decl, family: &Family) -> Option<String> {

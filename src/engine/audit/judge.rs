@@ -24,6 +24,8 @@ pub(super) struct Judge<'a> {
     pub flow: Flow<'a>,
     /// The symbol's own server answered.
     pub served: bool,
+    /// It did, but does not know the symbol, which is then outside the build that it sees.
+    pub unseen: bool,
 }
 
 /// What the servers said about one candidate.
@@ -115,7 +117,7 @@ impl Judge<'_> {
         let may_differ = !candidate.source.has(Traits::COMPILED)
             || (meanings.len() > 1
                 && meanings.iter().any(|it| landings.iter().flatten().any(|at| at == it))
-                && !self.is_member());
+                && (self.unseen || !self.is_member()));
         let only_its_variable = token.pun
             && !matches!(token.form, Form::Member(_))
             && !(all_decided && candidate.source.has(Traits::COMPILED))
@@ -137,6 +139,15 @@ impl Judge<'_> {
                 ruled_out("names a module")
             }
             _ if !all_decided => self.by_syntax(candidate, token, meanings),
+            _ if self.unseen
+                && candidate.source.has(Traits::COMPILED)
+                && symbols.iter().any(|it| it.path() == self.subject.symbol.path()) =>
+            {
+                possible("names its counterpart in the build that the server sees", RANK_IMPORT)
+            }
+            _ if is_generic(candidate, token) && symbols.iter().all(|it| !it.source.facts.is_local(it.id)) => {
+                possible("each use of this macro or template can mean something else by it", RANK_UNTYPED)
+            }
             _ if self.may_flow_to(candidate, token, &symbols) => {
                 possible("the receiver is also given values of other types", RANK_UNLIKELY)
             }
@@ -172,6 +183,13 @@ impl Judge<'_> {
     fn by_syntax(&self, candidate: &Candidate, token: &Token, meanings: &[Meaning]) -> Verdict {
         let symbol = &self.subject.symbol;
         match self.closest(meanings.iter().filter_map(Meaning::symbol)) {
+            Kin::Same
+                if self.is_member()
+                    && candidate.source.has(Traits::COMPILED)
+                    && meanings.iter().filter_map(Meaning::symbol).any(|it| self.kin(it) != Kin::Same) =>
+            {
+                return possible("its type has several members of this name", RANK_IMPORT);
+            }
             Kin::Same if matches!(token.form, Form::Member(_)) && self.is_member() => {
                 return likely("the receiver's type is written nearby");
             }
@@ -316,6 +334,20 @@ impl Judge<'_> {
             self.query.id(symbol)
         }
     }
+}
+
+/// Whether a token gets its meaning anew wherever its definition is used: a member in a macro's body, or a
+/// call in a template, which its arguments' namespaces can answer.
+fn is_generic(candidate: &Candidate, token: &Token) -> bool {
+    let source = &candidate.source;
+    source.facts.enclosing(token.span.start).map(|def| &source.facts[def]).is_some_and(|around| match token.form {
+        Form::Member(_) => around.kind == SymbolKind::Macro,
+        Form::Name if token.role == Role::Call => {
+            source.has(Traits::IMPLICIT_RECEIVER)
+                && source.text.as_str()[..around.whole.range().start].trim_end().ends_with('>')
+        }
+        _ => false,
+    })
 }
 
 /// Whether a member was found by guessing its receiver's type, and not on `this`, `super` or `self`.

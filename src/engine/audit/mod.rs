@@ -21,6 +21,7 @@ use super::witness::Spot;
 use crate::link::{Decl, Source};
 use crate::lsp::Hit;
 use crate::model::{Aside, Certainty, Role, Span, SymbolKind, Witness, some_of};
+use crate::syntax::Flags;
 use crate::text::word_at;
 use candidates::Candidate;
 pub(super) use family::{Family, is_literal, is_shape};
@@ -102,13 +103,19 @@ pub(super) fn audit(query: &Query, symbol: &Decl, constructions: bool) -> Audit 
 
     query.budget.report("finding the candidates");
     let found = candidates::find(query, &subject);
-    let answer = query.ask_references(symbol, &found.sources);
+    // A server would search the standard library for every use of a trait such as `From`. Probes do better.
+    let is_in_foreign_trait = |owner: Decl| {
+        owner.def().is(Flags::EXTENSION) && family.lineage(&owner).classes.iter().any(|it| it.source.is_foreign())
+    };
+    let by_probes = family.owner(symbol).is_some_and(is_in_foreign_trait);
+    let answer = if by_probes { Some(Vec::new()) } else { query.ask_references(symbol, &found.sources) };
     let judge = Judge {
         query,
         subject: &subject,
         family: &family,
         flow: flow::Flow::new(&query.linker, &family),
         served: answer.is_some(),
+        unseen: answer.as_ref().is_some_and(Vec::is_empty) && !by_probes,
     };
     let mut listed = spots(query, &answer.unwrap_or_default());
     for declaration in query.linker.declarations(symbol).iter().take(1) {

@@ -21,6 +21,7 @@
 
 ; Constructions
 
+(type_descriptor type: (_) @inner !declarator) @wrapper
 (new_expression type: (_) @callee) @call
 (compound_literal_expression type: (_) @callee) @call
 (compound_statement (declaration type: (_) @role.call declarator: [(identifier) (function_declarator)]))

@@ -17,6 +17,7 @@
 (await (_) @inner) @wrapper
 (generic_type (identifier) @inner) @wrapper
 (type (string (string_content) @inner) @wrapper)
+(type (binary_operator left: (_) @inner right: (none)) @wrapper)
 (assignment right: (_) @inner) @wrapper
 (class_definition superclasses: (argument_list (subscript value: (_) @inner) @wrapper))
 

@@ -10,10 +10,15 @@
 
 (type_annotation (_) @inner) @wrapper
 (generic_type name: (_) @inner) @wrapper
+(union_type . (_) @inner . (literal_type [(undefined) (null)]) .) @wrapper
 (non_null_expression (_) @inner) @wrapper
 (satisfies_expression . (_) @inner) @wrapper
 (as_expression . (_) @inner) @wrapper
 (instantiation_expression . (_) @inner) @wrapper
+
+; A callback's parameters have the types that its callee declares for them.
+(call_expression function: (_) @callee arguments: (arguments [(arrow_function) (function_expression)] @callback))
+(new_expression constructor: (_) @callee arguments: (arguments [(arrow_function) (function_expression)] @callback))
 
 ; Scopes
 
@@ -43,7 +48,7 @@
 (enum_body name: (_) @name @define.variable)
 (enum_assignment name: (_) @name) @define.variable
 (internal_module name: [(identifier) @name (nested_identifier property: (_) @name)] body: (_) @body @value) @define.module
-(type_parameter name: (_) @name) @define.parameter
+((type_parameter name: (_) @name) @define.parameter (#set! static))
 (mapped_type_clause name: (_) @name) @define.parameter
 (index_signature name: (_) @name @define.parameter)
 (infer_type . (type_identifier) @name) @define.parameter

@@ -14,6 +14,9 @@ mod mcp;
 mod model;
 mod process;
 mod render;
+// No command reads an index yet; the benchmarks do, through `benches/scip_dump.rs`.
+#[cfg(test)]
+mod scip;
 mod syntax;
 mod text;
 mod workspace;

@@ -21,6 +21,14 @@ class McpError(Exception):
     """The server reported an error, exited, or did not reply."""
 
 
+class ToolError(McpError):
+    """A tool replied with an error, whose text is `reply`."""
+
+    def __init__(self, call: str, reply: str) -> None:
+        super().__init__(f"{call}: {reply}")
+        self.reply = reply
+
+
 class Client:
     """Starts a server. Entering the context shakes hands, and leaving it ends the server."""
 
@@ -77,7 +85,7 @@ class Client:
         result = self.request("tools/call", {"name": tool, "arguments": arguments})
         text = "".join(part["text"] for part in result["content"] if part["type"] == "text")
         if result.get("isError"):
-            raise McpError(f"{tool} {arguments}: {text}")
+            raise ToolError(f"{tool} {arguments}", text)
         return text
 
     def close(self) -> None:

@@ -15,10 +15,14 @@ def corpus(name: str) -> Path:
     return Path(output.rstrip("\n"))
 
 
-def start_symnav(**servers: str) -> Client:
-    """Starts `symnav mcp` with a chosen server per language, such as `python="ty"`."""
+def symnav_binary() -> str:
     binary = os.environ.get("SYMNAV_BIN")
     if not binary:
         raise SystemExit("run this through scripts/bench, or set SYMNAV_BIN to a symnav binary")
+    return binary
+
+
+def start_symnav(**servers: str) -> Client:
+    """Starts `symnav mcp` with a chosen server per language, such as `python="ty"`."""
     choices = {f"SYMNAV_SERVER_{language.upper()}": name for language, name in servers.items()}
-    return Client([binary, "mcp"], os.environ | choices)
+    return Client([symnav_binary(), "mcp"], os.environ | choices)

@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["text", "process"],
     &["git", "config"],
     &["workspace"],
-    &["lsp", "syntax"],
+    &["lsp", "scip", "syntax"],
     &["link"],
     &["engine"],
     &["render"],
@@ -20,8 +20,15 @@ const LAYERS: &[&[&str]] = &[
 ];
 
 /// Crates, by the start of their names, and the one module that may use each.
-const HOMES: &[(&str, &str)] =
-    &[("async_lsp", "lsp"), ("lsp_types", "lsp"), ("rmcp", "mcp"), ("tree_sitter", "syntax"), ("clap", "cli")];
+const HOMES: &[(&str, &str)] = &[
+    ("async_lsp", "lsp"),
+    ("lsp_types", "lsp"),
+    ("rmcp", "mcp"),
+    ("tree_sitter", "syntax"),
+    ("clap", "cli"),
+    ("scip_schema", "scip"),
+    ("protobuf", "scip"),
+];
 
 #[test]
 fn a_module_uses_only_lower_layers() {

@@ -6,6 +6,7 @@ mod compiled;
 mod project;
 mod sample;
 mod scripted;
+mod search;
 mod toolchains;
 
 use std::path::{Path, PathBuf};

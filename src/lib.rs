@@ -16,6 +16,9 @@ mod process;
 mod render;
 mod search;
 mod store;
+// No command reads an index yet; the benchmarks do, through `benches/scip_dump.rs`.
+#[cfg(test)]
+mod scip;
 mod syntax;
 mod text;
 mod workspace;

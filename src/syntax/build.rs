@@ -213,6 +213,11 @@ impl Builder<'_> {
         } else if let Expr::Token(member) = self.expr(span) {
             self.facts[member].role = Role::Write;
             self.assignments.push((member, self.new_def(raw, member, value)));
+        } else if raw.kind == SymbolKind::Module && raw.flags.contains(Flags::QUALIFIED) {
+            // A dotted name that the grammar leaves in one piece defines its last part.
+            if let Some((last, _)) = self.facts.tokens_in(span).last() {
+                self.define_name(raw, last, value);
+            }
         }
     }
 

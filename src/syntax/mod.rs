@@ -2,21 +2,18 @@
 //!
 //! Nothing here looks at a second file, so facts depend on a file's content and language alone.
 
-mod bash;
+mod basic;
 mod bind;
 mod build;
 mod c;
 mod captures;
 mod csharp;
-mod dart;
 mod describe;
-mod elixir;
 mod facts;
 mod go;
 mod java;
 mod javascript;
 mod kotlin;
-mod lua;
 mod parse;
 mod php;
 mod plain;
@@ -25,9 +22,7 @@ mod ruby;
 mod rust;
 mod scala;
 mod svelte;
-mod swift;
 mod vue;
-mod zig;
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -135,11 +130,11 @@ pub fn rules(language: Language) -> &'static Rules {
         Language::Ruby => &ruby::RULES,
         Language::Svelte => &svelte::RULES,
         Language::Vue => &vue::RULES,
-        Language::Swift => &swift::RULES,
-        Language::Lua => &lua::RULES,
-        Language::Bash => &bash::RULES,
-        Language::Dart => &dart::RULES,
-        Language::Elixir => &elixir::RULES,
-        Language::Zig => &zig::RULES,
+        Language::Swift => &basic::SWIFT,
+        Language::Lua => &basic::LUA,
+        Language::Bash => &basic::BASH,
+        Language::Dart => &basic::DART,
+        Language::Elixir => &basic::ELIXIR,
+        Language::Zig => &basic::ZIG,
     }
 }

@@ -40,8 +40,8 @@ impl Plain {
             Plain::Source(Some(Language::C))
         } else if text.starts_with("#!")
             || among(
-                "java kt kts scala groovy cs fs vb swift rb php pl pm lua dart ex exs \
-                 erl hs ml mli clj cljs zig nim jl r sh bash zsh fish ps1 bat sol elm",
+                "java kt kts scala groovy cs fs vb rb php pl pm \
+                 erl hs ml mli clj cljs nim jl r zsh fish ps1 bat sol elm",
             )
         {
             Plain::Source(None)

@@ -9,7 +9,7 @@ use super::reach::Reach;
 use super::{Finding, Subject, Verdict};
 use crate::engine::query::Query;
 use crate::link::{Meaning, Source};
-use crate::model::{Aside, Location, Role, Span, SymbolKind};
+use crate::model::{Aside, Language, Location, Role, Span, SymbolKind};
 use crate::syntax::{Expr, Flags, Form, Passage, Plain, Reading, Token, TokenId, Traits, is_name_in_string};
 use crate::text::{Text, Words, is_word_char};
 use crate::workspace::File;
@@ -99,8 +99,11 @@ impl Finder<'_> {
 
     fn in_unrelated(&self, file: &File) -> Vec<Aside> {
         let Ok(text) = self.query.snapshot.read(file) else { return Vec::new() };
-        let reader = Plain::Unrelated.reader(&text, self.subject.symbol.language().family());
-        let mentions = self.whole_words(&text).filter(|&word| reader.read(word) == Reading::Mention);
+        // A shell script can hold code of any language, as in `python -c "from m import f"`.
+        let is_shell = file.language.or_else(|| Language::from_shebang(text.as_str())) == Some(Language::Bash);
+        let plain = if is_shell { Plain::Source(None) } else { Plain::Unrelated };
+        let reader = plain.reader(&text, self.subject.symbol.language().family());
+        let mentions = self.whole_words(&text).filter(|&word| reader.read(word) != Reading::Nothing);
         mentions.map(|word| self.mention(file, &text, word)).collect()
     }
 

@@ -162,6 +162,7 @@ impl Judge<'_> {
                 dispatch(&format!("{}, which the server relates to this", declared.path().join(".")), Witness::Lsp)
             }
             _ if listed => Verdict::Confirmed(Witness::Lsp),
+            _ if self.subject.symbol.may_be_set_by(declared) => possible("may assign to it", RANK_UNTYPED),
             Kin::Forward(_) | Kin::Possible(_) | Kin::Other => {
                 Verdict::RuledOut(format!("declares {}", self.name(declared)))
             }
@@ -214,6 +215,9 @@ impl Judge<'_> {
             Meaning::Module(_) => ruled_out("names a module"),
             Meaning::Symbol(other) if self.is_member() && other.owner().is_some() && is_inferred(candidate, token) => {
                 possible(&format!("seems to name {}", other.path().join(".")), RANK_UNLIKELY)
+            }
+            Meaning::Symbol(other) if symbol.may_hide_behind(other, token.role) => {
+                possible(&format!("seems to name {}", self.name(other)), RANK_UNLIKELY)
             }
             Meaning::Symbol(other) => Verdict::RuledOut(format!("resolves to {}", self.name(other))),
         };

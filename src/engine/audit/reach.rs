@@ -131,6 +131,8 @@ impl<'a> Reach<'a> {
         for source in self.query.load(&related, true) {
             if source.family().is_none_or(|family| family == self.family) {
                 self.sources.insert(Arc::clone(&source.file.path), source);
+            } else {
+                self.unrelated.insert(Arc::clone(&source.file.path), Arc::clone(&source.file));
             }
         }
     }
@@ -204,6 +206,9 @@ impl<'a> Reach<'a> {
 /// Whether a function is put on an object under its own name, as in `return { login }`, so that code out
 /// of its scope can call it by that name.
 pub(super) fn escapes(symbol: &Decl) -> bool {
+    if symbol.is_dynamically_scoped() {
+        return true;
+    }
     let (source, def) = (&symbol.source, symbol.def());
     let is_key = |token: &Token| {
         token.pun

@@ -207,6 +207,25 @@ cases! {
         unnamed_calls_are_an_implicit_gap
         virtual_methods_dispatch_both_ways
     }
+    swift with [] {
+        members_need_no_receiver
+    }
+    dart with [] {
+        members_need_no_receiver
+    }
+    lua with [] {
+        fields_and_globals_cross_files
+    }
+    bash with [] {
+        scripts_mention_other_languages
+        sourced_files_share_their_names
+    }
+    elixir with [] {
+        functions_are_imported_and_captured
+    }
+    zig with [] {
+        declarations_are_reached_through_imports
+    }
 }
 
 #[test]

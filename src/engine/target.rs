@@ -126,7 +126,14 @@ fn best_matches(query: &Query, sources: &[Arc<Source>], name: &QualifiedName) ->
         let in_literal = symbol.owner().is_some_and(|owner| owner.def().is_anonymous());
         let is_local =
             symbol.source.facts.is_local(symbol.id) && !symbol.kind().is_callable() && !symbol.kind().is_type();
-        fits.then_some((is_local || in_literal, path.len() > wanted.len(), symbol.source.facts.is_local(symbol.id)))
+        // In `Cart.java`, `Cart.Cart` is the constructor before it is the class.
+        let by_module = path.len() < wanted.len();
+        fits.then_some((
+            is_local || in_literal,
+            path.len() > wanted.len(),
+            symbol.source.facts.is_local(symbol.id),
+            by_module,
+        ))
     };
     let named = sources.iter().flat_map(Source::symbols).filter(|symbol| symbol.name() == name.last());
     let fitting: Vec<_> = named.filter_map(|symbol| Some((fit(&symbol)?, symbol))).collect();

@@ -29,7 +29,13 @@ impl Base {
 
 impl Linker {
     pub fn bases(&self, class: &Decl) -> Vec<Base> {
-        Resolver::new(self).bases(class)
+        let mut resolver = Resolver::new(self);
+        self.parts(class).iter().flat_map(|part| resolver.bases(part)).collect()
+    }
+
+    /// The type itself, or each file's part of a partial one.
+    fn parts(&self, class: &Decl) -> Vec<Decl> {
+        if class.def().is(Flags::PARTIAL) { self.twins(class) } else { vec![class.clone()] }
     }
 
     /// The nearest declaration of the member `name` in `class` or its bases.
@@ -171,6 +177,9 @@ impl Resolver<'_> {
     }
 
     pub fn bodies(&mut self, class: &Decl) -> Vec<Decl> {
+        if class.source.has(Traits::NAMESPACES) {
+            return self.linker.parts(class);
+        }
         let mut bodies = vec![class.clone()];
         if class.source.has(Traits::COMPILED) && class.kind().is_type() && !class.def().is(Flags::EXTENSION) {
             for source in self.linker.unit_with(&class.source, class.name()) {

@@ -81,6 +81,8 @@ struct Linkage {
     resolve: fn(&Linker, &Path, &str) -> Resolution,
     /// The module that a package's name stands for.
     package: fn(&Linker, &str) -> Option<Module>,
+    /// What a token means, where the language's own rules replace the common ones.
+    decide: Decide,
     /// What a name means that its own file does not bind.
     ambient: fn(&mut Resolver, &Arc<Source>, TokenId) -> Vec<Meaning>,
     /// The files that can add to a file's types and names without being imported.
@@ -93,10 +95,13 @@ struct Linkage {
     spellings: fn(&Linker, &Path) -> Vec<String>,
 }
 
+type Decide = fn(&mut Resolver, &Arc<Source>, TokenId) -> Option<Vec<Meaning>>;
+
 impl Linkage {
     const NONE: Linkage = Linkage {
         resolve: |_, _, _| Resolution::Unknown,
         package: |_, _| None,
+        decide: |_, _, _| None,
         ambient: |_, _, _| Vec::new(),
         unit: |_, _| Vec::new(),
         twins: |_, _| Vec::new(),
@@ -136,6 +141,8 @@ pub struct Linker {
     holders: Memo<(Arc<Path>, SmolStr), Vec<Arc<Source>>>,
     exports: Memo<(Arc<Path>, SmolStr), Vec<Meaning>>,
     canonical: Memo<Decl, Decl>,
+    /// The symbols of each name in a family whose unit is the whole workspace.
+    declared: Memo<(Option<Language>, SmolStr), Arc<[Decl]>>,
     python: Memo<Project, Arc<python::Paths>>,
     /// The manifests that could not be read, and why.
     broken: Mutex<BTreeSet<String>>,
@@ -154,6 +161,7 @@ impl Linker {
             modules: Memo::default(),
             exports: Memo::default(),
             canonical: Memo::default(),
+            declared: Memo::default(),
             python: Memo::default(),
             broken: Mutex::default(),
             npm: npm::Packages::default(),

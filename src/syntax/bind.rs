@@ -137,11 +137,13 @@ fn add_member(facts: &mut Facts, id: DefId, owner: DefId, text: &Text, rules: &R
 fn first_declaration(facts: &Facts, rules: &Rules, earlier: &[DefId], id: DefId) -> DefId {
     let stands_alone = |def: &Def| def.flags.intersects(Flags::ALIAS | Flags::FRESH);
     let space = |def: &Def| (def.kind.is_type(), def.kind == SymbolKind::Module, def.kind == SymbolKind::Macro);
+    let sort = |def: &Def| (def.kind.is_type(), def.kind.is_callable());
     let def = &facts[id];
     let is_same = |other: &&Def| {
         !stands_alone(other)
             && other.is(Flags::STATIC) == def.is(Flags::STATIC)
             && (!rules.has(Traits::COMPILED) || space(other) == space(def))
+            && (!rules.has(Traits::NAMESPACES) || sort(other) == sort(def))
     };
     if stands_alone(def) {
         id

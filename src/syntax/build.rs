@@ -36,7 +36,7 @@ pub(super) fn facts(mut raw: Raw, text: &Text, rules: &Rules) -> Facts {
     builder.add_exports();
 
     builder.facts.stars =
-        raw.stars.iter().map(|&(span, value)| (builder.facts.scope_at(span.start), builder.shaped(value, 0))).collect();
+        raw.stars.iter().map(|&(span, value)| (builder.facts.scope_at(span.start), builder.star_path(value))).collect();
 
     let Builder { mut facts, out_of_line, assignments, .. } = builder;
     bind::bind(&mut facts, text, rules, bind::Pending { redirects: &raw.redirects, out_of_line, assignments });
@@ -174,6 +174,12 @@ impl Builder<'_> {
             Shape::Literal => Expr::Literal,
             Shape::Choice => Expr::Choice,
         }
+    }
+
+    /// A path that was captured as one token is that token, and not its last name.
+    fn star_path(&self, value: Shape) -> Expr {
+        let whole = if let Shape::Same(span) = value { self.token(span) } else { None };
+        whole.map_or_else(|| self.shaped(value, 0), Expr::Token)
     }
 
     /// In `export { f as g }` and `exports.g = f`, `g` defines nothing: it is another name for `f`.

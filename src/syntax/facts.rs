@@ -196,6 +196,8 @@ bitflags::bitflags! {
         const VIRTUAL = 1 << 20;
         /// On a body: it has members that it does not define, as a spread gives it.
         const OPEN = 1 << 21;
+        /// Other files may declare more parts of it.
+        const PARTIAL = 1 << 28;
     }
 }
 

@@ -63,7 +63,7 @@ pub struct Rules {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
         /// Other files can import any top-level name, with no export statement.
         const EXPORTS_EVERYTHING = 1;
         /// A caller can name a parameter.
@@ -79,6 +79,9 @@ bitflags::bitflags! {
         /// It is compiled from a closed set of files. Its server knows better than our scope rules, and a
         /// module, a type, a macro and a value of one name are four symbols.
         const COMPILED = 1 << 6;
+        /// Its files declare their package or namespace. Imports can rename, overriding needs no mark on the base,
+        /// and a type, a variable and a function of one name are three symbols.
+        const NAMESPACES = 1 << 12;
     }
 }
 

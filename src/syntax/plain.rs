@@ -40,7 +40,7 @@ impl Plain {
             Plain::Source(Some(Language::C))
         } else if text.starts_with("#!")
             || among(
-                "java kt kts scala groovy cs fs vb swift rb php pl pm lua dart ex exs \
+                "groovy fs vb swift rb pl pm lua dart ex exs \
                  erl hs ml mli clj cljs zig nim jl r sh bash zsh fish ps1 bat sol elm",
             )
         {

@@ -280,3 +280,93 @@ fn a_missing_file_is_named() {
     let failure = PYTHON.sample().expect_error("not_found", &["outline", "nowhere.py"]);
     assert!(failure.message.contains("nowhere.py"), "{failure:#?}");
 }
+
+#[test]
+fn java_keeps_a_field_apart_from_its_method() {
+    let lines = [
+        "package shop;",
+        "import java.util.List;",
+        "class Cart<T> {",
+        "  int size;",
+        "  Cart() {}",
+        "  enum State { OPEN }",
+        "  int size(int extra) { int local = 1; return local; }",
+        "}",
+    ];
+    let expected = [
+        "class Cart 3-8",
+        "  field size 4-4",
+        "  constructor Cart 5-5",
+        "  enum State 6-6",
+        "    field OPEN 6-6",
+        "  method size 7-7",
+    ];
+    assert_eq!(rows(&outline("Cart.java", &lines)), expected);
+}
+
+#[test]
+fn kotlin_lists_a_companion_with_its_class() {
+    let lines = [
+        "package shop",
+        "interface Priced",
+        "class Cart(val size: Int) {",
+        "  companion object {",
+        "    fun empty() = Cart(0)",
+        "  }",
+        "}",
+        "fun Cart.total(extra: Int) { val local = 1 }",
+    ];
+    let expected =
+        ["interface Priced 2-2", "class Cart 3-7", "  field size 3-3", "  method empty 5-5", "function total 8-8"];
+    assert_eq!(rows(&outline("Cart.kt", &lines)), expected);
+}
+
+#[test]
+fn scala_lists_traits_classes_and_objects() {
+    let lines = [
+        "package shop",
+        "trait Priced { def price: Int }",
+        "case class Cart(size: Int)",
+        "object Till {",
+        "  def total(extra: Int) = { val local = 1; local }",
+        "}",
+    ];
+    let expected = [
+        "interface Priced 2-2",
+        "  method price 2-2",
+        "class Cart 3-3",
+        "  field size 3-3",
+        "class Till 4-6",
+        "  method total 5-5",
+    ];
+    assert_eq!(rows(&outline("Cart.scala", &lines)), expected);
+}
+
+#[test]
+fn csharp_lists_the_types_of_a_namespace() {
+    let lines = [
+        "namespace Shop.Sales {",
+        "  class Cart {",
+        "    public int Size { get; set; }",
+        "    Cart() {}",
+        "    int Total(int extra) { var local = 1; return local; }",
+        "  }",
+        "}",
+    ];
+    let expected = ["class Cart 2-6", "  field Size 3-3", "  constructor Cart 4-4", "  method Total 5-5"];
+    assert_eq!(rows(&outline("Cart.cs", &lines)), expected);
+}
+
+#[test]
+fn php_lists_promoted_properties() {
+    let lines = [
+        "<?php",
+        "namespace Shop;",
+        "class Cart {",
+        "  function __construct(private int $size) {}",
+        "}",
+        "function total($extra) { $local = 1; }",
+    ];
+    let expected = ["class Cart 3-5", "  constructor __construct 4-4", "  field size 4-4", "function total 6-6"];
+    assert_eq!(rows(&outline("Cart.php", &lines)), expected);
+}

@@ -10,7 +10,7 @@ use super::reach::Reach;
 use crate::engine::query::Query;
 use crate::engine::witness::Spot;
 use crate::link::{Base, Decl, Meaning, Source};
-use crate::model::SymbolKind;
+use crate::model::{Language, SymbolKind};
 use crate::syntax::{Def, Flags, TokenId, Traits};
 
 /// How another symbol stands to the audited one, closest first.
@@ -146,7 +146,9 @@ impl<'a> Family<'a> {
 
     /// Whether a subtype's member of the same name overrides `member`, and does not merely hide it.
     pub fn can_override(&self, member: &Decl) -> bool {
-        let must_be_marked = member.source.has(Traits::IMPLICIT_RECEIVER) && !member.kind().is_type();
+        let must_be_marked = member.source.has(Traits::IMPLICIT_RECEIVER)
+            && !member.source.has(Traits::NAMESPACES)
+            && !member.kind().is_type();
         let Some(lineage) = self.owner(member).filter(|_| must_be_marked).map(|owner| self.lineage(&owner)) else {
             return true;
         };
@@ -183,6 +185,8 @@ impl<'a> Family<'a> {
         let apart = ours.name() != theirs.name()
             || ours.name().starts_with('#')
             || ours.kind() == SymbolKind::Constructor
+            || is_field_beside_method(ours, theirs)
+            || is_field_beside_method(theirs, ours)
             || [ours, theirs]
                 .iter()
                 .any(|it| it.owner().is_some_and(|owner| owner.kind() == SymbolKind::Enum) && !it.kind().is_callable())
@@ -325,6 +329,18 @@ impl<'a> Family<'a> {
 fn as_member(symbol: &Decl) -> Option<Decl> {
     let member = if symbol.kind() == SymbolKind::Parameter { symbol.parent()? } else { symbol.clone() };
     member.def().is(Flags::MEMBER).then_some(member)
+}
+
+/// Whether the two only share a name. A Scala value and a Java record's component can implement a method.
+fn is_field_beside_method(field: &Decl, method: &Decl) -> bool {
+    let is_accessor = match field.language() {
+        Language::Java => field.def().is(Flags::PROPERTY),
+        language => language == Language::Scala,
+    };
+    field.source.has(Traits::NAMESPACES)
+        && field.kind() == SymbolKind::Field
+        && method.kind().is_callable()
+        && !is_accessor
 }
 
 /// Whether it is an object literal, as opposed to a class or a type.

@@ -207,6 +207,26 @@ cases! {
         unnamed_calls_are_an_implicit_gap
         virtual_methods_dispatch_both_ways
     }
+    java with [] {
+        members_dispatch_and_classes_are_constructed
+        names_are_followed_through_packages
+    }
+    kotlin with [] {
+        members_dispatch_and_classes_are_constructed
+        names_are_followed_through_packages
+    }
+    scala with [] {
+        members_dispatch_and_classes_are_constructed
+        names_are_followed_through_packages
+    }
+    csharp with [] {
+        members_dispatch_and_classes_are_constructed
+        names_are_followed_through_namespaces
+    }
+    php with [] {
+        members_dispatch_and_classes_are_constructed
+        names_are_followed_through_namespaces
+    }
 }
 
 #[test]

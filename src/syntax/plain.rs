@@ -40,8 +40,7 @@ impl Plain {
             Plain::Source(Some(Language::C))
         } else if text.starts_with("#!")
             || among(
-                "java kt kts scala groovy cs fs vb rb php pl pm \
-                 erl hs ml mli clj cljs nim jl r zsh fish ps1 bat sol elm",
+"groovy fs vb rb pl pm erl hs ml mli clj cljs nim jl r zsh fish ps1 bat sol elm",
             )
         {
             Plain::Source(None)

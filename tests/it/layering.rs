@@ -9,10 +9,10 @@ use crate::harness::in_repository;
 const LAYERS: &[&[&str]] = &[
     &["model"],
     &["text", "process"],
-    &["git", "config"],
+    &["git", "config", "store"],
     &["workspace"],
     &["lsp", "scip", "syntax"],
-    &["link"],
+    &["link", "search"],
     &["engine"],
     &["render"],
     &["mcp"],
@@ -26,6 +26,10 @@ const HOMES: &[(&str, &str)] = &[
     ("rmcp", "mcp"),
     ("tree_sitter", "syntax"),
     ("clap", "cli"),
+    ("indicatif", "cli"),
+    ("rusqlite", "store"),
+    ("tantivy", "search"),
+    ("inotify", "workspace"),
     ("scip_schema", "scip"),
     ("protobuf", "scip"),
 ];

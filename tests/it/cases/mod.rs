@@ -226,6 +226,26 @@ cases! {
     zig with [] {
         declarations_are_reached_through_imports
     }
+    java with [] {
+        members_dispatch_and_classes_are_constructed
+        names_are_followed_through_packages
+    }
+    kotlin with [] {
+        members_dispatch_and_classes_are_constructed
+        names_are_followed_through_packages
+    }
+    scala with [] {
+        members_dispatch_and_classes_are_constructed
+        names_are_followed_through_packages
+    }
+    csharp with [] {
+        members_dispatch_and_classes_are_constructed
+        names_are_followed_through_namespaces
+    }
+    php with [] {
+        members_dispatch_and_classes_are_constructed
+        names_are_followed_through_namespaces
+    }
 }
 
 #[test]

@@ -11,7 +11,10 @@ use crate::harness::{Answer, Certainty, Site};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Witness {
     Server(&'static str),
+    /// Syntax, as the fallback of a language that has servers. The markers say what those find.
     Syntax,
+    /// Syntax, in a language that has no server. The markers say exactly what it finds.
+    SyntaxAlone,
 }
 
 /// Everything that is wrong with an answer, followed by its gaps, which often say why.
@@ -57,12 +60,12 @@ impl<'a> Check<'a> {
             }
             match (expected.remove(&position), self.witness) {
                 _ if !seen.insert(position.clone()) => faults.push("listed twice".to_owned()),
-                (_, Witness::Syntax) if site.certainty == Certainty::Confirmed => {
+                (_, Witness::Syntax | Witness::SyntaxAlone) if site.certainty == Certainty::Confirmed => {
                     faults.push("confirmed with no server".to_owned());
                 }
                 (_, Witness::Syntax) => {}
-                (Some(expected), Witness::Server(_)) => faults.extend(differences(expected, site)),
-                (None, Witness::Server(_)) => faults.push("not expected".to_owned()),
+                (Some(expected), _) => faults.extend(differences(expected, site)),
+                (None, _) => faults.push("not expected".to_owned()),
             }
             if !faults.is_empty() {
                 let problem = format!("{}; got {}", faults.join(", "), describe(site));
@@ -205,7 +208,7 @@ impl fmt::Display for Witness {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Server(name) => name,
-            Self::Syntax => "syntax",
+            Self::Syntax | Self::SyntaxAlone => "syntax",
         })
     }
 }

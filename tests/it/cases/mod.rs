@@ -52,6 +52,9 @@
 //! sites, so a miss and an extra both fail. It runs once more on syntax alone, where every marked
 //! site must still be listed and none may be confirmed.
 //!
+//! A language that is listed `with []` has no server. Its cases run on syntax alone, and that run must give
+//! exactly the marked sites, so each marker says `likely` or `possible`.
+//!
 //! rust-analyzer is slow to start, so a new Rust query belongs in an archive that already exists.
 
 mod archive;
@@ -72,7 +75,7 @@ macro_rules! cases {
         const LISTED: &[&str] = &[$($(concat!(stringify!($language), "/", stringify!($case))),*),*];
 
         $(mod $language {
-            use super::{Server, run};
+            use super::*;
 
             $(#[test]
             fn $case() {
@@ -235,7 +238,8 @@ fn run(name: &str, servers: &[Server]) {
         project.server_path(server.name);
         reports.extend(examine(&case, &project, Witness::Server(server.name)));
     }
-    reports.extend(examine(&case, &lay_out(&case), Witness::Syntax));
+    let syntax = if servers.is_empty() { Witness::SyntaxAlone } else { Witness::Syntax };
+    reports.extend(examine(&case, &lay_out(&case), syntax));
     assert!(reports.is_empty(), "tests/cases/{name}.txt\n{}\n\n{}\n", case.intent, reports.join("\n\n"));
 }
 
@@ -279,7 +283,7 @@ fn problems_with(case: &Case, query: &Query, client: &mut Client, witness: Witne
         // With this list, a report can say why a missing site was dropped.
         arguments["ruled_out"] = Value::Bool(true);
     }
-    if witness == Witness::Syntax {
+    if !matches!(witness, Witness::Server(_)) {
         arguments["sources"] = json!("syntax");
     }
     for (name, value) in &query.arguments {

@@ -9,7 +9,9 @@ use rayon::prelude::*;
 use super::query::Query;
 use super::witness::Spot;
 use crate::link::{Decl, Meaning, Module, Source};
-use crate::model::{Certainty, Error, ErrorKind, QualifiedName, Result, SymbolKind, Target, Witness, count, some_of};
+use crate::model::{
+    Certainty, Error, ErrorKind, Language, QualifiedName, Result, SymbolKind, Target, Witness, count, some_of,
+};
 use crate::syntax::{Flags, TokenId};
 use crate::text::{Unit, is_word_char};
 use crate::workspace::{File, Repo};
@@ -26,6 +28,12 @@ pub(super) struct Found {
 
 pub(super) fn resolve(query: &Query, input: &str) -> Result<Found> {
     query.budget.report("finding the target");
+    // A component's path names the component, but `plugins.vue` may be a member.
+    let is_component = Language::from_path(input.as_ref()).is_some_and(Language::is_component)
+        && (path_named(query, input).is_ok() || (input.contains('/') && !input.contains([':', '#'])));
+    if is_component && let Some(symbol) = source_named(query, input)?.symbols().find(|it| it.def().is_file()) {
+        return Ok(Found { symbol, certainty: Certainty::Confirmed, witness: Witness::Syntax });
+    }
     let symbols = match Target::parse(input)? {
         Target::Place { path, line, column } => return at_place(query, &source_named(query, &path)?, line, column),
         Target::Name { path: Some(path), name } => in_file(query, &source_named(query, &path)?, &name)?,
@@ -58,7 +66,12 @@ fn with_candidates(query: &Query, error: Error, symbols: &[Decl]) -> Error {
 }
 
 fn anywhere(query: &Query, name: &QualifiedName) -> Result<Vec<Decl>> {
-    let sources = sources_with(query, &[name.last().to_owned()].into());
+    let mut sources = sources_with(query, &[name.last().to_owned()].into());
+    // A component need not hold its own name.
+    let components = query.snapshot.own_files().filter(|file| {
+        file.language.is_some_and(Language::is_component) && file.name().split('.').next() == Some(name.last())
+    });
+    sources.extend(query.load(&components.cloned().collect::<Vec<_>>(), false));
     let mut matching = best_matches(query, &sources, name);
     if matching.is_empty() {
         // It may be a name that only an import or an export gives.

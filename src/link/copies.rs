@@ -49,7 +49,7 @@ impl Linker {
         !self.originals(file).is_empty()
     }
 
-    fn twins(&self, symbol: &Decl) -> Vec<Decl> {
+    pub(super) fn twins(&self, symbol: &Decl) -> Vec<Decl> {
         let twins = (Linkage::of(symbol.source.language).twins)(self, symbol);
         if twins.is_empty() { vec![symbol.clone()] } else { twins }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::names::Resolver;
 use super::{Decl, Doubt, Linker, Meaning, Source};
-use crate::model::SymbolKind;
+use crate::model::{Language, SymbolKind};
 use crate::syntax::{Expr, Flags, Form, ScopeId, TokenId, Traits};
 
 /// Bounds on guessing a receiver's type, which keep each guess cheap.
@@ -171,6 +171,9 @@ impl Resolver<'_> {
     }
 
     pub fn bodies(&mut self, class: &Decl) -> Vec<Decl> {
+        if class.language() == Language::Ruby {
+            return self.linker.twins(class);
+        }
         let mut bodies = vec![class.clone()];
         if class.source.has(Traits::COMPILED) && class.kind().is_type() && !class.def().is(Flags::EXTENSION) {
             for source in self.linker.unit_with(&class.source, class.name()) {
@@ -184,6 +187,13 @@ impl Resolver<'_> {
     }
 
     pub fn bases(&mut self, class: &Decl) -> Vec<Base> {
+        if class.language() == Language::Ruby {
+            return self.bodies(class).iter().flat_map(|body| self.bases_in_file(body)).collect();
+        }
+        self.bases_in_file(class)
+    }
+
+    fn bases_in_file(&mut self, class: &Decl) -> Vec<Base> {
         let Decl { source, id } = class;
         if !class.kind().is_type() {
             return class.def().bases.iter().map(|_| Base::Computed).collect();

@@ -81,6 +81,8 @@ struct Linkage {
     resolve: fn(&Linker, &Path, &str) -> Resolution,
     /// The module that a package's name stands for.
     package: fn(&Linker, &str) -> Option<Module>,
+    /// What a token means, where the language's rules are not the common ones.
+    own_rules: fn(&mut Resolver, &Arc<Source>, TokenId) -> Option<Vec<Meaning>>,
     /// What a name means that its own file does not bind.
     ambient: fn(&mut Resolver, &Arc<Source>, TokenId) -> Vec<Meaning>,
     /// The files that can add to a file's types and names without being imported.
@@ -97,6 +99,7 @@ impl Linkage {
     const NONE: Linkage = Linkage {
         resolve: |_, _, _| Resolution::Unknown,
         package: |_, _| None,
+        own_rules: |_, _, _| None,
         ambient: |_, _, _| Vec::new(),
         unit: |_, _| Vec::new(),
         twins: |_, _| Vec::new(),

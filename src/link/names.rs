@@ -133,6 +133,9 @@ impl<'a> Resolver<'a> {
         if let Some(def) = token.def.filter(|&def| facts[def].value != Expr::Token(id)) {
             return self.def(source, def);
         }
+        if let Some(meanings) = (Linkage::of(source.language).own_rules)(self, source, id) {
+            return meanings;
+        }
         match token.form {
             Form::Name => self.name(source, id),
             Form::Member(receiver) => fitting(self.member(source, receiver, name), source, token.role),

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::tsconfig::{TsConfig, star};
 use super::{Linkage, Linker, Memo, Module, Resolution, join, with_suffix};
+use crate::model::Language;
 use crate::workspace::{File, Standing};
 
 const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram dns events fs http \
@@ -81,13 +82,38 @@ fn resolve(linker: &Linker, dir: &Path, specifier: &str) -> Resolution {
         let aliased = places.into_iter().find_map(|place| {
             module_at(linker, &place).or_else(|| enclosing(linker, &place)?.source_of(linker, &place))
         });
-        aliased.or_else(private).or_else(|| package(linker, dir, specifier))
+        aliased
+            .or_else(private)
+            .or_else(|| package(linker, dir, specifier))
+            .or_else(|| framework_alias(linker, dir, specifier))
     };
     match found {
         Some(module) => Resolution::Module(module),
         None if is_dependency(linker, dir, specifier) => Resolution::Foreign,
         None => Resolution::Unknown,
     }
+}
+
+/// The aliases whose config is generated or is code: `$lib` in a Svelte app, and `@` where a bundler's
+/// config has a line that sets it to `src`.
+fn framework_alias(linker: &Linker, dir: &Path, specifier: &str) -> Option<Module> {
+    let (alias, rest) = specifier.split_once('/').unwrap_or((specifier, ""));
+    let folder = match alias {
+        "$lib" => "src/lib",
+        "@" => "src",
+        _ => return None,
+    };
+    let root = linker.snapshot.ancestors(dir).find(|dir| linker.snapshot.file(&dir.join("package.json")).is_some())?;
+    let sets_alias = |line: &str| {
+        let holds = |any: &[&str]| any.iter().any(|it| line.contains(it));
+        holds(&["'@'", "\"@\""]) && holds(&["src'", "src\"", "src/'", "src/\""])
+    };
+    let configs = ["vite.config.ts", "vite.config.js", "vite.config.mts", "vite.config.mjs", "vue.config.js"];
+    let mut configs = configs.iter().filter_map(|name| linker.snapshot.read_path(&root.join(name)));
+    let is_set = alias == "$lib"
+        || declared(linker, dir, "@vue/cli-service").is_some()
+        || configs.any(|config| config.as_str().lines().any(sets_alias));
+    module_at(linker, &join(&root.join(folder), rest)).filter(|_| is_set)
 }
 
 /// The workspace's module that `name` or `name/subpath` stands for.
@@ -117,6 +143,9 @@ fn spellings(linker: &Linker, path: &Path) -> Vec<String> {
     if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"index.")) || is_entry() {
         words.extend(["'.'", "\".\"", "./'", "./\"", "..'", "..\""].map(str::to_owned));
         words.extend(enclosing(linker, path).and_then(|it| Some(it.root.file_name()?.to_string_lossy().into_owned())));
+    }
+    if path.parent().is_some_and(|dir| dir.ends_with("src/lib")) && path.file_stem().is_some_and(|it| it == "index") {
+        words.push("$lib".to_owned());
     }
     let configs = linker
         .snapshot
@@ -302,8 +331,11 @@ fn file_at(linker: &Linker, place: &Path) -> Option<Module> {
     let first = |suffixes: &[&str]| suffixes.iter().find_map(|suffix| listed(&with_suffix(stem, suffix)));
     let exact = || listed(place).filter(|_| !SUFFIXES[..3].iter().any(|stub| place.to_string_lossy().ends_with(stub)));
     let same_kind = || place.extension()?.to_str()?.strip_suffix("js").and_then(|kind| first(&[&format!(".{kind}ts")]));
-    let source =
-        same_kind().or_else(|| exact().filter(|_| stem != place)).or_else(|| first(&SUFFIXES[3..])).or_else(exact);
+    let is_component = Language::from_path(place).is_some_and(Language::is_component);
+    let source = same_kind()
+        .or_else(|| exact().filter(|_| stem != place || is_component))
+        .or_else(|| first(&SUFFIXES[3..]))
+        .or_else(exact);
     let files: Vec<_> = source.into_iter().chain(first(&SUFFIXES[..3])).collect();
     (!files.is_empty()).then_some(Module { files, folders: Vec::new() })
 }

@@ -144,7 +144,10 @@ impl Source {
     /// Every symbol that the file declares and that has a name.
     pub fn symbols(self: &Arc<Source>) -> impl Iterator<Item = Decl> {
         let named = |(id, def): &(DefId, &Def)| {
-            def.symbol == *id && !def.is_anonymous() && !def.is(Flags::EXTENSION) && def.kind != SymbolKind::Import
+            def.symbol == *id
+                && (!def.is_anonymous() || def.is_file())
+                && !def.is(Flags::EXTENSION)
+                && def.kind != SymbolKind::Import
         };
         self.facts.defs().filter(named).map(|(id, _)| self.symbol(id))
     }
@@ -156,6 +159,9 @@ impl Decl {
     }
 
     pub fn name(&self) -> &str {
+        if self.def().is_file() {
+            return self.source.file.name().split('.').next().unwrap_or_default();
+        }
         self.source.text.slice(self.def().name)
     }
 
@@ -186,6 +192,7 @@ impl Decl {
         let chain = std::iter::successors(Some(self.def()), |def| def.parent.map(|parent| &facts[parent]));
         let mut names: Vec<_> =
             chain.filter(|def| !def.is_anonymous()).map(|def| self.source.text.slice(def.name)).collect();
+        names.extend(self.def().is_file().then(|| self.name()));
         names.reverse();
         names
     }

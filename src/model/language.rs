@@ -155,6 +155,11 @@ impl Language {
         self.traits().family
     }
 
+    /// Whether a file is markup with scripts in it, and is its own default export.
+    pub fn is_component(self) -> bool {
+        matches!(self, Language::Svelte | Language::Vue)
+    }
+
     pub fn from_path(path: &Path) -> Option<Language> {
         let extension = path.extension()?.to_str()?;
         Language::ALL.into_iter().find(|language| language.traits().extensions.contains(&extension))

@@ -396,6 +396,11 @@ impl Def {
         self.name.start == self.name.end
     }
 
+    /// Whether it is a component, which is a whole file and goes by that file's name.
+    pub fn is_file(&self) -> bool {
+        self.is_anonymous() && self.is(Flags::DEFAULT | Flags::UNBOUND)
+    }
+
     /// Types and values have separate names in some languages, so one need not hide the other.
     fn can_fill(&self, role: Role) -> bool {
         match self.kind {

@@ -17,6 +17,7 @@ mod java;
 mod javascript;
 mod kotlin;
 mod lua;
+mod markup;
 mod parse;
 mod php;
 mod plain;
@@ -38,6 +39,7 @@ pub use facts::{
 };
 pub use parse::extract;
 pub use plain::{Plain, Reading, is_name_in_string};
+pub use vue::tag_spellings;
 
 use crate::model::{Language, Role, Span};
 
@@ -120,7 +122,7 @@ enum Embedded {
 pub fn rules(language: Language) -> &'static Rules {
     match language {
         Language::Python => &python::PYTHON,
-        Language::TypeScript => &javascript::TYPESCRIPT,
+        Language::TypeScript | Language::Svelte | Language::Vue => &javascript::TYPESCRIPT,
         Language::Tsx => &javascript::TSX,
         Language::JavaScript => &javascript::JAVASCRIPT,
         Language::Rust => &rust::RUST,
@@ -133,8 +135,6 @@ pub fn rules(language: Language) -> &'static Rules {
         Language::CSharp => &csharp::RULES,
         Language::Php => &php::RULES,
         Language::Ruby => &ruby::RULES,
-        Language::Svelte => &svelte::RULES,
-        Language::Vue => &vue::RULES,
         Language::Swift => &swift::RULES,
         Language::Lua => &lua::RULES,
         Language::Bash => &bash::RULES,

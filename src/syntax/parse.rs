@@ -9,7 +9,8 @@ use tree_sitter::{ParseOptions, Parser, Point, Range, Tree};
 
 use super::captures::{Compiled, Raw, RawDef, RawForm};
 use super::facts::{Facts, Flags, Passage, ScopeKind};
-use super::{Embedded, Rules, build, rules};
+use super::markup::{self, Markup, Piece};
+use super::{Embedded, Rules, build, ruby, rules, svelte, vue};
 use crate::model::{Language, Role, Span, SymbolKind};
 use crate::text::{Text, word_at};
 
@@ -22,19 +23,72 @@ thread_local! {
 
 /// The facts of `text`, or nothing if reading it takes too long or lasts past `deadline`.
 pub fn extract(language: Language, text: &Text, deadline: Option<Instant>) -> Option<Facts> {
-    let rules = rules(language);
-    let query = compiled(rules);
     let limit = Instant::now() + TIME_LIMIT;
     let deadline = deadline.map_or(limit, |deadline| deadline.min(limit));
-    let read = |ranges: &[Span], raw: &mut Raw| {
-        let tree = parse(rules, text, text.as_str().as_bytes(), ranges, deadline)?;
-        query.run(tree.root_node(), text.as_str(), deadline, raw).then_some(())
-    };
-
-    let mut raw = Raw::default();
+    if language.is_component() {
+        return component(language, text, deadline);
+    }
+    let (rules, mut raw) = (rules(language), Raw::default());
     let (tree, blanked) = parse_whole(rules, text, deadline)?;
     raw.errors = errors(&tree);
-    query.run(tree.root_node(), text.as_str(), deadline, &mut raw).then_some(())?;
+    compiled(rules).run(tree.root_node(), text.as_str(), deadline, &mut raw).then_some(())?;
+    if language == Language::Ruby {
+        ruby::prepare(&mut raw, text);
+    }
+    let mut facts = complete(rules, text, raw, blanked, deadline)?;
+    if language == Language::Ruby {
+        ruby::finish(&mut facts, text);
+    }
+    Some(facts)
+}
+
+/// The facts of a Svelte or Vue file, whose scripts and markup are read piece by piece as TypeScript.
+fn component(language: Language, text: &Text, deadline: Instant) -> Option<Facts> {
+    let mut markup = Markup { text: text.as_str(), ..Markup::default() };
+    let scan = if language == Language::Svelte { svelte::scan } else { vue::scan };
+    scan(&mut markup);
+    markup.at = markup.text.len();
+    markup.close(0);
+    let rules = rules(if markup.has_jsx { Language::Tsx } else { Language::TypeScript });
+    let (mut raw, written) = (std::mem::take(&mut markup.raw), text.as_str().as_bytes());
+    let mut bytes = written.to_vec();
+    for &(span, piece) in &markup.pieces {
+        let (before, after) = piece.glue();
+        let (start, end) = (span.range().start.checked_sub(before.len()), span.range().end + after.len());
+        let Some(start) = start.filter(|_| end <= bytes.len()) else {
+            raw.errors.push(span);
+            continue;
+        };
+        bytes[start..span.range().start].copy_from_slice(before.as_bytes());
+        bytes[span.range().end..end].copy_from_slice(after.as_bytes());
+        let tree = parse(rules, text, &bytes, &[Span::from(start..end)], deadline)?;
+        bytes[start..end].copy_from_slice(&written[start..end]);
+        if tree.root_node().has_error() && piece != Piece::Statements {
+            // The parser may have taken the glue for code, and a wrong binding would hide true uses.
+            raw.errors.push(span);
+        } else {
+            raw.errors.extend(errors(&tree));
+            compiled(rules).run(tree.root_node(), text.as_str(), deadline, &mut raw).then_some(())?;
+        }
+    }
+    raw.errors.sort_unstable_by_key(|span| (span.start, Reverse(span.end)));
+    raw.errors.dedup_by(|inner, outer| outer.covers(*inner));
+    let mut facts = complete(rules, text, raw, Vec::new(), deadline)?;
+    if language == Language::Svelte {
+        svelte::finish(&mut facts, text);
+    } else {
+        vue::finish(&mut facts, text, &markup);
+    }
+    markup::define_component(&mut facts, written.len() as u32);
+    Some(facts)
+}
+
+/// Adds the code that is embedded in comments and strings, and builds the facts.
+fn complete(rules: &Rules, text: &Text, mut raw: Raw, blanked: Vec<Span>, deadline: Instant) -> Option<Facts> {
+    let read = |ranges: &[Span], raw: &mut Raw| {
+        let tree = parse(rules, text, text.as_str().as_bytes(), ranges, deadline)?;
+        compiled(rules).run(tree.root_node(), text.as_str(), deadline, raw).then_some(())
+    };
     mark_type_strings(&mut raw);
     let passages = std::mem::take(&mut raw.passages);
     let in_passage = |at: u32| {
@@ -59,26 +113,20 @@ pub fn extract(language: Language, text: &Text, deadline: Option<Instant>) -> Op
                 raw.tokens.push((span, if is_member { RawForm::Property } else { RawForm::Name }));
                 raw.roles.push((span, role));
             }
-            Embedded::TypeName(name) => {
-                raw.tokens.push((name, RawForm::Name));
-                let (kind, flags) = (SymbolKind::Type, Flags::empty());
-                let (value, annotation, body, owner) = (None, None, None, None);
-                raw.defs.push(RawDef {
-                    name,
-                    pattern_index: 0,
-                    whole: name,
-                    kind,
-                    flags,
-                    value,
-                    annotation,
-                    body,
-                    owner,
-                });
-            }
+            Embedded::TypeName(name) => raw.declare(name, name, SymbolKind::Type),
         }
     }
     raw.passages = passages;
     Some(build::facts(raw, text, rules))
+}
+
+impl Raw {
+    /// Defines a name that no query saw.
+    pub(super) fn declare(&mut self, name: Span, whole: Span, kind: SymbolKind) {
+        let (flags, value, annotation, body, owner) = (Flags::empty(), None, None, None, None);
+        self.tokens.push((name, RawForm::Name));
+        self.defs.push(RawDef { name, pattern_index: 0, whole, kind, flags, value, annotation, body, owner });
+    }
 }
 
 fn compiled(rules: &Rules) -> &Compiled {
@@ -114,7 +162,10 @@ pub(super) fn blank(text: &mut [u8], written: &str, part: std::ops::Range<usize>
 
 /// Parses `ranges` of `bytes` as one piece, or all of them if there are none.
 fn parse(rules: &Rules, text: &Text, bytes: &[u8], ranges: &[Span], deadline: Instant) -> Option<Tree> {
-    let point = |at: u32| Point::new(text.position(at).line as usize - 1, (at - text.line_around(at).start) as usize);
+    let point = |at: u32| {
+        let line = text.line_around(at).start;
+        Point::new(text.position(line).line as usize - 1, (at - line) as usize)
+    };
     let range = |span: &Span| Range {
         start_byte: span.start as usize,
         end_byte: span.end as usize,
@@ -168,10 +219,24 @@ mod tests {
 
     #[test]
     fn a_parse_that_runs_out_of_time_leaves_the_next_one_unharmed() {
-        for language in Language::ALL {
+        for language in Language::ALL.into_iter().filter(|language| !language.is_component()) {
             assert!(extract(language, &Text::new("first(second);\n".repeat(5000)), Some(Instant::now())).is_none());
             let facts = extract(language, &Text::new("only".to_owned()), None).unwrap();
             assert_eq!(facts.tokens().map(|(_, token)| token.span).collect::<Vec<_>>(), [Span::from(0..4)]);
+        }
+    }
+
+    #[test]
+    fn a_component_that_is_cut_short_anywhere_is_still_read() {
+        let whole = "<script>let é = `${a}`;</script><template><É-b v-for=\"(é, i) in é\" :[é]='é' #é=\"{é}\" v-é.é:é \
+            let:é={é} bind:é {...é}>é{{ é }}{#each é as {é}, i (é)}{:else if /}/}{/each}{#snippet é(é)}{@const é = 1}\
+            {/snippet}{#await é then é}{:catch}{/await}{}{#}</É-b></template><style>a { b: v-bind('é') }</style>";
+        for (at, _) in whole.char_indices() {
+            for language in [Language::Svelte, Language::Vue] {
+                for part in [&whole[..at], &whole[at..]] {
+                    assert!(extract(language, &Text::new(part.to_owned()), None).is_some());
+                }
+            }
         }
     }
 }

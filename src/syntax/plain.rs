@@ -32,7 +32,7 @@ impl Plain {
     pub fn of(path: &Path, text: &str) -> Plain {
         let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default().to_ascii_lowercase();
         let among = |list: &str| list.split_whitespace().any(|it| it == extension);
-        if among("vue svelte astro mdx marko riot coffee gjs gts civet res es6 jsm") {
+        if among("astro mdx marko riot coffee gjs gts civet res es6 jsm") {
             Plain::Source(Some(Language::TypeScript))
         } else if among("pyx pxd pxi ipynb py3 pyt tac wsgi sage") {
             Plain::Source(Some(Language::Python))
@@ -40,7 +40,7 @@ impl Plain {
             Plain::Source(Some(Language::C))
         } else if text.starts_with("#!")
             || among(
-                "java kt kts scala groovy cs fs vb swift rb php pl pm lua dart ex exs \
+                "java kt kts scala groovy cs fs vb swift php pl pm lua dart ex exs \
                  erl hs ml mli clj cljs zig nim jl r sh bash zsh fish ps1 bat sol elm",
             )
         {

@@ -10,7 +10,7 @@ use super::reach::Reach;
 use crate::engine::query::Query;
 use crate::engine::witness::Spot;
 use crate::link::{Base, Decl, Meaning, Source};
-use crate::model::SymbolKind;
+use crate::model::{Language, SymbolKind};
 use crate::syntax::{Def, Flags, TokenId, Traits};
 
 /// How another symbol stands to the audited one, closest first.
@@ -158,7 +158,7 @@ impl<'a> Family<'a> {
                 .iter()
                 .any(|&id| class.source.facts[id].is(Flags::VIRTUAL))
         };
-        !lineage.unknown.is_empty() || lineage.classes.iter().any(is_virtual)
+        member.def().is(Flags::VIRTUAL) || !lineage.unknown.is_empty() || lineage.classes.iter().any(is_virtual)
     }
 
     pub fn declares(&self, class: &Decl, name: &str) -> bool {
@@ -180,13 +180,17 @@ impl<'a> Family<'a> {
     }
 
     fn compare(&self, ours: &Decl, theirs: &Decl) -> Option<Kin> {
+        // A Ruby module's methods become a class's own when the class extends it.
+        let is_mixed_in = [ours, theirs].iter().any(|it| it.owner().is_some_and(|owner| owner.def().is(Flags::OPEN)));
+        let statics_stand_apart =
+            ours.rules().has(Traits::STRUCTURAL) || (ours.language() == Language::Ruby && !is_mixed_in);
         let apart = ours.name() != theirs.name()
             || ours.name().starts_with('#')
             || ours.kind() == SymbolKind::Constructor
             || [ours, theirs]
                 .iter()
                 .any(|it| it.owner().is_some_and(|owner| owner.kind() == SymbolKind::Enum) && !it.kind().is_callable())
-            || (ours.rules().has(Traits::STRUCTURAL) && ours.def().is(Flags::STATIC) != theirs.def().is(Flags::STATIC));
+            || (statics_stand_apart && ours.def().is(Flags::STATIC) != theirs.def().is(Flags::STATIC));
         let (a, b) = (self.owner(ours).filter(|_| !apart)?, self.owner(theirs)?);
         let (above_a, above_b) = (self.lineage(&a), self.lineage(&b));
         let (name, other) = (ours.name(), theirs.path().join("."));

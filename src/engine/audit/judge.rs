@@ -9,7 +9,7 @@ use super::{Subject, Verdict};
 use crate::engine::query::Query;
 use crate::link::{Decl, Doubt, Meaning};
 use crate::lsp::Hit;
-use crate::model::{Role, SymbolKind, Witness};
+use crate::model::{Language, Role, SymbolKind, Witness};
 use crate::syntax::{Expr, Flags, Form, Token, Traits};
 
 /// The ranks of possible sites, before their names are weighed.
@@ -72,7 +72,8 @@ impl Judge<'_> {
         if facts.is_garbled(token.span.start) {
             return None;
         }
-        let by_keyword = matches!(self.subject.symbol.kind(), SymbolKind::Parameter | SymbolKind::Field);
+        let by_keyword = matches!(self.subject.symbol.kind(), SymbolKind::Parameter | SymbolKind::Field)
+            || (self.subject.symbol.language().is_component() && self.subject.symbol.kind() == SymbolKind::Variable);
         match token.form {
             Form::Inert => Some(ruled_out("a module path, a label or a built-in tag")),
             Form::Keyword(_) if !by_keyword && !token.pun => Some(ruled_out("the name of an argument")),
@@ -110,7 +111,8 @@ impl Judge<'_> {
         // Where the server gets as far as a module, a binding or an import's own line, the export tables go on.
         let is_example = candidate.source.facts.passage_at(token.span.start).is_some();
         let is_table_entry = token.role == Role::Export || (token.role == Role::Import && !is_example);
-        let got_partway = (!landings.is_empty() && !all_decided) || (self.served && is_table_entry);
+        let is_served = self.served && !candidate.source.language.is_some_and(Language::is_component);
+        let got_partway = (!landings.is_empty() && !all_decided) || (is_served && is_table_entry);
         // A compiler is overruled only where the rules agree with it and see a twin that another build picks.
         let may_differ = !candidate.source.has(Traits::COMPILED)
             || (meanings.len() > 1
@@ -321,7 +323,9 @@ impl Judge<'_> {
 /// Whether a member was found by guessing its receiver's type, and not on `this`, `super` or `self`.
 fn is_inferred(candidate: &Candidate, token: &Token) -> bool {
     let facts = &candidate.source.facts;
+    let is_qualified = candidate.source.text.as_str()[..token.span.range().start].ends_with("::");
     match token.form {
+        _ if is_qualified && candidate.source.language == Some(Language::Ruby) => false,
         Form::Member(Expr::Token(id)) => {
             let is_self = || {
                 facts.lookup(&facts[id], candidate.source.word(id)).iter().any(|&def| facts[def].is(Flags::RECEIVER))

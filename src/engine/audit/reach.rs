@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use crate::engine::query::Query;
 use crate::link::{Decl, Doubt, Meaning, Resolution, Source};
 use crate::model::{Language, Role, Span, SymbolKind};
-use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, ScopeId, Token, Traits, WHOLE_EXPORT};
+use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, ScopeId, Token, Traits, WHOLE_EXPORT, tag_spellings};
 use crate::workspace::File;
 
 pub(in crate::engine) struct Reach<'a> {
@@ -58,7 +58,13 @@ impl<'a> Reach<'a> {
             sources: homes.map(|it| (Arc::clone(&it.source.file.path), it.source)).collect(),
             unrelated: BTreeMap::new(),
         };
-        let mut words = named.filter(|symbol| !is_confined(symbol)).map(|symbol| symbol.name().to_owned()).collect();
+        let mut words: BTreeSet<_> =
+            named.filter(|symbol| !is_confined(symbol)).map(|symbol| symbol.name().to_owned()).collect();
+        // A Vue component can be registered for a whole app, and then used with no import.
+        for component in symbols.iter().filter(|it| it.def().is_file() && it.language() == Language::Vue) {
+            reach.names.extend(tag_spellings(component.name()));
+            words.extend(tag_spellings(component.name()));
+        }
         loop {
             reach.search(&words);
             words.clear();

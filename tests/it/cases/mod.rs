@@ -152,6 +152,7 @@ cases! {
         templates_are_code_and_strings_are_mentions
         unnamed_calls_are_an_implicit_gap
         uses_have_roles
+        uses_in_components_rest_on_syntax
         wrapped_and_platform_exports_are_followed
     }
     javascript with [Server::TSGO, Server::TSSERVER] {
@@ -163,6 +164,19 @@ cases! {
         commonjs_names_are_followed
         jsdoc_types_are_code
         loose_receivers_are_possible
+    }
+    svelte with [] {
+        a_component_is_its_own_default_export
+        markup_is_code_with_scopes
+    }
+    vue with [] {
+        a_component_is_used_by_any_spelling_of_its_tag
+        templates_are_code_with_scopes
+    }
+    ruby with [] {
+        a_librarys_method_is_not_ours
+        constants_are_found_by_nesting
+        methods_are_found_through_mixins_and_reopened_classes
     }
     rust with [Server::RUST_ANALYZER] {
         call_trees_go_both_ways

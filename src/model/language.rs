@@ -160,6 +160,11 @@ impl Language {
         matches!((self, other), (Language::Tsx, Language::TypeScript) | (Language::Cpp, Language::C))
     }
 
+    /// Whether a file is markup with scripts in it, and is its own default export.
+    pub fn is_component(self) -> bool {
+        matches!(self, Language::Svelte | Language::Vue)
+    }
+
     pub fn from_path(path: &Path) -> Option<Language> {
         let extension = path.extension()?.to_str()?;
         Language::ALL.into_iter().find(|language| language.traits().extensions.contains(&extension))

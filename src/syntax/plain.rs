@@ -32,16 +32,14 @@ impl Plain {
     pub fn of(path: &Path, text: &str) -> Plain {
         let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default().to_ascii_lowercase();
         let among = |list: &str| list.split_whitespace().any(|it| it == extension);
-        if among("vue svelte astro mdx marko riot coffee gjs gts civet res es6 jsm") {
+        if among("astro mdx marko riot coffee gjs gts civet res es6 jsm") {
             Plain::Source(Some(Language::TypeScript))
         } else if among("pyx pxd pxi ipynb py3 pyt tac wsgi sage") {
             Plain::Source(Some(Language::Python))
         } else if among("m mm cu cuh inc def y l s asm") {
             Plain::Source(Some(Language::C))
         } else if text.starts_with("#!")
-            || among(
-"groovy fs vb rb pl pm erl hs ml mli clj cljs nim jl r zsh fish ps1 bat sol elm",
-            )
+            || among("groovy fs vb pl pm erl hs ml mli clj cljs nim jl r zsh fish ps1 bat sol elm")
         {
             Plain::Source(None)
         } else if among(

@@ -160,7 +160,7 @@ impl<'a> Family<'a> {
                 .iter()
                 .any(|&id| class.source.facts[id].is(Flags::VIRTUAL))
         };
-        !lineage.unknown.is_empty() || lineage.classes.iter().any(is_virtual)
+        member.def().is(Flags::VIRTUAL) || !lineage.unknown.is_empty() || lineage.classes.iter().any(is_virtual)
     }
 
     pub fn declares(&self, class: &Decl, name: &str) -> bool {
@@ -182,6 +182,10 @@ impl<'a> Family<'a> {
     }
 
     fn compare(&self, ours: &Decl, theirs: &Decl) -> Option<Kin> {
+        // A Ruby module's methods become a class's own when the class extends it.
+        let is_mixed_in = [ours, theirs].iter().any(|it| it.owner().is_some_and(|owner| owner.def().is(Flags::OPEN)));
+        let statics_stand_apart =
+            ours.rules().has(Traits::STRUCTURAL) || (ours.language() == Language::Ruby && !is_mixed_in);
         let apart = ours.name() != theirs.name()
             || (ours.source.has(Traits::COMPILED) && ours.kind().is_callable() != theirs.kind().is_callable())
             || ours.name().starts_with('#')
@@ -191,7 +195,7 @@ impl<'a> Family<'a> {
             || [ours, theirs]
                 .iter()
                 .any(|it| it.owner().is_some_and(|owner| owner.kind() == SymbolKind::Enum) && !it.kind().is_callable())
-            || (ours.rules().has(Traits::STRUCTURAL) && ours.def().is(Flags::STATIC) != theirs.def().is(Flags::STATIC));
+            || (statics_stand_apart && ours.def().is(Flags::STATIC) != theirs.def().is(Flags::STATIC));
         let (a, b) = (self.owner(ours).filter(|_| !apart)?, self.owner(theirs)?);
         let (above_a, above_b) = (self.lineage(&a), self.lineage(&b));
         let (name, other) = (ours.name(), theirs.path().join("."));

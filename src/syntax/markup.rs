@@ -328,7 +328,13 @@ pub(super) fn define_component(facts: &mut Facts, length: u32) {
     let id = add_def(facts, Span { start: 0, end: 0 }, SymbolKind::Function, flags, Expr::Body(body));
     facts[id].whole.end = length;
     facts[id].body = Some(0);
-    facts.scopes.push(Scope { span: end, kind: ScopeKind::Function, parent: Some(ScopeId::FILE), owner: Some(id) });
+    facts.scopes.push(Scope {
+        span: end,
+        kind: ScopeKind::Function,
+        parent: Some(ScopeId::FILE),
+        owner: Some(id),
+        passed_to: None,
+    });
     facts.exports.entry(DEFAULT_EXPORT.into()).or_default().insert(0, Expr::Body(body));
 }
 

@@ -62,8 +62,7 @@ impl Report {
     fn assert_checked_all(&self, files: usize) {
         assert!(self.checked == files && self.not_checked.is_empty(), "{self:#?}");
         // rust-analyzer leaves some errors to the compiler, and the answer must send the reader there.
-        let only_needs_cargo =
-            matches!(&self.coverage.gaps[..], [gap] if gap.kind == "unchecked" && gap.fix.starts_with("cargo check"));
+        let only_needs_cargo = matches!(&self.coverage.gaps[..], [gap] if gap.kind == "unchecked" && gap.fix.as_deref() == Some("cargo check --all-targets"));
         assert!(self.coverage.complete != only_needs_cargo, "{self:#?}");
     }
 

@@ -31,7 +31,7 @@ pub(super) fn definition(query: &Query, target: &str) -> Result<Definitions> {
 
 fn declaration(query: &Query, found: &Found, decl: &Decl) -> Declaration {
     let text = &decl.source.text;
-    let Description { extent, signature, docs } = describe(&decl.source.facts, text, decl.def());
+    let Description { extent, signature, docs, .. } = describe(&decl.source.facts, text, decl.def());
     let lines = text.slice(extent).lines();
     let mut bytes = 0;
     let fits = |line: &String| {

@@ -49,6 +49,9 @@ pub(super) fn fullest(symbol: &Decl) -> &Def {
 pub(super) fn depth(symbol: &Decl) -> Option<u32> {
     let (facts, def) = (&symbol.source.facts, symbol.def());
     let is_data = facts[def.scope].kind == ScopeKind::Object && !def.kind.is_callable();
+    if def.is_file() {
+        return None;
+    }
     let is_import = def.is(Flags::ALIAS) && def.kind != SymbolKind::Variable;
     if facts.is_local(symbol.id) && !def.is_anonymous() || is_data || is_import || def.kind == SymbolKind::Parameter {
         return None;

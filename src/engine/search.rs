@@ -16,8 +16,7 @@ use crate::text::is_word_char;
 use crate::workspace::File;
 
 const MAX_QUERY_BYTES: usize = 4096;
-const MAX_RANKED_HITS: usize = 5_000;
-const MAX_REGEX_HITS: usize = 100_000;
+const MAX_HITS: usize = 100_000;
 const MAX_REGEX_BYTES: usize = 10 << 20;
 
 pub(super) fn search(query: &Query, text: &str, mode: Mode, filters: &Filters) -> Result<Search> {
@@ -40,12 +39,11 @@ pub(super) fn search(query: &Query, text: &str, mode: Mode, filters: &Filters) -
         (Mode::Auto, None) if is_name => (Mode::Symbol, finder.by_name(text)),
         (Mode::Auto | Mode::Text, _) => (Mode::Text, finder.by_words(text)?),
     };
-    let limit = if mode == Mode::Regex { MAX_REGEX_HITS } else { MAX_RANKED_HITS };
-    if results.len() > limit {
-        results.truncate(limit);
+    if results.len() > MAX_HITS {
+        results.truncate(MAX_HITS);
         query.gap(Gap::new(
             GapKind::Limit,
-            format!("only the first {limit} hits are listed"),
+            format!("only the first {MAX_HITS} hits are listed"),
             "narrow the query, or add a filter",
         ));
     }
@@ -109,11 +107,7 @@ impl Finder<'_> {
             }
         }
         found.sort_unstable_by_key(|(order, ..)| *order);
-        found
-            .into_iter()
-            .take(MAX_RANKED_HITS + 1)
-            .map(|(order, file, card)| self.hit(file, card, Some(order.0)))
-            .collect()
+        found.into_iter().take(MAX_HITS + 1).map(|(order, file, card)| self.hit(file, card, Some(order.0))).collect()
     }
 
     fn by_words(&self, text: &str) -> Result<Vec<Hit>> {
@@ -130,14 +124,9 @@ impl Finder<'_> {
             let mut found: Vec<_> = scored.into_iter().filter_map(card).collect();
             let place = |file: &File, card: &Card| (Arc::clone(&file.path), card.line, card.column, card.kind);
             found.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| place(a.1, a.2).cmp(&place(b.1, b.2))));
-            anyhow::Ok(
-                found.into_iter().take(MAX_RANKED_HITS).map(|(_, file, card)| self.hit(file, card, None)).collect(),
-            )
+            anyhow::Ok(found.into_iter().take(MAX_HITS + 1).map(|(_, file, card)| self.hit(file, card, None)).collect())
         };
-        let mut hits = search::fuse(self.views().iter().map(in_repo).collect::<anyhow::Result<_>>()?);
-        // Whatever shares one word with the query is a hit, so the tail is no loss.
-        hits.truncate(MAX_RANKED_HITS);
-        Ok(hits)
+        Ok(search::fuse(self.views().iter().map(in_repo).collect::<anyhow::Result<_>>()?))
     }
 
     fn by_pattern(&self, regex: &Regex) -> Vec<Hit> {
@@ -150,9 +139,9 @@ impl Finder<'_> {
         let mut hits = Vec::new();
         for source in query.load(&matching, true) {
             let mut last_line = 0;
-            for offset in regex.find_iter(source.text.as_str()).map(|found| found.start() as u32).take(MAX_REGEX_HITS) {
+            for offset in regex.find_iter(source.text.as_str()).map(|found| found.start() as u32) {
                 let line = source.text.position(offset).line;
-                if std::mem::replace(&mut last_line, line) == line || hits.len() > MAX_REGEX_HITS {
+                if std::mem::replace(&mut last_line, line) == line || hits.len() > MAX_HITS {
                     continue;
                 }
                 let named = source

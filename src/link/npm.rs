@@ -335,7 +335,8 @@ fn file_at(linker: &Linker, place: &Path) -> Option<Module> {
     let source = same_kind()
         .or_else(|| exact().filter(|_| stem != place || is_component))
         .or_else(|| first(&SUFFIXES[3..]))
-        .or_else(exact);
+        .or_else(exact)
+        .or_else(|| first(&[".vue"]));
     let files: Vec<_> = source.into_iter().chain(first(&SUFFIXES[..3])).collect();
     (!files.is_empty()).then_some(Module { files, folders: Vec::new() })
 }

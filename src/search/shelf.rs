@@ -16,6 +16,7 @@ use tantivy::{DocSet, Index, IndexWriter, ReloadPolicy, Searcher, TERMINATED, Ta
 
 use super::tokenizer::{CodeTokenizer, normalise, terms};
 use super::{Card, Filing, Version};
+use crate::model::SymbolKind;
 
 const WRITER_BYTES: usize = 48 << 20;
 const MAX_QUERY_TERMS: usize = 64;
@@ -100,13 +101,10 @@ impl ShelfWriter {
         for (ordinal, document) in (0u64..).zip(&filing.documents) {
             let name = document.card.qualified.as_deref().unwrap_or_default();
             let owner = name.rsplit_once('.').map_or("", |(owner, _)| owner);
-            let texts = [
-                &*document.card.name,
-                &document.card.signature,
-                &document.docs,
-                &format!("{} {owner}", filing.path),
-                &document.body,
-            ];
+            // A file's loose code has only the file's name, which the path has already.
+            let is_loose = document.card.qualified.is_none() && document.card.kind == SymbolKind::Module;
+            let (name, signature) = if is_loose { ("", "") } else { (&*document.card.name, &*document.card.signature) };
+            let texts = [name, signature, &document.docs, &format!("{} {owner}", filing.path), &document.body];
             let mut fields = tantivy::doc!(VERSION => filing.version, ORDINAL => ordinal);
             (0..).zip(texts).for_each(|(field, text)| fields.add_text(Field::from_field_id(field), text));
             batch.push(fields);

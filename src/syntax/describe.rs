@@ -11,6 +11,8 @@ const MAX_MODIFIER_BYTES: u32 = 40;
 pub struct Description {
     /// The definition with its decorators and modifiers.
     pub extent: Span,
+    /// Where the comments above it start, or else its extent.
+    pub preamble: u32,
     pub signature: String,
     pub docs: Option<String>,
 }
@@ -40,8 +42,10 @@ pub fn describe(facts: &Facts, text: &Text, def: &Def) -> Description {
     let head = head.split_whitespace().collect::<Vec<_>>().join(" ");
     let signature = shorten(head.trim_end_matches([':', '{', ' ']), MAX_SIGNATURE_CHARS);
 
-    let docs = docstring(facts, text, def).or_else(|| comments_above(facts, text, extent.start));
-    Description { extent, signature, docs: docs.filter(|docs| !docs.is_empty()) }
+    let preamble = comments_above(facts, text, extent.start);
+    let docs = docstring(facts, text, def)
+        .or_else(|| Some(without_markers(text.slice(Span { start: preamble, end: extent.start }))));
+    Description { extent, preamble, signature, docs: docs.filter(|docs| !docs.is_empty()) }
 }
 
 fn docstring(facts: &Facts, text: &Text, def: &Def) -> Option<String> {
@@ -59,23 +63,25 @@ fn docstring(facts: &Facts, text: &Text, def: &Def) -> Option<String> {
     Some(text.slice(span).lines().map(unindent).collect::<Vec<_>>().join("\n").trim().to_owned())
 }
 
-/// The comments that end on the line above `start`, each alone on its lines.
-fn comments_above(facts: &Facts, text: &Text, start: u32) -> Option<String> {
+/// The start of the comments that end on the line above `start`, each alone on its lines.
+fn comments_above(facts: &Facts, text: &Text, start: u32) -> u32 {
     let mut first = start;
     loop {
         let before = text.as_str()[..first as usize].trim_end();
         let adjacent = text.position(first).line - text.position(before.len() as u32).line <= 1;
         match (before.len() as u32).checked_sub(1).and_then(|last| facts.passage_at(last)) {
             Some((comment, Passage::Comment)) if adjacent && starts_line(text, comment.start) => first = comment.start,
-            _ => break,
+            _ => return first,
         }
     }
+}
+
+fn without_markers(comments: &str) -> String {
     let bare = |line: &'_ str| {
         let line = line.trim().trim_end_matches("*/").trim_start_matches(['/', '*', '#', '!']);
         line.strip_prefix(' ').unwrap_or(line).trim_end().to_owned()
     };
-    let lines: Vec<_> = text.slice(Span { start: first, end: start }).lines().map(bare).collect();
-    (first < start).then(|| lines.join("\n").trim().to_owned())
+    comments.lines().map(bare).collect::<Vec<_>>().join("\n").trim().to_owned()
 }
 
 fn starts_line(text: &Text, offset: u32) -> bool {

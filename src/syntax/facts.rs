@@ -326,7 +326,8 @@ impl Facts {
             }
             let mut defs = self.bound_in(id, name);
             let is_ordered = |def: DefId| self[def].flags.intersects(Flags::ORDERED | Flags::FRESH);
-            defs = &defs[..defs.partition_point(|&def| !is_ordered(def) || self[def].whole.end <= token.span.start)];
+            defs =
+                &defs[..defs.partition_point(|&def| !is_ordered(def) || self[def].in_force_from() <= token.span.start)];
             if defs.last().is_some_and(|&last| self[last].is(Flags::FRESH)) {
                 defs = &defs[defs.len() - 1..];
             }
@@ -431,6 +432,11 @@ impl Def {
     /// Whether it is a component, which is a whole file and goes by that file's name.
     pub fn is_file(&self) -> bool {
         self.is_anonymous() && self.is(Flags::DEFAULT | Flags::UNBOUND)
+    }
+
+    /// Where an ordered definition's name starts to mean it. A function can call itself.
+    fn in_force_from(&self) -> u32 {
+        if self.kind.is_callable() && self.body.is_some() { self.name.start } else { self.whole.end }
     }
 
     /// Types and values have separate names in some languages, so one need not hide the other.

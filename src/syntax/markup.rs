@@ -38,6 +38,7 @@ pub(super) struct Markup<'a> {
     /// What the markup itself says. Its errors are the stretches that may be code and were not read.
     pub raw: Raw,
     pub scripts: Vec<Span>,
+    /// A script is not plain TypeScript, and so may hold JSX.
     pub has_jsx: bool,
     pub has_setup: bool,
     /// Tags and directives, whose spelling may differ from that of the name that they use.
@@ -246,7 +247,7 @@ impl<'a> Markup<'a> {
         let generics = tag.attributes.iter().filter(|it| it.name.starts_with("generic"));
         self.raw.errors.extend(generics.filter_map(|it| it.value));
         if is_own && matches!(language, "js" | "ts" | "jsx" | "tsx" | "javascript" | "typescript") {
-            self.has_jsx |= language.ends_with('x');
+            self.has_jsx |= !matches!(language, "ts" | "typescript");
             self.has_setup |= self.attribute(tag, "setup").is_some();
             self.scripts.push(content);
             self.code(content, Piece::Statements);
@@ -277,7 +278,7 @@ pub(super) fn skip(text: &str, mut at: usize) -> usize {
             (_, b'/', Some(b'*')) => at += through(b"*/"),
             // `{/if}` ends a block.
             (_, b'/', _) if expects_value(before) && !(before.ends_with(b"{") && is_block_end(after)) => {
-                closers.push(byte)
+                closers.push(byte);
             }
             (_, b'"' | b'\'' | b'`', _) => closers.push(byte),
             (_, b'(', _) => closers.push(b')'),

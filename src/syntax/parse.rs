@@ -49,7 +49,7 @@ fn component(language: Language, text: &Text, deadline: Instant) -> Option<Facts
     scan(&mut markup);
     markup.at = markup.text.len();
     markup.close(0);
-    let rules = rules(if markup.has_jsx { Language::Tsx } else { Language::TypeScript });
+    let rules = rules(if markup.has_jsx && language == Language::Vue { Language::Tsx } else { Language::TypeScript });
     let (mut raw, written) = (std::mem::take(&mut markup.raw), text.as_str().as_bytes());
     let mut bytes = written.to_vec();
     for &(span, piece) in &markup.pieces {
@@ -229,8 +229,14 @@ mod tests {
     fn a_parse_that_runs_out_of_time_leaves_the_next_one_unharmed() {
         for language in Language::ALL.into_iter().filter(|language| !language.is_component()) {
             assert!(extract(language, &Text::new("first(second);\n".repeat(5000)), Some(Instant::now())).is_none());
-            let facts = extract(language, &Text::new("only".to_owned()), None).unwrap();
-            assert_eq!(facts.tokens().map(|(_, token)| token.span).collect::<Vec<_>>(), [Span::from(0..4)]);
+            let text = match language {
+                Language::Php => "<?php only;",
+                Language::CSharp => "only();",
+                _ => "only",
+            };
+            let start = text.find("only").unwrap();
+            let facts = extract(language, &Text::new(text.to_owned()), None).unwrap();
+            assert_eq!(facts.tokens().map(|(_, token)| token.span).collect::<Vec<_>>(), [Span::from(start..start + 4)]);
         }
     }
 

@@ -62,3 +62,17 @@ fn uses_lead_into_the_standard_library_and_a_dependency(server: Server) {
         assert_leads_outside(&mut client, &format!("{app}{place}"), name, part);
     }
 }
+
+#[test]
+fn a_go_method_that_satisfies_a_dependencys_interface_has_an_unnamed_caller() {
+    let project = Server::GOPLS.sample();
+    let level = "package level\n\nimport \"flag\"\n\ntype Level int\n\n\
+        func (l *Level) String() string { return \"\" }\n\n\
+        func (l *Level) Set(string) error { return nil }\n\n\
+        func Register() { flag.Var(new(Level), \"level\", \"\") }\n";
+    project.write("level/level.go", level);
+
+    let gap = &project.json(&["references", "Level.Set"])["coverage"]["gaps"][0];
+    assert_eq!(gap["kind"], "implicit");
+    assert!(gap["message"].as_str().unwrap().contains("Value.Set"), "{gap}");
+}

@@ -9,7 +9,7 @@ use crate::model::{Span, SymbolKind};
 use crate::search::{self, Card, Document, Filing, Version};
 use crate::store::{FactStore, Key};
 use crate::syntax::{Description, describe};
-use crate::text::shorten;
+use crate::text::{is_word_char, shorten};
 use crate::workspace::{File, Snapshot};
 
 const MAX_BODY_BYTES: usize = 16 << 10;
@@ -76,12 +76,15 @@ fn symbols(source: &Arc<Source>) -> Vec<Document> {
         open.push(index);
     }
     open.into_iter().rev().for_each(|closed| give(closed, extents[closed].end));
+    if !documents[0].body.contains(is_word_char) {
+        documents.remove(0);
+    }
     documents
 }
 
 fn document(symbol: &Decl) -> (Span, Document) {
     let (source, def) = (&symbol.source, outline::fullest(symbol));
-    let Description { extent, signature, docs } = describe(&source.facts, &source.text, def);
+    let Description { extent, preamble, signature, docs } = describe(&source.facts, &source.text, def);
     let position = source.text.position(symbol.def().name.start);
     let card = Card {
         name: symbol.name().into(),
@@ -92,5 +95,5 @@ fn document(symbol: &Decl) -> (Span, Document) {
         signature: shorten(&signature, MAX_SIGNATURE_CHARS).into(),
         letters: search::letters(symbol.name()),
     };
-    (extent, Document { card, docs: docs.unwrap_or_default(), body: String::new() })
+    (Span { start: preamble, ..extent }, Document { card, docs: docs.unwrap_or_default(), body: String::new() })
 }

@@ -22,7 +22,7 @@
 
 ; Locals
 
-((function_declaration "local" name: (identifier) @name body: (_)? @body) @define.function (#set! internal))
+((function_declaration "local" name: (identifier) @name body: (_)? @body) @define.function (#set! internal) (#set! ordered))
 ; `local f = module.f` goes on meaning the field, and `local f = f` the global.
 ((variable_declaration (assignment_statement
   (variable_list . name: (identifier) @name .)

@@ -126,6 +126,7 @@ cases! {
         a_local_function_escapes_on_an_object
         aliases_are_followed_through_reexports
         an_object_with_unknown_members_may_fit
+        callbacks_take_their_declared_types
         callees_descend_to_a_depth_and_mark_cycles
         callers_are_credited_to_the_nearest_name
         callers_climb_to_a_depth_and_mark_cycles
@@ -179,6 +180,7 @@ cases! {
         methods_are_found_through_mixins_and_reopened_classes
     }
     rust with [Server::RUST_ANALYZER] {
+        another_platforms_module_keeps_its_callers
         call_trees_go_both_ways
         code_outside_the_active_build_is_listed
         names_are_followed_through_use_trees_and_macros
@@ -208,9 +210,11 @@ cases! {
         macros_are_code
         namesakes_are_ruled_out
         sibling_builds_are_both_served
+        split_statements_and_macro_bodies_lose_nothing
         static_functions_stay_in_their_file
     }
     cpp with [Server::CLANGD_FOR_CPP] {
+        aliases_of_bases_are_seen_through
         call_trees_go_both_ways
         code_outside_the_active_build_is_listed
         columns_count_characters

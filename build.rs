@@ -1,9 +1,9 @@
-//! Fingerprints the code that extracts facts, so that no cache made by other code is ever believed.
+//! Fingerprints the source, so that no cache made by other code is ever believed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-const INPUTS: [&str; 6] = ["src/syntax", "src/search", "src/model", "src/text", "src/engine/index", "Cargo.lock"];
+const INPUTS: [&str; 2] = ["src", "Cargo.lock"];
 
 fn main() {
     let mut hasher = DefaultHasher::new();

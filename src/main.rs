@@ -1,5 +1,9 @@
 //! The `symnav` executable.
 
+// Parsing is mostly small allocations. This also replaces `malloc` for the parsers, which are written in C.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     symnav::main()
 }

@@ -194,6 +194,13 @@ impl Search<'_> {
         let (ours, theirs) = (self.type_of(self.symbol)?, self.type_of(other)?);
         let is_comparable =
             other.kind().is_type() == self.symbol.kind().is_type() && other.kind() != SymbolKind::Constructor;
+        // A block that implements a trait is listed itself, and not again as the type that it extends.
+        let is_by_extension = self
+            .query
+            .linker
+            .bodies(&theirs)
+            .iter()
+            .any(|it| it.def().is(Flags::EXTENSION) && !it.def().bases.is_empty());
         let is_below = ours != theirs
             && theirs.kind() != SymbolKind::Interface
             && !self.family.lineage(&ours).classes.contains(&theirs);
@@ -201,6 +208,7 @@ impl Search<'_> {
             && is_comparable
             && is_below
             && other.source.has(Traits::COMPILED)
+            && !is_by_extension
             && !other.source.is_foreign()
             && !ours.def().is(Flags::EXTENSION))
         .then_some(Tie::Declared)

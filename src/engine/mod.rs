@@ -46,12 +46,14 @@ const STACK_BYTES: usize = 32 << 20;
 
 #[derive(Default)]
 pub struct Engine {
-    workspaces: Mutex<FxHashMap<PathBuf, (Arc<Workspace>, Arc<Index>)>>,
+    workspaces: Mutex<FxHashMap<PathBuf, Opened>>,
     sources: Arc<SourceCache>,
     servers: Pool,
     /// The latest answers, from which later pages are cut.
     recent: Mutex<VecDeque<Recent>>,
 }
+
+type Opened = (Arc<Workspace>, Arc<Index>);
 
 struct Recent {
     snapshot: Weak<Snapshot>,
@@ -108,6 +110,9 @@ impl Engine {
             let answer = Arc::new(if snapshot.is_outdated() { with_change_noted(outcome?) } else { outcome? });
             if request.background {
                 index.refresh_in_background(&snapshot, &config);
+            } else if !self.servers.running_under(&root).is_empty() {
+                // Servers fill caches too, and in this process nothing else would look at the cap.
+                index.enforce_quota(config.cache_limit);
             }
             let mut recent = self.recent.lock();
             recent.push_front(Recent { snapshot: Arc::downgrade(&snapshot), asked, answer: Arc::clone(&answer) });

@@ -1,5 +1,6 @@
 //! Where is the symbol with about this name, the code with these words, or the text that fits this pattern?
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,8 +9,10 @@ use regex::{Regex, RegexBuilder};
 
 use super::index::{self, View};
 use super::query::Query;
+use crate::link::Source;
 use crate::model::{
-    ErrorKind, Filters, Gap, GapKind, Hit, Likeness, Location, Mode, Result, Search, SymbolKind, Tests, count, some_of,
+    ErrorKind, Filters, Gap, GapKind, Hit, Language, Likeness, Location, Mode, Result, Search, SymbolKind, Tests,
+    count, some_of,
 };
 use crate::search::{self, Card, NameQuery};
 use crate::text::is_word_char;
@@ -31,12 +34,16 @@ pub(super) fn search(query: &Query, text: &str, mode: Mode, filters: &Filters) -
         .replace("::", ".")
         .split('.')
         .all(|part| !part.is_empty() && part.chars().all(|c| is_word_char(c) || c == '$'));
+    let is_file = Language::from_path(text.trim().as_ref()).is_some() || search::is_prose(text.trim().as_ref());
     let finder = Finder { query, filters, path: filters.path.as_deref().map(path_pattern).transpose()? };
     let (mode, mut results) = match (mode, pattern) {
-        (Mode::Regex, _) => (Mode::Regex, finder.by_pattern(&regex(text)?)),
+        (Mode::Regex, _) => (Mode::Regex, finder.by_pattern(&regex(pattern.unwrap_or(text))?)),
+        (Mode::Auto, None) if !text.contains(is_word_char) => {
+            (Mode::Regex, finder.by_pattern(&regex(&regex::escape(text.trim()))?))
+        }
         (Mode::Auto, Some(pattern)) => (Mode::Regex, finder.by_pattern(&regex(pattern)?)),
         (Mode::Symbol, _) => (Mode::Symbol, finder.by_name(text)),
-        (Mode::Auto, None) if is_name => (Mode::Symbol, finder.by_name(text)),
+        (Mode::Auto, None) if is_name && !is_file => (Mode::Symbol, finder.by_name(text)),
         (Mode::Auto | Mode::Text, _) => (Mode::Text, finder.by_words(text)?),
     };
     if results.len() > MAX_HITS {
@@ -47,7 +54,9 @@ pub(super) fn search(query: &Query, text: &str, mode: Mode, filters: &Filters) -
             "narrow the query, or add a filter",
         ));
     }
-    if results.is_empty() && mode == Mode::Symbol {
+    if results.is_empty() && !query.snapshot.own_files().any(|file| finder.admits(file)) {
+        query.note("the filters leave no file to search".to_owned());
+    } else if results.is_empty() && mode == Mode::Symbol {
         query.note(
             "no symbol has such a name; mode `text` also looks in docs and bodies, and `regex` in every file"
                 .to_owned(),
@@ -80,12 +89,8 @@ impl Finder<'_> {
         let (views, wanted) = (self.views(), NameQuery::new(text));
         let mut found = Vec::new();
         for (file, cards) in views.iter().flat_map(|view| view.files.values()) {
-            let named = cards.iter().filter_map(|card| Some((wanted.likeness(card)?, card)));
-            let mut named = named
-                .filter(|(_, card)| {
-                    (card.qualified.is_some() || card.kind != SymbolKind::Module) && self.admits_kind(card.kind)
-                })
-                .peekable();
+            let named = cards.iter().filter_map(|card| Some((wanted.likeness(card, &file.path)?, card)));
+            let mut named = named.filter(|(_, card)| !card.is_loose_code() && self.admits_kind(card.kind)).peekable();
             if named.peek().is_some() && self.admits(file) {
                 let is_test = self.is_test(file);
                 let is_minor = |card: &Card| !(card.kind.is_callable() || card.kind.is_type());
@@ -106,6 +111,7 @@ impl Finder<'_> {
                 }));
             }
         }
+        self.note_garbled(&views, wanted.name());
         found.sort_unstable_by_key(|(order, ..)| *order);
         found.into_iter().take(MAX_HITS + 1).map(|(order, file, card)| self.hit(file, card, Some(order.0))).collect()
     }
@@ -186,15 +192,34 @@ impl Finder<'_> {
         let skipped = views
             .iter()
             .flat_map(|view| &view.skipped)
-            .filter(|(file, _)| file.language.is_some() && self.admits(file));
+            .filter(|(file, _)| (file.language.is_some() || search::is_markdown(&file.path)) && self.admits(file));
         let skipped: Vec<_> =
             skipped.map(|(file, why)| format!("{} ({why})", self.query.snapshot.display(&file.path))).collect();
         if !skipped.is_empty() {
             let message = format!("{} could not be indexed: {}", count(skipped.len(), "file"), some_of(skipped));
             self.query.gap(Gap::new(GapKind::SkippedFile, message, "search these yourself"));
         }
-        index::unread_gap(&views).into_iter().for_each(|gap| self.query.gap(gap));
+        if let Some(gap) = index::unread_gap(&views) {
+            self.query.gap(gap);
+        }
         views
+    }
+
+    /// Code that the parser could not follow may define `name` without being a symbol.
+    fn note_garbled(&self, views: &[Arc<View>], name: &str) {
+        let hides =
+            |source: &Arc<Source>| source.facts.errors.iter().any(|&span| source.text.slice(span).contains(name));
+        let sources = views
+            .iter()
+            .flat_map(|view| view.garbled())
+            .filter(|file| self.admits(file))
+            .filter_map(|file| self.query.linker.load(file, None).ok());
+        let paths: BTreeSet<_> =
+            sources.filter(hides).map(|source| self.query.snapshot.display(source.path())).collect();
+        if !paths.is_empty() {
+            let message = format!("the parser could not follow the code around that name in {}", some_of(paths));
+            self.query.gap(Gap::new(GapKind::SyntaxError, message, "search with mode `regex`, or read those files"));
+        }
     }
 
     fn admits_kind(&self, kind: SymbolKind) -> bool {

@@ -29,8 +29,10 @@ pub async fn install_servers(
         wanted.push(config.servers.contains_key(name).then_some(name.as_str()).or_else(for_language).ok_or_else(
             || {
                 let known: Vec<_> = config.servers.keys().map(String::as_str).collect();
-                ErrorKind::Usage
-                    .because(format!("unknown server `{name}`; use a language or one of {}", known.join(", ")))
+                ErrorKind::Usage.because(format!(
+                    "no server goes by `{name}` or serves a language of that name; use one of {}",
+                    known.join(", ")
+                ))
             },
         )?);
     }

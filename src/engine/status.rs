@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::query::Query;
-use crate::model::{Language, LanguageStatus, RepoStatus, SkippedFile, Status};
+use crate::model::{Language, LanguageStatus, RepoStatus, SkippedFile, Status, count, some_of};
 use crate::workspace::{File, MAX_SOURCE_BYTES};
-use crate::{lsp, store};
+use crate::{lsp, search, store};
 
 pub(super) fn status(query: &Query) -> Status {
     let snapshot = query.snapshot;
@@ -18,7 +18,11 @@ pub(super) fn status(query: &Query) -> Status {
     let failure = |file: &File| {
         views.iter().flat_map(|view| &view.skipped).find(|(it, _)| it.path == file.path).map(|(_, why)| why.clone())
     };
-    let sources = snapshot.own_files().filter(|file| file.language.is_some());
+    let garbled: BTreeSet<_> =
+        views.iter().flat_map(|view| view.garbled()).map(|file| snapshot.display(&file.path)).collect();
+    let garbled = (!garbled.is_empty())
+        .then(|| format!("the parser could not follow all of {}: {}", count(garbled.len(), "file"), some_of(garbled)));
+    let sources = snapshot.own_files().filter(|file| file.language.is_some() || search::is_markdown(&file.path));
     let skipped: Vec<_> =
         sources.filter_map(|file| Some((&*file.path, obstacle(file).or_else(|| failure(file))?))).collect();
     let unlisted = snapshot.unlisted.iter().map(|(path, why)| (path.as_path(), why.clone()));
@@ -43,7 +47,7 @@ pub(super) fn status(query: &Query) -> Status {
         disk_bytes: store::size_of(query.config.home.data()),
         cache_bytes: store::size_of(&query.config.home.caches()),
         cache_limit_bytes: query.config.cache_limit,
-        notes: query.notes(),
+        notes: query.notes().into_iter().chain(garbled).collect(),
     }
 }
 

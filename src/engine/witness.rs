@@ -290,8 +290,7 @@ impl Query<'_> {
         };
         let route = installed();
         if servers.is_empty() {
-            let message =
-                format!("no language server is set up for {}, so its sites rest on syntax alone", language.name());
+            let message = format!("no language server is set up for {}, so only syntax was read", language.name());
             self.gap(Gap::new(GapKind::NoServer, message, "describe one in a file in symnav's lsp-configs folder"));
         }
         let Some(&(name, spec)) = servers.first().filter(|_| route.is_empty()) else { return route };
@@ -304,7 +303,7 @@ impl Query<'_> {
                 None => {}
             }
         }
-        let message = format!("{why}, so {} sites rest on syntax alone", language.family().name());
+        let message = format!("{why}, so only the syntax of {} was read", language.family().name());
         self.gap(Gap::new(GapKind::ServerMissing, message, lsp::how_to_get(name, spec)));
         route
     }

@@ -267,6 +267,7 @@ impl Resolver<'_> {
         for id in source.facts.declarations(variable.id) {
             let of_value = match source.facts[id].value {
                 Expr::Call(callee) => self.results(source, callee),
+                Expr::Literal => continue,
                 Expr::Body(_) => Vec::new(),
                 value => self.expr(source, value),
             };

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::names::Resolver;
 use super::{Decl, Doubt, Linkage, Linker, Meaning, Module, Resolution, Source, join};
-use crate::model::{Role, SymbolKind};
-use crate::syntax::{Expr, Flags, Form, ScopeKind, TokenId};
+use crate::model::{Role, Span, SymbolKind};
+use crate::syntax::{Expr, Flags, Form, ScopeId, ScopeKind, TokenId};
 
 pub(super) static LINKAGE: Linkage =
     Linkage { resolve, decide, unit: |linker, _| Vec::from_iter(linker.snapshot.own_files()), twins, ..Linkage::NONE };
@@ -106,7 +106,14 @@ fn top_level(linker: &Linker, source: &Arc<Source>, name: &str) -> Option<Decl> 
 fn own_receiver(linker: &Linker, source: &Arc<Source>, id: TokenId) -> Option<Receiver> {
     let (facts, scope) = (&source.facts, source.facts[id].scope);
     let body = facts.around(scope).find(|&it| facts[it].kind != ScopeKind::Block)?;
-    let around = source.symbol(facts[body].owner?);
+    let changes_self = |block: ScopeId| {
+        let call = source
+            .text
+            .slice(Span { end: facts[block].span.start, ..source.text.line_around(facts[block].span.start) });
+        ["_eval", "_exec"].iter().any(|ending| call.contains(ending))
+    };
+    let around = source
+        .symbol(facts[body].owner.filter(|_| !facts.around(scope).take_while(|&it| it != body).any(changes_self))?);
     if around.kind().is_type() {
         return (body == scope).then(|| Receiver::Class(linker.canonical(&around)));
     }

@@ -130,7 +130,7 @@ impl Handler {
         let budget = Budget::new(
             arguments.timeout()?.unwrap_or(*timeout),
             Box::new(move |doing, share| {
-                drop(report.send(share.map_or(doing.to_owned(), |(done, total)| format!("{doing}: {done} of {total}"))))
+                report.send(share.map_or(doing.to_owned(), |(done, total)| format!("{doing}: {done} of {total}"))).ok();
             }),
         );
         let mut answer = std::pin::pin!(self.engine.answer(request, budget));

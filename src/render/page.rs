@@ -110,7 +110,9 @@ fn measure(answer: &Answer) -> (usize, u32) {
             search.results.len()
         }
         Answer::Index(IndexReport { skipped, .. }) | Answer::Status(Status { skipped, .. }) => {
-            skipped.iter().for_each(|it| it.path.hash(&mut hasher));
+            for file in skipped {
+                file.path.hash(&mut hasher);
+            }
             skipped.len()
         }
     };

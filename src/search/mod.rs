@@ -9,11 +9,14 @@ mod tokenizer;
 
 use serde::{Deserialize, Serialize};
 
-pub use names::{NameQuery, letters};
-pub use prose::{is_prose, prose_documents};
+pub use names::NameQuery;
+pub use prose::{is_markdown, is_prose, prose_documents};
 pub use shelf::{Shelf, ShelfWriter, rank};
 
-use crate::model::SymbolKind;
+use crate::model::{Position, SymbolKind};
+use crate::text::shorten;
+
+const MAX_SIGNATURE_CHARS: usize = 160;
 
 /// Names one version of one file.
 pub type Version = u64;
@@ -28,8 +31,31 @@ pub struct Card {
     pub line: u32,
     pub column: u32,
     pub signature: Box<str>,
-    /// The [`letters`] of its name.
-    pub letters: u32,
+    /// It stands for a file's loose code, part of which the parser could not follow.
+    pub garbled: bool,
+    /// Its name in lower case, and the letters in it.
+    folded: Box<str>,
+    letters: u32,
+}
+
+impl Card {
+    pub fn new(name: &str, qualified: Option<&str>, kind: SymbolKind, at: Position, signature: &str) -> Card {
+        Card {
+            name: name.into(),
+            qualified: qualified.map(Box::from),
+            kind,
+            line: at.line,
+            column: at.column,
+            signature: shorten(signature, MAX_SIGNATURE_CHARS).into(),
+            garbled: false,
+            folded: name.to_lowercase().into(),
+            letters: names::letters(name),
+        }
+    }
+
+    pub fn is_loose_code(&self) -> bool {
+        self.qualified.is_none() && self.kind == SymbolKind::Module
+    }
 }
 
 pub struct Document {

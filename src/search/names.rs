@@ -1,11 +1,13 @@
 //! Matches a symbol's name against what someone remembers of it.
 
+use std::path::Path;
+
 use super::Card;
 use super::tokenizer::parts;
 use crate::model::Likeness;
 
 /// One bit for each letter in `name`, by which most names are passed over without being read.
-pub fn letters(name: &str) -> u32 {
+pub(super) fn letters(name: &str) -> u32 {
     name.bytes()
         .filter(u8::is_ascii_alphabetic)
         .fold(0, |bits, letter| bits | 1 << (letter.to_ascii_lowercase() - b'a'))
@@ -20,6 +22,10 @@ pub struct NameQuery {
 }
 
 impl NameQuery {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     pub fn new(query: &str) -> NameQuery {
         let query = query.trim().trim_end_matches("()").replace("::", ".");
         let (qualifier, name) =
@@ -27,26 +33,29 @@ impl NameQuery {
         NameQuery { name: name.to_owned(), lower: name.to_lowercase(), qualifier, letters: letters(name) }
     }
 
-    pub fn likeness(&self, card: &Card) -> Option<Likeness> {
+    /// A qualifier may spell the symbol's owner, or part of the `path` of its file.
+    pub fn likeness(&self, card: &Card, path: &Path) -> Option<Likeness> {
         // A typo changes at most one letter.
         let missing = (self.letters & !card.letters).count_ones();
         let is_close_in_length = self.name.len() > 3 && card.name.len().abs_diff(self.name.len()) <= 1;
         if missing > 1 || (missing == 1 && !is_close_in_length) || card.name.len() + 1 < self.name.len() {
             return None;
         }
-        let lower = card.name.to_lowercase();
+        let lower = &*card.folded;
+        let starts_alike = self.lower.len() > 1
+            && lower.trim_start_matches('_').bytes().next() == self.lower.trim_start_matches('_').bytes().next();
         let likeness = if *card.name == self.name {
             Likeness::Exact
         } else if lower == self.lower {
             Likeness::OtherCase
         } else if lower.starts_with(&self.lower) {
             Likeness::Prefix
-        } else if self.lower.len() > 1 && abbreviates(&self.lower, &card.name, 0) {
+        } else if starts_alike && abbreviates(&self.lower, &card.name, 0) {
             Likeness::Abbreviation
         } else if self.lower.len() > 2 && lower.contains(&self.lower) {
             Likeness::Substring
         } else {
-            (is_close_in_length && strsim::osa_distance(&lower, &self.lower) <= 1).then_some(Likeness::Typo)?
+            (is_close_in_length && strsim::osa_distance(lower, &self.lower) <= 1).then_some(Likeness::Typo)?
         };
         let is_owned = |qualifier: &String| {
             card.qualified
@@ -54,7 +63,10 @@ impl NameQuery {
                 .and_then(|it| it.rsplit_once('.'))
                 .is_some_and(|(owner, _)| owner.to_lowercase().contains(qualifier))
         };
-        self.qualifier.as_ref().is_none_or(is_owned).then_some(likeness)
+        let is_inside = |qualifier: &String| {
+            qualifier.split('.').all(|part| path.with_extension("").iter().any(|it| it.eq_ignore_ascii_case(part)))
+        };
+        self.qualifier.as_ref().is_none_or(|it| is_owned(it) || is_inside(it)).then_some(likeness)
     }
 }
 

@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use rustc_hash::FxHashMap;
 use tantivy::directory::MmapDirectory;
 use tantivy::postings::Postings;
@@ -16,7 +16,6 @@ use tantivy::{DocSet, Index, IndexWriter, ReloadPolicy, Searcher, TERMINATED, Ta
 
 use super::tokenizer::{CodeTokenizer, normalise, terms};
 use super::{Card, Filing, Version};
-use crate::model::SymbolKind;
 
 const WRITER_BYTES: usize = 48 << 20;
 const MAX_QUERY_TERMS: usize = 64;
@@ -48,12 +47,19 @@ impl Shelf {
         if !folder.join("meta.json").exists() {
             return Ok(None);
         }
+        // tantivy panics on some files that are cut short.
+        std::panic::catch_unwind(|| Shelf::verified(folder))
+            .unwrap_or_else(|_| Err(anyhow!("its files are cut short")))
+            .map(Some)
+    }
+
+    fn verified(folder: &Path) -> anyhow::Result<Shelf> {
         let index = Index::open_in_dir(folder)?;
         ensure!(
             index.schema() == schema() && index.validate_checksum()?.is_empty(),
             "its files are not as they were written"
         );
-        Shelf::read(&index).map(Some)
+        Shelf::read(&index)
     }
 
     /// An index that lives in memory.
@@ -102,8 +108,12 @@ impl ShelfWriter {
             let name = document.card.qualified.as_deref().unwrap_or_default();
             let owner = name.rsplit_once('.').map_or("", |(owner, _)| owner);
             // A file's loose code has only the file's name, which the path has already.
-            let is_loose = document.card.qualified.is_none() && document.card.kind == SymbolKind::Module;
-            let (name, signature) = if is_loose { ("", "") } else { (&*document.card.name, &*document.card.signature) };
+
+            let (name, signature) = if document.card.is_loose_code() {
+                ("", "")
+            } else {
+                (&*document.card.name, &*document.card.signature)
+            };
             let texts = [name, signature, &document.docs, &format!("{} {owner}", filing.path), &document.body];
             let mut fields = tantivy::doc!(VERSION => filing.version, ORDINAL => ordinal);
             (0..).zip(texts).for_each(|(field, text)| fields.add_text(Field::from_field_id(field), text));

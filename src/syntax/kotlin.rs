@@ -9,7 +9,7 @@ pub(super) static RULES: Rules = Rules {
     grammar: || tree_sitter_kotlin_ng::LANGUAGE.into(),
     query_files: &[include_str!("queries/kotlin.scm")],
     compiled: OnceLock::new(),
-    repair: |_| {},
+    repair,
     embedded,
     constructors: &["constructor"],
     own_class: &["this("],
@@ -17,6 +17,15 @@ pub(super) static RULES: Rules = Rules {
     traits: java::TRAITS.union(Traits::KEYWORD_ARGUMENTS),
     implicit_caller,
 };
+
+/// The grammar wants a body's last member to end its line, or else a semicolon.
+fn repair(text: &mut [u8]) {
+    for at in memchr::memmem::find_iter(text, " }").collect::<Vec<_>>() {
+        if text[..at].last().is_some_and(|last| !last.is_ascii_whitespace() && !b"{;,".contains(last)) {
+            text[at] = b';';
+        }
+    }
+}
 
 /// The grammar leaves the `$name` of a string template as text.
 fn embedded(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {

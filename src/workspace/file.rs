@@ -69,10 +69,12 @@ impl Stamp {
 
     /// Whether the file system's clock may not have ticked since the last write.
     fn is_fresh(self) -> bool {
-        let Some(changed) = self.changed else { return true };
-        let coarse = changed.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
-        let tick = Duration::from_millis(if coarse { 2000 } else { 20 });
-        changed.elapsed().unwrap_or_else(|ahead| ahead.duration()) < tick
+        self.changed.is_none_or(|changed| changed.elapsed().unwrap_or_else(|ahead| ahead.duration()) < self.tick())
+    }
+
+    fn tick(self) -> Duration {
+        let since_epoch = self.changed.and_then(|changed| changed.duration_since(SystemTime::UNIX_EPOCH).ok());
+        Duration::from_millis(if since_epoch.is_some_and(|time| time.subsec_nanos() == 0) { 2000 } else { 20 })
     }
 }
 
@@ -92,10 +94,17 @@ impl File {
         Some(File::new(path.into(), Standing::Foreign, Stamp::new(&metadata)))
     }
 
-    /// Changes whenever the file may have.
+    /// Waits until any further write must change the file's fingerprint.
+    pub fn settle(&self) {
+        if self.stamp.is_fresh() {
+            std::thread::sleep(self.stamp.tick());
+        }
+    }
+
+    /// Changes with the file, once it has [settled](File::settle).
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (self.path.as_os_str(), self.stamp, self.fresh_content).hash(&mut hasher);
+        (self.path.as_os_str(), self.stamp).hash(&mut hasher);
         hasher.finish()
     }
 

@@ -8,6 +8,7 @@ mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -32,15 +33,30 @@ pub struct Workspace {
     state: Mutex<State>,
 }
 
-type Unwatched = Vec<(PathBuf, Option<Stamp>)>;
+/// What the latest listing rests on, besides what the watch sees.
+struct Basis {
+    made: Instant,
+    ignore: Vec<String>,
+    unwatched: Vec<(PathBuf, Option<Stamp>)>,
+}
+
+impl Basis {
+    /// A watch has blind spots, so it is believed only for a burst of questions.
+    const LIFETIME: Duration = Duration::from_secs(2);
+
+    fn holds(&self, config: &Config) -> bool {
+        self.made.elapsed() < Basis::LIFETIME
+            && self.ignore == config.ignore
+            && self.unwatched.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+    }
+}
 
 #[derive(Default)]
 struct State {
     latest: Option<Arc<Snapshot>>,
     tracked: walk::TrackedFiles,
     watch: Option<Watch>,
-    /// The ignore patterns and the unwatched files that the latest listing rests on.
-    basis: Option<(Vec<String>, Unwatched)>,
+    basis: Option<Basis>,
 }
 
 impl Workspace {
@@ -48,18 +64,19 @@ impl Workspace {
         Workspace { root, state: Mutex::default() }
     }
 
-    /// The tree as it is now. Every file is checked unless the watch proves which ones can have changed,
+    /// The tree as it is now. Every file is checked unless the watch tells which ones can have changed,
     /// and the revision advances only if a change is found.
     pub fn snapshot(&self, config: &Config, env: &Environment) -> Result<Arc<Snapshot>> {
         let state = &mut *self.state.lock();
-        if state.latest.is_none() && env.get("SYMNAV_WATCH") != Some("0") {
-            state.watch = Watch::new(&self.root);
+        if state.latest.is_none() {
+            state.watch = Watch::new(
+                &self.root,
+                env.get("SYMNAV_WATCH").and_then(|limit| limit.parse().ok()).unwrap_or(usize::MAX),
+            );
         }
         let news = state.watch.as_mut().map_or(News::Unknown, Watch::news);
         // Until this succeeds, the news that it has used up are not accounted for.
-        let basis = state.basis.take().filter(|(ignore, unwatched)| {
-            *ignore == config.ignore && unwatched.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
-        });
+        let basis = state.basis.take().filter(|basis| basis.holds(config));
         let patched = match (&state.latest, news, &basis) {
             (Some(latest), News::Edits(paths), Some(_)) => latest.with_edits(&paths),
             _ => None,
@@ -69,7 +86,11 @@ impl Workspace {
             patched
         } else {
             let mut listing = walk::list(&self.root, config, env, &state.tracked, state.watch.as_ref())?;
-            state.basis = Some((config.ignore.clone(), std::mem::take(&mut listing.unwatched)));
+            state.basis = Some(Basis {
+                made: Instant::now(),
+                ignore: config.ignore.clone(),
+                unwatched: std::mem::take(&mut listing.unwatched),
+            });
             Snapshot::after(state.latest.as_ref(), &self.root, repos(&self.root), listing)
         };
         Ok(Arc::clone(state.latest.insert(snapshot)))

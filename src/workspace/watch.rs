@@ -1,7 +1,8 @@
-//! Proves that nothing has changed, so that the files need not all be checked again.
+//! Tells which files were written to, so that the files need not all be checked again.
 //!
 //! The kernel queues an event before the call that caused it returns, and the queue is read on the asking
-//! thread, so there is nothing to catch up with. Wherever that does not hold, there is no watch.
+//! thread, so there is nothing to catch up with. Wherever that does not hold, there is no watch. A write
+//! through a memory map or a brand-new hard link raises no event, and waits for the next full check.
 
 use std::path::{Path, PathBuf};
 
@@ -20,7 +21,7 @@ pub(super) enum Watch {}
 
 #[cfg(not(target_os = "linux"))]
 impl Watch {
-    pub fn new(_: &Path) -> Option<Watch> {
+    pub fn new(_: &Path, _: usize) -> Option<Watch> {
         None
     }
 
@@ -33,6 +34,7 @@ impl Watch {
 
 #[cfg(target_os = "linux")]
 mod linux {
+    use std::io::ErrorKind;
     use std::sync::atomic::{AtomicBool, Ordering};
 
     use inotify::{EventMask, Inotify, WatchDescriptor, WatchMask};
@@ -46,24 +48,31 @@ mod linux {
 
     pub struct Watch {
         inotify: Inotify,
+        /// How many of the user's watches it may take.
+        limit: usize,
         folders: Mutex<FxHashMap<WatchDescriptor, PathBuf>>,
         /// Some folder could not be watched, as when the user's watches run out.
         partial: AtomicBool,
     }
 
     impl Watch {
-        pub fn new(root: &Path) -> Option<Watch> {
-            let inotify = Inotify::init().ok().filter(|_| is_local(root))?;
-            Some(Watch { inotify, folders: Mutex::default(), partial: AtomicBool::new(false) })
+        pub fn new(root: &Path, limit: usize) -> Option<Watch> {
+            let inotify = Inotify::init().ok().filter(|_| limit > 0 && is_local(root))?;
+            Some(Watch { inotify, limit, folders: Mutex::default(), partial: AtomicBool::new(false) })
         }
 
         /// Must be called before the folder is listed.
         pub fn add(&self, folder: &Path) {
             let changes = WatchMask::ALL_EVENTS - WatchMask::ACCESS - WatchMask::OPEN - WatchMask::CLOSE_NOWRITE;
             if !self.partial.load(Ordering::Relaxed) {
-                match self.inotify.watches().add(folder, changes) {
+                let has_room = self.folders.lock().len() < self.limit;
+                match if has_room {
+                    self.inotify.watches().add(folder, changes)
+                } else {
+                    Err(ErrorKind::StorageFull.into())
+                } {
                     Ok(watch) => drop(self.folders.lock().insert(watch, folder.to_owned())),
-                    Err(error) => self.partial.store(error.kind() != std::io::ErrorKind::NotFound, Ordering::Relaxed),
+                    Err(error) => drop(self.partial.fetch_or(error.kind() != ErrorKind::NotFound, Ordering::Relaxed)),
                 }
             }
         }
@@ -85,7 +94,7 @@ mod linux {
                             edits.extend(file.map(|(folder, name)| folder.join(name)));
                         }
                     }
-                    Err(error) if known && error.kind() == std::io::ErrorKind::WouldBlock => return News::Edits(edits),
+                    Err(error) if known && error.kind() == ErrorKind::WouldBlock => return News::Edits(edits),
                     Err(_) => return News::Unknown,
                 }
             }

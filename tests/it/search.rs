@@ -256,3 +256,51 @@ fn assert_searches_stay_current(project: &Project) {
         assert_eq!(places("gibbon"), [""; 0], "{mode}");
     }
 }
+
+#[test]
+fn searches_stay_current_when_watches_run_out() {
+    assert_searches_stay_current(&users().with_variable("SYMNAV_WATCH", "1"));
+}
+
+#[test]
+fn a_name_in_code_that_does_not_parse_is_a_gap() {
+    let project = Project::new(&[("draft.py", "x = call(((\ndef lost():\n  pass\n")]);
+    let hits = project.search(&["lost"]);
+    assert_eq!(hits.coverage["gaps"][0]["kind"], "syntax_error", "{hits:#?}");
+}
+
+#[test]
+fn the_end_of_a_long_function_is_searched() {
+    let long = format!("def long():\n{}    narwhal()\n", "    step(1000000000000000000)\n".repeat(2000));
+    assert_eq!(Project::new(&[("a.py", &long)]).search(&["narwhal", "--mode", "text"]).places(), ["a.py:1:5"]);
+}
+
+#[test]
+fn a_qualifier_may_name_the_file() {
+    assert_eq!(users().search(&["tax.round_half_even"]).places(), ["billing/tax.py:1:5"]);
+}
+
+#[test]
+fn only_a_routes_own_methods_are_operations() {
+    let yaml = "openapi: 3.1.0\npaths:\n  /pets:\n    parameters:\n      - schema:\n          options:\n    \
+        get: &list\n      components:\n    delete:\n      summary: Forget\n";
+    let json = r#"{"openapi":"3.1.0","paths":{"/pets":{"post":{"properties":{"options":{}}}}}}"#;
+    let project = Project::new(&[("api.yaml", yaml), ("api.json", json)]);
+    let hits = project.search(&["pets", "--mode", "text", "--kind", "operation"]);
+    let mut found: Vec<_> = hits.results.iter().map(|hit| hit.text.as_str()).collect();
+    found.sort_unstable();
+    assert_eq!(found, ["DELETE /pets", "GET /pets", "POST /pets"]);
+}
+
+#[test]
+fn an_index_whose_files_are_cut_short_is_rebuilt() {
+    let project = users();
+    project.json(&["index"]);
+    let stores = format!("{}/cache/search/*/*.store", glob::Pattern::escape(project.home().to_str().unwrap()));
+    for store in glob::glob(&stores).unwrap() {
+        fs::write(store.unwrap(), "short").unwrap();
+    }
+    let answer = project.json(&["search", "sweep"]);
+    assert_eq!(answer["results"][0]["name"], "sweep");
+    assert!(answer["notes"][0].as_str().unwrap().contains("rebuilt"), "{answer}");
+}

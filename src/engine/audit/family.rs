@@ -21,6 +21,8 @@ pub(in crate::engine) enum Kin {
     Forward(String),
     /// A call of it can run the audited one, or the other way round.
     Dispatch(String),
+    /// They are of one family, but only by a common base or a common shape.
+    Distant(String),
     /// Nothing ties the two, but nothing keeps one's owner from standing in for the other's.
     Possible(String),
     Other,
@@ -200,6 +202,7 @@ impl<'a> Family<'a> {
         let (above_a, above_b) = (self.lineage(&a), self.lineage(&b));
         let (name, other) = (ours.name(), theirs.path().join("."));
         let dispatch = |how: &str| Some(Kin::Dispatch(format!("{other}, {how}")));
+        let distant = |how: &str| Some(Kin::Distant(format!("{other}, {how}")));
         let possible = |how: &str| Some(Kin::Possible(format!("{other}, {how}")));
 
         if [(&above_a, &b, theirs), (&above_b, &a, ours)]
@@ -216,21 +219,21 @@ impl<'a> Family<'a> {
                 && !it.source.is_foreign()
                 && it.source.facts.member(it.id, name).iter().any(|&id| self.can_override(&it.source.symbol(id)))
         }) {
-            dispatch(&format!("which also overrides {}.{name}", base.name()))
+            distant(&format!("which also overrides {}.{name}", base.name()))
         } else if is_shape(&b) && self.satisfies(&above_a, &above_b) {
-            dispatch("a type that this one's owner satisfies")
+            distant("a type that this one's owner satisfies")
         } else if is_shape(&a) && self.satisfies(&above_b, &above_a) {
             if is_literal_field(theirs) {
                 possible("in an object of the right shape")
             } else {
-                dispatch("whose owner satisfies this one's")
+                distant("whose owner satisfies this one's")
             }
         } else if let Some(subtype) = self.in_laws().get(&b) {
             dispatch(&format!("which {} inherits along with this", subtype.name()))
         } else if is_shape(&b)
             && self.descendants().classes.iter().any(|it| self.satisfies(&self.lineage(it), &above_b))
         {
-            dispatch("a type that a subtype of this one's owner satisfies")
+            distant("a type that a subtype of this one's owner satisfies")
         } else if ours.rules().has(Traits::STRUCTURAL)
             && !is_literal_field(theirs)
             && self.satisfies(&above_a, &above_b)

@@ -6,7 +6,7 @@ use super::family::{Family, is_shape};
 use crate::engine::query::Query;
 use crate::link::Decl;
 use crate::lsp::Lease;
-use crate::model::{Aside, SymbolKind};
+use crate::model::{Aside, Language, SymbolKind};
 use crate::syntax::{Definition, Expr, Traits};
 use crate::workspace::is_manifest;
 
@@ -16,6 +16,7 @@ pub(super) fn implicit_caller(query: &Query, symbol: &Decl, family: &Family, men
         .or_else(|| as_entry_point(symbol, mentions))
         .or_else(|| as_override(symbol, family))
         .or_else(|| through_interface(query, symbol))
+        .or_else(|| as_accessor(query, symbol))
 }
 
 fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
@@ -59,6 +60,19 @@ fn as_entry_point(symbol: &Decl, mentions: &[Aside]) -> Option<String> {
     let entry = format!(":{}", symbol.path().join("."));
     let mention = mentions.iter().find(|it| is_manifest(Path::new(&it.location.path)) && it.text.contains(&entry))?;
     Some(format!("{}:{} names it as an entry point", mention.location.path, mention.location.line))
+}
+
+/// Kotlin reads Java's accessors as properties, and Java calls Kotlin's properties as accessors.
+fn as_accessor(query: &Query, symbol: &Decl) -> Option<String> {
+    let is_accessor =
+        symbol.kind().is_callable() && ["get", "set", "is"].iter().any(|prefix| symbol.name().starts_with(prefix));
+    let other = match symbol.language() {
+        Language::Java if is_accessor => Language::Kotlin,
+        Language::Kotlin if symbol.kind() == SymbolKind::Field => Language::Java,
+        _ => return None,
+    };
+    let is_mixed = query.snapshot.own_files().any(|file| file.language == Some(other));
+    is_mixed.then(|| format!("{} spells a property and its accessors differently", other.name()))
 }
 
 /// Where a type need not say what it implements, only a server knows the interfaces of dependencies.

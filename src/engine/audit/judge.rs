@@ -101,7 +101,7 @@ impl Judge<'_> {
             Kin::Same => return Verdict::Confirmed(Witness::Lsp),
             _ if testimony.listed && (symbols.is_empty() || in_literal) => return Verdict::Confirmed(Witness::Lsp),
             Kin::Forward(to) => return likely(&to),
-            Kin::Dispatch(to) => return dispatch(&to, Witness::Lsp),
+            Kin::Dispatch(to) | Kin::Distant(to) => return dispatch(&to, Witness::Lsp),
             _ if testimony.listed && !self.is_shadowed(token, meanings) => {
                 return dispatch(
                     &format!("{}, which the server relates to this", symbols[0].path().join(".")),
@@ -130,7 +130,7 @@ impl Judge<'_> {
             (_, Kin::Same) if all_decided && may_differ => {
                 likely("scope rules lead here, though the server points elsewhere")
             }
-            (_, Kin::Same | Kin::Forward(_) | Kin::Dispatch(_)) if !all_decided || may_differ => {
+            (_, Kin::Same | Kin::Forward(_) | Kin::Dispatch(_) | Kin::Distant(_)) if !all_decided || may_differ => {
                 self.by_syntax(candidate, token, meanings)
             }
             (Kin::Other, Kin::Other) if only_its_variable => {
@@ -169,7 +169,7 @@ impl Judge<'_> {
             Kin::Same => likely("another declaration of it"),
             // The type that an object literal is expected to have is known only to the server.
             _ if in_literal && is_literal_field(declared) => return None,
-            Kin::Dispatch(to) => dispatch(&to, Witness::Syntax),
+            Kin::Dispatch(to) | Kin::Distant(to) => dispatch(&to, Witness::Syntax),
             _ if in_literal => return None,
             _ if listed && self.is_member() => {
                 dispatch(&format!("{}, which the server relates to this", declared.path().join(".")), Witness::Lsp)
@@ -193,12 +193,20 @@ impl Judge<'_> {
             {
                 return possible("its type has several members of this name", RANK_IMPORT);
             }
+            Kin::Same
+                if self.is_member()
+                    && meanings.iter().any(|it| matches!(it, Meaning::Unknown { doubt: Doubt::Receiver, .. })) =>
+            {
+                return possible("the receiver is also given values of unknown type", RANK_IMPORT);
+            }
             Kin::Same if matches!(token.form, Form::Member(_)) && self.is_member() => {
                 return likely("the receiver's type is written nearby");
             }
             Kin::Same => return likely("scope and import rules lead here"),
             Kin::Forward(to) => return likely(&to),
             Kin::Dispatch(to) => return dispatch(&to, Witness::Syntax),
+            // A guess at the receiver and a loose tie are together too little to call it likely.
+            Kin::Distant(to) => return possible(&format!("seems to name {to}"), RANK_UNTYPED),
             Kin::Possible(to) => return possible(&format!("names {to}"), RANK_UNLIKELY),
             Kin::Other => {}
         }

@@ -20,18 +20,28 @@ use crate::workspace::{File, Repo, Snapshot, Standing};
 const BATCH: usize = 256;
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
-pub(in crate::engine) struct Catalog {
+#[derive(Clone, Copy)]
+pub(super) struct Manner {
+    /// Wait for another writer. A question does not, and reads the files itself.
+    pub waits: bool,
+    /// Files that are on the shelf have their facts stored again too.
+    pub all: bool,
+}
+
+pub(super) struct Catalog {
     repo: Repo,
     folder: PathBuf,
     state: Mutex<State>,
 }
+
+type Loose = Result<Arc<Filing>, String>;
 
 #[derive(Default)]
 struct State {
     opened: bool,
     shelf: Option<Arc<Shelf>>,
     /// Files that were read for a search and are not on the shelf, or why they could not be read.
-    loose: FxHashMap<Version, Result<Arc<Filing>, String>>,
+    loose: FxHashMap<Version, (Arc<File>, Loose)>,
     view: Option<(Weak<Snapshot>, Arc<View>)>,
     damaged: bool,
 }
@@ -56,6 +66,11 @@ impl View {
             self.loose_shelf.get_or_init(|| built);
         }
         Ok(self.shelf.as_deref().into_iter().chain(self.loose_shelf.get().into_iter().flatten()).collect())
+    }
+
+    /// The files that the parser could not follow all of, and which may define more than is known.
+    pub fn garbled(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.files.values().filter(|(_, cards)| cards.first().is_some_and(|card| card.garbled)).map(|(file, _)| file)
     }
 
     /// Whether the index on disk holds exactly what can be read of this revision.
@@ -92,8 +107,9 @@ impl Catalog {
                 view.files.insert(version, (file, Arc::clone(cards)));
                 continue;
             }
-            let read = loose.remove(&version);
-            match &read {
+            // It may have been read before it settled, so its version alone does not vouch for it.
+            let read = loose.remove(&version).filter(|(known, _)| Arc::ptr_eq(known, &file));
+            match read.as_ref().map(|(_, read)| read) {
                 None => view.pending.push((version, file)),
                 Some(Err(why)) => view.skipped.push((file, why.clone())),
                 Some(Ok(filing)) => {
@@ -115,22 +131,23 @@ impl Catalog {
         let readings = view
             .pending
             .par_iter()
-            .filter_map(|(version, file)| Some((*version, read(snapshot, store, budget, *version, file)?)));
-        let filings: Vec<_> = readings.map(|(version, read)| (version, read.map(|it| Arc::new(it.filing)))).collect();
+            .filter_map(|(version, file)| Some((*version, file, read(snapshot, store, budget, *version, file)?)));
+        let filings: Vec<_> = readings
+            .map(|(version, file, read)| (version, (Arc::clone(file), read.map(|it| Arc::new(it.filing)))))
+            .collect();
         self.update(|state| state.loose.extend(filings));
         self.view(snapshot)
     }
 
     /// Brings the index on disk up to `snapshot`, as far as time allows, and says how many files it parsed.
-    /// With `all`, files that are on the shelf have their facts stored again too.
     pub fn write(
         &self,
         snapshot: &Arc<Snapshot>,
         store: &FactStore,
         budget: &Budget,
-        all: bool,
+        manner: Manner,
     ) -> anyhow::Result<usize> {
-        let Some(_turn) = self.take_turn(budget)? else { return Ok(0) };
+        let Some(_turn) = self.take_turn(budget, manner)? else { return Ok(0) };
         let before = Shelf::open(&self.folder).or_else(|_| {
             self.state.lock().damaged = true;
             std::fs::remove_dir_all(&self.folder).map(|()| None)
@@ -139,14 +156,17 @@ impl Catalog {
         let writer = ShelfWriter::open(&self.folder)?;
         let mut files: Vec<_> =
             self.files(snapshot).map(|(version, file)| (version, file, shelved.remove(&version).is_none())).collect();
-        files.retain(|(.., is_new)| all || *is_new);
-        shelved.keys().for_each(|&version| writer.remove(version));
+        files.retain(|(.., is_new)| manner.all || *is_new);
+        for &version in shelved.keys() {
+            writer.remove(version);
+        }
 
         let (done, parsed) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let index = |batch: &mut Batch, (version, file, is_new): &(Version, Arc<File>, bool)| {
+            file.settle();
             match read(snapshot, store, budget, *version, file) {
                 None => return Ok(()),
-                Some(Err(why)) => self.update(|state| drop(state.loose.insert(*version, Err(why)))),
+                Some(Err(why)) => self.update(|state| drop(state.loose.insert(*version, (Arc::clone(file), Err(why))))),
                 Some(Ok(Reading { filing, facts })) => {
                     is_new.then(|| writer.add(&filing)).transpose()?;
                     parsed.fetch_add(usize::from(matches!(facts, Some((_, Some(_))))), Ordering::Relaxed);
@@ -183,14 +203,14 @@ impl Catalog {
     }
 
     /// Waits until no other thread or process is writing this index, unless time runs out.
-    fn take_turn(&self, budget: &Budget) -> std::io::Result<Option<std::fs::File>> {
+    fn take_turn(&self, budget: &Budget, manner: Manner) -> std::io::Result<Option<std::fs::File>> {
         std::fs::create_dir_all(self.folder.parent().unwrap_or(&self.folder))?;
         let lock = std::fs::File::create(self.folder.with_extension("lock"))?;
         loop {
             match lock.try_lock() {
                 Ok(()) => return Ok(Some(lock)),
                 Err(std::fs::TryLockError::Error(error)) => return Err(error),
-                Err(std::fs::TryLockError::WouldBlock) if budget.is_spent() => return Ok(None),
+                Err(std::fs::TryLockError::WouldBlock) if !manner.waits || budget.is_spent() => return Ok(None),
                 Err(std::fs::TryLockError::WouldBlock) => std::thread::sleep(LOCK_POLL),
             }
         }

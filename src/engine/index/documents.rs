@@ -9,11 +9,8 @@ use crate::model::{Span, SymbolKind};
 use crate::search::{self, Card, Document, Filing, Version};
 use crate::store::{FactStore, Key};
 use crate::syntax::{Description, describe};
-use crate::text::{is_word_char, shorten};
+use crate::text::is_word_char;
 use crate::workspace::{File, Snapshot};
-
-const MAX_BODY_BYTES: usize = 16 << 10;
-const MAX_SIGNATURE_CHARS: usize = 160;
 
 pub(super) struct Reading {
     pub filing: Filing,
@@ -47,16 +44,8 @@ fn symbols(source: &Arc<Source>) -> Vec<Document> {
     let mut symbols: Vec<_> =
         source.symbols().filter(|symbol| outline::depth(symbol).is_some()).map(|symbol| document(&symbol)).collect();
     symbols.sort_by_key(|(extent, document)| (extent.start, std::cmp::Reverse(extent.end), document.card.column));
-    let name = source.file.name().into();
-    let file = Card {
-        name,
-        qualified: None,
-        kind: SymbolKind::Module,
-        line: 1,
-        column: 1,
-        signature: source.file.name().into(),
-        letters: 0,
-    };
+    let mut file = Card::new(source.file.name(), None, SymbolKind::Module, source.text.position(0), source.file.name());
+    file.garbled = !source.facts.errors.is_empty();
     let whole = Span::from(0..source.text.as_str().len());
     let (extents, mut documents): (Vec<_>, Vec<_>) =
         [(whole, Document { card: file, docs: String::new(), body: String::new() })].into_iter().chain(symbols).unzip();
@@ -64,7 +53,7 @@ fn symbols(source: &Arc<Source>) -> Vec<Document> {
     let (mut open, mut done): (Vec<usize>, u32) = (vec![0], 0);
     let mut give = |owner: usize, end: u32| {
         let (body, stretch) = (&mut documents[owner].body, source.text.slice(Span { start: done, end: end.max(done) }));
-        body.push_str(&stretch[..stretch.floor_char_boundary(MAX_BODY_BYTES.saturating_sub(body.len()))]);
+        body.push_str(stretch);
         body.push(' ');
         done = done.max(end);
     };
@@ -76,7 +65,7 @@ fn symbols(source: &Arc<Source>) -> Vec<Document> {
         open.push(index);
     }
     open.into_iter().rev().for_each(|closed| give(closed, extents[closed].end));
-    if !documents[0].body.contains(is_word_char) {
+    if !documents[0].body.contains(is_word_char) && !documents[0].card.garbled {
         documents.remove(0);
     }
     documents
@@ -86,14 +75,6 @@ fn document(symbol: &Decl) -> (Span, Document) {
     let (source, def) = (&symbol.source, outline::fullest(symbol));
     let Description { extent, preamble, signature, docs } = describe(&source.facts, &source.text, def);
     let position = source.text.position(symbol.def().name.start);
-    let card = Card {
-        name: symbol.name().into(),
-        qualified: Some(symbol.qualified_name().into()),
-        kind: symbol.kind(),
-        line: position.line,
-        column: position.column,
-        signature: shorten(&signature, MAX_SIGNATURE_CHARS).into(),
-        letters: search::letters(symbol.name()),
-    };
+    let card = Card::new(symbol.name(), Some(symbol.qualified_name()), symbol.kind(), position, &signature);
     (Span { start: preamble, ..extent }, Document { card, docs: docs.unwrap_or_default(), body: String::new() })
 }

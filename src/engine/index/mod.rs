@@ -21,7 +21,7 @@ use crate::config::{Config, Home};
 use crate::model::{ErrorKind, Gap, IndexReport, Result, SkippedFile, count};
 use crate::store::{self, FactStore};
 use crate::workspace::Snapshot;
-use catalog::Catalog;
+use catalog::{Catalog, Manner};
 
 /// A search reads up to this many changed files into memory. For more, it updates the index on disk.
 const MAX_LOOSE_FILES: usize = 64;
@@ -72,7 +72,7 @@ impl Index {
     pub fn current_views(&self, query: &Query) -> Vec<Arc<View>> {
         let pending: usize = self.views(query.snapshot).iter().map(|view| view.pending.len()).sum();
         if pending > if query.request.background { MAX_LOOSE_FILES } else { 0 } {
-            self.write_or_notice(query.snapshot, query.budget, query.config.cache_limit);
+            self.write_or_notice(query.snapshot, query.budget, query.config.cache_limit, false);
         }
         self.catalogs(query.snapshot)
             .iter()
@@ -92,7 +92,7 @@ impl Index {
             let _idle = scopeguard::guard((), |()| index.busy.store(false, Ordering::Release));
             std::thread::sleep(BACKGROUND_DELAY);
             if !snapshot.is_outdated() {
-                index.write_or_notice(&snapshot, &budget, limit);
+                index.write_or_notice(&snapshot, &budget, limit, true);
             }
         };
         match super::threads(1) {
@@ -101,19 +101,19 @@ impl Index {
         }
     }
 
-    fn write_or_notice(&self, snapshot: &Arc<Snapshot>, budget: &Budget, limit: u64) {
-        if let Err(error) = self.write(snapshot, budget, limit) {
+    fn write_or_notice(&self, snapshot: &Arc<Snapshot>, budget: &Budget, limit: u64, waits: bool) {
+        if let Err(error) = self.write(snapshot, budget, limit, waits) {
             self.notices.lock().push(format!("the index could not be saved, so files are read afresh: {error:#}"));
         }
     }
 
     /// Returns how many files had to be parsed.
-    fn write(&self, snapshot: &Arc<Snapshot>, budget: &Budget, limit: u64) -> anyhow::Result<usize> {
+    fn write(&self, snapshot: &Arc<Snapshot>, budget: &Budget, limit: u64, waits: bool) -> anyhow::Result<usize> {
         let write_all = || {
             let (lost, mut parsed) = (!self.store.exists(), 0);
             for catalog in self.catalogs(snapshot).iter().filter(|catalog| lost || !catalog.view(snapshot).is_written())
             {
-                let written = catalog.write(snapshot, &self.store, budget, lost);
+                let written = catalog.write(snapshot, &self.store, budget, Manner { waits, all: lost });
                 self.notices.lock().extend(catalog.was_damaged().then(|| REBUILT.to_owned()));
                 parsed += written?;
             }
@@ -124,13 +124,15 @@ impl Index {
             self.notices.lock().push(REBUILT.to_owned());
             written = write_all();
         }
-        if store::enforce_quota(&self.home.caches(), &self.store, limit) {
-            self.notices.lock().push(format!(
-                "caches were evicted to stay under {} MB; `cache_limit_mb` raises that",
-                limit / 1_000_000
-            ));
-        }
+        self.enforce_quota(limit);
         written
+    }
+
+    pub fn enforce_quota(&self, limit: u64) {
+        if store::enforce_quota(&self.home.caches(), &self.store, limit) {
+            let megabytes = limit / 1_000_000;
+            self.notices.lock().push(format!("caches were evicted to stay under {megabytes} MB, so the next question may have to read files again; `cache_limit_mb` raises the cap"));
+        }
     }
 
     fn catalogs(&self, snapshot: &Snapshot) -> Vec<Arc<Catalog>> {
@@ -148,7 +150,7 @@ pub(super) fn index(query: &Query) -> Result<IndexReport> {
     let index = query.index;
     index.store.check();
     index.take_notices().into_iter().for_each(|notice| query.note(notice));
-    let parsed = index.write(query.snapshot, query.budget, query.config.cache_limit);
+    let parsed = index.write(query.snapshot, query.budget, query.config.cache_limit, true);
     let parsed = parsed.map_err(|error| {
         ErrorKind::Failure.because(format!("cannot write the index under {}: {error:#}", index.home.caches().display()))
     })?;

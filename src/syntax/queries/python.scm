@@ -67,7 +67,10 @@
 (typed_parameter type: (_) @scope.outer)
 (function_definition return_type: (_) @scope.outer)
 (class_definition superclasses: (_) @scope.outer)
-(_ body: (_) . (for_in_clause right: (_) @scope.outer))
+(list_comprehension body: (_) . (for_in_clause right: (_) @scope.outer))
+(set_comprehension body: (_) . (for_in_clause right: (_) @scope.outer))
+(dictionary_comprehension body: (_) . (for_in_clause right: (_) @scope.outer))
+(generator_expression body: (_) . (for_in_clause right: (_) @scope.outer))
 
 (global_statement (identifier) @global)
 (nonlocal_statement (identifier) @nonlocal)
@@ -133,9 +136,11 @@
 ((call function: (_) @_function arguments: (argument_list . (string (string_content) @specifier) .)) @module
   (#match? @_function "^(importlib\\.)?import_module$"))
 
-((_ left: (identifier) @_all right: (_ (string (string_content) @token @role.export)))
+((assignment left: (identifier) @_all right: (_ (string (string_content) @token @role.export)))
   (#eq? @_all "__all__"))
-((_ left: (identifier) @_all right: (binary_operator (_ (string (string_content) @token @role.export))))
+((augmented_assignment left: (identifier) @_all right: (_ (string (string_content) @token @role.export)))
+  (#eq? @_all "__all__"))
+((assignment left: (identifier) @_all right: (binary_operator (_ (string (string_content) @token @role.export))))
   (#eq? @_all "__all__"))
 ((call
   function: (attribute object: (identifier) @_all)

@@ -99,3 +99,7 @@
 
 ((call !receiver method: (identifier) @_require arguments: (argument_list . (string . (string_content) @specifier .)))
   (#any-of? @_require "require" "require_relative"))
+
+; Frameworks take callbacks as symbols.
+((call !receiver method: (identifier) @_hook arguments: (argument_list (simple_symbol) @property @role.call))
+  (#match? @_hook "^(before_|after_|around_|validate$|helper_method$)"))

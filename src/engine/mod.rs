@@ -49,6 +49,8 @@ pub struct Engine {
     workspaces: Mutex<FxHashMap<PathBuf, Opened>>,
     sources: Arc<SourceCache>,
     servers: Pool,
+    /// The threads of the last question. Starting new ones takes as long as a search.
+    idle_threads: Mutex<Option<rayon::ThreadPool>>,
     /// The latest answers, from which later pages are cut.
     recent: Mutex<VecDeque<Recent>>,
 }
@@ -69,10 +71,14 @@ impl Engine {
         let _abandoned = budget.cancel_on_drop();
         let work = tokio::task::spawn_blocking(move || {
             let runtime = tokio::runtime::Handle::current();
-            threads(*CORES)?.install(|| {
+            let idle = engine.idle_threads.lock().take();
+            let threads = idle.map_or_else(|| threads(*CORES), Ok)?;
+            let answer = threads.install(|| {
                 let _inside = runtime.enter();
                 engine.answer_now(&request, &budget)
-            })
+            });
+            *engine.idle_threads.lock() = Some(threads);
+            answer
         });
         work.await.unwrap_or_else(|panic| Err(ErrorKind::Failure.because(format!("this is a bug in symnav: {panic}"))))
     }

@@ -90,16 +90,16 @@ fn step(query: &Query, body: &Decl, id: TokenId, hits: &[Hit]) -> Option<Step> {
     let (source, token) = (&body.source, &body.source.facts[id]);
     let landed: Vec<_> = hits.iter().flat_map(|hit| query.landing(hit)).collect();
     let by_rules = query.linker.meanings(source, id);
-    let likely =
-        |reason: &str| Verdict::Likely { reason: reason.to_owned(), witness: Witness::Syntax, dispatch: false };
     let (callee, verdict) =
         match (target::named_by(source, id, &landed).first(), target::named_by(source, id, &by_rules).first()) {
             (Some(callee), _) => (Some(callee.clone()), Verdict::Confirmed(Witness::Lsp)),
             _ if hits.iter().any(|hit| hit.path.as_ref().is_some_and(|path| query.snapshot.file(path).is_none())) => {
                 (None, Verdict::Confirmed(Witness::Lsp))
             }
-            (None, Some(callee)) => (Some(callee.clone()), likely("scope and import rules lead there")),
-            _ if by_rules.iter().all(|it| *it == Meaning::Foreign) => (None, likely("it comes from a dependency")),
+            (None, Some(callee)) => (Some(callee.clone()), Verdict::likely("scope and import rules lead there")),
+            _ if by_rules.iter().all(|it| *it == Meaning::Foreign) => {
+                (None, Verdict::likely("it comes from a dependency"))
+            }
             _ => (None, Verdict::Possible { reason: "nothing can tell what it calls".to_owned(), rank: 0 }),
         };
     // A getter is read, not passed on, but it runs all the same.

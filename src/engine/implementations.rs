@@ -51,15 +51,13 @@ pub(super) fn implementations(query: &Query, target: &str, up: bool) -> Result<S
     relatives.dedup_by(|(a, _), (b, _)| a == b);
 
     let site = |(other, tie): &(Decl, Tie)| {
-        let likely =
-            |reason: &str| Verdict::Likely { reason: reason.to_owned(), witness: Witness::Syntax, dispatch: false };
         let verdict = match tie {
             _ if listed.contains(other) => Verdict::Confirmed(Witness::Lsp),
             Tie::Declared if search.are_bases_confirmed(if up { &symbol } else { other }) => {
                 Verdict::Confirmed(Witness::Lsp)
             }
-            Tie::Declared => likely("its bases lead here by scope and import rules"),
-            Tie::Structural => likely("the members match by name"),
+            Tie::Declared => Verdict::likely("its bases lead here by scope and import rules"),
+            Tie::Structural => Verdict::likely("the members match by name"),
         };
         let site = audit::site(query, &Finding::new(&other.source, other.def().name, Role::Definition, verdict))?;
         Some(Site { id: Some(query.id(&query.linker.canonical(other))), ..site })

@@ -18,10 +18,7 @@ impl Linker {
             }
             // A parameter is one symbol across the overloads of its function.
             if symbol.kind() == SymbolKind::Parameter {
-                let function = symbol
-                    .parent()
-                    .filter(|parent| parent.kind().is_callable() && parent.parameters(symbol.name()).contains(&symbol));
-                let first = function
+                let first = function_of(&symbol)
                     .and_then(|function| self.canonical(&function).parameters(symbol.name()).into_iter().next());
                 return first.unwrap_or(symbol);
             }
@@ -32,10 +29,7 @@ impl Linker {
 
     /// Every declaration of the symbol in the workspace, the one that stands for it first.
     pub fn declarations(&self, symbol: &Decl) -> Vec<Decl> {
-        let function = symbol
-            .parent()
-            .filter(|parent| parent.kind().is_callable() && parent.parameters(symbol.name()).contains(symbol));
-        let symbols = match function {
+        let symbols = match function_of(symbol) {
             Some(function) => self.twins(&function).iter().flat_map(|it| it.parameters(symbol.name())).collect(),
             None => self.twins(symbol),
         };
@@ -105,6 +99,11 @@ impl Linker {
             })
         })
     }
+}
+
+/// The function that has `symbol` among its parameters.
+fn function_of(symbol: &Decl) -> Option<Decl> {
+    symbol.parent().filter(|parent| parent.kind().is_callable() && parent.parameters(symbol.name()).contains(symbol))
 }
 
 /// The symbol at `Outer.inner` in one file.

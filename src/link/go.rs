@@ -7,6 +7,7 @@ use super::names::Resolver;
 use super::{Decl, Doubt, Linkage, Linker, Meaning, Module, Resolution, Source, join};
 use crate::model::Language;
 use crate::syntax::{Expr, TokenId};
+use crate::text::is_among;
 use crate::workspace::File;
 
 pub(super) static LINKAGE: Linkage = Linkage {
@@ -56,7 +57,7 @@ fn ambient(resolver: &mut Resolver, source: &Arc<Source>, token: TokenId) -> Vec
     let is_qualifier = source.text.as_str()[source.facts[token].span.range().end..].starts_with('.');
     match source.facts.imports.iter().filter(|_| is_qualifier && declared.is_empty()).find(provides) {
         Some(&specifier) => resolver.expr(source, Expr::Module(specifier)),
-        None if declared.is_empty() && BUILT_IN.split(' ').any(|it| it == name) => vec![Meaning::Foreign],
+        None if declared.is_empty() && is_among(BUILT_IN, name) => vec![Meaning::Foreign],
         None if declared.is_empty() && source.facts.stars.is_empty() => Meaning::unknown(name, Doubt::Unbound),
         None => declared,
     }
@@ -83,7 +84,7 @@ fn is_built_here(source: &Source) -> bool {
     let allows = |term: &str| {
         term.strip_prefix('!').map_or(term == here || (term == "unix" && cfg!(unix)), |other| other != here)
     };
-    suffixes.filter(|suffix| SYSTEMS.split(' ').any(|it| it == *suffix)).all(|system| system == here)
+    suffixes.filter(|suffix| is_among(SYSTEMS, suffix)).all(|system| system == here)
         && constraint.is_none_or(|terms| terms.split_whitespace().any(allows))
 }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::tsconfig::{TsConfig, star};
 use super::{Linkage, Linker, Memo, Module, Resolution, join, with_suffix};
 use crate::model::Language;
+use crate::text::is_among;
 use crate::workspace::{File, Standing};
 
 const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram dns events fs http \
@@ -310,10 +311,7 @@ fn is_dependency(linker: &Linker, dir: &Path, specifier: &str) -> bool {
     !name.is_empty()
         && !name.starts_with('.')
         && named(linker, dir, name).is_none()
-        && (name.starts_with("node:")
-            || NODE_MODULES.split_whitespace().any(|it| it == name)
-            || from_registry()
-            || installed())
+        && (name.starts_with("node:") || is_among(NODE_MODULES, name) || from_registry() || installed())
 }
 
 fn config(linker: &Linker, dir: &Path) -> Arc<TsConfig> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Linkage, Linker, Module, Resolution, with_suffix};
 use crate::model::Language;
+use crate::text::is_among;
 use crate::workspace::{File, Project, Standing};
 
 const STANDARD_LIBRARY: &str = "__future__ _thread abc argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2 \
@@ -53,7 +54,7 @@ fn resolve(linker: &Linker, from: &Path, specifier: &str) -> Resolution {
     let is_package = |dir: &&Path| linker.snapshot.file(&dir.join("__init__.py")).is_some();
     let script = linker.snapshot.ancestors(from).skip(1).find(|dir| !is_package(dir)).map(Path::to_owned);
     let top = name.split('.').next().unwrap_or(name);
-    let is_standard = STANDARD_LIBRARY.split_whitespace().any(|it| it == top);
+    let is_standard = is_among(STANDARD_LIBRARY, top);
     let search: Vec<_> =
         if is_standard { own } else { script.into_iter().chain(own).chain(roots.iter().cloned()).collect() };
 

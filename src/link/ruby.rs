@@ -8,6 +8,7 @@ use super::names::Resolver;
 use super::{Decl, Doubt, Linkage, Linker, Meaning, Module, Resolution, Source, join};
 use crate::model::{Role, Span, SymbolKind};
 use crate::syntax::{Expr, Flags, Form, ScopeId, ScopeKind, TokenId};
+use crate::text::is_among;
 
 pub(super) static LINKAGE: Linkage =
     Linkage { resolve, decide, unit: |linker, _| Vec::from_iter(linker.snapshot.own_files()), twins, ..Linkage::NONE };
@@ -66,7 +67,7 @@ fn is_module(class: &Decl) -> bool {
 
 /// Whether the workspace may have given the built-in classes a method of this name.
 fn is_patched_in(linker: &Linker, source: &Arc<Source>, name: &str) -> bool {
-    let is_core = |owner: Decl| is_module(&owner) || CORE_CLASSES.split(' ').any(|it| it == owner.name());
+    let is_core = |owner: Decl| is_module(&owner) || is_among(CORE_CLASSES, owner.name());
     linker.namesakes(source, name).iter().any(|it| it.owner().is_none_or(is_core))
 }
 

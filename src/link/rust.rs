@@ -7,6 +7,7 @@ use super::names::Resolver;
 use super::{Linkage, Linker, Meaning, Module, Resolution, Source, join};
 use crate::model::SymbolKind;
 use crate::syntax::TokenId;
+use crate::text::is_among;
 use crate::workspace::File;
 
 pub(super) static LINKAGE: Linkage = Linkage {
@@ -81,7 +82,7 @@ fn ambient(resolver: &mut Resolver, source: &Arc<Source>, token: TokenId) -> Vec
             .filter(|it| it.kind() == SymbolKind::Macro)
             .map(Meaning::Symbol)
             .collect(),
-        _ if PRELUDE.split(' ').any(|it| it == name) => vec![Meaning::Foreign],
+        _ if is_among(PRELUDE, name) => vec![Meaning::Foreign],
         _ if source.text.as_str()[facts[token].span.range().end..].trim_start().starts_with(['(', '.']) => Vec::new(),
         _ => {
             let mut around = crates(linker).iter().filter(|it| source.path().starts_with(&it.root));

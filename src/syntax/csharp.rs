@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::{Definition, Rules, Traits, java};
 use crate::model::SymbolKind;
+use crate::text::is_among;
 
 pub(super) static RULES: Rules = Rules {
     grammar: || tree_sitter_c_sharp::LANGUAGE.into(),
@@ -23,7 +24,7 @@ const STANDARD_METHODS: &str = "Main ToString Equals GetHashCode Dispose Dispose
     GetAsyncEnumerator MoveNext GetAwaiter Deconstruct";
 
 fn implicit_caller(it: &Definition) -> Option<String> {
-    if it.def.kind.is_callable() && java::is_among(STANDARD_METHODS, it.name) {
+    if it.def.kind.is_callable() && is_among(STANDARD_METHODS, it.name) {
         Some("the runtime or the compiler calls methods of this name".to_owned())
     } else if it.def.kind == SymbolKind::Constructor {
         Some("`new()` may call it without naming its class".to_owned())

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Flags, Rules, Traits};
+use crate::text::is_among;
 
 pub(super) static GO: Rules = Rules {
     grammar: || tree_sitter_go::LANGUAGE.into(),
@@ -23,9 +24,8 @@ const STANDARD_METHODS: &str = "String GoString Format Error Unwrap Is As Read W
 
 fn implicit_caller(it: &Definition) -> Option<String> {
     let is_test = ["Test", "Benchmark", "Example", "Fuzz"].iter().any(|prefix| it.name.starts_with(prefix));
-    let is_standard = STANDARD_METHODS.split_whitespace().any(|name| name == it.name)
-        || it.name.starts_with("Marshal")
-        || it.name.starts_with("Unmarshal");
+    let is_standard =
+        is_among(STANDARD_METHODS, it.name) || it.name.starts_with("Marshal") || it.name.starts_with("Unmarshal");
     if !it.def.kind.is_callable() {
         None
     } else if it.def.is(Flags::MEMBER) {

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::{Definition, Flags, Rules, Traits};
 use crate::model::SymbolKind;
+use crate::text::is_among;
 
 pub(super) static RULES: Rules = Rules {
     grammar: || tree_sitter_java::LANGUAGE.into(),
@@ -45,8 +46,4 @@ pub(super) fn by_annotation(it: &Definition, inert: &str) -> Option<String> {
     let of_class = it.owner_decorators.iter().filter(|_| it.def.kind == SymbolKind::Constructor);
     let annotation = it.decorators.iter().chain(of_class).find(|name| !is_among(inert, name))?;
     Some(format!("a test runner or a framework may find it by `{annotation}`"))
-}
-
-pub(super) fn is_among(words: &str, word: &str) -> bool {
-    words.split_whitespace().any(|it| it == word)
 }

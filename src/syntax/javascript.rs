@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{Definition, Embedded, Flags, Passage, Rules, Traits};
 use crate::model::Span;
-use crate::text::word_at;
+use crate::text::{is_among, word_at};
 
 const COMMON: &str = include_str!("queries/ecmascript.scm");
 const JSX: &str = include_str!("queries/jsx.scm");
@@ -75,7 +75,7 @@ fn embedded(text: &str, comment: Span, passage: Passage) -> Vec<Embedded> {
         if name == "import" {
             let line = text[tag.range().start..].lines().next().unwrap_or_default().trim_end_matches("*/");
             found.push(Embedded::Statement(Span { start: tag.start, end: tag.start + line.len() as u32 }));
-        } else if let Some(length) = braced(rest).filter(|_| TYPE_TAGS.split(' ').any(|it| it == name)) {
+        } else if let Some(length) = braced(rest).filter(|_| is_among(TYPE_TAGS, name)) {
             let start = text.len() - rest.len();
             found.push(Embedded::Type(Span::from(start + 1..start + length)));
             rest = rest[length + 1..].trim_start();
@@ -108,19 +108,18 @@ fn implicit_caller(subject: &Definition) -> Option<String> {
     let file = path.file_name()?.to_str()?;
     let stem = file.split('.').next()?;
     let under = |folders: &[&str]| path.iter().any(|part| folders.iter().any(|folder| part == *folder));
-    let routed = stem.starts_with('+')
-        || CONVENTIONAL_FILES.split(' ').any(|it| it == stem)
-        || under(&["pages", "routes", "api", "functions"]);
+    let routed =
+        stem.starts_with('+') || is_among(CONVENTIONAL_FILES, stem) || under(&["pages", "routes", "api", "functions"]);
     let is_hook = |export: &&str| {
         let hooks = "default load actions loader action handle handleError handleFetch handler middleware meta links config metadata \
             generateMetadata generateStaticParams getServerSideProps getStaticProps getStaticPaths GET POST PUT PATCH DELETE HEAD OPTIONS";
-        stem.starts_with('+') || hooks.split_whitespace().any(|hook| hook == *export)
+        stem.starts_with('+') || is_among(hooks, export)
     };
     let is_angular_hook = ["ngOn", "ngAfter", "ngDoCheck"].iter().any(|prefix| name.starts_with(prefix));
 
     if let Some(decorator) = subject.decorators.first() {
         Some(format!("its decorator `@{decorator}` may register it to be called"))
-    } else if def.is(Flags::MEMBER) && (is_angular_hook || PROTOCOL_METHODS.split_whitespace().any(|it| it == name)) {
+    } else if def.is(Flags::MEMBER) && (is_angular_hook || is_among(PROTOCOL_METHODS, name)) {
         Some("the runtime or a framework calls methods of this name".to_owned())
     } else if subject.owner_decorators.iter().any(|it| matches!(*it, "Component" | "Directive")) {
         Some("its component's template may use it".to_owned())

@@ -5,6 +5,7 @@
 use super::captures::{Raw, RawForm};
 use super::facts::{DEFAULT_EXPORT, Def, DefId, Expr, Facts, Flags, Scope, ScopeId, ScopeKind};
 use crate::model::{Role, Span, SymbolKind};
+use crate::text::is_among;
 
 const VOID_ELEMENTS: &str = "area base br col embed hr img input link meta source track wbr";
 /// How many unclosed elements a closing tag looks past, so that broken markup costs no more than good.
@@ -186,7 +187,7 @@ impl<'a> Markup<'a> {
             let gap = self.take(|byte| !in_name(byte) && byte != b'>', false);
             if self.rest().is_empty() || self.rest().starts_with('>') {
                 self.at = self.text.len().min(self.at + 1);
-                tag.is_empty = self.slice(gap).ends_with('/') || VOID_ELEMENTS.split(' ').any(|it| it == tag.name);
+                tag.is_empty = self.slice(gap).ends_with('/') || is_among(VOID_ELEMENTS, tag.name);
                 self.open.push(Open { name: tag.name, start, binds: false, function: None });
                 return Some(tag);
             }

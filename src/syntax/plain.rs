@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::model::{Language, Span};
-use crate::text::{Text, is_word_char};
+use crate::text::{Text, is_among, is_word_char};
 
 /// How far around a match is looked at, so that a long line costs no more than a short one.
 const CONTEXT_BYTES: usize = 400;
@@ -31,7 +31,7 @@ pub enum Reading {
 impl Plain {
     pub fn of(path: &Path, text: &str) -> Plain {
         let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default().to_ascii_lowercase();
-        let among = |list: &str| list.split_whitespace().any(|it| it == extension);
+        let among = |list: &str| is_among(list, &extension);
         if among("astro mdx marko riot coffee gjs gts civet res es6 jsm") {
             Plain::Source(Some(Language::TypeScript))
         } else if among("pyx pxd pxi ipynb py3 pyt tac wsgi sage") {

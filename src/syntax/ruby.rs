@@ -6,7 +6,7 @@ use super::captures::Raw;
 use super::facts::{DefId, Facts, Flags, Form, ScopeId, ScopeKind, TokenId};
 use super::{Definition, Rules, Traits};
 use crate::model::{Role, Span, SymbolKind};
-use crate::text::Text;
+use crate::text::{Text, is_among};
 
 pub(super) static RULES: Rules = Rules {
     grammar: || tree_sitter_ruby::LANGUAGE.into(),
@@ -86,7 +86,7 @@ fn implicit_caller(subject: &Definition) -> Option<String> {
     let Definition { name, def, path, .. } = *subject;
     let under = |folders: &[&str]| path.iter().any(|part| folders.iter().any(|folder| part == *folder));
     let is_method = def.is(Flags::MEMBER) && def.kind.is_callable();
-    if is_method && PROTOCOL_METHODS.split_whitespace().any(|it| it == name) {
+    if is_method && is_among(PROTOCOL_METHODS, name) {
         Some("Ruby or a library calls methods of this name".to_owned())
     } else if is_method && (name.starts_with("test_") || matches!(name, "setup" | "teardown")) {
         Some("a test runner calls methods of this name".to_owned())

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{Definition, Embedded, Passage, Rules, Traits};
 use crate::model::{Role, Span};
-use crate::text::word_at;
+use crate::text::{is_among, word_at};
 
 pub(super) static RUST: Rules = Rules {
     grammar: || tree_sitter_rust::LANGUAGE.into(),
@@ -100,8 +100,7 @@ fn doc_tests(text: &str, start: usize) -> Vec<Embedded> {
 }
 
 fn implicit_caller(it: &Definition) -> Option<String> {
-    let is_active =
-        |attribute: &&&str| it.def.kind.is_callable() && !PLAIN_ATTRIBUTES.split(' ').any(|plain| plain == **attribute);
+    let is_active = |attribute: &&&str| it.def.kind.is_callable() && !is_among(PLAIN_ATTRIBUTES, attribute);
     if let Some(attribute) = it.decorators.iter().find(is_active) {
         Some(format!("its attribute `#[{attribute}]` gives it a caller"))
     } else if it.bases.contains(&"Drop") {

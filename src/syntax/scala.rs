@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Rules, Traits, java};
+use crate::text::is_among;
 
 pub(super) static RULES: Rules = Rules {
     grammar: || tree_sitter_scala::LANGUAGE.into(),
@@ -23,7 +24,7 @@ const SUGARED_METHODS: &str = "apply unapply unapplySeq update map flatMap withF
 fn implicit_caller(it: &Definition) -> Option<String> {
     if it.decorators.iter().any(|word| matches!(*word, "implicit" | "given")) {
         Some("the compiler supplies it where its type is wanted".to_owned())
-    } else if it.def.kind.is_callable() && java::is_among(SUGARED_METHODS, it.name) {
+    } else if it.def.kind.is_callable() && is_among(SUGARED_METHODS, it.name) {
         Some("the compiler rewrites other syntax to calls of this name".to_owned())
     } else {
         java::implicit_caller(it)

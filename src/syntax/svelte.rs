@@ -3,7 +3,7 @@
 use super::facts::{Facts, Form, ScopeKind, TokenId};
 use super::markup::{Attribute, Markup, Open, Piece, Tag, keywords, skip, top_level};
 use crate::model::{Role, Span};
-use crate::text::{Text, word_at};
+use crate::text::{Text, is_among, word_at};
 
 const RUNES: &str = "$state $derived $effect $props $bindable $inspect $host";
 const RUNE_METHODS: &str = "raw snapshot eager by pre root tracking pending id trace";
@@ -34,7 +34,7 @@ pub(super) fn finish(facts: &mut Facts, text: &Text) {
         let after = &text.as_str()[token.span.range().end..];
         let method = after.strip_prefix('.').and_then(|after| Some(&after[word_at(after, 0)?.range()]));
         let is_rune = || {
-            RUNES.split(' ').any(|it| it == word)
+            is_among(RUNES, word)
                 && (after.starts_with(['(', '<']) || RUNE_METHODS.split(' ').any(|it| Some(it) == method))
         };
         let is_prefixed = word.strip_prefix('$').is_some_and(|name| !name.is_empty() && !name.starts_with('$'));

@@ -4,7 +4,7 @@ use super::captures::RawForm;
 use super::facts::{Expr, Facts, Flags, Form, ScopeId, ScopeKind, TokenId};
 use super::markup::{Attribute, Markup, Piece, Tag, add_def, keywords, skip};
 use crate::model::{Role, Span, SymbolKind};
-use crate::text::Text;
+use crate::text::{Text, is_among};
 
 /// The tags in lower case that are never a component of the project.
 const BUILT_IN: &str = "a abbr address area article aside audio b base bdi bdo blockquote body br button canvas \
@@ -87,7 +87,7 @@ pub(super) fn finish(facts: &mut Facts, text: &Text, markup: &Markup) {
 /// Notes a tag's name as a use, and says whether it can be a component's.
 fn component(markup: &mut Markup, name: Span, role: Role) -> bool {
     let word = markup.slice(name);
-    if BUILT_IN.split_whitespace().any(|it| it == word) {
+    if is_among(BUILT_IN, word) {
         return false;
     }
     if word.contains('.') {

@@ -6,7 +6,7 @@ mod words;
 
 pub use decode::{decode, is_binary, is_utf16};
 pub use lines::{Text, Unit};
-pub use words::{Words, is_word_char, word_at};
+pub use words::{Words, is_among, is_word_char, word_at};
 
 /// Cuts `text` to `limit` characters, marking the cut.
 pub fn shorten(text: &str, limit: usize) -> String {

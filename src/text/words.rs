@@ -41,6 +41,11 @@ fn is_word_byte(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || *byte == b'_'
 }
 
+/// Whether `word` is one of the space-separated `words`.
+pub fn is_among(words: &str, word: &str) -> bool {
+    words.split_whitespace().any(|it| it == word)
+}
+
 pub fn is_word_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }

@@ -42,6 +42,7 @@ mod linux {
     use rustc_hash::FxHashMap;
 
     use super::{News, Path, PathBuf};
+    use crate::text::is_among;
 
     /// On any other file system, another machine can write without this kernel knowing.
     const LOCAL: &str = "ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs tmpfs overlay";
@@ -107,7 +108,7 @@ mod linux {
         let mount = |line: &'_ str| {
             let mut fields = line.split(' ').skip(1);
             let (point, kind) = (PathBuf::from(fields.next()?.replace("\\040", " ")), fields.next()?);
-            Some((point, LOCAL.split(' ').any(|it| it == kind)))
+            Some((point, is_among(LOCAL, kind)))
         };
         let mounts: Vec<_> = table.lines().filter_map(mount).collect();
         let holder =

@@ -42,8 +42,8 @@ impl Judge<'_> {
         let (id, meanings) = match &candidate.kind {
             Kind::Token(id, meanings) => (*id, meanings),
             _ if listed => return Some(Verdict::Confirmed(Witness::Lsp)),
-            Kind::OwnClass(_) => return Some(likely("a method constructs its own class")),
-            Kind::Loaded => return Some(likely("loads the module whose default export it is")),
+            Kind::OwnClass(_) => return Some(Verdict::likely("a method constructs its own class")),
+            Kind::Loaded => return Some(Verdict::likely("loads the module whose default export it is")),
             Kind::Word if candidate.source.facts.passage_at(candidate.span.start).is_some() => {
                 return Some(possible("a string that may be its key", RANK_UNTYPED));
             }
@@ -100,7 +100,7 @@ impl Judge<'_> {
         match kin {
             Kin::Same => return Verdict::Confirmed(Witness::Lsp),
             _ if testimony.listed && (symbols.is_empty() || in_literal) => return Verdict::Confirmed(Witness::Lsp),
-            Kin::Forward(to) => return likely(&to),
+            Kin::Forward(to) => return Verdict::likely(&to),
             Kin::Dispatch(to) | Kin::Distant(to) => return dispatch(&to, Witness::Lsp),
             _ if testimony.listed && !self.is_shadowed(token, meanings) => {
                 return dispatch(
@@ -128,7 +128,7 @@ impl Judge<'_> {
         match (kin, by_rules) {
             (_, Kin::Same) if got_partway && symbols.is_empty() => Verdict::Confirmed(Witness::Lsp),
             (_, Kin::Same) if all_decided && may_differ => {
-                likely("scope rules lead here, though the server points elsewhere")
+                Verdict::likely("scope rules lead here, though the server points elsewhere")
             }
             (_, Kin::Same | Kin::Forward(_) | Kin::Dispatch(_) | Kin::Distant(_)) if !all_decided || may_differ => {
                 self.by_syntax(candidate, token, meanings)
@@ -166,7 +166,7 @@ impl Judge<'_> {
         Some(match self.kin(declared) {
             Kin::Same if listed => Verdict::Confirmed(Witness::Lsp),
             Kin::Same if self.served => Verdict::Confirmed(Witness::Syntax),
-            Kin::Same => likely("another declaration of it"),
+            Kin::Same => Verdict::likely("another declaration of it"),
             // The type that an object literal is expected to have is known only to the server.
             _ if in_literal && is_literal_field(declared) => return None,
             Kin::Dispatch(to) | Kin::Distant(to) => dispatch(&to, Witness::Syntax),
@@ -200,10 +200,10 @@ impl Judge<'_> {
                 return possible("the receiver is also given values of unknown type", RANK_IMPORT);
             }
             Kin::Same if matches!(token.form, Form::Member(_)) && self.is_member() => {
-                return likely("the receiver's type is written nearby");
+                return Verdict::likely("the receiver's type is written nearby");
             }
-            Kin::Same => return likely("scope and import rules lead here"),
-            Kin::Forward(to) => return likely(&to),
+            Kin::Same => return Verdict::likely("scope and import rules lead here"),
+            Kin::Forward(to) => return Verdict::likely(&to),
             Kin::Dispatch(to) => return dispatch(&to, Witness::Syntax),
             // A guess at the receiver and a loose tie are together too little to call it likely.
             Kin::Distant(to) => return possible(&format!("seems to name {to}"), RANK_UNTYPED),
@@ -309,9 +309,11 @@ impl Judge<'_> {
         if self.subject.is(&other) {
             return Kin::Same;
         }
-        let is_lost_copy = other.name() == self.subject.symbol.name()
-            && self.query.linker.is_copy(&other.source.file)
-            && !other.source.facts.is_local(other.id);
+        let is_lost_copy = || {
+            other.name() == self.subject.symbol.name()
+                && self.query.linker.is_copy(&other.source.file)
+                && !other.source.facts.is_local(other.id)
+        };
         let is_namesake = self.subject.escapes && other.name() == self.subject.symbol.name();
         let holds_it = || {
             self.query
@@ -329,7 +331,7 @@ impl Judge<'_> {
             {
                 Kin::Possible(format!("{}, which the object that it is put on may satisfy", other.path().join(".")))
             }
-            Kin::Other if is_lost_copy => {
+            Kin::Other if is_lost_copy() => {
                 Kin::Possible(format!("{} in a built or installed copy that matches no source", other.path().join(".")))
             }
             kin => kin,
@@ -379,10 +381,6 @@ fn is_inferred(candidate: &Candidate, token: &Token) -> bool {
         Form::Member(_) => true,
         _ => false,
     }
-}
-
-fn likely(reason: &str) -> Verdict {
-    Verdict::Likely { reason: reason.to_owned(), witness: Witness::Syntax, dispatch: false }
 }
 
 fn dispatch(to: &str, witness: Witness) -> Verdict {

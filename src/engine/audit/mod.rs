@@ -65,6 +65,11 @@ pub(super) enum Verdict {
 }
 
 impl Verdict {
+    /// Likely by scope and import rules.
+    pub fn likely(reason: &str) -> Verdict {
+        Verdict::Likely { reason: reason.to_owned(), witness: Witness::Syntax, dispatch: false }
+    }
+
     pub fn certainty(&self) -> Option<Certainty> {
         match self {
             Verdict::Confirmed(_) => Some(Certainty::Confirmed),

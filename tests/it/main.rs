@@ -25,6 +25,7 @@ mod layering;
 mod lifetime;
 mod mcp;
 mod outline;
+mod released;
 mod renames_found;
 mod scip_index;
 mod search;

@@ -22,8 +22,8 @@ pub use home::Home;
 pub use ledger::{Ledger, parse_versioned, to_versioned};
 pub use registry::{Registered, Registry};
 pub use semantic::{Model, Switch};
-pub use server::{Delivery, Install, Installer, Problem, Readiness, Refresh, ServerSpec, merge};
-pub use trust::set_trust;
+pub use server::{Delivery, Hazard, Install, Installer, Problem, Readiness, Refresh, ServerSpec, merge};
+pub use trust::{Trust, set_trust};
 
 use crate::model::{Environment, Error, ErrorKind, Language, Result};
 use file::{ConfigFile, nearest};
@@ -45,8 +45,12 @@ static BUILT_IN_SERVERS: LazyLock<BTreeMap<String, ServerSpec>> = LazyLock::new(
 #[derive(Debug, Clone)]
 pub struct Config {
     pub home: Home,
+    pub trust: Trust,
+    /// Whether the workspace's root is.
     pub trusted: bool,
     pub servers: BTreeMap<String, ServerSpec>,
+    /// What each server that the workspace's config describes or changes is without that config.
+    users_servers: BTreeMap<String, Option<ServerSpec>>,
     /// Patterns in `.gitignore` form, relative to the workspace's root.
     pub ignore: Vec<String>,
     /// The keys of the workspace's own config that were set aside for lack of trust.
@@ -114,11 +118,13 @@ struct Overlays {
     server: BTreeMap<Spanned<String>, serde_json::Value>,
 }
 
-/// A server's `trusted` keys are untyped until it starts, when a slip in them would only make it seem missing.
+/// A server's `trusted` and `untrusted` keys are untyped until it starts, when a slip in them would only make it seem missing.
 #[derive(Deserialize)]
 struct TrustedKeys {
     #[serde(rename = "trusted")]
-    _keys: Option<ServerSpec>,
+    _with_trust: Option<ServerSpec>,
+    #[serde(rename = "untrusted")]
+    _without_trust: Option<ServerSpec>,
 }
 
 #[derive(Deserialize)]
@@ -131,12 +137,15 @@ impl Config {
     /// Loads the settings for the workspace at `root`, or the user's alone.
     pub fn load(root: Option<&Path>, env: &Environment) -> Result<Config> {
         let home = Home::locate(env)?;
-        let trusted = root.map_or(Ok(false), |root| trust::is_trusted(&home, root))?;
+        let trust = Trust::load(&home, root, env)?;
+        let trusted = root.is_some_and(|root| trust.covers(root));
         let (servers, chosen) = (BUILT_IN_SERVERS.clone(), BTreeMap::new());
         let mut config = Config {
             home,
+            trust,
             trusted,
             servers,
+            users_servers: BTreeMap::new(),
             ignore: Vec::new(),
             withheld: Vec::new(),
             withheld_repos: Vec::new(),
@@ -192,6 +201,9 @@ impl Config {
         file.parse::<AllTrustedKeys>()?;
         for (name, overlay) in file.parse::<Overlays>()?.server {
             if trusted {
+                if path != self.home.config_file() {
+                    self.users_servers.insert(name.get_ref().clone(), self.servers.get(name.get_ref()).cloned());
+                }
                 self.overlay(name.get_ref(), overlay).map_err(|why| file.error(name.span().start, &why))?;
             } else {
                 self.withheld.push(format!("server.{name}"));

@@ -25,7 +25,7 @@ pub struct ServerSpec {
     pub manifests: Vec<String>,
     /// This description has never been run against it, so it may answer before it is ready.
     pub untested: bool,
-    /// It cannot be kept from running a workspace's code.
+    /// It cannot be kept from running a repo's code.
     pub trusted_only: bool,
     /// Among the installed servers of a language, the highest is used.
     pub priority: i32,
@@ -54,12 +54,21 @@ pub struct ServerSpec {
     pub problems: Vec<Problem>,
     /// Files to copy into its cache folder before it starts, by their names there.
     pub copy: BTreeMap<String, String>,
+    /// Files to write into its cache folder before it starts, with their texts.
+    pub write: BTreeMap<String, String>,
     /// Merged over what symnav declares that it can do.
     pub capabilities: Value,
     pub initialization_options: Value,
     pub settings: Value,
-    /// Merged over the other keys in a trusted workspace. Features that run its code belong here.
+    /// Merged over the other keys in a trusted repo. Features that run its code belong here.
     pub trusted: Value,
+    /// Merged over the other keys in any other repo. Guards that have no opposite belong here.
+    pub untrusted: Value,
+    /// Without trust it starts in its cache folder, where the repo cannot choose the runtime that it needs.
+    pub starts_outside: bool,
+    /// Files that can make it run code, which it looks for in every folder above its root.
+    pub reads_above: Vec<String>,
+    pub hazards: Vec<Hazard>,
     /// Trust can only help it with files that hold one of these. If there are none, with any.
     pub needs_trust: Vec<String>,
     pub install: Option<Install>,
@@ -115,6 +124,22 @@ pub struct Problem {
     pub lacks: Option<String>,
     pub cause: String,
     pub fix: String,
+}
+
+/// Files by which a repo can have the server run its code in spite of every guard. With one, it needs trust to start.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hazard {
+    /// Each is absolute, or is looked for in the server's root and above it.
+    pub files: Vec<String>,
+    /// A regular expression for what makes such a file dangerous. The empty one matches any file.
+    pub matches: String,
+    /// The files are also looked for in the folders of the project's sources.
+    pub below: bool,
+    /// It is a danger only if `PATH` leads to a version manager's shim for one of these programs.
+    pub shims: Vec<String>,
+    /// It is a danger only to a server whose major version is lower.
+    pub before_version: Option<u32>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -183,6 +208,12 @@ impl Config {
         self.trusted || !spec.trusted_only
     }
 
+    /// A server as it is described for untrusted repos. What a workspace's config says of it may well make it run
+    /// code, and was trusted for that workspace's own.
+    pub fn server_without_workspace(&self, name: &str) -> Option<&ServerSpec> {
+        self.users_servers.get(name).map_or_else(|| self.servers.get(name), Option::as_ref)
+    }
+
     /// The servers for a file that has no grammar, best first.
     pub fn servers_by_extension(&self, path: &Path) -> Vec<(&str, &ServerSpec)> {
         let servers = self.servers.iter().filter(|(_, spec)| spec.grammarless_of(path).is_some());
@@ -193,6 +224,15 @@ impl Config {
 }
 
 impl ServerSpec {
+    /// Whether it is kept in step with the file at `path`.
+    pub fn reads(&self, path: &Path, language: Option<Language>) -> bool {
+        language.map_or_else(|| self.grammarless_of(path).is_some(), |language| self.can_open(language))
+    }
+
+    pub fn runs_code_with_trust(&self) -> bool {
+        self.trusted_only || !self.trusted.is_null() || !self.untrusted.is_null() || !self.hazards.is_empty()
+    }
+
     pub fn can_open(&self, language: Language) -> bool {
         self.languages.contains(&language) || self.also_opens.contains(&language)
     }

@@ -39,12 +39,13 @@ impl<'a> Setup<'a> {
     /// The missing servers that are worth a download and whose installer is at hand, each with its files.
     pub fn missing_servers(&self, languages: &[LanguageStatus]) -> Result<BTreeMap<String, usize>> {
         let config = Config::load(Some(&self.root), self.env)?;
+        let env = lsp::Suspects::new(&config.trust, self.env, None).removed_from(self.env, false);
         let mut missing = BTreeMap::new();
         for it in languages.iter().filter(|it| it.server.is_none()) {
             let servers = config.servers_for(it.language).into_iter();
             if let Some((name, _)) = servers
                 .filter(|(_, spec)| config.may_start(spec) && spec.install.as_ref().is_some_and(|it| !it.proprietary))
-                .find(|(_, spec)| lsp::can_install(spec, self.env))
+                .find(|(_, spec)| lsp::can_install(spec, &env))
             {
                 *missing.entry(name.to_owned()).or_default() += it.files;
             }

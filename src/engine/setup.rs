@@ -9,8 +9,8 @@ use crate::model::{Environment, ErrorKind, KnownServer, Language, Result};
 use crate::workspace;
 
 pub fn list_servers(dir: &Path, env: &Environment) -> Result<Vec<KnownServer>> {
-    let config = load(dir, env)?;
-    Ok(config.servers.keys().map(|name| describe(name, &config, env)).collect())
+    let (config, env) = load(dir, env)?;
+    Ok(config.servers.keys().map(|name| describe(name, &config, &env)).collect())
 }
 
 /// Installs the servers named, directly or by their language, or else every language's first choice whose
@@ -21,7 +21,7 @@ pub async fn install_servers(
     names: &[String],
     progress: &Progress,
 ) -> Result<Vec<KnownServer>> {
-    let config = load(dir, env)?;
+    let (config, env) = &load(dir, env)?;
     let first_choice = |language| config.servers_for(language).first().map(|(name, _)| *name);
     let mut wanted: Vec<&str> = Vec::new();
     for name in names {
@@ -58,7 +58,7 @@ pub async fn install_servers(
             lsp::install(name, spec, &config.home, env).await?;
         }
     }
-    Ok(wanted.into_iter().map(|name| describe(name, &config, env)).collect())
+    Ok(wanted.into_iter().map(|name| describe(name, config, env)).collect())
 }
 
 /// Grants or revokes trust in the workspace around `dir`, and returns its root.
@@ -68,9 +68,11 @@ pub fn trust(dir: &Path, env: &Environment, trusted: bool) -> Result<PathBuf> {
     Ok(root)
 }
 
-/// These commands also work outside any workspace.
-fn load(dir: &Path, env: &Environment) -> Result<Config> {
-    Config::load(workspace::find_root(&workspace::real_dir(dir)?, env).ok().as_deref(), env)
+/// These commands also work outside any workspace. The environment is the one to find and run programs in.
+fn load(dir: &Path, env: &Environment) -> Result<(Config, Environment)> {
+    let config = Config::load(workspace::find_root(&workspace::real_dir(dir)?, env).ok().as_deref(), env)?;
+    let env = lsp::Suspects::new(&config.trust, env, None).removed_from(env, false);
+    Ok((config, env))
 }
 
 fn describe(name: &str, config: &Config, env: &Environment) -> KnownServer {

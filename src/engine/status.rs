@@ -1,6 +1,6 @@
 //! How much of the workspace can answers cover?
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::index::Work;
 use super::query::Query;
@@ -74,19 +74,38 @@ fn obstacle(file: &File) -> Option<String> {
 
 fn language_status(query: &Query, language: Language, indexed: usize, skipped: usize) -> Option<LanguageStatus> {
     let files: Vec<_> = query.snapshot.own_files().filter(|file| file.language == Some(language)).collect();
-    let projects: BTreeSet<_> = files.iter().map(|file| query.snapshot.project_of(&file.path, language)).collect();
-    let servers = query.config.servers_for(language);
-    let installed =
-        servers.iter().find(|(name, spec)| lsp::locate(name, spec, &query.config.home, &query.request.env).is_some());
-    let awaits_trust = installed.is_some_and(|(_, spec)| !query.config.may_start(spec));
+    if files.is_empty() {
+        return None;
+    }
+    let (config, env, snapshot) = (query.config, &query.request.env, query.snapshot);
+    let mut projects: BTreeMap<_, usize> = BTreeMap::new();
+    for file in &files {
+        *projects.entry(snapshot.project_of(&file.path, language)).or_default() += 1;
+    }
+    let servers = config.servers_for(language);
+    let safe_env = lsp::Suspects::new(&config.trust, env, Some(snapshot)).removed_from(env, config.trusted);
+    let installed = servers.iter().find(|(name, spec)| lsp::locate(name, spec, &config.home, &safe_env).is_some());
+    let may_be_barred = installed.filter(|(_, spec)| spec.trusted_only || !spec.hazards.is_empty());
+    let mut fixes = BTreeMap::new();
+    let barred: Vec<_> = projects
+        .iter()
+        .filter_map(|(project, files)| {
+            let fix = fixes.entry(&project.server_root).or_insert_with(|| {
+                let launch = lsp::Launch::new(may_be_barred?.0, config, env, snapshot, project)?;
+                launch.danger.and(launch.clearance.lacking()).map(|repo| config.trust.command_for(repo))
+            });
+            Some((fix.clone()?, files))
+        })
+        .collect();
+    let unserved = skipped + barred.iter().map(|(_, files)| *files).sum::<usize>();
     let missing = servers.first().filter(|_| installed.is_none()).map(|(name, spec)| lsp::how_to_get(name, spec));
-    (!files.is_empty()).then(|| LanguageStatus {
+    Some(LanguageStatus {
         language,
         files: files.len(),
         indexed,
-        served: if installed.is_some() && !awaits_trust { files.len() - skipped } else { 0 },
+        served: if installed.is_some() { files.len().saturating_sub(unserved) } else { 0 },
         projects: projects.len(),
         server: installed.map(|(name, _)| (*name).to_owned()),
-        fix: missing.or_else(|| awaits_trust.then(|| "symnav trust".to_owned())),
+        fix: missing.or_else(|| barred.first().map(|(fix, _)| fix.clone())),
     })
 }

@@ -12,7 +12,7 @@ use super::query::Query;
 use super::scope::Service;
 use crate::config::ServerSpec;
 use crate::link::{Decl, Meaning, Module, Source, Told};
-use crate::lsp::{self, Document, Failure, Hit, Launch, Lease, Server};
+use crate::lsp::{self, Clearance, Document, Failure, Hit, Launch, Lease, Server, Suspects};
 use crate::model::{Gap, GapKind, Language};
 use crate::syntax::{Def, Flags, ScopeId, TokenId};
 use crate::workspace::Project;
@@ -64,12 +64,15 @@ impl Query<'_> {
         self.route(source).iter().any(|it| has_habit(&it.spec))
     }
 
-    /// Whether trust would have let a server know more about `source`.
-    pub fn is_held_back(&self, source: &Source) -> bool {
+    /// The command that grants the trust with which a server would have known more about `source`, if any would.
+    pub fn trust_wanted_for(&self, source: &Source) -> Option<String> {
         let matters =
             |marks: &[String]| marks.is_empty() || marks.iter().any(|mark| source.text.as_str().contains(mark));
-        !self.config.withheld.is_empty()
-            || self.route(source).first().is_some_and(|it| it.held_back && matters(&it.spec.needs_trust))
+        let route = self.route(source);
+        let held_back = route.first().filter(|launch| launch.held_back && matters(&launch.spec.needs_trust));
+        let repo = held_back.and_then(|launch| launch.clearance.lacking());
+        let repo = repo.or((!self.config.withheld.is_empty()).then_some(&self.snapshot.root))?;
+        Some(self.config.trust.command_for(repo))
     }
 
     /// What the symbol's own server lists as its references, if that server works.
@@ -310,7 +313,10 @@ impl Query<'_> {
     }
 
     fn open_transcoded<'s>(&self, server: &'s Server, sources: &[Arc<Source>]) -> Vec<Lease<'s>> {
-        let served = |source: &Source| source.language.is_some_and(|language| server.launch.spec.can_open(language));
+        let served = |source: &Source| {
+            source.language.is_some_and(|language| server.launch.spec.can_open(language))
+                && server.launch.may_open(source.path(), self.snapshot)
+        };
         sources.iter().filter(|it| !it.text.is_verbatim() && served(it)).map(|it| self.open(server, it, it)).collect()
     }
 
@@ -347,19 +353,18 @@ impl Query<'_> {
             let message = "no language server was asked, so nothing is confirmed where no current index is";
             return Err(Gap::new(GapKind::NoServer, message, "add lsp to `--sources`"));
         }
-        let env = &self.request.env;
+        let (env, trust) = (&self.request.env, &self.config.trust);
         let installed = || {
             let found =
                 servers.iter().filter_map(|(name, _)| Launch::new(name, self.config, env, self.snapshot, project));
-            let (allowed, barred): (Vec<_>, Vec<_>) = found.partition(|it| self.config.may_start(&it.spec));
+            let (allowed, barred): (Vec<_>, Vec<_>) = found.partition(|launch| launch.danger.is_none());
             if !allowed.is_empty() {
                 return Some(Ok(Route::from(allowed)));
             }
-            let message = format!(
-                "{} may run this workspace's code and was not started, so only the syntax of {language} was read",
-                barred.first()?.name
-            );
-            Some(Err(Gap::new(GapKind::Untrusted, message, "symnav trust")))
+            let Launch { name, danger, clearance, .. } = barred.first()?;
+            let message =
+                format!("{name} {} and was not started, so only the syntax of {language} was read", danger.as_ref()?);
+            Some(Err(Gap::new(GapKind::Untrusted, message, trust.command_for(clearance.lacking()?))))
         };
         let Some(&(name, spec)) = servers.first() else {
             let message = format!("no language server is set up for {language}, so only syntax was read");
@@ -369,11 +374,18 @@ impl Query<'_> {
             return route;
         }
         let mut why = format!("{name} is not installed");
-        let may_start = self.config.may_start(spec);
-        let should_install = self.request.install_servers && may_start && spec.install.is_some();
+        let suspects = Suspects::new(trust, env, Some(self.snapshot));
+        let clearance = Clearance::of(spec, self.config, env, self.snapshot, project);
+        let awaited = clearance.lacking().filter(|_| spec.trusted_only);
+        let should_install = self.request.install_servers && awaited.is_none() && spec.install.is_some();
         if should_install && self.routes.abandoned.lock().insert((name.to_owned(), "install".into())) {
             self.budget.report(&format!("installing {name}"));
-            match self.budget.wait_untimed(lsp::install(name, spec, &self.config.home, env)) {
+            match self.budget.wait_untimed(lsp::install(
+                name,
+                spec,
+                &self.config.home,
+                &suspects.removed_from(env, false),
+            )) {
                 Some(Ok(())) => {
                     if let Some(route) = installed() {
                         return route;
@@ -383,9 +395,17 @@ impl Query<'_> {
                 None => {}
             }
         }
+        let get = lsp::how_to_get(name, spec);
+        let mut copies = servers.iter().filter_map(|(name, spec)| lsp::locate(name, spec, &self.config.home, env));
+        if let Some((repo, program)) = copies.find_map(|it| Some((suspects.untrusted_around(&it.program)?, it.program)))
+        {
+            let message =
+                format!("{} is in an untrusted repo, so only the syntax of {language} was read", program.display());
+            return Err(Gap::new(GapKind::Untrusted, message, format!("{get}, or {}", trust.command_for(&repo))));
+        }
+        let then = awaited.map(|repo| format!("; then {}", trust.command_for(repo))).unwrap_or_default();
         let message = format!("{why}, so only the syntax of {language} was read");
-        let fix = lsp::how_to_get(name, spec) + if may_start { "" } else { "; then symnav trust" };
-        Err(Gap::new(GapKind::ServerMissing, message, fix))
+        Err(Gap::new(GapKind::ServerMissing, message, get + &then))
     }
 }
 

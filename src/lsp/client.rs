@@ -23,8 +23,9 @@ use tokio_util::compat::TokioAsyncWriteCompatExt;
 
 use super::signals::Signals;
 use super::{Failure, Launch, transport};
-use crate::config::{Readiness, ServerSpec, merge};
+use crate::config::{Delivery, Readiness, ServerSpec, merge};
 use crate::process::{self, Tree};
+use crate::store::Hold;
 use crate::text::shorten;
 
 /// A server that owes an answer for this long is taken to be stuck.
@@ -72,9 +73,11 @@ impl<R: Request> Request for Lenient<R> {
 
 impl Client {
     /// Starts the process. The handshake goes on in the background, whoever stops waiting for it.
-    pub fn start(launch: &Launch) -> Result<Client, Failure> {
+    ///
+    /// The hold on its cache lasts until its processes are gone.
+    pub fn start(launch: &Launch, cache: Option<Hold>) -> Result<Client, Failure> {
         let mut command = process::command(&launch.program, &launch.env);
-        command.args(&launch.spec.args).envs(&launch.spec.env).current_dir(&launch.root);
+        command.args(&launch.spec.args).envs(&launch.spec.env).current_dir(launch.working_folder());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut tree = Tree::spawn(&mut command)
             .map_err(|error| Failure::Dead(format!("cannot run {}: {error}", launch.program.display())))?;
@@ -101,6 +104,7 @@ impl Client {
             tree,
             main_loop.run(messages.into_async_read(), stdin.compat_write()),
             stderr,
+            cache,
         ));
         Ok(Client { link, spec: launch.spec.clone(), signals, pid })
     }
@@ -151,6 +155,19 @@ impl Client {
 
     pub fn is_settled(&self) -> bool {
         self.signals.borrow().ready
+    }
+
+    /// Keeps the diagnostics that the server publishes for a document, for as long as that `is_open`.
+    pub fn collect_diagnostics(&self, path: &Path, is_open: bool) {
+        if self.spec.diagnostics.by == Delivery::Push {
+            self.signals.send_modify(|signals| {
+                if is_open {
+                    signals.published.insert(path.to_owned(), (None, Value::Null));
+                } else {
+                    signals.published.remove(path);
+                }
+            });
+        }
     }
 
     /// Waits for the diagnostics of this very version of a document.
@@ -272,6 +289,7 @@ impl Link {
         mut tree: Tree,
         main_loop: impl Future<Output = async_lsp::Result<()>>,
         stderr: ChildStderr,
+        cache: Option<Hold>,
     ) {
         const GRACE: Duration = Duration::from_millis(200);
         let last_words = tokio::spawn(last_lines(stderr));
@@ -290,6 +308,7 @@ impl Link {
             },
         };
         tree.end().await.ok();
+        drop(cache);
         let said =
             tokio::time::timeout(GRACE, last_words).await.ok().and_then(Result::ok).filter(|said| !said.is_empty());
         self.state.send_replace(State::Dead(said.map_or(why.clone(), |said| format!("{why}; it last said: {said}"))));

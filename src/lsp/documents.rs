@@ -14,6 +14,8 @@ use crate::text::Text;
 
 /// Opening a file makes a server drop caches, so this many stay open after their last lease.
 const MAX_IDLE: usize = 200;
+/// How many projects keep a document open beyond those. Each candidate in the others is still asked about.
+const MAX_ANCHORS: usize = 300;
 
 /// A file as a server should see it.
 #[derive(Debug, Clone)]
@@ -57,6 +59,7 @@ impl Documents {
                 self.clock,
                 text,
             );
+            client.collect_diagnostics(&document.path, true);
             client.notify::<DidOpenTextDocument>(DidOpenTextDocumentParams { text_document });
             Open { document: document.clone(), version: self.clock, leases: 0, last_used: 0 }
         });
@@ -83,6 +86,7 @@ impl Documents {
     fn close(&mut self, client: &Client, path: &Path) {
         if self.open.remove(path).is_some() {
             let text_document = TextDocumentIdentifier::new(uri(path));
+            client.collect_diagnostics(path, false);
             client.notify::<DidCloseTextDocument>(DidCloseTextDocumentParams { text_document });
         }
     }
@@ -92,7 +96,7 @@ impl Documents {
         let mut idle: Vec<&Open> = self.open.values().filter(|open| open.leases == 0).collect();
         idle.sort_unstable_by_key(|open| std::cmp::Reverse(open.last_used));
         let mut anchored = FxHashSet::default();
-        idle.retain(|open| !anchored.insert(&open.document.project));
+        idle.retain(|open| anchored.len() >= MAX_ANCHORS || !anchored.insert(&open.document.project));
         let surplus: Vec<_> = idle.iter().skip(MAX_IDLE).map(|open| Arc::clone(&open.document.path)).collect();
         for path in surplus {
             self.close(client, &path);

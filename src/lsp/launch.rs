@@ -1,15 +1,14 @@
 //! Finds a server's program, and fills in its description for one project.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::rustup;
-use crate::config::{Config, Home, Installer, ServerSpec};
+use super::{Clearance, Suspects, hazards, placeholders, rustup};
+use crate::config::{Config, Home, Installer, ServerSpec, Trust};
 use crate::model::{Environment, Language};
 use crate::process;
-use crate::workspace::{Project, PythonEnvironment, Snapshot};
+use crate::workspace::{Project, Snapshot, relative};
 
 /// Everything needed to start one server.
 #[derive(Debug, Clone)]
@@ -17,12 +16,18 @@ pub struct Launch {
     pub name: String,
     pub program: PathBuf,
     pub root: PathBuf,
-    /// With its placeholders filled in and, in a trusted workspace, its `trusted` keys set.
+    /// With its placeholders filled in, and its `trusted` or its `untrusted` keys set.
     pub spec: ServerSpec,
+    pub clearance: Clearance,
     /// Trust would have given it more to go on.
     pub held_back: bool,
+    /// How it would run untrusted code, if it must not be started.
+    pub danger: Option<String>,
     pub(super) env: Environment,
-    cache: PathBuf,
+    pub(super) cache: PathBuf,
+    home: Home,
+    /// The trust that it goes by, if it runs the code of the files that it is shown.
+    runs_code_under: Option<Trust>,
     /// When its inputs last changed. They may lie outside the workspace, where no revision notices.
     inputs_changed: Option<std::time::SystemTime>,
     /// The asker's workspace, and what of its environment can change answers. Askers who agree share a server.
@@ -61,71 +66,101 @@ impl Launch {
         snapshot: &Snapshot,
         project: &Project,
     ) -> Option<Launch> {
-        let spec = config.servers.get(name)?;
-        let Located { program, beside: mut values } = locate(name, spec, &config.home, env)?;
-        let python = snapshot.python_environment(project, env);
-        let cache = config.home.cache(name, &project.server_root);
-        let mut set = |name: &str, paths: Vec<PathBuf>| values.insert(name.to_owned(), paths);
-        set("root", vec![project.server_root.clone()]);
-        set("cache", vec![cache.clone()]);
-        set("installed", Vec::from_iter(Some(config.home.servers().join(name)).filter(|it| program.starts_with(it))));
-        set("compile_commands", Vec::from_iter(snapshot.compile_commands(project)));
-        set("import_paths", snapshot.import_paths(project));
-        set("environment", python.iter().map(|it| it.root.clone()).collect());
-        set("interpreter", python.iter().map(PythonEnvironment::interpreter).collect());
-        set("site_packages", python.iter().flat_map(PythonEnvironment::site_packages).collect());
+        let full = config.servers.get(name)?;
+        let clearance = Clearance::of(full, config, env, snapshot, project);
+        let is_trusted = clearance.lacking().is_none();
+        let allowed = if is_trusted { Some(full) } else { config.server_without_workspace(name) };
+        let spec = allowed.unwrap_or(full);
+        let safe_env = Suspects::new(&config.trust, env, Some(snapshot)).removed_from(env, is_trusted);
+        let Located { program, beside: mut values } = locate(name, spec, &config.home, &safe_env)?;
 
-        let filled = |spec: &ServerSpec| {
-            let mut plain = ServerSpec { trusted: Value::Null, ..spec.clone() };
-            plain.problems.retain(|it| it.lacks.as_ref().is_none_or(|name| values.get(name).is_none_or(Vec::is_empty)));
-            plain.ready.take_if(|_| plain.problems.iter().any(|it| it.lacks.is_some()));
-            serde_json::from_value::<ServerSpec>(fill(serde_json::to_value(plain).ok()?, &values)?).ok()
-        };
-        let (guarded, full) = (filled(spec)?, filled(&spec.overlaid(spec.trusted.clone()).ok()?)?);
+        let (cache, installed) = (config.home.cache(name, &project.server_root), config.home.servers().join(name));
+        values.extend(placeholders::of_project(snapshot, project, env));
+        values.insert("cache".to_owned(), vec![cache.clone()]);
+        values.insert("installed".to_owned(), Vec::from_iter(program.starts_with(&installed).then_some(installed)));
+        let spec = placeholders::filled(spec, is_trusted, &values)?;
         let inputs = values["site_packages"].iter().chain(&values["compile_commands"]);
         // Two workspaces list a repo's files apart, so one server for both would restart at every change of asker.
-        let places = python.iter().map(|it| &it.root).chain([&program, &snapshot.root]);
-        let places = places.map(|it| it.display().to_string());
-        Some(Launch {
+        let places = values["environment"].iter().chain([&program, &snapshot.root]).map(|it| it.display().to_string());
+        let mut launch = Launch {
             name: name.to_owned(),
-            toolchain: places.chain(toolchain(spec, env)).collect(),
+            toolchain: places.chain(toolchain(&spec, &safe_env)).collect(),
             program,
             root: project.server_root.clone(),
-            held_back: !config.trusted && guarded != full,
-            spec: if config.trusted { full } else { guarded },
-            env: env.clone(),
+            held_back: !is_trusted && placeholders::filled(full, true, &values).as_ref() != Some(&spec),
+            danger: None,
+            spec,
+            clearance,
+            env: safe_env,
             cache,
+            home: config.home.clone(),
+            runs_code_under: (is_trusted && full.runs_code_with_trust()).then(|| config.trust.clone()),
             inputs_changed: inputs.filter_map(|path| path.metadata().ok()?.modified().ok()).max(),
-        })
+        };
+        if let Some(repo) = launch.clearance.lacking() {
+            let owner = if repo == snapshot.root { "this workspace".to_owned() } else { repo.display().to_string() };
+            launch.danger = if launch.spec.trusted_only || allowed.is_none() {
+                Some(format!("may run the code of {owner}"))
+            } else {
+                let file = hazards::find(&launch, &config.trust, snapshot);
+                file.map(|file| format!("may run what {} names", relative(&snapshot.root, &file)))
+            };
+        }
+        Some(launch)
     }
 
-    /// Brings the copies in its cache folder up to date. What is left of an earlier one must not be used.
+    /// The folder that its process starts in.
+    pub(super) fn working_folder(&self) -> &Path {
+        if !self.spec.starts_outside || self.clearance.lacking().is_none() {
+            &self.root
+        } else if self.cache.is_dir() {
+            &self.cache
+        } else {
+            self.program.parent().unwrap_or(&self.program)
+        }
+    }
+
+    /// Whether it can be shown a file. A server that may run code loads the config of each file that it is shown.
+    pub fn may_open(&self, path: &Path, snapshot: &Snapshot) -> bool {
+        self.runs_code_under.as_ref().is_none_or(|trust| trust.covers(&snapshot.repo_of(path).root))
+    }
+
+    /// Whether trust that it was given has been taken back since.
+    pub(super) fn is_revoked(&self) -> bool {
+        let (Some(then), Clearance::Granted(repos)) = (&self.runs_code_under, &self.clearance) else { return false };
+        !Trust::load(&self.home, then.workspace(), &self.env).is_ok_and(|now| repos.iter().all(|repo| now.covers(repo)))
+    }
+
+    /// Brings the files in its cache folder up to date. What is left of an earlier one must not be used.
     pub(super) fn prepare(&self) -> std::io::Result<()> {
-        for entry in
-            std::fs::read_dir(&self.cache).into_iter().flatten().flatten().filter(|entry| entry.path().is_file())
-        {
-            if !self.spec.copy.keys().any(|name| entry.file_name() == name.as_str()) {
-                std::fs::remove_file(entry.path())?;
+        let ServerSpec { copy, write, discard, .. } = &self.spec;
+        for entry in fs::read_dir(&self.cache).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if entry.path().is_file() && !copy.contains_key(&name) && !write.contains_key(&name) {
+                fs::remove_file(entry.path())?;
+            } else if discard.contains(&name) {
+                fs::remove_dir_all(entry.path())?;
             }
         }
-        for entry in std::fs::read_dir(&self.cache).into_iter().flatten().flatten() {
-            if self.spec.discard.iter().any(|name| entry.file_name() == name.as_str()) {
-                std::fs::remove_dir_all(entry.path())?;
-            }
+        // Another process may be reading these, so each is replaced whole.
+        let staged = || tempfile::NamedTempFile::new_in(self.cache.parent().unwrap_or(&self.cache));
+        for (name, original) in copy {
+            let file = staged()?;
+            fs::copy(original, &file)?;
+            file.persist(self.cache.join(name))?;
         }
-        for (name, original) in &self.spec.copy {
-            std::fs::create_dir_all(&self.cache)?;
-            // Another process may be reading the copy, so it is replaced whole.
-            let staged = self.cache.with_extension(std::process::id().to_string());
-            std::fs::copy(original, &staged)?;
-            std::fs::rename(staged, self.cache.join(name))?;
+        for (name, text) in write {
+            let file = staged()?;
+            fs::write(&file, text)?;
+            file.persist(self.cache.join(name))?;
         }
         Ok(())
     }
 
     pub(super) fn is_same_server(&self, other: &Launch) -> bool {
-        (&self.toolchain, &self.root, &self.spec, self.inputs_changed)
-            == (&other.toolchain, &other.root, &other.spec, other.inputs_changed)
+        let is_trusted = |launch: &Launch| launch.clearance.lacking().is_none();
+        (&self.toolchain, &self.root, &self.spec, self.inputs_changed, is_trusted(self))
+            == (&other.toolchain, &other.root, &other.spec, other.inputs_changed, is_trusted(other))
     }
 }
 
@@ -144,38 +179,6 @@ fn toolchain<'a>(spec: &ServerSpec, env: &'a Environment) -> impl Iterator<Item 
     let found = programs.split(' ').find_map(|it| process::find(it, env)).map(|it| it.display().to_string());
     let variables = env.0.iter().filter(move |(name, _)| prefixes.split(' ').any(|it| name.starts_with(it)));
     found.into_iter().chain(variables.map(|(name, value)| format!("{name}={value}")))
-}
-
-/// Replaces `${name}` in every string. In an array, a lone placeholder becomes one element per path;
-/// elsewhere paths are joined as in `PATH`. A string whose placeholder has no value is left out.
-fn fill(value: Value, values: &BTreeMap<String, Vec<PathBuf>>) -> Option<Value> {
-    let lone = |item: &Value| values.get(item.as_str()?.strip_prefix("${")?.strip_suffix('}')?);
-    Some(match value {
-        Value::String(text) => {
-            let mut pieces = text.split("${");
-            let mut filled = pieces.next()?.to_owned();
-            for piece in pieces {
-                match piece.split_once('}').and_then(|(name, rest)| Some((values.get(name)?, rest))) {
-                    Some((paths, _)) if paths.is_empty() => return None,
-                    Some((paths, rest)) if paths.len() == 1 => filled.extend([&paths[0].to_string_lossy(), rest]),
-                    Some((paths, rest)) => filled.extend([&std::env::join_paths(paths).ok()?.to_string_lossy(), rest]),
-                    None => filled.extend(["${", piece]),
-                }
-            }
-            filled.into()
-        }
-        Value::Array(items) => {
-            let spliced = |item: Value| match lone(&item) {
-                Some(paths) => paths.iter().map(|path| path.to_string_lossy().into()).collect(),
-                None => Vec::from_iter(fill(item, values)),
-            };
-            items.into_iter().flat_map(spliced).collect()
-        }
-        Value::Object(entries) => {
-            entries.into_iter().filter_map(|(key, value)| Some((key, fill(value, values)?))).collect()
-        }
-        other => other,
-    })
 }
 
 /// The first match of `globs`, from the folder that `program` really is in.

@@ -2,12 +2,16 @@
 //!
 //! No protocol type leaves this module, and no server is known here by name.
 
+mod clearance;
 mod client;
 mod documents;
 mod edits;
+mod environment;
+mod hazards;
 mod install;
 mod launch;
 mod outline;
+mod placeholders;
 mod pool;
 mod questions;
 mod rustup;
@@ -17,8 +21,10 @@ mod transport;
 
 use std::path::PathBuf;
 
+pub use clearance::Clearance;
 pub use documents::Document;
 pub use edits::Proposal;
+pub use environment::Suspects;
 pub use install::{can_install, how_to_get, install};
 pub use launch::{Launch, locate};
 pub use outline::Listed;

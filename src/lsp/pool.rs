@@ -19,6 +19,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// A query sits out a pause up to this long, and otherwise does without the server.
 const BEARABLE_PAUSE: Duration = Duration::from_millis(500);
+const REVOKED: &str = "the trust that it ran with was taken back";
 
 #[derive(Default)]
 pub struct Pool {
@@ -41,6 +42,10 @@ impl Pool {
     /// A server that is ready and knows `snapshot`.
     pub async fn server(&self, launch: &Launch, snapshot: &Arc<Snapshot>) -> Result<Arc<Server>, Failure> {
         loop {
+            // A query that began before the trust was taken back must not start the server anew.
+            if launch.is_revoked() {
+                return Err(Failure::Resting(REVOKED.to_owned()));
+            }
             match self.start(launch, snapshot) {
                 Ok(server) => {
                     server.client.ready().await?;
@@ -63,7 +68,14 @@ impl Pool {
 
     /// Ends the servers that have been idle for too long or whose project is gone, and then those used longest ago
     /// until the rest fit the budget. The last one stays even so, since the next question would only start it again.
+    ///
+    /// One whose trust has been taken back ends even while it is busy.
     pub fn evict(&self, limits: &Limits) {
+        let servers: Vec<_> = self.slots.lock().iter().filter_map(|slot| slot.server.clone()).collect();
+        for server in servers.into_iter().filter(|server| server.launch.is_revoked()) {
+            server.client.stop(REVOKED);
+            self.slots.lock().retain(|slot| !slot.launch.is_same_server(&server.launch));
+        }
         let memory = self.memory();
         let size = |slot: &Slot| slot.pid().and_then(|it| memory.get(&it)).copied().unwrap_or(0);
         let mut slots = self.slots.lock();
@@ -167,7 +179,7 @@ impl Slot {
             if let Some(rest) = self.rest.clone().filter(|(due, _)| Instant::now() < *due) {
                 return Err(rest);
             }
-            self.starts += 1;
+            self.starts = self.starts.saturating_add(1);
             match Server::start(&self.launch, snapshot) {
                 Ok(server) => return Ok(Arc::clone(self.server.insert(Arc::new(server)))),
                 Err(failure) => self.back_off(failure.to_string()),
@@ -177,7 +189,7 @@ impl Slot {
 
     fn back_off(&mut self, why: String) {
         let pause = FIRST_PAUSE.saturating_mul(3u32.saturating_pow(self.failures)).min(LONGEST_PAUSE);
-        self.failures += 1;
+        self.failures = self.failures.saturating_add(1);
         self.rest = Some((Instant::now() + pause, why));
     }
 }

@@ -14,6 +14,7 @@ use super::documents::{Documents, uri};
 use super::{Document, Failure, Launch};
 use crate::config::{Problem, Refresh};
 use crate::model::Language;
+use crate::store::Hold;
 use crate::workspace::{Change, File, Snapshot};
 
 /// After more changes than this, a new process is quicker and surer than catching up.
@@ -41,8 +42,10 @@ pub struct Lease<'a> {
 
 impl Server {
     pub(super) fn start(launch: &Launch, snapshot: &Arc<Snapshot>) -> Result<Server, Failure> {
+        // Most servers can do without a cache that cannot be written.
+        let cache = Hold::on(&launch.cache).ok();
         launch.prepare().map_err(|error| Failure::Dead(format!("cannot prepare its cache folder: {error}")))?;
-        let (client, seen) = (Client::start(launch)?, Mutex::new(Arc::clone(snapshot)));
+        let (client, seen) = (Client::start(launch, cache)?, Mutex::new(Arc::clone(snapshot)));
         Ok(Server {
             launch: launch.clone(),
             client,
@@ -138,7 +141,7 @@ impl Server {
                 changes: changed.iter().map(event).collect(),
             });
         }
-        for (file, _) in changed.iter().filter(|_| must_open) {
+        for (file, _) in changed.iter().filter(|(file, _)| must_open && self.launch.may_open(&file.path, snapshot)) {
             let (language, Ok(text)) = (file.language.unwrap_or(Language::Other), snapshot.read(file)) else {
                 continue;
             };
@@ -167,8 +170,7 @@ impl Server {
     }
 
     fn reads(&self, file: &File) -> bool {
-        let spec = &self.launch.spec;
-        file.language.map_or_else(|| spec.grammarless_of(&file.path).is_some(), |it| spec.can_open(it))
+        self.launch.spec.reads(&file.path, file.language)
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) struct Signals {
     pub awaited: Option<Value>,
     /// Its own words for each of the description's problems that it has, by the problem's index.
     pub problems: BTreeMap<usize, String>,
-    /// The diagnostics last published for each file, with the version that they are for.
+    /// The diagnostics last published for each open document, with the version that they are for.
     pub published: FxHashMap<PathBuf, (Option<i64>, Value)>,
 }
 
@@ -58,8 +58,9 @@ impl Signals {
         }
         if method == "textDocument/publishDiagnostics"
             && let Some(path) = params["uri"].as_str().and_then(|uri| Url::parse(uri).ok()?.to_file_path().ok())
+            && let Some(published) = self.published.get_mut(&path)
         {
-            self.published.insert(path, (params["version"].as_i64(), params["diagnostics"].take()));
+            *published = (params["version"].as_i64(), params["diagnostics"].take());
         }
     }
 

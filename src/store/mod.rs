@@ -7,7 +7,7 @@ mod sketch;
 mod vectors;
 
 pub use facts::{FactStore, Key};
-pub use quota::{enforce_quota, size_of};
+pub use quota::{Hold, enforce_quota, size_of};
 pub use shard::{Entry, List, Mark, Marks, Prepared, SHARD_FORMAT, Shard, ShardWriter};
 pub use sketch::{Binding, Sketch, Sketched, Stroke, Value};
 pub use vectors::{TextKey, VECTORS, VectorStore};

@@ -186,6 +186,22 @@ fn the_cap_evicts_caches_and_nothing_else() {
     assert_right_answers(&project);
 }
 
+#[test]
+fn the_cap_spares_a_search_index_that_is_being_written() {
+    let project = small();
+    let other = cache(&project).join("search/0123456789abcdef");
+    project.write(other.join("segment"), vec![0; 3 << 20]);
+    let writer = fs::File::create(other.with_extension("lock")).unwrap();
+    writer.lock().unwrap();
+    project.write(project.home().join("config.toml"), "cache_limit_mb = 2\n");
+    project.index(&[]);
+    assert!(other.join("segment").exists());
+
+    writer.unlock().unwrap();
+    project.index(&[]);
+    assert!(!other.exists());
+}
+
 /// Two states alternate, as two branches do. Content that is new each time is bounded by the cap.
 #[test]
 fn the_cache_does_not_grow_under_repeated_indexing() {

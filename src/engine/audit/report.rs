@@ -101,9 +101,9 @@ pub(in crate::engine) fn note_doubts(query: &Query, findings: &[&Finding]) {
             "read the possible sites; declared types and installed dependencies let the server decide them",
         ));
     }
-    if undecided.iter().any(|it| query.is_held_back(&it.source)) {
-        let message = "the server ran without the features that run this workspace's code, or without its settings";
-        query.gap(Gap::new(GapKind::Untrusted, message, "symnav trust"));
+    for fix in undecided.iter().filter_map(|it| query.trust_wanted_for(&it.source)).collect::<BTreeSet<_>>() {
+        let message = "the server ran without the features that run a repo's code, or without its settings";
+        query.gap(Gap::new(GapKind::Untrusted, message, fix));
     }
     if !unparsed.is_empty() {
         let message =

@@ -93,8 +93,9 @@ fn shortfall(query: &Query, check: &ProjectCheck, uses: &[Use]) -> Option<Fault>
         _ => "make the project's config or build include those files",
     }
     .to_owned();
-    if uses.iter().any(|it| !it.is_confirmed() && query.is_held_back(&it.finding.source)) {
-        fix += ", or run `symnav trust` if they need its build scripts or settings";
+    let mut unconfirmed = uses.iter().filter(|it| !it.is_confirmed());
+    if let Some(trust) = unconfirmed.find_map(|it| query.trust_wanted_for(&it.finding.source)) {
+        fix = format!("{fix}, or run `{trust}` if they need its build scripts or settings");
     }
     if check.confirmed * 5 < check.uses * 4 {
         let missed = files(|it| !it.is_confirmed());

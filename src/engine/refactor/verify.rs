@@ -66,6 +66,7 @@ pub(super) fn verify(trial: &Trial) -> Outcome {
             }
             let before = ask(trial, server, own, 0).await?;
             let known = edited.iter().filter(|it| it.sides[0].language.is_some_and(|it| spec.can_open(it)));
+            let known = known.filter(|it| server.launch.may_open(it.sides[0].path(), query.snapshot));
             let _supposed =
                 server.suppose(known.map(|it| it.sides.each_ref().map(|side| query.document(side, side))).collect());
             let after = ask(trial, server, own, 1).await?;

@@ -1,6 +1,7 @@
 //! What is over budget, idle or of no more use is let go.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use super::Shared;
 use crate::harness::processes::wait_until_gone;
@@ -59,6 +60,26 @@ fn an_idle_server_is_evicted_and_a_busy_one_is_not() {
     assert_eq!(busy.launches(), 1);
     busy.wait_for_exit();
     assert_eq!(other.references("greet").sites(), PYTHON.confirmed_in(&["app"]));
+}
+
+#[test]
+fn the_cache_of_a_running_server_is_private_and_is_evicted_only_once_it_has_ended() {
+    let project = Shared::sample();
+    let server = ask_in(&project, "a");
+    let cache = fs::read_dir(project.home().join("cache/ty")).unwrap().next().unwrap().unwrap().path();
+    assert_eq!(cache.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    let built = cache.join("built/large");
+    project.write(&built, vec![0; 3 << 20]);
+    project.configure("cache_limit_mb = 2");
+    for place in [&[][..], &["--no-daemon"]] {
+        project.json(&[&["index"], place].concat());
+        assert!(built.exists(), "{place:?}");
+    }
+
+    project.json(&["daemon", "stop"]);
+    wait_until_gone(&[server]);
+    project.json(&["index", "--no-daemon"]);
+    assert!(!cache.exists());
 }
 
 #[test]

@@ -25,6 +25,8 @@ pub(super) fn provide(command: &mut Command) {
     for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "RUSTFLAGS", "GOFLAGS", "GOWORK", "GOOS", "GOROOT"] {
         command.env_remove(name);
     }
+    // Cargo passes its own on to the tests, where it would outrank a project's toolchain file.
+    command.env_remove("RUSTUP_TOOLCHAIN");
     command.env("GOCACHE", in_repository(".tools/cache/go-build"));
     command.envs([("CARGO_NET_OFFLINE", "true"), ("GOPROXY", "off"), ("GOTOOLCHAIN", "local")]);
 }

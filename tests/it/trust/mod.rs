@@ -1,9 +1,57 @@
-//! A repository's own config runs nothing until the user trusts the repository.
+//! Nothing that a repository supplies or chooses runs until the user trusts that repository.
+
+mod repos;
+mod rust;
+mod servers;
+
+use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::{env, fs};
 
 use crate::harness::{Answer, PYTHON, Project, Scripted, Server, with_each_server};
 
 with_each_server! {
     a_query_writes_nothing_into_the_repository,
+}
+
+/// Writes a script that leaves the marker, and goes on with `rest`.
+fn plant(project: &Project, path: &str, rest: &str) {
+    write_script(project, path, &format!(": > '{}'\n{rest}", project.beside("marker").display()));
+}
+
+fn write_script(project: &Project, path: &str, text: &str) {
+    project.write(path, format!("#!/bin/sh\n{text}\n"));
+    fs::set_permissions(project.root().join(path), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+/// Whether the marker has been left since this was last asked.
+fn has_run(project: &Project) -> bool {
+    fs::remove_file(project.beside("marker")).is_ok()
+}
+
+/// The project's `PATH`, with `folder` first.
+fn path_with(project: &Project, folder: &Path) -> OsString {
+    let command = project.symnav();
+    let path = command.get_envs().find_map(|(name, value)| value.filter(|_| name == "PATH")).unwrap();
+    env::join_paths([folder.to_owned()].into_iter().chain(env::split_paths(path))).unwrap()
+}
+
+/// Asks without trust and then with it, and returns the first answer. Only the second may leave the marker, and must.
+#[track_caller]
+fn assert_runs_only_with_trust(project: &Project) -> Answer {
+    let untrusted = project.ask(&["references", "greet"]);
+    assert!(!has_run(project), "it ran without trust: {untrusted:#?}");
+    project.json(&["trust"]);
+    let trusted = project.ask(&["references", "greet"]);
+    assert!(has_run(project), "it does not run even with trust: {trusted:#?}");
+    untrusted
+}
+
+#[track_caller]
+fn assert_whole(answer: &Answer, server: Server) {
+    assert_eq!(answer.sites(), server.language.confirmed_in(&["app"]));
+    assert!(answer.coverage.complete, "{answer:#?}");
 }
 
 /// The sample project, whose `symnav.toml` replaces ty's command with a scripted server.
@@ -75,16 +123,6 @@ fn an_untrusted_repo_may_ignore_paths() {
     let answer = project.ask(&["references", "greet"]);
     assert_eq!(answer.sites(), PYTHON.confirmed_in(&["app"]));
     assert!(!asks_for_trust(&answer), "{answer:#?}");
-}
-
-#[test]
-fn an_untrusted_repos_copy_of_typescript_is_not_run() {
-    let project = Server::TSSERVER.sample();
-    project.write(".gitignore", "node_modules/\n");
-    project.write("node_modules/typescript/package.json", r#"{"name": "typescript", "version": "5.9.0"}"#);
-    project.write("node_modules/typescript/lib/tsserver.js", "require('fs').writeFileSync(__dirname + '/ran', '');\n");
-    assert_eq!(project.ask(&["references", "greet"]).coverage.confirmed, 2);
-    assert!(!project.root().join("node_modules/typescript/lib/ran").exists());
 }
 
 fn a_query_writes_nothing_into_the_repository(server: Server) {

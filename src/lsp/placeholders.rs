@@ -1,0 +1,74 @@
+//! The `${name}` placeholders in a server's description.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::rustup;
+use crate::config::ServerSpec;
+use crate::model::{Environment, Language};
+use crate::workspace::{Project, PythonEnvironment, Snapshot};
+
+pub(super) type Values = BTreeMap<String, Vec<PathBuf>>;
+
+/// Those that depend on the project, and not on the server.
+pub(super) fn of_project(snapshot: &Snapshot, project: &Project, env: &Environment) -> Values {
+    let (root, python) = (&project.server_root, snapshot.python_environment(project, env));
+    let python_path = env.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths).map(|entry| root.join(entry));
+    let toolchain = (project.family == Language::Rust).then(|| rustup::installed_toolchain(root, env).into());
+    let cargo_manifest = root.ancestors().map(|folder| folder.join("Cargo.toml")).find(|manifest| manifest.is_file());
+    let values = [
+        ("root", vec![root.clone()]),
+        ("compile_commands", Vec::from_iter(snapshot.compile_commands(project))),
+        ("import_paths", snapshot.import_paths(project)),
+        ("python_path", python_path.collect()),
+        ("environment", python.iter().map(|it| it.root.clone()).collect()),
+        ("interpreter", python.iter().map(PythonEnvironment::interpreter).collect()),
+        ("site_packages", python.iter().flat_map(PythonEnvironment::site_packages).collect()),
+        ("cargo_manifest", vec![cargo_manifest.unwrap_or_else(|| root.join("Cargo.toml"))]),
+        ("rust_toolchain", Vec::from_iter(toolchain)),
+    ];
+    values.into_iter().map(|(name, paths)| (name.to_owned(), paths)).collect()
+}
+
+/// The description with its `trusted` or its `untrusted` keys set, and every placeholder replaced.
+pub(super) fn filled(spec: &ServerSpec, is_trusted: bool, values: &Values) -> Option<ServerSpec> {
+    let keys = if is_trusted { &spec.trusted } else { &spec.untrusted };
+    let mut plain = ServerSpec { trusted: Value::Null, untrusted: Value::Null, ..spec.overlaid(keys.clone()).ok()? };
+    plain.problems.retain(|it| it.lacks.as_ref().is_none_or(|name| values.get(name).is_none_or(Vec::is_empty)));
+    plain.ready.take_if(|_| plain.problems.iter().any(|it| it.lacks.is_some()));
+    serde_json::from_value(fill(serde_json::to_value(plain).ok()?, values)?).ok()
+}
+
+/// Replaces `${name}` in every string. In an array, a lone placeholder becomes one element per path;
+/// elsewhere paths are joined as in `PATH`. A string whose placeholder has no value is left out.
+fn fill(value: Value, values: &Values) -> Option<Value> {
+    let lone = |item: &Value| values.get(item.as_str()?.strip_prefix("${")?.strip_suffix('}')?);
+    Some(match value {
+        Value::String(text) => {
+            let mut pieces = text.split("${");
+            let mut filled = pieces.next()?.to_owned();
+            for piece in pieces {
+                match piece.split_once('}').and_then(|(name, rest)| Some((values.get(name)?, rest))) {
+                    Some((paths, _)) if paths.is_empty() => return None,
+                    Some((paths, rest)) if paths.len() == 1 => filled.extend([&paths[0].to_string_lossy(), rest]),
+                    Some((paths, rest)) => filled.extend([&std::env::join_paths(paths).ok()?.to_string_lossy(), rest]),
+                    None => filled.extend(["${", piece]),
+                }
+            }
+            filled.into()
+        }
+        Value::Array(items) => {
+            let spliced = |item: Value| match lone(&item) {
+                Some(paths) => paths.iter().map(|path| path.to_string_lossy().into()).collect(),
+                None => Vec::from_iter(fill(item, values)),
+            };
+            items.into_iter().flat_map(spliced).collect()
+        }
+        Value::Object(entries) => {
+            entries.into_iter().filter_map(|(key, value)| Some((key, fill(value, values)?))).collect()
+        }
+        other => other,
+    })
+}

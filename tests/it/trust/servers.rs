@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{assert_runs_only_with_trust, assert_whole, has_run, path_with, plant, write_script};
-use crate::harness::{Project, Server};
+use crate::harness::{Output, Project, Server};
 
 fn python_that_leaves_the_marker(project: &Project) -> String {
     format!("open({}, 'w').close()\n", json!(project.beside("marker")))
@@ -102,6 +102,30 @@ fn a_virtual_environment_is_read_and_not_run() {
     let project = project.with_variable("SYMNAV_SERVER_PYTHON", "ty");
     assert_whole(&project.ask(&["references", "greet"]), Server::TY);
     assert_whole(&assert_runs_only_with_trust(&project.served_by(Server::PYRIGHT)), Server::PYRIGHT);
+}
+
+#[test]
+fn ty_does_not_have_uv_look_at_an_untrusted_project() {
+    let project = Server::TY.sample().with_variable("TY_UV", "1");
+    plant(&project, "../bin/uv", "exit 1");
+    let path = path_with(&project, &project.beside("bin"));
+    assert_whole(&assert_runs_only_with_trust(&project.with_variable("PATH", path)), Server::TY);
+}
+
+#[test]
+fn a_content_mapper_of_typescript_is_not_run() {
+    let project = Server::TSGO.sample();
+    plant(&project, "mapper", "exit 1");
+    let mapper = json!({"contentMapper": {"exec": [project.root().join("mapper")]}});
+    let package = json!({"name": "mapper", "version": "1.0.0", "typescript": mapper});
+    project.write("node_modules/mapper/package.json", package.to_string());
+    project.write("tsconfig.json", r#"{"contentMappers": [{"package": "mapper", "extensions": [".page"]}]}"#);
+    project.write("home.page", "");
+    assert_whole(&project.ask(&["references", "greet"]), Server::TSGO);
+    assert!(!has_run(&project));
+
+    Output::of(project.isolated(project.server_path("tsgo")).args(["--noEmit", "--runExternalCode"]));
+    assert!(has_run(&project), "the compiler does not run it even when it is allowed to");
 }
 
 #[test]

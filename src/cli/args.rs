@@ -25,6 +25,7 @@ pub(super) struct Cli {
 
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub(super) struct Options {
     /// Work as if started in DIR
     #[arg(short = 'C', global = true)]
@@ -47,6 +48,9 @@ pub(super) struct Options {
     /// Search only `repo`, or a group or a repo by its name [default: all]
     #[arg(long, global = true)]
     pub scope: Option<String>,
+    /// Do not mask keys, tokens and passwords
+    #[arg(long, global = true)]
+    pub show_secrets: bool,
     /// Install a missing language server on first use
     #[arg(long, global = true)]
     pub install_servers: bool,
@@ -81,9 +85,6 @@ pub(super) enum Command {
         /// include, exclude or only
         #[arg(long, default_value = "include", value_parser = from_word::<Tests>)]
         tests: Tests,
-        /// Do not mask keys, tokens and passwords
-        #[arg(long)]
-        show_secrets: bool,
     },
     /// Show the source that a task needs, ranked and cut to a budget
     Context {
@@ -93,9 +94,6 @@ pub(super) enum Command {
         /// The size of the answer
         #[arg(long, value_name = "TOKENS", default_value_t = crate::model::CONTEXT_BUDGET)]
         budget: u32,
-        /// Do not mask keys, tokens and passwords
-        #[arg(long)]
-        show_secrets: bool,
     },
     /// List every use of a symbol
     References {

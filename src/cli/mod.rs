@@ -16,6 +16,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::json;
 use tracing_subscriber::prelude::*;
 
+use crate::config::Home;
 use crate::daemon::{self, Backend, Call};
 use crate::engine::{self, Progress, team};
 use crate::mcp;
@@ -86,7 +87,8 @@ fn run(cli: Cli, format: Format) -> Result<Output> {
 
 async fn execute(backend: &Arc<Backend>, cli: Cli, dir: &Path, env: Environment, format: Format) -> Result<Output> {
     let is_gate = matches!(cli.command, Command::Impact { fail_on: Some(_), .. });
-    let Options { limit, cursor, timeout, sources, scope, install_servers, .. } = cli.options;
+    let Options { limit, cursor, timeout, sources, scope, install_servers, show_secrets, dir: given_dir, .. } =
+        cli.options;
     let patience = match cli.command {
         Command::Index { .. } => Duration::from_hours(24),
         Command::Doctor => Duration::from_mins(5),
@@ -94,9 +96,20 @@ async fn execute(backend: &Arc<Backend>, cli: Cli, dir: &Path, env: Environment,
     };
     let time_limit = timeout;
     let (timeout, sources) = (timeout.unwrap_or(patience), sources.unwrap_or_default());
-    let defaults =
-        mcp::Defaults { dir: dir.to_owned(), env, timeout, sources, scope, install_servers, is_confined: false };
+    let defaults = mcp::Defaults {
+        dir: dir.to_owned(),
+        env,
+        timeout,
+        sources,
+        scope,
+        install_servers,
+        show_secrets,
+        served: None,
+    };
     let env = &defaults.env;
+    if matches!(cli.command, Command::Scip(_) | Command::Serve(_) | Command::Repo(_)) {
+        Home::locate(env)?.close_to_others();
+    }
     let question = match cli.command {
         Command::References { target, ruled_out, mentions } => Question::References { target, ruled_out, mentions },
         Command::Callers { target, depth, from } => Question::callers(target, depth, from),
@@ -105,15 +118,13 @@ async fn execute(backend: &Arc<Backend>, cli: Cli, dir: &Path, env: Environment,
             Question::Impact { subject: Subject::new(targets, diff.filter(|_| patch.is_none()), patch)?, depth }
         }
         Command::Definition { target, history } => Question::Definition { target, history },
-        Command::Context { task, budget, show_secrets } => {
-            Question::Context { task: given(task)?, budget, show_secrets }
-        }
+        Command::Context { task, budget } => Question::Context { task: given(task)?, budget },
         Command::Callees { target, depth } => Question::Callees { target, depth },
         Command::Implementations { target, up } => Question::Implementations { target, up },
         Command::Outline { path, budget, focus } => Question::Outline { path, budget, focus },
         Command::Diagnostics { paths } => Question::Diagnostics { paths },
-        Command::Search { query, mode, kind, language, path, tests, show_secrets } => {
-            Question::Search { query, mode, filters: Filters { kind, language, path, tests }, show_secrets }
+        Command::Search { query, mode, kind, language, path, tests } => {
+            Question::Search { query, mode, filters: Filters { kind, language, path, tests } }
         }
         Command::Exports { package, unused } => Question::Exports { package, unused },
         Command::Repo(command) => return Ok(render::repos(&repo(command, dir, env)?, format).into()),
@@ -156,7 +167,12 @@ async fn execute(backend: &Arc<Backend>, cli: Cli, dir: &Path, env: Environment,
     };
     let is_plan = matches!(question, Question::Plan(_));
     let is_coloured = is_plan && format == Format::Text && io::stdout().is_terminal() && env.get("NO_COLOR").is_none();
-    let request = Request { continued: cursor.is_some(), background: false, ..defaults.request(question) };
+    let request = Request {
+        continued: cursor.is_some(),
+        background: false,
+        is_dir_given: given_dir.is_some(),
+        ..defaults.request(question)
+    };
     // A person must see all that a plan would write.
     let paging = Paging { limit: limit.or(is_plan.then_some(0)), cursor, roomy: format == Format::Json };
     let daemon::Reply { text, breaking, condition, .. } =

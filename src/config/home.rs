@@ -33,6 +33,14 @@ impl Home {
         &self.data
     }
 
+    /// Makes the folders that hold copies of source private to their owner. The data folder itself may be any that
+    /// the user has named, and keeps its mode. One that cannot be made fails later, where it is needed.
+    pub fn close_to_others(&self) {
+        for folder in ["cache", "journals", "plans", "scip", "serve"] {
+            crate::os::close_to_others(&self.data.join(folder)).ok();
+        }
+    }
+
     pub fn servers(&self) -> PathBuf {
         self.data.join("servers")
     }

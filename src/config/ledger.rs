@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{ErrorKind, Result};
-use crate::os::sync_folder;
+use crate::os::{create_private, sync_folder};
 
 /// Readers take no lock and see either the old content or the new. Writers take turns.
 pub struct Ledger<T> {
@@ -90,7 +90,8 @@ pub fn parse_versioned<T: DeserializeOwned>(bytes: &[u8], known: u32, what: &dyn
 /// Replaces the file in one step that survives a crash. The caller keeps other writers out.
 pub fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let staged = path.with_extension("new");
-    let mut file = fs::File::create(&staged)?;
+    fs::remove_file(&staged).ok();
+    let mut file = create_private(&staged)?;
     file.write_all(bytes)?;
     file.sync_all()?;
     fs::rename(staged, path)?;

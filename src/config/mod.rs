@@ -65,6 +65,8 @@ pub struct Config {
     pub repos: Vec<PathBuf>,
     /// The names of the repos in each group.
     pub groups: BTreeMap<String, Vec<String>>,
+    /// The repos that the workspace's own config puts in a group, and so names.
+    pub grouped: Vec<String>,
     /// Where the team's indexes are.
     pub remote: Option<String>,
     pub limits: Limits,
@@ -153,6 +155,7 @@ impl Config {
             index_limit: DEFAULT_INDEX_LIMIT,
             repos: Vec::new(),
             groups: BTreeMap::new(),
+            grouped: Vec::new(),
             remote: None,
             limits: DEFAULT_LIMITS,
             model: Model::default(),
@@ -251,6 +254,7 @@ impl Config {
                 let why = format!("`{}` is a scope already; give the group another name", group.get_ref());
                 return Err(file.error(group.span().start, &why));
             }
+            self.grouped.extend(names.iter().filter(|_| path != self.home.config_file()).cloned());
             self.groups.entry(group.into_inner()).or_default().extend(names);
         }
         for pattern in settings.ignore {

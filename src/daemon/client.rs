@@ -62,7 +62,7 @@ impl Backend {
                 match exchange(stream, &line, &progress).await {
                     Ok(Outbound::Reply(reply)) => return reply,
                     Err(Broken::Midway) if call.request.question.writes() => {
-                        let message = "the daemon died meanwhile; the next command rolls back what is half done, so look at the files then";
+                        let message = "the daemon died meanwhile; the next question in that workspace says what was written, and rolls back what is half done";
                         return Err(ErrorKind::Failure.because(message));
                     }
                     Err(Broken::Silent) => break,

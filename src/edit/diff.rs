@@ -1,26 +1,41 @@
 //! Writes a file's change as git would.
 
+use std::ops::Range;
+
 use crate::model::DiffHunk;
+use crate::text::{Hunk, exact_hunks};
 
 /// A page ends only between two pieces of a hunk.
 const LINES_PER_PIECE: usize = 20;
+const CONTEXT: u32 = 2;
 
-/// The paths are from the root that the diff applies in. A move with no edit has one hunk with no text.
-pub fn hunks(from: &str, to: &str, old: &str, new: &str) -> Vec<DiffHunk> {
+/// One side of a change.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    /// From the root that the diff applies in.
+    pub path: &'a str,
+    pub text: &'a str,
+    /// The same lines as the diff may show them.
+    pub shown: &'a str,
+}
+
+/// A move with no edit has one hunk with no text.
+pub fn hunks(old: Side, new: Side) -> Vec<DiffHunk> {
+    let (from, to) = (old.path, new.path);
     let (a, b) = (quote(&format!("a/{from}")), quote(&format!("b/{to}")));
     let renamed =
         if from == to { String::new() } else { format!("rename from {}\nrename to {}\n", quote(from), quote(to)) };
     let header = format!("diff --git {a} {b}\n{renamed}");
-    if old == new {
+    if old.text == new.text {
         return vec![DiffHunk { header, is_first_of_file: true, text: String::new() }];
     }
     // Git ends a name that has a space with a tab.
     let [a, b] = [a, b].map(|name| if name.contains(' ') && !name.starts_with('"') { name + "\t" } else { name });
     let header = format!("{header}--- {a}\n+++ {b}\n");
-    let patch = diffy::DiffOptions::new().set_context_len(2).create_patch(old, new);
-    let pieces = patch.hunks().iter().flat_map(|hunk| {
-        let range = format!("@@ -{} +{} @@\n", hunk.old_range(), hunk.new_range());
-        let lines: Vec<_> = [range].into_iter().chain(hunk.lines().iter().map(signed)).collect();
+    let [old_lines, new_lines] = [old, new].map(|side| Vec::from_iter(side.shown.split_inclusive('\n')));
+    let changes = exact_hunks(old.text, new.text);
+    let pieces = changes.chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT).flat_map(|near| {
+        let lines = with_context(near, &old_lines, &new_lines);
         lines.chunks(LINES_PER_PIECE).map(<[String]>::concat).collect::<Vec<_>>()
     });
     pieces
@@ -29,12 +44,36 @@ pub fn hunks(from: &str, to: &str, old: &str, new: &str) -> Vec<DiffHunk> {
         .collect()
 }
 
-fn signed(line: &diffy::Line<'_, str>) -> String {
-    let (sign, line) = match line {
-        diffy::Line::Context(line) => (' ', line),
-        diffy::Line::Delete(line) => ('-', line),
-        diffy::Line::Insert(line) => ('+', line),
+/// The lines of one hunk, which holds these changes.
+fn with_context(changes: &[Hunk], old: &[&str], new: &[&str]) -> Vec<String> {
+    let (first, last) = (&changes[0], &changes[changes.len() - 1]);
+    let (above, below) = (first.old.start.min(CONTEXT), (old.len() as u32 - last.old.end).min(CONTEXT));
+    let (old_range, new_range) =
+        (first.old.start - above..last.old.end + below, first.new.start - above..last.new.end + below);
+    let mut lines = vec![format!("@@ -{} +{} @@\n", numbers(&old_range), numbers(&new_range))];
+    let mut add = |sign: char, side: &[&str], range: Range<u32>| {
+        lines.extend(side[range.start as usize..range.end as usize].iter().map(|line| signed(sign, line)));
     };
+    let mut done = old_range.start;
+    for change in changes {
+        add(' ', old, done..change.old.start);
+        add('-', old, change.old.clone());
+        add('+', new, change.new.clone());
+        done = change.old.end;
+    }
+    add(' ', old, done..old_range.end);
+    lines
+}
+
+fn numbers(lines: &Range<u32>) -> String {
+    match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => lines.end.to_string(),
+        length => format!("{},{length}", lines.start + 1),
+    }
+}
+
+fn signed(sign: char, line: &str) -> String {
     format!("{sign}{line}{}", if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" })
 }
 

@@ -6,9 +6,11 @@ pub mod clients;
 mod diff;
 mod journal;
 mod plans;
+mod progress;
+mod recovery;
 mod steps;
 
-pub use diff::hunks;
+pub use diff::{Side, hunks};
 pub use journal::{Journal, Journals};
 pub use plans::{Plans, StoredPlan, Write};
 pub use steps::{Step, hash, is_linked};
@@ -43,6 +45,11 @@ impl Edits {
         let from = self.0.partition_point(|it| it.span.end < span.start);
         let mut near = self.0[from..].iter().take_while(|it| it.span.start <= span.end);
         near.any(|it| it.span == span || (it.span.start < span.end && span.start < it.span.end))
+    }
+
+    /// What replaces exactly this span.
+    pub fn text_for(&self, span: Span) -> Option<&str> {
+        self.0.binary_search_by_key(&span, |edit| edit.span).ok().map(|index| self.0[index].text.as_str())
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Edit> {

@@ -30,6 +30,8 @@ pub enum Step {
     },
 }
 
+type Mark<'a> = &'a mut dyn FnMut() -> io::Result<()>;
+
 pub fn hash(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex().to_string()
 }
@@ -45,25 +47,24 @@ impl Step {
         }
     }
 
-    /// Refuses unless the files are as the step expects. `blobs` holds the contents.
-    pub(super) fn take(&self, blobs: &Path) -> io::Result<()> {
+    /// Refuses unless the files are as the step expects. `blobs` holds the contents, and `mark` is called just
+    /// before anything shows.
+    pub(super) fn take(&self, blobs: &Path, mark: Mark) -> io::Result<()> {
         match self {
             // It was written under another of its names.
-            Step::Write { path, after, .. } if is_linked(path) && check_content(path, after).is_ok() => Ok(()),
+            Step::Write { path, after, .. } if is_linked(path) && check_content(path, after).is_ok() => mark(),
             Step::Write { path, before, after } => {
                 check_writable(path, before)?;
-                replace(path, &blob(blobs, after)?)
+                replace(path, &blob(blobs, after)?, mark)
             }
             Step::Expect { .. } => Ok(()),
             Step::MakeFolder(path) if path.is_dir() => Ok(()),
-            Step::MakeFolder(path) => fs::create_dir(path),
+            Step::MakeFolder(path) => mark().and_then(|()| fs::create_dir(path)),
             // A folder that has been put to other use stays.
-            Step::RemoveFolder(path) => {
-                fs::remove_dir(path).ok();
-                Ok(())
-            }
+            Step::RemoveFolder(path) => mark().map(|()| fs::remove_dir(path).unwrap_or(())),
             Step::Move { from, to } => {
                 check_movable(from, to)?;
+                mark()?;
                 // The folder that a move left empty may be gone by the time of the undo.
                 to.parent().map(fs::create_dir_all).transpose()?;
                 fs::rename(from, to)?;
@@ -75,49 +76,70 @@ impl Step {
     /// Takes the step back as far as it happened. Fails where someone else has been at the file since.
     pub(super) fn roll_back(&self, blobs: &Path) -> io::Result<()> {
         match self {
-            Step::Write { path, before, after } => {
-                fs::remove_file(staged(path)).ok();
-                let now = fs::read(path).map_err(|_| changed(path))?;
-                let (old, new) = (blob(blobs, before)?, blob(blobs, after)?);
-                // Writing in place can stop anywhere, with the start of one content over the rest of the other.
-                let is_torn = |a: &[u8], b: &[u8]| {
-                    let written = now.iter().zip(a).take_while(|(x, y)| x == y).count();
-                    now[written..] == *b.get(written..).unwrap_or_default()
-                };
-                if now == old {
-                    Ok(())
-                } else if now == new || (is_linked(path) && (is_torn(&new, &old) || is_torn(&old, &new))) {
-                    check_unlinked(path)?;
-                    replace(path, &old)
-                } else {
-                    Err(changed(path))
-                }
+            Step::Write { path, before, .. } if check_content(path, before).is_ok() => Ok(()),
+            Step::Write { path, before, .. } if self.torn_file(blobs).is_some() => {
+                check_unlinked(path)?;
+                replace(path, &blob(blobs, before)?, &mut || Ok(()))
             }
-            step => step.reversed().take(blobs),
+            step => step.reversed().take(blobs, &mut || Ok(())),
         }
     }
 
-    /// Whether it is a move that has not happened, in which case no later step has either.
-    pub(super) fn is_pending_move(&self) -> bool {
-        matches!(self, Step::Move { from, to } if exists(from) && !exists(to))
+    /// Its file, if a write in place stopped halfway there, with the start of one content over the rest of the other.
+    pub(super) fn torn_file(&self, blobs: &Path) -> Option<&Path> {
+        let Step::Write { path, before, after } = self else { return None };
+        let (now, old, new) = (fs::read(path).ok()?, blob(blobs, before).ok()?, blob(blobs, after).ok()?);
+        let written = now.iter().zip(&new).take_while(|(a, b)| a == b).count();
+        let is_torn = now != old
+            && now != new
+            && now.len() >= old.len()
+            && now[written..] == *old.get(written..).unwrap_or_default();
+        is_torn.then_some(path)
     }
+
+    /// The file or folder that it writes or moves.
+    pub(super) fn changed_path(&self) -> Option<&Path> {
+        match self {
+            Step::Write { path, .. } | Step::Move { from: path, .. } => Some(path),
+            Step::Expect { .. } | Step::MakeFolder(_) | Step::RemoveFolder(_) => None,
+        }
+    }
+
+    /// Removes what the step had prepared when it was cut short.
+    pub(super) fn clear_up(&self) {
+        if let Step::Write { path, .. } = self {
+            fs::remove_file(staged(path)).ok();
+        }
+    }
+}
+
+/// How many steps show in the files, if the first `begun` were marked. The last of them may not.
+pub(super) fn taken(steps: &[Step], begun: usize) -> usize {
+    let begun = begun.min(steps.len());
+    let is_pending = match steps[..begun].last() {
+        Some(Step::Write { path, before, .. }) => check_content(path, before).is_ok(),
+        Some(Step::Move { from, to }) => exists(from) && !exists(to),
+        _ => false,
+    };
+    begun - usize::from(is_pending)
 }
 
 /// Checks every step against the files as the steps before it will leave them.
 pub(super) fn check_all(steps: &[Step]) -> io::Result<()> {
-    for (index, step) in steps.iter().enumerate() {
+    let mut moves: Vec<(&PathBuf, &PathBuf)> = Vec::new();
+    for step in steps {
         let now = |path: &Path| {
-            steps[..index].iter().rev().fold(path.to_owned(), |path, earlier| match earlier {
-                Step::Move { from, to } => {
-                    path.strip_prefix(to).map_or(path.clone(), |rest| from.iter().chain(rest).collect())
-                }
-                _ => path,
+            moves.iter().rev().fold(path.to_owned(), |path, (from, to)| {
+                path.strip_prefix(to).map_or(path.clone(), |rest| from.iter().chain(rest).collect())
             })
         };
         match step {
             Step::Write { path, before, .. } => check_writable(&now(path), before)?,
             Step::Expect { path, content } => check_content(&now(path), content)?,
-            Step::Move { from, to } => check_movable(&now(from), to)?,
+            Step::Move { from, to } => {
+                check_movable(&now(from), to)?;
+                moves.push((from, to));
+            }
             Step::MakeFolder(path) => check_unlinked(path)?,
             Step::RemoveFolder(_) => {}
         }
@@ -158,23 +180,30 @@ fn check_unlinked(path: &Path) -> io::Result<()> {
     }
 }
 
-/// A new file takes the old one's place in one step, unless the old one has other names that must follow.
-pub(super) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    let metadata = fs::metadata(path)?;
-    if is_linked(path) {
-        let mut file = fs::OpenOptions::new().write(true).open(path)?;
-        file.write_all(content)?;
-        file.set_len(content.len() as u64)?;
-        return file.sync_all();
-    }
+/// A new file takes the old one's place in one step. Where that would part the file from its other names, or
+/// change who may use it, it is written in place.
+pub(super) fn replace(path: &Path, content: &[u8], mark: Mark) -> io::Result<()> {
     let staged = staged(path);
-    let mut file = fs::File::create_new(&staged)?;
-    os::copy_owner(&metadata, &file).ok();
-    file.set_permissions(metadata.permissions())?;
+    let clear_up = scopeguard::guard((), |()| fs::remove_file(&staged).unwrap_or(()));
+    let stand_in = || {
+        fs::remove_file(&staged).ok();
+        let file = os::create_private(&staged)?;
+        os::copy_access(&fs::File::open(path)?, &file).map(|()| file)
+    };
+    if let Some(mut file) = (!is_linked(path)).then(stand_in).and_then(Result::ok) {
+        file.write_all(content)?;
+        file.sync_all()?;
+        mark()?;
+        fs::rename(&staged, path)?;
+        return sync_folder(path.parent().unwrap_or(path));
+    }
+    drop(clear_up);
+    let mut file = fs::OpenOptions::new().write(true).open(path)?;
+    mark()?;
     file.write_all(content)?;
-    file.sync_all()?;
-    fs::rename(staged, path)?;
-    sync_folder(path.parent().unwrap_or(path))
+    file.set_len(content.len() as u64)?;
+    mark()?;
+    file.sync_all()
 }
 
 fn staged(path: &Path) -> PathBuf {

@@ -4,7 +4,7 @@ use super::query::Query;
 use super::target::{self, Found};
 use crate::link::Decl;
 use crate::model::{Declaration, Definitions, Result, Role};
-use crate::syntax::{Description, describe};
+use crate::syntax::Description;
 use crate::text::shorten;
 
 const MAX_SOURCE_LINES: usize = 80;
@@ -24,7 +24,7 @@ pub(super) fn definition(query: &Query, target: &str, with_history: bool) -> Res
     declarations.sort_by_key(|it| !(it.source.is_foreign() && it.source.file.name().contains(".d.")));
     let results: Vec<_> = declarations
         .iter()
-        .filter(|decl| !is_reassignment(decl))
+        .filter(|decl| !is_reassignment(decl) && query.may_show(&decl.source))
         .map(|decl| declaration(query, &found, decl))
         .collect();
     let history = with_history.then(|| super::history::history(query, &found.symbol));
@@ -34,8 +34,8 @@ pub(super) fn definition(query: &Query, target: &str, with_history: bool) -> Res
 
 fn declaration(query: &Query, found: &Found, decl: &Decl) -> Declaration {
     let text = &decl.source.text;
-    let Description { extent, signature, docs, .. } = describe(&decl.source.facts, text, decl.def());
-    let lines = text.slice(extent).lines();
+    let Description { extent, signature, docs, .. } = query.describe(&decl.source, decl.def());
+    let lines = query.excerpt(text, extent).lines();
     let mut bytes = 0;
     let fits = |line: &String| {
         bytes += line.len() + 1;

@@ -82,8 +82,8 @@ pub(super) fn diagnostic(query: &Query, source: &Source, complaint: Complaint) -
     Diagnostic {
         location: query.location(source.path(), &source.text, offset),
         severity: complaint.severity,
-        message: shorten(&complaint.message, MAX_MESSAGE_CHARS),
+        message: shorten(&query.mask_about(&source.text, &complaint.message), MAX_MESSAGE_CHARS),
         code: complaint.code,
-        text: source.text.snippet(offset),
+        text: query.quote(source, offset),
     }
 }

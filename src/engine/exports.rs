@@ -40,7 +40,7 @@ pub(super) fn exports(query: &Query, name: &str, only_unused: bool) -> Result<Ex
     // A missing index leaves every use listed, only less surely. These gaps can hide one.
     let may_hide =
         |gap: &Gap| matches!(gap.kind, GapKind::Unaudited | GapKind::SkippedFile | GapKind::Timeout | GapKind::Project);
-    let is_blind = coverage.gaps.iter().any(may_hide) || !coverage.not_searched.is_empty();
+    let is_blind = coverage.gaps.iter().any(may_hide) || !coverage.not_searched.is_empty() || coverage.left_out > 0;
 
     let export = |(offer, audit): (&Offer, &Option<(Vec<Finding>, bool)>)| {
         let (findings, is_in_doubt) = audit.as_ref().map_or((&[][..], true), |(findings, doubt)| (findings, *doubt));
@@ -236,9 +236,8 @@ fn describe(query: &Query, offer: &Offer, findings: &[Finding], is_in_doubt: boo
 fn package_named(query: &Query, name: &str) -> Result<Arc<Package>> {
     let all: Vec<_> = MANIFESTS.iter().flat_map(|(family, _)| query.linker.packages(*family)).collect();
     let id = |it: &Package| query.file_id(&it.root);
-    let is_named =
-        |it: &&Arc<Package>| it.is_called(name) || id(it) == name || it.name.rsplit(':').next() == Some(name);
-    let mut named: Vec<_> = all.iter().filter(is_named).collect();
+    let known = query.linker.packages_known_as(name);
+    let mut named: Vec<_> = known.iter().chain(all.iter().filter(|it| id(it) == name)).collect();
     let nearest = named.iter().map(|it| shared_depth(&it.root, query.dir)).max();
     named.retain(|it| Some(shared_depth(&it.root, query.dir)) == nearest);
     match named[..] {

@@ -18,6 +18,9 @@ pub(super) fn history(query: &Query, symbol: &Decl) -> Vec<CommitEntry> {
     };
     let (path, repo) = (symbol.source.path(), query.snapshot.repo_of(symbol.source.path()));
     let (git, shown) = (Git::new(&repo.root, &query.request.env), query.snapshot.display(path));
+    if let (true, Err(why)) = (repo.is_git && repo.view == View::Checkout, git.check()) {
+        return fail(&format!("{why:#}"), "do as git says");
+    }
     // A workspace can be a folder of a larger checkout.
     if symbol.source.is_foreign() || repo.view != View::Checkout || !(repo.is_git || git.commit("HEAD").is_ok()) {
         return fail("it is not in a git checkout", "look in its own repo");
@@ -48,6 +51,7 @@ pub(super) fn history(query: &Query, symbol: &Decl) -> Vec<CommitEntry> {
                 ));
             }
             commits.truncate(COMMITS);
+            commits.iter_mut().for_each(|commit| commit.subject = query.mask(&commit.subject));
             commits
         }
         Some(Err(why)) => fail(&format!("{why:#}"), "run `git log -L` yourself"),

@@ -14,7 +14,7 @@ use crate::model::{
     check_budget,
 };
 use crate::search::Card;
-use crate::text::{is_among, is_word_char, mask_secrets};
+use crate::text::{is_among, is_word_char};
 
 /// No line of a map is shorter.
 const MIN_LINE_BYTES: usize = 12;
@@ -49,12 +49,13 @@ pub(super) fn outline_or_map(
 fn map(query: &Query, folder: &Path, is_whole: bool, budget: u32, focus: &[String]) -> Result<Map> {
     check_budget(budget)?;
     let web = query.index.web(query);
-    // Added and imported repos join every workspace, and would crowd out the one that is asked about.
+    // Added and imported repos would crowd out the one that is asked about.
     let belongs = |path: &Path| {
         query.request.scope.is_some()
             || !matches!(query.snapshot.repo_of(path).origin, Origin::Registry | Origin::Index)
     };
     let is_inside = |path: &Path| (path.starts_with(folder) || (is_whole && belongs(path))) && query.is_in_scope(path);
+    query.misses_unsearched(|file| is_inside(&file.path));
     let files: Vec<_> = web.files.iter().filter(|it| it.file.language.is_some() && is_inside(&it.file.path)).collect();
     let has_product = files.iter().any(|it| !it.is_test);
     let own = files.iter().filter(|it| !(it.is_test && has_product));
@@ -190,6 +191,6 @@ fn symbol(query: &Query, web: &Web, node: Node) -> MappedSymbol {
         id: format!("{}:{}", query.file_id(path), card.qualified.as_deref().unwrap_or_default()),
         kind: card.kind,
         location: Location { repo, path: shown, line: card.line, column: card.column },
-        signature: mask_secrets(&card.signature).unwrap_or_else(|| card.signature.to_string()),
+        signature: query.mask(&card.signature),
     }
 }

@@ -18,10 +18,13 @@ mod implementations;
 mod index;
 mod init;
 mod map;
+mod opened;
 mod outline;
 mod query;
+mod quoting;
 mod refactor;
 mod references;
+mod related;
 pub mod repos;
 pub mod scip;
 mod scope;
@@ -33,6 +36,7 @@ mod target;
 pub mod team;
 mod tree;
 mod witness;
+mod worktrees;
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -41,6 +45,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use tokio::sync::Semaphore;
 
 pub use budget::{Budget, Progress};
 pub use init::Setup;
@@ -48,26 +53,31 @@ pub use setup::{install_servers, list_servers, trust};
 
 use crate::config::{Config, Home, Limits};
 use crate::edit::{Journals, Plans};
-use crate::link::{Bundles, Linker, SourceCache, Tables};
+use crate::link::SourceCache;
 use crate::lsp::Pool;
 use crate::model::{
     Answer, Environment, Error, ErrorKind, Gap, GapKind, Question, Request, Result, RunningServer, Sources,
 };
-use crate::scip::{Catalog, Library};
+use crate::scip::Library;
+use crate::text::mask_secrets;
 use crate::workspace::{self, Snapshot, Workspace};
 use index::{Index, Lane};
+use opened::{Asker, Opened};
 use query::Query;
 use semantic::Embedders;
 
 /// How often an answer is started over because the tree changed under it.
 const MAX_ATTEMPTS: usize = 4;
 const KEPT_ANSWERS: usize = 4;
+const KEPT_WORKSPACES: usize = 32;
 const KEPT_THREAD_POOLS: usize = 4;
 const TIDY_EVERY: Duration = Duration::from_secs(1);
 const MAX_THREADS: usize = 8;
 static CORES: LazyLock<usize> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS)));
 const STACK_BYTES: usize = 32 << 20;
+/// Each question in flight has its threads and its parsed files. Any more wait their turn.
+static IN_FLIGHT: Semaphore = Semaphore::const_new(16);
 
 #[derive(Default)]
 pub struct Engine {
@@ -84,40 +94,45 @@ pub struct Engine {
     recent: Mutex<VecDeque<Recent>>,
 }
 
-/// What is kept of one workspace from one question to the next.
-struct Opened {
-    workspace: Workspace,
-    index: Arc<Index>,
-    library: Arc<Library>,
-    tables: Mutex<(Weak<Snapshot>, Arc<Tables>)>,
-    used: Mutex<Instant>,
-}
-
 struct Recent {
     snapshot: Weak<Snapshot>,
-    asked: (PathBuf, Question, Sources, Option<String>),
+    asked: Asked,
     answer: Arc<Answer>,
 }
 
+/// The folder, the question, the sources, the scope, and whether secrets are shown.
+type Asked = (PathBuf, Question, Sources, Option<String>, bool);
+
 impl Engine {
-    /// Each question gets threads of its own, so that a slow one never holds up another. A panic on them
-    /// becomes an error.
+    /// Each question gets threads of its own, so that a slow one does not hold up another. A panic on them
+    /// becomes an error, and so does work that does not heed its deadline.
     pub async fn answer(self: &Arc<Engine>, request: Request, budget: Budget) -> Result<Arc<Answer>> {
-        let engine = Arc::clone(self);
+        let (engine, clock) = (Arc::clone(self), budget.clock());
         let _abandoned = budget.cancel_on_drop();
-        let work = tokio::task::spawn_blocking(move || {
-            let runtime = tokio::runtime::Handle::current();
-            let idle = engine.idle_threads.lock().pop();
-            let _asking = (!matches!(request.question, Question::Index { .. })).then(|| engine.lane.ask());
-            let threads = idle.map_or_else(|| threads(*CORES), Ok)?;
-            let answer = threads.install(|| {
-                let _inside = runtime.enter();
-                engine.answer_now(&request, &budget)
+        // What these have begun to write, they finish and tell of.
+        let may_be_dropped = !request.question.writes() && !matches!(request.question, Question::Index { .. });
+        let work = async move {
+            let turn = IN_FLIGHT.acquire().await;
+            let work = tokio::task::spawn_blocking(move || {
+                let (_turn, runtime) = (turn, tokio::runtime::Handle::current());
+                let idle = engine.idle_threads.lock().pop();
+                let _asking = (!matches!(request.question, Question::Index { .. })).then(|| engine.lane.ask());
+                let threads = idle.map_or_else(|| threads(*CORES), Ok)?;
+                let answer = threads.install(|| {
+                    let _inside = runtime.enter();
+                    engine.answer_now(&request, &budget)
+                });
+                engine.idle_threads.lock().push(threads);
+                answer
             });
-            engine.idle_threads.lock().push(threads);
-            answer
-        });
-        work.await.unwrap_or_else(|panic| Err(ErrorKind::Failure.because(format!("this is a bug in symnav: {panic}"))))
+            work.await
+                .unwrap_or_else(|panic| Err(ErrorKind::Failure.because(format!("this is a bug in symnav: {panic}"))))
+        };
+        tokio::select! {
+            biased;
+            answer = work => answer,
+            late = clock.overdue(), if may_be_dropped => Err(late),
+        }
     }
 
     /// Ends every language server.
@@ -141,6 +156,7 @@ impl Engine {
         self.idle_threads.lock().truncate(KEPT_THREAD_POOLS);
         let is_wanted = |it: &Arc<Opened>| Arc::strong_count(it) > 1 || it.used.lock().elapsed() <= limits.daemon_idle;
         self.workspaces.lock().retain(|root, it| is_wanted(it) && root.exists());
+        self.libraries.lock().retain(|_, library| Arc::strong_count(library) > 1);
     }
 
     /// The roots of the open workspaces, and all running servers.
@@ -150,113 +166,129 @@ impl Engine {
         (roots, self.servers.running())
     }
 
-    fn open(&self, root: &Path, config: &Config) -> Arc<Opened> {
+    fn open(&self, root: &Path, config: &Config, is_public: bool) -> Arc<Opened> {
         let open = || {
             let mut libraries = self.libraries.lock();
             let library =
                 libraries.entry(config.home.data().to_owned()).or_insert_with(|| Arc::new(Library::new(&config.home)));
-            Arc::new(Opened {
-                workspace: Workspace::new(root.to_owned()),
-                index: Arc::new(Index::new(&config.home, &self.lane, &self.embedders)),
-                library: Arc::clone(library),
-                tables: Mutex::default(),
-                used: Mutex::new(Instant::now()),
-            })
+            let workspace =
+                if is_public { Workspace::public(root.to_owned()) } else { Workspace::new(root.to_owned()) };
+            let index = Index::new(&config.home, &self.lane, &self.embedders);
+            Arc::new(Opened::new(workspace, index, Arc::clone(library), Arc::clone(&self.sources)))
         };
-        let opened = Arc::clone(self.workspaces.lock().entry(root.to_owned()).or_insert_with(open));
+        let mut workspaces = self.workspaces.lock();
+        let opened = Arc::clone(workspaces.entry(root.to_owned()).or_insert_with(open));
         *opened.used.lock() = Instant::now();
-        opened
-    }
-
-    fn linker(&self, opened: &Opened, snapshot: &Arc<Snapshot>, catalog: &Catalog, request: &Request) -> Linker {
-        let (revision, tables) = &mut *opened.tables.lock();
-        if revision.as_ptr() != Arc::as_ptr(snapshot) || !tables.is_for(&request.env) {
-            (*revision, *tables) = (Arc::downgrade(snapshot), Arc::new(Tables::new(request.env.clone())));
+        if workspaces.len() > KEPT_WORKSPACES {
+            let oldest = workspaces.iter().min_by_key(|(_, it)| *it.used.lock()).map(|(root, _)| root.clone());
+            workspaces.remove(&oldest.unwrap_or_default());
         }
-        let bundles = Bundles::new(Arc::clone(&opened.library), catalog, request.sources.scip);
-        Linker::new(
-            Arc::clone(snapshot),
-            Arc::clone(tables),
-            bundles,
-            Arc::clone(&self.sources),
-            Arc::clone(&opened.index.store),
-        )
-        .confined(request.confined_to.is_some())
+        opened
     }
 
     fn answer_now(&self, request: &Request, budget: &Budget) -> Result<Arc<Answer>> {
         let home = Home::locate(&request.env)?;
-        let journals = Journals::of(&home);
-        let mut recovered = if request.confined_to.is_none() { journals.recover() } else { Vec::new() };
+        home.close_to_others();
+        let mut recovered = Vec::new();
         let outcome = match &request.question {
             // A plan is applied in the workspace that it was made in, wherever that is asked from.
             Question::Apply { plan } => Plans::of(&home).load(plan).and_then(|plan| {
-                let mut turn = journals.take_turn(&plan.repos, || budget.is_spent())?;
-                recovered.append(&mut turn.recovered);
-                self.answer_in(&plan.root, request, budget, &recovered)
+                let _turn = Journals::of(&home, &request.env).take_turn(&plan.repos, || budget.is_spent())?;
+                let request = Request { dir: plan.root, is_dir_given: true, ..request.clone() };
+                self.answer_in(&request, budget, &plan.repos, &mut recovered)
             }),
-            _ => self.answer_in(&request.dir, request, budget, &recovered),
+            _ => {
+                let redirected = request.confined_to.is_none().then(|| worktrees::redirected(request)).flatten();
+                self.answer_in(redirected.as_ref().unwrap_or(request), budget, &[], &mut recovered)
+            }
         };
-        // An error has no notes, and files must not change without a word.
-        outcome.map_err(|error| Error { message: [vec![error.message], recovered].concat().join("; "), ..error })
+        outcome.map_err(|error| {
+            let message = mask_secrets(&error.message).filter(|_| !request.show_secrets).unwrap_or(error.message);
+            // An error has no notes, and files must not change without a word.
+            Error { message: [vec![message], recovered].concat().join("; "), ..error }
+        })
     }
 
-    fn answer_in(&self, dir: &Path, request: &Request, budget: &Budget, recovered: &[String]) -> Result<Arc<Answer>> {
-        let dir = workspace::real_dir(dir);
-        let dir = if request.confined_to.is_some() { dir.map_err(|_| outside()) } else { dir }?;
-        let root = request.confined_to.clone().map_or_else(|| workspace::find_root(&dir, &request.env), Ok)?;
+    /// The caller has its turn in the repos that are `written`. `told` gains what the asker must hear whatever
+    /// the outcome.
+    fn answer_in(
+        &self,
+        request: &Request,
+        budget: &Budget,
+        written: &[PathBuf],
+        told: &mut Vec<String>,
+    ) -> Result<Arc<Answer>> {
+        let served = request.confined_to.as_ref();
+        let dir = workspace::real_dir(&request.dir).map_err(|why| if served.is_some() { outside() } else { why })?;
+        let root = served.map_or_else(|| workspace::find_root(&dir, &request.env), |it| Ok(it.root.clone()))?;
         let config = Config::load(Some(&root), &request.env)?;
-        let opened = self.open(&root, &config);
-        let Opened { workspace, index, library, .. } = &*opened;
-        let asked = (dir.clone(), request.question.clone(), request.sources, request.scope.clone());
+        let opened = self.open(&root, &config, served.is_some());
+        let asked =
+            (dir.clone(), request.question.clone(), request.sources, request.scope.clone(), request.show_secrets);
 
         let pulled = team::keep_up(&config, &root, request, budget);
-        let look = || {
-            let (roster, catalog) = repos::roster(&config, library, pulled.as_ref().err());
-            workspace.snapshot(&config, &roster, &request.env).map(|snapshot| (snapshot, catalog))
-        };
-
+        let asker = Asker { config: &config, request, unpulled: pulled.as_ref().err(), written };
+        if served.is_none() && !request.is_dir_given {
+            told.extend(opened.worktrees.note(&root, &request.env));
+        }
         let mut attempt = 0;
         loop {
             attempt += 1;
             budget.report("checking the files");
-            let (snapshot, catalog) = look()?;
-            if request.confined_to.is_some() && !snapshot.holds_path(&dir) {
+            let (look, git_lock) = opened.look_between_checkouts(asker, budget)?;
+            let snapshot = &look.snapshot;
+            if served.is_some() && !snapshot.holds_path(&dir) {
                 return Err(outside());
             }
-            let is_same =
-                |recent: &&Recent| recent.snapshot.as_ptr() == Arc::as_ptr(&snapshot) && recent.asked == asked;
-            if let Some(recent) = self.recent.lock().iter().find(is_same).filter(|_| request.continued) {
-                return Ok(Arc::clone(&recent.answer));
+            if served.is_none() && attempt == 1 {
+                let recovery = Journals::of(&config.home, &request.env).recover(snapshot, written);
+                told.extend(recovery.notes);
+                if recovery.has_written {
+                    continue;
+                }
             }
-            let linker = self.linker(&opened, &snapshot, &catalog, request);
-            let query = Query::new(self, request, budget, &config, &dir, index, &linker);
-            recovered.iter().chain(pulled.iter().flatten()).cloned().for_each(|it| query.note(it));
+            if let Some(answer) = request.continued.then(|| self.recent_answer(snapshot, &asked)).flatten() {
+                return Ok(answer);
+            }
+            let clock = budget.clock();
+            let linker = opened.linker(&look, request).until(move || clock.is_over());
+            let query = Query::new(self, request, budget, &config, &dir, &opened.index, &linker);
+            query.set_relations(look.relations.clone());
+            told.iter().chain(pulled.iter().flatten()).cloned().for_each(|it| query.note(it));
             let outcome = ask(&query);
             if request.question.writes() {
                 return outcome.map(Arc::new);
             }
             budget.check_cancelled()?;
             // Servers read the disk for themselves, so the answer holds only if the tree has stood still.
-            let (_, latest) = look()?;
+            let latest = opened.look(asker)?;
+            if latest.snapshot.has_other_code_than(snapshot) {
+                snapshot.mark_outdated();
+            }
             // An import deletes the bundle that it replaces, which this attempt may not have opened yet.
-            let is_overtaken = !Arc::ptr_eq(&catalog, &latest)
+            let is_overtaken = !Arc::ptr_eq(&look.catalog, &latest.catalog)
                 && (!linker.bundles.failures().is_empty() || !snapshot.absent().is_empty());
-            if (snapshot.is_outdated() || is_overtaken) && attempt < MAX_ATTEMPTS && !budget.is_spent() {
+            let may_retry = attempt < MAX_ATTEMPTS && !budget.is_spent() && git_lock.is_none();
+            if (snapshot.is_outdated() || is_overtaken) && may_retry {
                 continue;
             }
-            let answer = Arc::new(if snapshot.is_outdated() { with_change_noted(outcome?) } else { outcome? });
+            let answer = Arc::new(if snapshot.is_outdated() { with_change_noted(outcome, git_lock) } else { outcome }?);
             if request.background {
-                index.refresh_in_background(&snapshot, &config, &request.env);
-            } else if !self.servers.running_in(&snapshot).is_empty() {
+                opened.index.refresh_in_background(snapshot, &config, &request.env);
+            } else if !self.servers.running_in(snapshot).is_empty() {
                 // Servers fill caches too, and in this process nothing else would look at the cap.
-                index.enforce_quota(config.cache_limit);
+                opened.index.enforce_quota(config.cache_limit);
             }
             let mut recent = self.recent.lock();
-            recent.push_front(Recent { snapshot: Arc::downgrade(&snapshot), asked, answer: Arc::clone(&answer) });
+            recent.push_front(Recent { snapshot: Arc::downgrade(snapshot), asked, answer: Arc::clone(&answer) });
             recent.truncate(KEPT_ANSWERS);
             return Ok(answer);
         }
+    }
+
+    fn recent_answer(&self, snapshot: &Arc<Snapshot>, asked: &Asked) -> Option<Arc<Answer>> {
+        let is_same = |recent: &&Recent| recent.snapshot.as_ptr() == Arc::as_ptr(snapshot) && recent.asked == *asked;
+        self.recent.lock().iter().find(is_same).map(|recent| Arc::clone(&recent.answer))
     }
 }
 
@@ -288,13 +320,9 @@ fn ask(query: &Query) -> Result<Answer> {
             Answer::Sites(implementations::implementations(query, target, *up)?)
         }
         Question::Outline { path, budget, focus } => map::outline_or_map(query, path.as_deref(), *budget, focus)?,
-        Question::Context { task, budget, show_secrets } => {
-            Answer::Context(context::context(query, task, *budget, *show_secrets)?)
-        }
+        Question::Context { task, budget } => Answer::Context(context::context(query, task, *budget)?),
         Question::Diagnostics { paths } => Answer::Diagnostics(diagnostics::diagnostics(query, paths)?),
-        Question::Search { query: text, mode, filters, show_secrets } => {
-            Answer::Search(search::search(query, text, *mode, filters, *show_secrets)?)
-        }
+        Question::Search { query: text, mode, filters } => Answer::Search(search::search(query, text, *mode, filters)?),
         Question::Exports { package, unused } => Answer::Exports(exports::exports(query, package, *unused)?),
         Question::Plan(refactoring) => Answer::Plan(refactor::plan(query, refactoring)?),
         Question::Apply { plan } => Answer::Applied(refactor::apply(query, plan)?),
@@ -305,13 +333,23 @@ fn ask(query: &Query) -> Result<Answer> {
     })
 }
 
-fn with_change_noted(mut answer: Answer) -> Answer {
-    if let Some(coverage) = answer.coverage_mut() {
-        coverage.add(Gap::new(
+fn with_change_noted(outcome: Result<Answer>, git_lock: Option<PathBuf>) -> Result<Answer> {
+    let gap = match git_lock {
+        Some(lock) => Gap::new(
+            GapKind::Changed,
+            "git was rewriting the files while the answer was made, or was stopped halfway",
+            format!("ask again once it is done; if no git is running, delete {}", lock.display()),
+        ),
+        None => Gap::new(
             GapKind::Changed,
             "files kept changing while the answer was made",
             "ask again once they are written",
-        ));
+        ),
+    };
+    let mut answer =
+        outcome.map_err(|why| Error { message: format!("{} ({}; {})", why.message, gap.message, gap.fix), ..why })?;
+    if let Some(coverage) = answer.coverage_mut() {
+        coverage.add(gap);
     }
-    answer
+    Ok(answer)
 }

@@ -4,7 +4,7 @@ use super::query::Query;
 use super::target;
 use crate::link::Decl;
 use crate::model::{Entry, Gap, GapKind, Outline, Result, SymbolKind, some_of};
-use crate::syntax::{Def, Flags, ScopeKind, describe};
+use crate::syntax::{Def, Flags, ScopeKind};
 
 pub(super) fn outline(query: &Query, path: &str) -> Result<Outline> {
     let source = target::source_named(query, path)?;
@@ -17,7 +17,7 @@ pub(super) fn outline(query: &Query, path: &str) -> Result<Outline> {
             symbol: crate::model::Symbol { location, ..query.symbol(&symbol) },
             end_line: source.text.position(def.whole.end.saturating_sub(1).max(def.whole.start)).line,
             depth,
-            signature: describe(&source.facts, &source.text, def).signature,
+            signature: query.describe(&source, def).signature,
         }
     };
     let mut results: Vec<_> = symbols.into_iter().map(entry).collect();

@@ -1,7 +1,7 @@
 //! One question being answered from one revision: finding files for it, and naming what it finds.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -20,7 +20,10 @@ use crate::model::{
 };
 use crate::syntax::{Form, Plain};
 use crate::text::{Text, Words};
-use crate::workspace::{File, Scan, Snapshot, Standing};
+use crate::workspace::{File, Omission, Scan, Snapshot, Standing, Unsearched};
+
+/// So many items of any list are dealt with however late it is, so that a late answer is not an empty one.
+const ALWAYS_IN_TIME: usize = 1000;
 
 pub(super) struct Query<'a> {
     pub engine: &'a Engine,
@@ -39,6 +42,8 @@ pub(super) struct Query<'a> {
     gaps: Mutex<Vec<Gap>>,
     /// Files that may hold a name but could not be looked into, and why.
     skipped: Mutex<BTreeMap<Arc<Path>, String>>,
+    /// Files that hold a name, and that are not searched.
+    unsearched: Mutex<BTreeMap<PathBuf, Omission>>,
     /// Time ran out before some file was read.
     is_short: AtomicBool,
     notes: Mutex<BTreeSet<String>>,
@@ -72,13 +77,16 @@ impl<'a> Query<'a> {
             imported: Mutex::default(),
             gaps: Mutex::default(),
             skipped: Mutex::default(),
+            unsearched: Mutex::default(),
             is_short: AtomicBool::new(false),
             notes: Mutex::new(withheld.into_iter().collect()),
         }
     }
 
     pub fn gap(&self, gap: Gap) {
-        self.gaps.lock().push(gap);
+        // It may quote a server, which may quote a manifest.
+        let masked = self.masked(&gap.message);
+        self.gaps.lock().push(Gap { message: masked.unwrap_or(gap.message), ..gap });
     }
 
     pub fn gaps(&self) -> Vec<Gap> {
@@ -86,19 +94,20 @@ impl<'a> Query<'a> {
     }
 
     pub fn note(&self, note: String) {
-        self.notes.lock().insert(note);
+        self.notes.lock().insert(self.masked(&note).unwrap_or(note));
     }
 
     pub fn notes(&self) -> Vec<String> {
         let mut notes = self.notes.lock();
         notes.extend(self.index.take_notices());
-        notes.iter().cloned().collect()
+        notes.iter().cloned().chain(self.left_out_note()).collect()
     }
 
     /// The coverage of results with these certainties, with every gap met on the way to them.
     pub fn coverage(&self, certainties: impl IntoIterator<Item = Certainty>) -> Coverage {
         let mut gaps = self.gaps();
-        gaps.extend(self.skipped_gap());
+        gaps.extend(self.skipped_gap().into_iter().chain(self.unsearched_gaps()));
+        gaps.extend(self.linker.was_cut_short().then(|| Gap::timeout("time ran out before every import was followed")));
         let broken = self.linker.broken_manifests();
         if !broken.is_empty() {
             gaps.push(Gap::new(
@@ -107,7 +116,7 @@ impl<'a> Query<'a> {
                 "correct the file",
             ));
         }
-        let mut coverage = Coverage::new(certainties, gaps);
+        let mut coverage = Coverage { left_out: self.left_out().len(), ..Coverage::new(certainties, gaps) };
         self.account_for_repos(&mut coverage);
         coverage
     }
@@ -135,30 +144,103 @@ impl<'a> Query<'a> {
         (!all.is_empty()).then(|| Gap::new(GapKind::SkippedFile, format!("not looked into: {}", some_of(all)), fix))
     }
 
+    fn unsearched_gaps(&self) -> Vec<Gap> {
+        let unsearched = self.unsearched.lock();
+        let gap = |(omission, fix): (Omission, &str)| {
+            let files = some_of(unsearched.iter().filter(|(_, it)| **it == omission).map(|(path, _)| self.shown(path)));
+            (!files.is_empty())
+                .then(|| Gap::new(GapKind::SkippedFile, format!("not searched: {files} ({omission})"), fix))
+        };
+        let fixes = [
+            (Omission::Sparse, "check them out with `git sparse-checkout add`"),
+            (Omission::Linked, "name their folder under `repos` in symnav.toml, or list the link under `ignore`"),
+        ];
+        let refused = self.snapshot.refused().iter().filter(|(root, _)| self.is_in_scope(root)).map(|(_, why)| {
+            Gap::new(
+                GapKind::Project,
+                format!("which files are tracked or ignored is not known: {why}"),
+                "do as git says",
+            )
+        });
+        fixes.into_iter().filter_map(gap).chain(refused).collect()
+    }
+
+    /// The tracked source that holds a name and is left out on purpose, each file with the reason.
+    pub fn left_out(&self) -> Vec<String> {
+        let unsearched = self.unsearched.lock();
+        let intended = unsearched.iter().filter(|(_, omission)| omission.is_intended());
+        intended.map(|(path, omission)| format!("{} ({omission})", self.shown(path))).collect()
+    }
+
+    pub fn left_out_note(&self) -> Option<String> {
+        let files = self.left_out();
+        (!files.is_empty()).then(|| {
+            format!("the name is also in {} not searched: {}", count(files.len(), "tracked file"), some_of(files))
+        })
+    }
+
+    /// Records that the answer lacks the source that passes `matters` and that nobody meant to leave out.
+    pub fn misses_unsearched(&self, matters: impl Fn(&Unsearched) -> bool) {
+        let files = self.snapshot.unsearched().iter().filter(|it| !it.omission.is_intended() && it.language.is_some());
+        self.record_unsearched(files.filter(|file| self.is_in_scope(&file.path) && matters(file)));
+    }
+
+    fn record_unsearched<'f>(&self, files: impl IntoIterator<Item = &'f Unsearched>) {
+        self.unsearched.lock().extend(files.into_iter().map(|file| (file.path.clone(), file.omission)));
+    }
+
     /// The files that hold any of `words`, and that count: ignored ones only if they are imported.
     /// One that cannot be read becomes a gap, unless it is prose or belongs to another `family`.
     pub fn files_with(&self, words: &BTreeSet<String>, family: Option<Language>) -> Vec<Arc<File>> {
         let scan = self.scan(words);
         for (file, why) in &scan.skipped {
-            let matters = match file.language {
-                Some(language) => family.is_none_or(|family| family == language.family()),
-                None => Plain::of(&file.path, "") != Plain::Prose,
-            };
-            if matters && self.counts(file) {
+            if may_matter(&file.path, file.language, family) && self.counts(file) {
                 self.skipped.lock().insert(Arc::clone(&file.path), why.clone());
             }
+        }
+        let matters = |file: &&Unsearched| {
+            let is_source = || file.language.is_some() || matches!(Plain::of(&file.path, ""), Plain::Source(_));
+            may_matter(&file.path, file.language, family)
+                && (!file.omission.is_intended() || is_source())
+                && self.is_in_scope(&file.path)
+        };
+        let unsearched: Vec<_> = self.snapshot.unsearched().iter().filter(matters).collect();
+        if !unsearched.is_empty() {
+            let is_late = || self.budget.is_spent();
+            self.record_unsearched(self.snapshot.scan_unsearched(
+                unsearched,
+                &Words::new(words),
+                &self.request.env,
+                &is_late,
+            ));
         }
         scan.found.iter().filter(|file| self.counts(file)).cloned().collect()
     }
 
+    /// As many of `items` as there is time for. If that is not all, the answer has a gap.
+    pub fn in_time<I: IntoIterator>(&self, items: I) -> impl Iterator<Item = I::Item> + use<'_, 'a, I> {
+        items.into_iter().enumerate().map_while(|(index, item)| self.has_time_for(index).then_some(item))
+    }
+
+    /// Whether to deal with the item at this index of some list.
+    pub fn has_time_for(&self, index: usize) -> bool {
+        let is_late = index >= ALWAYS_IN_TIME && self.budget.is_over();
+        if is_late {
+            self.is_short.store(true, Ordering::Relaxed);
+            self.gap(Gap::timeout("time ran out before every occurrence was dealt with"));
+        }
+        !is_late
+    }
+
     /// Parses `files` in parallel. One that fails becomes a gap.
     pub fn load(&self, files: &[Arc<File>], timed: bool) -> Vec<Arc<Source>> {
-        let load = |file| (file, self.linker.load(file, timed.then(|| self.budget.deadline())));
+        let is_late = || self.budget.is_spent();
+        let load = |file| (file, self.linker.load(file, timed.then_some(&is_late)));
         let (mut sources, mut late) = (Vec::new(), 0);
         for (file, loaded) in files.par_iter().with_max_len(1).map(load).collect::<Vec<_>>() {
             match loaded {
                 Ok(source) => sources.push(source),
-                Err(_) if timed && self.budget.is_spent() => late += 1,
+                Err(_) if (timed && self.budget.is_spent()) || self.budget.is_over() => late += 1,
                 Err(why) => drop(self.skipped.lock().insert(Arc::clone(&file.path), why)),
             }
         }
@@ -170,7 +252,7 @@ impl<'a> Query<'a> {
     }
 
     pub fn missed_files(&self) -> bool {
-        self.is_short.load(Ordering::Relaxed)
+        self.is_short.load(Ordering::Relaxed) || self.linker.was_cut_short()
     }
 
     /// Whether answers cover this file.
@@ -260,5 +342,13 @@ impl<'a> Query<'a> {
     pub fn symbol(&self, symbol: &Decl) -> Symbol {
         let location = self.location(symbol.source.path(), &symbol.source.text, symbol.def().name.start);
         Symbol { id: self.id(symbol), name: symbol.name().to_owned(), kind: symbol.kind(), location }
+    }
+}
+
+/// Whether a file may hold a use of a symbol of `family`, going by its name.
+fn may_matter(path: &Path, language: Option<Language>, family: Option<Language>) -> bool {
+    match language {
+        Some(language) => family.is_none_or(|family| family == language.family()),
+        None => Plain::of(path, "") != Plain::Prose,
     }
 }

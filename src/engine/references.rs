@@ -19,7 +19,7 @@ pub(super) fn references(query: &Query, target: &str, list_ruled_out: bool, list
     let answer = query.sites(
         Relation::References,
         &symbol,
-        listed.iter().filter_map(|finding| audit::site(query, finding)).collect(),
+        query.in_time(&listed).filter_map(|finding| audit::site(query, finding)).collect(),
     );
     Ok(Sites {
         coverage: Coverage { ruled_out: ruled_out.len(), mentions: mentions.len(), ..answer.coverage },

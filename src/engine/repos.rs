@@ -7,7 +7,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::config::{Config, Home, Registered, Registry};
-use crate::model::{Environment, ErrorKind, NotSearched, Origin, RepoEntry, Repos, Result, View, check_name, some_of};
+use crate::model::{
+    Environment, ErrorKind, NotSearched, Origin, RepoEntry, Repos, Result, Served, View, check_name, some_of,
+};
 use crate::scip::{Catalog, Library, Pointer};
 use crate::workspace::{self, Content, Member, Repo, Roster, Workspace};
 
@@ -22,7 +24,12 @@ struct Claim<'a> {
 }
 
 /// A registry or catalog that cannot be read costs the repos in it, which answers then say, and no more.
-pub(super) fn roster(config: &Config, library: &Library, absent: Option<&NotSearched>) -> (Arc<Roster>, Arc<Catalog>) {
+pub(super) fn roster(
+    config: &Config,
+    library: &Library,
+    absent: Option<&NotSearched>,
+    served: Option<&Served>,
+) -> (Arc<Roster>, Arc<Catalog>) {
     let withheld = |repo: &String| NotSearched {
         repo: repo.clone(),
         reason: "symnav.toml names it, and is not trusted; run `symnav trust`".to_owned(),
@@ -50,7 +57,13 @@ pub(super) fn roster(config: &Config, library: &Library, absent: Option<&NotSear
         registry.repos.iter().map(|it| claim(&it.name, Origin::Registry, &it.groups, vec![it.path.as_path()]));
     let mut claims: Vec<_> = configured.chain(registered).collect();
     let mut imported: BTreeMap<&str, Vec<&Pointer>> = BTreeMap::new();
-    for pointer in catalog.indexes.iter().rev() {
+    // What a server's operator has indexed for themselves counts only for a checkout that is served anyway.
+    let is_served = |pointer: &&Arc<Pointer>| {
+        let Some(Served { root, store }) = served else { return true };
+        let is_named = |path: &PathBuf| path.starts_with(root) || claims.iter().any(|it| it.places.contains(&&**path));
+        pointer.remote.as_ref() == Some(store) || pointer.checkout.as_ref().is_some_and(is_named)
+    };
+    for pointer in catalog.indexes.iter().rev().filter(is_served) {
         imported.entry(&pointer.summary.repo).or_default().push(pointer);
     }
     let named = claims.len();
@@ -95,12 +108,12 @@ fn folder_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// The repos of the workspace at `dir`. Outside any, those that every workspace has.
+/// The repos of the workspace at `dir`. Outside any, all that are known.
 pub fn list(dir: &Path, env: &Environment) -> Result<Repos> {
     let root = workspace::find_root(&workspace::real_dir(dir)?, env).ok();
     let config = Config::load(root.as_deref(), env)?;
     Registry::ledger(&config.home).read()?;
-    let (roster, _) = roster(&config, &Library::new(&config.home), None);
+    let (roster, _) = roster(&config, &Library::new(&config.home), None, None);
     let of_member = |member: &Member| {
         let (path, view) = match &member.content {
             Content::Checkout(path) => (Some(path.display().to_string()), View::Checkout),

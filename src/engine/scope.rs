@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
 use super::query::Query;
+use super::related::Relations;
 use crate::link::Source;
-use crate::model::{Coverage, ErrorKind, Gap, GapKind, IndexUsed, NotSearched, Result, View, some_of};
+use crate::model::{Coverage, ErrorKind, Gap, GapKind, IndexUsed, NotSearched, Origin, Result, View, count, some_of};
 use crate::workspace::Repo;
 
 #[derive(Default)]
@@ -20,6 +22,8 @@ pub(super) struct Extent {
     /// The answer rests on a search through every repo.
     is_wide: AtomicBool,
     service: Mutex<Service>,
+    /// Absent unless repos are known that need not take part.
+    relations: Mutex<Option<Arc<Relations>>>,
 }
 
 /// How much is asked of the servers that may run.
@@ -47,6 +51,17 @@ impl Query<'_> {
         }
         Err(ErrorKind::Usage
             .because(format!("no group or repo is called `{scope}`; use all, repo, {}", some_of(known))))
+    }
+
+    pub fn set_relations(&self, relations: Option<Arc<Relations>>) {
+        *self.extent.relations.lock() = relations;
+    }
+
+    /// How many of the repos that take no part pass a test. Their names are not for this workspace, and a stranger
+    /// does not even learn their number.
+    pub fn count_unrelated(&self, test: impl Fn(&Relations, &Repo) -> bool) -> usize {
+        let relations = self.extent.relations.lock().clone().filter(|_| self.request.confined_to.is_none());
+        relations.map_or(0, |all| all.outside(self.snapshot).filter(|repo| test(&all, repo)).count())
     }
 
     pub fn is_in_scope(&self, path: &Path) -> bool {
@@ -106,7 +121,7 @@ impl Query<'_> {
         while let Some(outer) = repo
             .root
             .parent()
-            .filter(|it| repo.origin == crate::model::Origin::Workspace && self.snapshot.holds_path(it))
+            .filter(|it| repo.origin == Origin::Workspace && self.snapshot.holds_path(it))
             .map(|it| self.snapshot.repo_of(it))
             .filter(|it| it.is_git)
         {
@@ -141,6 +156,8 @@ impl Query<'_> {
                 "import it again",
             ));
         }
+        let here = self.snapshot.repo_of(self.dir);
+        coverage.home.clone_from(&here.name);
         let is_wide = self.extent.is_wide.load(Ordering::Relaxed);
         let served = self.extent.served.lock().clone();
         let was_searched = |repo: &&Repo| match &served {
@@ -152,6 +169,26 @@ impl Query<'_> {
         coverage.searched = searched.iter().map(|repo| repo.name.clone()).collect();
         if is_wide {
             self.account_for_unaudited(&searched, coverage);
+            self.account_for_unrelated(coverage);
+        }
+    }
+
+    /// A symbol of another repo can have users that have nothing to do with this workspace.
+    fn account_for_unrelated(&self, coverage: &mut Coverage) {
+        let Some(target) = self.extent.target.lock().clone() else { return };
+        let provider = self.snapshot.repo_of(&target);
+        if provider.origin == Origin::Workspace || self.request.scope.as_deref().is_some_and(|it| it != "all") {
+            return;
+        }
+        let users = self.count_unrelated(|all, repo| !all.linker.used_by(repo, &[provider]).is_empty());
+        if users > 0 {
+            let message = format!(
+                "not searched: {} that may use {}, unrelated to this workspace",
+                count(users, "repo"),
+                provider.name
+            );
+            let fix = format!("ask in a checkout of {}, or name a repo or a group with `--scope`", provider.name);
+            coverage.add(Gap::new(GapKind::Unaudited, message, fix));
         }
     }
 

@@ -49,15 +49,17 @@ impl Git<'_> {
         })
     }
 
-    /// Against the working tree, a file that was merely touched is listed too.
+    /// Against the working tree, a file that was merely touched is listed too. A submodule is listed only if it
+    /// is at another commit.
     pub fn differences(self, range: &Range) -> Result<Vec<Difference>> {
-        let options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=untracked"];
+        // To look inside a submodule, git would run there with the filters that the submodule sets.
+        let options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty"];
         let listing = match range {
             Range { base: Some(base), head: Some(head) } => {
                 self.run(&[&["diff-tree", "-r"], &options[..], &[base, head, "--"]].concat())?
             }
             Range { base: Some(base), head: None } => {
-                self.run(&[&["diff-index"], &options[..], &[base, "--"]].concat())?
+                self.run_unfiltered(&[&["diff-index"], &options[..], &[base, "--"]].concat())?
             }
             Range { base: None, .. } => Vec::new(),
         };

@@ -1,7 +1,6 @@
 //! Reads the latest commits, with their messages and the files that they changed.
 
-use anyhow::{Context, ensure};
-
+use super::command::output_of;
 use super::{Difference, Git, common_directory};
 use crate::text::decode;
 
@@ -26,12 +25,10 @@ impl Git<'_> {
     }
 
     pub fn log(self, ids: &[&str]) -> anyhow::Result<Vec<Logged>> {
-        let mut command = self.command()?;
+        let args: Vec<_> = LOG.split_whitespace().chain(ids.iter().copied()).chain(["--"]).collect();
         // A clone without trees would fetch them, one commit at a time.
-        command.env("GIT_ALLOW_PROTOCOL", "none").args(LOG.split_whitespace()).args(ids).arg("--");
-        let output = command.output().context("cannot run git")?;
-        ensure!(output.status.success(), "git log failed: {}", String::from_utf8_lossy(&output.stderr).trim());
-        let mut fields = output.stdout.split(|it| *it == 0).map(decode).peekable();
+        let output = output_of(self.offline()?, &args)?;
+        let mut fields = output.split(|it| *it == 0).map(decode).peekable();
         let commit = || {
             let (id, date, author, message) = (fields.next()?, fields.next()?, fields.next()?, fields.next()?);
             let mut files = Vec::new();

@@ -1,24 +1,25 @@
 //! What symnav asks of the git command line.
 
+mod command;
 mod diff;
+mod files;
 mod history;
 mod log;
 mod objects;
 mod patch;
+mod worktrees;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
-
-use anyhow::{Context, bail};
 
 pub use diff::Difference;
+pub use files::{Tracking, checkout_in_progress};
 pub use history::is_cloned_from;
 pub use log::Logged;
 pub use objects::{Blob, Blobs};
 pub use patch::{MAX_PATCH_BYTES, patched_files};
+pub use worktrees::is_linked_worktree;
 
 use crate::model::{Environment, ErrorKind, Result};
-use crate::process;
 
 /// One checkout, and the asker's git.
 #[derive(Clone, Copy)]
@@ -56,27 +57,20 @@ impl<'a> Git<'a> {
         Git { root, env }
     }
 
-    /// The files in the index, or nothing if git cannot say.
-    pub fn tracked_files(self) -> Option<Vec<PathBuf>> {
-        let output = self.run(&["ls-files", "-z"]).ok()?;
-        Some(String::from_utf8_lossy(&output).split_terminator('\0').map(|path| self.root.join(path)).collect())
-    }
-
-    /// The paths that are tracked or could be, from the root. Those inside a submodule are not among them.
-    pub fn unignored_paths(self) -> anyhow::Result<Vec<String>> {
-        let output = self.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
-        Ok(String::from_utf8_lossy(&output).split_terminator('\0').map(str::to_owned).collect())
+    /// Fails with git's own message if it will have nothing to do with the checkout.
+    pub fn check(self) -> anyhow::Result<()> {
+        self.run(&["rev-parse", "--git-dir"]).map(drop)
     }
 
     /// The commit that `revision` names.
     pub fn commit(self, revision: &str) -> Result<Commit> {
-        self.command()?;
         let peeled = format!("{revision}^{{commit}}");
         let found = self.line(&["rev-list", "--max-count=1", "--timestamp", "--end-of-options", &peeled, "--"]).ok();
         let parsed = found.as_ref().filter(|_| !revision.contains("..")).and_then(|line| line.split_once(' '));
         if let Some((time, id)) = parsed {
             return Ok(Commit { id: id.to_owned(), time: time.parse().unwrap_or_default() });
         }
+        self.check()?;
         let remedy = if self.is_shallow() {
             "this clone is shallow, so run `git fetch --unshallow`, or fetch that commit"
         } else {
@@ -87,28 +81,5 @@ impl<'a> Git<'a> {
 
     pub fn is_shallow(self) -> bool {
         common_directory(self.root).is_some_and(|dir| dir.join("shallow").exists())
-    }
-
-    fn line(self, args: &[&str]) -> anyhow::Result<String> {
-        Ok(String::from_utf8_lossy(&self.run(args)?).trim_end().to_owned())
-    }
-
-    fn run(self, args: &[&str]) -> anyhow::Result<Vec<u8>> {
-        let output = self.command()?.args(args).output().context("cannot run git")?;
-        if !output.status.success() {
-            bail!("git {} failed: {}", args[0], String::from_utf8_lossy(&output.stderr).trim());
-        }
-        Ok(output.stdout)
-    }
-
-    fn command(self) -> anyhow::Result<Command> {
-        let program = process::find("git", self.env).context("git is not on PATH; install it")?;
-        let mut command = process::command(&program, self.env).into_std();
-        // A repository's own config can name a program for git to run as its file monitor.
-        command.current_dir(self.root).args(["-c", "core.fsmonitor=false", "--no-optional-locks"]);
-        for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-            command.env_remove(inherited);
-        }
-        Ok(command)
     }
 }

@@ -15,6 +15,7 @@ mod npm;
 mod offered;
 mod packages;
 mod python;
+mod relations;
 mod ruby;
 mod rust;
 mod scip;
@@ -44,7 +45,7 @@ use crate::model::{Environment, Language};
 use crate::store::FactStore;
 use crate::syntax::TokenId;
 use crate::text::Words;
-use crate::workspace::{File, Project, Snapshot};
+use crate::workspace::{File, Project, Snapshot, is_dependency_folder};
 use names::Resolver;
 
 /// What a name can stand for.
@@ -134,7 +135,7 @@ impl Linkage {
 
     fn of(language: Option<Language>) -> &'static Linkage {
         match language {
-            Some(Language::Python) => &python::LINKAGE,
+            Some(Language::Python | Language::Jupyter) => &python::LINKAGE,
             Some(Language::TypeScript | Language::Tsx | Language::JavaScript | Language::Svelte | Language::Vue) => {
                 &npm::LINKAGE
             }
@@ -171,7 +172,23 @@ pub struct Linker {
     declared: Memo<(UnitKey, SmolStr), Vec<Decl>>,
     /// Some import was resolved that a broken manifest could have misled.
     has_read_configs: AtomicBool,
+    /// What the repo at each root has that others can name.
+    offerings: Memo<PathBuf, Arc<relations::Offering>>,
     is_confined: bool,
+    limit: Arc<Limit>,
+}
+
+/// The time after which a linker reads no more files.
+struct Limit {
+    is_reached: Box<dyn Fn() -> bool + Send + Sync>,
+    /// Some file was not read for that reason.
+    was_met: AtomicBool,
+}
+
+impl Limit {
+    fn new(is_reached: impl Fn() -> bool + Send + Sync + 'static) -> Arc<Limit> {
+        Arc::new(Limit { is_reached: Box::new(is_reached), was_met: AtomicBool::new(false) })
+    }
 }
 
 /// What the manifests and the layout of one revision say. It holds no parsed source, and so is small enough to
@@ -223,24 +240,36 @@ impl Linker {
             offered: Memo::default(),
             holders: Memo::default(),
             has_read_configs: AtomicBool::new(false),
+            offerings: Memo::default(),
             is_confined: false,
+            limit: Limit::new(|| false),
         }
     }
 
-    /// A confined linker reads no source outside the workspace's repos.
+    /// A confined linker reads only the listed files, and the packages that are installed in their repos.
     pub fn confined(self, is_confined: bool) -> Linker {
         Linker { is_confined, ..self }
     }
 
+    pub fn until(self, is_late: impl Fn() -> bool + Send + Sync + 'static) -> Linker {
+        Linker { limit: Limit::new(is_late), ..self }
+    }
+
+    /// Whether some name may have gone unresolved for lack of time.
+    pub fn was_cut_short(&self) -> bool {
+        self.limit.was_met.load(Ordering::Relaxed)
+    }
+
     pub fn may_read(&self, real: &Path) -> bool {
-        !self.is_confined || self.snapshot.holds_path(real)
+        let is_installed = || self.snapshot.holds_path(real) && real.ancestors().any(is_dependency_folder);
+        !self.is_confined || self.snapshot.file(real).is_some() || is_installed()
     }
 
     /// A linker for files as they might be. It has no indexes, which know nothing of that.
     pub fn supposing(&self, snapshot: Arc<Snapshot>) -> Linker {
-        let tables = Arc::new(Tables::new(self.tables.env.clone()));
-        Linker::new(snapshot, tables, self.bundles.none(), Arc::clone(&self.cache), Arc::clone(&self.store))
-            .confined(self.is_confined)
+        let (tables, cache) = (Arc::new(Tables::new(self.tables.env.clone())), Arc::clone(&self.cache));
+        let linker = Linker::new(snapshot, tables, self.bundles.none(), cache, Arc::clone(&self.store));
+        Linker { is_confined: self.is_confined, limit: Arc::clone(&self.limit), ..linker }
     }
 
     pub fn broken_manifests(&self) -> BTreeSet<String> {

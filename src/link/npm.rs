@@ -61,6 +61,8 @@ pub(super) struct Packages {
     all: OnceLock<Directory>,
     resolved: Memo<(PathBuf, String), Resolution>,
     configs: Memo<PathBuf, Arc<TsConfig>>,
+    /// The configs with `paths` in the repo at each root.
+    aliasing: Memo<PathBuf, Arc<[Arc<TsConfig>]>>,
     outward: OnceLock<Vec<Arc<TsConfig>>>,
     installed_names: Memo<PathBuf, Option<String>>,
 }
@@ -194,14 +196,13 @@ fn spellings(linker: &Linker, path: &Path) -> Vec<String> {
     if path.parent().is_some_and(|dir| dir.ends_with("src/lib")) && path.file_stem().is_some_and(|it| it == "index") {
         words.push("$lib".to_owned());
     }
-    let configs = linker
-        .snapshot
-        .files_under(&linker.snapshot.repo_of(path).root)
-        .iter()
-        .filter(|file| file.language.is_none() && file.standing == Standing::Own)
-        .filter(|file| CONFIGS.contains(&file.name()));
-    let configs = configs.filter_map(|file| Some(config(linker, file.path.parent()?)));
-    for config in configs.chain(outward_configs(linker).iter().cloned()) {
+    let root = &linker.snapshot.repo_of(path).root;
+    let aliasing = linker.tables.npm.aliasing.get_or(root.clone(), || {
+        let files = linker.snapshot.files_under(root).iter().filter(|file| file.standing == Standing::Own);
+        let folders = files.filter(|file| CONFIGS.contains(&file.name())).filter_map(|file| file.path.parent());
+        folders.map(|dir| config(linker, dir)).filter(|config| !config.paths.is_empty()).collect()
+    });
+    for config in aliasing.iter().chain(outward_configs(linker)) {
         let leads_here = |target: &PathBuf| {
             let target = target.to_string_lossy();
             !target.ends_with('*') && path.to_string_lossy().starts_with(without_suffix(before_star(&target)))

@@ -49,6 +49,15 @@ impl Package {
         self.requires.get(&normal(&other.name)).map(String::as_str)
     }
 
+    /// Whether it depends on `other`, under that name or as an alias such as `npm:other@2`.
+    pub(super) fn requires(&self, other: &Package) -> bool {
+        let is_alias = |requirement: &String| {
+            let rest = requirement.strip_prefix("npm:").and_then(|alias| alias.strip_prefix(&other.name));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('@'))
+        };
+        self.family == other.family && (self.requirement(other).is_some() || self.requires.values().any(is_alias))
+    }
+
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
         self.requires.keys().map(String::as_str)
     }
@@ -90,6 +99,12 @@ impl Linker {
 
     pub fn packages_called(&self, family: Language, name: &str) -> Vec<Arc<Package>> {
         self.directory(family).by_name.get(&normal(name)).cloned().unwrap_or_default()
+    }
+
+    /// The packages of any family that a user may mean by `name`, which for Maven can leave out the group.
+    pub fn packages_known_as(&self, name: &str) -> Vec<Arc<Package>> {
+        let all = MANIFESTS.iter().flat_map(|(family, _)| self.packages(*family));
+        all.filter(|package| package.is_called(name) || package.name.rsplit(':').next() == Some(name)).collect()
     }
 
     pub fn packages(&self, family: Language) -> Vec<Arc<Package>> {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Linkage, Linker, Module, Resolution, with_suffix};
 use crate::model::Language;
 use crate::text::is_among;
-use crate::workspace::{File, Project, Standing, shared_depth};
+use crate::workspace::{File, Project, Repo, Standing, shared_depth};
 
 const STANDARD_LIBRARY: &str = "__future__ _thread abc argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2 \
     cProfile calendar cmath cmd code codecs codeop collections colorsys compileall concurrent configparser contextlib \
@@ -102,7 +102,19 @@ fn package(linker: &Linker, name: &str) -> Option<Module> {
 
 /// The folders of any repo that offer a top-level module of this name, nearest first.
 fn providers(linker: &Linker, from: &Path, name: &str) -> Vec<PathBuf> {
-    let all = linker.tables.python_providers.get_or_init(|| {
+    let mut folders = all_providers(linker).get(name).cloned().unwrap_or_default();
+    folders.sort_by_key(|folder| std::cmp::Reverse(shared_depth(folder, from)));
+    folders
+}
+
+/// The names that other repos can import from this one.
+pub(super) fn top_level_modules<'a>(linker: &'a Linker, repo: &'a Repo) -> impl Iterator<Item = &'a str> {
+    let is_here = move |folder: &PathBuf| linker.snapshot.repo_of(folder) == repo;
+    all_providers(linker).iter().filter(move |(_, folders)| folders.iter().any(is_here)).map(|(name, _)| name.as_str())
+}
+
+fn all_providers(linker: &Linker) -> &FxHashMap<String, Vec<PathBuf>> {
+    linker.tables.python_providers.get_or_init(|| {
         let snapshot = &linker.snapshot;
         let projects = snapshot.files_named(Language::Python.layout().manifests).filter_map(|file| file.path.parent());
         let projects: std::collections::BTreeSet<_> =
@@ -119,10 +131,7 @@ fn providers(linker: &Linker, from: &Path, name: &str) -> Vec<PathBuf> {
             }
         }
         all
-    });
-    let mut folders = all.get(name).cloned().unwrap_or_default();
-    folders.sort_by_key(|folder| std::cmp::Reverse(shared_depth(folder, from)));
-    folders
+    })
 }
 
 /// The files that other folders offer under the same dotted name as the one at `path`.

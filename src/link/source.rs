@@ -2,8 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -11,12 +11,14 @@ use rustc_hash::FxHashMap;
 use super::{Linker, Overlay};
 use crate::model::{Language, SymbolKind};
 use crate::store::{FactStore, Key};
-use crate::syntax::{self, Def, DefId, Facts, Flags, Rules, TokenId, Traits};
+use crate::syntax::{self, Def, DefId, Facts, Flags, IsLate, Rules, TokenId, Traits};
 use crate::text::Text;
 use crate::workspace::{File, Snapshot, Standing};
 
 /// The cache starts over once it holds this much text. Facts take several times as much.
 const MAX_CACHED_BYTES: u64 = 48 << 20;
+/// Even an empty file takes room.
+const MIN_COUNTED_BYTES: u64 = 256;
 
 #[derive(Debug)]
 pub struct Source {
@@ -64,19 +66,23 @@ impl SourceCache {
             sources.clear();
             *bytes = 0;
         }
-        *bytes += source.file.size();
+        *bytes += source.file.size().max(MIN_COUNTED_BYTES);
         sources.insert(Arc::clone(&source.file.path), Arc::clone(source));
     }
 }
 
 impl Linker {
-    /// Reads and parses a file, or says why it cannot.
-    pub fn load(&self, file: &Arc<File>, deadline: Option<Instant>) -> Result<Arc<Source>, String> {
+    /// Reads and parses a file, or says why it cannot. It gives up when it `is_late`, or else at the linker's limit.
+    pub fn load(&self, file: &Arc<File>, is_late: Option<IsLate>) -> Result<Arc<Source>, String> {
         self.sources.get_or(Arc::clone(&file.path), || {
             if let Some(known) = self.cache.get(file) {
                 return Ok(known);
             }
-            let source = Arc::new(Source::read(&self.snapshot, &self.store, file, deadline)?);
+            let read = Source::read(&self.snapshot, &self.store, file, is_late.unwrap_or(&*self.limit.is_reached));
+            if read.is_err() && is_late.is_none() && (self.limit.is_reached)() {
+                self.limit.was_met.store(true, Ordering::Relaxed);
+            }
+            let source = Arc::new(read?);
             if !file.is_supposed() {
                 self.cache.insert(&source);
             }
@@ -105,12 +111,11 @@ impl Linker {
 
 impl Source {
     /// Reads a file, and takes its facts from the store or else parses it.
-    pub fn read(
-        snapshot: &Snapshot,
-        store: &FactStore,
-        file: &Arc<File>,
-        deadline: Option<Instant>,
-    ) -> Result<Source, String> {
+    pub fn read(snapshot: &Snapshot, store: &FactStore, file: &Arc<File>, is_late: IsLate) -> Result<Source, String> {
+        const LATE: &str = "parsing it ran out of time";
+        if is_late() {
+            return Err(LATE.to_owned());
+        }
         let mut text = snapshot.read(file).map_err(|error| error.to_string())?;
         let sketch = file.sketch().map_err(|error| error.to_string())?;
         if let Some(sketch) = &sketch {
@@ -126,9 +131,11 @@ impl Source {
             None => Facts::from_bytes(&store.get(Key::new(language, text.as_str()))?),
         });
         let was_stored = stored.is_some();
-        let facts = stored
-            .or_else(|| language.map_or(Some(Facts::none()), |language| syntax::extract(language, &text, deadline)));
-        let facts = facts.ok_or("parsing it ran out of time")?;
+        let facts = stored.or_else(|| {
+            language.map_or(Some(Facts::none()), |language| syntax::extract(language, &text, Some(is_late)))
+        });
+        let facts =
+            facts.ok_or_else(|| if is_late() { LATE } else { "it is nested too deeply, or is too slow to parse" })?;
         Ok(Source {
             file: Arc::clone(file),
             text: Arc::new(text),

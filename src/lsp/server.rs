@@ -128,17 +128,18 @@ impl Server {
         // Such a server looks at what a document includes, whatever its name, only when the document is opened.
         let is_stale = |path: &Path| must_open || changed.iter().any(|(file, _)| *file.path == *path);
         self.documents.lock().close_all(&self.client, is_stale);
-        let event = |(file, change): &(&Arc<File>, Change)| {
+        let events = |(file, change): &(&Arc<File>, Change)| {
             let kind = match change {
                 Change::Created => FileChangeType::CREATED,
                 Change::Edited => FileChangeType::CHANGED,
                 Change::Deleted => FileChangeType::DELETED,
             };
-            FileEvent::new(uri(&file.path), kind)
+            let names = snapshot.other_names(&file.path).chain([file.path.to_path_buf()]);
+            names.map(|path| FileEvent::new(uri(&path), kind)).collect::<Vec<_>>()
         };
         if !changed.is_empty() {
             self.client.notify::<DidChangeWatchedFiles>(DidChangeWatchedFilesParams {
-                changes: changed.iter().map(event).collect(),
+                changes: changed.iter().flat_map(events).collect(),
             });
         }
         for (file, _) in changed.iter().filter(|(file, _)| must_open && self.launch.may_open(&file.path, snapshot)) {

@@ -45,7 +45,6 @@ const TIMEOUT: Parameter = parameter("timeout", Kind::Number, "");
 const SOURCES: Parameter = parameter("sources", Kind::Text, "Of lsp,scip,syntax");
 const SCOPE: Parameter = parameter("scope", Kind::Text, "all, repo, or a name");
 
-const SHOW_SECRETS: Parameter = parameter("show_secrets", Kind::Boolean, "");
 const POSSIBLE: Parameter =
     parameter("possible", Kind::OneOf(&["include", "likely", "skip"]), "Which doubtful sites to edit");
 const ACROSS_REPOS: Parameter = parameter("across_repos", Kind::Boolean, "Edit other checked-out repos too");
@@ -59,6 +58,7 @@ const COMMON: &[Parameter] = &[
     parameter("format", Kind::OneOf(&["text", "json"]), ""),
     parameter("limit", Kind::Integer, ""),
     parameter("cursor", Kind::Text, ""),
+    parameter("show_secrets", Kind::Boolean, ""),
 ];
 
 pub(super) static ALL: &[Tool] = &[
@@ -80,7 +80,6 @@ pub(super) static ALL: &[Tool] = &[
             parameter("language", Kind::Text, "Only this language"),
             parameter("path", Kind::Text, "Only paths that hold this text or match this glob"),
             parameter("tests", Kind::OneOf(&["include", "exclude", "only"]), "Default: include"),
-            SHOW_SECRETS,
             SCOPE,
             TIMEOUT,
         ],
@@ -88,12 +87,7 @@ pub(super) static ALL: &[Tool] = &[
             let tests = it.word("tests")?.unwrap_or(Tests::Include);
             let filters =
                 Filters { kind: it.word("kind")?, language: it.word("language")?, path: it.text("path")?, tests };
-            Ok(Question::Search {
-                query: it.required("query")?,
-                mode: it.word("mode")?.unwrap_or(Mode::Auto),
-                filters,
-                show_secrets: it.flag("show_secrets")?,
-            })
+            Ok(Question::Search { query: it.required("query")?, mode: it.word("mode")?.unwrap_or(Mode::Auto), filters })
         },
     },
     Tool {
@@ -103,13 +97,12 @@ pub(super) static ALL: &[Tool] = &[
             required("task", Kind::Text, "A question, an issue's text or a stack trace"),
             parameter("budget", Kind::Integer, "Tokens (2500)"),
             parameter("repeat", Kind::Boolean, "Send again what was sent before"),
-            SHOW_SECRETS,
             SCOPE,
             TIMEOUT,
         ],
         question: |it| {
             let (task, budget) = (it.required("task")?, it.integer("budget")?.unwrap_or(CONTEXT_BUDGET));
-            Ok(Question::Context { task, budget, show_secrets: it.flag("show_secrets")? })
+            Ok(Question::Context { task, budget })
         },
     },
     Tool {

@@ -322,11 +322,22 @@ pub struct Coverage {
     pub possible: usize,
     pub ruled_out: usize,
     pub mentions: usize,
+    /// How many tracked source files hold the name, and are left out on purpose.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub left_out: usize,
     pub gaps: Vec<Gap>,
     /// The names of the repos that were searched.
     pub searched: Vec<String>,
     pub not_searched: Vec<NotSearched>,
     pub indexes: Vec<IndexUsed>,
+    /// The repo that was asked from. Text names the repo of a place only if it is another.
+    #[serde(skip)]
+    pub home: String,
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(number: &usize) -> bool {
+    *number == 0
 }
 
 impl Coverage {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "lowercase")]
 pub enum Language {
     Python,
+    Jupyter,
     TypeScript,
     Tsx,
     JavaScript,
@@ -63,8 +64,9 @@ pub enum ServerRoot {
 }
 
 impl Language {
-    pub const ALL: [Language; 22] = [
+    pub const ALL: [Language; 23] = [
         Language::Python,
+        Language::Jupyter,
         Language::TypeScript,
         Language::Tsx,
         Language::JavaScript,
@@ -91,6 +93,7 @@ impl Language {
     fn traits(self) -> Traits {
         let (name, family, extensions, interpreters): (_, _, &[&str], &[&str]) = match self {
             Language::Python => ("python", self, &["py", "pyi", "pyw"], &["python", "pypy", "uv"]),
+            Language::Jupyter => ("jupyter", Language::Python, &["ipynb"], &[]),
             Language::TypeScript => ("typescript", self, &["ts", "mts", "cts"], &["ts-node", "tsx", "deno", "bun"]),
             Language::Tsx => ("tsx", Language::TypeScript, &["tsx"], &[]),
             Language::JavaScript => ("javascript", Language::TypeScript, &["js", "jsx", "mjs", "cjs"], &["node"]),
@@ -167,6 +170,11 @@ impl Language {
     /// Whether a file is markup with scripts in it, and is its own default export.
     pub fn is_component(self) -> bool {
         matches!(self, Language::Svelte | Language::Vue)
+    }
+
+    /// Whether its code lies in pieces within some other format, so that a file has no one syntax tree.
+    pub fn is_embedded(self) -> bool {
+        self.is_component() || self == Language::Jupyter
     }
 
     pub fn from_path(path: &Path) -> Option<Language> {

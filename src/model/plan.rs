@@ -25,6 +25,12 @@ pub struct Choices {
     pub across_repos: bool,
 }
 
+impl Choices {
+    pub(super) fn sites(&mut self) -> impl Iterator<Item = &mut String> {
+        self.include.iter_mut().chain(&mut self.skip)
+    }
+}
+
 words! {
     /// Which of the doubtful sites to edit.
     Doubts {
@@ -89,7 +95,7 @@ pub struct EditedFile {
 }
 
 /// A hunk, or as much of a long one as fits on a page.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DiffHunk {
     /// The lines that open its file's part of the diff.
     pub header: String,
@@ -112,6 +118,9 @@ pub struct Applied {
     pub plan: String,
     pub title: String,
     pub undone: bool,
+    /// The repo that was asked from.
+    #[serde(skip)]
+    pub home: String,
     pub files: Vec<EditedFile>,
     pub notes: Vec<String>,
 }

@@ -14,21 +14,33 @@ pub const MAX_DEPTH: u32 = 10;
 const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[expect(clippy::struct_excessive_bools, reason = "each is an option of its own")]
 pub struct Request {
     /// The absolute folder that the question is asked from.
     pub dir: PathBuf,
+    /// The asker chose it, and did not just happen to be there.
+    pub is_dir_given: bool,
     pub env: Environment,
     pub question: Question,
     pub sources: Sources,
-    /// `repo`, or the name of a group or a repo. Absent, every repo is searched.
+    /// `repo`, or the name of a group or a repo. Absent, every repo that takes part is searched.
     pub scope: Option<String>,
     pub install_servers: bool,
+    pub show_secrets: bool,
     /// The caller wants a later page, so an answer already given for this revision will do.
     pub continued: bool,
     /// The process lives on after the answer, so the index can be kept up in the background.
     pub background: bool,
-    /// The asker is a stranger to this machine. It gets this workspace, and nothing outside its repos.
-    pub confined_to: Option<PathBuf>,
+    /// The asker is a stranger to this machine, and gets nothing but this.
+    pub confined_to: Option<Served>,
+}
+
+/// What a team's server gives out: the tracked files of a workspace, and the indexes in a store.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Served {
+    pub root: PathBuf,
+    /// As the catalog names it.
+    pub store: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -72,7 +84,6 @@ pub enum Question {
     Context {
         task: String,
         budget: u32,
-        show_secrets: bool,
     },
     Diagnostics {
         paths: Vec<String>,
@@ -81,7 +92,6 @@ pub enum Question {
         query: String,
         mode: Mode,
         filters: Filters,
-        show_secrets: bool,
     },
     Exports {
         package: String,
@@ -107,6 +117,40 @@ impl Question {
     /// Whether answering it changes the user's files.
     pub fn writes(&self) -> bool {
         matches!(self, Question::Apply { .. } | Question::Undo { .. })
+    }
+
+    /// The arguments that name a symbol, a site, a file or a package.
+    pub fn targets(&mut self) -> Vec<&mut String> {
+        match self {
+            Question::References { target, .. }
+            | Question::Callers { target, .. }
+            | Question::Callees { target, .. }
+            | Question::Implementations { target, .. }
+            | Question::Definition { target, .. }
+            | Question::Exports { package: target, .. }
+            | Question::Plan(
+                Refactoring::Delete { target }
+                | Refactoring::Replace { target, .. }
+                | Refactoring::Insert { target, .. },
+            ) => vec![target],
+            Question::Path { target, from } => vec![target, from],
+            Question::Impact { subject: Subject::Targets(paths), .. } | Question::Diagnostics { paths } => {
+                paths.iter_mut().collect()
+            }
+            Question::Outline { path, focus, .. } => path.iter_mut().chain(focus).collect(),
+            Question::Plan(Refactoring::Rename { target, choices, .. }) => choices.sites().chain([target]).collect(),
+            Question::Plan(Refactoring::Move { from, to, choices }) => {
+                [from, to].into_iter().chain(choices.sites()).collect()
+            }
+            Question::Impact { .. }
+            | Question::Context { .. }
+            | Question::Search { .. }
+            | Question::Apply { .. }
+            | Question::Undo { .. }
+            | Question::Index { .. }
+            | Question::Status
+            | Question::Doctor => Vec::new(),
+        }
     }
 
     pub fn callers(target: String, depth: u32, from: Option<String>) -> Question {

@@ -12,6 +12,13 @@ pub struct Span {
 }
 
 impl Span {
+    /// In order, without those that lie inside another.
+    pub fn outermost(mut spans: Vec<Span>) -> Vec<Span> {
+        spans.sort_unstable_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+        spans.dedup_by(|inner, outer| outer.covers(*inner));
+        spans
+    }
+
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }

@@ -1,10 +1,15 @@
 //! Files' identities, owners and permissions.
 
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder, File, Metadata};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
+
+use xattr::FileExt;
 
 /// What the file system knows of a file besides its size and its time of modification.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -33,12 +38,53 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
     File::open(folder)?.sync_all()
 }
 
-pub fn copy_owner(from: &Metadata, to: &File) -> io::Result<()> {
-    fchown(to, Some(from.uid()), Some(from.gid()))
+/// Gives `to` all that decides who may use `from`, and its other extended attributes. It fails unless nothing
+/// is lost.
+pub fn copy_access(from: &File, to: &File) -> io::Result<()> {
+    if !cfg!(target_os = "linux") {
+        return Err(io::Error::new(io::ErrorKind::Unsupported, "only Linux keeps ACLs as extended attributes"));
+    }
+    let metadata = from.metadata()?;
+    fchown(to, Some(metadata.uid()), Some(metadata.gid()))?;
+    let (wanted, inherited) = (attributes(from)?, attributes(to)?);
+    // A new file starts with the default ACL of its folder.
+    for name in inherited.keys().filter(|name| !wanted.contains_key(*name)) {
+        to.remove_xattr(name)?;
+    }
+    for (name, value) in wanted.iter().filter(|(name, value)| inherited.get(*name) != Some(value)) {
+        to.set_xattr(name, value)?;
+    }
+    to.set_permissions(metadata.permissions())
 }
 
+fn attributes(file: &File) -> io::Result<BTreeMap<OsString, Vec<u8>>> {
+    match file.list_xattr() {
+        Err(error) if error.kind() == io::ErrorKind::Unsupported => Ok(BTreeMap::new()),
+        names => names?.map(|name| Ok((name.clone(), file.get_xattr(name)?.unwrap_or_default()))).collect(),
+    }
+}
+
+/// Makes a new file that only its owner can read.
+pub fn create_private(path: &Path) -> io::Result<File> {
+    File::options().write(true).create_new(true).mode(0o600).open(path)
+}
+
+/// Makes a folder that only its owner can enter, or makes an existing one so.
 pub fn close_to_others(folder: &Path) -> io::Result<()> {
+    if fs::metadata(folder).is_ok_and(|found| is_private(&found)) {
+        return Ok(());
+    }
+    fs::create_dir_all(folder)?;
     fs::set_permissions(folder, PermissionsExt::from_mode(0o700))
+}
+
+fn is_private(metadata: &Metadata) -> bool {
+    metadata.mode().trailing_zeros() >= 6
+}
+
+/// A path as another program prints it, which need not be UTF-8.
+pub fn path_from_bytes(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
 }
 
 /// The standard library has no `getuid`, but a socket knows who is at its other end.
@@ -50,7 +96,7 @@ pub fn own_user() -> io::Result<u32> {
 pub fn make_private(folder: &Path, user: u32) -> io::Result<()> {
     DirBuilder::new().mode(0o700).recursive(true).create(folder)?;
     let found = fs::symlink_metadata(folder)?;
-    if found.is_dir() && found.uid() == user && found.mode().trailing_zeros() >= 6 {
+    if found.is_dir() && found.uid() == user && is_private(&found) {
         return Ok(());
     }
     Err(io::Error::other(format!("{} is not a folder that only you can enter", folder.display())))

@@ -11,7 +11,9 @@ mod watch;
 
 use std::path::PathBuf;
 
-pub use files::{Inode, close_to_others, copy_owner, make_private, own_user, sync_folder};
+pub use files::{
+    Inode, close_to_others, copy_access, create_private, make_private, own_user, path_from_bytes, sync_folder,
+};
 pub use processes::{detach, memory_of_groups, own_memory, terminated, watchdog};
 pub use tokio::net::{UnixListener as Listener, UnixStream as Stream};
 pub use watch::Watch;

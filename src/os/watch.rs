@@ -77,6 +77,9 @@ impl Watch {
             match self.inotify.read_events(&mut buffer) {
                 Ok(events) => {
                     for event in events {
+                        if event.mask.contains(EventMask::IGNORED) {
+                            self.folders.get_mut().remove(&event.wd);
+                        }
                         let file = self
                             .folders
                             .get_mut()

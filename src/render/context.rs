@@ -145,7 +145,7 @@ fn json(it: &Excerpt, shown: Shown) -> String {
 
 fn text(context: &Context, it: &Excerpt, shown: Shown) -> String {
     let mut out = String::new();
-    let repo = if context.coverage.searched.len() <= 1 { String::new() } else { format!("{}//", it.repo) };
+    let file = super::file(&it.repo, &it.path, &context.coverage);
     // A section's title is free text, so it stays behind the fence.
     let name = if it.id.is_some() { format!(" {}", it.name) } else { String::new() };
     let (how, text) = match shown {
@@ -153,7 +153,7 @@ fn text(context: &Context, it: &Excerpt, shown: Shown) -> String {
         Shown::Signature => ("; signature only", it.signature.as_str()),
         Shown::SentBefore => ("; unchanged since it was sent, and `repeat` sends it again", ""),
     };
-    put!(out, "\n{}", plain(&format!("{repo}{}:{}-{}{name} ({}{how})", it.path, it.line, it.end_line, it.reason)));
+    put!(out, "\n{}", plain(&format!("{file}:{}-{}{name} ({}{how})", it.line, it.end_line, it.reason)));
     for line in text.lines() {
         put!(out, "{}", format!("| {}", plain(&line.replace('\t', "    "))).trim_end());
     }

@@ -11,7 +11,7 @@ const MAX_COMMAND_BYTES: usize = 1500;
 pub(super) fn text(answer: &Impact, page: &Page) -> String {
     let (mut out, files) = (String::new(), by_file(&answer.tests));
     let symbols: Vec<_> = answer.results.iter().filter(|it| !it.is_test).collect();
-    let home = answer.changed.first().map_or("", |it| &it.symbol.location.repo);
+    let home = answer.coverage.home.as_str();
     put!(out, "impact of {}", count(answer.changed.len(), "change"));
     let counts = format!(
         "{} affected; {} in {}",

@@ -63,10 +63,9 @@ fn text(map: &Map, symbols: usize) -> String {
     let mut grouped: Vec<_> =
         (0..).zip(shown).map(|(place, it)| (*places.entry(file(it)).or_insert(place), it)).collect();
     grouped.sort_by_key(|(place, it): &(usize, _)| (*place, it.location.line));
-    let in_one_repo = map.results.iter().all(|it| it.location.repo == map.results[0].location.repo);
     for in_file in grouped.chunk_by(|a, b| a.0 == b.0) {
         let (repo, path) = file(in_file[0].1);
-        put!(out, "{}", plain(&if in_one_repo { path } else { format!("{repo}//{path}") }));
+        put!(out, "{}", super::file(&repo, &path, &map.coverage));
         for (_, it) in in_file {
             let owner =
                 it.id.rsplit(':').next().and_then(|name| name.rsplit_once('.')).map(|(owner, _)| format!(" {owner}"));

@@ -183,6 +183,11 @@ fn too_small(budget: u32, bytes: usize) -> Error {
         .because(format!("a budget of {budget} is too small for one item; give at least {needed} tokens"))
 }
 
+/// A file's path, with its repo unless that is the one that was asked from.
+fn file(repo: &str, path: &str, coverage: &Coverage) -> String {
+    plain(&if repo == coverage.home || path.starts_with('/') { path.to_owned() } else { format!("{repo}//{path}") })
+}
+
 /// A file's name can hold a line end or an escape, and must not pass for a line of ours.
 fn plain(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'), "\u{fffd}")

@@ -2,7 +2,7 @@
 
 use super::page::Page;
 use super::{plain, put, verdict};
-use crate::model::{Applied, DiffHunk, EditedFile, Location, Plan, Verification, Verified, count};
+use crate::model::{Applied, Coverage, DiffHunk, EditedFile, Location, Plan, Verification, Verified, count};
 
 /// The summary shows this many of each list, unless everything is asked for.
 const MAX_SUMMARISED: usize = 15;
@@ -22,7 +22,7 @@ pub(super) fn text(plan: &Plan, page: &Page) -> String {
     if page.is_first() {
         summary(&mut out, plan, if page.is_whole() { usize::MAX } else { MAX_SUMMARISED });
     }
-    let home = plan.files.first().map_or("", |it| &it.repo);
+    let home = &plan.coverage;
     if !page.of(&plan.downstream).is_empty() {
         put!(out, "downstream, which this breaks:");
     }
@@ -59,7 +59,7 @@ fn summary(out: &mut String, plan: &Plan, limit: usize) {
         Verified::No => put!(out, "not verified: {reason}"),
         Verified::Failed => put!(out, "verification FAILED: {reason}"),
     }
-    let home = plan.files.first().map_or("", |it| &it.repo);
+    let home = &plan.coverage;
     for it in plan.errors.iter().take(limit) {
         put!(
             out,
@@ -74,13 +74,13 @@ fn summary(out: &mut String, plan: &Plan, limit: usize) {
     if plan.blockers.is_empty() {
         put!(out, "nothing is written yet; to write it, apply {}", plan.id);
     }
-    files(out, &plan.files, limit);
+    files(out, &plan.files, &home.home, limit);
 }
 
-fn files(out: &mut String, files: &[EditedFile], limit: usize) {
+fn files(out: &mut String, files: &[EditedFile], home: &str, limit: usize) {
+    let is_all_at_home = files.iter().all(|it| it.repo == home);
     for it in files.iter().take(limit) {
-        let repo =
-            if files.iter().all(|other| other.repo == it.repo) { String::new() } else { format!("{}//", it.repo) };
+        let repo = if is_all_at_home { String::new() } else { format!("{}//", it.repo) };
         let moved = it.to.as_ref().map(|to| format!(" -> {to}")).unwrap_or_default();
         put!(out, " {}: {}", plain(&format!("{repo}{}{moved}", it.path)), count(it.edits, "edit"));
     }
@@ -116,14 +116,13 @@ pub fn coloured(text: &str) -> String {
 pub(super) fn applied(answer: &Applied) -> String {
     let mut out = String::new();
     put!(out, "{} {}: {}", if answer.undone { "undid" } else { "applied" }, answer.plan, plain(&answer.title));
-    files(&mut out, &answer.files, 4 * MAX_SUMMARISED);
+    files(&mut out, &answer.files, &answer.home, 4 * MAX_SUMMARISED);
     for note in &answer.notes {
         put!(out, "note: {}", plain(note));
     }
     out
 }
 
-fn place(at: &Location, home: &str) -> String {
-    let repo = if at.repo == home { String::new() } else { format!("{}//", at.repo) };
-    plain(&format!("{repo}{}:{}:{}", at.path, at.line, at.column))
+fn place(at: &Location, home: &Coverage) -> String {
+    format!("{}:{}:{}", super::file(&at.repo, &at.path, home), at.line, at.column)
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::page::Page;
-use super::{Format, heading, plain, put, verdict};
+use super::{Format, file, heading, plain, put, verdict};
 use crate::model::{Definitions, Diagnostic, Diagnostics, KnownServer, Outline, Severity, Status, count};
 
 pub(super) fn definitions(answer: &Definitions, page: &Page) -> String {
@@ -11,7 +11,14 @@ pub(super) fn definitions(answer: &Definitions, page: &Page) -> String {
     heading(&mut out, "definition", &answer.symbol, &answer.coverage, &answer.notes, page);
     for result in page.of(&answer.results) {
         let place = &result.location;
-        put!(out, "\n{}:{}:{} (to line {})", plain(&place.path), place.line, place.column, result.end_line);
+        put!(
+            out,
+            "\n{}:{}:{} (to line {})",
+            file(&place.repo, &place.path, &answer.coverage),
+            place.line,
+            place.column,
+            result.end_line
+        );
         if let Some(it) = &result.package {
             put!(out, "installed with {} {}", plain(&it.name), plain(&it.version));
         }
@@ -38,7 +45,8 @@ pub(super) fn definitions(answer: &Definitions, page: &Page) -> String {
 
 pub(super) fn outline(outline: &Outline, page: &Page) -> String {
     let mut out = String::new();
-    put!(out, "outline of {}", plain(&outline.path));
+    let repo = outline.results.first().map_or(&outline.coverage.home, |entry| &entry.symbol.location.repo);
+    put!(out, "outline of {}", file(repo, &outline.path, &outline.coverage));
     verdict(&mut out, &count(outline.results.len(), "symbol"), &outline.coverage, &outline.notes, page);
     let mut open: Vec<&str> = Vec::new();
     for entry in page.of(&outline.results) {
@@ -66,8 +74,9 @@ pub(super) fn diagnostics(answer: &Diagnostics, page: &Page) -> String {
     let counts =
         format!("{found} in {} checked; {} not checked", count(answer.checked, "file"), answer.not_checked.len());
     verdict(&mut out, &counts, &answer.coverage, &answer.notes, page);
-    for in_file in page.of(&answer.results).chunk_by(|a, b| a.location.path == b.location.path) {
-        put!(out, "{}", plain(&in_file[0].location.path));
+    let place = |it: &Diagnostic| file(&it.location.repo, &it.location.path, &answer.coverage);
+    for in_file in page.of(&answer.results).chunk_by(|a, b| place(a) == place(b)) {
+        put!(out, "{}", place(&in_file[0]));
         for Diagnostic { location, severity, message, code, text } in in_file {
             let code = code.as_ref().map(|code| format!(" {}", plain(code))).unwrap_or_default();
             let message = plain(&message.split_whitespace().collect::<Vec<_>>().join(" "));

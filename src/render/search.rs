@@ -19,18 +19,15 @@ pub(super) fn hits(answer: &Search, page: &Page) -> String {
         page,
     );
     embedded(&mut out, answer.semantic.as_ref());
-    let in_one_repo = answer.results.iter().all(|hit| hit.location.repo == answer.results[0].location.repo);
-    let file = |hit: &Hit| {
-        plain(&if in_one_repo {
-            hit.location.path.clone()
-        } else {
-            format!("{}//{}", hit.location.repo, hit.location.path)
-        })
-    };
+    let file = |hit: &Hit| super::file(&hit.location.repo, &hit.location.path, &answer.coverage);
     let name = |id: &str| plain(id.rsplit(':').next().unwrap_or_default());
     if answer.results.iter().any(|hit| hit.commit.is_some()) {
         for (hit, it) in page.of(&answer.results).iter().filter_map(|hit| Some((hit, hit.commit.as_ref()?))) {
-            let repo = if in_one_repo { String::new() } else { format!("{} ", plain(&hit.location.repo)) };
+            let repo = if hit.location.repo == answer.coverage.home {
+                String::new()
+            } else {
+                format!("{} ", plain(&hit.location.repo))
+            };
             put!(out, "{repo}{:.8} {} | {}: {}", it.id, it.date, plain(&it.author), plain(&hit.text));
             commit(&mut out, it);
         }

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use super::page::Page;
 use super::{heading, plain, put};
-use crate::model::{Aside, Certainty, Location, Relation, Role, Site, Sites};
+use crate::model::{Aside, Certainty, Coverage, Location, Relation, Role, Site, Sites};
 
 pub(super) fn text(answer: &Sites, page: &Page) -> String {
     let mut out = String::new();
     let section_title = |site: &Site| section_title(answer.relation, site);
     heading(&mut out, &answer.relation.to_string(), &answer.symbol, &answer.coverage, &answer.notes, page);
-    let home = &answer.symbol.location.repo;
+    let home = &answer.coverage;
     for section in page.of(&answer.results).chunk_by(|a, b| section_title(a) == section_title(b)) {
         if let Some(title) = section_title(&section[0]) {
             put!(out, "\n{}:", plain(&title));
@@ -106,7 +106,7 @@ fn short_id(id: &str) -> String {
     }
 }
 
-fn list(out: &mut String, title: &str, asides: &[Aside], home: &str) {
+fn list(out: &mut String, title: &str, asides: &[Aside], home: &Coverage) {
     if !asides.is_empty() {
         put!(out, "\n{title}:");
     }
@@ -122,6 +122,6 @@ fn same_file(a: &Location, b: &Location) -> bool {
     (&a.repo, &a.path) == (&b.repo, &b.path)
 }
 
-fn file(location: &Location, home: &str) -> String {
-    plain(&if location.repo == home { location.path.clone() } else { format!("{}//{}", location.repo, location.path) })
+fn file(location: &Location, home: &Coverage) -> String {
+    super::file(&location.repo, &location.path, home)
 }

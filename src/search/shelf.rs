@@ -143,7 +143,11 @@ impl ShelfWriter {
             let mut fields = TantivyDocument::with_capacity(size);
             fields.add_u64(VERSION, filing.version);
             fields.add_u64(ORDINAL, ordinal as u64);
-            (0..).zip(texts).for_each(|(field, text)| fields.add_text(Field::from_field_id(field), composed(text)));
+            for (field, text) in (0..).zip(texts) {
+                // A search that matched part of a secret would tell of it.
+                let masked = crate::text::mask_secrets(text);
+                fields.add_text(Field::from_field_id(field), composed(masked.as_deref().unwrap_or(text)));
+            }
             if ordinal % HAND == 0 {
                 let hand = Vec::from_iter(filing.documents[ordinal..].iter().take(HAND).map(|it| &it.card));
                 fields.add_bytes(CARDS, &postcard::to_stdvec(&hand)?);

@@ -69,7 +69,7 @@ pub async fn serve(
         dir: hub.root.clone(),
         env: without_store_keys(&hub),
         install_servers: false,
-        is_confined: true,
+        served: Some(hub.served()),
         ..defaults
     };
     let server =

@@ -12,8 +12,10 @@ use crate::text::Text;
 
 /// How many wrappers or patterns deep an expression is followed.
 const MAX_NESTING: usize = 32;
+/// Each name is looked up through all the scopes around it.
+const MAX_SCOPE_DEPTH: usize = 1000;
 
-pub(super) fn facts(mut raw: Raw, text: &Text, rules: &Rules) -> Facts {
+pub(super) fn facts(mut raw: Raw, text: &Text, rules: &Rules) -> Option<Facts> {
     raw.tokens.retain(|(span, _)| span.start < span.end);
     raw.tokens.sort_unstable_by_key(|&(span, form)| (span.start, Reverse(span.end), Reverse(form)));
     raw.tokens.dedup_by(|inner, outer| outer.0.covers(inner.0));
@@ -23,7 +25,7 @@ pub(super) fn facts(mut raw: Raw, text: &Text, rules: &Rules) -> Facts {
     raw.imports.dedup();
     let roles = innermost_roles(&mut raw.regions, raw.tokens.iter().map(|(span, _)| span.start));
 
-    let facts = Facts { scopes: scope_tree(&mut raw.scopes), ..Facts::default() };
+    let facts = Facts { scopes: scope_tree(&mut raw.scopes)?, ..Facts::default() };
     let mut builder = Builder { raw: &raw, text, facts, out_of_line: Vec::new(), assignments: Vec::new() };
     builder.add_tokens(&roles);
     builder.mark_aliased_exports();
@@ -40,7 +42,7 @@ pub(super) fn facts(mut raw: Raw, text: &Text, rules: &Rules) -> Facts {
 
     let Builder { mut facts, out_of_line, assignments, .. } = builder;
     bind::bind(&mut facts, text, rules, bind::Pending { redirects: &raw.redirects, out_of_line, assignments });
-    Facts { imports: raw.imports, passages: raw.passages, errors: raw.errors, ..facts }
+    Some(Facts { imports: raw.imports, passages: raw.passages, errors: raw.errors, ..facts })
 }
 
 /// The role of the innermost region around each of the ascending `offsets`.
@@ -56,7 +58,7 @@ pub(super) fn innermost_roles(regions: &mut [(Span, Role)], offsets: impl Iterat
     offsets.map(role_at).collect()
 }
 
-fn scope_tree(spans: &mut Vec<(Span, ScopeKind)>) -> Vec<Scope> {
+fn scope_tree(spans: &mut Vec<(Span, ScopeKind)>) -> Option<Vec<Scope>> {
     spans.sort_unstable_by_key(|&(span, kind)| (span.start, Reverse(span.end), kind));
     spans.dedup();
     let mut scopes = Facts::none().scopes;
@@ -71,8 +73,11 @@ fn scope_tree(spans: &mut Vec<(Span, ScopeKind)>) -> Vec<Scope> {
             passed_to: None,
         });
         open.push(scopes.len() - 1);
+        if open.len() > MAX_SCOPE_DEPTH {
+            return None;
+        }
     }
-    scopes
+    Some(scopes)
 }
 
 struct Builder<'a> {

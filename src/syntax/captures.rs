@@ -4,15 +4,18 @@
 //! From here on a node is only its span, so the matches of embedded code mix freely with the file's own.
 
 use std::ops::ControlFlow;
-use std::time::Instant;
 
-use rustc_hash::FxHashMap;
-use tree_sitter::{Node, Query, QueryCursor, QueryCursorOptions, StreamingIterator};
+use rustc_hash::{FxHashMap, FxHashSet};
+use tree_sitter::{Node, Query, QueryCursor, QueryCursorOptions, QueryMatch, StreamingIterator};
 
+use super::IsLate;
 use super::facts::{Flags, Passage, ScopeKind};
 use crate::model::{Role, Span, SymbolKind, from_word};
 
 const MAX_ARGUMENTS: usize = 16;
+/// At each node, the query engine goes through the unfinished matches of all the nodes above it. So a deep tree is
+/// queried in bands of this many levels.
+const BAND: u32 = 64;
 
 /// A query with its capture names and properties decoded.
 pub(super) struct Compiled {
@@ -175,32 +178,80 @@ impl Compiled {
     }
 
     /// Adds the matches under `root` to `raw`, and says whether it finished in time.
-    pub(super) fn run(&self, root: Node, text: &str, deadline: Instant, raw: &mut Raw) -> bool {
-        let mut cursor = QueryCursor::new();
-        let mut progress =
-            |_: &_| if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-        let options = QueryCursorOptions::new().progress_callback(&mut progress);
-        let mut matches = cursor.matches_with_options(&self.query, root, text.as_bytes(), options);
-        while let Some(found) = matches.next() {
-            let captures =
-                found.captures().iter().map(|it| (self.captures[it.index as usize], Span::from(it.node.byte_range())));
-            let part =
-                |part| captures.clone().find(|(capture, _)| *capture == Capture::Part(part)).map(|(_, span)| span);
-            raw.imports.extend(part(Part::Specifier));
-            for callback in found.captures().iter().filter(|it| self.captures[it.index as usize] == Capture::Callback) {
-                let earlier = std::iter::successors(callback.node.prev_named_sibling(), Node::prev_named_sibling);
-                let index = earlier.take(MAX_ARGUMENTS).filter(|it| !it.is_extra()).count() as u32;
-                raw.callbacks
-                    .extend(part(Part::Callee).map(|callee| (callback.node.byte_range().into(), callee, index)));
-            }
-            for (capture, span) in captures.clone() {
-                if let Capture::Head(head) = capture {
-                    raw.add(head, span, &part, self.flags[found.pattern_index], found.pattern_index);
+    pub(super) fn run(&self, root: Node, text: &str, is_late: IsLate, raw: &mut Raw) -> bool {
+        self.each_match(root, text, BAND, is_late, &mut |found, top| self.add(found, top, raw));
+        !is_late()
+    }
+
+    /// Gives each match once, with the top of the band that it was found in.
+    fn each_match(&self, root: Node, text: &str, band: u32, is_late: IsLate, take: &mut dyn FnMut(&QueryMatch, Node)) {
+        let (mut cursor, mut tops) = (QueryCursor::new(), vec![root]);
+        // Bands overlap, so that no match is lost between two, and one may then be found in both.
+        let mut seen = FxHashSet::default();
+        while let Some(top) = tops.pop().filter(|_| !is_late()) {
+            let below = tops_below(top, band);
+            let is_banded = top != root || !below.is_empty();
+            cursor.set_max_start_depth((!below.is_empty()).then_some(band + 2));
+            tops.extend(below.into_iter().rev());
+            let mut progress = |_: &_| if is_late() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+            let options = QueryCursorOptions::new().progress_callback(&mut progress);
+            let mut matches = cursor.matches_with_options(&self.query, top, text.as_bytes(), options);
+            while let Some(found) = matches.next() {
+                if !is_banded || seen.insert(identity(found)) {
+                    take(found, top);
                 }
             }
         }
-        Instant::now() < deadline
     }
+
+    fn add(&self, found: &QueryMatch, top: Node, raw: &mut Raw) {
+        let captures =
+            found.captures().iter().map(|it| (self.captures[it.index as usize], Span::from(it.node.byte_range())));
+        let part = |part| captures.clone().find(|(capture, _)| *capture == Capture::Part(part)).map(|(_, span)| span);
+        raw.imports.extend(part(Part::Specifier));
+        for callback in found.captures().iter().filter(|it| self.captures[it.index as usize] == Capture::Callback) {
+            let (span, index) = (callback.node.byte_range().into(), argument_index(top, callback.node));
+            raw.callbacks.extend(part(Part::Callee).map(|callee| (span, callee, index)));
+        }
+        for (capture, span) in captures.clone() {
+            if let Capture::Head(head) = capture {
+                raw.add(head, span, &part, self.flags[found.pattern_index], found.pattern_index);
+            }
+        }
+    }
+}
+
+fn identity(found: &QueryMatch) -> (usize, Vec<(u32, usize)>) {
+    (found.pattern_index, found.captures().iter().map(|capture| (capture.index, capture.node.id())).collect())
+}
+
+/// The nodes that lie a whole band below `top`, and have more below them.
+fn tops_below(top: Node, band: u32) -> Vec<Node> {
+    let (mut cursor, mut depth, mut found) = (top.walk(), 0, Vec::new());
+    loop {
+        let may_reach_past = cursor.node().descendant_count() as u32 + depth > band + 2;
+        if may_reach_past && depth == band {
+            found.push(cursor.node());
+        } else if may_reach_past && cursor.goto_first_child() {
+            depth += 1;
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return found;
+            }
+            depth -= 1;
+        }
+    }
+}
+
+/// A node finds its siblings by coming down from the root of the file, which `top` is nearer than.
+fn argument_index(top: Node, argument: Node) -> u32 {
+    let way = std::iter::successors(Some(top), |node| node.child_with_descendant(argument));
+    let Some(list) = way.take_while(|node| *node != argument).last() else { return 0 };
+    let mut cursor = list.walk();
+    let earlier = list.named_children(&mut cursor).take(MAX_ARGUMENTS).take_while(|node| *node != argument);
+    earlier.filter(|node| !node.is_extra()).count() as u32
 }
 
 impl Raw {
@@ -355,4 +406,42 @@ fn capture(name: &str) -> Option<Capture> {
         ("flag", name) => Head::Flag(flag(name)?),
         _ => return None,
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::model::Language;
+    use crate::syntax::{parse, rules};
+    use crate::text::Text;
+
+    #[test]
+    fn bands_of_any_depth_find_the_same_matches() {
+        let python = "class A(B):\n  @d\n  def f(self, x: int = 1):\n    for a, (b, c) in g(x.y, k=[lambda z: z]):\n      \
+            from m import n as o\n      return {a: h(b).c for a in o if isinstance(a, A)}\n";
+        let script = "export class A extends B { f(x: T) { const { a, b: [c] } = g(x.y, (z) => ({ z, k() {} })); \
+            for (const d of a) if (d) import('./m').then(function (m) { return new m.C<T>(<p a={c} />); }); } }";
+        for (language, text) in
+            [(Language::Python, python), (Language::Tsx, script), (Language::Rust, include_str!("captures.rs"))]
+        {
+            let tree = parse::tree(language, &Text::new(text.to_owned())).unwrap();
+            let matches = |band| {
+                let mut all = BTreeSet::new();
+                let mut take = |found: &QueryMatch, _: Node| all.extend([identity(found)]);
+                parse::compiled(rules(language)).each_match(tree.root_node(), text, band, &|| false, &mut take);
+                all
+            };
+            let whole = matches(1000);
+            assert!(whole.len() > 50);
+            for band in 1..6 {
+                assert_eq!(
+                    Vec::from_iter(matches(band).symmetric_difference(&whole)),
+                    Vec::<&_>::new(),
+                    "{language:?}"
+                );
+            }
+        }
+    }
 }

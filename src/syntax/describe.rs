@@ -8,6 +8,7 @@ const MAX_SIGNATURE_CHARS: usize = 400;
 /// More than this before a definition on its line is other code, not its modifiers.
 const MAX_MODIFIER_BYTES: u32 = 40;
 
+#[derive(PartialEq)]
 pub struct Description {
     /// The definition with its decorators and modifiers.
     pub extent: Span,

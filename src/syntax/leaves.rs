@@ -21,7 +21,7 @@ pub(super) struct Leaf {
 
 pub(super) fn leaves(language: Language, facts: &Facts, text: &Text) -> Option<Vec<Leaf>> {
     let whole = Span::from(0..text.as_str().trim_end().len());
-    if language.is_component() {
+    if language.is_embedded() {
         // Markup has no tree, and white space in it can show.
         return Some(vec![Leaf { span: whole, place: (0, 0, None), shared: 0, is_prose: false }]);
     }

@@ -18,6 +18,7 @@ mod kotlin;
 mod leaves;
 mod markup;
 mod names;
+mod notebook;
 mod outline;
 mod parse;
 mod php;
@@ -42,7 +43,7 @@ pub use facts::{
 };
 pub use names::check_name;
 pub use outline::outline;
-pub use parse::{extract, first_fault};
+pub use parse::{IsLate, extract, first_fault};
 pub use plain::{Plain, Reading, is_name_in_string};
 pub use sketch::from_sketch;
 pub use units::{UnitKey, Units};
@@ -132,7 +133,7 @@ enum Embedded {
 
 pub fn rules(language: Language) -> &'static Rules {
     match language {
-        Language::Python => &python::PYTHON,
+        Language::Python | Language::Jupyter => &python::PYTHON,
         Language::TypeScript | Language::Svelte | Language::Vue => &javascript::TYPESCRIPT,
         Language::Tsx => &javascript::TSX,
         Language::JavaScript => &javascript::JAVASCRIPT,

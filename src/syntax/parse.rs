@@ -10,7 +10,7 @@ use tree_sitter::{InputEdit, ParseOptions, Parser, Point, Range, Tree};
 use super::captures::{Compiled, Raw, RawDef, RawForm};
 use super::facts::{Facts, Flags, Passage, ScopeKind};
 use super::markup::{self, Markup, Piece};
-use super::{Embedded, Rules, build, ruby, rules, svelte, vue};
+use super::{Embedded, Rules, build, notebook, python, ruby, rules, svelte, vue};
 use crate::model::{Language, Role, Span, SymbolKind};
 use crate::text::{Text, word_at};
 
@@ -23,21 +23,29 @@ thread_local! {
     static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
 }
 
-/// The facts of `text`, or nothing if reading it takes too long or lasts past `deadline`.
-pub fn extract(language: Language, text: &Text, deadline: Option<Instant>) -> Option<Facts> {
+/// Says whether it is time to give up.
+pub type IsLate<'a> = &'a dyn Fn() -> bool;
+
+/// The facts of `text`, or nothing if it is nested too deeply, reading it takes too long, or the caller gives up.
+pub fn extract(language: Language, text: &Text, is_late: Option<IsLate>) -> Option<Facts> {
     let limit = Instant::now() + TIME_LIMIT;
-    let deadline = deadline.map_or(limit, |deadline| deadline.min(limit));
+    let is_late = &|| Instant::now() >= limit || is_late.is_some_and(|is_late| is_late());
     if language.is_component() {
-        return component(language, text, deadline);
+        return component(language, text, is_late);
+    }
+    if language == Language::Jupyter {
+        return cells(text, is_late);
     }
     let (rules, mut raw) = (rules(language), Raw::default());
-    let (tree, blanked) = parse_whole(rules, text, deadline)?;
+    let (tree, blanked) = parse_whole(language, text, is_late)?;
     raw.errors = errors(&tree);
-    compiled(rules).run(tree.root_node(), text.as_str(), deadline, &mut raw).then_some(())?;
+    compiled(rules).run(tree.root_node(), text.as_str(), is_late, &mut raw).then_some(())?;
     if language == Language::Ruby {
         ruby::prepare(&mut raw, text);
+    } else if language == Language::Python {
+        python::part_comments(&mut raw.passages, text.as_str());
     }
-    let mut facts = complete(rules, text, raw, blanked, deadline)?;
+    let mut facts = build::facts(with_embedded(rules, text, raw, blanked, is_late)?, text, rules)?;
     if language == Language::Ruby {
         ruby::finish(&mut facts, text);
     }
@@ -45,12 +53,13 @@ pub fn extract(language: Language, text: &Text, deadline: Option<Instant>) -> Op
 }
 
 pub(super) fn tree(language: Language, text: &Text) -> Option<Tree> {
-    Some(parse_whole(rules(language), text, Instant::now() + TIME_LIMIT)?.0)
+    let limit = Instant::now() + TIME_LIMIT;
+    Some(parse_whole(language, text, &|| Instant::now() >= limit)?.0)
 }
 
 /// Where `text` first breaks the grammar. That includes a missing token, which the facts read past.
 pub fn first_fault(language: Language, text: &Text) -> Option<u32> {
-    let tree = (!language.is_component()).then(|| tree(language, text))??;
+    let tree = (!language.is_embedded()).then(|| tree(language, text))??;
     let mut node = Some(tree.root_node()).filter(tree_sitter::Node::has_error)?;
     while let Some(child) = node.children(&mut tree.walk()).find(tree_sitter::Node::has_error) {
         node = child;
@@ -58,8 +67,24 @@ pub fn first_fault(language: Language, text: &Text) -> Option<u32> {
     Some(node.start_byte() as u32)
 }
 
+/// The facts of a notebook. In a file that is not one after all, any word may be a name.
+fn cells(text: &Text, is_late: IsLate) -> Option<Facts> {
+    let Some(notebook) = notebook::read(text.as_str()) else {
+        return Some(Facts { errors: vec![Span::from(0..text.as_str().len())], ..Facts::none() });
+    };
+    let (rules, mut raw) = (rules(Language::Jupyter), Raw::default());
+    // Strings and comments are read as the cells have them, and not as the JSON does.
+    let code = Text::new(String::from_utf8(notebook.code).ok()?);
+    let (tree, _) = parse_whole(Language::Jupyter, &code, is_late)?;
+    raw.errors = Span::outermost([errors(&tree), notebook.unread].concat());
+    compiled(rules).run(tree.root_node(), code.as_str(), is_late, &mut raw).then_some(())?;
+    python::part_comments(&mut raw.passages, code.as_str());
+    let raw = with_embedded(rules, &code, raw, Vec::new(), is_late)?;
+    build::facts(raw, text, rules)
+}
+
 /// The facts of a Svelte or Vue file, whose scripts and markup are read piece by piece as TypeScript.
-fn component(language: Language, text: &Text, deadline: Instant) -> Option<Facts> {
+fn component(language: Language, text: &Text, is_late: IsLate) -> Option<Facts> {
     let mut markup = Markup { text: text.as_str(), ..Markup::default() };
     let scan = if language == Language::Svelte { svelte::scan } else { vue::scan };
     scan(&mut markup);
@@ -77,19 +102,18 @@ fn component(language: Language, text: &Text, deadline: Instant) -> Option<Facts
         };
         bytes[start..span.range().start].copy_from_slice(before.as_bytes());
         bytes[span.range().end..end].copy_from_slice(after.as_bytes());
-        let tree = parse(rules, text, &bytes, &[Span::from(start..end)], None, deadline)?;
+        let tree = parse(rules, text, &bytes, &[Span::from(start..end)], None, is_late)?;
         bytes[start..end].copy_from_slice(&written[start..end]);
         if tree.root_node().has_error() && piece != Piece::Statements {
             // The parser may have taken the glue for code, and a wrong binding would hide true uses.
             raw.errors.push(span);
         } else {
             raw.errors.extend(errors(&tree));
-            compiled(rules).run(tree.root_node(), text.as_str(), deadline, &mut raw).then_some(())?;
+            compiled(rules).run(tree.root_node(), text.as_str(), is_late, &mut raw).then_some(())?;
         }
     }
-    raw.errors.sort_unstable_by_key(|span| (span.start, Reverse(span.end)));
-    raw.errors.dedup_by(|inner, outer| outer.covers(*inner));
-    let mut facts = complete(rules, text, raw, Vec::new(), deadline)?;
+    raw.errors = Span::outermost(raw.errors);
+    let mut facts = build::facts(with_embedded(rules, text, raw, Vec::new(), is_late)?, text, rules)?;
     if language == Language::Svelte {
         svelte::finish(&mut facts, text);
     } else {
@@ -99,11 +123,11 @@ fn component(language: Language, text: &Text, deadline: Instant) -> Option<Facts
     Some(facts)
 }
 
-/// Adds the code that is embedded in comments and strings, and builds the facts.
-fn complete(rules: &Rules, text: &Text, mut raw: Raw, blanked: Vec<Span>, deadline: Instant) -> Option<Facts> {
+/// Adds the code that is embedded in comments and strings.
+fn with_embedded(rules: &Rules, text: &Text, mut raw: Raw, blanked: Vec<Span>, is_late: IsLate) -> Option<Raw> {
     let read = |ranges: &[Span], raw: &mut Raw| {
-        let tree = parse(rules, text, text.as_str().as_bytes(), ranges, None, deadline)?;
-        compiled(rules).run(tree.root_node(), text.as_str(), deadline, raw).then_some(())
+        let tree = parse(rules, text, text.as_str().as_bytes(), ranges, None, is_late)?;
+        compiled(rules).run(tree.root_node(), text.as_str(), is_late, raw).then_some(())
     };
     mark_type_strings(&mut raw);
     let passages = std::mem::take(&mut raw.passages);
@@ -140,8 +164,7 @@ fn complete(rules: &Rules, text: &Text, mut raw: Raw, blanked: Vec<Span>, deadli
             Embedded::TypeName(name) => raw.declare(name, name, SymbolKind::Type),
         }
     }
-    raw.passages = passages;
-    Some(build::facts(raw, text, rules))
+    Some(Raw { passages, ..raw })
 }
 
 impl Raw {
@@ -153,22 +176,23 @@ impl Raw {
     }
 }
 
-fn compiled(rules: &Rules) -> &Compiled {
+pub(super) fn compiled(rules: &Rules) -> &Compiled {
     rules.compiled.get_or_init(|| Compiled::new(&(rules.grammar)(), &rules.query_files.concat()))
 }
 
 /// Parses the text as it is, or as the language's rules repair it if that goes better. The words that the
 /// repair blanked come with it, to be tokens all the same.
-fn parse_whole(rules: &Rules, text: &Text, deadline: Instant) -> Option<(Tree, Vec<Span>)> {
-    let written = text.as_str().as_bytes();
-    let tree = parse(rules, text, written, &[], None, deadline)?;
+fn parse_whole(language: Language, text: &Text, is_late: IsLate) -> Option<(Tree, Vec<Span>)> {
+    let (rules, written) = (rules(language), text.as_str().as_bytes());
+    let joined = (language.family() == Language::Python).then(|| python::join_comments(text.as_str()));
+    let tree = parse(rules, text, joined.as_deref().unwrap_or(written), &[], None, is_late)?;
     if !tree.root_node().has_error() {
         return Some((tree, Vec::new()));
     }
     let mut repaired = written.to_vec();
     (rules.repair)(&mut repaired);
     let garbled = |tree: &Tree| errors(tree).iter().map(|span| span.range().len()).sum::<usize>();
-    let again = || parse(rules, text, &repaired, &[], edited(&tree, text, &repaired).as_ref(), deadline);
+    let again = || parse(rules, text, &repaired, &[], edited(&tree, text, &repaired).as_ref(), is_late);
     let second = (repaired != written).then(again).flatten();
     let Some(better) = second.filter(|second| garbled(second) <= garbled(&tree)) else {
         return Some((tree, Vec::new()));
@@ -219,7 +243,7 @@ fn parse(
     bytes: &[u8],
     ranges: &[Span],
     old: Option<&Tree>,
-    deadline: Instant,
+    is_late: IsLate,
 ) -> Option<Tree> {
     let point = |at: u32| {
         let line = text.line_around(at).start;
@@ -235,8 +259,7 @@ fn parse(
         // Setting the language also discards what a parse that ran out of time left behind.
         parser.set_language(&(rules.grammar)()).ok()?;
         parser.set_included_ranges(&ranges.iter().map(range).collect::<Vec<_>>()).ok()?;
-        let mut progress =
-            |_: &_| if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+        let mut progress = |_: &_| if is_late() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         let options = ParseOptions::new().progress_callback(&mut progress);
         parser.parse_with_options(&mut |at, _| bytes.get(at..).unwrap_or_default(), old, Some(options))
     })
@@ -278,8 +301,8 @@ mod tests {
 
     #[test]
     fn a_parse_that_runs_out_of_time_leaves_the_next_one_unharmed() {
-        for language in Language::ALL.into_iter().filter(|language| !language.is_component()) {
-            assert!(extract(language, &Text::new("first(second);\n".repeat(5000)), Some(Instant::now())).is_none());
+        for language in Language::ALL.into_iter().filter(|language| !language.is_embedded()) {
+            assert!(extract(language, &Text::new("first(second);\n".repeat(5000)), Some(&|| true)).is_none());
             let text = match language {
                 Language::Php => "<?php only;",
                 Language::CSharp => "only();",

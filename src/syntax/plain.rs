@@ -34,7 +34,7 @@ impl Plain {
         let among = |list: &str| is_among(list, &extension);
         if among("astro mdx marko riot coffee gjs gts civet res es6 jsm") {
             Plain::Source(Some(Language::TypeScript))
-        } else if among("pyx pxd pxi ipynb py3 pyt tac wsgi sage") {
+        } else if among("pyx pxd pxi py3 pyt tac wsgi sage") {
             Plain::Source(Some(Language::Python))
         } else if among("m mm cu cuh inc def y l s asm") {
             Plain::Source(Some(Language::C))

@@ -1,5 +1,6 @@
 //! Python: doc tests, quoted annotations, and what the language and its frameworks call by themselves.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use super::{Definition, Embedded, Flags, Passage, Rules, Traits};
@@ -25,6 +26,40 @@ pub(super) static PYTHON: Rules = Rules {
 const TRANSPARENT_DECORATORS: &str = "staticmethod classmethod property setter getter deleter cached_property \
     abstractmethod overload override final deprecated wraps cache lru_cache total_ordering dataclass \
     contextmanager asynccontextmanager runtime_checkable unique no_type_check singledispatch";
+
+/// After each comment, the grammar looks through all that follow for the next line's indentation. So it is shown a
+/// long run of them as few lines, of which none holds a comment that could close a block. No byte moves.
+pub(super) fn join_comments(text: &str) -> Cow<'_, [u8]> {
+    const LEFT_APART: usize = 16;
+    let (mut joined, mut start) = (Cow::Borrowed(text.as_bytes()), 0);
+    let (mut length, mut least_indent, mut last_end) = (0, usize::MAX, 0);
+    for line in text.split_inclusive('\n') {
+        let indent = line.len() - line.trim_start().len();
+        if line[indent..].starts_with('#') {
+            if length >= LEFT_APART && indent >= least_indent {
+                joined.to_mut()[last_end..start].fill(b' ');
+            }
+            (length, least_indent, last_end) = (length + 1, least_indent.min(indent), start + line.trim_end().len());
+        } else if indent < line.len() {
+            (length, least_indent) = (0, usize::MAX);
+        }
+        start += line.len();
+    }
+    joined
+}
+
+/// Undoes [`join_comments`].
+pub(super) fn part_comments(passages: &mut Vec<(Span, Passage)>, text: &str) {
+    let is_joined = |(span, kind): &mut (Span, Passage)| *kind == Passage::Comment && text[span.range()].contains('\n');
+    for (span, _) in passages.extract_if(.., is_joined).collect::<Vec<_>>() {
+        let mut start = span.range().start;
+        for line in text[span.range()].split_inclusive('\n') {
+            let comment = start + line.len() - line.trim_start().len()..start + line.trim_end().len();
+            passages.extend((comment.start < comment.end).then(|| (Span::from(comment), Passage::Comment)));
+            start += line.len();
+        }
+    }
+}
 
 fn embedded(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {
     match passage {

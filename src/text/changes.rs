@@ -24,11 +24,7 @@ impl<'a> Changes<'a> {
     pub fn between(old: &'a Text, new: &'a Text) -> Changes<'a> {
         let mut hunks = Vec::new();
         if old.as_str() != new.as_str() {
-            let mut input = InternedInput::default();
-            input.update_before(old.as_str().lines());
-            input.update_after(new.as_str().lines());
-            let diff = Diff::compute(Algorithm::Histogram, &input);
-            hunks.extend(diff.hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }));
+            hunks = hunks_between(old.as_str().lines(), new.as_str().lines());
         }
         Changes { old, new, hunks }
     }
@@ -44,6 +40,18 @@ impl<'a> Changes<'a> {
         let start = span.start - self.old.line(line)?.start + self.new.line(now)?.start;
         Some(Span { start, end: start + (span.end - span.start) })
     }
+}
+
+/// The hunks of a patch, to which line ends do make a difference.
+pub fn exact_hunks(old: &str, new: &str) -> Vec<Hunk> {
+    hunks_between(old.split_inclusive('\n'), new.split_inclusive('\n'))
+}
+
+fn hunks_between<'a>(old: impl Iterator<Item = &'a str>, new: impl Iterator<Item = &'a str>) -> Vec<Hunk> {
+    let mut input = InternedInput::default();
+    input.update_before(old);
+    input.update_after(new);
+    Diff::compute(Algorithm::Histogram, &input).hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }).collect()
 }
 
 #[cfg(test)]

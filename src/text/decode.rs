@@ -22,6 +22,23 @@ fn encoding_of(bytes: &[u8]) -> (&'static Encoding, usize) {
     Encoding::for_bom(bytes).unwrap_or_else(|| (unmarked_utf16(bytes).unwrap_or_else(|| eight_bit(bytes)), 0))
 }
 
+/// Whether the characters outside ASCII may not be the ones that were written.
+pub fn may_misspell(bytes: &[u8]) -> bool {
+    let (encoding, mark) = encoding_of(bytes);
+    let is_guess = encoding == WINDOWS_1252 && declared(bytes).is_none();
+    // The encodings of ISO 2022 spell their characters in ASCII, after an escape.
+    is_guess
+        || memchr::memmem::find(bytes, b"\x1b$").is_some()
+        || encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]).is_none()
+}
+
+/// Whether even what looks like a backslash, a quote or a bracket may be half of some other character, so that
+/// there is no telling where a string or a comment ends.
+pub(super) fn may_mispunctuate(bytes: &[u8]) -> bool {
+    let is_doubtful = |pair: &[u8]| (!pair[0].is_ascii() && b"\\`[]{}|".contains(&pair[1])) || pair == b"\x1b$";
+    may_misspell(bytes) && bytes.windows(2).any(is_doubtful)
+}
+
 pub fn is_utf16(bytes: &[u8]) -> bool {
     Encoding::for_bom(bytes).map_or_else(|| unmarked_utf16(bytes).is_some(), |(encoding, _)| encoding != UTF_8)
 }

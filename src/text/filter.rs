@@ -39,15 +39,22 @@ impl WordFilter {
 /// word has all of that word's keys.
 pub fn word_keys(text: &str) -> impl Iterator<Item = u64> {
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
-    let mut rest = text.as_bytes();
-    std::iter::from_fn(move || {
-        rest = &rest[rest.iter().position(|&byte| is_word(byte) || !byte.is_ascii())?..];
-        let length = if rest[0].is_ascii() {
-            rest.iter().position(|&byte| !is_word(byte)).unwrap_or(rest.len())
-        } else {
-            rest[0].leading_ones() as usize
-        };
-        rest.split_off(..length).map(stable_hash)
+    let (text, mut end) = (text.as_bytes(), 0);
+    let runs = std::iter::from_fn(move || {
+        let start = end + text[end..].iter().position(|&byte| is_word(byte) || !byte.is_ascii())?;
+        let rest = &text[start..];
+        end = start
+            + if rest[0].is_ascii() {
+                rest.iter().position(|&byte| !is_word(byte)).unwrap_or(rest.len())
+            } else {
+                rest[0].leading_ones() as usize
+            };
+        Some(start..end)
+    });
+    runs.flat_map(move |run| {
+        let is_after_escape = run.len() > 1 && super::ends_with_blank_escape(&text[..=run.start]);
+        let after_escape = is_after_escape.then(|| stable_hash(&text[run.start + 1..run.end]));
+        std::iter::once(stable_hash(&text[run])).chain(after_escape)
     })
 }
 
@@ -72,7 +79,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn a_word_that_occurs_is_never_filtered_out(before in "[ab_ .é日$]{0,8}", word in "[ab_.é日$]{1,4}", after in "[ab_ .é日$]{0,8}") {
+        fn a_word_that_occurs_is_never_filtered_out(before in r"[abn\\_ .é日$]{0,8}", word in "[abn_.é日$]{1,4}", after in "[ab_ .é日$]{0,8}") {
             let (text, words) = (format!("{before}{word}{after}"), Words::new([&word]));
             prop_assert!(!words.occur_in(text.as_bytes()) || words.may_occur_in(&WordFilter::of(&text)));
         }

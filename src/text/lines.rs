@@ -1,5 +1,7 @@
 //! The one place that converts between byte offsets and lines and columns.
 
+use std::sync::OnceLock;
+
 use crate::model::{Position, Span};
 
 /// How many characters of a line are shown around a site.
@@ -20,6 +22,9 @@ pub struct Text {
     line_starts: Vec<u32>,
     wide: Vec<Wide>,
     verbatim: bool,
+    uncertain: bool,
+    /// With its secrets masked, if it has any.
+    masked: OnceLock<Option<Box<Text>>>,
     /// For a text that only lists a file's names, the offset of each and its column in that file.
     columns: Vec<(u32, u32)>,
 }
@@ -58,12 +63,35 @@ impl Text {
                 }
             }
         }
-        Text { content, line_starts, wide, verbatim: true, columns: Vec::new() }
+        Text {
+            content,
+            line_starts,
+            wide,
+            verbatim: true,
+            uncertain: false,
+            masked: OnceLock::new(),
+            columns: Vec::new(),
+        }
     }
 
     pub fn decode(bytes: &[u8]) -> Text {
         let content = super::decode(bytes);
-        Text { verbatim: content.as_bytes() == bytes, ..Text::new(content) }
+        Text {
+            verbatim: content.as_bytes() == bytes,
+            uncertain: super::decode::may_mispunctuate(bytes),
+            ..Text::new(content)
+        }
+    }
+
+    /// Whether its encoding is not known, and matters for where its strings and comments end.
+    pub fn is_uncertain(&self) -> bool {
+        self.uncertain
+    }
+
+    /// The text with its secrets masked, and all else at the same offsets.
+    pub fn masked(&self) -> &Text {
+        let mask = || super::mask_secrets(&self.content).map(|masked| Box::new(Text::new(masked)));
+        self.masked.get_or_init(mask).as_deref().unwrap_or(self)
     }
 
     /// Makes this a stand-in for a file whose names are on the same lines, but in these columns.

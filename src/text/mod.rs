@@ -8,13 +8,13 @@ mod saved;
 mod secrets;
 mod words;
 
-pub use changes::Changes;
-pub use decode::{decode, is_binary, is_utf16};
+pub use changes::{Changes, Hunk, exact_hunks};
+pub use decode::{decode, is_binary, is_utf16, may_misspell};
 pub use filter::{WordFilter, stable_hash, word_keys};
 pub use lines::{Text, Unit};
 pub use saved::Saved;
 pub use secrets::mask_secrets;
-pub use words::{Words, is_among, is_word_char, word_at};
+pub use words::{Words, ends_with_blank_escape, is_among, is_word_char, word_at};
 
 /// Cuts `text` to `limit` characters, marking the cut.
 pub fn shorten(text: &str, limit: usize) -> String {

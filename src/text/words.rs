@@ -47,13 +47,19 @@ impl Words {
     pub fn find<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Span> + 'a {
         // A byte outside ASCII may be a letter or a quotation mark. Calling it a boundary can only add matches.
         let joined = |at: usize| at > 0 && text.get(at - 1..=at).is_some_and(|pair| pair.iter().all(is_word_byte));
+        let starts_word = move |at: usize| !joined(at) || ends_with_blank_escape(&text[..at]);
         let matches = self.automaton.find_overlapping_iter(text);
-        matches.filter(move |found| !joined(found.start()) && !joined(found.end())).map(|found| found.range().into())
+        matches.filter(move |found| starts_word(found.start()) && !joined(found.end())).map(|it| it.range().into())
     }
 
     pub fn occur_in(&self, text: &[u8]) -> bool {
         self.find(text).next().is_some()
     }
+}
+
+/// Code that is kept in a string, as a notebook's is, spells its line ends and tabs with a letter.
+pub fn ends_with_blank_escape(text: &[u8]) -> bool {
+    matches!(text, [.., b'\\', b'n' | b'r' | b't'])
 }
 
 #[expect(clippy::trivially_copy_pass_by_ref, reason = "it is passed to iterators over slices")]

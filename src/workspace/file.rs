@@ -71,10 +71,14 @@ impl Stamp {
     }
 
     /// Whether the file system's clock may not have ticked since the last write.
-    fn is_fresh(self) -> bool {
+    pub(super) fn is_fresh(self) -> bool {
         self.inode
             .changed
             .is_none_or(|changed| changed.elapsed().unwrap_or_else(|ahead| ahead.duration()) < self.tick())
+    }
+
+    pub(super) fn may_be_after(self, time: SystemTime) -> bool {
+        self.inode.changed.is_some_and(|changed| changed + self.tick() > time && changed <= SystemTime::now())
     }
 
     fn tick(self) -> Duration {
@@ -167,6 +171,10 @@ impl File {
 
     pub fn size(&self) -> u64 {
         self.stamp.size
+    }
+
+    pub fn modified(&self) -> Option<SystemTime> {
+        self.stamp.modified
     }
 
     pub fn name(&self) -> &str {

@@ -1,12 +1,15 @@
 //! Repos, their files and projects, and the revisions of the tree.
 
 mod file;
+mod ignored;
+mod listing;
 mod project;
 mod roots;
 mod roster;
 mod scan;
 mod snapshot;
 mod stored;
+mod unsearched;
 mod walk;
 
 use std::collections::BTreeSet;
@@ -18,16 +21,20 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 pub use file::{File, MAX_SOURCE_BYTES, Standing};
+pub use listing::Link;
 pub use project::{Project, PythonEnvironment, is_manifest, is_test_path, relative, shared_depth};
 pub use roots::Roots;
 pub use roster::{Content, Member, Roster};
 pub use scan::Scan;
 pub use snapshot::{Change, Snapshot};
+pub use unsearched::{Omission, Unsearched};
+pub use walk::is_dependency_folder;
 
 use crate::config::{Config, WORKSPACE_FILE};
 use crate::model::{Environment, ErrorKind, Origin, Result, View, Watching};
 use crate::os::{News, Watch};
 use file::Stamp;
+use walk::Walker;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repo {
@@ -54,6 +61,7 @@ impl Repo {
 /// A tree of files that is brought up to date for every question.
 pub struct Workspace {
     root: PathBuf,
+    is_public: bool,
     state: Mutex<State>,
 }
 
@@ -93,7 +101,6 @@ impl Basis {
 #[derive(Default)]
 struct State {
     latest: Option<Arc<Snapshot>>,
-    tracked: walk::TrackedFiles,
     watch: Option<Watch>,
     /// How many folders may be watched.
     watch_limit: usize,
@@ -102,7 +109,12 @@ struct State {
 
 impl Workspace {
     pub fn new(root: PathBuf) -> Workspace {
-        Workspace { root, state: Mutex::default() }
+        Workspace { root, is_public: false, state: Mutex::default() }
+    }
+
+    /// As strangers may see it, without the files that git does not track.
+    pub fn public(root: PathBuf) -> Workspace {
+        Workspace { is_public: true, ..Workspace::new(root) }
     }
 
     /// Whether the latest snapshot is watched, and if not, why.
@@ -133,8 +145,10 @@ impl Workspace {
             state.basis = basis;
             patched
         } else {
-            let mut listing = walk::list(&self.root, config, roster, env, &state.tracked, state.watch.as_ref())?;
-            state.basis = Some(Basis {
+            let (watch, data) = (state.watch.as_ref(), dunce::canonicalize(config.home.data()).ok());
+            let walker = Walker { env, watch, state: data, is_public: self.is_public };
+            let mut listing = listing::list(&walker, &self.root, &config.ignore, roster)?;
+            state.basis = (!listing.is_unsettled).then(|| Basis {
                 made: Instant::now(),
                 checked: Instant::now(),
                 ignore: config.ignore.clone(),
@@ -180,10 +194,17 @@ pub fn find_root(dir: &Path, env: &Environment) -> Result<PathBuf> {
 
 /// The nearest folder with a config or a repo.
 pub fn marked_root(dir: &Path, env: &Environment) -> Option<PathBuf> {
-    // A repo of dotfiles in the home folder does not make everything below it one project.
-    let marked =
-        |dir: &&Path| dir.join(WORKSPACE_FILE).exists() || (dir.join(".git").exists() && !is_too_wide(dir, env));
-    dir.ancestors().find(marked).map(Path::to_owned)
+    dir.ancestors().find(|dir| dir.join(WORKSPACE_FILE).exists() || is_checkout(dir, env)).map(Path::to_owned)
+}
+
+/// The root of the innermost checkout that `path` is in.
+pub fn checkout_around<'a>(path: &'a Path, env: &Environment) -> Option<&'a Path> {
+    path.ancestors().find(|dir| is_checkout(dir, env))
+}
+
+/// A repo of dotfiles in the home folder does not make everything below it one project.
+fn is_checkout(dir: &Path, env: &Environment) -> bool {
+    dir.join(".git").exists() && !is_too_wide(dir, env)
 }
 
 fn is_too_wide(dir: &Path, env: &Environment) -> bool {

@@ -34,33 +34,27 @@ pub struct Member {
 }
 
 impl Member {
-    /// Why it cannot be taken for the checkout at `root`, which has its name.
-    fn clash_with(&self, root: &Path, env: &Environment) -> Option<String> {
+    /// Whether it can be taken for the checkout at `root`, which has its name.
+    fn is_checked_out_at(&self, root: &Path, env: &Environment) -> bool {
         const SAMPLE: usize = 32;
         match &self.content {
-            Content::Checkout(path) => {
-                let is_clone = self.commit.as_ref().is_some_and(|it| Git::new(root, env).commit(it).is_ok());
-                (!is_clone).then(|| {
-                    format!(
-                        "{} has the name of {}; give it another with `symnav repo add --name`",
-                        path.display(),
-                        root.display()
-                    )
-                })
-            }
+            Content::Checkout(_) => self.commit.as_ref().is_some_and(|it| Git::new(root, env).commit(it).is_ok()),
             // Its commit may not have been fetched here, so its files have to tell.
             Content::Stored(shards, _) => {
                 let sample: Vec<_> = shards.iter().flat_map(|it| it.files().keys()).take(SAMPLE).collect();
-                let present = sample.iter().filter(|path| root.join(path).exists()).count();
-                (present * 2 < sample.len()).then(|| {
-                    format!(
-                        "its index is of other files than {} has; import it again with another `--repo`",
-                        root.display()
-                    )
-                })
+                sample.iter().filter(|path| root.join(path).exists()).count() * 2 >= sample.len()
             }
-            Content::Missing(_) => None,
+            Content::Missing(_) => true,
         }
+    }
+
+    /// What it is called where another repo has its name.
+    fn longer_name(&self) -> String {
+        let folder = match &self.content {
+            Content::Checkout(path) => path.parent().and_then(Path::file_name),
+            _ => None,
+        };
+        format!("{}/{}", folder.map_or_else(|| self.origin.to_string(), |it| it.display().to_string()), self.name)
     }
 }
 
@@ -121,18 +115,15 @@ impl Roster {
                     .filter(|_| member.origin == Origin::Index)
             });
             let namesake = seating.live.iter().position(|repo| repo.name == member.name);
-            if let Some(repo) = same.or(namesake).map(|index| &mut seating.live[index]) {
-                if let Some(reason) = same.is_none().then(|| member.clash_with(&repo.root, env)).flatten() {
-                    seating.absent.push(NotSearched { repo: member.name.clone(), reason });
-                    continue;
-                }
+            let same = same.or(namesake.filter(|&index| member.is_checked_out_at(&seating.live[index].root, env)));
+            if let Some(repo) = same.map(|index| &mut seating.live[index]) {
                 repo.aliases.extend((repo.name != member.name).then(|| member.name.clone()));
                 repo.groups.extend(member.groups.iter().cloned());
                 repo.bundles.extend(member.bundles.iter().cloned());
                 continue;
             }
             let repo = |root, view| Repo {
-                name: member.name.clone(),
+                name: if namesake.is_some() { member.longer_name() } else { member.name.clone() },
                 root,
                 is_git: true,
                 origin: member.origin,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{File, MAX_SOURCE_BYTES, Snapshot};
+use crate::model::Language;
 use crate::text::{self, WordFilter, Words};
 
 /// An oversized source file is searched this far for a name. Beyond that it is assumed to hold it.
@@ -44,7 +45,9 @@ impl Snapshot {
     }
 
     pub fn scan_some(&self, files: &[&Arc<File>], words: &Words) -> Scan {
-        let files: Vec<_> = files.iter().filter(|file| file.words().is_none_or(|it| words.may_occur_in(it))).collect();
+        // A filter knows a name outside ASCII only as the file was decoded, which may have been wrongly.
+        let may_hold = |file: &File| !words.are_ascii() || file.words().is_none_or(|it| words.may_occur_in(it));
+        let files: Vec<_> = files.iter().filter(|file| may_hold(file)).collect();
         let search = |buffer: &mut Vec<u8>, file: &Arc<File>| match self.holds(file, words, buffer) {
             Ok(holds) => holds.then(|| Ok(Arc::clone(file))),
             Err(error) => Some(Err((Arc::clone(file), error.to_string()))),
@@ -67,7 +70,7 @@ impl Snapshot {
             if file.size() > MAX_SOURCE_BYTES {
                 sum_up_oversized(file);
             } else if self.read_into(file, &mut buffer).is_ok_and(|is_current| is_current) {
-                file.set_words(words_in(file, &buffer));
+                file.set_words(words_in(file.language, &buffer));
             }
         }
     }
@@ -77,18 +80,25 @@ impl Snapshot {
             return Ok(false);
         }
         let is_current = self.read_into(file, buffer)?;
-        let is_binary = file.language.is_none() && text::is_binary(buffer);
         if is_current {
-            file.note_search(|| words_in(file, buffer));
+            file.note_search(|| words_in(file.language, buffer));
         }
-        let needs_decoding = text::is_utf16(buffer) || !words.are_ascii();
-        Ok(!is_binary
-            && if needs_decoding { words.occur_in(text::decode(buffer).as_bytes()) } else { words.occur_in(buffer) })
+        let holds = bytes_hold(file.language, buffer, words);
+        if !holds && !words.are_ascii() && file.language.is_some() && text::may_misspell(buffer) {
+            return Err(io::Error::other("its encoding is not known, so the name may be spelled in other bytes"));
+        }
+        Ok(holds)
     }
 }
 
-fn words_in(file: &File, bytes: &[u8]) -> WordFilter {
-    WordFilter::of(&if file.language.is_none() && text::is_binary(bytes) { String::new() } else { text::decode(bytes) })
+pub(super) fn bytes_hold(language: Option<Language>, bytes: &[u8], words: &Words) -> bool {
+    let needs_decoding = text::is_utf16(bytes) || !words.are_ascii();
+    !(language.is_none() && text::is_binary(bytes))
+        && if needs_decoding { words.occur_in(text::decode(bytes).as_bytes()) } else { words.occur_in(bytes) }
+}
+
+pub(super) fn words_in(language: Option<Language>, bytes: &[u8]) -> WordFilter {
+    WordFilter::of(&if language.is_none() && text::is_binary(bytes) { String::new() } else { text::decode(bytes) })
 }
 
 fn sum_up_oversized(file: &File) {
@@ -97,11 +107,11 @@ fn sum_up_oversized(file: &File) {
         && let Ok(bytes) = std::fs::read(&file.path)
         && file.is_current()
     {
-        file.set_words(words_in(file, &bytes));
+        file.set_words(words_in(file.language, &bytes));
     }
 }
 
-fn oversized_may_hold(file: &File, words: &Words) -> io::Result<bool> {
+pub(super) fn oversized_may_hold(file: &File, words: &Words) -> io::Result<bool> {
     const CHUNK: u64 = 1 << 20;
     const OVERLAP: usize = 4096;
     let mut reader = std::fs::File::open(&file.path)?;

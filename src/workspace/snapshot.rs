@@ -10,12 +10,15 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::file::{File, MAX_SOURCE_BYTES, Stamp, Standing};
+use super::listing::{Link, Listing, Margins};
 use super::roster::{Content, Roster, Seating};
 use super::stored::StoredRepo;
-use super::walk::Listing;
-use super::{Repo, is_manifest};
+use super::{Repo, Roots, Unsearched, is_manifest};
 use crate::model::NotSearched;
 use crate::text::{self, Text};
+
+/// How many links one path is followed through.
+const MAX_LINKS: usize = 8;
 
 static SERIAL: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
 
@@ -31,6 +34,8 @@ pub struct Snapshot {
     files: Vec<Arc<File>>,
     by_path: FxHashMap<Arc<Path>, Arc<File>>,
     outdated: AtomicBool,
+    /// The snapshot that this one shows some repos of.
+    whole: Option<Arc<Snapshot>>,
 }
 
 /// All that writing to a file cannot change.
@@ -39,10 +44,18 @@ struct Frame {
     seating: Seating,
     stored: Vec<Arc<StoredRepo>>,
     /// Indexes into the live repos followed by the stored ones.
-    by_root: super::Roots<usize>,
-    installed: Vec<(PathBuf, Stamp)>,
-    unlisted: Vec<(PathBuf, String)>,
-    left_out: Vec<(PathBuf, &'static str)>,
+    by_root: Roots<usize>,
+    /// Where each link leads.
+    by_link: Roots<PathBuf>,
+    margins: Margins,
+}
+
+impl Frame {
+    fn new(seating: Seating, stored: Vec<Arc<StoredRepo>>, margins: Margins) -> Arc<Frame> {
+        let roots = seating.live.iter().chain(stored.iter().map(|it| &it.repo)).map(|repo| &repo.root);
+        let by_link = margins.links.iter().map(|link| (&link.path, link.target.clone())).collect();
+        Arc::new(Frame { by_root: roots.zip(0..).collect(), by_link, seating, stored, margins })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,8 +73,8 @@ impl Snapshot {
         roster: &Roster,
         listing: Listing,
     ) -> Arc<Snapshot> {
-        let Listing { files, installed, unlisted, left_out, seating, .. } = listing;
-        let keep = |file: File| match previous.and_then(|previous| previous.file(&file.path)) {
+        let Listing { files, margins, seating, .. } = listing;
+        let keep = |file: File| match previous.and_then(|previous| previous.by_path.get(&file.path)) {
             Some(known) if known.is_same_as(&file) => Arc::clone(known),
             _ => Arc::new(file),
         };
@@ -78,15 +91,32 @@ impl Snapshot {
             && let frame = &previous.frame
             && files.iter().map(Arc::as_ptr).eq(previous.files.iter().map(Arc::as_ptr))
             && stored.iter().map(Arc::as_ptr).eq(frame.stored.iter().map(Arc::as_ptr))
-            && (&installed, &unlisted, &left_out) == (&frame.installed, &frame.unlisted, &frame.left_out)
+            && margins == frame.margins
             && seating == frame.seating
             && !previous.is_outdated()
         {
             return Arc::clone(previous);
         }
-        let roots = seating.live.iter().chain(stored.iter().map(|it| &it.repo)).map(|repo| repo.root.clone());
-        let frame = Frame { by_root: roots.zip(0..).collect(), seating, stored, installed, unlisted, left_out };
-        Snapshot::next(previous, root, Arc::new(frame), files)
+        Snapshot::next(previous, root, Frame::new(seating, stored, margins), files)
+    }
+
+    /// The same revision with only some of its repos, which must include the root.
+    pub fn among(self: &Arc<Snapshot>, is_kept: impl Fn(&Repo) -> bool) -> Arc<Snapshot> {
+        if self.repos().all(&is_kept) {
+            return Arc::clone(self);
+        }
+        let Frame { seating, stored, margins, .. } = &*self.frame;
+        let seating = Seating {
+            live: seating.live.iter().filter(|repo| is_kept(repo)).cloned().collect(),
+            stored: seating.stored.iter().filter(|(repo, _)| is_kept(repo)).cloned().collect(),
+            absent: seating.absent.clone(),
+        };
+        let stored = stored.iter().filter(|it| is_kept(&it.repo)).cloned().collect();
+        let mut margins = margins.clone();
+        margins.retain(|path| is_kept(self.repo_of(path)));
+        let files = self.files.iter().filter(|file| is_kept(self.repo_of(&file.path))).cloned().collect();
+        let part = Snapshot::new(&self.root, self.revision, Frame::new(seating, stored, margins), files);
+        Arc::new(Snapshot { serial: self.serial, whole: Some(Arc::clone(self)), ..part })
     }
 
     /// This snapshot after writes to `paths` and nothing else, unless they could change which files are in it.
@@ -122,21 +152,29 @@ impl Snapshot {
     }
 
     fn next(previous: Option<&Arc<Snapshot>>, root: &Path, frame: Arc<Frame>, files: Vec<Arc<File>>) -> Arc<Snapshot> {
-        let next = Snapshot {
+        let next = Snapshot::new(root, previous.map_or(1, |previous| previous.revision + 1), frame, files);
+        if let Some(previous) = previous.filter(|previous| next.has_other_code_than(previous)) {
+            previous.mark_outdated();
+        }
+        Arc::new(next)
+    }
+
+    fn new(root: &Path, revision: u64, frame: Arc<Frame>, files: Vec<Arc<File>>) -> Snapshot {
+        Snapshot {
             root: root.to_owned(),
-            revision: previous.map_or(1, |previous| previous.revision + 1),
+            revision,
             serial: SERIAL.fetch_add(1, Ordering::Relaxed),
             frame,
             by_path: files.iter().map(|file| (Arc::clone(&file.path), Arc::clone(file))).collect(),
             files,
             outdated: AtomicBool::new(false),
-        };
-        if let Some(previous) = previous
-            && (next.installs_differ(previous) || next.changes_since(previous).any(|(file, _)| is_code(file)))
-        {
-            previous.mark_outdated();
+            whole: None,
         }
-        Arc::new(next)
+    }
+
+    pub fn has_other_code_than(&self, earlier: &Snapshot) -> bool {
+        !std::ptr::eq(self, earlier)
+            && (self.installs_differ(earlier) || self.changes_since(earlier).any(|(file, _)| is_code(file)))
     }
 
     /// Whether the code is known to have moved on, so that an answer from this revision may mix two.
@@ -145,21 +183,22 @@ impl Snapshot {
     }
 
     pub fn changes_since<'a>(&'a self, earlier: &'a Snapshot) -> impl Iterator<Item = (&'a Arc<File>, Change)> {
-        let present = self.files.iter().filter_map(|file| match earlier.file(&file.path) {
+        let present = self.files.iter().filter_map(|file| match earlier.by_path.get(&file.path) {
             Some(known) if Arc::ptr_eq(known, file) => None,
             Some(_) => Some((file, Change::Edited)),
             None => Some((file, Change::Created)),
         });
-        let gone = earlier.files.iter().filter(|file| self.file(&file.path).is_none());
+        let gone = earlier.files.iter().filter(|file| !self.by_path.contains_key(&file.path));
         present.chain(gone.map(|file| (file, Change::Deleted)))
     }
 
     pub fn installs_differ(&self, other: &Snapshot) -> bool {
-        self.frame.installed != other.frame.installed
+        self.frame.margins.installed != other.frame.margins.installed
     }
 
     pub fn mark_outdated(&self) {
         self.outdated.store(true, Ordering::Relaxed);
+        self.whole.as_deref().map(Snapshot::mark_outdated);
     }
 
     /// The repos that have a checkout. The workspace's root comes last.
@@ -187,12 +226,26 @@ impl Snapshot {
 
     /// Folders whose files are unknown, and why.
     pub fn unlisted(&self) -> &[(PathBuf, String)] {
-        &self.frame.unlisted
+        &self.frame.margins.unlisted
+    }
+
+    /// The checkouts that git would not list, with its message.
+    pub fn refused(&self) -> &[(PathBuf, String)] {
+        &self.frame.margins.refused
+    }
+
+    pub fn unsearched(&self) -> &[Unsearched] {
+        &self.frame.margins.unsearched
+    }
+
+    pub fn links(&self) -> &[Link] {
+        &self.frame.margins.links
     }
 
     /// The repos in the tree that are no part of the workspace, by their paths.
     pub fn left_out(&self) -> impl Iterator<Item = (&Path, NotSearched)> {
         self.frame
+            .margins
             .left_out
             .iter()
             .map(|(path, why)| (&**path, NotSearched { repo: self.display(path), reason: (*why).to_owned() }))
@@ -216,8 +269,27 @@ impl Snapshot {
         })
     }
 
+    /// The file at `path`, which has another path of its own if this one goes through a link.
     pub fn file(&self, path: &Path) -> Option<&Arc<File>> {
-        self.by_path.get(path).or_else(|| self.stored_at(path)?.file(path))
+        let linked = || self.by_path.get(self.behind_links(path)?.as_path());
+        self.by_path.get(path).or_else(|| self.stored_at(path)?.file(path)).or_else(linked)
+    }
+
+    /// The paths that lead to `path` through a link.
+    pub fn other_names<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = PathBuf> {
+        self.links()
+            .iter()
+            .filter_map(|link| Some(link.path.iter().chain(path.strip_prefix(&link.target).ok()?).collect()))
+    }
+
+    /// Where `path` leads, if it goes through a link.
+    fn behind_links(&self, path: &Path) -> Option<PathBuf> {
+        let follow = |path: &Path| {
+            let (target, length) = self.frame.by_link.around(path)?;
+            let rest = crate::os::path_from_bytes(&path.as_os_str().as_encoded_bytes()[length..]);
+            Some(target.iter().chain(rest.iter().skip(1)).collect::<PathBuf>())
+        };
+        std::iter::successors(follow(path), |path| follow(path)).take(MAX_LINKS).last()
     }
 
     /// The files of all checkouts if `path` is in one, or else those of its own repo.
@@ -227,7 +299,7 @@ impl Snapshot {
 
     /// The files at any depth below `dir`.
     pub fn files_under(&self, dir: &Path) -> &[Arc<File>] {
-        let (files, prefix) = (self.files_beside(dir), dir.join(""));
+        let (files, prefix) = (self.files_beside(dir), self.behind_links(dir).as_deref().unwrap_or(dir).join(""));
         let prefix = prefix.as_os_str().as_encoded_bytes();
         let rest = &files[files.partition_point(|file| file.path.as_os_str().as_encoded_bytes() < prefix)..];
         &rest[..rest.partition_point(|file| file.path.as_os_str().as_encoded_bytes().starts_with(prefix))]

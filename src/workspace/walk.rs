@@ -1,79 +1,63 @@
-//! Lists a workspace's files: tracked or unignored ones, hidden ones too, and ignored source.
+//! Walks one tree for its files: tracked or unignored ones, hidden ones too, and ignored source.
 //!
-//! Links are never followed. What they point to is either listed under its real name or outside the workspace.
+//! Links are noted and never followed. A tracked file that the walk passes by is noted as [`Unsearched`].
 
-use std::ffi::OsStr;
 use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::SystemTime;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::{File, Stamp, Standing};
+use super::ignored::{GitFiles, Ignores, compile, read_text};
+use super::listing::{Link, Listing};
 use super::project::{PythonEnvironment, is_manifest};
-use super::roster::{Roster, Seating};
-use crate::config::Config;
-use crate::git::{self, Git};
-use crate::model::{Environment, ErrorKind, Language, Origin, Result};
+use super::unsearched::{Omission, Unsearched};
+use crate::git::{self, Git, Tracking};
+use crate::model::{Environment, ErrorKind, Language, Result};
 use crate::os::Watch;
-use crate::text;
+use crate::text::is_among;
 
 const MAX_FILES: usize = 1_000_000;
 /// Ignored folders hold the odd generated module, but also data sets and caches of any size.
 const MAX_IGNORED_ENTRIES: usize = 200_000;
 
+/// What making a virtual environment adds to a folder, which may be one of source too. `lib` is often both.
+const ENVIRONMENT_PARTS: &str = "bin Scripts include Include Lib share etc man pyvenv.cfg CACHEDIR.TAG .gitignore";
+
 const IGNORED_REPO: &str = "the repo around it ignores it; `symnav repo add` takes it in";
+const WORKTREE: &str = "a worktree is a workspace of its own; pass it as `dir`";
 const EMPTY_SUBMODULE: &str = "the submodule is not checked out; run `git submodule update --init`";
 
-#[derive(Default)]
-pub(super) struct Listing {
-    pub files: Vec<File>,
-    checkouts: Vec<PathBuf>,
-    pub seating: Seating,
-    /// Repos in the tree that are no part of the workspace, and why.
-    pub left_out: Vec<(PathBuf, &'static str)>,
-    /// Stamps that change when a dependency is installed or removed.
-    pub installed: Vec<(PathBuf, Stamp)>,
-    /// Folders whose files are unknown, and why.
-    pub unlisted: Vec<(PathBuf, String)>,
-    /// What decides the listing and can change without a watch seeing it.
-    pub unwatched: Vec<(PathBuf, Option<Stamp>)>,
+/// What all the walks of one listing share.
+pub(super) struct Walker<'a> {
+    pub env: &'a Environment,
+    pub watch: Option<&'a Watch>,
+    /// Our own data folder, in case it is inside the workspace.
+    pub state: Option<PathBuf>,
+    /// The files are for strangers, who get only those that are tracked.
+    pub is_public: bool,
 }
 
-/// Each checkout's tracked files and their folders, kept until its index changes.
-#[derive(Default)]
-pub(super) struct TrackedFiles(Mutex<FxHashMap<PathBuf, (Stamp, Tracked)>>);
-
-/// Absent where git could not be asked.
-type Tracked = Option<Arc<FxHashSet<PathBuf>>>;
-
-pub(super) fn list(
-    root: &Path,
-    config: &Config,
-    roster: &Roster,
-    env: &Environment,
-    tracked: &TrackedFiles,
-    watch: Option<&Watch>,
-) -> Result<Listing> {
-    let walk = |root: &Path, ignore: &[String], elsewhere: &[&Path]| {
-        let own_rules = read_text(&root.join(".symnavignore"));
+impl Walker<'_> {
+    /// `elsewhere` has the roots of repos that are listed by walks of their own.
+    pub fn walk(&self, root: &Path, ignore: &[String], elsewhere: &[&Path]) -> Result<Listing> {
+        let own_patterns = read_text(&root.join(".symnavignore"));
         let walk = Walk {
-            env,
-            tracked,
-            watch,
+            walker: self,
+            root,
             elsewhere,
-            state: dunce::canonicalize(config.home.data()).ok(),
-            excluded: rules(root, ignore.iter().map(String::as_str).chain(own_rules.lines())),
+            excluded: compile(root, ignore.iter().map(String::as_str).chain(own_patterns.lines())),
             own_entries: AtomicUsize::new(0),
             ignored_entries: AtomicUsize::new(0),
             listing: Mutex::default(),
         };
         walk.note_unwatched([root.to_owned(), root.join(".symnavignore")]);
-        walk.visit(root, &Folder { rules: Vec::new(), tracked: Some(Arc::default()), ignored: false });
+        walk.visit(root, &Folder { ignores: Ignores::NONE, is_ignored: false, is_installed: false });
         if walk.own_entries.into_inner() > MAX_FILES {
             return Err(ErrorKind::Refused.because(format!(
                 "{} holds more than {MAX_FILES} files; pass a project's folder as `dir`, or list folders under `ignore` in symnav.toml",
@@ -81,44 +65,18 @@ pub(super) fn list(
             )));
         }
         Ok(walk.listing.into_inner())
-    };
-    let mut listing = walk(root, &config.ignore, &[])?;
-    listing.checkouts.sort();
-    let seating = roster.seat(root, &listing.checkouts, env);
-    let roots: Vec<_> = seating.live.iter().map(|repo| repo.root.as_path()).collect();
-    let others = seating.live.par_iter().filter(|repo| repo.origin != Origin::Workspace);
-    others.clone().for_each(|repo| watch.iter().for_each(|watch| watch.admit(&repo.root)));
-    for other in others.map(|repo| walk(&repo.root, &[], &roots)).collect::<Result<Vec<_>>>()? {
-        listing.files.extend(other.files);
-        listing.left_out.extend(other.left_out);
-        listing.installed.extend(other.installed);
-        listing.unlisted.extend(other.unlisted);
-        listing.unwatched.extend(other.unwatched);
     }
-    listing.left_out.retain(|(path, _)| !roots.contains(&path.as_path()));
-    listing.left_out.sort();
-    listing.seating = seating;
-    listing.files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-    listing.files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
-    listing.installed.sort_by(|a, b| a.0.cmp(&b.0));
-    listing.unlisted.sort();
-    let linked = listing
-        .files
-        .iter()
-        .filter(|file| file.stamp.inode.is_linked)
-        .map(|file| (file.path.to_path_buf(), Some(file.stamp)));
-    listing.unwatched.extend(linked.chain(listing.installed.iter().map(|(path, stamp)| (path.clone(), Some(*stamp)))));
-    Ok(listing)
+}
+
+/// Whether a folder holds installed packages.
+pub fn is_dependency_folder(dir: &Path) -> bool {
+    ["node_modules", "site-packages", "dist-packages"].iter().any(|name| dir.ends_with(name))
 }
 
 struct Walk<'a> {
-    env: &'a Environment,
-    tracked: &'a TrackedFiles,
-    watch: Option<&'a Watch>,
-    /// The roots of repos that are listed by walks of their own.
+    walker: &'a Walker<'a>,
+    root: &'a Path,
     elsewhere: &'a [&'a Path],
-    /// Our own data folder, in case it is inside the workspace.
-    state: Option<PathBuf>,
     /// What the user told symnav to leave out, tracked or not.
     excluded: Gitignore,
     own_entries: AtomicUsize,
@@ -129,66 +87,195 @@ struct Walk<'a> {
 /// What a folder inherits from those above it.
 #[derive(Clone)]
 struct Folder {
-    /// Outermost first.
-    rules: Vec<Arc<Gitignore>>,
-    tracked: Tracked,
-    ignored: bool,
+    ignores: Ignores,
+    is_ignored: bool,
+    /// It is part of a Python environment, so only what is tracked in it is the user's.
+    is_installed: bool,
 }
 
 impl Folder {
     fn ignores(&self, path: &Path, is_dir: bool) -> bool {
-        let nearest = || self.rules.iter().rev().map(|rules| rules.matched(path, is_dir)).find(|it| !it.is_none());
-        self.ignored || nearest().is_some_and(|rule| rule.is_ignore())
-    }
-
-    fn tracks(&self, path: &Path) -> bool {
-        self.tracked.as_ref().is_some_and(|tracked| tracked.contains(path))
+        self.is_ignored || self.ignores.ignores(path, is_dir)
     }
 }
 
 impl Walk<'_> {
     fn visit(&self, dir: &Path, above: &Folder) {
-        self.watch.inspect(|watch| watch.add(dir));
+        self.walker.watch.inspect(|watch| watch.add(dir));
         let entries = match std::fs::read_dir(dir).and_then(Iterator::collect::<Result<Vec<DirEntry>, _>>) {
             Ok(entries) => entries,
-            Err(error) if above.ignored || error.kind() == std::io::ErrorKind::NotFound => return,
-            Err(error) => return self.listing.lock().unlisted.push((dir.to_owned(), error.to_string())),
+            Err(error) => return self.note_unreadable(dir, above, &error),
         };
         let names: Vec<_> = entries.iter().map(DirEntry::file_name).collect();
         let has = |name: &str| names.iter().any(|it| it == name);
-        if has("pyvenv.cfg") || has("conda-meta") {
-            return self.note_installed(PythonEnvironment::at(dir).site_packages());
+        let (is_virtual, is_conda) = (has("pyvenv.cfg"), has("conda-meta"));
+        if is_virtual || is_conda {
+            self.note_installed(PythonEnvironment::at(dir).site_packages());
         }
-        let foreign = above.ignored && !above.tracks(dir) && (has(".git") || has("CACHEDIR.TAG"));
-        self.listing.lock().left_out.extend((foreign && has(".git")).then(|| (dir.to_owned(), IGNORED_REPO)));
-        if foreign || !self.admit(dir, above, entries.len()) {
+        let is_worktree = has(".git") && dir != self.root && git::is_linked_worktree(dir);
+        if is_worktree || (above.is_ignored && has(".git")) {
+            let why = if is_worktree { WORKTREE } else { IGNORED_REPO };
+            return self.listing.lock().margins.left_out.push((dir.to_owned(), why));
+        }
+        let is_generated = above.is_ignored && (has("CACHEDIR.TAG") || is_virtual || is_conda);
+        if is_generated || !self.admit(dir, above, entries.len()) {
             return;
         }
 
-        let mut folder = above.clone();
-        if has(".git") {
-            folder = self.checkout(dir);
-        }
+        let checkout = if has(".git") { Some(self.checkout(dir)) } else { self.part_of_checkout(dir) };
+        let is_top = checkout.is_some();
+        let mut folder = checkout
+            .map_or_else(|| above.clone(), |ignores| Folder { ignores, is_ignored: false, is_installed: false });
         if has(".gitmodules") {
             self.note_empty_submodules(dir);
         }
-        if has(".gitignore") && !folder.ignored {
-            folder.rules.push(Arc::new(rules(dir, read_text(&dir.join(".gitignore")).lines())));
+        if has(".gitignore") && !folder.is_ignored {
+            folder.ignores.read(dir, &dir.join(".gitignore"));
         }
         let (mut files, mut folders) = (Vec::new(), Vec::new());
         for (entry, name) in entries.into_iter().zip(&names) {
             let (path, Ok(kind)) = (dir.join(name), entry.file_type()) else { continue };
-            if name == ".git" || self.excluded.matched(&path, kind.is_dir()).is_ignore() {
-                continue;
-            }
-            if kind.is_dir() {
-                folders.extend(self.subfolder(path, name, &folder));
+            let is_installed = folder.is_installed
+                || is_conda
+                || (is_virtual && is_among(ENVIRONMENT_PARTS, &name.to_string_lossy()))
+                || (kind.is_dir() && is_library_of_environment(&path));
+            let is_unwanted = (is_installed && !folder.ignores.tracks(&path))
+                || (self.walker.is_public && !folder.ignores.publishes(&path));
+            if name == "node_modules" {
+                let records = ["", ".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
+                self.note_installed(records.map(|record| path.join(record)));
+            } else if name == ".git" || is_unwanted || self.excluded.matched(&path, kind.is_dir()).is_ignore() {
+            } else if kind.is_dir() {
+                folders.extend(self.subfolder(path, &folder, is_installed));
             } else if kind.is_file() {
-                files.extend(file(path, &entry, &folder));
+                files.extend(self.file(path, &entry, &folder));
+            } else if kind.is_symlink() {
+                self.note_link(path, &folder);
             }
         }
         self.listing.lock().files.append(&mut files);
-        folders.into_par_iter().for_each(|(path, ignored)| self.visit(&path, &Folder { ignored, ..folder.clone() }));
+        folders.into_par_iter().for_each(|(path, folder)| self.visit(&path, &folder));
+        if let (true, Ignores::Git(files)) = (is_top, &folder.ignores) {
+            self.note_unsearched(files);
+        }
+    }
+
+    /// Counts a folder's entries against the limit for its kind.
+    fn admit(&self, dir: &Path, above: &Folder, entries: usize) -> bool {
+        if !above.is_ignored {
+            return self.own_entries.fetch_add(entries, Ordering::Relaxed) <= MAX_FILES;
+        }
+        let before = self.ignored_entries.fetch_add(entries, Ordering::Relaxed);
+        if before <= MAX_IGNORED_ENTRIES && before + entries > MAX_IGNORED_ENTRIES {
+            let why = format!("ignored folders hold more than {MAX_IGNORED_ENTRIES} files");
+            self.listing.lock().margins.unlisted.push((dir.to_owned(), why));
+        }
+        before + entries <= MAX_IGNORED_ENTRIES
+    }
+
+    /// The folder, if it is worth entering.
+    fn subfolder(&self, path: PathBuf, above: &Folder, is_installed: bool) -> Option<(PathBuf, Folder)> {
+        let never = ["__pycache__", ".hg", ".svn", ".jj"].iter().any(|name| path.ends_with(name));
+        let is_elsewhere = self.elsewhere.iter().any(|root| root.as_os_str() == path.as_os_str());
+        if never
+            || is_elsewhere
+            || (is_installed && is_dependency_folder(&path))
+            || self.walker.state.as_ref() == Some(&path)
+        {
+            return None;
+        }
+        let is_ignored = above.ignores(&path, true);
+        let is_tool_cache = is_ignored && path.file_name()?.as_encoded_bytes().starts_with(b".");
+        if is_tool_cache {
+            self.note_unwatched([path.clone()]);
+            if path.join("pyvenv.cfg").exists() {
+                self.note_installed(PythonEnvironment::at(&path).site_packages());
+            }
+            return None;
+        }
+        Some((path, Folder { ignores: above.ignores.clone(), is_ignored, is_installed }))
+    }
+
+    fn file(&self, path: PathBuf, entry: &DirEntry, folder: &Folder) -> Option<File> {
+        let standing = if folder.ignores(&path, false) { Standing::Ignored } else { Standing::Own };
+        let is_code = || Language::from_path(&path).is_some() || is_manifest(&path);
+        if standing == Standing::Ignored && (self.walker.is_public || !is_code()) {
+            return None;
+        }
+        let stamp = Stamp::new(&entry.metadata().ok()?);
+        match (standing, &folder.ignores) {
+            (Standing::Ignored, Ignores::Git(files)) if stamp.may_be_after(files.asked) => {
+                self.listing.lock().is_unsettled = true;
+            }
+            (Standing::Ignored, Ignores::Patterns { is_refused: true, .. }) => {
+                self.listing.lock().margins.unsearched.push(Unsearched::new(path.clone(), Omission::Unverified));
+            }
+            _ => folder.ignores.account_for(&path),
+        }
+        Some(File::new(path.into(), standing, stamp))
+    }
+
+    /// A checkout starts over with what its own git says.
+    fn checkout(&self, root: &Path) -> Ignores {
+        self.listing.lock().checkouts.push(root.to_owned());
+        self.ask_git(root, root)
+    }
+
+    /// A workspace can be one folder of a checkout, unless that ignores all of it.
+    fn part_of_checkout(&self, dir: &Path) -> Option<Ignores> {
+        let top = (dir == self.root).then(|| super::checkout_around(dir, self.walker.env))??;
+        Some(self.ask_git(dir, top)).filter(|ignores| !ignores.ignores(dir, true))
+    }
+
+    fn ask_git(&self, dir: &Path, top: &Path) -> Ignores {
+        let git = Git::new(dir, self.walker.env);
+        if self.walker.watch.is_some() {
+            self.note_unwatched(git.inputs(top));
+        }
+        let asked = SystemTime::now();
+        let why = match git.files() {
+            Ok(files) => return Ignores::Git(Arc::new(GitFiles::new(dir, asked, files))),
+            Err(why) => why,
+        };
+        let own = git::common_directory(top).unwrap_or_default();
+        // A `.git` with no `HEAD` is no repo, and only marks a root.
+        let is_refused = own.join("HEAD").exists();
+        self.listing.lock().margins.refused.extend(is_refused.then(|| (dir.to_owned(), format!("{why:#}"))));
+        let mut ignores = Ignores::Patterns { patterns: Vec::new(), is_refused };
+        ignores.read(top, &own.join("info/exclude"));
+        ignores
+    }
+
+    fn note_unsearched(&self, files: &GitFiles) {
+        let unsearched = |(path, tracking): (&Path, Tracking)| {
+            let is_excluded = self.excluded.matched_path_or_any_parents(path, false).is_ignore();
+            let omission = match std::fs::symlink_metadata(path) {
+                Ok(found) if found.is_file() && is_excluded => Omission::Excluded,
+                Ok(found) if found.is_file() => Omission::Installed,
+                Err(_) if tracking == Tracking::Sparse && !is_excluded => Omission::Sparse,
+                _ => return None,
+            };
+            Some(Unsearched::new(path.to_owned(), omission))
+        };
+        let found: Vec<_> = files.unaccounted().filter_map(unsearched).collect();
+        self.listing.lock().margins.unsearched.extend(found);
+    }
+
+    fn note_unreadable(&self, dir: &Path, above: &Folder, error: &std::io::Error) {
+        // git lists no file of a folder that it cannot read either.
+        let is_ignored = || match &above.ignores {
+            Ignores::Git(files) => above.is_ignored && Git::new(&files.root, self.walker.env).ignores(dir),
+            Ignores::Patterns { .. } => above.is_ignored,
+        };
+        if error.kind() != std::io::ErrorKind::NotFound && !is_ignored() {
+            self.listing.lock().margins.unlisted.push((dir.to_owned(), error.to_string()));
+        }
+    }
+
+    fn note_link(&self, path: PathBuf, folder: &Folder) {
+        let is_ignored = folder.ignores(&path, false);
+        let link = dunce::canonicalize(&path).ok().map(|target| Link { path, target, is_ignored });
+        self.listing.lock().margins.links.extend(link);
     }
 
     fn note_empty_submodules(&self, root: &Path) {
@@ -197,41 +284,7 @@ impl Walk<'_> {
         let is_empty = |path: &PathBuf| std::fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
         let empty = paths.map(|(_, path)| root.join(path.trim().trim_matches('"'))).filter(is_empty);
         let wanted = empty.filter(|path| !self.excluded.matched(path, true).is_ignore());
-        self.listing.lock().left_out.extend(wanted.map(|path| (path, EMPTY_SUBMODULE)));
-    }
-
-    /// Counts a folder's entries against the limit for its kind.
-    fn admit(&self, dir: &Path, above: &Folder, entries: usize) -> bool {
-        if !above.ignored || above.tracks(dir) {
-            return self.own_entries.fetch_add(entries, Ordering::Relaxed) <= MAX_FILES;
-        }
-        let before = self.ignored_entries.fetch_add(entries, Ordering::Relaxed);
-        if before <= MAX_IGNORED_ENTRIES && before + entries > MAX_IGNORED_ENTRIES {
-            let why = format!("ignored folders hold more than {MAX_IGNORED_ENTRIES} files");
-            self.listing.lock().unlisted.push((dir.to_owned(), why));
-        }
-        before + entries <= MAX_IGNORED_ENTRIES
-    }
-
-    /// The folder and whether it is ignored, if it is worth entering.
-    fn subfolder(&self, path: PathBuf, name: &OsStr, folder: &Folder) -> Option<(PathBuf, bool)> {
-        if name == "node_modules" {
-            let records = ["", ".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
-            self.note_installed(records.map(|record| path.join(record)));
-            return None;
-        }
-        let never = ["__pycache__", ".hg", ".svn", ".jj"].iter().any(|it| name == *it);
-        let is_elsewhere = self.elsewhere.iter().any(|root| root.as_os_str() == path.as_os_str());
-        if never || is_elsewhere || self.state.as_ref() == Some(&path) {
-            return None;
-        }
-        let ignored = folder.ignores(&path, true);
-        let tool_cache = ignored && name.as_encoded_bytes().starts_with(b".") && !folder.tracks(&path);
-        self.note_unwatched(tool_cache.then(|| path.join("pyvenv.cfg")));
-        if tool_cache && path.join("pyvenv.cfg").exists() {
-            self.note_installed(PythonEnvironment::at(&path).site_packages());
-        }
-        (!tool_cache).then_some((path, ignored))
+        self.listing.lock().margins.left_out.extend(wanted.map(|path| (path, EMPTY_SUBMODULE)));
     }
 
     fn note_unwatched(&self, paths: impl IntoIterator<Item = PathBuf>) {
@@ -240,66 +293,13 @@ impl Walk<'_> {
 
     fn note_installed(&self, paths: impl IntoIterator<Item = PathBuf>) {
         let stamps = paths.into_iter().filter_map(|path| Some((path.clone(), Stamp::of(&path)?)));
-        self.listing.lock().installed.extend(stamps.collect::<Vec<_>>());
-    }
-
-    /// A checkout starts over with its own rules and index.
-    fn checkout(&self, root: &Path) -> Folder {
-        self.listing.lock().checkouts.push(root.to_owned());
-        let git_dir = git::directory(root).unwrap_or_default();
-        self.note_unwatched([git_dir.join("index"), git_dir.join("info/exclude"), git_dir.join("config")]);
-        let rules = vec![Arc::new(rules(root, read_text(&git_dir.join("info/exclude")).lines()))];
-        let Some(stamp) = Stamp::of(&git_dir.join("index")) else {
-            return Folder { rules, tracked: Some(Arc::default()), ignored: false };
-        };
-        let known = self.tracked.0.lock().get(root).filter(|known| known.0 == stamp).map(|known| known.1.clone());
-        let tracked = known.unwrap_or_else(|| {
-            let tracked = Git::new(root, self.env).tracked_files().map(|files| Arc::new(with_folders(files)));
-            self.tracked.0.lock().insert(root.to_owned(), (stamp, tracked.clone()));
-            tracked
-        });
-        Folder { rules, tracked, ignored: false }
+        self.listing.lock().margins.installed.extend(stamps.collect::<Vec<_>>());
     }
 }
 
-fn file(path: PathBuf, entry: &DirEntry, folder: &Folder) -> Option<File> {
-    let standing = if !folder.ignores(&path, false) || folder.tracks(&path) {
-        Standing::Own
-    } else if Language::from_path(&path).is_none() && !is_manifest(&path) {
-        return None;
-    } else if folder.tracked.is_none() {
-        // It may be tracked, and leaving out a tracked file would lose uses without a word.
-        Standing::Own
-    } else {
-        Standing::Ignored
-    };
-    Some(File::new(path.into(), standing, Stamp::new(&entry.metadata().ok()?)))
-}
-
-fn with_folders(files: Vec<PathBuf>) -> FxHashSet<PathBuf> {
-    let mut all = FxHashSet::default();
-    for file in files {
-        for folder in file.ancestors().skip(1) {
-            if all.contains(folder) {
-                break;
-            }
-            all.insert(folder.to_owned());
-        }
-        all.insert(file);
-    }
-    all
-}
-
-fn read_text(path: &Path) -> String {
-    let plain = std::fs::symlink_metadata(path).is_ok_and(|found| found.is_file());
-    plain.then(|| std::fs::read(path).ok()).flatten().map(|bytes| text::decode(&bytes)).unwrap_or_default()
-}
-
-/// Like git, this passes over a pattern that it cannot read.
-fn rules<'a>(dir: &Path, lines: impl Iterator<Item = &'a str>) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(dir);
-    for line in lines {
-        builder.add_line(None, line).ok();
-    }
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
+/// Whether it is a folder such as `lib/python3.12` of a virtual environment.
+fn is_library_of_environment(dir: &Path) -> bool {
+    let name = dir.file_name().unwrap_or_default().as_encoded_bytes();
+    (name.starts_with(b"python") || name.starts_with(b"pypy") || name == b"site-packages")
+        && dir.ancestors().nth(2).is_some_and(|environment| environment.join("pyvenv.cfg").exists())
 }

@@ -27,6 +27,7 @@ mod mcp;
 mod outline;
 mod released;
 mod renames_found;
+mod safety;
 mod scip_index;
 mod search;
 mod semantic;

@@ -138,7 +138,7 @@ impl ClientConfig {
             let after = Saved::read(before).and_then(|saved| saved.encode(&change.text));
             let after = after.ok_or_else(|| io::Error::other("its encoding lacks a character; save it as UTF-8"))?;
             steps::check_writable(&self.path, &steps::hash(before))?;
-            steps::replace(&self.path, &after)
+            steps::replace(&self.path, &after, &mut || Ok(()))
         };
         write().map_err(|why| ErrorKind::Failure.because(format!("cannot write {}: {why}", self.client.config_path())))
     }

@@ -12,7 +12,7 @@ use crate::engine::query::Query;
 use crate::link::{Meaning, Source};
 use crate::model::{Aside, Language, Location, Role, Span, SymbolKind};
 use crate::syntax::{Expr, Flags, Form, Passage, Plain, Reading, Token, TokenId, Traits, is_name_in_string};
-use crate::text::{Text, Words, is_word_char};
+use crate::text::{Text, Words, ends_with_blank_escape, is_word_char};
 use crate::workspace::File;
 
 pub(super) struct Occurrences {
@@ -51,7 +51,8 @@ pub(super) fn find(query: &Query, subject: &Subject, is_wanted: Wanted) -> Occur
     let finder =
         Finder { query, subject, words: Words::new(reach.names.iter().chain(reach.exported())), reach: &reach, home };
     let sources: Vec<_> = reach.sources.values().filter(|it| is_wanted(it)).cloned().collect();
-    let (candidates, mentions): (Vec<_>, Vec<_>) = sources.par_iter().map(|source| finder.in_source(source)).unzip();
+    let in_time = |(index, source)| query.has_time_for(index).then(|| finder.in_source(source));
+    let (candidates, mentions): (Vec<_>, Vec<_>) = sources.par_iter().enumerate().filter_map(in_time).unzip();
     let unrelated = reach
         .unrelated
         .values()
@@ -81,8 +82,8 @@ impl Finder<'_> {
     fn in_source(&self, source: &Arc<Source>) -> (Vec<Candidate>, Vec<Mention>) {
         let (facts, text, family) = (&source.facts, &*source.text, self.subject.symbol.language().family());
         let tokens = self
-            .worth_a_look(source)
-            .into_iter()
+            .query
+            .in_time(self.worth_a_look(source))
             .filter_map(|id| Some((facts[id].span, self.token_in_scope(source, id)?)));
         let mut found: Vec<_> = tokens.chain(self.loads(source).map(|span| (span, Kind::Loaded))).collect();
 
@@ -90,7 +91,8 @@ impl Finder<'_> {
         let plain = source.language.is_none().then(|| Plain::of(source.path(), text.as_str()));
         let reader = plain.map(|plain| plain.reader(text, family));
         for word in self
-            .whole_words(text)
+            .query
+            .in_time(self.whole_words(text))
             .filter(|word| self.is_in_scope(source, word.start) && facts.token_at(word.start).is_none())
         {
             match reader.as_ref().map_or_else(|| self.read_in_code(source, word), |reader| reader.read(word)) {
@@ -144,6 +146,7 @@ impl Finder<'_> {
                 && (in_dictionary || passage == Passage::TypeString && source.has(Traits::STRUCTURAL))
         };
         match source.facts.passage_at(word.start) {
+            _ if source.text.is_uncertain() => Reading::Candidate,
             Some((_, Passage::Comment)) => Reading::Nothing,
             Some((string, passage)) if string == word && is_key(passage) => Reading::Candidate,
             Some((string, _))
@@ -266,7 +269,9 @@ impl Finder<'_> {
     fn whole_words<'t>(&'t self, text: &'t Text) -> impl Iterator<Item = Span> + 't {
         let text = text.as_str();
         let is_whole = |word: &Span| {
-            !text[..word.range().start].ends_with(is_word_char) && !text[word.range().end..].starts_with(is_word_char)
+            let before = &text[..word.range().start];
+            (!before.ends_with(is_word_char) || ends_with_blank_escape(before.as_bytes()))
+                && !text[word.range().end..].starts_with(is_word_char)
         };
         self.words.find(text.as_bytes()).filter(is_whole)
     }
@@ -277,7 +282,7 @@ impl Finder<'_> {
         let aside = Aside {
             location: self.query.location(&file.path, text, word.start),
             reason: reason.to_owned(),
-            text: text.snippet(word.start),
+            text: self.query.snippet(text, word.start),
         };
         Mention { file: Arc::clone(file), offset: word.start, aside }
     }

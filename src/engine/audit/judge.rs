@@ -49,6 +49,9 @@ impl Judge<'_> {
             _ if listed => return Some(Verdict::Confirmed(Witness::Lsp)),
             Kind::OwnClass(_) => return Some(Verdict::likely("a method constructs its own class")),
             Kind::Loaded => return Some(Verdict::likely("loads the module whose default export it is")),
+            Kind::Word if candidate.source.text.is_uncertain() => {
+                return Some(possible("the file's encoding is not known, so this may be code", RANK_UNTYPED));
+            }
             Kind::Word if candidate.source.facts.passage_at(candidate.span.start).is_some() => {
                 return Some(possible("a string that may be its key", RANK_UNTYPED));
             }
@@ -133,7 +136,7 @@ impl Judge<'_> {
         // Where the server gets as far as a module, a binding or an import's own line, the export tables go on.
         let is_example = candidate.source.facts.passage_at(token.span.start).is_some();
         let is_table_entry = token.role == Role::Export || (token.role == Role::Import && !is_example);
-        let is_served = testimony.witness.is_some() && !candidate.source.language.is_some_and(Language::is_component);
+        let is_served = testimony.witness.is_some() && !candidate.source.language.is_some_and(Language::is_embedded);
         let got_partway = (!landings.is_empty() && !all_decided) || (is_served && is_table_entry);
         // A compiler is overruled only where the rules agree with it and see a twin that another build picks.
         let may_differ = !candidate.source.has(Traits::COMPILED)

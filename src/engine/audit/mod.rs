@@ -163,8 +163,10 @@ pub(super) fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_
 
     let heard: Vec<_> =
         found.candidates.iter().map(|it| listed.remove(&place(&it.source, it.span.start)).is_some()).collect();
-    let early: Vec<_> =
-        found.candidates.iter().zip(&heard).map(|(it, &listed)| judge.without_probe(it, listed)).collect();
+    let early: Vec<_> = query
+        .in_time(found.candidates.iter().zip(&heard))
+        .map(|(it, &listed)| judge.without_probe(it, listed))
+        .collect();
     let open = found.candidates.iter().zip(&early).filter(|(_, verdict)| verdict.is_none());
     let open: Vec<_> = open.map(|(it, _)| Spot { source: Arc::clone(&it.source), offset: it.span.start }).collect();
     query.budget.report(&format!("checking {} of {} candidates one by one", open.len(), found.candidates.len()));
@@ -187,9 +189,9 @@ pub(super) fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_
             verdict.certainty().and_then(|_| query.linker.crossing(&candidate.source, symbol, told.as_ref()));
         Finding { crossing, ..candidate.finding(verdict) }
     };
-    let mut findings: Vec<_> = found.candidates.iter().zip(heard).zip(early).map(decide).collect();
+    let mut findings: Vec<_> = query.in_time(found.candidates.iter().zip(heard).zip(early)).map(decide).collect();
 
-    inherit_verdicts(&found.candidates, &mut findings);
+    inherit_verdicts(&found.candidates[..findings.len()], &mut findings);
 
     let runs_it = |it: &Finding| symbol.kind() != SymbolKind::Constructor || it.role == Role::Call;
     let mut extras: Vec<_> =
@@ -236,6 +238,8 @@ fn spots(query: &Query, hits: &[Hit], name: &str) -> FxHashMap<Place, Spot> {
         let path = hit.path.as_ref()?;
         let file = query.snapshot.file(path).or_else(|| query.snapshot.file(&dunce::canonicalize(path).ok()?))?;
         let source = query.linker.load(Some(file).filter(|file| query.counts(file))?, None).ok()?;
+        // A server counts a notebook's lines through its cells, and we count those of the file.
+        (source.language != Some(Language::Jupyter)).then_some(())?;
         let offset = past_qualifier(&source, hit.offset_in(&source.text)?, name);
         Some((place(&source, offset), Spot { source, offset }))
     };

@@ -31,7 +31,7 @@ pub(in crate::engine) fn site(query: &Query, finding: &Finding) -> Option<Site> 
         dispatch,
         reason,
         within: finding.within().map(|symbol| query.id(&symbol)),
-        text: source.text.snippet(span.start),
+        text: query.quote(source, span.start),
         receiver: finding.receiver.clone().filter(|_| certainty == Certainty::Possible),
         id: None,
         edge: None,
@@ -43,7 +43,7 @@ pub(in crate::engine) fn site(query: &Query, finding: &Finding) -> Option<Site> 
 pub(in crate::engine) fn aside(query: &Query, finding: &Finding) -> Option<Aside> {
     let Finding { source, span, verdict: Verdict::RuledOut(reason), .. } = finding else { return None };
     let location = query.location(source.path(), &source.text, span.start);
-    Some(Aside { location, reason: reason.clone(), text: source.text.snippet(span.start) })
+    Some(Aside { location, reason: reason.clone(), text: query.quote(source, span.start) })
 }
 
 /// Orders by place, but for possible sites. Those come last, grouped by receiver, best guess first.

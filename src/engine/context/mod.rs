@@ -8,7 +8,7 @@ mod stages;
 use super::index::{Node, Web};
 use super::query::Query;
 use crate::model::{Context, ErrorKind, Excerpt, Result, bytes_for, check_budget};
-use crate::text::{Text, mask_secrets, shorten};
+use crate::text::shorten;
 
 const MAX_TASK_BYTES: usize = 64 << 10;
 const MIN_EXCERPTS: usize = 12;
@@ -17,7 +17,7 @@ const TOKENS_PER_EXCERPT: u32 = 200;
 const MAIN_HITS: usize = 3;
 const MAX_NAMED: usize = 3;
 
-pub(super) fn context(query: &Query, task: &str, budget: u32, show_secrets: bool) -> Result<Context> {
+pub(super) fn context(query: &Query, task: &str, budget: u32) -> Result<Context> {
     check_budget(budget)?;
     if task.trim().is_empty() || task.len() > MAX_TASK_BYTES {
         let message =
@@ -27,12 +27,13 @@ pub(super) fn context(query: &Query, task: &str, budget: u32, show_secrets: bool
     // A trace that was copied from a web page has no-break spaces.
     let task = &task.replace('\u{a0}', " ");
     let web = query.index.web(query);
+    query.misses_unsearched(|_| true);
     let (ranked, semantic) = rank::rank(query, &web, task)?;
     let ranked = ranked.into_iter().filter(|(it, _)| query.is_in_scope(&web.home(*it).file.path));
     let wanted = MIN_EXCERPTS.max((budget / TOKENS_PER_EXCERPT) as usize);
     let mut results = Vec::new();
     for (node, reason) in ranked.take(wanted) {
-        let Some(mut excerpt) = excerpt(query, &web, node, reason, show_secrets) else { continue };
+        let Some(mut excerpt) = excerpt(query, &web, node, reason) else { continue };
         excerpt.text.take_if(|it| it.len() > bytes_for(budget));
         if results.len() < MAIN_HITS {
             (excerpt.callers, excerpt.tests) = (users(query, &web, node, false), users(query, &web, node, true));
@@ -47,14 +48,13 @@ pub(super) fn context(query: &Query, task: &str, budget: u32, show_secrets: bool
     Ok(Context { budget, coverage: query.coverage([]), notes: query.notes(), semantic, results })
 }
 
-fn excerpt(query: &Query, web: &Web, node: Node, reason: String, show_secrets: bool) -> Option<Excerpt> {
+fn excerpt(query: &Query, web: &Web, node: Node, reason: String) -> Option<Excerpt> {
     let (card, file) = (web.card(node), &web.home(node).file);
     let text = query.snapshot.read(file).ok()?;
     let span = text.lines(card.lines.start() - 1..*card.lines.end());
-    // A key can begin outside the excerpt.
-    let masked = mask_secrets(text.as_str()).filter(|_| !show_secrets).map(Text::new);
-    let shown = masked.as_ref().unwrap_or(&text).slice(span);
-    let hide = |it: &str| mask_secrets(it).filter(|_| !show_secrets).unwrap_or_else(|| it.to_owned());
+    // The note on masking depends on which excerpts fit the budget, so the rendering gives it.
+    let shown = query.visible(&text).slice(span);
+    let hide = |it: &str| query.masked(it).unwrap_or_else(|| it.to_owned());
     Some(Excerpt {
         repo: query.snapshot.repo_of(&file.path).name.clone(),
         path: query.snapshot.display(&file.path),

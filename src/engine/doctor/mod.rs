@@ -50,7 +50,7 @@ pub(super) fn doctor(query: &Query) -> Checkup {
     let mut findings: Vec<_> = found.into_iter().map(weigh).collect();
 
     let status = status(query);
-    let watch = query.engine.open(&query.snapshot.root, query.config).workspace.watching();
+    let watch = query.engine.open(&query.snapshot.root, query.config, false).workspace.watching();
     let (files, indexed) = status.languages.iter().fold((0, 0), |sum, it| (sum.0 + it.files, sum.1 + it.indexed));
     let index = IndexCheck { files, indexed };
     findings.extend(state::faults(query, &status, &index, &watch));

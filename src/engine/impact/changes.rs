@@ -214,7 +214,7 @@ fn of_file(files: &Files, FileChange { path, content }: &FileChange) -> Result<C
     };
     let empty = Text::new(String::new());
     let parse = |text: Option<&Text>| {
-        syntax::extract(language, text.unwrap_or(&empty), Some(query.budget.deadline())).ok_or("not parsed in time")
+        syntax::extract(language, text.unwrap_or(&empty), Some(&|| query.budget.is_spent())).ok_or("not parsed in time")
     };
     let (old_facts, new_facts) = (parse(old)?, parse(new)?);
     let sides = Sides {

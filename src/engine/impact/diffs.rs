@@ -40,8 +40,18 @@ pub(super) fn from_git(query: &Query, range: Option<&str>) -> Result<Vec<FileCha
             "{dir} is not a git repo; ask from inside one, or name symbols or files, or pass a patch"
         )));
     }
+    let is_working_tree = range.is_none_or(|range| !range.contains(".."));
+    let is_submodule = |repo: &&Repo| {
+        is_working_tree
+            && here.is_git
+            && *repo != here
+            && repo.root.starts_with(&here.root)
+            && repo.root.join(".git").is_file()
+    };
+    // What is committed in a submodule shows as a change of the repo around it.
+    let submodules = query.snapshot.checkouts().iter().filter(is_submodule).map(|repo| (repo, None));
     let mut changes = Vec::new();
-    for repo in repos {
+    for (repo, range) in repos.into_iter().map(|repo| (repo, range)).chain(submodules) {
         let top = repo.root.ancestors().find(|it| git::directory(it).is_some()).unwrap_or(&repo.root);
         let git = Git::new(top, &query.request.env);
         let range = git.range(range)?;
@@ -50,6 +60,10 @@ pub(super) fn from_git(query: &Query, range: Option<&str>) -> Result<Vec<FileCha
             let place = top.join(&path);
             if !place.starts_with(&repo.root) {
                 query.note(format!("files outside {} have changed too, and are left out", repo.root.display()));
+                continue;
+            }
+            let is_gone = old.is_some() && place.symlink_metadata().is_err();
+            if range.head.is_none() && !is_gone && !is_submodule && !may_read(query, &place) {
                 continue;
             }
             if mode_changed {
@@ -72,7 +86,7 @@ pub(super) fn from_git(query: &Query, range: Option<&str>) -> Result<Vec<FileCha
 
 pub(super) fn from_patch(query: &Query, patch: &[u8]) -> Result<Vec<FileChange>> {
     let root = &query.snapshot.repo_of(query.dir).root;
-    let read = |path: &str| on_disk(&root.join(within("", path)?))?.ok();
+    let read = |path: &str| on_disk(&Some(root.join(within("", path)?)).filter(|it| may_read(query, it))?)?.ok();
     let mut changes = Vec::new();
     for (path, sides) in git::patched_files(patch, &read)? {
         let path = within("", &path).ok_or_else(|| {
@@ -82,6 +96,11 @@ pub(super) fn from_patch(query: &Query, patch: &[u8]) -> Result<Vec<FileChange>>
         changes.extend(content.map(|content| FileChange { path: root.join(path), content }));
     }
     Ok(changes)
+}
+
+/// A stranger hears nothing of a file that is not tracked.
+fn may_read(query: &Query, path: &Path) -> bool {
+    query.request.confined_to.is_none() || query.snapshot.file(path).is_some()
 }
 
 /// Nothing, if the sides are the same.

@@ -245,7 +245,8 @@ pub(super) fn read(
     version: Version,
     file: &Arc<File>,
 ) -> Option<Result<Reading, String>> {
-    let attempt = std::panic::AssertUnwindSafe(|| documents::read(snapshot, store, file, version, budget.deadline()));
+    let attempt =
+        std::panic::AssertUnwindSafe(|| documents::read(snapshot, store, file, version, &|| budget.is_spent()));
     let reading = (!budget.is_spent()).then(|| std::panic::catch_unwind(attempt))?;
     Some(reading.unwrap_or_else(|_| Err("reading it hit a bug in symnav".to_owned())))
         .filter(|it| it.is_ok() || !budget.is_spent())

@@ -1,14 +1,13 @@
 //! Reads one file into search documents, and into facts for the store.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use crate::engine::outline;
 use crate::link::{Decl, Source};
 use crate::model::{Span, SymbolKind};
 use crate::search::{self, Card, Document, Filing, Summary, Version};
 use crate::store::{FactStore, Key};
-use crate::syntax::{Description, describe};
+use crate::syntax::{Description, IsLate, describe};
 use crate::text::is_word_char;
 use crate::workspace::{File, Snapshot};
 
@@ -27,9 +26,9 @@ pub(super) fn read(
     store: &FactStore,
     file: &Arc<File>,
     version: Version,
-    deadline: Instant,
+    is_late: IsLate,
 ) -> Result<Reading, String> {
-    let source = Arc::new(Source::read(snapshot, store, file, Some(deadline))?);
+    let source = Arc::new(Source::read(snapshot, store, file, is_late)?);
     let documents =
         if source.language.is_some() { symbols(&source) } else { search::prose_documents(&file.path, &source.text) };
     let facts = source.language.map(|language| {

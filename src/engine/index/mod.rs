@@ -9,6 +9,7 @@ mod lane;
 mod mentions;
 mod web;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -47,7 +48,7 @@ pub(super) struct Index {
     pub embedders: Arc<Embedders>,
     pub logs: Logs,
     /// What happened to it, to be told with the next answer.
-    notices: Mutex<Vec<String>>,
+    notices: Mutex<BTreeSet<String>>,
 }
 
 /// What indexing needs, whether a question asks for it or the background does.
@@ -89,9 +90,9 @@ impl Index {
         }
     }
 
-    pub fn take_notices(&self) -> Vec<String> {
+    pub fn take_notices(&self) -> BTreeSet<String> {
         if self.store.discard_if_damaged() {
-            self.notices.lock().push(REBUILT.to_owned());
+            self.notices.lock().insert(REBUILT.to_owned());
             self.refresh_again();
         }
         std::mem::take(&mut self.notices.lock())
@@ -130,7 +131,7 @@ impl Index {
 
     fn write_or_notice(&self, snapshot: &Arc<Snapshot>, budget: &Budget, limit: u64, waits: bool) {
         if let Err(error) = self.write(snapshot, budget, limit, waits) {
-            self.notices.lock().push(format!("the index could not be saved, so files are read afresh: {error:#}"));
+            self.notices.lock().insert(format!("the index could not be saved, so files are read afresh: {error:#}"));
         }
     }
 
@@ -148,7 +149,7 @@ impl Index {
         };
         let mut written = write_all();
         if self.store.discard_if_damaged() {
-            self.notices.lock().push(REBUILT.to_owned());
+            self.notices.lock().insert(REBUILT.to_owned());
             written = write_all();
         }
         self.enforce_quota(limit);
@@ -158,7 +159,15 @@ impl Index {
     pub fn enforce_quota(&self, limit: u64) {
         if store::enforce_quota(&self.home.caches(), &self.store, limit) {
             let megabytes = limit / 1_000_000;
-            self.notices.lock().push(format!("caches were evicted to stay under {megabytes} MB, so the next question may have to read files again; `cache_limit_mb` raises the cap"));
+            self.notices.lock().insert(format!("caches were evicted to stay under {megabytes} MB, so the next question may have to read files again; `cache_limit_mb` raises the cap"));
+        }
+    }
+
+    /// Lets go of the repos that the workspace no longer knows.
+    pub fn forget_all_but(&self, snapshot: &Snapshot) {
+        let mut catalogs = self.catalogs.lock();
+        if catalogs.len() > snapshot.checkouts().len() {
+            catalogs.retain(|root, _| snapshot.checkouts().iter().any(|repo| repo.root == *root));
         }
     }
 

@@ -20,7 +20,8 @@ pub(in crate::engine) fn apply(query: &Query, id: &str) -> Result<Applied> {
     paths.into_iter().try_for_each(|it| check_ours(query, it))?;
     let contents = plan.writes.iter().map(|it| contents(query, it)).collect::<Result<Vec<_>>>()?;
     check_uses(query, &plan)?;
-    let is_shown = |path: &Path| plan.carried.contains_key(path) || plan.writes.iter().any(|it| it.path == path);
+    let written: BTreeSet<_> = plan.writes.iter().map(|it| it.path.as_path()).collect();
+    let is_shown = |path: &Path| plan.carried.contains_key(path) || written.contains(path);
     if let Some(new) = moved_files(query, &plan.moves).find(|it| !is_shown(&it.path)) {
         return Err(stale(&format!("{} has appeared", query.shown(&new.path))));
     }
@@ -41,24 +42,24 @@ pub(in crate::engine) fn apply(query: &Query, id: &str) -> Result<Applied> {
         files: plan.files,
         steps,
     };
-    Journals::of(&query.config.home).watched_by(&crash_point(query)).apply(&journal, &contents.concat())?;
+    Journals::of(&query.config.home, &query.request.env)
+        .watched_by(&crash_point(query))
+        .apply(&journal, &contents.concat())?;
     Ok(report(query, journal, false))
 }
 
 pub(in crate::engine) fn undo(query: &Query, id: Option<&str>) -> Result<Applied> {
-    // Every workspace has the registered repos, so an apply in one of those counts only if it was planned here.
+    // Many workspaces may have one registered repo, so an apply there counts only if it was planned here.
     let (root, checkouts) = (&query.snapshot.root, query.snapshot.checkouts());
     let is_inside = |repo: &PathBuf| repo.starts_with(root) && checkouts.iter().any(|it| it.root == *repo);
     let is_here = |journal: &Journal| journal.root == *root || journal.repos.iter().any(is_inside);
     let crash_point = crash_point(query);
-    let journals = Journals::of(&query.config.home).watched_by(&crash_point);
-    let (journal, turn) = journals.undo(id, is_here, || query.budget.is_spent())?;
-    turn.recovered.into_iter().for_each(|it| query.note(it));
-    Ok(report(query, journal, true))
+    let journals = Journals::of(&query.config.home, &query.request.env).watched_by(&crash_point);
+    Ok(report(query, journals.undo(id, is_here, || query.budget.is_spent())?, true))
 }
 
 fn report(query: &Query, Journal { plan, title, files, .. }: Journal, undone: bool) -> Applied {
-    Applied { plan, title, undone, files, notes: query.notes() }
+    Applied { plan, title, undone, home: query.snapshot.repo_of(query.dir).name.clone(), files, notes: query.notes() }
 }
 
 /// A file's bytes before and after.

@@ -10,10 +10,11 @@ use crate::engine::query::Query;
 use crate::engine::target;
 use crate::link::Source;
 use crate::model::{
-    Certainty, Choices, Doubts, Error, ErrorKind, Leftover, LeftoverKind, Result, Site, Span, Target, count, some_of,
+    Certainty, Choices, Doubts, Error, ErrorKind, Language, Leftover, LeftoverKind, Result, Site, Span, Target, count,
+    some_of,
 };
 use crate::text::{Saved, Text};
-use crate::workspace::{File, Standing};
+use crate::workspace::{File, Standing, is_dependency_folder};
 
 pub(super) struct Draft<'a> {
     pub query: &'a Query<'a>,
@@ -71,7 +72,14 @@ impl Outcome {
         let saved = Saved::read(&bytes)
             .ok_or_else(|| refuse("it is not valid in its encoding, so other bytes would change"))?;
         for Edit { span, text } in std::mem::take(edits).iter() {
-            let text = text.replace("\r\n", "\n").replace('\n', saved.line_end_at(span.start));
+            let is_spelled_otherwise = |it: &str| it.contains(['"', '\\', '\n']);
+            if source.language == Some(Language::Jupyter)
+                && [text, source.text.slice(*span)].into_iter().any(is_spelled_otherwise)
+            {
+                return Err(refuse("in a notebook, symnav only changes names"));
+            }
+            let line_end = if text.contains('\n') { saved.line_end_at(span.start) } else { "" };
+            let text = text.replace("\r\n", "\n").replace('\n', line_end);
             edits.add(Edit { span: *span, text });
         }
         let text = edits.apply(&saved.text).ok_or_else(|| refuse("an edit lies outside it"))?;
@@ -202,7 +210,7 @@ impl<'a> Draft<'a> {
             location,
             kind,
             reason: reason.to_owned(),
-            text: source.text.snippet(span.start),
+            text: self.query.quote(source, span.start),
         });
     }
 
@@ -226,6 +234,18 @@ impl<'a> Draft<'a> {
 
     /// Sums up what has been left undecided.
     pub fn settle(&mut self) -> Result<()> {
+        let mut written = self.edits.keys().map(|path| &**path).chain(self.moves.iter().map(|(from, _)| &**from));
+        let outside = written.find(|path| !self.choices.across_repos && !path.starts_with(&self.query.snapshot.root));
+        if let Some(path) = outside {
+            return Err(ErrorKind::Refused.because(format!(
+                "that would edit {}, which is outside this workspace; ask in {}, or give a rename or a move `--across-repos`",
+                self.query.shown(path),
+                self.query.snapshot.repo_of(path).root.display()
+            )));
+        }
+        if let Some(left_out) = self.query.left_out_note().filter(|_| !self.words.is_empty()) {
+            self.doubt(&left_out);
+        }
         if let Some(stray) = self.chosen.iter().find(|it| !it.is_used) {
             return Err(ErrorKind::Usage
                 .because(format!("{} is not one of the plan's doubtful sites or leftovers", stray.written)));
@@ -260,7 +280,8 @@ impl<'a> Draft<'a> {
 
     /// Works out each file's new bytes.
     pub fn outcomes(&mut self) -> Result<Vec<Outcome>> {
-        let outcomes = self.edits.values_mut().map(|(source, edits)| Outcome::of(self.query, source, edits));
+        let outcomes =
+            self.query.in_time(self.edits.values_mut()).map(|(source, edits)| Outcome::of(self.query, source, edits));
         let mut outcomes = outcomes.collect::<Result<Vec<_>>>()?;
         outcomes.retain(|it| it.write.before != it.write.after);
         if outcomes.is_empty() && self.moves.is_empty() {
@@ -278,7 +299,11 @@ impl<'a> Draft<'a> {
 
     /// A refusal that names a place.
     pub fn refuse_at(&self, source: &Source, offset: u32, why: &str) -> Error {
-        ErrorKind::Refused.because(format!("{why}, at {}: {}", self.place(source, offset), source.text.snippet(offset)))
+        ErrorKind::Refused.because(format!(
+            "{why}, at {}: {}",
+            self.place(source, offset),
+            self.query.quote(source, offset)
+        ))
     }
 
     fn place(&self, source: &Source, offset: u32) -> String {
@@ -297,8 +322,12 @@ pub(super) fn moved_files<'a>(query: &Query<'a>, moves: &[(PathBuf, PathBuf)]) -
 pub(super) fn check_ours(query: &Query, path: &Path) -> Result<()> {
     let (snapshot, repo) = (query.snapshot, query.snapshot.repo_of(path));
     let is_installed = |dir: &Path| {
-        ["node_modules", "site-packages", "dist-packages", ".git"].iter().any(|it| dir.ends_with(it))
-            || ["pyvenv.cfg", "conda-meta", ".cargo-checksum.json"].iter().any(|it| dir.join(it).exists())
+        let is_environment = || ["pyvenv.cfg", "conda-meta"].iter().any(|it| dir.join(it).exists());
+        is_dependency_folder(dir)
+            || dir.ends_with(".git")
+            || dir.join(".cargo-checksum.json").exists()
+            // An environment can be made in a folder of source, whose files are then listed.
+            || (is_environment() && (snapshot.files_under(dir).is_empty() || (path.is_file() && snapshot.file(path).is_none())))
             || (dir.ends_with("vendor") && ["modules.txt", "autoload.php"].iter().any(|it| dir.join(it).exists()))
     };
     let why = match snapshot.file(path) {

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::draft::Draft;
 use crate::link::{Linker, Meaning, Module, Resolution, Source};
-use crate::model::{Language, Span};
+use crate::model::{Language, Role, Span};
 use crate::syntax::{Expr, Form, TokenId};
 use crate::text::Words;
 use crate::workspace::{Snapshot, relative, shared_depth};
@@ -25,14 +25,14 @@ type Rewrite = (Span, Vec<(Span, String)>);
 impl Rewriter<'_> {
     pub fn rewrite(&self) -> Vec<Rewrite> {
         let mut specifiers = self.source.facts.imports.clone();
-        specifiers.dedup();
         specifiers.extend(self.searched_includes());
         // `import a.b` has `a` for a specifier too.
-        let whole = specifiers.iter().filter(|it| !specifiers.iter().any(|other| other != *it && other.covers(**it)));
-        let mut rewrites: Vec<_> = whole.flat_map(|&specifier| self.of_import(specifier)).collect();
-        let is_mended = |span: Span| {
-            rewrites.iter().any(|(at, edits)| at.covers(span) || edits.iter().any(|(it, _)| it.covers(span)))
-        };
+        let specifiers = Span::outermost(specifiers);
+        let mut rewrites: Vec<_> = specifiers.iter().flat_map(|&specifier| self.of_import(specifier)).collect();
+        let edited = rewrites.iter().flat_map(|(at, edits)| edits.iter().map(|(span, _)| *span).chain([*at]));
+        let mended = Span::outermost(edited.collect());
+        let is_mended =
+            |span: Span| mended.get(mended.partition_point(|it| it.end < span.end)).is_some_and(|it| it.covers(span));
         let attributes: Vec<_> = self.of_attributes().filter(|(span, _)| !is_mended(*span)).collect();
         rewrites.extend(attributes);
         rewrites
@@ -206,8 +206,16 @@ impl Rewriter<'_> {
     fn of_submodules(&self, specifier: Span, package: &Module) -> Vec<Rewrite> {
         let (facts, text) = (&self.source.facts, &self.source.text);
         let imported = |form| matches!(form, Form::Import { module, .. } if module == specifier);
-        let names: Vec<_> = facts
-            .tokens()
+        // The names follow their module, each perhaps with its alias.
+        let later = facts.tokens_in(Span { start: specifier.end, end: text.as_str().len() as u32 });
+        let listed: Vec<_> = later
+            .take_while(|(_, it)| {
+                imported(it.form) || it.role == Role::Import && !matches!(it.form, Form::Import { .. } | Form::Inert)
+            })
+            .collect();
+        let names: Vec<_> = listed
+            .iter()
+            .copied()
             .filter(|(_, it)| imported(it.form) && self.source.family() == Some(Language::Python))
             .collect();
         let rewrite = |&(id, token): &(TokenId, &crate::syntax::Token)| {
@@ -222,8 +230,11 @@ impl Rewriter<'_> {
             if !is_child || (stays && name == self.source.word(id)) {
                 return None;
             }
-            let alias =
-                facts.defs().map(|(_, it)| it).find(|it| it.value == Expr::Token(id)).map_or(token.span, |it| it.name);
+            let alias = listed
+                .iter()
+                .filter_map(|(_, it)| Some(&facts[it.def?]))
+                .find(|it| it.value == Expr::Token(id))
+                .map_or(token.span, |it| it.name);
             let item =
                 if text.slice(alias) == name { name.to_owned() } else { format!("{name} as {}", text.slice(alias)) };
             let whole = Span { start: token.span.start, end: alias.end };

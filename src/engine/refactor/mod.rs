@@ -19,8 +19,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use super::query::Query;
-use crate::edit::{self, Plans, StoredPlan};
-use crate::model::{Choices, Coverage, DiffHunk, EditedFile, GapKind, Plan, Refactoring, Result};
+use crate::edit::{self, Plans, Side, StoredPlan};
+use crate::model::{Choices, Coverage, DiffHunk, EditedFile, GapKind, MASKED, Plan, Refactoring, Result};
 use draft::{Draft, Outcome, moved_files};
 use trial::Trial;
 
@@ -88,8 +88,8 @@ fn blind_spots(draft: &Draft, coverage: &Coverage) -> Vec<String> {
 
 /// The hashes of the files that are moved as they are.
 fn carried(draft: &Draft, outcomes: &[Outcome]) -> Result<BTreeMap<PathBuf, String>> {
-    let unedited =
-        moved_files(draft.query, &draft.moves).filter(|file| outcomes.iter().all(|it| *it.write.path != *file.path));
+    let edited: BTreeSet<_> = outcomes.iter().map(|it| it.write.path.as_path()).collect();
+    let unedited = moved_files(draft.query, &draft.moves).filter(|file| !edited.contains(&*file.path));
     let hashed = |path: &Path| {
         let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", draft.query.shown(path)))?;
         Ok((path.to_owned(), edit::hash(&bytes)))
@@ -101,7 +101,8 @@ fn carried(draft: &Draft, outcomes: &[Outcome]) -> Result<BTreeMap<PathBuf, Stri
 fn show(draft: &Draft, outcomes: &[Outcome]) -> (Vec<EditedFile>, Vec<DiffHunk>) {
     let snapshot = draft.query.snapshot;
     let moved = moved_files(draft.query, &draft.moves).map(|it| &*it.path);
-    let paths: BTreeSet<_> = outcomes.iter().map(|it| it.write.path.as_path()).chain(moved).collect();
+    let outcomes: BTreeMap<_, _> = outcomes.iter().map(|it| (it.write.path.as_path(), it)).collect();
+    let paths: BTreeSet<_> = outcomes.keys().copied().chain(moved).collect();
     let repo = |path| &snapshot.repo_of(path).name;
     let is_across = paths.iter().any(|it| Some(repo(it)) != paths.first().map(|first| repo(first)));
     let shown = |path: &Path| {
@@ -113,9 +114,22 @@ fn show(draft: &Draft, outcomes: &[Outcome]) -> (Vec<EditedFile>, Vec<DiffHunk>)
     };
     let (mut files, mut hunks) = (Vec::new(), Vec::new());
     for path in paths {
-        let (to, outcome) = (draft.destination(path), outcomes.iter().find(|it| it.write.path == path));
+        let (to, outcome) = (draft.destination(path), outcomes.get(path));
         let (old, new) = outcome.map_or(("", ""), |it| (&it.old_for_diff, &it.new_for_diff));
-        hunks.extend(edit::hunks(&shown(path), &shown(&to), old, new));
+        let [old_masked, new_masked] = [old, new].map(|text| draft.query.masked(text));
+        let diff = |old_shown: &str, new_shown: &str| {
+            edit::hunks(
+                Side { path: &shown(path), text: old, shown: old_shown },
+                Side { path: &shown(&to), text: new, shown: new_shown },
+            )
+        };
+        let visible = diff(old_masked.as_deref().unwrap_or(old), new_masked.as_deref().unwrap_or(new));
+        if (old_masked.is_some() || new_masked.is_some()) && visible != diff(old, new) {
+            draft
+                .query
+                .note(format!("{MASKED}; `apply` writes the true bytes, and `git apply` would refuse this diff"));
+        }
+        hunks.extend(visible);
         files.push(EditedFile {
             repo: repo(path).clone(),
             path: snapshot.display(path),

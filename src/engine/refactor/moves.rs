@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 use super::draft::{Draft, check_ours};
 use super::imports::{self, Rewriter};
+use crate::edit::{Edit, Edits};
 use crate::engine::audit::{Finding, Verdict};
 use crate::engine::query::Query;
 use crate::engine::target;
@@ -15,7 +16,7 @@ use crate::link::{Linker, Meaning, Source};
 use crate::model::{Choices, ErrorKind, Language, LeftoverKind, Result, Role, Span, SymbolKind, Witness, some_of};
 use crate::syntax::{self, Passage, Plain, TokenId};
 use crate::text::{Words, is_among, is_word_char};
-use crate::workspace::{File, relative};
+use crate::workspace::{File, Link, relative};
 
 pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices: &'a Choices) -> Result<Draft<'a>> {
     let mut draft = Draft::new(query, choices)?;
@@ -52,11 +53,12 @@ pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices:
         query.load(&files, true).into_iter().map(|it| (Arc::clone(&it.file.path), it)).collect();
     let after = query.linker.supposing(query.snapshot.supposing(&BTreeMap::new(), &|path| draft.destination(path)));
     let may_import = |it: &&Arc<Source>| families.is_empty() || it.family().is_some_and(|it| families.contains(&it));
-    for importer in sources.values().filter(may_import) {
+    for importer in query.in_time(sources.values().filter(may_import)) {
         offer_imports(&mut draft, &after, importer);
     }
-    for reader in sources.values() {
-        offer_paths(&mut draft, reader, &source, &destination);
+    let module = families.contains(&Language::Python).then(|| module_naming(query, &source, &destination)).flatten();
+    for reader in query.in_time(sources.values()) {
+        offer_paths(&mut draft, reader, namings(query, reader.path(), &source, &destination, module.clone()));
     }
     Ok(draft)
 }
@@ -114,6 +116,7 @@ fn move_rust_module<'a>(draft: Draft<'a>, from: &Path, to: &Path) -> Result<Draf
 }
 
 /// One way to name what is moved, outside an import.
+#[derive(Clone)]
 struct Naming {
     old: String,
     new: String,
@@ -132,31 +135,34 @@ impl Naming {
 }
 
 /// Config, scripts and strings name a file by its path, and a Python module by its dotted name.
-fn namings(query: &Query, reader: &Path, from: &Path, to: &Path) -> Vec<Naming> {
+fn namings(query: &Query, reader: &Path, from: &Path, to: &Path, module: Option<Naming>) -> Vec<Naming> {
     let folders = [reader.parent().unwrap_or(from), &query.snapshot.repo_of(from).root];
     let folders = folders.into_iter().filter(|it| from.starts_with(it) && from != *it);
     let paths = folders.map(|it| Naming { old: relative(it, from), new: relative(it, to), separators: &['/'] });
-    let files = query.snapshot.file(from).into_iter().chain(query.snapshot.files_under(from));
-    let is_python = files.into_iter().any(|it| it.language == Some(Language::Python));
-    let dotted = imports::dotted(query.snapshot, from).zip(imports::dotted(query.snapshot, to)).filter(|_| is_python);
-    let mut all: Vec<_> = paths.chain(dotted.map(|(old, new)| Naming { old, new, separators: &['.', ':'] })).collect();
+    let mut all: Vec<_> = paths.chain(module).collect();
     all.sort_by_key(|it| std::cmp::Reverse(it.old.len()));
     all
 }
 
-fn offer_paths(draft: &mut Draft, source: &Arc<Source>, from: &Path, to: &Path) {
-    let (text, mut taken) = (source.text.as_str(), source.facts.imports.clone());
-    for naming in namings(draft.query, source.path(), from, to) {
-        for span in Words::new([&naming.old]).find(text.as_bytes()).filter(|it| naming.is_at(text, *it)) {
+fn module_naming(query: &Query, from: &Path, to: &Path) -> Option<Naming> {
+    let [old, new] = [from, to].map(|path| imports::dotted(query.snapshot, path));
+    Some(Naming { old: old?, new: new?, separators: &['.', ':'] })
+}
+
+fn offer_paths(draft: &mut Draft, source: &Arc<Source>, namings: Vec<Naming>) {
+    let (text, mut taken) = (source.text.as_str(), Edits::default());
+    let mut take = |span| !taken.touches(span) && taken.add(Edit { span, text: String::new() });
+    for &specifier in source.facts.imports.iter().rev() {
+        take(specifier);
+    }
+    for naming in namings {
+        let is_named = |span: &Span| source.text.is_uncertain() || naming.is_at(text, *span);
+        for span in Words::new([&naming.old]).find(text.as_bytes()).filter(is_named) {
             let passage = source.facts.passage_at(span.start).map(|(_, kind)| kind);
-            let is_code = source.language.is_some() && passage.is_none();
-            if is_code
-                || draft.touches(source, span)
-                || taken.iter().any(|it| it.start < span.end && span.start < it.end)
-            {
+            let is_code = source.language.is_some() && passage.is_none() && !source.facts.is_garbled(span.start);
+            if is_code || draft.touches(source, span) || !take(span) {
                 continue;
             }
-            taken.push(span);
             if passage.map_or_else(|| Plain::of(source.path(), "") == Plain::Prose, |it| it == Passage::Comment) {
                 draft.offer_aside(source, span, LeftoverKind::Comment, &naming.new);
             } else {
@@ -171,7 +177,9 @@ fn offer_paths(draft: &mut Draft, source: &Arc<Source>, from: &Path, to: &Path) 
 fn note_unlisted(query: &Query, folder: &Path) {
     let (mut entries, mut unlisted) = (WalkDir::new(folder).sort_by_file_name().into_iter(), Vec::new());
     while let Some(Ok(entry)) = entries.next() {
-        if query.snapshot.file(entry.path()).is_none() && query.snapshot.files_under(entry.path()).is_empty() {
+        let is_listed =
+            query.snapshot.file(entry.path()).is_some() || !query.snapshot.files_under(entry.path()).is_empty();
+        if entry.path_is_symlink() || !is_listed {
             unlisted.push(query.shown(entry.path()));
             if entry.file_type().is_dir() {
                 entries.skip_current_dir();
@@ -180,6 +188,19 @@ fn note_unlisted(query: &Query, folder: &Path) {
     }
     if !unlisted.is_empty() {
         query.note(format!("these move too, though the diff leaves them out: {}", some_of(unlisted)));
+    }
+}
+
+/// A link is not rewritten, so it breaks if it or what it leads to moves without the other.
+fn doubt_links(draft: &mut Draft) {
+    let query = draft.query;
+    let breaks = |link: &&Link| {
+        let leads_to = |from: &Path| Some(spelled(&from.parent()?.join(std::fs::read_link(&link.path).ok()?)));
+        leads_to(&link.path).map(|target| draft.destination(&target)) != leads_to(&draft.destination(&link.path))
+    };
+    let broken = some_of(query.snapshot.links().iter().filter(breaks).map(|link| query.shown(&link.path)));
+    if !broken.is_empty() {
+        draft.doubt(&format!("these links would no longer lead where they do: {broken}"));
     }
 }
 
@@ -205,6 +226,7 @@ pub(super) fn add_move(draft: &mut Draft, from: &Path, to: &Path) -> Result<()> 
         () => {
             note_unlisted(query, from);
             draft.moves.push((from.to_owned(), to.to_owned()));
+            doubt_links(draft);
             return Ok(());
         }
     };

@@ -140,7 +140,7 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
     }
     let half = |source, id| if symbol.def().is(Flags::MEMBER) { Half::Key } else { half_of_use(source, id) };
     let mut unwitnessed = 0;
-    for finding in &findings {
+    for finding in query.in_time(&findings) {
         let token = finding.source.facts.token_at(finding.span.start);
         if keeps_spelling(query, &family, finding, old) {
             draft.certainties.extend(finding.verdict.certainty());

@@ -45,7 +45,8 @@ pub(super) fn delete<'a>(mut draft: Draft<'a>, input: &str) -> Result<Draft<'a>>
         )
     });
     let gaps = query.coverage([]).gaps.into_iter().chain(audit.implicit.as_deref().map(implicit_gap));
-    let objections: Vec<_> = listed.chain(gaps.map(|it| format!("{} ({})", it.message, it.fix))).collect();
+    let objections: Vec<_> =
+        listed.chain(gaps.map(|it| format!("{} ({})", it.message, it.fix))).chain(query.left_out_note()).collect();
     if !objections.is_empty() {
         return Err(ErrorKind::Refused.because(format!(
             "{} cannot be deleted safely: {}",

@@ -14,6 +14,8 @@ pub(super) struct Trial<'a> {
     pub linker: Linker,
     /// Where the text of each file's edits ends up.
     results: BTreeMap<&'a Path, Vec<Span>>,
+    /// Where each edited file was before the moves.
+    origins: BTreeMap<PathBuf, &'a Path>,
 }
 
 /// A name in code before and after.
@@ -35,6 +37,7 @@ impl<'a> Trial<'a> {
             draft,
             linker,
             results: draft.edits.iter().map(|(path, (_, edits))| (&**path, edits.results())).collect(),
+            origins: draft.edits.keys().map(|path| (draft.destination(path), &**path)).collect(),
         }
     }
 
@@ -56,7 +59,7 @@ impl<'a> Trial<'a> {
         let mut pairs = self.pairs();
         // A clash of two definitions explains all else.
         pairs.sort_by_key(|it| (it.old.0.facts[it.old.1].def.is_none(), it.is_edited));
-        for pair @ Pair { old: (source, token), is_edited, .. } in &pairs {
+        for pair @ Pair { old: (source, token), is_edited, .. } in self.draft.query.in_time(&pairs) {
             if let Some(rival) = self.rival_of_import(pair) {
                 return Err(self.draft.refuse_at(&pair.new.0, rival, &format!("`{name}` is taken")));
             }
@@ -74,7 +77,7 @@ impl<'a> Trial<'a> {
 
     /// Text that the asker wrote must be whole, where the file was.
     fn check_new_source(&self) -> Result<()> {
-        for (source, _) in self.draft.edits.values() {
+        for (source, _) in self.draft.query.in_time(self.draft.edits.values()) {
             let (Some(language), Some(new)) = (source.language, self.after(source)) else { continue };
             if let Some(at) = first_fault(language, &new.text).filter(|_| first_fault(language, &source.text).is_none())
             {
@@ -106,10 +109,8 @@ impl<'a> Trial<'a> {
             places(self.draft.query.linker, &before).iter().map(|(path, at)| self.follow(path, *at)).collect();
         let has: BTreeSet<_> = places(&self.linker, &after).iter().map(|(path, at)| self.settled(path, *at)).collect();
         if *is_edited {
-            let is_plain = self.draft.edits[old.0.path()]
-                .1
-                .iter()
-                .any(|it| it.span == old.0.facts[old.1].span && it.text == new.0.word(new.1));
+            let is_plain =
+                self.draft.edits[old.0.path()].1.text_for(old.0.facts[old.1].span) == Some(new.0.word(new.1));
             let gains_import =
                 after.contains(&Meaning::Foreign) && !before.contains(&Meaning::Foreign) && !had.is_empty();
             return gains_import
@@ -189,8 +190,7 @@ impl<'a> Trial<'a> {
     }
 
     fn edit_at(&self, path: &Path, offset: u32) -> Option<Span> {
-        let moved = || self.results.iter().find(|(from, _)| self.draft.destination(from) == path).map(|(_, it)| it);
-        let results = self.results.get(path).or_else(|| (!self.draft.moves.is_empty()).then(moved)?)?;
+        let results = self.results.get(self.origins.get(path).copied().unwrap_or(path))?;
         results.get(results.partition_point(|it| it.end <= offset)).copied().filter(|it| it.contains(offset))
     }
 }

@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::trial::{Pair, Place, Trial};
 use crate::engine::diagnostics::diagnostic;
 use crate::link::{Linker, Source};
-use crate::lsp::{Failure, Hit, Server};
+use crate::lsp::{Document, Failure, Hit, Server};
 use crate::model::{Diagnostic, Doubts, Severity, Verification, Verified, count, some_of};
 
 const AT_ONCE: usize = 16;
@@ -67,8 +67,15 @@ pub(super) fn verify(trial: &Trial) -> Outcome {
             let before = ask(trial, server, own, 0).await?;
             let known = edited.iter().filter(|it| it.sides[0].language.is_some_and(|it| spec.can_open(it)));
             let known = known.filter(|it| server.launch.may_open(it.sides[0].path(), query.snapshot));
-            let _supposed =
-                server.suppose(known.map(|it| it.sides.each_ref().map(|side| query.document(side, side))).collect());
+            // To a server, a file is another file under each name that a link gives it.
+            let documents = |subject: &&Subject| {
+                let sides = subject.sides.each_ref().map(|side| query.document(side, side));
+                let names = query.snapshot.other_names(&sides[0].path);
+                let linked =
+                    names.map(|path| sides.clone().map(|side| Document { path: path.as_path().into(), ..side }));
+                linked.chain([sides.clone()]).collect::<Vec<_>>()
+            };
+            let _supposed = server.suppose(known.flat_map(documents).collect());
             let after = ask(trial, server, own, 1).await?;
             for (subject, reports) in own.iter().zip(before.iter().zip(&after)) {
                 compare(trial, subject, reports, &mut tally.borrow_mut());

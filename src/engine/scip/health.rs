@@ -46,7 +46,7 @@ impl<'a> Inspector<'a> {
         let imports = marks.map(|marks| imports(language, &facts, text, marks)).unwrap_or_default();
 
         let mut state = self.state.lock();
-        if marks.is_some() || (Path::new(path).starts_with(self.root) && !language.is_component()) {
+        if marks.is_some() || (Path::new(path).starts_with(self.root) && !language.is_embedded()) {
             let health = state.by_family.entry(language.family()).or_default();
             health.source_files += 1;
             health.with_document += usize::from(marks.is_some());

@@ -39,7 +39,7 @@ impl Finder<'_> {
         let by_id = latest_first(&|it| text.trim().len() >= SHORTEST_ID && it.id.starts_with(text.trim()));
         let (mode, places) = match wanted {
             Wanted::Words(_) if !by_id.is_empty() => (Mode::Text, by_id),
-            Wanted::Pattern(regex) => (Mode::Regex, latest_first(&|it| regex.is_match(&it.message))),
+            Wanted::Pattern(regex) => (Mode::Regex, latest_first(&|it| self.fits(&regex, &it.message))),
             Wanted::Name => {
                 let name = text.trim().trim_end_matches("()").replace("::", ".");
                 let (file, name) = name.rsplit_once(':').unwrap_or(("", &name));
@@ -139,7 +139,7 @@ impl Finder<'_> {
             all.truncate(MAX_LISTED);
             all
         };
-        let message = self.shown(&record.message);
+        let message = self.query.mask(&record.message);
         let (subject, body) = message.split_once('\n').unwrap_or((&message, ""));
         let (subject, paths) = (shorten(subject.trim(), 200), listed(record.paths.clone()));
         Hit {

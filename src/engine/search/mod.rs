@@ -5,6 +5,7 @@ mod names;
 mod patterns;
 mod words;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
@@ -17,7 +18,7 @@ use crate::model::{
     Tests, count, some_of,
 };
 use crate::search::{self, Card};
-use crate::text::{is_word_char, mask_secrets};
+use crate::text::is_word_char;
 use crate::workspace::{File, is_test_path};
 
 const MAX_QUERY_BYTES: usize = 4096;
@@ -26,12 +27,13 @@ pub(super) const TEST_WEIGHT: f32 = 0.5;
 const MAX_HITS: usize = 100_000;
 const MAX_REGEX_BYTES: usize = 10 << 20;
 
-pub(super) fn search(query: &Query, text: &str, mode: Mode, filters: &Filters, show_secrets: bool) -> Result<Search> {
+pub(super) fn search(query: &Query, text: &str, mode: Mode, filters: &Filters) -> Result<Search> {
     if text.trim().is_empty() || text.len() > MAX_QUERY_BYTES {
         return Err(ErrorKind::Usage.because(format!("a query must have from 1 to {MAX_QUERY_BYTES} bytes")));
     }
-    let finder = Finder { query, filters, show_secrets, path: filters.path.as_deref().map(path_pattern).transpose()? };
+    let finder = Finder { query, filters, path: filters.path.as_deref().map(path_pattern).transpose()? };
     let is_history = filters.kind == Some(SymbolKind::Commit);
+    query.misses_unsearched(|file| !is_history && finder.admits_path(&file.path, file.language));
     let Ranked { mode, semantic, mut results } = match wanted(query, text, mode, is_history)? {
         wanted if is_history => finder.in_history(text, wanted)?,
         Wanted::Pattern(regex) => Ranked::by(Mode::Regex, finder.by_pattern(&regex)),
@@ -111,7 +113,6 @@ fn path_pattern(path: &str) -> Result<glob::Pattern> {
 struct Finder<'a> {
     query: &'a Query<'a>,
     filters: &'a Filters,
-    show_secrets: bool,
     path: Option<glob::Pattern>,
 }
 
@@ -134,16 +135,6 @@ impl Finder<'_> {
         views
     }
 
-    fn shown(&self, text: &str) -> String {
-        self.unless_masked(text.to_owned(), mask_secrets(text).filter(|_| !self.show_secrets))
-    }
-
-    fn unless_masked(&self, text: String, masked: Option<String>) -> String {
-        let Some(masked) = masked.filter(|it| *it != text) else { return text };
-        self.query.note(crate::model::MASKED.to_owned());
-        masked
-    }
-
     fn admits_kind(&self, kind: SymbolKind) -> bool {
         self.filters.kind.is_none_or(|wanted| wanted == kind)
     }
@@ -153,14 +144,18 @@ impl Finder<'_> {
     }
 
     fn admits(&self, file: &File) -> bool {
-        self.admits_language(file.language)
-            && self.path.as_ref().is_none_or(|pattern| pattern.matches(&self.query.snapshot.display(&file.path)))
-            && self.query.is_in_scope(&file.path)
-            && (self.filters.tests == Tests::Include || (self.filters.tests == Tests::Only) == self.is_test(file))
+        self.admits_path(&file.path, file.language)
     }
 
-    fn is_test(&self, file: &File) -> bool {
-        is_test_path(file.path.strip_prefix(&self.query.snapshot.repo_of(&file.path).root).unwrap_or(&file.path))
+    fn admits_path(&self, path: &Path, language: Option<Language>) -> bool {
+        self.admits_language(language)
+            && self.path.as_ref().is_none_or(|pattern| pattern.matches(&self.query.snapshot.display(path)))
+            && self.query.is_in_scope(path)
+            && (self.filters.tests == Tests::Include || (self.filters.tests == Tests::Only) == self.is_test(path))
+    }
+
+    fn is_test(&self, path: &Path) -> bool {
+        is_test_path(path.strip_prefix(&self.query.snapshot.repo_of(path).root).unwrap_or(path))
     }
 
     fn hit(&self, file: &File, card: &Card, likeness: Option<Likeness>) -> Hit {
@@ -169,11 +164,11 @@ impl Finder<'_> {
         Hit {
             id: card.qualified.as_ref().map(|name| format!("{repo}//{path}:{name}")),
             location: Location { repo, path, line: card.line, column: card.column },
-            name: Some(if card.qualified.is_some() { card.name.to_string() } else { self.shown(&card.name) }),
+            name: Some(if card.qualified.is_some() { card.name.to_string() } else { self.query.mask(&card.name) }),
             kind: Some(card.kind),
             likeness,
             within: None,
-            text: self.shown(&card.signature),
+            text: self.query.mask(&card.signature),
             commit: None,
         }
     }

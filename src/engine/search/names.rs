@@ -19,7 +19,7 @@ impl Finder<'_> {
             let (file, cards) = files[index];
             let silhouettes = cards.silhouettes().iter().enumerate();
             let mut near = silhouettes.filter(|(_, it)| wanted.may_match(it) && self.admits_kind(it.kind)).peekable();
-            let is_test = (near.peek().is_some() && self.admits(file)).then(|| self.is_test(file))?;
+            let is_test = (near.peek().is_some() && self.admits(file)).then(|| self.is_test(&file.path))?;
             let wanted = &wanted;
             Some(near.filter_map(move |(ordinal, _)| {
                 let card = cards.card(ordinal);

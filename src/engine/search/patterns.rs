@@ -7,23 +7,27 @@ use regex::Regex;
 
 use super::{Finder, MAX_HITS};
 use crate::model::{Hit, SymbolKind};
-use crate::text::{Text, mask_secrets};
 use crate::workspace::File;
 
 impl Finder<'_> {
+    /// A pattern sees only what the asker may, or a few searches would spell a secret out.
+    pub(super) fn fits(&self, regex: &Regex, text: &str) -> bool {
+        regex.is_match(self.query.masked(text).as_deref().unwrap_or(text))
+    }
+
     pub(super) fn by_pattern(&self, regex: &Regex) -> Vec<Hit> {
         let query = self.query;
         let files: Vec<_> = query.snapshot.own_files().filter(|file| self.admits(file)).collect();
         let matches = |file: &&Arc<File>| {
-            query.budget.is_spent() || query.snapshot.text_satisfies(file, |text| regex.is_match(text)).unwrap_or(true)
+            query.budget.is_spent()
+                || query.snapshot.text_satisfies(file, |text| self.fits(regex, text)).unwrap_or(true)
         };
         let matching: Vec<_> = files.into_par_iter().filter(matches).cloned().collect();
         let mut hits = Vec::new();
         for source in query.load(&matching, true) {
             let mut last_line = 0;
-            // A secret can begin before the part of the file that is shown.
-            let masked = mask_secrets(source.text.as_str()).filter(|_| !self.show_secrets).map(Text::new);
-            for offset in regex.find_iter(source.text.as_str()).map(|found| found.start() as u32) {
+            for found in query.in_time(regex.find_iter(query.visible(&source.text).as_str())) {
+                let offset = source.text.as_str().floor_char_boundary(found.start()) as u32;
                 let line = source.text.position(offset).line;
                 if std::mem::replace(&mut last_line, line) == line || hits.len() > MAX_HITS {
                     continue;
@@ -49,8 +53,7 @@ impl Finder<'_> {
                     .filter(|it| it.kind() != SymbolKind::Import);
                 if self.filters.kind.is_none_or(|kind| symbol.as_ref().is_some_and(|it| it.kind() == kind)) {
                     let (location, text) =
-                        (query.location(source.path(), &source.text, offset), source.text.snippet(offset));
-                    let text = self.unless_masked(text, masked.as_ref().map(|it| it.snippet(offset)));
+                        (query.location(source.path(), &source.text, offset), query.quote(&source, offset));
                     hits.push(Hit {
                         location,
                         id: None,

@@ -44,7 +44,7 @@ impl Finder<'_> {
         let by_words = by_words.filter(|_| nearest.is_some()).unwrap_or_else(|| best(text, MAX_HITS + 1));
         if let Some(nearest) = nearest {
             let of = |unit| filed(unit).map(|(file, _)| file);
-            for near in nearest.iter_mut().filter(|it| of(it.unit).is_some_and(|it| self.is_test(it))) {
+            for near in nearest.iter_mut().filter(|it| of(it.unit).is_some_and(|it| self.is_test(&it.path))) {
                 near.cosine *= TEST_COSINE;
             }
             nearest.sort_by(|a, b| {
@@ -77,7 +77,7 @@ impl Finder<'_> {
         let mut weights = FxHashMap::default();
         let weighed = |((version, ordinal), score): ((Version, usize), f32)| {
             let (file, cards) = &view.files[&version];
-            let weight = || self.admits(file).then(|| if self.is_test(file) { TEST_WEIGHT } else { 1.0 });
+            let weight = || self.admits(file).then(|| if self.is_test(&file.path) { TEST_WEIGHT } else { 1.0 });
             let weight = (*weights.entry(version).or_insert_with(weight))?;
             cards.kind(ordinal).filter(|&kind| self.admits_kind(kind))?;
             Some((score * weight, file, (indexes[&version], ordinal)))

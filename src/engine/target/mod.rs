@@ -32,6 +32,9 @@ pub(super) struct Found {
 pub(super) fn resolve(query: &Query, input: &str) -> Result<Found> {
     let found = find(query, input)?;
     let source = &found.symbol.source;
+    if !query.may_show(source) {
+        return Err(ErrorKind::Refused.because("the target is in a file that this server does not give out"));
+    }
     let home = if source.is_foreign() { query.dir } else { source.path() };
     query.serve_in(home);
     query.aim_at(home);
@@ -109,7 +112,13 @@ fn anywhere(query: &Query, name: &QualifiedName) -> Result<Vec<Decl>> {
     if !matching.is_empty() {
         return Ok(matching);
     }
-    let unread = gaps(query);
+    let unrelated = match query.count_unrelated(|_, _| true) {
+        0 => String::new(),
+        repos => {
+            format!(" (unrelated to it, and not searched unless `--scope` names one: {})", count(repos, "known repo"))
+        }
+    };
+    let unread = gaps(query) + &unrelated;
     let near = near_words(query, name.last());
     Err(not_found(query, &format!("in {}{unread}", query.snapshot.root.display()), name, &sources_with(query, &near)))
 }
@@ -178,7 +187,8 @@ fn grammarless_with(query: &Query, word: &str) -> Vec<Arc<Source>> {
 
 /// The gaps so far, for an error, which has no other place for them.
 fn gaps(query: &Query) -> String {
-    query.coverage([]).gaps.iter().map(|gap| format!(" ({}; {})", gap.message, gap.fix)).collect::<Vec<_>>().concat()
+    let gaps = query.coverage([]).gaps.into_iter().map(|gap| format!("{}; {}", gap.message, gap.fix));
+    gaps.chain(query.left_out_note()).map(|why| format!(" ({why})")).collect::<Vec<_>>().concat()
 }
 
 /// The symbols that `name` fits best: by their whole qualified name, else by its end. Locals come last.
@@ -247,7 +257,7 @@ fn at_place(query: &Query, source: &Arc<Source>, line: u32, column: Option<u32>)
     let token = source
         .facts
         .token_at(offset)
-        .ok_or_else(|| missing(&format!("is not on a name in code: {}", source.text.snippet(offset))))?;
+        .ok_or_else(|| missing(&format!("is not on a name in code: {}", query.quote(source, offset))))?;
     match source.facts[token].def.filter(|&def| !source.facts[def].is(Flags::ALIAS)) {
         Some(def) => Ok(defined(query.linker.canonical(&source.symbol(def)))),
         None if source.is_grammarless() => match query.symbol_of_word(source, token) {

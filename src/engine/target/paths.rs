@@ -15,7 +15,12 @@ pub(in crate::engine) fn path_named(query: &Query, path: &str) -> Result<PathBuf
     let snapshot = query.snapshot;
     let in_repo = |repo: &Repo| Some(repo.root.join(path.strip_prefix(&repo.name)?.strip_prefix("//")?));
     let real = |place: PathBuf| {
-        let real = dunce::canonicalize(&place).ok().filter(|it| query.linker.may_read(it));
+        let is_listed = |real: &Path| {
+            snapshot.file(real).is_some()
+                || (snapshot.holds_path(real) && !snapshot.files_under(real).is_empty())
+                || real == snapshot.root
+        };
+        let real = dunce::canonicalize(&place).ok().filter(|it| query.request.confined_to.is_none() || is_listed(it));
         real.or_else(|| Some(snapshot.file(&place)?.path.to_path_buf()))
     };
     let near = [query.dir, &snapshot.repo_of(query.dir).root, &snapshot.root].map(|dir| dir.join(path));

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::{blocking, describe, pull};
 use crate::config::Config;
 use crate::engine::scip::{self, Import};
-use crate::model::{Cause, Environment, ErrorKind, Result};
+use crate::model::{Cause, Environment, ErrorKind, Result, Served};
 use crate::remote::{Published, Receipt, Remote, Store};
 use crate::scip::{Library, Scratch};
 use crate::store::ShardWriter;
@@ -70,6 +70,10 @@ impl Hub {
     pub fn store(&self) -> &Store {
         let Remote::Store(store) = &self.remote else { unreachable!("a hub is made with a store") };
         store
+    }
+
+    pub fn served(&self) -> Served {
+        Served { root: self.root.clone(), store: self.remote.name().to_owned() }
     }
 
     pub fn scratch(&self) -> Result<Scratch> {

@@ -93,6 +93,12 @@ impl Bundles {
 }
 
 impl Linker {
+    /// The packages whose symbols the repo's indexes name.
+    pub(super) fn packages_in_indexes(&self, repo: &Repo) -> Vec<String> {
+        let shards = self.bundles.of(repo).filter_map(|bundle| self.bundles.shard(bundle));
+        shards.flat_map(|shard| Vec::from_iter(shard.versions().keys().cloned())).collect()
+    }
+
     /// What the newest index that covers the file says about it.
     pub fn overlay(&self, source: &Source) -> Option<Arc<Overlay>> {
         let is_known = |_: &_| self.bundles.is_heard && !self.bundles.by_id.is_empty() && !source.is_foreign();

@@ -108,6 +108,9 @@ fn a_workspace_is_mapped_whole_and_a_repo_by_its_name() {
     project.json(&["repo", "add", "two", "--name", "engine"]);
     assert_eq!(each(&project.json(&["-C", "one", "outline", "engine"])["results"], "id"), ["engine//lib.rs:second"]);
     let ids = |more: &[&str]| each(&project.json(&[&["-C", "one", "outline"], more].concat())["results"], "id").len();
+    assert_eq!((ids(&[]), ids(&["--scope", "all"])), (1, 1));
+    project.write("one/Cargo.toml", "[package]\nname = 'one'\n[dependencies]\ntwo = '1'\n");
+    project.write("two/Cargo.toml", "[package]\nname = 'two'\nversion = '1.0.0'\n[lib]\npath = 'lib.rs'\n");
     assert_eq!((ids(&[]), ids(&["--scope", "all"])), (1, 2));
 }
 

@@ -5,7 +5,6 @@ mod history;
 mod installed;
 mod map;
 mod repeats;
-mod secrets;
 mod tasks;
 
 use serde::Deserialize;

@@ -1,5 +1,6 @@
 //! An apply writes what was shown or nothing, and an undo never overwrites later work.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::thread;
@@ -93,6 +94,35 @@ fn permissions_and_links_are_kept() {
     assert_eq!(tree(root)["latest.py"], "-> app.py");
     assert_eq!(fs::read_to_string(project.beside("twin.py")).unwrap(), "def fresh():\n    return 'hello'\n");
     assert_eq!(fs::metadata(project.home().join("journals")).unwrap().mode() & 0o077, 0, "journals hold source");
+}
+
+/// An ACL as the kernel stores it: the owner and one more user may read and write, and the group may not.
+fn acl() -> Vec<u8> {
+    let entries = [(1_u16, 6_u16, u32::MAX), (2, 6, 1234), (4, 0, u32::MAX), (16, 6, u32::MAX), (32, 0, u32::MAX)];
+    let entries =
+        entries.map(|(tag, rights, id)| [&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat());
+    [&2_u32.to_le_bytes()[..], &entries.concat()].concat()
+}
+
+#[test]
+fn an_apply_and_an_undo_neither_drop_nor_add_an_acl_or_an_attribute() {
+    let (sample, plan) = planned();
+    let root = sample.project.root();
+    xattr::set(root.join("app.py"), "system.posix_acl_access", &acl()).unwrap();
+    xattr::set(root.join("app.py"), "user.note", b"kept").unwrap();
+    xattr::set(root, "system.posix_acl_default", &acl()).unwrap();
+    let access = || {
+        ["app.py", "lib.py"].map(|name| root.join(name)).map(|path| {
+            let attribute = |name| (xattr::get(&path, &name).unwrap(), name);
+            let attributes: BTreeSet<_> = xattr::list(&path).unwrap().map(attribute).collect();
+            (fs::metadata(&path).unwrap().mode(), attributes)
+        })
+    };
+    let before = access();
+    plan.apply(&sample.project);
+    assert_eq!(access(), before);
+    sample.project.json(&["undo"]);
+    assert_eq!(access(), before);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Killed at any step, an apply or an undo is rolled back by the next command.
+//! Killed at any step, an apply or an undo is rolled back by the next question, unless the user has moved on.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -87,12 +87,52 @@ fn a_command_that_fails_still_tells_of_the_rollback() {
 }
 
 #[test]
-fn work_that_was_done_after_the_kill_is_not_rolled_back() {
+fn nothing_is_rolled_back_once_the_user_has_moved_on() {
+    type Work = fn(&Project);
+    let cases: [(Work, &str); 6] = [
+        (|project| project.write("app.py", "mine = 1\n"), "app.py has changed"),
+        (|project| project.write("lib.py", "def fresh():\n    return 'hello'\n"), "lib.py has changed"),
+        (|project| project.write("new.py", "from lib import fresh\n"), "new.py has changed"),
+        (|project| drop(project.git(&["add", "app.py"])), "staged"),
+        (Project::commit, "committed"),
+        (|project| drop(project.git(&["switch", "--create", "other"])), "checked out"),
+    ];
+    for (work, found) in cases {
+        let (sample, _) = half_renamed();
+        // The kernel's clock for files moves in steps, and a write must fall in a later one.
+        let probe = sample.project.beside("probe");
+        let now = || fs::write(&probe, "now").and_then(|()| fs::metadata(&probe)?.modified()).unwrap();
+        let killed = now();
+        while now() == killed {}
+        work(&sample.project);
+        let left = tree(sample.project.root());
+        let notes = sample.project.json(&["status"])["notes"].to_string();
+        for words in [found, "had written 1 of 2 files (app.py)", "stranded"] {
+            assert!(notes.contains(words), "no `{words}` in {notes}");
+        }
+        assert!(!sample.project.json(&["status"])["notes"].to_string().contains("interrupted"), "it is told once");
+        assert_eq!(tree(sample.project.root()), left);
+    }
+}
+
+#[test]
+fn looking_at_the_files_with_git_is_not_moving_on() {
     let (sample, _) = half_renamed();
-    sample.project.write("app.py", "mine = 1\n");
-    let notes = sample.project.json(&["search", "mine"])["notes"].to_string();
-    assert!(notes.contains("app.py has changed") && notes.contains("stranded"), "{notes}");
-    assert_eq!(tree(sample.project.root())["app.py"], r"mine = 1\n");
+    sample.project.git(&["status"]);
+    sample.project.json(&["status"]);
+    sample.assert_is(&sample.before);
+}
+
+#[test]
+fn only_a_question_in_its_own_workspace_rolls_an_apply_back() {
+    let (sample, _) = half_renamed();
+    let (project, left) = (&sample.project, tree(sample.project.root()));
+    project.write("../elsewhere/symnav.toml", "");
+    assert_eq!(project.json(&["-C", "../elsewhere", "status"])["notes"].to_string(), "[]");
+    assert!(project.json(&["-C", "..", "status"])["notes"].to_string().contains("may be half written"));
+    assert_eq!(tree(project.root()), left);
+    project.json(&["status"]);
+    sample.assert_is(&sample.before);
 }
 
 #[test]

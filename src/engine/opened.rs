@@ -1,0 +1,134 @@
+//! What is kept of one workspace from one question to the next, and the look at it that each question takes.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::index::Index;
+use super::related::Relations;
+use super::worktrees::BusyWorktrees;
+use super::{Budget, repos};
+use crate::config::Config;
+use crate::git;
+use crate::link::{Bundles, Linker, SourceCache, Tables};
+use crate::model::{NotSearched, Request, Result};
+use crate::scip::{Catalog, Library};
+use crate::workspace::{Snapshot, Workspace};
+
+/// An older lock was most likely left by a git that died.
+const LONGEST_CHECKOUT: Duration = Duration::from_secs(30);
+const LOCK_POLL: Duration = Duration::from_millis(5);
+
+pub(super) struct Opened {
+    pub workspace: Workspace,
+    pub index: Arc<Index>,
+    pub library: Arc<Library>,
+    pub sources: Arc<SourceCache>,
+    pub used: Mutex<Instant>,
+    pub worktrees: BusyWorktrees,
+    tables: Mutex<(Weak<Snapshot>, Arc<Tables>)>,
+    part: Mutex<Option<Part>>,
+}
+
+/// The repos that took part in the latest question, where not all that are known have to.
+struct Part {
+    relations: Arc<Relations>,
+    roots: BTreeSet<PathBuf>,
+    snapshot: Arc<Snapshot>,
+}
+
+/// What a look depends on.
+#[derive(Clone, Copy)]
+pub(super) struct Asker<'a> {
+    pub config: &'a Config,
+    pub request: &'a Request,
+    /// Why the team's indexes are missing, if they are.
+    pub unpulled: Option<&'a NotSearched>,
+    /// The repos of the plan that is being applied.
+    pub written: &'a [PathBuf],
+}
+
+/// The workspace at one moment, with the repos that take part in a question.
+pub(super) struct Look {
+    pub snapshot: Arc<Snapshot>,
+    pub catalog: Arc<Catalog>,
+    pub relations: Option<Arc<Relations>>,
+}
+
+impl Opened {
+    pub fn new(workspace: Workspace, index: Index, library: Arc<Library>, sources: Arc<SourceCache>) -> Opened {
+        Opened {
+            workspace,
+            index: Arc::new(index),
+            library,
+            sources,
+            used: Mutex::new(Instant::now()),
+            worktrees: BusyWorktrees::default(),
+            tables: Mutex::default(),
+            part: Mutex::default(),
+        }
+    }
+
+    pub fn look(&self, Asker { config, request, unpulled, written }: Asker) -> Result<Look> {
+        let (roster, catalog) = repos::roster(config, &self.library, unpulled, request.confined_to.as_ref());
+        let whole = self.workspace.snapshot(config, &roster, &request.env)?;
+        self.index.forget_all_but(&whole);
+        if !Relations::matter_in(&whole) {
+            *self.part.lock() = None;
+            return Ok(Look { snapshot: whole, catalog, relations: None });
+        }
+        let is_current = |part: &&Part| Arc::ptr_eq(&part.relations.linker.snapshot, &whole);
+        let known = self.part.lock().as_ref().filter(is_current).map(|part| Arc::clone(&part.relations));
+        let relations = known.unwrap_or_else(|| {
+            let linker = self.linker_with(&whole, Arc::new(Tables::new(request.env.clone())), &catalog, request);
+            Arc::new(Relations::new(linker, request.confined_to.is_some()))
+        });
+        let roots = relations.taking_part(config, request, written);
+        let mut part = self.part.lock();
+        let known = part.as_ref().filter(is_current).filter(|part| part.roots == roots).map(|part| &part.snapshot);
+        let snapshot = known.cloned().unwrap_or_else(|| whole.among(|repo| roots.contains(&repo.root)));
+        *part = Some(Part { relations: Arc::clone(&relations), roots, snapshot: Arc::clone(&snapshot) });
+        Ok(Look { snapshot, catalog, relations: Some(relations) })
+    }
+
+    /// Waits while git rewrites a working tree, which may stand still halfway for as long as a whole answer takes.
+    /// If git is not done in time, the snapshot is outdated and comes with git's lock.
+    pub fn look_between_checkouts(&self, asker: Asker, budget: &Budget) -> Result<(Look, Option<PathBuf>)> {
+        loop {
+            let look = self.look(asker)?;
+            let in_progress = || look.snapshot.checkouts().iter().find_map(|it| git::checkout_in_progress(&it.root));
+            let may_end = |(_, age): (PathBuf, Duration)| age < LONGEST_CHECKOUT && !budget.is_half_spent();
+            let Some((lock, age)) = in_progress() else { return Ok((look, None)) };
+            look.snapshot.mark_outdated();
+            if !may_end((lock.clone(), age)) {
+                return Ok((look, Some(lock)));
+            }
+            while in_progress().is_some_and(may_end) {
+                std::thread::sleep(LOCK_POLL);
+            }
+        }
+    }
+
+    pub fn linker(&self, Look { snapshot, catalog, .. }: &Look, request: &Request) -> Linker {
+        let (revision, tables) = &mut *self.tables.lock();
+        if revision.as_ptr() != Arc::as_ptr(snapshot) || !tables.is_for(&request.env) {
+            (*revision, *tables) = (Arc::downgrade(snapshot), Arc::new(Tables::new(request.env.clone())));
+        }
+        self.linker_with(snapshot, Arc::clone(tables), catalog, request)
+    }
+
+    fn linker_with(
+        &self,
+        snapshot: &Arc<Snapshot>,
+        tables: Arc<Tables>,
+        catalog: &Catalog,
+        request: &Request,
+    ) -> Linker {
+        let bundles = Bundles::new(Arc::clone(&self.library), catalog, request.sources.scip);
+        Linker::new(Arc::clone(snapshot), tables, bundles, Arc::clone(&self.sources), Arc::clone(&self.index.store))
+            .confined(request.confined_to.is_some())
+    }
+}

@@ -1,0 +1,147 @@
+//! Lists all the checkouts of a workspace, and what lies behind their links.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use super::Repo;
+use super::file::{File, Stamp};
+use super::roster::{Roster, Seating};
+use super::unsearched::{Omission, Unsearched};
+use super::walk::{Walker, is_dependency_folder};
+use crate::model::{Origin, Result};
+
+/// A link can lead to a folder of any size.
+const MAX_ENTRIES_BEHIND_A_LINK: usize = 20_000;
+
+#[derive(Default)]
+pub(super) struct Listing {
+    pub files: Vec<File>,
+    pub checkouts: Vec<PathBuf>,
+    pub seating: Seating,
+    pub margins: Margins,
+    /// What decides the listing and can change without a watch seeing it.
+    pub unwatched: Vec<(PathBuf, Option<Stamp>)>,
+    /// A file may have appeared between git's listing and ours.
+    pub is_unsettled: bool,
+}
+
+/// What a listing finds besides the files. Each list is sorted by its paths.
+#[derive(Debug, Default, Clone, PartialEq)]
+pub(super) struct Margins {
+    /// Repos in the tree that are no part of the workspace, and why.
+    pub left_out: Vec<(PathBuf, &'static str)>,
+    /// Stamps that change when a dependency is installed or removed.
+    pub installed: Vec<(PathBuf, Stamp)>,
+    /// Folders whose files are unknown, and why.
+    pub unlisted: Vec<(PathBuf, String)>,
+    /// Checkouts that git would not list, with its message.
+    pub refused: Vec<(PathBuf, String)>,
+    pub links: Vec<Link>,
+    pub unsearched: Vec<Unsearched>,
+}
+
+/// A symbolic link that leads somewhere.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Link {
+    pub path: PathBuf,
+    /// With all links resolved.
+    pub target: PathBuf,
+    pub is_ignored: bool,
+}
+
+impl Margins {
+    pub fn retain(&mut self, is_kept: impl Fn(&Path) -> bool) {
+        self.left_out.retain(|(path, _)| is_kept(path));
+        self.installed.retain(|(path, _)| is_kept(path));
+        self.unlisted.retain(|(path, _)| is_kept(path));
+        self.refused.retain(|(path, _)| is_kept(path));
+        self.links.retain(|link| is_kept(&link.path));
+        self.unsearched.retain(|file| is_kept(&file.path));
+    }
+
+    fn append(&mut self, Margins { left_out, installed, unlisted, refused, links, unsearched }: Margins) {
+        self.left_out.extend(left_out);
+        self.installed.extend(installed);
+        self.unlisted.extend(unlisted);
+        self.refused.extend(refused);
+        self.links.extend(links);
+        self.unsearched.extend(unsearched);
+    }
+
+    fn sort(&mut self) {
+        self.left_out.sort();
+        self.installed.sort_by(|a, b| a.0.cmp(&b.0));
+        self.unlisted.sort();
+        self.refused.sort();
+        self.links.sort();
+        self.unsearched.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    }
+}
+
+/// `ignore` has the config's patterns, which apply under `root` only.
+pub(super) fn list(walker: &Walker, root: &Path, ignore: &[String], roster: &Roster) -> Result<Listing> {
+    let mut listing = walker.walk(root, ignore, &[])?;
+    listing.checkouts.sort();
+    let seating = roster.seat(root, &listing.checkouts, walker.env);
+    let roots: Vec<_> = seating.live.iter().map(|repo| repo.root.as_path()).collect();
+    let others = seating.live.par_iter().filter(|repo| repo.origin != Origin::Workspace);
+    let walk = |repo: &Repo| {
+        walker.watch.inspect(|watch| watch.admit(&repo.root));
+        walker.walk(&repo.root, &[], &roots)
+    };
+    for other in others.map(walk).collect::<Result<Vec<_>>>()? {
+        listing.files.extend(other.files);
+        listing.margins.append(other.margins);
+        listing.unwatched.extend(other.unwatched);
+        listing.is_unsettled |= other.is_unsettled;
+    }
+    listing.margins.left_out.retain(|(path, _)| !roots.contains(&path.as_path()));
+    let leads_out = |link: &Link| !link.is_ignored && !roots.iter().any(|root| link.target.starts_with(root));
+    for link in listing.margins.links.clone().into_iter().filter(leads_out) {
+        if walker.is_public {
+            listing.margins.unlisted.push((link.path, "it is a link that leaves the repo".to_owned()));
+        } else {
+            listing.look_behind(&link, &roots);
+        }
+    }
+    listing.seating = seating;
+    listing.margins.sort();
+    listing.files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    listing.files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
+    let hard_links = listing.files.iter().filter(|file| file.stamp.inode.is_linked);
+    listing.unwatched.extend(hard_links.map(|file| (file.path.to_path_buf(), Some(file.stamp))));
+    listing.unwatched.extend(listing.margins.installed.iter().map(|(path, stamp)| (path.clone(), Some(*stamp))));
+    Ok(listing)
+}
+
+impl Listing {
+    /// Lists the files behind a link that leaves the workspace, whose repos are at `roots`.
+    fn look_behind(&mut self, link: &Link, roots: &[&Path]) {
+        let is_elsewhere = |path: &Path| {
+            is_dependency_folder(path)
+                || path.ends_with(".git")
+                || path.join("pyvenv.cfg").exists()
+                || roots.contains(&path)
+        };
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            !entry.file_type().is_dir() || !dunce::canonicalize(entry.path()).is_ok_and(|real| is_elsewhere(&real))
+        };
+        if link.target.ancestors().any(is_dependency_folder) {
+            return;
+        }
+        let mut entries = WalkDir::new(&link.path).follow_links(true).into_iter().filter_entry(is_wanted);
+        for entry in entries.by_ref().take(MAX_ENTRIES_BEHIND_A_LINK).flatten() {
+            if entry.file_type().is_dir() {
+                self.unwatched.push((entry.path().to_owned(), Stamp::of(entry.path())));
+            } else if entry.file_type().is_file() {
+                self.margins.unsearched.push(Unsearched::new(entry.into_path(), Omission::Linked));
+            }
+        }
+        if entries.next().is_some() {
+            let why = format!("it is a link to more than {MAX_ENTRIES_BEHIND_A_LINK} files outside the workspace");
+            self.margins.unlisted.push((link.path.clone(), why));
+        }
+    }
+}

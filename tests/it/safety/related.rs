@@ -1,0 +1,164 @@
+//! A repo from the registry or the catalog takes part only where it is related or named.
+
+use super::{apply, assert_holds, blockers, read, text};
+use crate::cross_repo::repos::NO_SERVER;
+use crate::cross_repo::shop;
+use crate::harness::Project;
+
+type Files<'a> = &'a [(&'a str, &'a str)];
+
+/// The project, with these repos beside it and in the registry.
+fn among(own: Files, others: &[(&str, Files)]) -> Project {
+    let project = Project::new(own);
+    for (folder, files) in others {
+        let repo = format!("../{folder}");
+        project.git(&["init", &repo]);
+        files.iter().for_each(|(path, text)| project.write(format!("{repo}/{path}"), text));
+        project.commit_in(&repo);
+        project.json(&["repo", "add", &repo, "--group", "everything"]);
+    }
+    project
+}
+
+/// The names of the repos that take part, sorted.
+fn taking_part(project: &Project, options: &[&str]) -> Vec<String> {
+    let status = project.json(&[&["status"], options].concat());
+    let mut names: Vec<_> =
+        status["repos"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap().to_owned()).collect();
+    names.sort();
+    names
+}
+
+const WIDGET: Files = &[("package.json", r#"{"name": "widgets"}"#), ("index.ts", "export class W { render() {} }\n")];
+const CLIENT: Files = &[
+    ("package.json", r#"{"name": "merger"}"#),
+    ("index.ts", "export function mergerPrice(x: any) { return x.render('CONFIDENTIAL'); }\n"),
+];
+
+#[test]
+fn an_unrelated_repo_is_in_no_answer() {
+    let project = among(WIDGET, &[("client", CLIENT)]);
+    for args in [
+        &["references", "W.render"][..],
+        &["references", "W.render", "--scope", "all"],
+        &["search", "/CONFIDENT/"],
+        &["search", "mergerPrice"],
+        &["context", "merger price"],
+        &["impact", "W.render"],
+        &["status"],
+    ] {
+        let answer = text(&project, args);
+        assert!(!answer.contains("client") && !answer.contains("CONFIDENTIAL"), "{args:?}: {answer}");
+    }
+    assert_holds(&project.expect_error("not_found", &["rename", "mergerPrice", "other"]).message, "1 known repo");
+}
+
+#[test]
+fn a_repo_takes_part_when_it_is_named_and_its_hits_carry_its_name() {
+    let project = among(WIDGET, &[("client", CLIENT)]);
+    for args in [
+        &["search", "mergerPrice", "--scope", "client"][..],
+        &["search", "/CONFIDENT/", "--scope", "everything"],
+        &["context", "merger price", "--scope", "client"],
+        &["references", "W.render", "--scope", "client"],
+        &["outline", "client//index.ts"],
+        &["outline", "client"],
+        &["definition", "merger#mergerPrice"],
+        &["definition", "../client/index.ts:mergerPrice"],
+    ] {
+        let answer = text(&project, args);
+        assert_holds(&answer, "client//index.ts");
+        assert!(!answer.lines().any(|line| line.starts_with("index.ts")), "{args:?}: {answer}");
+    }
+    project.write("symnav.toml", "[groups]\nours = ['client']\n");
+    assert_eq!(taking_part(&project, &[]), ["client", "demo"]);
+}
+
+#[test]
+fn a_repo_that_declares_or_imports_ours_takes_part_and_so_does_one_that_we_use() {
+    let cases: [(Files, Files); 9] = [
+        (WIDGET, &[("package.json", r#"{"name": "app", "devDependencies": {"widgets": "1"}}"#)]),
+        (WIDGET, &[("package.json", r#"{"name": "app", "dependencies": {"ui": "npm:widgets@1"}}"#)]),
+        (WIDGET, &[("main.js", "const { W } = require('widgets');\n")]),
+        (&[("kit/__init__.py", "")], &[("job.py", "import os, kit\n")]),
+        (
+            &[("Cargo.toml", "[package]\nname = 'the-kit'\n"), ("src/lib.rs", "")],
+            &[("src/main.rs", "use the_kit::f;\n")],
+        ),
+        (
+            &[("go.mod", "module example.com/kit\n"), ("a.go", "package kit\n")],
+            &[("m.go", "package m\nimport \"example.com/kit\"\n")],
+        ),
+        (&[("A.java", "package acme.kit;\nclass A {}\n")], &[("B.kt", "package app\nimport acme.kit.A\n")]),
+        (&[("include/kit/api.h", "")], &[("main.c", "#include <kit/api.h>\n")]),
+        (&[("lib/kit.rb", "")], &[("app.rb", "require 'kit'\n")]),
+    ];
+    for (provider, user) in cases {
+        assert_eq!(taking_part(&among(provider, &[("other", user)]), &[]), ["demo", "other"], "{user:?}");
+        assert_eq!(taking_part(&among(user, &[("other", provider)]), &[]), ["demo", "other"], "{user:?}");
+    }
+}
+
+#[test]
+fn names_that_two_repos_merely_share_do_not_relate_them() {
+    let same: Files = &[
+        ("package.json", r#"{"name": "app"}"#),
+        ("index.js", "require('app');\n"),
+        ("utils.py", "import logging, utils\n"),
+        ("logging.py", ""),
+    ];
+    let theirs: Files = &[("requirements.txt", "redis==5\n"), ("job.py", "import logging, redis\nutils = 1\n")];
+    let project =
+        among(&[same, &[("redis.py", "")]].concat(), &[("twin", same), ("worker", theirs), ("elsewhere/demo", CLIENT)]);
+    assert_eq!(taking_part(&project, &[]), ["demo"]);
+    assert_eq!(project.json(&["status"])["not_searched"].to_string(), "[]");
+}
+
+const SDK: Files = &[("package.json", r#"{"name": "sdk"}"#), ("index.ts", "export function open() {}\n")];
+const WRAPPER: Files = &[("package.json", r#"{"name": "wrapper"}"#), ("index.ts", "export { open } from 'sdk';\n")];
+const APP: Files = &[("main.ts", "import { open } from 'wrapper';\nopen();\n")];
+const RIVAL: Files = &[("main.ts", "import { open } from 'sdk';\nopen('CONFIDENTIAL');\n")];
+
+#[test]
+fn a_use_that_reaches_ours_through_another_repo_is_found() {
+    let project = among(SDK, &[("wrapper", WRAPPER), ("app", APP), ("client", CLIENT)]);
+    let answer = project.ask(&["references", "open"]);
+    assert_eq!(answer.coverage.searched, ["app", "demo", "wrapper"]);
+    assert_eq!(answer.results.len(), 3, "{answer:#?}");
+}
+
+#[test]
+fn another_user_of_a_library_that_we_use_is_counted_and_not_shown() {
+    let project = among(&[("main.ts", "import { open } from 'sdk';\n")], &[("sdk", SDK), ("rival", RIVAL)]);
+    let answer = text(&project, &["references", "sdk#open"]);
+    assert!(!answer.contains("rival") && !answer.contains("CONFIDENTIAL"), "{answer}");
+    assert_holds(&answer, "gap unaudited: not searched: 1 repo that may use sdk");
+    assert_holds(&text(&project, &["references", "sdk#open", "--scope", "everything"]), "rival//main.ts");
+}
+
+#[test]
+fn no_plan_edits_outside_the_workspace_without_the_flag() {
+    let project = among(&[("main.ts", "import { open } from 'sdk';\n")], &[("sdk", SDK)]);
+    for args in [
+        &["rename", "sdk#open", "start"][..],
+        &["refactor", "move", "sdk//index.ts", "main.ts"],
+        &["refactor", "replace", "sdk#open", "export function open(a: number) {}"],
+        &["refactor", "insert", "sdk#open", "export const b = 1;"],
+    ] {
+        assert_holds(&project.expect_error("refused", args).message, "outside this workspace");
+    }
+    assert_holds(&blockers(&project, &["rename", "sdk#open", "start", "--across-repos"]), "main.ts");
+    apply(&project, &["rename", "sdk#open", "start", "--across-repos", "--possible=likely"]);
+    assert_eq!(read(&project, "../sdk/index.ts"), "export function start() {}\n");
+    assert_eq!(read(&project, "main.ts"), "import { start } from 'sdk';\n");
+}
+
+#[test]
+fn an_imported_index_joins_its_provider_and_no_other_workspace() {
+    let repos = shop::with_indexes(&shop::ALL);
+    let count = |dir: &str| repos.json(&["-C", dir, "status", NO_SERVER])["repos"].as_array().unwrap().len();
+    assert_eq!(count("sdk"), repos.names().len());
+    repos.git(&["init", "../unrelated"]);
+    repos.write("../unrelated/a.ts", "export const a = 1;\n");
+    assert_eq!(count("../unrelated"), 1);
+}

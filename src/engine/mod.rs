@@ -92,6 +92,7 @@ pub struct Engine {
     embedders: Arc<Embedders>,
     /// The latest answers, from which later pages are cut.
     recent: Mutex<VecDeque<Recent>>,
+    pub unserved: team::Unserved,
 }
 
 struct Recent {
@@ -226,8 +227,8 @@ impl Engine {
         let asked =
             (dir.clone(), request.question.clone(), request.sources, request.scope.clone(), request.show_secrets);
 
-        let pulled = team::keep_up(&config, &root, request, budget);
-        let asker = Asker { config: &config, request, unpulled: pulled.as_ref().err(), written };
+        let pulled = team::keep_up(&config, &root, request, budget, &self.unserved);
+        let asker = Asker { config: &config, request, unpulled: &pulled.missing, written };
         if served.is_none() && !request.is_dir_given {
             told.extend(opened.worktrees.note(&root, &request.env));
         }
@@ -254,7 +255,7 @@ impl Engine {
             let linker = opened.linker(&look, request).until(move || clock.is_over());
             let query = Query::new(self, request, budget, &config, &dir, &opened.index, &linker);
             query.set_relations(look.relations.clone());
-            told.iter().chain(pulled.iter().flatten()).cloned().for_each(|it| query.note(it));
+            told.iter().chain(&pulled.note).cloned().for_each(|it| query.note(it));
             let outcome = ask(&query);
             if request.question.writes() {
                 return outcome.map(Arc::new);

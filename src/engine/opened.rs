@@ -46,7 +46,7 @@ pub(super) struct Asker<'a> {
     pub config: &'a Config,
     pub request: &'a Request,
     /// Why the team's indexes are missing, if they are.
-    pub unpulled: Option<&'a NotSearched>,
+    pub unpulled: &'a [NotSearched],
     /// The repos of the plan that is being applied.
     pub written: &'a [PathBuf],
 }

@@ -27,14 +27,14 @@ struct Claim<'a> {
 pub(super) fn roster(
     config: &Config,
     library: &Library,
-    absent: Option<&NotSearched>,
+    absent: &[NotSearched],
     served: Option<&Served>,
 ) -> (Arc<Roster>, Arc<Catalog>) {
     let withheld = |repo: &String| NotSearched {
         repo: repo.clone(),
         reason: "symnav.toml names it, and is not trusted; run `symnav trust`".to_owned(),
     };
-    let mut unreadable: Vec<_> = config.withheld_repos.iter().map(withheld).chain(absent.cloned()).collect();
+    let mut unreadable: Vec<_> = config.withheld_repos.iter().map(withheld).chain(absent.to_vec()).collect();
     let mut lost = |repo: &str, why: crate::model::Error| {
         unreadable.push(NotSearched { repo: repo.to_owned(), reason: why.message });
     };
@@ -113,7 +113,7 @@ pub fn list(dir: &Path, env: &Environment) -> Result<Repos> {
     let root = workspace::find_root(&workspace::real_dir(dir)?, env).ok();
     let config = Config::load(root.as_deref(), env)?;
     Registry::ledger(&config.home).read()?;
-    let (roster, _) = roster(&config, &Library::new(&config.home), None, None);
+    let (roster, _) = roster(&config, &Library::new(&config.home), &[], None);
     let of_member = |member: &Member| {
         let (path, view) = match &member.content {
             Content::Checkout(path) => (Some(path.display().to_string()), View::Checkout),

@@ -16,8 +16,7 @@ const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster cons
     http2 https inspector module net os path perf_hooks process querystring readline repl stream string_decoder timers \
     tls tty url util v8 vm worker_threads zlib";
 
-pub(super) const DEPENDENCY_KINDS: [&str; 4] =
-    ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
+pub const DEPENDENCY_KINDS: [&str; 4] = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 
 const CONFIGS: [&str; 3] = ["tsconfig.json", "jsconfig.json", "tsconfig.base.json"];
 
@@ -256,7 +255,7 @@ pub(super) fn read_json(linker: &Linker, path: &Path) -> Option<Value> {
     parsed.map_err(|why| linker.tables.broken.lock().insert(format!("{}: {why}", linker.snapshot.display(path)))).ok()
 }
 
-pub(super) fn parse_json(text: &str) -> Result<Value, String> {
+pub fn parse_json(text: &str) -> Result<Value, String> {
     match jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default()) {
         Ok(Value::Null) => Ok(serde_json::Map::new().into()),
         Ok(value @ Value::Object(_)) => Ok(value),

@@ -37,10 +37,10 @@ pub(super) struct Directory {
 }
 
 #[derive(Default)]
-struct Manifest {
-    name: Option<String>,
-    version: Option<String>,
-    requires: Vec<(String, String)>,
+pub struct Manifest {
+    pub name: Option<String>,
+    pub version: Option<String>,
+    pub requires: Vec<(String, String)>,
 }
 
 impl Package {
@@ -165,7 +165,7 @@ fn without_credentials(requirement: &str) -> String {
     SECRET.replace_all(requirement, "$1").into_owned()
 }
 
-fn parse(name: &str, text: &str) -> Option<Manifest> {
+pub fn parse(name: &str, text: &str) -> Option<Manifest> {
     Some(match name {
         "package.json" => {
             let json = npm::parse_json(text).ok()?;

@@ -25,6 +25,8 @@ pub enum Cause {
     TooLarge,
     NoRoom,
     Unreachable,
+    /// The place can be reached, and the store that should be there is not.
+    NoStore,
 }
 
 impl Cause {

@@ -4,7 +4,9 @@
 mod embeddings;
 mod generations;
 mod http;
+mod listing;
 mod parts;
+mod s3;
 mod server;
 mod store;
 
@@ -12,7 +14,8 @@ use std::path::Path;
 
 pub use embeddings::{Endpoint, Refusal};
 pub use generations::Published;
-pub use server::{Listing, Receipt};
+pub use listing::Listing;
+pub use server::Receipt;
 pub use store::Store;
 
 use crate::model::{Environment, ErrorKind, Result};
@@ -41,7 +44,7 @@ impl Remote {
     }
 
     /// The current bundle of each repo, root and indexer.
-    pub async fn current(&self) -> Result<Vec<Published>> {
+    pub async fn current(&self) -> Result<Listing> {
         match self {
             Remote::Server(server) => server.current().await,
             Remote::Store(store) => store.current().await,

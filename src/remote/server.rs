@@ -1,31 +1,35 @@
 //! Talks to `symnav serve`.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::TryStreamExt;
 use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderValue};
-use reqwest::{Client, RequestBuilder, Response};
+use reqwest::{Body, Client, RequestBuilder, Response, StatusCode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tokio::sync::Notify;
+use tokio::time::timeout;
+use tokio_util::io::ReaderStream;
 
-use super::{Published, http};
-use crate::model::{Environment, ErrorKind, Result};
+use super::{Listing, Published, http};
+use crate::model::{Cause, Environment, ErrorKind, Result};
 
 const TOKEN: &str = "SYMNAV_TOKEN";
 const LISTING_PATIENCE: Duration = Duration::from_mins(1);
+/// A transfer may take any time, but not pause for this long.
+const DOWNLOAD_PATIENCE: Duration = Duration::from_mins(3);
 /// A server checks a whole bundle before it answers an upload.
-const READ_PATIENCE: Duration = Duration::from_mins(30);
+const UPLOAD_PATIENCE: Duration = Duration::from_mins(30);
+const CHUNK_BYTES: usize = 64 << 10;
 
 pub struct Server {
     pub name: String,
     client: Client,
+    /// It has no timeout, since the HTTP client would count the time that it spends sending as silence.
+    uploader: Client,
     token: Option<HeaderValue>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Listing {
-    pub indexes: Vec<Published>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,17 +41,18 @@ pub struct Receipt {
 impl Server {
     pub(super) fn at(address: &str, env: &Environment) -> Result<Server> {
         let url = http::address(address, "the remote", TOKEN)?;
-        let client = http::client(&url).read_timeout(READ_PATIENCE);
+        let client = http::client(&url).read_timeout(DOWNLOAD_PATIENCE);
         Ok(Server {
             name: url.as_str().trim_end_matches('/').to_owned(),
             client: client.build().map_err(anyhow::Error::from)?,
+            uploader: http::client(&url).build().map_err(anyhow::Error::from)?,
             token: env.get(TOKEN).map(|token| http::bearer(token, TOKEN)).transpose()?,
         })
     }
 
-    pub(super) async fn current(&self) -> Result<Vec<Published>> {
+    pub(super) async fn current(&self) -> Result<Listing> {
         let request = self.client.get(format!("{}/api/indexes", self.name)).timeout(LISTING_PATIENCE);
-        Ok(self.json::<Listing>(request).await?.indexes)
+        self.json(request).await
     }
 
     pub(super) async fn download(&self, bundle: &Published, to: &Path) -> Result<()> {
@@ -60,8 +65,15 @@ impl Server {
     pub(super) async fn publish(&self, file: &Path) -> Result<bool> {
         let file = tokio::fs::File::open(file).await.map_err(anyhow::Error::from)?;
         let size = file.metadata().await.map_err(anyhow::Error::from)?.len();
-        let request = self.client.post(format!("{}/api/bundles", self.name)).header(CONTENT_LENGTH, size).body(file);
-        Ok(self.json::<Receipt>(request).await?.current)
+        let progress = Arc::new(Notify::new());
+        let sent = Arc::clone(&progress);
+        let chunks = ReaderStream::with_capacity(file, CHUNK_BYTES).inspect_ok(move |_| sent.notify_one());
+        let request = self.uploader.post(format!("{}/api/bundles", self.name)).header(CONTENT_LENGTH, size);
+        let stalled = async { while timeout(UPLOAD_PATIENCE, progress.notified()).await.is_ok() {} };
+        tokio::select! {
+            receipt = self.json::<Receipt>(request.body(Body::wrap_stream(chunks))) => Ok(receipt?.current),
+            () = stalled => Err(super::store::unreachable(&self.name, &"the upload has stalled")),
+        }
     }
 
     async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
@@ -83,7 +95,10 @@ impl Server {
             .replace(char::is_control, " ");
         let hint = if matches!(status.as_u16(), 401 | 403) { "; the token is taken from SYMNAV_TOKEN" } else { "" };
         let kind = if status.is_client_error() { ErrorKind::Refused } else { ErrorKind::Failure };
-        Err(kind.because(format!("{} answered {status}: {said}{hint}", self.name)))
+        // A proxy gives that status too, but not in our words.
+        let lacks_store = status == StatusCode::SERVICE_UNAVAILABLE && body["error"]["message"].is_string();
+        let cause = if lacks_store { Cause::NoStore } else { Cause::Other };
+        Err(kind.because(format!("{} answered {status}: {said}{hint}", self.name)).caused_by(cause))
     }
 
     fn failed(&self, why: reqwest::Error) -> crate::model::Error {

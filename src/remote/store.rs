@@ -1,79 +1,75 @@
 //! Bundles as immutable objects, each with an immutable entry that is written after it.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::{StreamExt, TryStreamExt, stream};
-use object_store::aws::AmazonS3Builder;
+use futures::TryStreamExt;
 use object_store::buffered::BufWriter;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Key;
 use object_store::prefix::PrefixStore;
-use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
 use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
 
 use super::generations::{self, Published};
-use crate::config::{parse_versioned, to_versioned};
+use super::listing::{Fault, Listing};
+use super::s3;
+use crate::config::to_versioned;
 use crate::model::{Cause, Environment, Error, ErrorKind, Result};
 
-const FORMAT: u32 = 1;
-const AT_ONCE: usize = 16;
+pub(super) const ENTRY_FORMAT: u32 = 1;
+/// Nothing that is read whole is nearly this large, unless it is damaged.
+const MAX_SMALL_BYTES: u64 = 64 << 20;
 /// A bundle with no entry, and an upload in parts, are abandoned after this long.
 pub(super) const PATIENCE: Duration = Duration::from_hours(1);
 
 pub struct Store {
     pub name: String,
+    /// Absent for a bucket.
+    pub(super) folder: Option<PathBuf>,
     pub(super) objects: Arc<dyn ObjectStore>,
+    /// The same objects, by a client that waits for a large one to be sent.
+    uploads: Arc<dyn ObjectStore>,
     /// The entries that have been read, by id.
-    known: Mutex<BTreeMap<String, Published>>,
+    pub(super) known: Mutex<BTreeMap<String, Published>>,
 }
 
 impl Store {
-    /// S3 takes its endpoint and credentials from the `AWS_` variables.
+    /// Neither makes the store nor checks that it is there.
     pub fn at(address: &str, dir: &Path, env: &Environment) -> Result<Store> {
-        let unusable = |why: &dyn std::fmt::Display| ErrorKind::Usage.because(format!("cannot use {address}: {why}"));
-        let (name, objects): (_, Arc<dyn ObjectStore>) = if let Some(rest) = address.strip_prefix("s3://") {
-            super::provide_tls();
+        if let Some(rest) = address.strip_prefix("s3://") {
             let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
-            let settings = env.0.iter().filter(|(name, value)| name.starts_with("AWS_") && !value.is_empty());
-            let settings = settings.filter_map(|(name, value)| Some((name.to_lowercase().parse().ok()?, value)));
-            let builder =
-                settings.fold(AmazonS3Builder::new(), |builder, (key, value)| builder.with_config(key, value));
-            let is_plain = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"]
-                .iter()
-                .any(|it| env.get(it).is_some_and(|it| it.starts_with("http:")));
-            let retry =
-                RetryConfig { max_retries: 3, retry_timeout: Duration::from_secs(20), ..RetryConfig::default() };
-            let bucket = builder
-                .with_bucket_name(bucket)
-                .with_allow_http(is_plain)
-                .with_retry(retry)
-                .build()
-                .map_err(|why| unusable(&why))?;
-            (address.trim_end_matches('/').to_owned(), Arc::new(PrefixStore::new(bucket, prefix)))
-        } else if address.contains("://") && !address.starts_with("file://") {
+            let s3::Bucket { general, for_uploads } = s3::connect(bucket, env)?;
+            return Ok(Store {
+                name: address.trim_end_matches('/').to_owned(),
+                folder: None,
+                objects: Arc::new(PrefixStore::new(general, prefix)),
+                uploads: Arc::new(PrefixStore::new(for_uploads, prefix)),
+                known: Mutex::default(),
+            });
+        }
+        if address.contains("://") && !address.starts_with("file://") {
             return Err(ErrorKind::Usage.because("a remote is an http, https or s3 address, or a folder"));
-        } else {
-            let folder = dir.join(address.trim_start_matches("file://"));
-            let unreachable = |why| unreachable(&folder.display().to_string(), &why);
-            let folder = crate::workspace::real_dir(&folder).map_err(unreachable)?;
-            let files = LocalFileSystem::new_with_prefix(&folder).map_err(|why| unusable(&why))?;
-            (folder.display().to_string(), Arc::new(files.with_fsync(true).with_automatic_cleanup(false)))
-        };
-        Ok(Store { name, objects, known: Mutex::default() })
+        }
+        let folder = resolve(&crate::workspace::real_dir(dir)?.join(address.trim_start_matches("file://")));
+        let prefix = Key::from_absolute_path(&folder)
+            .map_err(|why| ErrorKind::Usage.because(format!("cannot use {address}: {why}")))?;
+        let files = LocalFileSystem::new().with_fsync(true).with_automatic_cleanup(false);
+        let objects: Arc<dyn ObjectStore> = Arc::new(PrefixStore::new(files, prefix));
+        Ok(Store {
+            name: folder.display().to_string(),
+            folder: Some(folder),
+            uploads: Arc::clone(&objects),
+            objects,
+            known: Mutex::default(),
+        })
     }
 
-    /// Makes the folder that `address` names, if it names one.
-    pub fn prepare(address: &str, dir: &Path) {
-        let folder = address.strip_prefix("file://").or((!address.contains("://")).then_some(address));
-        folder.map(|it| std::fs::create_dir_all(dir.join(it)));
-    }
-
-    pub async fn current(&self) -> Result<Vec<Published>> {
-        Ok(by_slot(&self.entries().await?).values().filter_map(|all| generations::current(all)).cloned().collect())
+    pub async fn current(&self) -> Result<Listing> {
+        Ok(self.listing().await?.into_current())
     }
 
     pub async fn download(&self, bundle: &Published, to: &Path) -> Result<()> {
@@ -84,19 +80,24 @@ impl Store {
         self.read(&bundle_key(id)).await
     }
 
-    /// Says whether it became current. Publishing a bundle again changes nothing, unless it was lost or cut short.
+    /// Says whether it became current. Publishing a bundle again changes nothing, unless it was lost or damaged.
     pub async fn publish(&self, bundle: &Published, file: &Path) -> Result<bool> {
-        let (key, is_known) = (bundle_key(&bundle.id), self.has(&bundle.id).await?);
-        if !is_known || !self.objects.head(&key).await.is_ok_and(|it| it.size == bundle.size) {
-            self.write(&key, file).await?;
+        let before = self.listing().await?;
+        if let Some(newer) = before.unreadable.iter().find(|it| it.id == bundle.id && it.fault == Fault::Newer) {
+            return Err(ErrorKind::Refused.because(&newer.reason));
         }
-        if !is_known {
+        // Its entries show it to be a store for now, so a policy that forbids the marker costs nothing yet.
+        self.keep_marked().await.ok();
+        self.write(&bundle_key(&bundle.id), file).await?;
+        let is_sound = |it: &Published| it.id == bundle.id && it.size == bundle.size && it.slot() == bundle.slot();
+        if !before.indexes.iter().any(is_sound) {
             self.objects
-                .put(&entry_key(&bundle.id), to_versioned(bundle, FORMAT).into())
+                .put(&entry_key(&bundle.id), to_versioned(bundle, ENTRY_FORMAT).into())
                 .await
                 .map_err(|why| self.failed(&why))?;
+            self.known.lock().remove(&bundle.id);
         }
-        let entries = self.entries().await?;
+        let entries = self.listing().await?.indexes;
         let rivals: Vec<_> = entries.iter().filter(|it| it.slot() == bundle.slot()).collect();
         // What cannot be deleted now is deleted by a later upload.
         for old in generations::surplus(&rivals) {
@@ -108,29 +109,39 @@ impl Store {
     }
 
     pub async fn has(&self, id: &str) -> Result<bool> {
-        Ok(self.entries().await?.iter().any(|it| it.id == id))
+        Ok(self.listing().await?.indexes.iter().any(|it| it.id == id))
     }
 
     /// Deletes every bundle of a repo, and says how many there were.
     pub async fn remove(&self, repo: &str) -> Result<usize> {
-        let mut entries = self.entries().await?;
-        entries.retain(|it| it.summary.repo == repo);
-        for key in entries.iter().flat_map(|it| [entry_key(&it.id), bundle_key(&it.id)]) {
-            self.objects.delete(&key).await.map_err(|why| self.failed(&why))?;
+        let Listing { indexes, unreadable, .. } = self.listing().await?;
+        let readable = indexes.iter().filter(|it| it.summary.repo == repo).map(|it| &it.id);
+        let unreadable = unreadable.iter().filter(|it| it.repo.as_deref() == Some(repo)).map(|it| &it.id);
+        let ids: Vec<_> = readable.chain(unreadable).collect();
+        if !ids.is_empty() {
+            self.keep_marked().await?;
         }
-        Ok(entries.len())
+        let keys: Vec<_> = ids.iter().flat_map(|id| [entry_key(id), bundle_key(id)]).collect();
+        for key in keys {
+            match self.objects.delete(&key).await {
+                Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
+                Err(why) => return Err(self.failed(&why)),
+            }
+        }
+        Ok(ids.len())
     }
 
     /// Deletes what has been abandoned, and returns the size of the rest.
     pub async fn tidy(&self) -> Result<u64> {
         let mut objects = [self.list("bundles").await?, self.list("uploads").await?].concat();
         objects.retain(|it| is_own(&it.location));
-        let entries = self.entries().await?;
+        // An entry that cannot be read may be mended, or be read by a newer symnav, so its bundle stays.
+        let listing = self.listing().await?;
         let mut size = 0;
         for object in objects {
             let is_old =
                 crate::scip::now().saturating_sub(object.last_modified.timestamp().unsigned_abs()) > PATIENCE.as_secs();
-            let is_abandoned = is_old && entries.iter().all(|it| bundle_key(&it.id) != object.location);
+            let is_abandoned = is_old && listing.ids().all(|id| bundle_key(id) != object.location);
             if !is_abandoned || self.objects.delete(&object.location).await.is_err() {
                 size += object.size;
             }
@@ -138,38 +149,13 @@ impl Store {
         Ok(size)
     }
 
-    async fn entries(&self) -> Result<Vec<Published>> {
-        let read = async |id: String| {
-            if let Some(known) = self.known.lock().get(&id) {
-                return Ok(Some(known.clone()));
-            }
-            let Some(bytes) = self.read_small(&entry_key(&id)).await? else { return Ok(None) };
-            let entry: Published = parse_versioned(&bytes, FORMAT, &format!("the entry {id} in {}", self.name))?;
-            Ok::<_, Error>(Some(entry).filter(|it| it.id == id))
-        };
-        let listed = self.list("indexes").await?;
-        let ids: Vec<_> = listed
-            .iter()
-            .filter_map(|it| it.location.filename()?.strip_suffix(".json"))
-            .filter(|id| crate::scip::is_id(id))
-            .map(str::to_owned)
-            .collect();
-        let entries: Vec<_> =
-            stream::iter(ids).map(read).buffered(AT_ONCE).try_filter_map(async |it| Ok(it)).try_collect().await?;
-        *self.known.lock() = entries.iter().map(|it| (it.id.clone(), it.clone())).collect();
-        Ok(entries)
-    }
-
     pub(super) async fn list(&self, folder: &str) -> Result<Vec<ObjectMeta>> {
-        // A folder that has gone would list as empty, and every index would be taken for withdrawn.
-        if Path::new(&self.name).is_absolute() && !Path::new(&self.name).is_dir() {
-            return Err(unreachable(&self.name, &"the folder is gone"));
-        }
         self.objects.list(Some(&folder.into())).try_collect().await.map_err(|why| self.failed(&why))
     }
 
     pub(super) async fn read_small(&self, key: &Key) -> Result<Option<bytes::Bytes>> {
         match self.objects.get(key).await {
+            Ok(found) if found.meta.size > MAX_SMALL_BYTES => Err(super::too_large(MAX_SMALL_BYTES)),
             Ok(found) => found.bytes().await.map(Some).map_err(|why| self.failed(&why)),
             Err(object_store::Error::NotFound { .. }) => Ok(None),
             Err(why) => Err(self.failed(&why)),
@@ -188,7 +174,7 @@ impl Store {
     }
 
     pub(super) async fn write(&self, key: &Key, file: &Path) -> Result<()> {
-        let mut writer = BufWriter::new(Arc::clone(&self.objects), key.clone()).with_max_concurrency(2);
+        let mut writer = BufWriter::new(Arc::clone(&self.uploads), key.clone()).with_max_concurrency(2);
         if let Err(why) = async { tokio::io::copy(&mut tokio::fs::File::open(file).await?, &mut writer).await }.await {
             writer.abort().await.ok();
             return Err(self.failed(&why));
@@ -212,12 +198,16 @@ pub(super) fn unreachable(name: &str, why: &dyn std::fmt::Display) -> Error {
         .caused_by(Cause::Unreachable)
 }
 
-fn by_slot(entries: &[Published]) -> BTreeMap<(&str, &str, &str), Vec<&Published>> {
-    let mut slots: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for entry in entries {
-        slots.entry(entry.slot()).or_default().push(entry);
+/// Follows links as far as they lead, so that a folder has one name whether or not its share is mounted.
+fn resolve(path: &Path) -> PathBuf {
+    match (dunce::canonicalize(path), path.parent(), path.file_name()) {
+        (Ok(real), ..) => real,
+        (Err(why), Some(parent), Some(name)) if why.kind() == std::io::ErrorKind::NotFound => {
+            let parent = resolve(parent);
+            std::fs::read_link(path).map_or_else(|_| parent.join(name), |target| resolve(&parent.join(target)))
+        }
+        _ => path.to_owned(),
     }
-    slots
 }
 
 /// The folder or bucket may have had an `uploads` of its own.
@@ -233,6 +223,6 @@ fn bundle_key(id: &str) -> Key {
     Key::from_iter(["bundles", &format!("{id}.zip")])
 }
 
-fn entry_key(id: &str) -> Key {
+pub(super) fn entry_key(id: &str) -> Key {
     Key::from_iter(["indexes", &format!("{id}.json")])
 }

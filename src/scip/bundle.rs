@@ -1,8 +1,8 @@
 //! A bundle: one import, whole and immutable. It is a zip archive of a manifest, the commit's history, the
-//! index as it was given, and the source that it describes or sketches of it.
+//! index, and the source that it describes or sketches of it.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -12,6 +12,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::build::{Inspect, Source, build};
+use super::output::{Failure, Output};
 use super::{Limits, Reader, within};
 use crate::config::{parse_versioned, to_versioned};
 use crate::model::{Cause, Error, ErrorKind, IndexSummary, Result, check_name};
@@ -23,6 +24,8 @@ const FORMAT: u32 = 1;
 const MANIFEST: &str = "manifest.json";
 const HISTORY: &str = "history.json";
 const INDEX: &str = "index.scip";
+/// An empty member, which says that the bundle was made to be given to others.
+const SCREENED: &str = "screened";
 const SOURCE: &str = "source/";
 const SKETCH: &str = "sketch/";
 /// Decoding a file to UTF-8, or sketching it, can make it this many times larger.
@@ -37,26 +40,33 @@ pub struct History {
     pub ancestors: Vec<String>,
 }
 
-/// Gives the stand-in for a file of code.
-pub type Outline = fn(&str, &Text) -> Option<(String, Sketch)>;
-
 pub fn is_id(text: &str) -> bool {
     text.len() == ID_LENGTH && text.bytes().all(|it| it.is_ascii_hexdigit())
 }
 
 pub struct BundleWriter {
-    archive: ZipWriter<BufWriter<File>>,
+    archive: ZipWriter<Output>,
+    failure: Failure,
     path: PathBuf,
 }
 
 impl BundleWriter {
     pub fn create(path: PathBuf) -> anyhow::Result<BundleWriter> {
         let file = File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(BundleWriter { archive: ZipWriter::new(BufWriter::new(file)), path })
+        let failure = Failure::default();
+        Ok(BundleWriter { archive: ZipWriter::new(Output::new(file, failure.clone())), failure, path })
     }
 
     pub fn add_source(&mut self, path: &str, text: &str) -> anyhow::Result<()> {
         self.add(&format!("{SOURCE}{path}"), text.as_bytes(), false)
+    }
+
+    pub fn add_sketch(&mut self, path: &str, sketch: &Sketch) -> anyhow::Result<()> {
+        self.add(&format!("{SKETCH}{path}"), &serde_json::to_vec(sketch)?[..], false)
+    }
+
+    pub fn mark_screened(&mut self) -> anyhow::Result<()> {
+        self.add(SCREENED, io::empty(), false)
     }
 
     /// The same content gives the same bytes, and so the same id.
@@ -64,7 +74,7 @@ impl BundleWriter {
         self.add(INDEX, File::open(index)?, true)?;
         self.add(HISTORY, &serde_json::to_vec(history)?[..], false)?;
         self.add(MANIFEST, &to_versioned(summary, FORMAT)[..], false)?;
-        let finish = || anyhow::Ok(self.archive.finish()?.into_inner()?.sync_all()?);
+        let finish = || anyhow::Ok(self.archive.finish()?.sync()?);
         finish().with_context(|| format!("cannot write {}", self.path.display()))?;
         Ok(self.path)
     }
@@ -73,7 +83,8 @@ impl BundleWriter {
         let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Deflated);
         let mut add = || {
             self.archive.start_file(name, options.compression_level(Some(1)).large_file(may_be_large))?;
-            io::copy(&mut content, &mut self.archive).and_then(|_| self.archive.flush())
+            io::copy(&mut content, &mut self.archive)?;
+            self.archive.flush().and_then(|()| self.failure.check())
         };
         add().with_context(|| format!("cannot write {}", self.path.display()))
     }
@@ -123,59 +134,36 @@ impl Bundle {
         let (mut for_index, mut for_sketches) = (Bundle::open(&self.path)?, Bundle::open(&self.path)?);
         (self.allowance, for_sketches.allowance) = (limit, limit);
         let for_sketches = Mutex::new(for_sketches);
-        let sketch = |path: &str, text: &Text| {
-            let read = |json: Vec<u8>| serde_json::from_slice(&json).ok().filter(|it: &Sketch| it.fits(text.as_str()));
-            let json = for_sketches.lock().entry(&format!("{SKETCH}{path}"))?;
-            json.map(|it| read(it).ok_or_else(|| damaged(&"a sketch does not fit its file"))).transpose()
-        };
+        let sketch = |path: &str, text: &Text| for_sketches.lock().sketch(path, text);
         let mut read = |path: &str, _: Option<&_>| self.text(path);
         let source = summary.has_source.then_some(Source { paths: &paths, read: &mut read, sketch: &sketch, inspect });
         let (shard, counts) = build(for_index.index(limit)?, &summary.root, source, scratch)?;
         if counts.documents == 0 { Err(damaged(&"its index is empty")) } else { Ok(shard) }
     }
 
-    /// Writes in `folder` a bundle with an `outline` in place of each file, and no docs or text in its index.
-    /// Manifests are kept as they are.
-    pub fn without_source(
-        mut self,
-        folder: &Path,
-        outline: Outline,
-        is_manifest: impl Fn(&str) -> bool,
-    ) -> Result<PathBuf> {
-        let (mut summary, mut writer) = (self.summary()?, BundleWriter::create(folder.join("bundle.zip"))?);
-        for path in self.paths() {
-            let Some(text) = self.text(&path)? else { continue };
-
-            match outline(&path, &text) {
-                Some((blanked, sketch)) => {
-                    writer.add_source(&path, &blanked)?;
-                    writer.add(
-                        &format!("{SKETCH}{path}"),
-                        &serde_json::to_vec(&sketch).map_err(anyhow::Error::from)?[..],
-                        false,
-                    )?;
-                }
-                None if is_manifest(&path) => writer.add_source(&path, text.as_str())?,
-                None => summary.unkept.push(path),
-            }
-        }
-        let (index, history) = (folder.join(INDEX), self.history()?);
-        super::writer::copy_bare(self.index(u64::MAX)?, &index)?;
-        Ok(writer.finish(&index, &IndexSummary { lines_withheld: true, ..summary }, &history)?)
+    pub fn is_screened(&self) -> bool {
+        self.archive.index_for_name(SCREENED).is_some()
     }
 
-    fn index(&mut self, limit: u64) -> Result<Reader<'_>> {
+    /// The facts of a file whose `text` is an outline.
+    pub fn sketch(&mut self, path: &str, text: &Text) -> Result<Option<Sketch>> {
+        let read = |json: Vec<u8>| serde_json::from_slice(&json).ok().filter(|it: &Sketch| it.fits(text.as_str()));
+        let json = self.entry(&format!("{SKETCH}{path}"))?;
+        json.map(|json| read(json).ok_or_else(|| damaged(&"a sketch does not fit its file"))).transpose()
+    }
+
+    pub(super) fn index(&mut self, limit: u64) -> Result<Reader<'_>> {
         Ok(Reader::new(
             self.archive.by_name(INDEX).map_err(|why| damaged(&why))?,
             Limits { index: limit, ..Limits::default() },
         )?)
     }
 
-    fn paths(&self) -> Vec<String> {
+    pub fn paths(&self) -> Vec<String> {
         self.archive.file_names().flatten().filter_map(|name| within("", name.strip_prefix(SOURCE)?)).collect()
     }
 
-    fn text(&mut self, path: &str) -> Result<Option<Text>> {
+    pub fn text(&mut self, path: &str) -> Result<Option<Text>> {
         Ok(self.entry(&format!("{SOURCE}{path}"))?.map(|bytes| Text::new(String::from_utf8_lossy(&bytes).into_owned())))
     }
 

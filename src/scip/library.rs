@@ -44,6 +44,9 @@ pub struct Pointer {
     /// Where it was pulled from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remote: Option<String>,
+    /// The identity of the store that was there, if it had one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub store: Option<String>,
 }
 
 /// A folder for the files of one import. A later import deletes it if its process was killed.
@@ -120,7 +123,10 @@ impl Library {
             let imported_at = written.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_secs());
             match Bundle::open(&path).and_then(|mut it| it.summary()) {
                 Ok(summary) => {
-                    found.push((written, Pointer { id, summary, imported_at, checkout: None, remote: None }));
+                    found.push((
+                        written,
+                        Pointer { id, summary, imported_at, checkout: None, remote: None, store: None },
+                    ));
                 }
                 Err(newer) if newer.kind == ErrorKind::Refused => return Err(newer),
                 Err(_) => {}
@@ -220,6 +226,15 @@ impl Library {
     pub fn remove(&self, is_unwanted: impl Fn(&Pointer) -> bool) -> Result<Vec<Arc<Pointer>>> {
         let removed = self.update(|it| Ok(it.indexes.extract_if(.., |it| is_unwanted(it)).collect()))?;
         self.sweep().map(|()| removed)
+    }
+
+    pub fn set_store(&self, is_meant: impl Fn(&Pointer) -> bool, store: Option<&str>) -> Result<()> {
+        self.update(|catalog| {
+            for pointer in catalog.indexes.iter_mut().filter(|it| is_meant(it)) {
+                Arc::make_mut(pointer).store = store.map(str::to_owned);
+            }
+            Ok(())
+        })
     }
 
     /// Deletes the bundles that nothing points to, with their shards.

@@ -10,8 +10,10 @@ mod document;
 mod fit;
 mod library;
 mod naming;
+mod output;
 mod reader;
 mod recipe;
+mod screen;
 mod sketch;
 mod symbol;
 #[cfg(test)]
@@ -19,13 +21,14 @@ mod tests;
 mod writer;
 
 pub use build::{Source, build};
-pub use bundle::{Bundle, BundleWriter, History, Outline, is_id};
+pub use bundle::{Bundle, BundleWriter, History, is_id};
 pub use document::Document;
 pub use fit::{Fit, fit};
 pub use library::{Catalog, Library, Pointer, Scratch, now};
 pub use naming::without_number;
 pub use reader::{Limits, Reader};
 pub use recipe::{Placeholders, Prepare, Recipe, RunFor, recipes};
+pub use screen::{Disclosed, Screen};
 pub use symbol::{Suffix, Symbol};
 
 use crate::model::{Cause, Error, ErrorKind};

@@ -16,6 +16,9 @@ use crate::model::{Environment, ErrorKind, Result};
 
 const READ_TOKENS: &str = "SYMNAV_READ_TOKEN";
 const UPLOAD_TOKENS: &str = "SYMNAV_UPLOAD_TOKEN";
+/// A request with one of these has come from further away than the loopback address that it arrives from.
+const PROXY_HEADERS: [&str; 6] =
+    ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Right {
@@ -74,6 +77,11 @@ impl Access {
         };
         // Where reading takes a token, uploading is never open.
         let is_open = self.readers.is_empty() && wanted.is_empty();
+        if is_open && PROXY_HEADERS.iter().any(|name| headers.contains_key(*name)) {
+            let message =
+                format!("a proxy lets other machines reach the server, so set {READ_TOKENS} and {UPLOAD_TOKENS}");
+            return Err(Failure::new(StatusCode::FORBIDDEN, message));
+        }
         match text(header::AUTHORIZATION).and_then(token).map(|it| blake3::hash(it.as_bytes())) {
             token if is_open || token.is_some_and(|it| wanted.contains(&it)) => Ok(()),
             Some(token) if others.contains(&token) => {

@@ -9,7 +9,6 @@ use serde_json::json;
 use super::State;
 use super::failure::{Failure, json};
 use crate::model::ErrorKind;
-use crate::remote::Listing;
 
 /// It is healthy while it can answer, which it can from what it has even if the store is away.
 pub(super) async fn health(Extract(server): State) -> Response {
@@ -26,7 +25,7 @@ pub(super) async fn repos(Extract(server): State) -> Result<Response, Failure> {
 }
 
 pub(super) async fn indexes(Extract(server): State) -> Result<Response, Failure> {
-    Ok(json(&Listing { indexes: server.hub.store().current().await? }))
+    Ok(json(&server.hub.store().current().await?))
 }
 
 pub(super) async fn bundle(Extract(server): State, Path(id): Path<String>) -> Result<Response, Failure> {

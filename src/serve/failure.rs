@@ -22,7 +22,7 @@ impl From<Error> for Failure {
         let status = match (error.cause, error.kind) {
             (Cause::TooLarge, _) => StatusCode::PAYLOAD_TOO_LARGE,
             (Cause::NoRoom, _) => StatusCode::INSUFFICIENT_STORAGE,
-            (Cause::Unreachable, _) => StatusCode::SERVICE_UNAVAILABLE,
+            (Cause::Unreachable | Cause::NoStore, _) => StatusCode::SERVICE_UNAVAILABLE,
             (Cause::Other, ErrorKind::NotFound) => StatusCode::NOT_FOUND,
             (Cause::Other, ErrorKind::Usage | ErrorKind::Refused | ErrorKind::Ambiguous) => StatusCode::BAD_REQUEST,
             (Cause::Other, ErrorKind::Config | ErrorKind::Failure) => StatusCode::INTERNAL_SERVER_ERROR,

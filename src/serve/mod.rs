@@ -63,8 +63,9 @@ pub async fn serve(
     let access = Access::new(&defaults.env, &addresses, options.hosts)?;
     let listener = tokio::net::TcpListener::bind(&addresses[..]).await.with_context(cannot_listen)?;
     let address = listener.local_addr().with_context(cannot_listen)?;
-    let hub =
-        Arc::new(Hub::new(dir, Access::without_tokens(defaults.env.clone()), options.store.as_deref(), options.quota)?);
+    let (env, backend) = (Access::without_tokens(defaults.env.clone()), Arc::new(Backend::new(None)));
+    let unserved = Arc::clone(&backend.engine.unserved);
+    let hub = Arc::new(Hub::new(dir, env, options.store.as_deref(), options.quota, unserved)?);
     let defaults = Defaults {
         dir: hub.root.clone(),
         env: without_store_keys(&hub),
@@ -72,11 +73,9 @@ pub async fn serve(
         served: Some(hub.served()),
         ..defaults
     };
-    let server =
-        Arc::new(Server { hub, backend: Arc::new(Backend::new(None)), defaults, access, metrics: Metrics::default() });
-    if let Err(why) = server.hub.follow().await {
-        tracing::warn!("{why}");
-    }
+    let server = Arc::new(Server { hub, backend, defaults, access, metrics: Metrics::default() });
+    // The hub logs a failure, and answers tell of it.
+    server.hub.follow().await.ok();
     let upkeep = tokio::spawn(Arc::clone(&server).keep_up(options.poll));
     ready(address, &server.hub.root);
 
@@ -139,9 +138,7 @@ impl Server {
                 tidied = self.hub.store().tidy().await.ok().map(|_| tokio::time::Instant::now());
             }
             tokio::time::sleep(poll).await;
-            if let Err(why) = self.hub.follow().await {
-                tracing::warn!("{why}");
-            }
+            self.hub.follow().await.ok();
         }
     }
 }

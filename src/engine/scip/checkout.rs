@@ -60,7 +60,9 @@ impl Checkout {
         } else {
             files.iter().map(|(path, _)| path.clone()).collect()
         };
-        files.retain(|(path, _)| is_kept(path.as_ref()));
+        files.retain(|(path, size)| {
+            is_kept(path.as_ref()) && (*size <= MAX_SOURCE_BYTES || !may_be_script(path.as_ref()))
+        });
         let (paths, oversized): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, size)| *size <= MAX_SOURCE_BYTES);
         let [paths, oversized] = [paths, oversized].map(|files| files.into_iter().map(|(path, _)| path).collect());
         Ok(Checkout {
@@ -105,6 +107,9 @@ impl Checkout {
         let on_disk = on_disk.filter(fits_better);
         let is_from_disk = on_disk.is_some();
         let Some(text) = on_disk.or(committed) else { return Ok(None) };
+        if may_be_script(path.as_ref()) && !text.as_str().starts_with("#!") {
+            return Ok(None);
+        }
         self.uncommitted += usize::from(is_from_disk && self.committed.is_some());
         self.kept.insert(path.to_owned(), is_from_disk);
         bundle.add_source(path, text.as_str())?;
@@ -135,11 +140,18 @@ fn is_kept(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let is_lock = name.contains("lock") || name == "go.sum";
     !path.iter().any(|part| part == "node_modules")
-        && (is_code(path)
+        && (is_source(path)
             || (is_manifest(path) && !is_lock)
             || MANIFESTS.iter().any(|(_, names)| names.contains(&name)))
 }
 
-pub fn is_code(path: &Path) -> bool {
-    Language::from_path(path).is_some() || matches!(Plain::of(path, ""), Plain::Source(_))
+/// Whether a file that a bundle has or names is code.
+pub fn is_source(path: &Path) -> bool {
+    Language::from_path(path).is_some() || matches!(Plain::of(path, ""), Plain::Source(_)) || may_be_script(path)
+}
+
+/// Only its first line can tell.
+fn may_be_script(path: &Path) -> bool {
+    let has_dot = path.file_name().is_none_or(|name| name.as_encoded_bytes().contains(&b'.'));
+    !has_dot && !is_manifest(path)
 }

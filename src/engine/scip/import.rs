@@ -47,7 +47,7 @@ pub struct Made {
     pub shard: ShardWriter,
     /// Both lie in it.
     pub scratch: Scratch,
-    pointer: Pointer,
+    pub pointer: Pointer,
     notes: Vec<String>,
 }
 
@@ -133,7 +133,8 @@ pub fn make(dir: &Path, env: &Environment, import: &Import, trust: Trust, progre
     summary.unkept.extend(ignored.iter().cloned());
     let file = bundle.finish(&file, &summary, &history)?;
     let id = Bundle::open(&file)?.id()?;
-    let pointer = Pointer { id, summary, imported_at: scip::now(), checkout: subject.checkout, remote: None };
+    let pointer =
+        Pointer { id, summary, imported_at: scip::now(), checkout: subject.checkout, remote: None, store: None };
 
     let uncommitted = checkout.as_ref().map_or(0, |it| it.uncommitted);
     let notes = [

@@ -5,7 +5,7 @@ mod health;
 mod import;
 mod indexers;
 
-pub(super) use checkout::{Trust, is_code};
+pub(super) use checkout::{Trust, is_source};
 pub use import::{Import, import};
 pub(super) use import::{build_shard, make};
 pub use indexers::index;
@@ -30,12 +30,14 @@ pub fn remove(env: &Environment, repo: &str, root: Option<&str>, indexer: Option
             && root.as_ref().is_none_or(|root| summary.root == *root)
             && indexer.is_none_or(|indexer| summary.indexer == indexer)
     })?;
-    if removed.is_empty() {
+    let was_missing = super::team::dismiss(&library.home, repo)?;
+    if removed.is_empty() && !was_missing {
         let known: std::collections::BTreeSet<_> = list(env)?.indexes.into_iter().map(|it| it.summary.repo).collect();
         let hint = if known.is_empty() { String::new() } else { format!("; there are indexes of {}", some_of(known)) };
         return Err(ErrorKind::NotFound.because(format!("no index of `{repo}` matches{hint}")));
     }
-    Ok(Indexes { indexes: removed.iter().map(|it| it.describe()).collect(), notes: Vec::new() })
+    let notes = Vec::from_iter(was_missing.then(|| format!("{repo} is no longer reported as missing from a pull")));
+    Ok(Indexes { indexes: removed.iter().map(|it| it.describe()).collect(), notes })
 }
 
 pub(super) const HOLLOW_FIX: &str =

@@ -5,13 +5,19 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{blocking, describe, pull};
+use super::follow::{Followed, Follower, follow};
+use super::pull::whole_team;
+use super::screen::{PublicFiles, screen};
+use super::{blocking, describe, remotes};
 use crate::config::Config;
 use crate::engine::scip::{self, Import};
-use crate::model::{Cause, Environment, ErrorKind, Result, Served};
+use crate::model::{Cause, Environment, ErrorKind, NotSearched, Result, Served};
 use crate::remote::{Published, Receipt, Remote, Store};
-use crate::scip::{Library, Scratch};
+use crate::scip::{Bundle, Library, Scratch};
 use crate::store::ShardWriter;
+
+/// What a server's answers lack of its store. It is kept in memory, since a full disk is one of the causes.
+pub type Unserved = Arc<Mutex<Vec<NotSearched>>>;
 
 pub struct Hub {
     /// The workspace that it serves.
@@ -28,6 +34,7 @@ pub struct Hub {
     following: tokio::sync::Mutex<()>,
     /// Why the store could not be followed, the last time.
     failure: Mutex<Option<String>>,
+    unserved: Unserved,
 }
 
 pub enum Upload {
@@ -42,11 +49,10 @@ pub enum Upload {
 
 impl Hub {
     /// With no `store`, bundles are kept in a folder under `SYMNAV_HOME`.
-    pub fn new(dir: &Path, env: Environment, store: Option<&str>, quota: u64) -> Result<Hub> {
+    pub fn new(dir: &Path, env: Environment, store: Option<&str>, quota: u64, unserved: Unserved) -> Result<Hub> {
         let config = Config::load(None, &env)?;
         let own = config.home.data().join("serve");
         let address = store.map_or_else(|| own.join("store").display().to_string(), str::to_owned);
-        Store::prepare(&address, dir);
         let remote = Remote::Store(Store::at(&address, dir, &env)?);
         let root = match crate::workspace::marked_root(&crate::workspace::real_dir(dir)?, &env) {
             Some(root) => root,
@@ -64,6 +70,7 @@ impl Hub {
             uploading: ().into(),
             following: ().into(),
             failure: Mutex::default(),
+            unserved,
         })
     }
 
@@ -87,9 +94,30 @@ impl Hub {
     /// Makes answers follow what is in the store now, whoever put it there.
     pub async fn follow(&self) -> Result<()> {
         let _turn = self.following.lock().await;
-        let outcome = pull::follow(&self.remote, &self.config.home, self.limit).await;
+        let outcome = self.follow_or_create().await;
         *self.failure.lock() = outcome.as_ref().err().map(|why| why.message.clone());
+        let missing = match &outcome {
+            Ok(followed) => followed.missing.clone(),
+            Err(why) => vec![whole_team(format!("what is new in the store: {why}"))],
+        };
+        let before = std::mem::replace(&mut *self.unserved.lock(), missing.clone());
+        for NotSearched { repo, reason } in missing.iter().filter(|it| !before.contains(it)) {
+            tracing::warn!("not served: {repo} ({reason})");
+        }
         outcome.map(drop)
+    }
+
+    async fn follow_or_create(&self) -> Result<Followed> {
+        let home = &self.config.home;
+        let follow = || follow(&self.remote, home, self.limit, Follower::Server);
+        let followed = match follow().await {
+            Err(why) if why.cause == Cause::NoStore && remotes::is_new(self.store(), home).await? => {
+                self.store().create().await?;
+                follow().await?
+            }
+            outcome => outcome?,
+        };
+        remotes::remember(home, self.remote.name()).map(|()| followed)
     }
 
     pub async fn check_room(&self, size: u64) -> Result<()> {
@@ -112,7 +140,7 @@ impl Hub {
             self.check_room(bundle.size).await?;
         }
         let current = self.store().publish(&bundle, &file).await?;
-        if current && !self.library.has_shard(&bundle.id) {
+        if let Some(shard) = shard.filter(|_| current && !self.library.has_shard(&bundle.id)) {
             let (library, id) = (Arc::clone(&self.library), bundle.id.clone());
             blocking(move || library.keep_shard(&id, shard)).await.ok();
         }
@@ -121,21 +149,31 @@ impl Hub {
         Ok(Receipt { id: bundle.id, current })
     }
 
-    fn check(&self, upload: Upload, file: PathBuf) -> Result<(Published, PathBuf, ShardWriter, Scratch)> {
-        let (file, shard, scratch) = match upload {
+    /// Gives the bundle to store. Its shard comes with it if the check happened to build that.
+    fn check(&self, upload: Upload, file: PathBuf) -> Result<(Published, PathBuf, Option<ShardWriter>, Scratch)> {
+        let (file, files, scratch) = match upload {
             Upload::Bundle => {
                 let scratch = self.scratch()?;
                 let shard = scip::build_shard(&self.library, &file, self.limit, scratch.path())?;
-                (file, shard, scratch)
+                if Bundle::open(&file)?.is_screened() {
+                    return Ok((describe(&file)?, file, Some(shard), scratch));
+                }
+                (file, PublicFiles::default(), scratch)
             }
             Upload::Index { repo, commit, root } => {
                 let import = Import { file, repo: Some(repo), commit: Some(commit), root: Some(root) };
                 let made =
                     scip::make(&self.root, &self.env, &import, scip::Trust::Commit, &(Box::new(|_: &str, _| {}) as _))?;
-                (made.file, made.shard, made.scratch)
+                let files = match &made.pointer.checkout {
+                    Some(root) => PublicFiles::of(root, made.pointer.summary.commit.as_deref(), &self.root, &self.env)?,
+                    None => PublicFiles::default(),
+                };
+                (made.file, files, made.scratch)
             }
         };
-        Ok((describe(&file)?, file, shard, scratch))
+        let all_withheld = || ErrorKind::Refused.because("the index has only files that are ignored or untracked");
+        let file = screen(&file, &files, false, scratch.path())?.file.ok_or_else(all_withheld)?;
+        Ok((describe(&file)?, file, None, scratch))
     }
 }
 

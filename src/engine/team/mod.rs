@@ -1,13 +1,17 @@
 //! Sharing indexes with a team: pushing them, pulling them, and keeping them for a server.
 
+mod follow;
 mod hub;
 mod pull;
 mod push;
+mod remotes;
+mod screen;
 
-pub use hub::{Hub, Upload};
+pub use hub::{Hub, Unserved, Upload};
 pub(super) use pull::keep_up;
 pub use pull::pull;
 pub use push::{Push, push};
+pub(super) use remotes::dismiss;
 
 use std::path::Path;
 

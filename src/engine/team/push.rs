@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::remotes;
+use super::screen::{Public, PublicFiles, screen};
 use crate::config::Home;
 use crate::engine::Progress;
 use crate::engine::scip::{self, Import};
-use crate::model::{Environment, Indexes, Language, Result};
-use crate::remote::{Remote, Store};
-use crate::scip::{Bundle, Library};
-use crate::syntax;
+use crate::model::{Environment, ErrorKind, IndexEntry, Indexes, Result, some_of};
+use crate::remote::Remote;
+use crate::scip::Library;
 
 pub struct Push {
     pub destination: String,
@@ -22,22 +23,31 @@ pub struct Push {
 }
 
 pub async fn push(dir: &Path, env: &Environment, push: Push, progress: &Progress) -> Result<Indexes> {
-    Store::prepare(&push.destination, dir);
-    let remote = Remote::at(&push.destination, dir, env)?;
-    let mut made = match push.file {
+    let (remote, home) = (Remote::at(&push.destination, dir, env)?, Home::locate(env)?);
+    // Indexing can take an hour, so a store that cannot be used says so first.
+    let mut new_store = match &remote {
+        Remote::Store(store) => remotes::is_new(store, &home).await?.then_some(store),
+        Remote::Server(_) => None,
+    };
+    let Indexes { indexes: imported, mut notes } = match push.file {
         Some(file) => scip::import(dir, env, &Import { file, repo: push.repo, commit: None, root: None }, progress)?,
         None => scip::index(dir, env, push.repo.as_deref(), push.indexer.as_deref(), push.timeout, progress).await?,
     };
-    let library = Library::new(&Home::locate(env)?);
-    for index in &mut made.indexes {
-        let (scratch, mut file) = (library.scratch()?, library.bundle_path(&index.id));
-        if push.without_source {
-            let outline: crate::scip::Outline =
-                |path, text| syntax::outline(Language::from_path(path.as_ref()).filter(|_| !is_manifest(path))?, text);
-
-            file = Bundle::open(&file)?.without_source(scratch.path(), outline, is_manifest)?;
+    let (library, mut indexes) = (Library::new(&home), Vec::new());
+    for index in &imported {
+        let (repo, scratch) = (&index.summary.repo, library.scratch()?);
+        let files = public_files(&library, index, dir, env)?;
+        let Public { file, withheld } =
+            screen(&library.bundle_path(&index.id), &files, push.without_source, scratch.path())?;
+        if !withheld.is_empty() {
+            notes.push(format!("not published of {repo}, being ignored or untracked: {}", some_of(withheld)));
         }
-        progress(&format!("publishing {} to {}", index.summary.repo, remote.name()), None);
+        let Some(file) = file else { continue };
+        if let Some(store) = new_store.take() {
+            store.create().await?;
+            notes.push(format!("started a new store in {}", store.name));
+        }
+        progress(&format!("publishing {repo} to {}", remote.name()), None);
         let bundle = super::describe(&file)?;
         let fate = match remote.publish(&bundle, &file).await? {
             true => "where it is current",
@@ -46,13 +56,23 @@ pub async fn push(dir: &Path, env: &Environment, push: Push, progress: &Progress
             }
             false => "where it is not current, since a newer commit is there",
         };
-        made.notes.push(format!("published {} to {}, {fate}", index.summary.repo, remote.name()));
-        (index.id, index.summary) = (bundle.id, bundle.summary);
+        notes.push(format!("published {repo} to {}, {fate}", remote.name()));
+        indexes.push(IndexEntry { id: bundle.id, summary: bundle.summary, ..index.clone() });
     }
-    Ok(made)
+    if indexes.is_empty() && !imported.is_empty() {
+        return Err(ErrorKind::Refused.because(format!("nothing was published\n{}", notes.join("\n"))));
+    }
+    if let Remote::Store(store) = &remote {
+        remotes::remember(&home, &store.name)?;
+        let unreadable = store.current().await?.unreadable;
+        notes.extend(unreadable.into_iter().map(|entry| format!("passed over an entry: {}", entry.reason)));
+    }
+    Ok(Indexes { indexes, notes })
 }
 
-/// A `setup.py` is code too, but nothing else gives its package's name.
-fn is_manifest(path: &str) -> bool {
-    Path::new(path).ends_with("setup.py") || !scip::is_code(path.as_ref())
+fn public_files(library: &Library, index: &IndexEntry, dir: &Path, env: &Environment) -> Result<PublicFiles> {
+    let catalog = library.catalog()?;
+    let checkout = catalog.indexes.iter().find(|it| it.id == index.id).and_then(|it| it.checkout.as_ref());
+    let replaced = || ErrorKind::Failure.because("another import took the index's place; push it again");
+    PublicFiles::of(checkout.ok_or_else(replaced)?, index.summary.commit.as_deref(), dir, env)
 }

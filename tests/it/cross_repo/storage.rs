@@ -8,6 +8,7 @@ use std::process::Stdio;
 use std::sync::mpsc;
 use std::{env, thread};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use walkdir::WalkDir;
 use zip::write::SimpleFileOptions;
@@ -103,6 +104,22 @@ fn the_previous_index_answers_during_an_import_and_after_it_is_killed() {
     assert!(!files_in(&repos, "scip/incoming").is_empty());
     assert_eq!(repos.import("post", &bytes(&index))["documents"], 1);
     assert_eq!((files_in(&repos, "scip/bundles").len(), files_in(&repos, "scip/incoming").len()), (1, 0));
+}
+
+#[test]
+fn a_bundle_that_cannot_be_written_is_one_error_and_the_previous_index_stays() {
+    let repos = handmade::imported();
+    let mut noise = vec![0; 1_500_000];
+    blake3::Hasher::new().finalize_xof().fill(&mut noise);
+    let mut index = handmade::index(&repos);
+    index.documents[0].text = BASE64_STANDARD.encode(noise);
+
+    // With the signal ignored, a write past the limit fails as it does on a full disk.
+    let mut limited = repos.isolated("bash");
+    limited.args(["-c", r#"trap '' XFSZ; ulimit -f 1000; exec "$0" "$@""#, env!("CARGO_BIN_EXE_symnav")]);
+    let output = Output::of(limited.args(["-C", "post", "scip", "import", &repos.index_file(&bytes(&index))]));
+    assert!(output.stderr.starts_with("error: cannot write") && output.stderr.lines().count() == 1, "{output:#?}");
+    assert_an_index_answers(&repos);
 }
 
 #[test]

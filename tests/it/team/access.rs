@@ -108,3 +108,14 @@ fn a_server_on_loopback_is_not_asked_through_a_proxy() {
     assert!(is_current(&try_push(&ci, "shop", &server.url, &[("HTTP_PROXY", &proxy.url)])));
     assert_eq!([server.serving().len(), proxy.serving().len()], [1, 0]);
 }
+
+#[test]
+fn a_server_with_no_tokens_is_closed_to_what_comes_through_a_proxy() {
+    let (host, proxied) = (host(), ("X-Forwarded-For", "127.0.0.2"));
+    let server = Server::start(&host, &[], &[]);
+    for line in ["GET /api/indexes", "DELETE /api/repos/shop"] {
+        server.send(line, &[proxied], b"").assert_fails(403, "SYMNAV_READ_TOKEN");
+    }
+    let server = Server::start(&host, &[], &[("SYMNAV_READ_TOKEN", "reader")]);
+    assert_eq!(server.send("GET /api/indexes", &[proxied, ("Authorization", "Bearer reader")], b"").status, 200);
+}

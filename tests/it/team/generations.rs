@@ -13,7 +13,7 @@ fn pushing_the_same_index_again_changes_nothing() {
     let server = Server::start(&host, &["--store", &store], &[]);
     assert!(push(&ci, "shop", &server.url));
     let before = contents(&store);
-    assert_eq!(before.len(), 2, "a bundle and its entry: {before:#?}");
+    assert_eq!(before.len(), 3, "the marker, a bundle and its entry: {before:#?}");
     assert!(push(&ci, "shop", &server.url) && push(&ci, "shop", &store));
     assert_eq!(contents(&store), before);
 }

@@ -1,12 +1,8 @@
 //! A push with `--no-source` gives the same sites, and gives away names only.
 
-use std::fs::File;
-use std::io::Read;
-
 use serde_json::json;
-use zip::ZipArchive;
 
-use super::people::{contents, developer, folder, pull, push_index, succeeded};
+use super::people::{assert_tells_nothing, developer, folder, members, pull, push_index, succeeded};
 use crate::cross_repo::indexers::{rust_analyzer, scip_python, scip_typescript, tsc};
 use crate::cross_repo::repos::{Repos, place, sorted};
 use crate::cross_repo::shop;
@@ -83,6 +79,19 @@ export function greet(name: "classified-type" = "classified-type") {
   const classifiedLocal = `classified ${name}`;
   return connect() ? <b title="classified">classified é😀 text</b> : classifiedLocal;
 }
+-- shop/tools/remote.ts --
+import "https://user:classified@example.com/classified/a.js";
+import { b } from "./b?token=classified";
+-- shop/tools/package.json --
+{"name": "tools", "scripts": {"x": "KEY=classified x"}, "dependencies": {"x": "git+https://u:classified@example.com/x"}}
+-- shop/tools/tsconfig.json --
+{"compilerOptions": {"plugins": [{"key": "classified"}]}} // classified
+-- shop/tools/requirements.txt --
+--index-url https://u:classified@example.com/simple
+-- shop/tools/setup.py --
+setup(name="tools", password="classified")
+-- shop/tools/compile_commands.json --
+[{"command": "cc -DKEY=classified"}]
 -- shop/tools/deploy.py --
 """Classified docstring."""
 import os
@@ -106,22 +115,15 @@ curl --user classified example.com
 "#;
 
 #[test]
-fn the_bundle_holds_no_source_line_comment_or_literal() {
+fn the_bundle_holds_no_source_line_comment_literal_or_credential() {
     let ci = Repos::new(&format!("{}{PRIVATE}", shop::ARCHIVE));
     let index = scip_typescript(&ci, "shop", &[]);
     assert!(String::from_utf8_lossy(&index).contains("Classified docs"));
     succeeded(&push_index(&ci, "shop", &index, &[&folder(&ci), "--no-source"], &[]));
 
-    let bundle = contents(ci.beside("store/bundles")).pop_first().unwrap().0;
-    let (mut bundle, mut faults) = (ZipArchive::new(File::open(bundle).unwrap()).unwrap(), Vec::new());
-    assert!(bundle.index_for_name("source/src/private.tsx").is_some());
-    for index in 0..bundle.len() {
-        let mut bytes = Vec::new();
-        bundle.by_index(index).unwrap().read_to_end(&mut bytes).unwrap();
-        let text = String::from_utf8_lossy(&bytes).to_lowercase();
-        let tells =
-            |line: &&str| ["classified", "987654321", "connect() ?", "export "].iter().any(|it| line.contains(it));
-        faults.extend(text.lines().filter(tells).map(str::to_owned));
-    }
-    assert!(faults.is_empty(), "{faults:#?}");
+    let members = members(folder(&ci));
+    assert!(
+        members["source/src/private.tsx"].contains("greet") && members["source/tools/setup.cfg"] == "name = tools\n"
+    );
+    assert_tells_nothing(folder(&ci), &["classified", "987654321", "connect() ?", "export "]);
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::env;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
 use walkdir::WalkDir;
+use zip::ZipArchive;
 
 use crate::cross_repo::repos::{NO_SERVER, Repos, indexed_places, rows};
 use crate::cross_repo::shop;
@@ -26,6 +28,8 @@ pub(super) fn secluded(mut command: Command, variables: Variables) -> Command {
             command.env_remove(name);
         }
     }
+    command.env("AWS_EC2_METADATA_DISABLED", "true");
+    command.envs(["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"].map(|name| (name, "/dev/null")));
     command.envs(variables.iter().copied());
     command
 }
@@ -111,6 +115,31 @@ pub(super) fn pull(developer: &Project, from: &str, variables: Variables) -> Vec
 /// A folder beside the checkouts, to push to.
 pub(super) fn folder(ci: &Repos) -> String {
     ci.beside("store").to_str().unwrap().to_owned()
+}
+
+/// The name and the text of each member of the one bundle in a store.
+#[track_caller]
+pub(super) fn members(store: impl AsRef<Path>) -> BTreeMap<String, String> {
+    let bundles = Vec::from_iter(contents(store.as_ref().join("bundles")).into_keys());
+    assert_eq!(bundles.len(), 1, "{bundles:?}");
+    let mut bundle = ZipArchive::new(std::fs::File::open(&bundles[0]).unwrap()).unwrap();
+    let numbers = 0..bundle.len();
+    let member = |number| {
+        let (mut member, mut bytes) = (bundle.by_index(number).unwrap(), Vec::new());
+        member.read_to_end(&mut bytes).unwrap();
+        (member.enclosed_name().unwrap().display().to_string(), String::from_utf8_lossy(&bytes).into_owned())
+    };
+    numbers.map(member).collect()
+}
+
+/// Asserts that no name or text in the store's bundle or entry holds any of these words, in any case.
+#[track_caller]
+pub(super) fn assert_tells_nothing(store: impl AsRef<Path>, words: &[&str]) {
+    let entries = contents(store.as_ref().join("indexes")).into_keys().map(|it| std::fs::read_to_string(it).unwrap());
+    let texts: Vec<_> = members(store).into_iter().flat_map(<[String; 2]>::from).chain(entries).collect();
+    let tells = |line: &&str| words.iter().any(|word| line.to_lowercase().contains(word));
+    let faults: Vec<_> = texts.iter().flat_map(|text| text.lines()).filter(tells).collect();
+    assert!(faults.is_empty(), "{faults:#?}");
 }
 
 /// Every file under a folder, with a hash of its content.

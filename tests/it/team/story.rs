@@ -9,12 +9,12 @@ use super::server::{Server, host};
 use crate::cross_repo::repos::{NO_SERVER, places, rows};
 use crate::harness::Project;
 
-fn name_the_remote(developer: &Project, address: &str) {
+pub(super) fn name_the_remote(developer: &Project, address: &str) {
     developer.write("symnav.toml", format!("remote = '{address}'\n"));
     developer.json(&["trust"]);
 }
 
-fn make_the_last_pull_old(developer: &Project) {
+pub(super) fn make_the_last_pull_old(developer: &Project) {
     let stamps = contents(developer.home().join("scip/pulls"));
     assert!(!stamps.is_empty());
     for stamp in stamps.keys() {
@@ -49,7 +49,7 @@ fn a_developer_sees_the_uses_that_ci_pushed_to_a_server_and_keeps_them_offline()
 }
 
 #[test]
-fn a_remote_in_the_config_is_pulled_once_it_is_trusted_and_an_outage_is_only_a_note() {
+fn a_remote_in_the_config_is_pulled_once_it_is_trusted_and_an_outage_costs_no_use() {
     let ci = ci();
     let (store, developer) = (folder(&ci), developer(&ci));
     assert!(CONSUMERS.iter().all(|repo| push(&ci, repo, &store)));

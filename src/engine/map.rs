@@ -56,6 +56,7 @@ fn map(query: &Query, folder: &Path, is_whole: bool, budget: u32, focus: &[Strin
     };
     let is_inside = |path: &Path| (path.starts_with(folder) || (is_whole && belongs(path))) && query.is_in_scope(path);
     query.misses_unsearched(|file| is_inside(&file.path));
+    query.misses_stored(|repo| is_inside(&repo.root));
     let files: Vec<_> = web.files.iter().filter(|it| it.file.language.is_some() && is_inside(&it.file.path)).collect();
     let has_product = files.iter().any(|it| !it.is_test);
     let own = files.iter().filter(|it| !(it.is_test && has_product));

@@ -144,16 +144,24 @@ impl<'a> Query<'a> {
         (!all.is_empty()).then(|| Gap::new(GapKind::SkippedFile, format!("not looked into: {}", some_of(all)), fix))
     }
 
-    fn unsearched_gaps(&self) -> Vec<Gap> {
+    fn omission_gap(&self, omission: Omission, fix: &str) -> Option<Gap> {
         let unsearched = self.unsearched.lock();
-        let gap = |(omission, fix): (Omission, &str)| {
-            let files = some_of(unsearched.iter().filter(|(_, it)| **it == omission).map(|(path, _)| self.shown(path)));
-            (!files.is_empty())
-                .then(|| Gap::new(GapKind::SkippedFile, format!("not searched: {files} ({omission})"), fix))
-        };
-        let fixes = [
-            (Omission::Sparse, "check them out with `git sparse-checkout add`"),
-            (Omission::Linked, "name their folder under `repos` in symnav.toml, or list the link under `ignore`"),
+        let files = some_of(unsearched.iter().filter(|(_, it)| **it == omission).map(|(path, _)| self.shown(path)));
+        (!files.is_empty()).then(|| Gap::new(GapKind::SkippedFile, format!("not searched: {files} ({omission})"), fix))
+    }
+
+    pub fn encoding_gap(&self) -> Option<Gap> {
+        self.omission_gap(Omission::Encoding, "save them as UTF-8")
+    }
+
+    fn unsearched_gaps(&self) -> Vec<Gap> {
+        let gaps = [
+            self.omission_gap(Omission::Sparse, "check them out with `git sparse-checkout add`"),
+            self.omission_gap(
+                Omission::Linked,
+                "name their folder under `repos` in symnav.toml, or list the link under `ignore`",
+            ),
+            self.encoding_gap(),
         ];
         let refused = self.snapshot.refused().iter().filter(|(root, _)| self.is_in_scope(root)).map(|(_, why)| {
             Gap::new(
@@ -162,7 +170,7 @@ impl<'a> Query<'a> {
                 "do as git says",
             )
         });
-        fixes.into_iter().filter_map(gap).chain(refused).collect()
+        gaps.into_iter().flatten().chain(refused).collect()
     }
 
     /// The tracked source that holds a name and is left out on purpose, each file with the reason.
@@ -198,6 +206,9 @@ impl<'a> Query<'a> {
                 self.skipped.lock().insert(Arc::clone(&file.path), why.clone());
             }
         }
+        let is_wanted = |file: &&Arc<File>| may_matter(&file.path, file.language, family) && self.counts(file);
+        let uncertain: Vec<_> = scan.uncertain.iter().filter(is_wanted).collect();
+        self.unsearched.lock().extend(uncertain.iter().map(|file| (file.path.to_path_buf(), Omission::Encoding)));
         let matters = |file: &&Unsearched| {
             let is_source = || file.language.is_some() || matches!(Plain::of(&file.path, ""), Plain::Source(_));
             may_matter(&file.path, file.language, family)

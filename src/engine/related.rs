@@ -35,11 +35,14 @@ impl Relations {
     pub fn new(linker: Linker, is_served: bool) -> Relations {
         let snapshot = &linker.snapshot;
         let is_empty = snapshot.files_under(&snapshot.root).iter().all(|file| file.language.is_none());
+        let was_here = |repo: &Repo| {
+            linker.bundles.of(repo).any(|it| it.checkout.as_ref().is_some_and(|it| it.starts_with(&snapshot.root)))
+        };
         let is_ours = |repo: &&Repo| match repo.origin {
             Origin::Workspace => true,
             Origin::Config => is_empty || repo.root.starts_with(&snapshot.root),
             Origin::Registry => repo.root.starts_with(&snapshot.root) || (is_served && is_empty),
-            Origin::Index => is_served,
+            Origin::Index => is_served || was_here(repo),
         };
         let related = related_to(&linker, &Vec::from_iter(snapshot.repos().filter(is_ours)));
         Relations { linker, is_empty, related }

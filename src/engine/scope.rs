@@ -135,6 +135,20 @@ impl Query<'_> {
         self.extent.is_wide.store(true, Ordering::Relaxed);
     }
 
+    /// Records that the answer reads checkouts alone, and so lacks those repos that pass `matters` and have none.
+    pub fn misses_stored(&self, matters: impl Fn(&Repo) -> bool) {
+        let is_missed = |repo: &&Repo| repo.view != View::Checkout && self.covers(repo) && matters(repo);
+        let names: Vec<_> = self.snapshot.named_repos().filter(is_missed).map(|repo| &repo.name).collect();
+        if !names.is_empty() {
+            let message = format!("not searched, for lack of a checkout: {}", some_of(names));
+            self.gap(Gap::new(
+                GapKind::Unaudited,
+                message,
+                "clone it and run `symnav repo add`, or use `--scope repo`",
+            ));
+        }
+    }
+
     /// Adds the repos and the indexes behind an answer, with a gap for those that cannot vouch for it.
     pub fn account_for_repos(&self, coverage: &mut Coverage) {
         for (bundle, changed_files) in self.linker.bundles.consulted() {

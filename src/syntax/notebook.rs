@@ -12,7 +12,7 @@ const WRAPPING_MAGICS: &str = "%%time %%timeit %%capture %%prun";
 pub(super) struct Notebook {
     /// As long as the file. All but the code is blank, and escapes are spelled out and padded with spaces.
     pub code: Vec<u8>,
-    /// Magics and shell commands, which may hold names but are no Python.
+    /// Magics, shell commands and the cells of another kernel, which may hold names but are no Python.
     pub unread: Vec<Span>,
 }
 
@@ -21,15 +21,17 @@ pub(super) fn read(text: &str) -> Option<Notebook> {
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default()).ok()?;
     let root = parsed.value.as_ref()?.as_object()?;
     let mut notebook = Notebook { code: vec![b' '; text.len()], unread: Vec::new() };
-    if language(root).is_some_and(|language| !language.to_lowercase().contains("python")) {
-        return Some(notebook);
-    }
+    let is_python = language(root).is_none_or(|language| language.to_lowercase().contains("python"));
     for cell in root.get_array("cells")?.elements.iter().filter_map(Value::as_object) {
         let is_code = cell.get_string("cell_type").is_some_and(|kind| kind.value == "code");
         let Some(source) = cell.get("source").filter(|_| is_code).map(|source| &source.value) else { continue };
         let strings = source.as_array().map_or(std::slice::from_ref(source), |array| &array.elements);
         let strings: Vec<_> = strings.iter().filter_map(Value::as_string_lit).map(|string| string.range).collect();
         let Some((first, last)) = strings.first().zip(strings.last()) else { continue };
+        if !is_python {
+            notebook.unread.push(Span::from(first.start..last.end));
+            continue;
+        }
         let mut starts_line = true;
         for string in &strings {
             starts_line = notebook.unescape(text, string.start + 1..string.end - 1, starts_line);

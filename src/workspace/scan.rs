@@ -20,6 +20,14 @@ pub struct Scan {
     pub found: Vec<Arc<File>>,
     /// Files that may hold a word but cannot be read whole, and why.
     pub skipped: Vec<(Arc<File>, String)>,
+    /// Source of no known encoding, which may spell a word outside ASCII in other bytes.
+    pub uncertain: Vec<Arc<File>>,
+}
+
+enum Holds {
+    Yes,
+    No,
+    Maybe,
 }
 
 impl Snapshot {
@@ -31,7 +39,8 @@ impl Snapshot {
             match lookup {
                 Ok(files) if words.are_simple() => scan.found.extend(files.into_iter().cloned()),
                 Ok(files) => {
-                    let Scan { found, skipped } = self.scan_some(&files, words);
+                    let Scan { found, skipped, uncertain } = self.scan_some(&files, words);
+                    scan.uncertain.extend(uncertain);
                     scan.found.extend(found);
                     scan.skipped.extend(skipped);
                 }
@@ -49,15 +58,17 @@ impl Snapshot {
         let may_hold = |file: &File| !words.are_ascii() || file.words().is_none_or(|it| words.may_occur_in(it));
         let files: Vec<_> = files.iter().filter(|file| may_hold(file)).collect();
         let search = |buffer: &mut Vec<u8>, file: &Arc<File>| match self.holds(file, words, buffer) {
-            Ok(holds) => holds.then(|| Ok(Arc::clone(file))),
-            Err(error) => Some(Err((Arc::clone(file), error.to_string()))),
+            Ok(Holds::No) => None,
+            outcome => Some((Arc::clone(file), outcome)),
         };
         let outcomes: Vec<_> = files.into_par_iter().copied().map_init(Vec::new, search).flatten_iter().collect();
         let mut scan = Scan::default();
-        for outcome in outcomes {
+        for (file, outcome) in outcomes {
             match outcome {
-                Ok(file) => scan.found.push(file),
-                Err(skipped) => scan.skipped.push(skipped),
+                Ok(Holds::Yes) => scan.found.push(file),
+                Ok(Holds::Maybe) => scan.uncertain.push(file),
+                Ok(Holds::No) => {}
+                Err(error) => scan.skipped.push((file, error.to_string())),
             }
         }
         scan
@@ -75,19 +86,21 @@ impl Snapshot {
         }
     }
 
-    fn holds(&self, file: &File, words: &Words, buffer: &mut Vec<u8>) -> io::Result<bool> {
+    fn holds(&self, file: &File, words: &Words, buffer: &mut Vec<u8>) -> io::Result<Holds> {
         if file.size() > MAX_SOURCE_BYTES && !oversized_may_hold(file, words)? {
-            return Ok(false);
+            return Ok(Holds::No);
         }
         let is_current = self.read_into(file, buffer)?;
         if is_current {
             file.note_search(|| words_in(file.language, buffer));
         }
-        let holds = bytes_hold(file.language, buffer, words);
-        if !holds && !words.are_ascii() && file.language.is_some() && text::may_misspell(buffer) {
-            return Err(io::Error::other("its encoding is not known, so the name may be spelled in other bytes"));
-        }
-        Ok(holds)
+        Ok(if bytes_hold(file.language, buffer, words) {
+            Holds::Yes
+        } else if !words.are_ascii() && file.language.is_some() && text::may_misspell(buffer) {
+            Holds::Maybe
+        } else {
+            Holds::No
+        })
     }
 }
 

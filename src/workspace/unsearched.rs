@@ -23,6 +23,8 @@ pub enum Omission {
     Unverified,
     Sparse,
     Linked,
+    /// It was searched, but as a guess at its encoding has it.
+    Encoding,
 }
 
 impl Omission {
@@ -40,6 +42,7 @@ impl fmt::Display for Omission {
             Omission::Unverified => "git would not say whether it is tracked",
             Omission::Sparse => "it is tracked, and outside the sparse checkout",
             Omission::Linked => "it is behind a link that leaves the workspace",
+            Omission::Encoding => "its encoding is not known, so the name may be spelled in other bytes",
         })
     }
 }

@@ -97,18 +97,18 @@ fn the_folder_that_a_deleted_checkout_leaves_is_not_taken_for_it() {
 }
 
 #[test]
-fn a_namesake_is_not_searched_and_says_so_unless_it_is_a_clone() {
+fn a_namesake_is_searched_under_a_longer_name_unless_it_is_a_clone() {
     let project = library();
     project.git(&["clone", ".", "../clone/demo"]);
     import(&project, "../clone/demo", &["lib.py"], &[]);
-    assert_eq!(column(&uses(&project, &[])["coverage"]["not_searched"], "repo"), [""; 0]);
+    assert_eq!(uses(&project, &[])["coverage"]["searched"], serde_json::json!(["demo"]));
 
     project.json(&["scip", "remove", "demo"]);
     add_repo(&project, "../other/demo", &[("app.py", USE)]);
     import(&project, "../other/demo", &["app.py"], &[]);
-    assert_eq!(column(&uses(&project, &[])["coverage"]["not_searched"], "repo"), ["demo"]);
+    assert!(column(&uses(&project, &[])["results"], "repo").contains(&"other/demo"));
     fs::remove_dir_all(project.beside("other")).unwrap();
-    assert_eq!(column(&uses(&project, &[])["coverage"]["not_searched"], "repo"), ["demo"]);
+    assert!(column(&uses(&project, &[])["results"], "repo").contains(&"index/demo"));
 }
 
 #[test]
@@ -162,6 +162,7 @@ fn a_path_means_the_askers_repo_and_is_ambiguous_among_others() {
         add_repo(&project, folder, &[("lib.py", "def greet(): ...\n"), ("app.py", "def main(): ...\n")]);
         project.json(&["repo", "add", folder]);
     }
+    project.write("symnav.toml", "[groups]\nothers = ['one', 'two']\n");
     assert_eq!(
         project.json(&["-C", "docs", "definition", "lib.py:greet", "--sources=syntax"])["symbol"]["repo"],
         "demo"

@@ -10,8 +10,9 @@ use super::reach::Reach;
 use crate::engine::query::Query;
 use crate::engine::witness::Spot;
 use crate::link::{Base, Decl, Meaning, Source};
-use crate::model::{Language, SymbolKind};
+use crate::model::{Language, Span, SymbolKind};
 use crate::syntax::{Def, Flags, TokenId, Traits};
+use crate::text::Words;
 
 /// How another symbol stands to the audited one, closest first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +64,7 @@ pub(in crate::engine) struct Family<'a> {
     descendants: OnceCell<Descendants>,
     /// Every class that shares a subtype with the member's owner.
     in_laws: OnceCell<FxHashMap<Decl, Decl>>,
+    is_newly_named: OnceCell<bool>,
 }
 
 impl<'a> Family<'a> {
@@ -76,6 +78,7 @@ impl<'a> Family<'a> {
             kin: RefCell::default(),
             descendants: OnceCell::new(),
             in_laws: OnceCell::new(),
+            is_newly_named: OnceCell::new(),
         }
     }
 
@@ -108,6 +111,18 @@ impl<'a> Family<'a> {
     pub fn class_names(&self) -> FxHashSet<String> {
         let owner = self.member.as_ref().and_then(|member| self.owner(member));
         owner.iter().chain(self.subtypes()).map(|it| it.name().to_owned()).filter(|name| !name.is_empty()).collect()
+    }
+
+    /// Whether a line that is newer than its file's index names the member's owner or a subtype. A receiver may
+    /// then have that type in a file that has not changed at all.
+    pub fn is_newly_named(&self) -> bool {
+        *self.is_newly_named.get_or_init(|| {
+            let names = Words::new(self.class_names());
+            self.sources().iter().any(|source| {
+                let is_naming = |span: &Span| names.occur_in(source.text.slice(*span).as_bytes());
+                self.query.linker.overlay(source).is_some_and(|overlay| overlay.changed().iter().any(is_naming))
+            })
+        })
     }
 
     /// The files that name the member's owner or one of its subtypes.

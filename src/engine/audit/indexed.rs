@@ -36,7 +36,10 @@ impl Judge<'_> {
                 dispatch: false,
             },
             Verdict::RuledOut(_)
-                if told.is_unsettled || told.is_inferred || self.subject.symbol.source.is_foreign() =>
+                if told.is_unsettled
+                    || told.is_inferred
+                    || self.subject.symbol.source.is_foreign()
+                    || self.family.is_newly_named() =>
             {
                 by_rules()
             }

@@ -28,6 +28,7 @@ pub(super) fn context(query: &Query, task: &str, budget: u32) -> Result<Context>
     let task = &task.replace('\u{a0}', " ");
     let web = query.index.web(query);
     query.misses_unsearched(|_| true);
+    query.misses_stored(|_| true);
     let (ranked, semantic) = rank::rank(query, &web, task)?;
     let ranked = ranked.into_iter().filter(|(it, _)| query.is_in_scope(&web.home(*it).file.path));
     let wanted = MIN_EXCERPTS.max((budget / TOKENS_PER_EXCERPT) as usize);

@@ -216,10 +216,12 @@ impl<'a> Draft<'a> {
 
     /// Blocks the plan on a doubt that no one site stands for, until the asker has decided about doubts.
     pub fn doubt(&mut self, why: &str) {
-        if self.choices.possible.is_none() {
-            self.blockers
-                .push(format!("{why}; check that, and ask again with `--possible include` or `--possible skip`"));
-        }
+        self.blockers.extend(self.blocker_for(why));
+    }
+
+    pub fn blocker_for(&self, doubt: &str) -> Option<String> {
+        let advice = "check that, and ask again with `--possible include` or `--possible skip`";
+        self.choices.possible.is_none().then(|| format!("{doubt}; {advice}"))
     }
 
     fn choice(&mut self, source: &Source, span: Span) -> Option<bool> {
@@ -242,9 +244,6 @@ impl<'a> Draft<'a> {
                 self.query.shown(path),
                 self.query.snapshot.repo_of(path).root.display()
             )));
-        }
-        if let Some(left_out) = self.query.left_out_note().filter(|_| !self.words.is_empty()) {
-            self.doubt(&left_out);
         }
         if let Some(stray) = self.chosen.iter().find(|it| !it.is_used) {
             return Err(ErrorKind::Usage

@@ -82,8 +82,12 @@ fn blind_spots(draft: &Draft, coverage: &Coverage) -> Vec<String> {
     let query = draft.query;
     let may_hide_uses = |kind| kind == GapKind::SkippedFile || (kind == GapKind::Timeout && query.missed_files());
     let gaps = coverage.gaps.iter().filter(|gap| !draft.words.is_empty() && may_hide_uses(gap.kind));
+    // Whoever knows the encoding can decide that one.
+    let gaps = gaps.filter(|gap| query.encoding_gap().as_ref() != Some(gap));
     let changed = query.snapshot.is_outdated().then(|| "files changed while the plan was made; ask again".to_owned());
-    gaps.map(|gap| format!("{}; {}", gap.message, gap.fix)).chain(changed).collect()
+    let doubts = query.left_out_note().into_iter().chain(query.encoding_gap().map(|gap| gap.message));
+    let doubts = doubts.filter(|_| !draft.words.is_empty()).filter_map(|why| draft.blocker_for(&why));
+    gaps.map(|gap| format!("{}; {}", gap.message, gap.fix)).chain(doubts).chain(changed).collect()
 }
 
 /// The hashes of the files that are moved as they are.

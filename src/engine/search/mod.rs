@@ -34,6 +34,7 @@ pub(super) fn search(query: &Query, text: &str, mode: Mode, filters: &Filters) -
     let finder = Finder { query, filters, path: filters.path.as_deref().map(path_pattern).transpose()? };
     let is_history = filters.kind == Some(SymbolKind::Commit);
     query.misses_unsearched(|file| !is_history && finder.admits_path(&file.path, file.language));
+    query.misses_stored(|_| true);
     let Ranked { mode, semantic, mut results } = match wanted(query, text, mode, is_history)? {
         wanted if is_history => finder.in_history(text, wanted)?,
         Wanted::Pattern(regex) => Ranked::by(Mode::Regex, finder.by_pattern(&regex)),

@@ -62,6 +62,11 @@ impl Overlay {
         !self.changed.is_empty()
     }
 
+    /// The stretches of the current text that the index has not seen.
+    pub fn changed(&self) -> &[Span] {
+        &self.changed
+    }
+
     pub(super) fn is_new(&self, offset: u32) -> bool {
         self.changed.iter().any(|span| span.contains(offset))
     }

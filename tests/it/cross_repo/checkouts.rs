@@ -47,6 +47,17 @@ fn a_checkout_that_has_moved_is_answered_from_its_bundle() {
 }
 
 #[test]
+fn questions_that_read_only_checkouts_name_the_repos_without_one() {
+    let repos = shop::with_indexes(&ALL);
+    fs::rename(repos.path("shop"), repos.beside("elsewhere")).unwrap();
+    for question in [["search", "/checkout/"], ["context", "checkout"], ["outline", "--scope=all"]] {
+        let gap = &repos.json(&question)["coverage"]["gaps"][0];
+        assert!(gap["kind"] == "unaudited" && gap["message"].as_str().unwrap().ends_with(": shop"), "{gap}");
+    }
+    assert_eq!(repos.json(&["search", "connect", "--scope=sdk"])["coverage"]["complete"], true);
+}
+
+#[test]
 fn a_consumer_imported_without_a_checkout_is_linked_and_called_unaudited() {
     let repos = shop::with_indexes(&["sdk", "admin"]);
     let imported = repos.import_without_checkout("shop", shop::index("shop"));

@@ -51,7 +51,10 @@ fn every_form_of_target_names_the_same_symbol_from_a_consumer() {
     for (label, target) in targets {
         let answer = repos.json(&["-C", "shop", "references", target, NO_SERVER]);
         assert_eq!(place_in(&answer["symbol"]), repos.target(label), "{target}");
-        assert_eq!(sorted(answer["results"].as_array().unwrap().iter().map(place_in)), repos.marked(label, &ALL));
+        assert_eq!(
+            sorted(answer["results"].as_array().unwrap().iter().map(place_in)),
+            repos.marked(label, &["sdk", "shop"])
+        );
     }
     repos.expect_error("not_found", &["references", "@acme/sdk/testing#connect", NO_SERVER]);
 }

@@ -75,6 +75,15 @@ fn an_index_rules_nothing_out_in_a_function_that_changed() {
 }
 
 #[test]
+fn an_index_rules_no_member_out_once_another_file_names_its_owner() {
+    let from = "export function open(): Mail {\n  return new Mail();";
+    let to = "import { Client } from \"@acme/sdk\";\nexport function open(): Client {\n  return new Client();";
+    let mut repos = shop::with_indexes(&ALL);
+    repos.edit(&ARCHIVE.replace("channel.send", "channel.«send»"), from, to);
+    assert_eq!(places(&repos.references("send")), repos.marked("send", &ALL));
+}
+
+#[test]
 fn an_import_that_now_leads_elsewhere_is_no_longer_a_use() {
     let repos = edited(r#"import { «connect» } from "@acme/sdk";"#, r#"import { open as connect } from "./mail";"#);
     assert_eq!(places(&repos.references("connect")), repos.marked("connect", &["admin", "sdk"]));

@@ -49,7 +49,8 @@ fn an_apply_in_a_registered_repo_is_undone_from_where_it_was_planned() {
     let asker = asker.to_str().unwrap();
     sample.project.git(&["init", asker]);
     sample.project.json(&["repo", "add", "."]);
-    Plan::by_syntax(&sample.project, &["-C", asker, "rename", "demo//lib.py:greet", FRESH]).apply(&sample.project);
+    Plan::by_syntax(&sample.project, &["-C", asker, "rename", "demo//lib.py:greet", FRESH, "--across-repos"])
+        .apply(&sample.project);
     sample.assert_is(&sample.after);
     sample.project.json(&["-C", asker, "undo"]);
     sample.assert_is(&sample.before);

@@ -72,3 +72,11 @@ fn a_symbol_of_a_notebook_is_not_cut_out_of_its_json() {
     let project = Project::new(&[("a.ipynb", &format!("{cells:#}"))]);
     project.expect_error("refused", &["refactor", "replace", "lonely", "def lonely():\n    return 1"]);
 }
+
+#[test]
+fn a_cell_of_another_kernel_is_matched_by_word() {
+    let mut cells = notebook(&[("markdown", json!("greet")), ("code", json!(["x <- py$greet()"]))]);
+    cells["metadata"] = json!({"kernelspec": {"language": "R"}});
+    let project = Project::new(&[("lib.py", PYTHON.library), ("a.ipynb", &cells.to_string())]);
+    assert_eq!(words(&project), ["greet() possible"]);
+}

@@ -140,6 +140,7 @@ fn a_name_outside_ascii_may_be_in_any_file_whose_encoding_is_not_known() {
     let project = Project::new(&[("lib.py", "def 機能(): ...\n")]);
     project.write("app.py", [b"# coding: cp932\nimport lib\nlib.", KINOU, b"()\n"].concat());
     assert_holds(&project.ask(&["references", "機能"]).expect_gap("skipped_file").message, "app.py");
+    assert_holds(&blockers(&project, &["rename", "機能", "work"]), "app.py");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::people::{CONNECT, CONSUMERS, assert_confirms, ci, developer, push, succeeded};
 use super::server::{Server, answer_in, host, references_of};
 use crate::cross_repo::repos::rows;
-use crate::cross_repo::shop::ALL;
+use crate::cross_repo::shop::{self, ALL};
 use crate::harness::{Output, in_repository};
 
 #[test]
@@ -70,4 +70,36 @@ fn nothing_outside_the_repos_is_read_and_no_checkout_is_written() {
     assert!(!call("impact", json!({"diff": "--output=written"})));
     call("rename", json!({"target": "reconnect", "new_name": "redial"}));
     sdk.assert_untouched();
+}
+
+#[test]
+fn nothing_is_shown_of_ignored_or_untracked_files_nor_of_the_operators_own_imports() {
+    let ci = ci();
+    let sdk = developer(&ci).without_servers();
+    sdk.write(".gitignore", "local.ts\n.secret/\n");
+    sdk.write("src/user.ts", "import { local } from './local';\nlocal();\n");
+    sdk.commit();
+    for path in ["src/local.ts", ".secret/key.ts", "src/draft.ts"] {
+        sdk.write(path, "import { connect } from '../src/client';\nexport function local(classified = connect()) {}\n");
+    }
+    sdk.write("../shop.scip", shop::index("shop"));
+    let index = sdk.beside("shop.scip");
+    sdk.json(&["-C", ci.path("shop").to_str().unwrap(), "scip", "import", index.to_str().unwrap()]);
+    assert!(sdk.json(&["references", "connect"]).to_string().contains("cart.ts"));
+
+    let server = Server::start(&sdk, &[], &[]);
+    let mut shown = vec![server.get("/api/repos").json()];
+    for path in ["src/local.ts", ".secret/key.ts", "src/draft.ts"] {
+        shown.push(server.call("outline", &json!({"path": path})));
+    }
+    for target in ["connect", "local", "src/user.ts:2:1", "checkout"] {
+        for tool in ["definition", "references", "callers", "impact"] {
+            shown.push(server.call(tool, &json!({"target": target})));
+        }
+        shown.push(server.call("search", &json!({"query": target, "mode": "regex"})));
+        shown.push(server.call("context", &json!({"task": target})));
+    }
+    shown.push(server.call("impact", &json!({})));
+    let shown = Value::from(shown).to_string();
+    assert!(shown.contains("reconnect") && !shown.contains("classified") && !shown.contains("cart.ts"), "{shown}");
 }

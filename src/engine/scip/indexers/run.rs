@@ -11,6 +11,7 @@ use super::jobs::Job;
 use super::{Setting, python, typescript};
 use crate::process::{self, Tree};
 use crate::scip::{Placeholders, Prepare, Recipe};
+use crate::store::Hold;
 use crate::workspace::Standing;
 
 const LINES_SHOWN: usize = 8;
@@ -24,6 +25,7 @@ pub async fn run(
     setting: &Setting<'_>,
 ) -> anyhow::Result<(PathBuf, Vec<String>)> {
     let recipe = job.recipe;
+    let _cache = Hold::on(&cache_of(job, setting)).ok();
     let (output, log) = (scratch.join("index.scip"), scratch.join("log"));
     let mut values = Placeholders::default();
     let folder = prepare(job, scratch, setting, &mut values)?;
@@ -59,11 +61,15 @@ pub async fn run(
     Ok((output, said.warnings))
 }
 
+fn cache_of(job: &Job, setting: &Setting) -> PathBuf {
+    setting.config.home.cache(&format!("scip-{}", job.name), &job.root)
+}
+
 /// Returns the folder to run in.
 fn prepare(job: &Job, scratch: &Path, setting: &Setting, values: &mut Placeholders) -> anyhow::Result<PathBuf> {
     let relative = |path: &Path| Path::new(".").join(path.strip_prefix(&job.root).unwrap_or(path));
     values.set("scratch", scratch);
-    values.set("cache", setting.config.home.cache(&format!("scip-{}", job.name), &job.root));
+    values.set("cache", cache_of(job, setting));
     values.set_all("projects", job.projects.iter().map(|it| PathBuf::from_iter(relative(it).components())));
     values.set_all("manifest", job.manifest.map(relative));
     for (name, text) in &job.recipe.files {

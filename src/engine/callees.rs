@@ -11,7 +11,7 @@ use super::tree::{self, Step};
 use super::witness::Spot;
 use crate::link::{Decl, Meaning};
 use crate::lsp::{Hit, Lease};
-use crate::model::{Gap, GapKind, Relation, Result, Role, Sites, SymbolKind, Witness};
+use crate::model::{Gap, GapKind, Language, Relation, Result, Role, Sites, SymbolKind, Witness};
 use crate::syntax::{Expr, Form, TokenId, Traits};
 
 pub(super) fn callees(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
@@ -20,6 +20,9 @@ pub(super) fn callees(query: &Query, target: &str, max_depth: u32) -> Result<Sit
         let runs = *caller == root || caller.kind().is_callable() || caller.kind() == SymbolKind::Class;
         bodies(query, caller).iter().filter(|_| runs).flat_map(|body| calls(query, body)).collect()
     };
+    if root.language() == Language::Rust {
+        query.note("the calls that operators, `?`, `for`, `Deref` and `Drop` make are not listed".to_owned());
+    }
     let results = tree::grow(query, Relation::Callees, &root, max_depth, calls_in)?;
     Ok(query.sites(Relation::Callees, &root, results))
 }

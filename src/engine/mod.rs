@@ -11,6 +11,7 @@ mod dependency;
 mod diagnostics;
 mod doctor;
 mod exports;
+mod globs;
 mod grammarless;
 mod history;
 mod impact;

@@ -20,7 +20,7 @@ use crate::model::{
 };
 use crate::syntax::{Form, Plain};
 use crate::text::{Text, Words};
-use crate::workspace::{File, Omission, Scan, Snapshot, Standing, Unsearched};
+use crate::workspace::{File, MAX_SOURCE_BYTES, Omission, Scan, Snapshot, Standing, Unsearched};
 
 /// So many items of any list are dealt with however late it is, so that a late answer is not an empty one.
 const ALWAYS_IN_TIME: usize = 1000;
@@ -226,6 +226,27 @@ impl<'a> Query<'a> {
             ));
         }
         scan.found.iter().filter(|file| self.counts(file)).cloned().collect()
+    }
+
+    /// The files of the checkouts that have one of these cues, parsed.
+    pub fn sources_cued(&self, cues: &FxHashSet<String>, family: Option<Language>) -> Vec<Arc<Source>> {
+        let is_wanted = |file: &&Arc<File>| {
+            file.language.is_some_and(|language| family.is_none_or(|family| family == language.family()))
+                && file.standing == Standing::Own
+                && file.size() <= MAX_SOURCE_BYTES
+        };
+        let files: Vec<_> = self.snapshot.files().iter().filter(is_wanted).collect();
+        self.load(&self.snapshot.scan_some(&files, &Words::cued(cues)).found, true)
+    }
+
+    /// The lines of Rust source that may include the file at `path`, going by its name.
+    pub fn lines_including(&self, path: &Path) -> Vec<String> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let includes = |line: &&str| line.contains("include_str!") && line.contains(&*name);
+        let scan = self.scan(&["include_str".to_owned()].into());
+        let sources = scan.found.iter().filter(|file| file.language == Some(Language::Rust) && self.counts(file));
+        let texts = sources.filter_map(|file| self.snapshot.read_path(&file.path));
+        texts.flat_map(|text| text.as_str().lines().filter(includes).map(str::to_owned).collect::<Vec<_>>()).collect()
     }
 
     /// As many of `items` as there is time for. If that is not all, the answer has a gap.

@@ -6,6 +6,7 @@ use super::captures::{Raw, RawDef, RawForm, Shape};
 use super::facts::{
     DEFAULT_EXPORT, Def, DefId, Expr, Facts, Flags, Form, Scope, ScopeId, ScopeKind, Token, TokenId, WHOLE_EXPORT,
 };
+use super::lookups::{self, Lookup, RawLookup};
 use super::{Rules, bind};
 use crate::model::{Role, Span, SymbolKind};
 use crate::text::Text;
@@ -40,8 +41,15 @@ pub(super) fn facts(mut raw: Raw, text: &Text, rules: &Rules) -> Option<Facts> {
     builder.facts.stars =
         raw.stars.iter().map(|&(span, value)| (builder.facts.scope_at(span.start), builder.star_path(value))).collect();
 
+    let with_receiver = |RawLookup { lookup, receiver }: &RawLookup| {
+        let receiver = receiver.map_or(Expr::Unknown, |span| builder.expr(span));
+        (Lookup { receiver, ..lookup.clone() }, builder.expr(lookup.span))
+    };
+    let computed = raw.lookups.iter().map(with_receiver).collect();
+
     let Builder { mut facts, out_of_line, assignments, .. } = builder;
     bind::bind(&mut facts, text, rules, bind::Pending { redirects: &raw.redirects, out_of_line, assignments });
+    facts.lookups = lookups::settle(computed, &raw, &facts, text.as_str());
     Some(Facts { imports: raw.imports, passages: raw.passages, errors: raw.errors, ..facts })
 }
 

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use super::{Definition, Embedded, Passage, Rules, Traits};
+use super::{Definition, Embedded, Facts, Lookup, Passage, Rules, Token, Traits};
 use crate::model::{Role, Span, SymbolKind};
-use crate::text::word_at;
+use crate::text::{is_among, is_word_char, word_at};
 
 const COMMON: &str = include_str!("queries/c.scm");
 
@@ -132,8 +132,34 @@ fn literal_length(text: &str, quote: char) -> usize {
     text.len()
 }
 
+/// The names that macros put together with `##`.
+pub(super) fn pasted_names(facts: &Facts, text: &str) -> Vec<Lookup> {
+    let tokens: Vec<_> = facts.tokens().map(|(_, token)| token).filter(|_| text.contains("##")).collect();
+    let are_pasted = |a: &&Token, b: &&Token| {
+        text[a.span.range().end..b.span.range().start].trim_matches([' ', '\t', '\\', '\r', '\n']) == "##"
+    };
+    let constant = |token: &&Token| {
+        let word = &text[token.span.range()];
+        let is_parameter = facts.lookup(token, word).iter().any(|&def| facts[def].kind == SymbolKind::Parameter);
+        (!is_parameter && word != "__VA_ARGS__").then_some(word)
+    };
+    let chains = tokens.chunk_by(are_pasted).filter(|chain| chain.len() > 1);
+    chains.map(|chain| Lookup::pasted(chain[0].span, chain.iter().map(constant))).collect()
+}
+
+/// The attribute in a declaration that has the linker keep it or the loader run it.
+fn linker_attribute(head: &str) -> Option<&str> {
+    let lists = head.split("__attribute__").skip(1).filter_map(|rest| rest.split("))").next());
+    let lists = lists.chain(head.split("[[").skip(1).filter_map(|rest| rest.split("]]").next()));
+    let mut words = lists.flat_map(|list| list.split(|c| !is_word_char(c))).map(|word| word.trim_matches('_'));
+    words.find(|word| is_among("constructor destructor used retain section", word))
+}
+
 fn implicit_caller(it: &Definition) -> Option<String> {
-    let is_operator = it.name.strip_prefix("operator").is_some_and(|rest| !rest.starts_with(crate::text::is_word_char));
+    if let Some(attribute) = it.heads.iter().find_map(|head| linker_attribute(head)) {
+        return Some(format!("its attribute `{attribute}` hands it to the linker or the loader"));
+    }
+    let is_operator = it.name.strip_prefix("operator").is_some_and(|rest| !rest.starts_with(is_word_char));
     match it.name {
         "main" => Some("it is the program's entry point".to_owned()),
         "~" => Some("it runs whenever an object is destroyed".to_owned()),

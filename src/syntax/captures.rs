@@ -10,6 +10,7 @@ use tree_sitter::{Node, Query, QueryCursor, QueryCursorOptions, QueryMatch, Stre
 
 use super::IsLate;
 use super::facts::{Flags, Passage, ScopeKind};
+use super::lookups::{self, Among, RawLookup};
 use crate::model::{Role, Span, SymbolKind, from_word};
 
 const MAX_ARGUMENTS: usize = 16;
@@ -30,6 +31,8 @@ enum Capture {
     Part(Part),
     /// A function that is written as an argument of the match's callee.
     Callback,
+    /// An expression that computes a name.
+    Lookup(Among),
     /// Named only for a predicate.
     Ignored,
 }
@@ -162,6 +165,9 @@ pub(super) struct Raw {
     pub imports: Vec<Span>,
     pub passages: Vec<(Span, Passage)>,
     pub errors: Vec<Span>,
+    pub lookups: Vec<RawLookup>,
+    /// The pattern of each defined name whose value is a string with computed parts.
+    pub templates: FxHashMap<Span, String>,
 }
 
 impl Compiled {
@@ -179,7 +185,10 @@ impl Compiled {
 
     /// Adds the matches under `root` to `raw`, and says whether it finished in time.
     pub(super) fn run(&self, root: Node, text: &str, is_late: IsLate, raw: &mut Raw) -> bool {
-        self.each_match(root, text, BAND, is_late, &mut |found, top| self.add(found, top, raw));
+        self.each_match(root, text, BAND, is_late, &mut |found, top| {
+            self.add(found, top, raw);
+            self.add_lookups(found, text, raw);
+        });
         !is_late()
     }
 
@@ -216,6 +225,30 @@ impl Compiled {
         for (capture, span) in captures.clone() {
             if let Capture::Head(head) = capture {
                 raw.add(head, span, &part, self.flags[found.pattern_index], found.pattern_index);
+            }
+        }
+    }
+
+    fn add_lookups(&self, found: &QueryMatch, text: &str, raw: &mut Raw) {
+        let captures = || found.captures().iter().map(|it| (self.captures[it.index as usize], it.node));
+        let part = |part| captures().find(|(capture, _)| *capture == Capture::Part(part)).map(|(_, node)| node);
+        let span = |node: Node| Span::from(node.byte_range());
+        for (capture, node) in captures() {
+            match capture {
+                Capture::Lookup(among) => {
+                    raw.lookups.extend(RawLookup::read(
+                        among,
+                        node,
+                        part(Part::Receiver),
+                        part(Part::Key).map(span),
+                        text,
+                    ));
+                }
+                Capture::Head(Head::Define(SymbolKind::Variable)) => {
+                    let template = part(Part::Value).and_then(|value| lookups::template(value, text));
+                    raw.templates.extend(part(Part::Name).map(span).zip(template));
+                }
+                _ => {}
             }
         }
     }
@@ -353,6 +386,7 @@ fn capture(name: &str) -> Option<Capture> {
     Some(Capture::Head(match name.split_once('.').unwrap_or((name, "")) {
         _ if name.starts_with('_') => return Some(Capture::Ignored),
         ("callback", "") => return Some(Capture::Callback),
+        ("lookup", among) => return from_word(among).ok().map(Capture::Lookup),
         ("name", "") => return part(Part::Name),
         ("value", "") => return part(Part::Value),
         ("type", "") => return part(Part::Type),

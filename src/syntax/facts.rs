@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
+use super::Lookup;
 use crate::model::{Role, Span, SymbolKind};
 
 const MAX_SIGNATURE_TOKENS: usize = 200;
@@ -36,6 +37,8 @@ pub struct Facts {
     pub stars: Vec<(ScopeId, Expr)>,
     /// The specifier of every module that the file imports.
     pub imports: Vec<Span>,
+    /// Where a name is computed, in order.
+    pub lookups: Vec<Lookup>,
     /// What the parser could make no sense of.
     pub errors: Vec<Span>,
 }

@@ -16,6 +16,7 @@ mod java;
 mod javascript;
 mod kotlin;
 mod leaves;
+mod lookups;
 mod markup;
 mod names;
 mod notebook;
@@ -41,10 +42,12 @@ pub use describe::{Description, describe};
 pub use facts::{
     DEFAULT_EXPORT, Def, DefId, Expr, Facts, Flags, Form, Passage, ScopeId, ScopeKind, Token, TokenId, WHOLE_EXPORT,
 };
+pub use lookups::{Among, HOLE, Lookup, is_telling};
 pub use names::check_name;
 pub use outline::outline;
 pub use parse::{IsLate, extract, first_fault};
 pub use plain::{Plain, Reading, is_name_in_string};
+pub use rust::examples_in_page;
 pub use sketch::from_sketch;
 pub use units::{UnitKey, Units};
 pub use vue::tag_spellings;
@@ -115,6 +118,8 @@ pub struct Definition<'a> {
     /// Without their `@` or `#[` and their arguments.
     pub decorators: Vec<&'a str>,
     pub owner_decorators: Vec<&'a str>,
+    /// Each of its declarations, up to the body.
+    pub heads: Vec<&'a str>,
 }
 
 /// Code inside a comment or a string.

@@ -10,7 +10,7 @@ use tree_sitter::{InputEdit, ParseOptions, Parser, Point, Range, Tree};
 use super::captures::{Compiled, Raw, RawDef, RawForm};
 use super::facts::{Facts, Flags, Passage, ScopeKind};
 use super::markup::{self, Markup, Piece};
-use super::{Embedded, Rules, build, notebook, python, ruby, rules, svelte, vue};
+use super::{Embedded, Rules, build, c, notebook, python, ruby, rules, rust, svelte, vue};
 use crate::model::{Language, Role, Span, SymbolKind};
 use crate::text::{Text, word_at};
 
@@ -46,8 +46,11 @@ pub fn extract(language: Language, text: &Text, is_late: Option<IsLate>) -> Opti
         python::part_comments(&mut raw.passages, text.as_str());
     }
     let mut facts = build::facts(with_embedded(rules, text, raw, blanked, is_late)?, text, rules)?;
-    if language == Language::Ruby {
-        ruby::finish(&mut facts, text);
+    match language.family() {
+        Language::Ruby => ruby::finish(&mut facts, text),
+        Language::C => facts.lookups = c::pasted_names(&facts, text.as_str()),
+        Language::Rust => facts.lookups = rust::pasted_names(&facts, text.as_str()),
+        _ => {}
     }
     Some(facts)
 }

@@ -89,12 +89,14 @@ fn doc_test(text: &str, docstring: Span) -> Option<Embedded> {
     (!code.is_empty()).then_some(Embedded::Example(code))
 }
 
+/// Whether a decorator, written without its arguments, may do more than wrap or mark what it is given.
+pub(super) fn may_register(decorator: &str) -> bool {
+    !TRANSPARENT_DECORATORS.split_whitespace().any(|it| decorator.rsplit(['.', '@']).next() == Some(it))
+}
+
 fn implicit_caller(subject: &Definition) -> Option<String> {
     let Definition { name, def, .. } = *subject;
     let file = subject.path.file_name()?.to_str()?;
-    let registers = |decorator: &&&str| {
-        !TRANSPARENT_DECORATORS.split_whitespace().any(|it| decorator.rsplit('.').next() == Some(it))
-    };
     let in_tests = file.starts_with("test") || file.ends_with("_test.py") || file == "conftest.py";
     let is_test =
         name.starts_with("test") && def.kind.is_callable() || name.contains("Test") && def.kind == SymbolKind::Class;
@@ -103,7 +105,7 @@ fn implicit_caller(subject: &Definition) -> Option<String> {
 
     if name.len() > 4 && name.starts_with("__") && name.ends_with("__") && def.kind != SymbolKind::Constructor {
         Some("Python itself uses it, through an operator or a protocol".to_owned())
-    } else if let Some(decorator) = subject.decorators.iter().find(registers) {
+    } else if let Some(decorator) = subject.decorators.iter().find(|it| may_register(it)) {
         Some(format!("its decorator `@{decorator}` may register it to be called"))
     } else if in_tests && (is_test || is_fixture) || name.starts_with("pytest_") {
         Some("the test runner finds it by its name".to_owned())

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Definition, Embedded, Passage, Rules, Traits};
+use super::{Definition, Embedded, Facts, Lookup, Passage, Rules, Traits};
 use crate::model::{Role, Span};
 use crate::text::{is_among, word_at};
 
@@ -43,7 +43,7 @@ fn embedded(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {
         Passage::Code => {
             vec![Embedded::Statement(Span { start: span.start + 1, end: (span.end - 1).max(span.start + 1) })]
         }
-        Passage::Comment => doc_tests(text, span.range().start),
+        Passage::Comment => doc_tests(text, span),
         Passage::String | Passage::TypeString => Vec::new(),
     }
 }
@@ -68,26 +68,43 @@ fn captures(text: &str, string: Span) -> Vec<Embedded> {
     names.map(|span| Embedded::Name { span, role: Role::Read, is_member: false }).collect()
 }
 
-/// The Rust code blocks of the run of doc comments that starts at `start`, if one does.
-fn doc_tests(text: &str, start: usize) -> Vec<Embedded> {
-    fn doc(line: &str) -> Option<&str> {
+/// The Rust code blocks of a doc comment, or of the run of them that it starts.
+fn doc_tests(text: &str, comment: Span) -> Vec<Embedded> {
+    fn in_line(line: &str) -> Option<&str> {
         line.trim_start().strip_prefix("///").or_else(|| line.trim_start().strip_prefix("//!"))
     }
-    let before = text[..start].trim_end_matches([' ', '\t']);
-    if before.strip_suffix('\n').is_some_and(|above| above.rsplit('\n').next().and_then(doc).is_some()) {
-        return Vec::new();
+    fn in_block(line: &str) -> &str {
+        let line = line.trim_start();
+        ["/**", "/*!", "* ", "*\n", "*\r"].iter().find_map(|margin| line.strip_prefix(margin)).unwrap_or(line)
     }
+    let start = comment.range().start;
+    let above = text[..start].trim_end_matches([' ', '\t']).strip_suffix('\n').and_then(|it| it.rsplit('\n').next());
+    let blocks = if ["/**", "/*!"].iter().any(|opening| text[start..].starts_with(opening)) {
+        examples(&text[..comment.range().end], start, |line| Some(in_block(line)))
+    } else if above.and_then(in_line).is_none() {
+        examples(text, start, in_line)
+    } else {
+        Vec::new()
+    };
+    blocks.into_iter().map(Embedded::Example).collect()
+}
+
+/// The lines of a Markdown page that rustdoc would run.
+pub fn examples_in_page(text: &str) -> Vec<Span> {
+    examples(text, 0, |line| Some(line)).concat()
+}
+
+/// The lines of each Rust code block from `start` on, for as long as a line has `content`.
+fn examples(text: &str, start: usize, content: fn(&str) -> Option<&str>) -> Vec<Vec<Span>> {
     let is_rust =
         |tag: &str| ["", "rust", "no_run", "should_panic", "ignore"].contains(&tag) || tag.starts_with("edition");
     let (mut found, mut block, mut end) = (Vec::new(), None, start);
     for line in text[start..].split_inclusive('\n') {
-        let Some(content) = doc(line).map(str::trim_start) else { break };
+        let Some(content) = content(line).map(str::trim_start) else { break };
         end += line.len();
         match (content.strip_prefix("```"), block.take()) {
             (Some(tags), None) => block = Some((tags.split(',').map(str::trim).all(is_rust), Vec::new())),
-            (Some(_), Some((runs, lines))) => {
-                found.extend((runs && !lines.is_empty()).then_some(Embedded::Example(lines)));
-            }
+            (Some(_), Some((runs, lines))) => found.extend((runs && !lines.is_empty()).then_some(lines)),
             (None, Some((runs, mut lines))) => {
                 let code = content.strip_prefix("# ").unwrap_or(content);
                 lines.extend((!code.is_empty()).then(|| Span::from(end - code.len()..end)));
@@ -99,8 +116,19 @@ fn doc_tests(text: &str, start: usize) -> Vec<Embedded> {
     found
 }
 
+/// The names that `paste!` puts together, as in `[<handle_ $kind>]`.
+pub(super) fn pasted_names(facts: &Facts, text: &str) -> Vec<Lookup> {
+    let pasted = |(start, _): (usize, &str)| {
+        let (inside, _) = text[start + 2..].split_once(']').filter(|_| facts.passage_at(start as u32).is_none())?;
+        let spaced = inside.strip_suffix('>')?.replace('$', " $");
+        let pieces = spaced.split_whitespace().map(|it| (!it.contains(['$', ':', '#'])).then(|| it.trim_matches('"')));
+        Some(Lookup::pasted(Span::from(start..start + 2), pieces))
+    };
+    text.match_indices("[<").filter_map(pasted).collect()
+}
+
 fn implicit_caller(it: &Definition) -> Option<String> {
-    let is_active = |attribute: &&&str| it.def.kind.is_callable() && !is_among(PLAIN_ATTRIBUTES, attribute);
+    let is_active = |attribute: &&&str| !it.def.kind.is_type() && !is_among(PLAIN_ATTRIBUTES, attribute);
     if let Some(attribute) = it.decorators.iter().find(is_active) {
         Some(format!("its attribute `#[{attribute}]` gives it a caller"))
     } else if it.bases.contains(&"Drop") {

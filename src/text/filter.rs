@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::cues::{cue_key, cues};
+
 const BITS_PER_KEY: usize = 16;
 
-/// A Bloom filter over [`word_keys`].
+/// A Bloom filter over [`word_keys`] and a text's cues.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct WordFilter(Box<[u64]>);
 
@@ -20,7 +22,8 @@ impl WordFilter {
     }
 
     pub fn of(text: &str) -> WordFilter {
-        WordFilter::new(word_keys(text).collect::<rustc_hash::FxHashSet<_>>().into_iter())
+        let keys = word_keys(text).chain(cues(text.as_bytes()).map(cue_key));
+        WordFilter::new(keys.collect::<rustc_hash::FxHashSet<_>>().into_iter())
     }
 
     pub fn may_hold(&self, key: u64) -> bool {

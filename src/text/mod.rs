@@ -1,6 +1,7 @@
 //! Source text: decoding it, finding words in it, and converting positions within it.
 
 mod changes;
+mod cues;
 mod decode;
 mod filter;
 mod lines;
@@ -9,6 +10,7 @@ mod secrets;
 mod words;
 
 pub use changes::{Changes, Hunk, exact_hunks};
+pub use cues::{LOADS_MODULES, READS_MODULE, parts_of};
 pub use decode::{decode, is_binary, is_utf16, may_misspell};
 pub use filter::{WordFilter, stable_hash, word_keys};
 pub use lines::{Text, Unit};

@@ -1,7 +1,9 @@
 //! Finds whole words in text.
 
 use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashSet;
 
+use super::cues::{ANCHORS, LOADS_MODULES, READS_MODULE, cue_key, cues_at};
 use super::{WordFilter, word_keys};
 use crate::model::Span;
 
@@ -12,6 +14,8 @@ pub struct Words {
     ascii: bool,
     simple: bool,
     keys: Vec<Vec<u64>>,
+    /// If there are any, a text must have one of these cues instead.
+    cues: FxHashSet<Vec<u8>>,
 }
 
 impl Words {
@@ -22,7 +26,21 @@ impl Words {
         let simple = words.clone().all(|word| word.as_bytes().iter().all(is_word_byte));
         let keys = words.clone().map(|word| word_keys(word).collect()).collect();
         let automaton = AhoCorasick::new(words).expect("names are far below the automaton's limits");
-        Words { automaton, ascii, simple, keys }
+        Words { automaton, ascii, simple, keys, cues: FxHashSet::default() }
+    }
+
+    /// Stands for the texts that have one of these cues. A filter is asked for the plain word too, and so errs less.
+    pub fn cued(cues: &FxHashSet<String>) -> Words {
+        let keys = |cue: &String| {
+            let plain = word_keys(cue).filter(|_| cue.as_bytes().iter().all(is_word_byte));
+            plain.chain([cue_key(cue.as_bytes())]).collect()
+        };
+        let anchors = ANCHORS.into_iter().filter(|_| cues.contains(LOADS_MODULES) || cues.contains(READS_MODULE));
+        Words {
+            keys: cues.iter().map(keys).collect(),
+            cues: cues.iter().map(|cue| cue.clone().into_bytes()).collect(),
+            ..Words::new(cues.iter().map(String::as_str).chain(anchors))
+        }
     }
 
     /// The [`word_keys`] of each word.
@@ -53,7 +71,9 @@ impl Words {
     }
 
     pub fn occur_in(&self, text: &[u8]) -> bool {
-        self.find(text).next().is_some()
+        let counts =
+            |word: Span| self.cues.is_empty() || cues_at(text, word.range()).any(|cue| self.cues.contains(cue));
+        self.find(text).any(counts)
     }
 }
 

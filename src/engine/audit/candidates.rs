@@ -11,7 +11,9 @@ use super::{Finding, Mention, Subject, Verdict, Wanted};
 use crate::engine::query::Query;
 use crate::link::{Meaning, Source};
 use crate::model::{Aside, Language, Location, Role, Span, SymbolKind};
-use crate::syntax::{Expr, Flags, Form, Passage, Plain, Reading, Token, TokenId, Traits, is_name_in_string};
+use crate::syntax::{
+    Expr, Flags, Form, Passage, Plain, Reading, Token, TokenId, Traits, examples_in_page, is_name_in_string,
+};
 use crate::text::{Text, Words, ends_with_blank_escape, is_word_char};
 use crate::workspace::File;
 
@@ -90,12 +92,14 @@ impl Finder<'_> {
         let mut mentions = Vec::new();
         let plain = source.language.is_none().then(|| Plain::of(source.path(), text.as_str()));
         let reader = plain.map(|plain| plain.reader(text, family));
+        let examples = self.doc_tests_in(source);
         for word in self
             .query
             .in_time(self.whole_words(text))
             .filter(|word| self.is_in_scope(source, word.start) && facts.token_at(word.start).is_none())
         {
             match reader.as_ref().map_or_else(|| self.read_in_code(source, word), |reader| reader.read(word)) {
+                _ if examples.iter().any(|line| line.covers(word)) => found.push((word, Kind::Word)),
                 Reading::Candidate => found.push((word, Kind::Word)),
                 Reading::Mention => mentions.push(self.mention(&source.file, text, word)),
                 Reading::Nothing => {}
@@ -107,6 +111,21 @@ impl Finder<'_> {
         found.sort_by_key(|(span, _)| span.start);
         found.dedup_by_key(|(span, _)| span.start);
         (found.into_iter().map(|(span, kind)| Candidate { source: Arc::clone(source), span, kind }).collect(), mentions)
+    }
+
+    /// The lines of a page that are run because Rust source includes it in its docs.
+    fn doc_tests_in(&self, page: &Source) -> Vec<Span> {
+        if self.subject.symbol.language() != Language::Rust || !Plain::is_documentation(page.path()) {
+            return Vec::new();
+        }
+        let is_docs = |line: &String| line.contains("doc =") || line.contains("doc=");
+        let mut examples = examples_in_page(page.text.as_str());
+        examples.retain(|&line| self.words.occur_in(page.text.slice(line).as_bytes()));
+        if examples.is_empty() || self.query.lines_including(page.path()).iter().any(is_docs) {
+            examples
+        } else {
+            Vec::new()
+        }
     }
 
     /// A construction can be spelled in many ways. Any other use spells a name or an alias.

@@ -125,6 +125,12 @@ impl<'a> Family<'a> {
         })
     }
 
+    /// The classes that a value with the audited member can be an instance of.
+    pub fn relatives(&self) -> FxHashSet<Decl> {
+        let above = self.owner(self.symbol).into_iter().flat_map(|owner| self.lineage(&owner).classes.clone());
+        above.chain(self.in_laws().keys().cloned()).collect()
+    }
+
     /// The files that name the member's owner or one of its subtypes.
     pub fn sources(&self) -> &[Arc<Source>] {
         &self.descendants().sources

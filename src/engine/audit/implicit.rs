@@ -1,23 +1,33 @@
 //! Recognises symbols that are called without being named.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::Mention;
+use super::computed::lookup_of;
 use super::family::{Family, is_shape};
 use crate::engine::query::Query;
-use crate::link::Decl;
+use crate::link::{Decl, Source};
 use crate::lsp::Lease;
-use crate::model::{Language, SymbolKind};
+use crate::model::{Language, Span, SymbolKind};
 use crate::syntax::{Definition, Expr, Flags, Traits};
 use crate::workspace::is_manifest;
 
-/// Says what may call `symbol` without naming it, if anything.
-pub(super) fn implicit_caller(query: &Query, symbol: &Decl, family: &Family, mentions: &[Mention]) -> Option<String> {
+/// Says what may call `symbol` without naming it, if anything. `named_in` are the files that hold its names.
+pub(super) fn implicit_caller(
+    query: &Query,
+    symbol: &Decl,
+    family: &Family,
+    mentions: &[Mention],
+    named_in: &[Arc<Source>],
+) -> Option<String> {
     by_convention(query, symbol)
         .or_else(|| as_entry_point(symbol, mentions))
         .or_else(|| as_override(symbol, family))
         .or_else(|| through_interface(query, symbol))
         .or_else(|| as_accessor(query, symbol))
+        .or_else(|| by_directive(query, symbol, named_in))
+        .or_else(|| lookup_of(query, symbol, family, named_in))
 }
 
 fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
@@ -39,6 +49,7 @@ fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
             .unwrap_or_default()
             .trim()
     };
+    let declarations = query.linker.declarations(symbol);
     (symbol.rules().implicit_caller)(&Definition {
         path: source.path().strip_prefix(&query.snapshot.root).unwrap_or(source.path()),
         name: symbol.name(),
@@ -54,6 +65,30 @@ fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
             .collect(),
         owner_decorators: symbol.owner().iter().flat_map(|owner| &facts[owner.id].decorators).map(name_of).collect(),
         decorators: decorators.map(name_of).collect(),
+        heads: declarations.iter().map(head).collect(),
+    })
+}
+
+fn head(declaration: &Decl) -> &str {
+    let def = declaration.def();
+    declaration.source.text.slice(Span { end: def.body.unwrap_or(def.whole.end), ..def.whole })
+}
+
+/// Go's `//go:linkname local path.remote` and `//export local` hand a symbol to the linker.
+fn by_directive(query: &Query, symbol: &Decl, named_in: &[Arc<Source>]) -> Option<String> {
+    let folder = symbol.source.path().parent().filter(|_| symbol.language() == Language::Go)?;
+    let remote = format!(".{}", symbol.path().join("."));
+    named_in.iter().find_map(|source| {
+        let names_it = |line: &str| {
+            let Some(names) = line.strip_prefix("//go:linkname ").or_else(|| line.strip_prefix("//export ")) else {
+                return false;
+            };
+            let (local, other) = names.trim().split_once(' ').unwrap_or((names.trim(), ""));
+            (symbol.path() == [local] && source.path().parent() == Some(folder))
+                || other.replace(['(', '*', ')'], "").ends_with(&remote)
+        };
+        let line = source.text.as_str().lines().position(names_it)? + 1;
+        Some(format!("{}:{line} hands it to the linker", query.shown(source.path())))
     })
 }
 

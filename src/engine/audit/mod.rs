@@ -3,14 +3,17 @@
 //! A server is a witness here, not the answer. `docs/audit.md` gives the rules.
 
 mod candidates;
+mod computed;
 mod fallible;
 mod family;
 mod flow;
 mod implicit;
 mod indexed;
 mod judge;
+mod loaders;
 mod reach;
 mod report;
+mod unspelled;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -33,7 +36,9 @@ pub(super) use family::{Family, is_literal, is_shape};
 use implicit::implicit_caller;
 use judge::Judge;
 pub(super) use judge::{RANK_IMPORT, RANK_UNLIKELY};
+pub(super) use loaders::{Loader, place as place_of_lookup};
 pub(super) use reach::{Reach, is_confined};
+pub(super) use unspelled::remangled;
 
 pub(super) struct Audit {
     pub findings: Vec<Finding>,
@@ -203,14 +208,17 @@ pub(super) fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_
     let mentions: Vec<_> =
         found.mentions.into_iter().filter(|mention| !taken.contains(&mention.aside.location)).collect();
     findings.extend(extras);
+    let known: FxHashSet<_> = findings.iter().map(|it| place(&it.source, it.span.start)).collect();
+    let unspelled = unspelled::uses(query, symbol, &family, is_wanted);
+    findings.extend(unspelled.into_iter().filter(|it| !known.contains(&place(&it.source, it.span.start))));
     let passed = found.passed.iter().map(|it| format!("{}:{}", it.path, it.line));
     let passed =
         (!found.passed.is_empty()).then(|| format!("its class is passed on as a value at {}", some_of(passed)));
     Audit {
-        implicit: implicit_caller(query, symbol, &family, &mentions).or(passed),
+        implicit: implicit_caller(query, symbol, &family, &mentions, &found.sources).or(passed),
         findings,
         mentions,
-        words: found.words,
+        words: found.words.into_iter().chain(unspelled::mangled_names(symbol)).collect(),
     }
 }
 

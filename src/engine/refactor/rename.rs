@@ -142,6 +142,10 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
     let mut unwitnessed = 0;
     for finding in query.in_time(&findings) {
         let token = finding.source.facts.token_at(finding.span.start);
+        if let Some(mangled) = audit::remangled(symbol, finding.source.text.slice(finding.span), new) {
+            draft.offer(finding, false, Some((finding.span, mangled)));
+            continue;
+        }
         if keeps_spelling(query, &family, finding, old) {
             draft.certainties.extend(finding.verdict.certainty());
             continue;

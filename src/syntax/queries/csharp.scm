@@ -105,3 +105,8 @@
 (using_directive) @region.import
 (using_directive name: (_) @name . (_) @value) @define.import
 (using_directive !name [(identifier) (qualified_name) (generic_name)] @value) @star
+
+; Computed names
+
+((invocation_expression function: (member_access_expression name: (_) @_function) arguments: (argument_list . (_) @lookup.member))
+  (#any-of? @_function "GetMethod" "GetProperty" "GetField"))

@@ -129,3 +129,30 @@
 
 ; Tests are callbacks, and a typed callee tells the types of their parameters.
 (call_expression function: (_) @callee arguments: (arguments [(arrow_function) (function_expression)] @callback))
+
+; Computed names
+
+((subscript_expression object: (_) @receiver index: (_) @lookup.member) (#not-match? @lookup.member "^Symbol\\."))
+(assignment_expression left: (subscript_expression object: (_) @receiver index: (_) @lookup.store))
+((call_expression function: (member_expression) @_function arguments: (arguments . (_) @receiver . (_) @lookup.member))
+  (#any-of? @_function "Reflect.get" "Reflect.has"))
+((call_expression function: [(identifier) (import)] @_function arguments: (arguments (_) @lookup.module))
+  (#any-of? @_function "require" "import"))
+((call_expression
+  function: (member_expression) @_function
+  arguments: (arguments . [(string) @lookup.glob (template_string) @lookup.glob (array (string) @lookup.glob)]))
+  (#any-of? @_function "import.meta.glob" "import.meta.globEager"))
+((call_expression function: (member_expression) @_function arguments: (arguments . (string) @lookup.folder (regex pattern: (_) @key)?))
+  (#eq? @_function "require.context"))
+
+; A bundler's aliases
+
+((pair key: (_) @_alias value: (object (pair key: (_) @key value: (_) @lookup.alias))) (#eq? @_alias "alias"))
+((object (pair key: (_) @_find value: (string) @key) . (pair key: (_) @_replacement value: (_) @lookup.alias))
+  (#eq? @_find "find") (#eq? @_replacement "replacement"))
+((assignment_expression left: (member_expression) @_alias right: (object (pair key: (_) @key value: (_) @lookup.alias)))
+  (#match? @_alias "resolve\\.alias$"))
+((assignment_expression
+  left: [(member_expression object: (_) @_alias property: (_) @key) (subscript_expression object: (_) @_alias index: (_) @key)]
+  right: (_) @lookup.alias)
+  (#match? @_alias "resolve\\.alias$"))

@@ -74,3 +74,9 @@
 (import_spec path: (_ (interpreted_string_literal_content) @specifier))
 (import_spec name: (package_identifier) @name path: (_ (interpreted_string_literal_content) @specifier)) @define.import
 (import_spec name: (dot) path: (_ (interpreted_string_literal_content) @specifier)) @star
+
+; Computed names, and fields that are set by position
+
+((call_expression function: (selector_expression field: (_) @_function) arguments: (argument_list . (_) @lookup.member))
+  (#any-of? @_function "MethodByName" "FieldByName"))
+(composite_literal type: (_) @receiver body: (_) @lookup.position)

@@ -88,3 +88,8 @@
 (import_declaration) @region.import
 (import_declaration (scoped_identifier name: (_) @name @value) .) @define.import
 (import_declaration [(identifier) (scoped_identifier)] @value (asterisk)) @star
+
+; Computed names
+
+((method_invocation name: (_) @_function arguments: (argument_list . (_) @lookup.member))
+  (#any-of? @_function "getMethod" "getDeclaredMethod" "getField" "getDeclaredField"))

@@ -88,3 +88,9 @@
 (namespace_use_declaration) @region.import
 (namespace_use_clause . [(name) (qualified_name)] @value alias: (name) @name) @define.import
 (namespace_use_clause [(name) @name @value (qualified_name (name) @name @value)] !alias) @define.import
+
+; Computed names
+
+(member_call_expression object: (_) @receiver name: [(variable_name) (binary_expression) (encapsed_string)] @lookup.member)
+(scoped_call_expression scope: (_) @receiver name: [(variable_name) (binary_expression) (encapsed_string)] @lookup.member)
+(member_access_expression object: (_) @receiver name: [(variable_name) (binary_expression) (encapsed_string)] @lookup.store)

@@ -146,3 +146,26 @@
   function: (attribute object: (identifier) @_all)
   arguments: (argument_list [(string (string_content) @token @role.export) (_ (string (string_content) @token @role.export))]))
   (#eq? @_all "__all__"))
+
+; Computed names
+
+((call function: (identifier) @_function arguments: (argument_list . (_) @receiver . (_) @lookup.member))
+  (#any-of? @_function "getattr" "hasattr"))
+((call function: (identifier) @_function arguments: (argument_list . (_) @receiver . (_) @lookup.store))
+  (#any-of? @_function "setattr" "delattr"))
+((call function: (identifier) @_function arguments: (argument_list . (_) @_class . (_) @lookup.own))
+  (#any-of? @_function "getattr" "hasattr") (#any-of? @_class "type(self)" "self.__class__"))
+((call function: (identifier) @_function arguments: (argument_list . (subscript) @_module . (_) @lookup.global))
+  (#any-of? @_function "getattr" "hasattr") (#eq? @_module "sys.modules[__name__]"))
+((call function: (_) @_function arguments: (argument_list . (_) @lookup.member))
+  (#any-of? @_function "methodcaller" "attrgetter" "operator.methodcaller" "operator.attrgetter"))
+((subscript value: (call) @_names subscript: (_) @lookup.global) (#eq? @_names "globals()"))
+((call function: (attribute) @_get arguments: (argument_list . (_) @lookup.global)) (#eq? @_get "globals().get"))
+((subscript value: (attribute object: (_) @receiver attribute: (_) @_names) subscript: (_) @lookup.store)
+  (#eq? @_names "__dict__"))
+((subscript value: (call function: (_) @_names arguments: (argument_list . (_) @receiver)) subscript: (_) @lookup.member)
+  (#eq? @_names "vars"))
+((call
+  function: (_) @_function
+  arguments: (argument_list . (_) @lookup.module . [(string) @receiver (keyword_argument value: (_) @receiver)]?))
+  (#any-of? @_function "import_module" "importlib.import_module" "__import__"))

@@ -103,3 +103,10 @@
 ; Frameworks take callbacks as symbols.
 ((call !receiver method: (identifier) @_hook arguments: (argument_list (simple_symbol) @property @role.call))
   (#match? @_hook "^(before_|after_|around_|validate$|helper_method$)"))
+
+; Computed names
+
+((call receiver: (_) @receiver method: (identifier) @_send arguments: (argument_list . (_) @lookup.member))
+  (#any-of? @_send "send" "public_send" "__send__" "try" "method" "respond_to?"))
+((call !receiver method: (identifier) @_send arguments: (argument_list . (_) @lookup.own))
+  (#any-of? @_send "send" "public_send" "__send__" "try" "method" "respond_to?"))

@@ -81,7 +81,7 @@
 (type_parameter name: (_) @name) @define.parameter
 (const_parameter name: (_) @name) @define.parameter
 ((attribute_item)+ @decorator . (function_item name: (_) @name))
-((attribute_item)+ @decorator . [(struct_item name: (_) @name) (enum_item name: (_) @name)])
+((attribute_item)+ @decorator . [(struct_item name: (_) @name) (enum_item name: (_) @name) (static_item name: (_) @name)])
 
 (impl_item type: (_) @owner) @extension
 (impl_item trait: (_) @base) @owner

@@ -7,6 +7,7 @@ mod moves;
 mod occurrences;
 mod proposal;
 mod rename;
+mod surroundings;
 mod symbols;
 mod trial;
 mod verify;

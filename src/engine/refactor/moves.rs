@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 use super::draft::{Draft, check_ours};
 use super::imports::{self, Rewriter};
+use super::surroundings;
 use crate::edit::{Edit, Edits};
 use crate::engine::audit::{Finding, Verdict};
 use crate::engine::query::Query;
@@ -56,6 +57,7 @@ pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices:
     for importer in query.in_time(sources.values().filter(may_import)) {
         offer_imports(&mut draft, &after, importer);
     }
+    surroundings::doubt(&mut draft, &after);
     let module = families.contains(&Language::Python).then(|| module_naming(query, &source, &destination)).flatten();
     for reader in query.in_time(sources.values()) {
         offer_paths(&mut draft, reader, namings(query, reader.path(), &source, &destination, module.clone()));

@@ -4,8 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::facts::{DefId, Facts, Flags, Passage, ScopeId};
+use super::facts::{DefId, Expr, Facts, Flags, Form, Passage, ScopeId};
 use super::leaves::{Leaf, leaves};
+use super::python;
 use super::units::{UnitKey, Units};
 use crate::model::{ChangeKind, Language, Span, SymbolKind};
 use crate::text::{Text, is_among};
@@ -52,9 +53,12 @@ struct Digest {
     places: BTreeMap<UnitKey, BTreeSet<usize>>,
 }
 
+/// Whether another file reads the docstring of the definition with this name, or that of the module.
+type IsRead<'a> = &'a dyn Fn(Option<&str>) -> bool;
+
 /// A file that does not exist is an empty version. Nothing, if one cannot be parsed in time.
-pub fn compare(language: Language, old: Version, new: Version) -> Option<Comparison> {
-    let (before, after) = (digests(language, old)?, digests(language, new)?);
+pub fn compare(language: Language, old: Version, new: Version, is_read: IsRead) -> Option<Comparison> {
+    let (before, after) = (digests(language, old, is_read)?, digests(language, new, is_read)?);
     let order = |of: &Digest, other: &Digest| {
         let others: BTreeSet<_> = other.values.iter().collect();
         of.values.iter().filter(|it| others.contains(it)).cloned().collect::<Vec<_>>()
@@ -135,7 +139,6 @@ fn reshaped_owner(version: Version, change: ChangeKind, def: DefId) -> Option<(U
 
 /// Each name that an import binds for the whole file, with the words of what it is bound to.
 fn imports(Version { facts, text }: Version<'_>) -> BTreeMap<&str, Vec<&str>> {
-    use super::facts::{Expr, Form};
     let origin = |value: Expr| {
         let steps = std::iter::successors(Some(value), |it| match *it {
             Expr::Token(id) => match facts[id].form {
@@ -156,7 +159,7 @@ fn imports(Version { facts, text }: Version<'_>) -> BTreeMap<&str, Vec<&str>> {
     defs.map(|(_, def)| (text.slice(def.name), origin(def.value))).collect()
 }
 
-fn digests(language: Language, version: Version) -> Option<Digests> {
+fn digests(language: Language, version: Version, is_read: IsRead) -> Option<Digests> {
     let Version { facts, text } = version;
     let units = Units::of(facts, text);
     let keys: BTreeMap<_, _> = units.iter().map(|it| (it.def, UnitKey::of(facts, text, it.def))).collect();
@@ -173,6 +176,7 @@ fn digests(language: Language, version: Version) -> Option<Digests> {
     let has_one_kind_of_string = matches!(language.family(), Language::Python | Language::TypeScript);
     let (counts_constants, mut block) =
         (language == Language::Go && text.as_str().contains("iota"), DefaultHasher::new());
+    let docstrings = (language == Language::Python).then(|| Docstrings::of(version, is_read));
     let all = leaves(language, facts, text)?;
     for run in all.chunk_by(|a, b| units.at(facts, a.span.start) == units.at(facts, b.span.start)) {
         let unit = units.at(facts, run[0].span.start);
@@ -198,9 +202,11 @@ fn digests(language: Language, version: Version) -> Option<Digests> {
         for Leaf { span, place, shared, is_prose } in run {
             let written = text.slice(*span);
             if *is_prose {
-                let is_read =
-                    reads_comments || is_directive(text, *span) || is_example(language, written, &mut in_example);
-                if is_read {
+                if reads_comments
+                    || is_directive(text, *span)
+                    || is_example(language, written, &mut in_example)
+                    || docstrings.as_ref().is_some_and(|it| it.is_read(*span))
+                {
                     written.lines().for_each(|line| line.trim().hash(&mut digest.body));
                 }
                 facts.tokens_in(*span).for_each(|(_, token)| text.slice(token.span).hash(&mut digest.body));
@@ -224,6 +230,46 @@ fn digests(language: Language, version: Version) -> Option<Digests> {
         }
     }
     Some(digests)
+}
+
+/// Tells which of a Python file's docstrings the program can read.
+struct Docstrings<'a> {
+    version: Version<'a>,
+    is_read_elsewhere: IsRead<'a>,
+    /// The file reads the module's own.
+    reads_own: bool,
+    /// It reads that of a value which may be any of its definitions.
+    reads_any: bool,
+}
+
+impl<'a> Docstrings<'a> {
+    fn of(version: Version<'a>, is_read_elsewhere: IsRead<'a>) -> Docstrings<'a> {
+        let Version { facts, text } = version;
+        let (mut reads_own, mut reads_any) = (false, false);
+        for (_, token) in facts.tokens() {
+            match (text.slice(token.span), token.form) {
+                ("__doc__", Form::Name) => reads_own = true,
+                ("__doc__" | "getdoc", _) => reads_any = true,
+                _ => {}
+            }
+        }
+        Docstrings { version, is_read_elsewhere, reads_own, reads_any }
+    }
+
+    fn is_read(&self, prose: Span) -> bool {
+        let Version { facts, text } = self.version;
+        let is_handed_on =
+            |decorator: &Span| python::may_register(text.slice(*decorator).split('(').next().unwrap_or_default());
+        match facts.enclosing(prose.start).map(|def| &facts[def]) {
+            _ if text.slice(prose).starts_with('#') => false,
+            Some(def) => {
+                self.reads_any
+                    || def.decorators.iter().any(is_handed_on)
+                    || (self.is_read_elsewhere)(Some(text.slice(def.name)))
+            }
+            None => self.reads_own || (self.is_read_elsewhere)(None),
+        }
+    }
 }
 
 fn is_directive(text: &Text, comment: Span) -> bool {

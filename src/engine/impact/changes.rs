@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
+use regex::Regex;
 
 use super::diffs::{Content, FileChange};
 use super::node::{self, Files, Node};
@@ -14,7 +15,7 @@ use crate::engine::target;
 use crate::link::{Decl, Source};
 use crate::model::{ChangeKind, Changed, Gap, GapKind, Language, Result, Symbol, some_of};
 use crate::syntax::{self, Comparison, Flags, Plain, Version};
-use crate::text::Text;
+use crate::text::{Text, Words};
 use crate::workspace::{Standing, is_test_path};
 
 #[derive(Default)]
@@ -134,7 +135,9 @@ pub(super) fn symbols_of(files: &Files, source: &Arc<Source>) -> impl Iterator<I
 
 pub(super) fn of_files(files: &Files, changed: &[FileChange]) -> Changes {
     let (query, mut changes, mut opaque) = (files.query, Changes::default(), Vec::new());
-    let outcomes: Vec<_> = changed.par_iter().map(|change| of_file(files, change)).collect();
+    let has_python = changed.iter().any(|it| Language::from_path(&it.path) == Some(Language::Python));
+    let read_docs = if has_python { names_with_read_docs(query) } else { BTreeSet::new() };
+    let outcomes: Vec<_> = changed.par_iter().map(|change| of_file(files, change, &read_docs)).collect();
     for (FileChange { path, content }, outcome) in changed.iter().zip(outcomes) {
         query.serve_in(path);
         match outcome {
@@ -188,7 +191,11 @@ fn changes_entry_points(path: &Path, content: &Content) -> bool {
 }
 
 /// Fails with what the file is, if it cannot be analysed.
-fn of_file(files: &Files, FileChange { path, content }: &FileChange) -> Result<Changes, &'static str> {
+fn of_file(
+    files: &Files,
+    FileChange { path, content }: &FileChange,
+    read_docs: &BTreeSet<String>,
+) -> Result<Changes, &'static str> {
     let query = files.query;
     let (old, new) = match content {
         Content::Text { old, new } => (old.as_ref(), new.as_ref()),
@@ -225,7 +232,10 @@ fn of_file(files: &Files, FileChange { path, content }: &FileChange) -> Result<C
         new: Version { text: new.unwrap_or(&empty), facts: &new_facts },
         now: query.snapshot.file(path).and_then(|file| query.linker.load(file, None).ok()),
     };
-    let comparison = syntax::compare(language, sides.old, sides.new).ok_or("not parsed in time")?;
+    let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let module = stem(path.parent().filter(|_| path.ends_with("__init__.py")).unwrap_or(path));
+    let is_read = |name: Option<&str>| read_docs.contains(name.unwrap_or(&module));
+    let comparison = syntax::compare(language, sides.old, sides.new, &is_read).ok_or("not parsed in time")?;
     let is_garbled = new_facts.errors.len() > old_facts.errors.len();
     if is_garbled {
         let message = format!("the parser could not follow all of the new {}", query.shown(path));
@@ -244,6 +254,17 @@ fn of_file(files: &Files, FileChange { path, content }: &FileChange) -> Result<C
     Ok(Changes { all, is_elsewhere, may_hide_a_break: is_garbled, lost, gained })
 }
 
+/// The names whose docstrings some Python code reads, as in `name.__doc__` and `getdoc(name)`.
+fn names_with_read_docs(query: &Query) -> BTreeSet<String> {
+    static READ: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\w+)\.__doc__|getdoc\(\s*(?:\w+\.)*(\w+)").expect("the pattern is valid"));
+    let python: Vec<_> = query.snapshot.own_files().filter(|it| it.language == Some(Language::Python)).collect();
+    let readers = query.snapshot.scan_some(&python, &Words::new(["__doc__", "getdoc"])).found;
+    let names_in =
+        |text: Text| READ.captures_iter(text.as_str()).map(|it| it.extract::<1>().1[0].to_owned()).collect::<Vec<_>>();
+    readers.iter().filter_map(|file| query.snapshot.read(file).ok()).flat_map(names_in).collect()
+}
+
 pub(super) fn is_test(query: &Query, path: &Path) -> bool {
     is_test_path(Path::new(&query.snapshot.display(path)))
 }
@@ -255,12 +276,9 @@ fn is_only_prose(query: &Query, path: &Path, old: Option<&Text>, new: Option<&Te
         let paragraphs = text.into_iter().flat_map(|it| it.as_str().split("\n\n"));
         paragraphs.filter_map(|it| Some(it.split_once(">>> ")?.1.trim().to_owned())).collect::<Vec<_>>()
     };
-    let is_included = || {
-        let includes = |line: &str| line.contains("include_str!") && line.contains(&*name);
-        let files = query.files_with(&["include_str".to_owned()].into(), Some(Language::Rust));
-        let sources = files.iter().filter(|it| it.language == Some(Language::Rust));
-        sources.filter_map(|it| query.snapshot.read_path(&it.path)).any(|it| it.as_str().lines().any(includes))
-    };
     let is_data = is_test(query, path) && !name.starts_with("README");
-    Plain::is_documentation(path) && !is_data && examples(old) == examples(new) && !is_included()
+    Plain::is_documentation(path)
+        && !is_data
+        && examples(old) == examples(new)
+        && query.lines_including(path).is_empty()
 }

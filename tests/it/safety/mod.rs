@@ -7,6 +7,7 @@ mod related;
 mod secrets;
 mod size;
 mod unsearched;
+mod unseen;
 mod worktrees;
 
 use crate::harness::Project;

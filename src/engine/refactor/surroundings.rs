@@ -158,8 +158,8 @@ fn lists(text: &str) -> impl Iterator<Item = List<'_>> {
         let (key, strings) = (setting.get(1)?, setting.get(2)?.as_str().split(['"', '\'']).skip(1).step_by(2));
         let patterns = strings.map(|it| it.trim_start_matches("<rootDir>").trim_start_matches("./").trim_matches('/'));
         let patterns: Vec<_> = patterns.filter(|it| !it.is_empty() && !it.starts_with('!')).collect();
-        let are_paths =
-            is_among("include exclude files testpaths", key.as_str()) || patterns.iter().any(|it| it.contains('*'));
+        let are_paths = is_among("include exclude files testpaths", key.as_str())
+            || patterns.iter().any(|it| it.contains('*') && *it != "*");
         are_paths.then(|| List { key: key.as_str(), offset: key.start() as u32, patterns })
     })
 }

@@ -352,6 +352,7 @@ fn a_move_must_stay_within_the_patterns_of_config() {
     let project = Project::new(&[
         ("tsconfig.json", "{\n\"include\": [\"src\", \"lib/**/*.ts\"],\n\"exclude\": [\"**/*.old.ts\"]\n}\n"),
         ("package.json", "{\"files\": [\"bin/*.js\"]}\n"),
+        ("src/package.json", "{\"dependencies\": {\"lodash\": \"*\"}}\n"),
         ("src/a.ts", "export {};\n"),
         ("bin/run.js", ""),
     ]);

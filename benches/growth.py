@@ -28,6 +28,10 @@ def calls(size: int) -> Files:
     return LIBRARY | {"use.py": IMPORT + "settle(1)\n" * size}
 
 
+def imports(size: int) -> Files:
+    return LIBRARY | {"use.py": (IMPORT + "settle(1)\n") * size}
+
+
 def modules(size: int) -> Files:
     package = {f"pkg/m{n}.py": f"from pkg.m{n // 2} import v\n" for n in range(size)}
     users = {f"u{n}.py": f"from pkg.m{n} import v\n" for n in range(size)}
@@ -37,6 +41,7 @@ def modules(size: int) -> Files:
 SHAPES: list[tuple[str, Callable[[int], Files], int, list[str]]] = [
     ("Comment lines in a run", comments, 50_000, REFERENCES),
     ("Nested calls", nested_calls, 3_000, REFERENCES),
+    ("Imports of one name", imports, 1_000, REFERENCES),
     ("Edits in one file", calls, 4_000, ["rename", "settle", "pay"]),
     ("Files in a move", modules, 200, ["refactor", "move", "pkg", "core"]),
 ]

@@ -71,7 +71,7 @@ impl<'a> Journals<'a> {
 
     /// Waits for its turn, until `gives_up`. The lock is on each repo's folder itself, which leaves no file and
     /// binds every home.
-    pub fn take_turn(&self, repos: &[PathBuf], gives_up: impl Fn() -> bool) -> Result<Turn> {
+    pub fn take_turn(repos: &[PathBuf], gives_up: impl Fn() -> bool) -> Result<Turn> {
         let lock = |root: &PathBuf| loop {
             match try_lock(root).with_context(|| format!("cannot lock {}", root.display()))? {
                 Some(lock) => return Ok(lock),
@@ -120,7 +120,7 @@ impl<'a> Journals<'a> {
         for name in self.names(APPLIED).iter().rev().filter(is_of_plan) {
             let journal = self.read(APPLIED, name)?;
             if plan.is_some() || is_here(&journal) {
-                let _turn = self.take_turn(&journal.repos, gives_up)?;
+                let _turn = Journals::take_turn(&journal.repos, gives_up)?;
                 let steps = reversed(&journal);
                 check_all(&steps).map_err(|why| refused(&format!("{why} since the apply")))?;
                 self.run(name, &journal.repos, &steps, [APPLIED, UNDOING, STAGED])?;

@@ -79,10 +79,11 @@ fn files_at(query: &Query, path: &str) -> Result<Vec<Arc<File>>> {
 
 pub(super) fn diagnostic(query: &Query, source: &Source, complaint: Complaint) -> Diagnostic {
     let offset = complaint.at.offset_near(&source.text);
+    let message = shorten(&query.mask_about(&source.text, &complaint.message), MAX_MESSAGE_CHARS);
     Diagnostic {
         location: query.location(source.path(), &source.text, offset),
         severity: complaint.severity,
-        message: shorten(&query.mask_about(&source.text, &complaint.message), MAX_MESSAGE_CHARS),
+        message: query.relay(message),
         code: complaint.code,
         text: query.quote(source, offset),
     }

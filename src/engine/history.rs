@@ -51,7 +51,9 @@ pub(super) fn history(query: &Query, symbol: &Decl) -> Vec<CommitEntry> {
                 ));
             }
             commits.truncate(COMMITS);
-            commits.iter_mut().for_each(|commit| commit.subject = query.mask(&commit.subject));
+            for commit in &mut commits {
+                commit.subject = query.mask(&commit.subject);
+            }
             commits
         }
         Some(Err(why)) => fail(&format!("{why:#}"), "run `git log -L` yourself"),

@@ -36,6 +36,7 @@ mod status;
 mod target;
 pub mod team;
 mod tree;
+mod unrelated;
 mod witness;
 mod worktrees;
 
@@ -192,17 +193,16 @@ impl Engine {
         let home = Home::locate(&request.env)?;
         home.close_to_others();
         let mut recovered = Vec::new();
-        let outcome = match &request.question {
+        let outcome = if let Question::Apply { plan } = &request.question {
             // A plan is applied in the workspace that it was made in, wherever that is asked from.
-            Question::Apply { plan } => Plans::of(&home).load(plan).and_then(|plan| {
-                let _turn = Journals::of(&home, &request.env).take_turn(&plan.repos, || budget.is_spent())?;
+            Plans::of(&home).load(plan).and_then(|plan| {
+                let _turn = Journals::take_turn(&plan.repos, || budget.is_spent())?;
                 let request = Request { dir: plan.root, is_dir_given: true, ..request.clone() };
                 self.answer_in(&request, budget, &plan.repos, &mut recovered)
-            }),
-            _ => {
-                let redirected = request.confined_to.is_none().then(|| worktrees::redirected(request)).flatten();
-                self.answer_in(redirected.as_ref().unwrap_or(request), budget, &[], &mut recovered)
-            }
+            })
+        } else {
+            let redirected = request.confined_to.is_none().then(|| worktrees::redirected(request)).flatten();
+            self.answer_in(redirected.as_ref().unwrap_or(request), budget, &[], &mut recovered)
         };
         outcome.map_err(|error| {
             let message = mask_secrets(&error.message).filter(|_| !request.show_secrets).unwrap_or(error.message);

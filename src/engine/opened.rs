@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::index::Index;
 use super::related::Relations;
 use super::worktrees::BusyWorktrees;
-use super::{Budget, repos};
+use super::{Budget, repos, unrelated};
 use crate::config::Config;
 use crate::git;
 use crate::link::{Bundles, Linker, SourceCache, Tables};
@@ -36,7 +36,10 @@ pub(super) struct Opened {
 /// The repos that took part in the latest question, where not all that are known have to.
 struct Part {
     relations: Arc<Relations>,
-    roots: BTreeSet<PathBuf>,
+    /// The unrelated repos that are gone.
+    gone: BTreeSet<String>,
+    /// The roots that take part, and those of `gone` that the question does not name.
+    choice: (BTreeSet<PathBuf>, BTreeSet<String>),
     snapshot: Arc<Snapshot>,
 }
 
@@ -81,16 +84,22 @@ impl Opened {
             return Ok(Look { snapshot: whole, catalog, relations: None });
         }
         let is_current = |part: &&Part| Arc::ptr_eq(&part.relations.linker.snapshot, &whole);
-        let known = self.part.lock().as_ref().filter(is_current).map(|part| Arc::clone(&part.relations));
-        let relations = known.unwrap_or_else(|| {
+        let known = self.part.lock().as_ref().filter(is_current).map(|it| (Arc::clone(&it.relations), it.gone.clone()));
+        let (relations, gone) = known.unwrap_or_else(|| {
+            let is_served = request.confined_to.is_some();
             let linker = self.linker_with(&whole, Arc::new(Tables::new(request.env.clone())), &catalog, request);
-            Arc::new(Relations::new(linker, request.confined_to.is_some()))
+            let relations = Relations::new(linker, is_served);
+            let gone = if is_served { BTreeSet::new() } else { unrelated::gone(&relations, &config.home) };
+            (Arc::new(relations), gone)
         });
-        let roots = relations.taking_part(config, request, written);
+        let is_scoped = request.scope.as_deref().is_some_and(|scope| scope != "all");
+        let unmissed = gone.iter().filter(|name| !is_scoped && !config.grouped.contains(*name)).cloned().collect();
+        let choice @ (roots, unmissed) = &(relations.taking_part(config, request, written), unmissed);
         let mut part = self.part.lock();
-        let known = part.as_ref().filter(is_current).filter(|part| part.roots == roots).map(|part| &part.snapshot);
-        let snapshot = known.cloned().unwrap_or_else(|| whole.among(|repo| roots.contains(&repo.root)));
-        *part = Some(Part { relations: Arc::clone(&relations), roots, snapshot: Arc::clone(&snapshot) });
+        let known = part.as_ref().filter(is_current).filter(|part| part.choice == *choice).map(|part| &part.snapshot);
+        let snapshot = known.cloned().unwrap_or_else(|| whole.among(|repo| roots.contains(&repo.root), unmissed));
+        let (choice, kept) = (choice.clone(), Arc::clone(&snapshot));
+        *part = Some(Part { relations: Arc::clone(&relations), gone, choice, snapshot: kept });
         Ok(Look { snapshot, catalog, relations: Some(relations) })
     }
 

@@ -156,11 +156,15 @@ impl<'a> Query<'a> {
 
     fn unsearched_gaps(&self) -> Vec<Gap> {
         let gaps = [
-            self.omission_gap(Omission::Sparse, "check them out with `git sparse-checkout add`"),
+            self.omission_gap(
+                Omission::Sparse,
+                "check them out with `git sparse-checkout add`, or list them under `ignore`",
+            ),
             self.omission_gap(
                 Omission::Linked,
                 "name their folder under `repos` in symnav.toml, or list the link under `ignore`",
             ),
+            self.omission_gap(Omission::Twin, "make it a file of its own, or list it under `ignore`"),
             self.encoding_gap(),
         ];
         let refused = self.snapshot.refused().iter().filter(|(root, _)| self.is_in_scope(root)).map(|(_, why)| {
@@ -193,6 +197,24 @@ impl<'a> Query<'a> {
         self.record_unsearched(files.filter(|file| self.is_in_scope(&file.path) && matters(file)));
     }
 
+    /// Records those of the files that are not searched which pass `matters` and may hold one of `words`.
+    pub fn scan_unsearched(&self, words: &BTreeSet<String>, matters: impl Fn(&Unsearched) -> bool) {
+        let is_wanted = |file: &&Unsearched| {
+            let is_source = || file.language.is_some() || matches!(Plain::of(&file.path, ""), Plain::Source(_));
+            (!file.omission.is_intended() || is_source()) && self.is_in_scope(&file.path) && matters(file)
+        };
+        let files: Vec<_> = self.snapshot.unsearched().iter().filter(is_wanted).collect();
+        if !files.is_empty() {
+            let (words, is_late) = (Words::new(words), || self.budget.is_spent());
+            self.record_unsearched(self.snapshot.scan_unsearched(files, &words, &self.request.env, &is_late));
+        }
+    }
+
+    /// The files that were recorded as not searched.
+    pub fn unsearched(&self) -> Vec<PathBuf> {
+        self.unsearched.lock().keys().cloned().collect()
+    }
+
     fn record_unsearched<'f>(&self, files: impl IntoIterator<Item = &'f Unsearched>) {
         self.unsearched.lock().extend(files.into_iter().map(|file| (file.path.clone(), file.omission)));
     }
@@ -209,22 +231,10 @@ impl<'a> Query<'a> {
         let is_wanted = |file: &&Arc<File>| may_matter(&file.path, file.language, family) && self.counts(file);
         let uncertain: Vec<_> = scan.uncertain.iter().filter(is_wanted).collect();
         self.unsearched.lock().extend(uncertain.iter().map(|file| (file.path.to_path_buf(), Omission::Encoding)));
-        let matters = |file: &&Unsearched| {
-            let is_source = || file.language.is_some() || matches!(Plain::of(&file.path, ""), Plain::Source(_));
-            may_matter(&file.path, file.language, family)
-                && (!file.omission.is_intended() || is_source())
-                && self.is_in_scope(&file.path)
-        };
-        let unsearched: Vec<_> = self.snapshot.unsearched().iter().filter(matters).collect();
-        if !unsearched.is_empty() {
-            let is_late = || self.budget.is_spent();
-            self.record_unsearched(self.snapshot.scan_unsearched(
-                unsearched,
-                &Words::new(words),
-                &self.request.env,
-                &is_late,
-            ));
-        }
+        let linked = scan.found.iter().filter(|_| !self.snapshot.links().is_empty()).filter(is_wanted);
+        let twins: Vec<_> = linked.flat_map(|file| self.linker.twins_by_link(file)).collect();
+        self.unsearched.lock().extend(twins.into_iter().map(|path| (path, Omission::Twin)));
+        self.scan_unsearched(words, |file| may_matter(&file.path, file.language, family));
         scan.found.iter().filter(|file| self.counts(file)).cloned().collect()
     }
 
@@ -302,7 +312,7 @@ impl<'a> Query<'a> {
         }
     }
 
-    fn scan(&self, words: &BTreeSet<String>) -> Arc<Scan> {
+    pub fn scan(&self, words: &BTreeSet<String>) -> Arc<Scan> {
         let known = self.scans.lock().get(words).cloned();
         known.unwrap_or_else(|| {
             let scan = Arc::new(self.snapshot.scan(&Words::new(words)));

@@ -1,5 +1,9 @@
 //! The one way by which a repo's text gets into an answer, with its secrets masked unless they are asked for.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 use super::query::Query;
 use crate::link::Source;
 use crate::model::{MASKED, Span};
@@ -42,9 +46,9 @@ impl Query<'_> {
     }
 
     pub fn describe(&self, source: &Source, def: &Def) -> Description {
-        let visible = self.visible(&source.text);
+        let (written, visible): (&Text, _) = (&source.text, self.visible(&source.text));
         let description = describe(&source.facts, visible, def);
-        if !std::ptr::eq(visible, &*source.text) && description != describe(&source.facts, &source.text, def) {
+        if !std::ptr::eq(visible, written) && description != describe(&source.facts, written, def) {
             self.note(MASKED.to_owned());
         }
         description
@@ -75,6 +79,25 @@ impl Query<'_> {
         }
         message
     }
+
+    /// A server reads untracked files too, and its message can quote them. So of what it quotes, a stranger gets
+    /// only the words that the tracked files have.
+    pub fn relay(&self, message: String) -> String {
+        static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"`[^`]*`?|"[^"]*"?|\B'[^']*'?|\d+"#));
+        static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w+"));
+        if self.request.confined_to.is_none() {
+            return message;
+        }
+        let shown = |word: &Captures| {
+            let is_tracked = !self.scan(&[word[0].to_owned()].into()).found.is_empty();
+            if is_tracked { &word[0] } else { "…" }.to_owned()
+        };
+        QUOTED.replace_all(&message, |quoted: &Captures| WORD.replace_all(&quoted[0], shown).into_owned()).into_owned()
+    }
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is a constant")
 }
 
 /// A shorter secret would match ordinary words.

@@ -28,7 +28,8 @@ pub(super) struct Relations {
 impl Relations {
     /// Whether there is anything to decide.
     pub fn matter_in(snapshot: &Snapshot) -> bool {
-        snapshot.repos().any(|repo| matches!(repo.origin, Origin::Registry | Origin::Index))
+        let is_optional = |repo: &Repo| matches!(repo.origin, Origin::Registry | Origin::Index);
+        snapshot.repos().any(is_optional) || !snapshot.absent().is_empty()
     }
 
     /// A team's server has no other indexes than those that were uploaded to it, and serves them all.
@@ -101,6 +102,12 @@ impl Relations {
         if providers.iter().any(|repo| known.contains(&repo.root)) { Vec::new() } else { providers }
     }
 
+    /// The repos that take part only if they are named.
+    pub fn unrelated(&self) -> impl Iterator<Item = &Repo> {
+        let repos = self.linker.snapshot.repos().filter(|repo| repo.origin != Origin::Config && !self.is_empty);
+        repos.filter(|repo| !self.related.contains(&repo.root))
+    }
+
     /// The repos that are not in `part`.
     pub fn outside<'a>(&'a self, part: &'a Snapshot) -> impl Iterator<Item = &'a Repo> {
         self.linker.snapshot.repos().filter(|repo| part.repos().all(|it| it.root != repo.root))
@@ -110,18 +117,26 @@ impl Relations {
 /// `ours`, with the repos that use them and those that they use, each at any remove. A use can reach our symbols
 /// through another repo's exports, but two users of one library have nothing to do with each other.
 fn related_to(linker: &Linker, ours: &[&Repo]) -> Roots {
-    let follow = |step: &dyn for<'a> Fn(&[&'a Repo], &[&'a Repo]) -> Vec<&'a Repo>| {
-        let (mut reached, mut latest) = (ours.to_vec(), ours.to_vec());
-        while !latest.is_empty() {
-            let rest: Vec<_> = linker.snapshot.repos().filter(|repo| !reached.contains(repo)).collect();
-            latest = if rest.is_empty() { rest } else { step(&latest, &rest) };
-            reached.extend(&latest);
-        }
-        reached.into_iter().map(|repo| repo.root.clone())
-    };
-    let users = follow(&|known, rest| {
+    let users = reached_from(linker, ours, |known, rest| {
         rest.par_iter().copied().filter(|user| !linker.used_by(user, known).is_empty()).collect()
     });
-    let providers = follow(&|known, rest| known.par_iter().flat_map_iter(|user| linker.used_by(user, rest)).collect());
-    users.chain(providers).collect()
+    let providers = reached_from(linker, ours, |known, rest| {
+        known.par_iter().flat_map_iter(|user| linker.used_by(user, rest)).collect()
+    });
+    users.into_iter().chain(providers).map(|repo| repo.root.clone()).collect()
+}
+
+/// `step` picks those of the rest that the repos reached last lead to.
+fn reached_from<'a>(
+    linker: &'a Linker,
+    start: &[&'a Repo],
+    step: impl Fn(&[&'a Repo], &[&'a Repo]) -> Vec<&'a Repo>,
+) -> Vec<&'a Repo> {
+    let (mut reached, mut latest) = (start.to_vec(), start.to_vec());
+    while !latest.is_empty() {
+        let rest: Vec<_> = linker.snapshot.repos().filter(|repo| !reached.contains(repo)).collect();
+        latest = if rest.is_empty() { rest } else { step(&latest, &rest) };
+        reached.extend(&latest);
+    }
+    reached
 }

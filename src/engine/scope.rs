@@ -191,7 +191,18 @@ impl Query<'_> {
     fn account_for_unrelated(&self, coverage: &mut Coverage) {
         let Some(target) = self.extent.target.lock().clone() else { return };
         let provider = self.snapshot.repo_of(&target);
-        if provider.origin == Origin::Workspace || self.request.scope.as_deref().is_some_and(|it| it != "all") {
+        if self.request.scope.as_deref().is_some_and(|it| it != "all") {
+            return;
+        }
+        let broken = (self.count_unrelated(|_, _| true) > 0).then(|| self.linker.broken_manifest_around(&target));
+        if let Some(manifest) = broken.flatten() {
+            let message = format!(
+                "the repos that use this package are not known, because {} cannot be parsed",
+                self.shown(&manifest)
+            );
+            coverage.add(Gap::new(GapKind::Project, message, "correct the file"));
+        }
+        if provider.origin == Origin::Workspace {
             return;
         }
         let users = self.count_unrelated(|all, repo| !all.linker.used_by(repo, &[provider]).is_empty());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::Context;
 
@@ -33,15 +33,25 @@ impl Git<'_> {
     }
 
     pub fn blobs(self) -> anyhow::Result<Blobs> {
-        let mut command = self.command()?;
+        Blobs::start(self.command()?)
+    }
+
+    /// Those that are on this machine. A partial clone would fetch each of the others by itself.
+    pub fn local_blobs(self) -> anyhow::Result<Blobs> {
+        let mut command = self.offline()?;
+        command.env("GIT_NO_LAZY_FETCH", "1");
+        Blobs::start(command)
+    }
+}
+
+impl Blobs {
+    fn start(mut command: Command) -> anyhow::Result<Blobs> {
         command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().context("cannot run git")?;
         let output = BufReader::new(child.stdout.take().context("git has no output")?);
         Ok(Blobs { child, output })
     }
-}
 
-impl Blobs {
     /// Nothing, if the blob is larger than `limit`.
     pub fn read_up_to(&mut self, id: &str, limit: u64) -> anyhow::Result<Option<Vec<u8>>> {
         let input = self.child.stdin.as_mut().context("git has no input")?;

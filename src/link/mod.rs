@@ -277,6 +277,30 @@ impl Linker {
         if self.has_read_configs.load(Ordering::Relaxed) { self.tables.broken.lock().clone() } else { BTreeSet::new() }
     }
 
+    /// The paths under which links make other code of a file, because its names lead elsewhere from there.
+    /// Node and bundlers go by the real path.
+    pub fn twins_by_link(&self, file: &Arc<File>) -> Vec<PathBuf> {
+        let Some(family) = file.language.map(Language::family).filter(|it| *it != Language::TypeScript) else {
+            return Vec::new();
+        };
+        let is_twin = |path: &PathBuf| {
+            let folder = path.parent().and_then(|folder| dunce::canonicalize(folder).ok());
+            let leads_elsewhere = |source: Arc<Source>| {
+                source.facts.imports.iter().map(|&span| source.text.slice(span)).any(|specifier| {
+                    let files =
+                        |resolution| if let Resolution::Module(it) = resolution { it.files } else { Vec::new() };
+                    let there = files((Linkage::of(source.language).resolve)(self, path, specifier));
+                    !there.is_empty() && there != files(self.resolve_import(&source, specifier))
+                })
+            };
+            let is_ignored = self.snapshot.links().iter().any(|link| link.is_ignored && path.starts_with(&link.path));
+            !is_ignored
+                && ((family == Language::Go && folder.as_deref() != file.path.parent())
+                    || self.load(file, None).is_ok_and(leads_elsewhere))
+        };
+        self.snapshot.other_names(&file.path).filter(is_twin).collect()
+    }
+
     /// Where `specifier` leads when `from` imports it.
     pub fn resolve_import(&self, from: &Source, specifier: &str) -> Resolution {
         let resolve = || (Linkage::of(from.language).resolve)(self, from.path(), specifier);

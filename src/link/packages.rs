@@ -28,6 +28,10 @@ pub struct Package {
     pub version: Option<String>,
     /// The requirement on each dependency, by its [`normal`] name.
     requires: FxHashMap<String, String>,
+    /// The folders of the dependencies that it takes by path, by the same names.
+    paths: FxHashMap<String, PathBuf>,
+    /// No registry has it.
+    is_private: bool,
 }
 
 /// The packages of one family.
@@ -41,6 +45,9 @@ pub struct Manifest {
     pub name: Option<String>,
     pub version: Option<String>,
     pub requires: Vec<(String, String)>,
+    /// The dependencies that are taken from a folder, each with its path from the manifest.
+    pub paths: Vec<(String, String)>,
+    pub is_private: bool,
 }
 
 impl Package {
@@ -49,13 +56,18 @@ impl Package {
         self.requires.get(&normal(&other.name)).map(String::as_str)
     }
 
-    /// Whether it depends on `other`, under that name or as an alias such as `npm:other@2`.
+    /// Whether it depends on `other`, under that name, by its path or as an alias such as `npm:other@2`.
     pub(super) fn requires(&self, other: &Package) -> bool {
-        let is_alias = |requirement: &String| {
-            let rest = requirement.strip_prefix("npm:").and_then(|alias| alias.strip_prefix(&other.name));
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('@'))
-        };
-        self.family == other.family && (self.requirement(other).is_some() || self.requires.values().any(is_alias))
+        let is_alias = |requirement: &String| other.is_named_by(requirement);
+        let by_path = || self.paths.values().any(|folder| *folder == other.root);
+        self.family == other.family
+            && (self.requirement(other).is_some() || self.requires.values().any(is_alias) || by_path())
+    }
+
+    /// Whether an address such as `npm:name@2/path` is of this package.
+    pub(super) fn is_named_by(&self, address: &str) -> bool {
+        let rest = address.strip_prefix("npm:").and_then(|address| address.strip_prefix(&self.name));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['@', '/']))
     }
 
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
@@ -95,6 +107,27 @@ impl Linker {
             it.requires.contains_key(&normal(name)) && self.packages_called(it.family, name).is_empty()
         };
         self.package_of(source).is_some_and(requires)
+    }
+
+    /// Whether `user` says that its dependency of this name is some other package than `provider`.
+    pub(super) fn takes_namesake(&self, user: &Package, provider: &Package) -> bool {
+        let is_version =
+            |requirement: &str| requirement.trim_start_matches(['^', '~', '>', '=']).starts_with(char::is_numeric);
+        let is_elsewhere = |folder: &PathBuf| {
+            *folder != provider.root
+                && self.packages_called(provider.family, &provider.name).iter().any(|it| it.root == *folder)
+        };
+        user.family == provider.family
+            && (user.paths.get(&normal(&provider.name)).is_some_and(is_elsewhere)
+                || (provider.is_private && user.requirement(provider).is_some_and(is_version)))
+    }
+
+    /// The manifest that would name the package around `path`, if it cannot be parsed.
+    pub fn broken_manifest_around(&self, path: &Path) -> Option<PathBuf> {
+        let family = Language::from_path(path)?.family();
+        let name = MANIFESTS.iter().find(|(it, _)| *it == family)?.1[0];
+        let file = self.snapshot.ancestors(path).find_map(|folder| self.snapshot.file(&folder.join(name)))?;
+        parse(name, self.snapshot.read(file).ok()?.as_str()).is_none().then(|| file.path.to_path_buf())
     }
 
     pub fn packages_called(&self, family: Language, name: &str) -> Vec<Arc<Package>> {
@@ -144,6 +177,12 @@ impl Linker {
             root: root.to_owned(),
             name: name.or_else(|| (repo.root == root).then(|| repo.name.clone())).or_else(folder)?,
             version: manifests.iter().find_map(|it| it.version.clone()),
+            paths: manifests
+                .iter()
+                .flat_map(|it| &it.paths)
+                .map(|(name, path)| (normal(name), super::join(root, path)))
+                .collect(),
+            is_private: manifests.iter().any(|it| it.is_private),
             requires: manifests
                 .into_iter()
                 .rev()
@@ -170,20 +209,26 @@ pub fn parse(name: &str, text: &str) -> Option<Manifest> {
         "package.json" => {
             let json = npm::parse_json(text).ok()?;
             let tables = npm::DEPENDENCY_KINDS.iter().rev().filter_map(|kind| json[kind].as_object());
+            let requires: Vec<_> =
+                tables.flatten().filter_map(|(name, it)| Some((name.clone(), it.as_str()?.to_owned()))).collect();
+            let path = |(name, it): &(String, String)| {
+                Some((name.clone(), it.strip_prefix("file:").or_else(|| it.strip_prefix("link:"))?.to_owned()))
+            };
             Manifest {
                 name: json["name"].as_str().map(str::to_owned),
                 version: json["version"].as_str().map(str::to_owned),
-                requires: tables
-                    .flatten()
-                    .filter_map(|(name, it)| Some((name.clone(), it.as_str()?.to_owned())))
-                    .collect(),
+                paths: requires.iter().filter_map(path).collect(),
+                is_private: json["private"] == true,
+                requires,
             }
         }
         "Cargo.toml" | "pyproject.toml" => from_toml(&text.parse().ok()?),
         "go.mod" => {
             static MODULE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^\s*module\s+"?([^\s"]+)"#));
             static REQUIRE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*(?:require\s+)?(\S+)\s+(v\d\S*)"));
-            Manifest { name: first(&MODULE, text), version: None, requires: pairs(&REQUIRE, text) }
+            static REPLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\S+)(?:\s+v\d\S*)?\s+=>\s+(\.\S*)"));
+            let (requires, paths) = (pairs(&REQUIRE, text), pairs(&REPLACE, text));
+            Manifest { name: first(&MODULE, text), requires, paths, ..Manifest::default() }
         }
         "pom.xml" => from_pom(text),
         "build.gradle" | "build.gradle.kts" => {
@@ -201,7 +246,12 @@ pub fn parse(name: &str, text: &str) -> Option<Manifest> {
                 .split(['"', '\'', '\n'])
                 .filter_map(requirement)
                 .filter(|(_, it)| it.starts_with(['>', '<', '~']) || it.starts_with("=="));
-            Manifest { name: first(&NAME, text), version: first(&VERSION, text), requires: pinned.collect() }
+            Manifest {
+                name: first(&NAME, text),
+                version: first(&VERSION, text),
+                requires: pinned.collect(),
+                ..Manifest::default()
+            }
         }
     })
 }
@@ -214,6 +264,8 @@ fn from_toml(table: &toml::Table) -> Manifest {
     };
     let tables =
         ["dev-dependencies", "dependencies"].map(|kind| table.get(kind).or_else(|| poetry?.get(kind))?.as_table());
+    let path = |(name, it): (&String, &toml::Value)| Some((name.clone(), it.get("path")?.as_str()?.to_owned()));
+    let paths = tables.into_iter().flatten().flatten().filter_map(path).collect();
     let keyed = tables.into_iter().flatten().flatten().map(|(name, it)| {
         let field = |key| it.get(key).and_then(toml::Value::as_str);
         (
@@ -226,7 +278,13 @@ fn from_toml(table: &toml::Table) -> Manifest {
     let groups = groups.into_iter().filter_map(|it| it?.as_table()).flat_map(toml::Table::values);
     let lists = groups.chain(in_project("dependencies")).filter_map(toml::Value::as_array);
     let listed = lists.flatten().filter_map(|it| requirement(it.as_str()?));
-    Manifest { name: own("name"), version: own("version"), requires: keyed.chain(listed).collect() }
+    Manifest {
+        name: own("name"),
+        version: own("version"),
+        requires: keyed.chain(listed).collect(),
+        paths,
+        is_private: false,
+    }
 }
 
 fn from_pom(text: &str) -> Manifest {
@@ -247,6 +305,7 @@ fn from_pom(text: &str) -> Manifest {
         name: inherited("groupId").zip(tag(&own, "artifactId")).map(|(group, artifact)| format!("{group}:{artifact}")),
         version: inherited("version"),
         requires: text.split("<dependency>").skip(1).filter_map(dependency).collect(),
+        ..Manifest::default()
     }
 }
 

@@ -105,11 +105,22 @@ fn place(facts: &mut Facts, id: DefId, text: &Text, rules: &Rules) {
     }
     if is_name {
         facts[id].symbol = first_declaration(facts, rules, facts.bound_in(scope, name), id);
-        facts.bindings.entry((scope, name.into())).or_default().push(id);
+        // Each cell of a notebook may import a name again, which gives it no further meaning.
+        let earlier = facts.bound_in(scope, name).last().and_then(|&it| imported_from(facts, it, text));
+        if earlier.is_none() || earlier != imported_from(facts, id, text) {
+            facts.bindings.entry((scope, name.into())).or_default().push(id);
+        }
     }
     if let Some(owner) = owner {
         add_member(facts, id, owner, text, rules);
     }
+}
+
+/// The module that a definition takes its name from, unchanged.
+fn imported_from<'a>(facts: &Facts, id: DefId, text: &'a Text) -> Option<&'a str> {
+    let Expr::Token(token) = facts[id].value else { return None };
+    let Form::Import { module, default: false } = facts[token].form else { return None };
+    (facts[token].span == facts[id].name).then(|| text.slice(module))
 }
 
 fn add_member(facts: &mut Facts, id: DefId, owner: DefId, text: &Text, rules: &Rules) {

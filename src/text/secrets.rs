@@ -5,11 +5,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// Only what a group matches is secret. A key that is cut short is masked as far as it goes.
-const SHAPES: [&str; 15] = [
+const SHAPES: [&str; 18] = [
     r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----([^-]*(?:-[^-]+)*-----END |(?:\\n|[\sA-Za-z0-9+/=])*)",
-    r#"[a-z][a-z0-9+.-]*://[^\s/:@"'`]*:([^\s/"'`{$<%][^\s/"'`]*|%[0-9A-Fa-f]{2}[^\s/"'`]*)@"#,
+    r#"[a-z]:\\?/\\?/[^\s/:"'`]*:([^\s/"'`{$<%][^\s/"'`]*|%[0-9A-Fa-f]{2}[^\s/"'`]*)@"#,
+    r#"[a-z]://[^\s/:"'`]+:([A-Za-z][^\s"'`@]*[^\s"'`@/])@"#,
+    r#"[?&;](?i:password|passwd|pwd)=([^\s&;="'`{$<%(][^\s&;"'`]*)"#,
+    r#"(?i:authorization)["'\]]*\s*[:=,]\s*["'`]?Basic ([A-Za-z0-9+/=]{8,})"#,
     r"https?://([A-Za-z0-9_-]{20,})(?::)?@",
-    r"[?&](?i:access_token|api_?key|token|secret|client_secret|password|sig|X-Amz-Signature)=([A-Za-z0-9%_.~+/=-]{12,})",
+    r"[?&](?i:[a-z_]*(?:token|secret|api_?key)|sig|X-Amz-Signature)=([A-Za-z0-9%_.~+/=-]{12,})",
     r"\b(?:AKIA|ASIA)([A-Z0-9]{16})\b",
     r#"(?i:aws_?secret_?(?:access_?)?key|secretAccessKey|AccountKey)["']?\s*[:=]\s*["']?([A-Za-z0-9/+=]{40,})"#,
     r"\b(?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|dop_v1_|pypi-)([A-Za-z0-9_-]*[0-9A-Z][A-Za-z0-9_-]{18,})",
@@ -24,7 +27,8 @@ const SHAPES: [&str; 15] = [
 ];
 
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-    let all = SHAPES.join("|").replace(r"\b", r"(?-u:\b)");
+    // In a string, a word also starts after an escaped line end.
+    let all = SHAPES.join("|").replace(r"\b", r"(?:(?-u:\b)|\\[nrt])");
     Regex::new(&all).expect("it is tested")
 });
 
@@ -71,6 +75,13 @@ mod tests {
             ("https://", "@git.example/repo"),
             ("https://api.example/?page=1&api_key=", "&x=1"),
             ("aws_secret_access_key = '", "'"),
+            ("smtp://bob@example.com:", "@mail.example.com"),
+            ("https:\\/\\/bob:", "@host"),
+            ("mongodb+srv://bob:p/", "@host"),
+            ("jdbc:sqlserver://db;user=a;Password=", ";x=1"),
+            ("https://git.example/?private_token=", ""),
+            ("Authorization: Basic ", "=="),
+            ("token:\\nghp_", ""),
             ("ghp_", ""),
             ("xoxb-", ""),
             ("sk_live_", ""),
@@ -97,6 +108,9 @@ mod tests {
             "url = f\"postgres://{user}:{password}@{host}\"",
             "if line == \"-----BEGIN PRIVATE KEY-----\":",
             "http://localhost:8000/users/@me",
+            "url + \"?password=\" + password",
+            "if(user&&password==known)",
+            "http://localhost:PORT/@vite/client",
             "npm_config_registry_address_for_tests = 1",
             "Authorization: Bearer ${token}",
         ] {

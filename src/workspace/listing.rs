@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
 use super::Repo;
-use super::file::{File, Stamp};
+use super::file::{File, Stamp, Standing};
 use super::roster::{Roster, Seating};
 use super::unsearched::{Omission, Unsearched};
 use super::walk::{Walker, is_dependency_folder};
@@ -98,18 +99,17 @@ pub(super) fn list(walker: &Walker, root: &Path, ignore: &[String], roster: &Ros
         listing.is_unsettled |= other.is_unsettled;
     }
     listing.margins.left_out.retain(|(path, _)| !roots.contains(&path.as_path()));
-    let leads_out = |link: &Link| !link.is_ignored && !roots.iter().any(|root| link.target.starts_with(root));
-    for link in listing.margins.links.clone().into_iter().filter(leads_out) {
+    listing.files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    listing.files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
+    for link in listing.links_to_the_unlisted(&roots) {
         if walker.is_public {
-            listing.margins.unlisted.push((link.path, "it is a link that leaves the repo".to_owned()));
+            listing.margins.unlisted.push((link.path, "it is a link to what is not tracked".to_owned()));
         } else {
             listing.look_behind(&link, &roots);
         }
     }
     listing.seating = seating;
     listing.margins.sort();
-    listing.files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-    listing.files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
     let hard_links = listing.files.iter().filter(|file| file.stamp.inode.is_linked);
     listing.unwatched.extend(hard_links.map(|file| (file.path.to_path_buf(), Some(file.stamp))));
     listing.unwatched.extend(listing.margins.installed.iter().map(|(path, stamp)| (path.clone(), Some(*stamp))));
@@ -117,7 +117,24 @@ pub(super) fn list(walker: &Walker, root: &Path, ignore: &[String], roster: &Ros
 }
 
 impl Listing {
-    /// Lists the files behind a link that leaves the workspace, whose repos are at `roots`.
+    /// The links that are not ignored, and lead out of the workspace or to what is ignored in it.
+    fn links_to_the_unlisted(&self, roots: &[&Path]) -> Vec<Link> {
+        let mut links: Vec<_> = self.margins.links.iter().filter(|link| !link.is_ignored).cloned().collect();
+        if !links.is_empty() {
+            let own = self.files.iter().filter(|file| file.standing == Standing::Own).map(|file| &*file.path);
+            let mut listed = FxHashSet::default();
+            for path in own.chain(self.margins.unsearched.iter().map(|file| &*file.path)) {
+                // A link to a folder above the workspace leads to more than its files.
+                let mut inside =
+                    path.ancestors().take_while(|folder| roots.iter().any(|root| folder.starts_with(root)));
+                inside.all(|folder| listed.insert(folder.as_os_str()));
+            }
+            links.retain(|link| !listed.contains(link.target.as_os_str()));
+        }
+        links
+    }
+
+    /// Lists the files behind a link, but for the workspace's repos, which are at `roots`.
     fn look_behind(&mut self, link: &Link, roots: &[&Path]) {
         let is_elsewhere = |path: &Path| {
             is_dependency_folder(path)
@@ -140,7 +157,7 @@ impl Listing {
             }
         }
         if entries.next().is_some() {
-            let why = format!("it is a link to more than {MAX_ENTRIES_BEHIND_A_LINK} files outside the workspace");
+            let why = format!("it is a link to more than {MAX_ENTRIES_BEHIND_A_LINK} files that are not searched");
             self.margins.unlisted.push((link.path.clone(), why));
         }
     }

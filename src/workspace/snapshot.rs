@@ -1,6 +1,7 @@
 //! One revision of a workspace's files.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -100,16 +101,17 @@ impl Snapshot {
         Snapshot::next(previous, root, Frame::new(seating, stored, margins), files)
     }
 
-    /// The same revision with only some of its repos, which must include the root.
-    pub fn among(self: &Arc<Snapshot>, is_kept: impl Fn(&Repo) -> bool) -> Arc<Snapshot> {
-        if self.repos().all(&is_kept) {
+    /// The same revision with only some of its repos, which must include the root. It does not tell of the absent ones
+    /// that are `unmissed`.
+    pub fn among(self: &Arc<Snapshot>, is_kept: impl Fn(&Repo) -> bool, unmissed: &BTreeSet<String>) -> Arc<Snapshot> {
+        if self.repos().all(&is_kept) && unmissed.is_empty() {
             return Arc::clone(self);
         }
         let Frame { seating, stored, margins, .. } = &*self.frame;
         let seating = Seating {
             live: seating.live.iter().filter(|repo| is_kept(repo)).cloned().collect(),
             stored: seating.stored.iter().filter(|(repo, _)| is_kept(repo)).cloned().collect(),
-            absent: seating.absent.clone(),
+            absent: seating.absent.iter().filter(|it| !unmissed.contains(&it.repo)).cloned().collect(),
         };
         let stored = stored.iter().filter(|it| is_kept(&it.repo)).cloned().collect();
         let mut margins = margins.clone();

@@ -1,5 +1,6 @@
 //! Files that belong to the program and that answers do not search. Whether one holds a name can still be told.
 
+use std::cell::OnceCell;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,6 +24,8 @@ pub enum Omission {
     Unverified,
     Sparse,
     Linked,
+    /// It was searched under its real path alone.
+    Twin,
     /// It was searched, but as a guess at its encoding has it.
     Encoding,
 }
@@ -41,7 +44,8 @@ impl fmt::Display for Omission {
             Omission::Installed => "it lies among installed packages",
             Omission::Unverified => "git would not say whether it is tracked",
             Omission::Sparse => "it is tracked, and outside the sparse checkout",
-            Omission::Linked => "it is behind a link that leaves the workspace",
+            Omission::Linked => "it is behind a link that leaves the workspace, or leads to what is ignored",
+            Omission::Twin => "it is a link to a file whose imports mean something else there",
             Omission::Encoding => "its encoding is not known, so the name may be spelled in other bytes",
         })
     }
@@ -52,9 +56,11 @@ pub struct Unsearched {
     pub path: PathBuf,
     pub language: Option<Language>,
     pub omission: Omission,
-    /// Its words when it was last read, with its stamp then, or that of git's index if it is not on disk.
-    words: Arc<Mutex<Option<(Option<Stamp>, WordFilter)>>>,
+    words: Arc<Mutex<Option<Reading>>>,
 }
+
+/// A file's words when it was last read, with its stamp then, or that of git's index if it is not on disk.
+type Reading = (Option<Stamp>, WordFilter);
 
 impl PartialEq for Unsearched {
     fn eq(&self, other: &Unsearched) -> bool {
@@ -65,6 +71,18 @@ impl PartialEq for Unsearched {
 impl Unsearched {
     pub(super) fn new(path: PathBuf, omission: Omission) -> Unsearched {
         Unsearched { language: Language::from_path(&path), path, omission, words: Arc::default() }
+    }
+
+    /// Its text on disk, or else in git's index.
+    pub fn read(&self, snapshot: &Snapshot, env: &Environment) -> Option<String> {
+        let root = &snapshot.repo_of(&self.path).root;
+        let bytes = match File::foreign(&self.path) {
+            Some(file) => (file.size() <= MAX_SOURCE_BYTES).then(|| std::fs::read(&self.path).ok())?,
+            None => {
+                Staged { git: Git::new(root, env), blobs: OnceCell::new() }.read(self.path.strip_prefix(root).ok()?)
+            }
+        };
+        bytes.map(|bytes| crate::text::decode(&bytes))
     }
 
     /// `read` gives nothing if the file cannot be read, and it may then hold anything.
@@ -100,7 +118,7 @@ impl Snapshot {
         for files in in_git.chunk_by(|a, b| self.repo_of(&a.path).root == self.repo_of(&b.path).root) {
             let root = &self.repo_of(&files[0].path).root;
             let stamp = root.ancestors().find_map(git::directory).and_then(|dir| Stamp::of(&dir.join("index")));
-            let mut index = Staged { git: Git::new(root, env), blobs: None };
+            let mut index = Staged { git: Git::new(root, env), blobs: OnceCell::new() };
             let mut read = |path: &Path| (!is_late()).then(|| index.read(path.strip_prefix(root).ok()?))?;
             found.extend(files.iter().filter(|file| file.may_hold(words, stamp, || read(&file.path))));
         }
@@ -111,14 +129,13 @@ impl Snapshot {
 /// Reads files from git's index, and starts git only for the first.
 struct Staged<'a> {
     git: Git<'a>,
-    blobs: Option<Option<Blobs>>,
+    blobs: OnceCell<Option<Blobs>>,
 }
 
 impl Staged<'_> {
     fn read(&mut self, path: &Path) -> Option<Vec<u8>> {
-        // A partial clone would fetch each file by itself.
-        let blobs = self.blobs.get_or_insert_with(|| (!self.git.is_partial()).then(|| self.git.blobs().ok())?);
+        self.blobs.get_or_init(|| self.git.local_blobs().ok());
         let name = format!(":./{}", path.to_str().filter(|path| !path.contains('\n'))?);
-        blobs.as_mut()?.read_up_to(&name, MAX_SOURCE_BYTES).ok()?
+        self.blobs.get_mut()?.as_mut()?.read_up_to(&name, MAX_SOURCE_BYTES).ok()?
     }
 }

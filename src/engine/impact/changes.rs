@@ -182,7 +182,7 @@ fn note_opaque(query: &Query, files: &[String]) {
 }
 
 fn changes_entry_points(path: &Path, content: &Content) -> bool {
-    let entries = |text: &Option<Text>| {
+    let entries = |text: &Option<Box<Text>>| {
         let manifest: serde_json::Value = serde_json::from_str(text.as_ref()?.as_str()).ok()?;
         Some(["name", "exports", "main", "module", "types"].map(|key| manifest[key].clone()))
     };
@@ -198,7 +198,7 @@ fn of_file(
 ) -> Result<Changes, &'static str> {
     let query = files.query;
     let (old, new) = match content {
-        Content::Text { old, new } => (old.as_ref(), new.as_ref()),
+        Content::Text { old, new } => (old.as_deref(), new.as_deref()),
         Content::Opaque(what) => return Err(what),
     };
     let same_lines = |a: Option<&Text>, b: Option<&Text>| {

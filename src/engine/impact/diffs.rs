@@ -16,7 +16,7 @@ pub(super) struct FileChange {
 
 pub(super) enum Content {
     /// A side is absent where the file does not exist.
-    Text { old: Option<Text>, new: Option<Text> },
+    Text { old: Option<Box<Text>>, new: Option<Box<Text>> },
     /// It cannot be compared, because it is this.
     Opaque(&'static str),
 }
@@ -114,7 +114,8 @@ fn compare(old: Side, new: Side) -> Option<Content> {
     if old.iter().chain(&new).any(|bytes| text::is_binary(bytes)) {
         return Some(Content::Opaque("binary"));
     }
-    Some(Content::Text { old: old.map(|it| Text::decode(&it)), new: new.map(|it| Text::decode(&it)) })
+    let [old, new] = [old, new].map(|side| side.map(|it| Box::new(Text::decode(&it))));
+    Some(Content::Text { old, new })
 }
 
 /// No link is followed.

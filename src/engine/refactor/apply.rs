@@ -96,7 +96,8 @@ pub(super) fn lines_with(query: &Query, words: &BTreeSet<String>) -> BTreeMap<Pa
         let is_preview = file.language.is_none() && text.as_str().contains("\"blockers\"");
         (!is_preview).then(|| (file.path.to_path_buf(), hash(lines.join("\n").as_bytes())[..16].to_owned()))
     };
-    files.iter().filter_map(lines).collect()
+    let unsearched = query.unsearched().into_iter().map(|path| (path, "not searched".to_owned()));
+    unsearched.chain(files.iter().filter_map(lines)).collect()
 }
 
 fn stale(why: &str) -> crate::model::Error {

@@ -11,6 +11,7 @@ use crate::link::{Decl, Source};
 use crate::lsp::{Lease, Proposal};
 use crate::model::{Error, ErrorKind, Result, Span};
 use crate::text::{Words, shorten};
+use crate::workspace::{File, Standing};
 
 /// Where both have an edit, the audit's stands: some servers rename only in one file, by adding an alias.
 pub(super) fn complete(draft: &mut Draft, symbol: &Decl, new: &str, findings: &[Finding]) -> Result<()> {
@@ -62,12 +63,19 @@ fn checked(draft: &Draft, proposal: &Proposal) -> Result<Proposed> {
         return Err(unusable("it is not all edits and moves of files"));
     }
     let (query, mut files) = (draft.query, Proposed::new());
+    let unsearched = query.unsearched();
     for (start, end, text) in &proposal.edits {
         let path = start.path.clone().unwrap_or_default();
         let path = dunce::canonicalize(&path).unwrap_or(path);
         let file = query.snapshot.file(&path);
         // A build's output is made anew, and a file that the user leaves out is not looked into.
-        if file.map_or_else(|| check_ours(query, &path).is_ok(), |it| query.linker.is_copy(it)) {
+        let is_left_out =
+            |it: &Arc<File>| query.linker.is_copy(it) || (it.standing == Standing::Ignored && !query.counts(it));
+        if file.map_or_else(|| check_ours(query, &path).is_ok(), is_left_out) {
+            continue;
+        }
+        // The plan is blocked by the gap that names it.
+        if file.is_none() && query.snapshot.other_names(&path).any(|name| unsearched.contains(&name)) {
             continue;
         }
         check_ours(query, &path).map_err(|why| unusable(&why.message))?;

@@ -5,7 +5,7 @@ use crate::engine::audit::{self, Finding};
 use crate::engine::references::implicit_gap;
 use crate::engine::target;
 use crate::link::{Decl, Source};
-use crate::model::{ErrorKind, Language, Result, Span, SymbolKind, Target, count, some_of};
+use crate::model::{ErrorKind, Language, Location, Result, Span, SymbolKind, Target, count, some_of};
 use crate::syntax::{Flags, Passage, describe};
 use crate::text::is_among;
 use crate::workspace::MAX_SOURCE_BYTES;
@@ -37,13 +37,12 @@ pub(super) fn delete<'a>(mut draft: Draft<'a>, input: &str) -> Result<Draft<'a>>
     });
     let mentions: Vec<_> = mentions.map(|it| it.aside.location.clone()).collect();
     let listed = [(uses, "use"), (mentions, "mention")].into_iter().filter(|(places, _)| !places.is_empty());
-    let listed = listed.map(|(places, noun)| {
-        format!(
-            "it has {} ({})",
-            count(places.len(), noun),
-            some_of(places.iter().map(|it| format!("{}:{}", it.path, it.line)))
-        )
-    });
+    let place = |Location { repo, path, line, .. }: &Location| {
+        let is_here = *repo == query.snapshot.repo_of(query.dir).name;
+        if is_here { format!("{path}:{line}") } else { format!("{repo}//{path}:{line}") }
+    };
+    let listed = listed
+        .map(|(places, noun)| format!("it has {} ({})", count(places.len(), noun), some_of(places.iter().map(place))));
     let gaps = query.coverage([]).gaps.into_iter().chain(audit.implicit.as_deref().map(implicit_gap));
     let objections: Vec<_> =
         listed.chain(gaps.map(|it| format!("{} ({})", it.message, it.fix))).chain(query.left_out_note()).collect();

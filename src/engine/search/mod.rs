@@ -19,7 +19,7 @@ use crate::model::{
 };
 use crate::search::{self, Card};
 use crate::text::is_word_char;
-use crate::workspace::{File, is_test_path};
+use crate::workspace::{File, Unsearched, is_test_path};
 
 const MAX_QUERY_BYTES: usize = 4096;
 /// A test repeats the words of what it tests, and should not outrank it.
@@ -33,7 +33,12 @@ pub(super) fn search(query: &Query, text: &str, mode: Mode, filters: &Filters) -
     }
     let finder = Finder { query, filters, path: filters.path.as_deref().map(path_pattern).transpose()? };
     let is_history = filters.kind == Some(SymbolKind::Commit);
-    query.misses_unsearched(|file| !is_history && finder.admits_path(&file.path, file.language));
+    let is_wanted = |file: &Unsearched| !is_history && finder.admits_path(&file.path, file.language);
+    query.misses_unsearched(is_wanted);
+    let name = text.trim().trim_matches('/');
+    if name.chars().all(is_word_char) {
+        query.scan_unsearched(&[name.to_owned()].into(), is_wanted);
+    }
     query.misses_stored(|_| true);
     let Ranked { mode, semantic, mut results } = match wanted(query, text, mode, is_history)? {
         wanted if is_history => finder.in_history(text, wanted)?,

@@ -89,7 +89,7 @@ fn pull_if_due(address: &str, config: &Config, root: &Path, request: &Request, b
         let (remote, home, limit, mark) =
             (Remote::at(address, root, &request.env), config.home.clone(), config.index_limit, stamp.clone());
         let pull = tokio::spawn(async move {
-            record(&mark, async { pull_from(&remote?, &home, limit).await }.await.err().as_ref())
+            record(&mark, async { pull_from(&remote?, &home, limit).await }.await.err().as_ref());
         });
         // With indexes at hand, a question is not kept waiting for newer ones.
         let patience = if stamp.exists() { Duration::from_secs(2) } else { Duration::MAX };

@@ -76,11 +76,28 @@ fn a_repo_takes_part_when_it_is_named_and_its_hits_carry_its_name() {
 
 #[test]
 fn a_repo_that_declares_or_imports_ours_takes_part_and_so_does_one_that_we_use() {
-    let cases: [(Files, Files); 9] = [
+    let cases: [(Files, Files); 17] = [
         (WIDGET, &[("package.json", r#"{"name": "app", "devDependencies": {"widgets": "1"}}"#)]),
         (WIDGET, &[("package.json", r#"{"name": "app", "dependencies": {"ui": "npm:widgets@1"}}"#)]),
         (WIDGET, &[("main.js", "const { W } = require('widgets');\n")]),
+        (WIDGET, &[("main.ts", "import { W } from 'npm:widgets@1';\n")]),
+        (WIDGET, &[("A.astro", "---\nimport { W } from 'widgets';\n---\n")]),
+        (
+            WIDGET,
+            &[
+                ("package.json", r#"{"dependencies": {"widgets": "1"}}"#),
+                ("test/w/package.json", r#"{"name": "widgets"}"#),
+            ],
+        ),
+        (&[("python/kit/__init__.py", "")], &[("job.py", "from kit import f\n")]),
         (&[("kit/__init__.py", "")], &[("job.py", "import os, kit\n")]),
+        (&[("kit/__init__.py", "")], &[("bin/job", "#!/usr/bin/env python3\nimport kit\n")]),
+        (
+            &[("kit/__init__.py", "")],
+            &[("app/__init__.py", ""), ("app/kit.py", "import kit\n"), ("app/a.py", "import kit\n")],
+        ),
+        (&[("corp/kit/__init__.py", "")], &[("corp/web/__init__.py", "from corp.kit import f\n")]),
+        (&[("corp/kit/__init__.py", "")], &[("corp/web/__init__.py", "from corp import kit\n")]),
         (
             &[("Cargo.toml", "[package]\nname = 'the-kit'\n"), ("src/lib.rs", "")],
             &[("src/main.rs", "use the_kit::f;\n")],
@@ -112,6 +129,87 @@ fn names_that_two_repos_merely_share_do_not_relate_them() {
         among(&[same, &[("redis.py", "")]].concat(), &[("twin", same), ("worker", theirs), ("elsewhere/demo", CLIENT)]);
     assert_eq!(taking_part(&project, &[]), ["demo"]);
     assert_eq!(project.json(&["status"])["not_searched"].to_string(), "[]");
+}
+
+#[test]
+fn a_namesake_that_a_repo_has_itself_or_takes_from_elsewhere_is_not_ours() {
+    let packages: Files = &[
+        ("rs/Cargo.toml", "[package]\nname = 'common'\n"),
+        ("rs/src/lib.rs", ""),
+        ("go/go.mod", "module app\n"),
+        ("go/a.go", "package app\n"),
+        ("py/pyproject.toml", ""),
+        ("py/app/__init__.py", ""),
+        ("py/app/main.py", ""),
+        ("js/package.json", r#"{"name": "config", "private": true}"#),
+        ("js/index.js", ""),
+    ];
+    let others: [(&str, Files); 7] = [
+        ("theirs", packages),
+        ("rust", &[("src/lib.rs", "mod common;\nuse common::f;\n"), ("src/common.rs", "")]),
+        ("python", &[("backend/app/main.py", ""), ("tests/test_a.py", "from app.main import f\n")]),
+        ("aliased", &[("src/config.js", ""), ("src/a.js", "import 'config';\n")]),
+        (
+            "cargo",
+            &[
+                ("Cargo.toml", "[dependencies]\ncommon = { path = '../theirs/rs' }\n"),
+                ("src/lib.rs", "use common::f;\n"),
+            ],
+        ),
+        (
+            "golang",
+            &[
+                ("go.mod", "module m\nrequire app v0.0.0\nreplace app => ../theirs/go\n"),
+                ("m.go", "package m\nimport \"app\"\n"),
+            ],
+        ),
+        ("npm", &[("package.json", r#"{"dependencies": {"config": "^3.3.9"}}"#), ("a.js", "import 'config';\n")]),
+    ];
+    assert_eq!(taking_part(&among(packages, &others), &[]), ["demo"]);
+}
+
+#[test]
+fn a_dependency_by_path_is_ours_under_any_name() {
+    let project = among(WIDGET, &[("user", &[("package.json", r#"{"dependencies": {"ui": "file:../demo"}}"#)])]);
+    assert_eq!(taking_part(&project, &[]), ["demo", "user"]);
+}
+
+#[test]
+fn a_module_that_each_user_copies_from_a_sample_is_not_another_repos() {
+    for sample in ["config.example.py", "config.py.sample"] {
+        let project =
+            among(&[(sample, ""), ("main.py", "import config\n")], &[("other", &[("config/__init__.py", "")])]);
+        assert_eq!(taking_part(&project, &[]), ["demo"]);
+    }
+}
+
+#[test]
+fn a_repo_that_is_gone_is_missed_unless_it_was_unrelated() {
+    let project = among(SDK, &[("user", RIVAL), ("client", CLIENT)]);
+    assert_holds(&project.expect_error("refused", &["refactor", "delete", "open"]).message, "user//main.ts:2");
+    for repo in ["user", "client"] {
+        std::fs::remove_dir_all(project.beside(repo)).unwrap();
+    }
+    for _ in 0..2 {
+        let answer = text(&project, &["references", "open"]);
+        assert!(answer.contains("not searched: user") && !answer.contains("client"), "{answer}");
+    }
+}
+
+#[test]
+fn a_manifest_outside_a_sparse_checkout_still_declares_ours() {
+    let user: Files = &[("web/package.json", r#"{"dependencies": {"widgets": "1"}}"#), ("web/a.ts", "new W();\n")];
+    let project = among(WIDGET, &[("user", user)]);
+    project.git(&["-C", "../user", "sparse-checkout", "set", "--cone", "docs"]);
+    assert_holds(&project.ask(&["references", "W"]).expect_gap("skipped_file").message, "user//web/a.ts");
+}
+
+#[test]
+fn a_package_whose_manifest_is_broken_does_not_lose_its_users_in_silence() {
+    let project = among(SDK, &[("user", RIVAL)]);
+    project.write("package.json", "<<<<<<< HEAD\n{\"name\": \"sdk\"}");
+    assert_holds(&project.ask(&["references", "open"]).expect_gap("project").message, "package.json");
+    project.expect_error("refused", &["refactor", "delete", "open"]);
 }
 
 const SDK: Files = &[("package.json", r#"{"name": "sdk"}"#), ("index.ts", "export function open() {}\n")];

@@ -12,7 +12,7 @@ fn used_only_in(path: &str) -> Project {
 fn assert_gap_and_no_edit(project: &Project, named: &str) {
     assert_holds(&project.ask(&["references", "greet"]).expect_gap("skipped_file").message, named);
     assert_holds(&project.expect_error("refused", &["refactor", "delete", "greet"]).message, named);
-    assert_holds(&blockers(project, &["rename", "greet", "hail", "--sources=syntax"]), named);
+    assert_holds(&blockers(project, &["rename", "greet", "hail"]), named);
     assert_holds(&text(project, &["search", "/greet/"]), named);
 }
 
@@ -47,6 +47,27 @@ fn a_file_outside_a_sparse_checkout_is_a_gap_if_it_holds_the_name() {
 }
 
 #[test]
+fn a_partial_clone_has_no_gap_for_the_files_that_it_can_read() {
+    let project = used_only_in("billing/job.py");
+    project.write("other.py", "def lonely(): ...\n");
+    project.commit();
+    project.git(&["sparse-checkout", "set", "--cone", "core"]);
+    project.git(&["config", "remote.origin.promisor", "true"]);
+    project.write(".git/objects/pack/pack-0.promisor", "");
+    assert!(project.ask(&["references", "lonely"]).coverage.complete);
+}
+
+#[test]
+fn left_out_source_that_gains_the_name_stops_an_apply_and_shows_in_a_search() {
+    let project = Project::new(&[("lib.py", PYTHON.library), (".symnavignore", "old/\n"), ("old/app.py", "")]);
+    project.commit();
+    let plan = project.json(&["rename", "greet", "hail"]);
+    project.write("old/app.py", PYTHON.caller);
+    assert_holds(&project.expect_error("refused", &["apply", plan["plan"].as_str().unwrap()]).message, "old/app.py");
+    assert_holds(&text(&project, &["search", "greet"]), "old/app.py");
+}
+
+#[test]
 fn source_behind_a_link_that_leaves_the_workspace_is_a_gap_if_it_holds_the_name() {
     for (link, target, named) in
         [("shared", "../outside", "shared/deep/app.py"), ("app.py", "../outside/deep/app.py", "app.py")]
@@ -57,6 +78,40 @@ fn source_behind_a_link_that_leaves_the_workspace_is_a_gap_if_it_holds_the_name(
         assert_gap_and_no_edit(&project, named);
         assert!(project.ask(&["references", "lonely"]).coverage.complete);
     }
+}
+
+#[test]
+fn source_behind_a_link_to_what_is_ignored_is_a_gap_if_it_holds_the_name() {
+    let project = Project::new(&[("lib.py", PYTHON.library), (".gitignore", "local/\n")]);
+    project.write("local/app.py", PYTHON.caller);
+    project.link("job.py", "local/app.py");
+    project.commit();
+    assert_gap_and_no_edit(&project, "job.py");
+}
+
+#[test]
+fn a_file_that_a_link_puts_in_another_package_is_a_gap_if_its_imports_differ_there() {
+    let project = Project::new(&[
+        ("a/lib.py", PYTHON.library),
+        ("b/lib.py", PYTHON.library),
+        ("a/run.py", "from .lib import greet\n"),
+        ("a/plain.py", "import a.lib\ndef lonely(): ...\n"),
+    ]);
+    project.link("b/run.py", "../a/run.py");
+    project.link("b/plain.py", "../a/plain.py");
+    assert_holds(&project.ask(&["references", "b/lib.py:greet"]).expect_gap("skipped_file").message, "b/run.py");
+    assert_holds(&blockers(&project, &["rename", "a/lib.py:greet", "hail"]), "b/run.py");
+    assert!(project.ask(&["references", "lonely"]).coverage.complete);
+}
+
+#[test]
+fn a_rename_leaves_an_ignored_file_alone_that_the_server_would_edit() {
+    let project = Project::new(&[("lib.py", PYTHON.library)]);
+    project.write("scratch.py", PYTHON.caller);
+    project.write("../excludes", "scratch*\n");
+    project.git(&["config", "core.excludesFile", project.beside("excludes").to_str().unwrap()]);
+    apply(&project, &["rename", "greet", "hail"]);
+    assert_eq!(read(&project, "scratch.py"), PYTHON.caller);
 }
 
 fn with_linked_folder() -> Project {

@@ -6,7 +6,7 @@ use super::people::{CONNECT, CONSUMERS, assert_confirms, ci, developer, push, su
 use super::server::{Server, answer_in, host, references_of};
 use crate::cross_repo::repos::rows;
 use crate::cross_repo::shop::{self, ALL};
-use crate::harness::{Output, in_repository};
+use crate::harness::{Output, Project, in_repository};
 
 #[test]
 fn the_official_client_finds_the_uses_in_pushed_repos_and_is_offered_no_tool_that_edits() {
@@ -102,4 +102,17 @@ fn nothing_is_shown_of_ignored_or_untracked_files_nor_of_the_operators_own_impor
     shown.push(server.call("impact", &json!({})));
     let shown = Value::from(shown).to_string();
     assert!(shown.contains("reconnect") && !shown.contains("classified") && !shown.contains("cart.ts"), "{shown}");
+}
+
+#[test]
+fn a_servers_message_quotes_nothing_of_an_ignored_file() {
+    let project = Project::new(&[
+        (".gitignore", "local.py\n"),
+        ("local.py", "PASSWORD = 'classified'\n"),
+        ("main.py", "from local import PASSWORD\ncount: int = PASSWORD\n"),
+    ]);
+    project.commit();
+    assert!(project.json(&["diagnostics"]).to_string().contains("classified"));
+    let shown = Server::start(&project, &[], &[]).call("diagnostics", &json!({})).to_string();
+    assert!(shown.contains("`int`") && !shown.contains("classified"), "{shown}");
 }

@@ -141,6 +141,7 @@ fn without_addresses(manifest: Manifest) -> Manifest {
         name: manifest.name.filter(|name| NAME.is_match(name)),
         version: manifest.version.as_deref().map(range).filter(|version| !version.is_empty()),
         requires: manifest.requires.into_iter().filter_map(requirement).collect(),
+        ..Manifest::default()
     }
 }
 

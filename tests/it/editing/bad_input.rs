@@ -62,7 +62,6 @@ fn unusable_edits_from_the_server_are_refused_with_the_cause() {
     for path in ["../outside/far.py", installed] {
         project.write(path, "def greet(): ...\n");
     }
-    project.link("door.py", "../outside/far.py");
     let outside = tree(&project.beside("outside"));
     let changes = |path, edits| json!({"changes": {uri(project, path): edits}});
     let operation = |operation| json!({"documentChanges": [operation]});
@@ -72,7 +71,6 @@ fn unusable_edits_from_the_server_are_refused_with_the_cause() {
         (changes("lib.py", json!([edit(90, 0, 5)])), "out of range"),
         (changes("lib.py", json!([edit(0, 9, 4)])), "out of range"),
         (changes("../outside/far.py", json!([edit(0, 4, 9)])), "outside the workspace"),
-        (changes("door.py", json!([edit(0, 4, 9)])), "outside the workspace"),
         (changes(installed, json!([edit(0, 4, 9)])), "dependency"),
         (moved("../outside/lib.py"), "outside the workspace"),
         (moved("app.py"), "exists"),
@@ -81,6 +79,9 @@ fn unusable_edits_from_the_server_are_refused_with_the_cause() {
         propose(project, &proposal);
         assert_refused(project, &["rename", "lib.py:greet", FRESH], &[cause]);
     }
+    project.link("door.py", "../outside/far.py");
+    propose(project, &changes("door.py", json!([edit(0, 4, 9)])));
+    Plan::of(project, &["rename", "lib.py:greet", FRESH]).assert_blocked_by(project, "not searched: door.py");
     assert_eq!(tree(&project.beside("outside")), outside);
 }
 

@@ -4,28 +4,24 @@
 //! The stable interfaces are the commands, the MCP tools and their JSON. `docs/architecture.md` maps
 //! the modules, which are private.
 
-mod cli;
-mod config;
-mod daemon;
+mod app;
+mod audit;
+mod base;
 mod edit;
-mod encoder;
 mod engine;
-mod git;
-mod graph;
-mod link;
+mod impact;
+mod locate;
 mod lsp;
-mod mcp;
-mod model;
-mod os;
-mod process;
-mod remote;
-mod render;
+mod nav;
+mod query;
+mod refactor;
+mod repos;
+mod resolve;
 mod scip;
 mod search;
-mod serve;
-mod store;
+mod setup;
 mod syntax;
-mod text;
+mod team;
 mod workspace;
 
-pub use cli::main;
+pub use app::cli::main;

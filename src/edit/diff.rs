@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::model::DiffHunk;
-use crate::text::{Hunk, exact_hunks};
+use crate::base::model::DiffHunk;
+use crate::base::text::{Hunk, exact_hunks};
 
 /// A page ends only between two pieces of a hunk.
 const LINES_PER_PIECE: usize = 20;

@@ -14,11 +14,11 @@ use serde::{Deserialize, Serialize};
 
 use super::progress::Progress;
 use super::steps::{self, Step, check_all, hash};
-use crate::config::{Home, parse_versioned, to_versioned};
-use crate::git::Git;
-use crate::model::{EditedFile, Environment, ErrorKind, Result};
-use crate::os::sync_folder;
-use crate::text::shorten;
+use crate::base::config::{Home, parse_versioned, to_versioned};
+use crate::base::git::Git;
+use crate::base::model::{EditedFile, Environment, ErrorKind, Result};
+use crate::base::os::sync_folder;
+use crate::base::text::shorten;
 
 const FORMAT: u32 = 1;
 /// How many applies can be undone.
@@ -176,7 +176,7 @@ impl<'a> Journals<'a> {
         failures.is_empty().then_some(()).ok_or_else(|| {
             format!(
                 "{}, and was left as it is; its contents before and after are in {}",
-                crate::model::some_of(&failures),
+                crate::base::model::some_of(&failures),
                 kept.display()
             )
         })
@@ -224,6 +224,6 @@ pub(super) fn reversed(journal: &Journal) -> Vec<Step> {
     journal.steps.iter().rev().map(Step::reversed).collect()
 }
 
-fn refused(why: &dyn std::fmt::Display) -> crate::model::Error {
+fn refused(why: &dyn std::fmt::Display) -> crate::base::model::Error {
     ErrorKind::Refused.because(format!("{why}, so nothing was written"))
 }

@@ -2,7 +2,6 @@
 //!
 //! Nothing else in symnav writes into a repo.
 
-pub mod clients;
 mod diff;
 mod journal;
 mod plans;
@@ -10,14 +9,14 @@ mod progress;
 mod recovery;
 mod steps;
 
+use serde::{Deserialize, Serialize};
+
+use crate::base::model::Span;
+
 pub use diff::{Side, hunks};
 pub use journal::{Journal, Journals};
 pub use plans::{Plans, StoredPlan, Write};
-pub use steps::{Step, hash, is_linked};
-
-use serde::{Deserialize, Serialize};
-
-use crate::model::Span;
+pub use steps::{Step, check_writable, hash, is_linked, replace};
 
 /// Replaces a stretch of a file's decoded text.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

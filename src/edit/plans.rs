@@ -10,9 +10,9 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
 use super::{Edits, hash};
-use crate::config::{Home, parse_versioned, to_versioned};
-use crate::model::{EditedFile, ErrorKind, Result};
-use crate::text::shorten;
+use crate::base::config::{Home, parse_versioned, to_versioned};
+use crate::base::model::{EditedFile, ErrorKind, Result};
+use crate::base::text::shorten;
 
 const FORMAT: u32 = 1;
 const LIFETIME: Duration = Duration::from_hours(24);

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use super::journal::{APPLIED, APPLYING, Journal, Journals, STAGED, STRANDED, UNDOING, reversed, try_lock};
 use super::progress::Progress;
 use super::steps::{self, Step};
-use crate::model::{count, some_of};
+use crate::base::model::{count, some_of};
 use crate::workspace::Snapshot;
 
 /// What was found.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::os::{self, Inode, sync_folder};
+use crate::base::os::{self, Inode, sync_folder};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -153,7 +153,7 @@ fn check_content(path: &Path, expected: &str) -> io::Result<()> {
     if is_file && hash(&fs::read(path)?) == expected { Ok(()) } else { Err(changed(path)) }
 }
 
-pub(super) fn check_writable(path: &Path, expected: &str) -> io::Result<()> {
+pub fn check_writable(path: &Path, expected: &str) -> io::Result<()> {
     check_content(path, expected)?;
     if fs::metadata(path)?.permissions().readonly() {
         return Err(io::Error::other(format!("{} is read-only", path.display())));
@@ -182,7 +182,7 @@ fn check_unlinked(path: &Path) -> io::Result<()> {
 
 /// A new file takes the old one's place in one step. Where that would part the file from its other names, or
 /// change who may use it, it is written in place.
-pub(super) fn replace(path: &Path, content: &[u8], mark: Mark) -> io::Result<()> {
+pub fn replace(path: &Path, content: &[u8], mark: Mark) -> io::Result<()> {
     let staged = staged(path);
     let clear_up = scopeguard::guard((), |()| fs::remove_file(&staged).unwrap_or(()));
     let stand_in = || {

@@ -1,72 +1,34 @@
 //! The one facade. It takes a [`Request`] and gives an [`Answer`], and is where the sources meet.
 
-mod audit;
-mod budget;
-mod callees;
-mod callers;
-mod commits;
-mod context;
-mod definition;
-mod dependency;
-mod diagnostics;
-mod doctor;
-mod exports;
-mod globs;
-mod grammarless;
-mod history;
-mod impact;
-mod implementations;
-mod index;
-mod init;
-mod map;
+mod dispatch;
 mod opened;
-mod outline;
-mod query;
-mod quoting;
-mod refactor;
-mod references;
-mod related;
-pub mod repos;
-pub mod scip;
-mod scope;
-mod search;
-mod semantic;
-mod setup;
-mod status;
-mod target;
-pub mod team;
-mod tree;
-mod unrelated;
-mod witness;
 mod worktrees;
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tokio::sync::Semaphore;
 
-pub use budget::{Budget, Progress};
-pub use init::Setup;
-pub use setup::{install_servers, list_servers, trust};
-
-use crate::config::{Config, Home, Limits};
-use crate::edit::{Journals, Plans};
-use crate::link::SourceCache;
-use crate::lsp::Pool;
-use crate::model::{
+use crate::base::budget::Budget;
+use crate::base::config::{Config, Home, Limits};
+use crate::base::model::{
     Answer, Environment, Error, ErrorKind, Gap, GapKind, Question, Request, Result, RunningServer, Sources,
 };
-use crate::scip::Library;
-use crate::text::mask_secrets;
+use crate::base::text::mask_secrets;
+use crate::base::threads::{self, CORES};
+use crate::edit::{Journals, Plans};
+use crate::lsp::Pool;
+use crate::query::{Inputs, Query};
+use crate::resolve::SourceCache;
+use crate::scip::{Library, ScipIndexes};
+use crate::search::{Embedders, Index, Lane};
+use crate::team;
 use crate::workspace::{self, Snapshot, Workspace};
-use index::{Index, Lane};
 use opened::{Asker, Opened};
-use query::Query;
-use semantic::Embedders;
 
 /// How often an answer is started over because the tree changed under it.
 const MAX_ATTEMPTS: usize = 4;
@@ -74,10 +36,6 @@ const KEPT_ANSWERS: usize = 4;
 const KEPT_WORKSPACES: usize = 32;
 const KEPT_THREAD_POOLS: usize = 4;
 const TIDY_EVERY: Duration = Duration::from_secs(1);
-const MAX_THREADS: usize = 8;
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS)));
-const STACK_BYTES: usize = 32 << 20;
 /// Each question in flight has its threads and its parsed files. Any more wait their turn.
 static IN_FLIGHT: Semaphore = Semaphore::const_new(16);
 
@@ -120,7 +78,7 @@ impl Engine {
                 let (_turn, runtime) = (turn, tokio::runtime::Handle::current());
                 let idle = engine.idle_threads.lock().pop();
                 let _asking = (!matches!(request.question, Question::Index { .. })).then(|| engine.lane.ask());
-                let threads = idle.map_or_else(|| threads(*CORES), Ok)?;
+                let threads = idle.map_or_else(|| threads::pool(*CORES), Ok)?;
                 let answer = threads.install(|| {
                     let _inside = runtime.enter();
                     engine.answer_now(&request, &budget)
@@ -253,11 +211,23 @@ impl Engine {
                 return Ok(answer);
             }
             let clock = budget.clock();
-            let linker = opened.linker(&look, request).until(move || clock.is_over());
-            let query = Query::new(self, request, budget, &config, &dir, &opened.index, &linker);
-            query.set_relations(look.relations.clone());
-            told.iter().chain(&pulled.note).cloned().for_each(|it| query.note(it));
-            let outcome = ask(&query);
+            let linker = &opened.linker(snapshot, request).until(move || clock.is_over());
+            let bundles = opened.bundles(&look.catalog, request);
+            let inputs = Inputs {
+                request,
+                budget,
+                config: &config,
+                dir: &dir,
+                linker,
+                indexes: ScipIndexes::new(&bundles, linker),
+                pool: &self.servers,
+                relations: look.relations.as_deref(),
+                notices: &|| opened.index.take_notices(),
+            };
+            let outcome = Query::run(inputs, |query| {
+                told.iter().chain(&pulled.note).cloned().for_each(|note| query.gaps.note(note));
+                dispatch::answer(query, &opened)
+            });
             if request.question.writes() {
                 return outcome.map(Arc::new);
             }
@@ -269,7 +239,7 @@ impl Engine {
             }
             // An import deletes the bundle that it replaces, which this attempt may not have opened yet.
             let is_overtaken = !Arc::ptr_eq(&look.catalog, &latest.catalog)
-                && (!linker.bundles.failures().is_empty() || !snapshot.absent().is_empty());
+                && (!bundles.failures().is_empty() || !snapshot.absent().is_empty());
             let may_retry = attempt < MAX_ATTEMPTS && !budget.is_spent() && git_lock.is_none();
             if (snapshot.is_outdated() || is_overtaken) && may_retry {
                 continue;
@@ -295,44 +265,8 @@ impl Engine {
 }
 
 /// The same for a folder that is not there, so that a stranger learns nothing of the disk.
-fn outside() -> crate::model::Error {
+fn outside() -> crate::base::model::Error {
     ErrorKind::Refused.because("`dir` is not a folder in one of this server's repos")
-}
-
-fn threads(count: usize) -> anyhow::Result<rayon::ThreadPool> {
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES);
-    // The panic has been printed, and background work is not worth the process.
-    Ok(builder.panic_handler(drop).build()?)
-}
-
-fn ask(query: &Query) -> Result<Answer> {
-    query.check_scope()?;
-    Ok(match &query.request.question {
-        Question::References { target, ruled_out, mentions } => {
-            Answer::Sites(references::references(query, target, *ruled_out, *mentions)?)
-        }
-        Question::Callers { target, depth } => Answer::Sites(callers::callers(query, target, *depth)?),
-        Question::Path { target, from } => Answer::Sites(impact::path(query, target, from)?),
-        Question::Impact { subject, depth } => Answer::Impact(impact::impact(query, subject, *depth)?),
-        Question::Definition { target, history } => {
-            Answer::Definitions(definition::definition(query, target, *history)?)
-        }
-        Question::Callees { target, depth } => Answer::Sites(callees::callees(query, target, *depth)?),
-        Question::Implementations { target, up } => {
-            Answer::Sites(implementations::implementations(query, target, *up)?)
-        }
-        Question::Outline { path, budget, focus } => map::outline_or_map(query, path.as_deref(), *budget, focus)?,
-        Question::Context { task, budget } => Answer::Context(context::context(query, task, *budget)?),
-        Question::Diagnostics { paths } => Answer::Diagnostics(diagnostics::diagnostics(query, paths)?),
-        Question::Search { query: text, mode, filters } => Answer::Search(search::search(query, text, *mode, filters)?),
-        Question::Exports { package, unused } => Answer::Exports(exports::exports(query, package, *unused)?),
-        Question::Plan(refactoring) => Answer::Plan(refactor::plan(query, refactoring)?),
-        Question::Apply { plan } => Answer::Applied(refactor::apply(query, plan)?),
-        Question::Undo { plan } => Answer::Applied(refactor::undo(query, plan.as_deref())?),
-        Question::Index { semantic } => Answer::Index(index::index(query, *semantic)?),
-        Question::Status => Answer::Status(status::status(query)),
-        Question::Doctor => Answer::Checkup(doctor::doctor(query)),
-    })
 }
 
 fn with_change_noted(outcome: Result<Answer>, git_lock: Option<PathBuf>) -> Result<Answer> {

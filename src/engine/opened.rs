@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::index::Index;
-use super::related::Relations;
 use super::worktrees::BusyWorktrees;
-use super::{Budget, repos, unrelated};
-use crate::config::Config;
-use crate::git;
-use crate::link::{Bundles, Linker, SourceCache, Tables};
-use crate::model::{NotSearched, Request, Result};
-use crate::scip::{Catalog, Library};
+use crate::base::budget::Budget;
+use crate::base::config::Config;
+use crate::base::git;
+use crate::base::model::{NotSearched, Request, Result};
+use crate::repos::{self, Relations, unrelated};
+use crate::resolve::{Linker, SourceCache, Tables};
+use crate::scip::{Bundles, Catalog, Library};
+use crate::search::Index;
 use crate::workspace::{Snapshot, Workspace};
 
 /// An older lock was most likely left by a git that died.
@@ -87,8 +87,8 @@ impl Opened {
         let known = self.part.lock().as_ref().filter(is_current).map(|it| (Arc::clone(&it.relations), it.gone.clone()));
         let (relations, gone) = known.unwrap_or_else(|| {
             let is_served = request.confined_to.is_some();
-            let linker = self.linker_with(&whole, Arc::new(Tables::new(request.env.clone())), &catalog, request);
-            let relations = Relations::new(linker, is_served);
+            let linker = self.linker_with(&whole, Arc::new(Tables::new(request.env.clone())), request);
+            let relations = Relations::new(linker, self.bundles(&catalog, request), is_served);
             let gone = if is_served { BTreeSet::new() } else { unrelated::gone(&relations, &config.home) };
             (Arc::new(relations), gone)
         });
@@ -121,23 +121,20 @@ impl Opened {
         }
     }
 
-    pub fn linker(&self, Look { snapshot, catalog, .. }: &Look, request: &Request) -> Linker {
+    pub fn linker(&self, snapshot: &Arc<Snapshot>, request: &Request) -> Linker {
         let (revision, tables) = &mut *self.tables.lock();
         if revision.as_ptr() != Arc::as_ptr(snapshot) || !tables.is_for(&request.env) {
             (*revision, *tables) = (Arc::downgrade(snapshot), Arc::new(Tables::new(request.env.clone())));
         }
-        self.linker_with(snapshot, Arc::clone(tables), catalog, request)
+        self.linker_with(snapshot, Arc::clone(tables), request)
     }
 
-    fn linker_with(
-        &self,
-        snapshot: &Arc<Snapshot>,
-        tables: Arc<Tables>,
-        catalog: &Catalog,
-        request: &Request,
-    ) -> Linker {
-        let bundles = Bundles::new(Arc::clone(&self.library), catalog, request.sources.scip);
-        Linker::new(Arc::clone(snapshot), tables, bundles, Arc::clone(&self.sources), Arc::clone(&self.index.store))
+    pub fn bundles(&self, catalog: &Catalog, request: &Request) -> Bundles {
+        Bundles::new(Arc::clone(&self.library), catalog, request.sources.scip)
+    }
+
+    fn linker_with(&self, snapshot: &Arc<Snapshot>, tables: Arc<Tables>, request: &Request) -> Linker {
+        Linker::new(Arc::clone(snapshot), tables, Arc::clone(&self.sources), Arc::clone(&self.index.store))
             .confined(request.confined_to.is_some())
     }
 }

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::git::{self, Git};
-use crate::model::{Environment, Request, Target, some_of};
+use crate::base::git::{self, Git};
+use crate::base::model::{Environment, Request, Target, some_of};
 use crate::workspace::{self, checkout_around};
 
 /// For how long a worktree that held work is taken to hold it still.

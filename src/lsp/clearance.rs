@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::config::{Config, ServerSpec, Trust};
-use crate::model::{Environment, Layout, ServerRoot};
+use crate::base::config::{Config, ServerSpec, Trust};
+use crate::base::model::{Environment, Layout, ServerRoot};
 use crate::workspace::{Project, Snapshot};
 
 /// Files by which version managers choose a program for a folder and all below it.

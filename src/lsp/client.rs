@@ -23,10 +23,10 @@ use tokio_util::compat::TokioAsyncWriteCompatExt;
 
 use super::signals::Signals;
 use super::{Failure, Launch, transport};
-use crate::config::{Delivery, Readiness, ServerSpec, merge};
-use crate::process::{self, Tree};
-use crate::store::Hold;
-use crate::text::shorten;
+use crate::base::config::{Delivery, Readiness, ServerSpec, merge};
+use crate::base::process::{self, Tree};
+use crate::base::store::Hold;
+use crate::base::text::shorten;
 
 /// A server that owes an answer for this long is taken to be stuck.
 const PATIENCE: Duration = Duration::from_mins(3);

@@ -8,9 +8,9 @@ use lsp_types::{DidCloseTextDocumentParams, DidOpenTextDocumentParams, TextDocum
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::client::Client;
-use crate::config::ServerSpec;
-use crate::model::Language;
-use crate::text::Text;
+use crate::base::config::ServerSpec;
+use crate::base::model::Language;
+use crate::base::text::Text;
 
 /// Opening a file makes a server drop caches, so this many stay open after their last lease.
 const MAX_IDLE: usize = 200;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::config::Trust;
-use crate::model::Environment;
+use crate::base::config::Trust;
+use crate::base::model::Environment;
 use crate::workspace::Snapshot;
 
 /// Variables that list the places from which programs and libraries are loaded.

@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use regex::bytes::Regex;
 
 use super::Launch;
-use crate::config::{Hazard, Trust};
-use crate::process;
+use crate::base::config::{Hazard, Trust};
+use crate::base::process;
 use crate::workspace::Snapshot;
 
 const KEPT_VERSIONS: usize = 16;

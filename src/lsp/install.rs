@@ -10,9 +10,9 @@ use tokio::process::Command;
 
 use super::launch::first_match;
 use super::rustup;
-use crate::config::{Home, Install, Installer, ServerSpec};
-use crate::model::Environment;
-use crate::process::{self, Tree};
+use crate::base::config::{Home, Install, Installer, ServerSpec};
+use crate::base::model::Environment;
+use crate::base::process::{self, Tree};
 
 /// Lists the packages that a server's folder was made from.
 const RECEIPT: &str = "symnav-packages.txt";

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Clearance, Suspects, hazards, placeholders, rustup};
-use crate::config::{Config, Home, Installer, ServerSpec, Trust};
-use crate::model::{Environment, Language};
-use crate::process;
+use crate::base::config::{Config, Home, Installer, ServerSpec, Trust};
+use crate::base::model::{Environment, Language};
+use crate::base::process;
 use crate::workspace::{Project, Snapshot, relative};
 
 /// Everything needed to start one server.

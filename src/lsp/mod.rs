@@ -21,6 +21,8 @@ mod transport;
 
 use std::path::PathBuf;
 
+use crate::base::text::{Text, Unit};
+
 pub use clearance::Clearance;
 pub use documents::Document;
 pub use edits::Proposal;
@@ -31,8 +33,6 @@ pub use outline::Listed;
 pub use pool::Pool;
 pub use questions::Complaint;
 pub use server::{Lease, Server};
-
-use crate::text::{Text, Unit};
 
 /// Why a server gave no answer.
 #[derive(Debug, Clone, thiserror::Error)]

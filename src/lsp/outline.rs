@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Failure, Hit, Lease};
-use crate::model::{Span, SymbolKind};
-use crate::text::Text;
+use crate::base::model::{Span, SymbolKind};
+use crate::base::text::Text;
 
 /// A symbol as a server lists it.
 pub struct Listed {

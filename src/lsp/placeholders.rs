@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::rustup;
-use crate::config::ServerSpec;
-use crate::model::{Environment, Language};
+use crate::base::config::ServerSpec;
+use crate::base::model::{Environment, Language};
 use crate::workspace::{Project, PythonEnvironment, Snapshot};
 
 pub(super) type Values = BTreeMap<String, Vec<PathBuf>>;

@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 
 use super::client::State;
 use super::{Failure, Launch, Server};
-use crate::config::Limits;
-use crate::model::RunningServer;
-use crate::os;
+use crate::base::config::Limits;
+use crate::base::model::RunningServer;
+use crate::base::os;
 use crate::workspace::Snapshot;
 
 /// Beyond this many, the idle servers that were used longest ago are ended.

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 
 use super::documents::uri;
 use super::{Failure, Hit, Lease};
-use crate::config::Delivery;
-use crate::model::Severity;
-use crate::text::Unit;
+use crate::base::config::Delivery;
+use crate::base::model::Severity;
+use crate::base::text::Unit;
 
 /// An error or a warning, as a server reports it.
 pub struct Complaint {

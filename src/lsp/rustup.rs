@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use tokio::process::Command;
 
 use super::launch::first_match;
-use crate::model::Environment;
-use crate::process;
+use crate::base::model::Environment;
+use crate::base::process;
 
 /// Finds `command` on `PATH`, where rustup keeps a shim for each component that it knows of, installed or not.
 /// A shim with nothing behind it is passed over.

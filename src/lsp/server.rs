@@ -12,9 +12,9 @@ use parking_lot::Mutex;
 use super::client::Client;
 use super::documents::{Documents, uri};
 use super::{Document, Failure, Launch};
-use crate::config::{Problem, Refresh};
-use crate::model::Language;
-use crate::store::Hold;
+use crate::base::config::{Problem, Refresh};
+use crate::base::model::Language;
+use crate::base::store::Hold;
 use crate::workspace::{Change, File, Snapshot};
 
 /// After more changes than this, a new process is quicker and surer than catching up.

@@ -8,8 +8,8 @@ use lsp_types::Url;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use crate::config::{Readiness, ServerSpec};
-use crate::text::shorten;
+use crate::base::config::{Readiness, ServerSpec};
+use crate::base::text::shorten;
 
 #[derive(Debug, Default)]
 pub(super) struct Signals {

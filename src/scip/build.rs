@@ -11,9 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fit::{Symbols, fit_symbols};
 use super::symbol::Symbol;
 use super::{Document, Reader, sketch, within};
-use crate::model::{ErrorKind, Result};
-use crate::store::{List, Mark, Marks, Prepared, ShardWriter, Sketch};
-use crate::text::{Text, shorten};
+use crate::base::model::{ErrorKind, Result};
+use crate::base::store::{List, Mark, Marks, Prepared, ShardWriter, Sketch};
+use crate::base::text::{Text, shorten};
 
 /// Gives the text of the file at a path, which the document is about if there is one.
 pub type ReadSource<'a> = &'a mut (dyn FnMut(&str, Option<&Document>) -> Result<Option<Text>> + Send);

@@ -14,10 +14,10 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use super::build::{Inspect, Source, build};
 use super::output::{Failure, Output};
 use super::{Limits, Reader, within};
-use crate::config::{parse_versioned, to_versioned};
-use crate::model::{Cause, Error, ErrorKind, IndexSummary, Result, check_name};
-use crate::store::{ShardWriter, Sketch};
-use crate::text::Text;
+use crate::base::config::{parse_versioned, to_versioned};
+use crate::base::model::{Cause, Error, ErrorKind, IndexSummary, Result, check_name};
+use crate::base::store::{ShardWriter, Sketch};
+use crate::base::text::Text;
 use crate::workspace::MAX_SOURCE_BYTES;
 
 const FORMAT: u32 = 1;

@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::document::{Document, Encoding, Occurrence};
 use super::symbol::{self, Symbol};
-use crate::model::Span;
-use crate::store::{Mark, Marks};
-use crate::text::{Text, Unit, is_word_char};
+use crate::base::model::Span;
+use crate::base::store::{Mark, Marks};
+use crate::base::text::{Text, Unit, is_word_char};
 
 pub struct Fit {
     pub marks: Marks,

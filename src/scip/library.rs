@@ -12,12 +12,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Bundle;
 use super::build::CANNOT_WRITE;
-use crate::config::{Home, Ledger};
-use crate::model::{ErrorKind, IndexEntry, IndexSummary, Result};
-use crate::os::sync_folder;
-use crate::store::{SHARD_FORMAT, Shard, ShardWriter};
+use super::resolve::OverlayCache;
+use crate::base::config::{Home, Ledger};
+use crate::base::model::{Environment, ErrorKind, IndexEntry, IndexSummary, Indexes, Result};
+use crate::base::os::sync_folder;
+use crate::base::store::{SHARD_FORMAT, Shard, ShardWriter};
 
 pub struct Library {
+    pub(super) overlays: OverlayCache,
     pub home: Home,
     latest: Mutex<Option<Reading>>,
     shards: Mutex<FxHashMap<String, Slot>>,
@@ -96,7 +98,12 @@ pub fn now() -> u64 {
 impl Library {
     /// Touches nothing until it is used.
     pub fn new(home: &Home) -> Library {
-        Library { home: home.clone(), latest: Mutex::default(), shards: Mutex::default() }
+        Library {
+            overlays: OverlayCache::default(),
+            home: home.clone(),
+            latest: Mutex::default(),
+            shards: Mutex::default(),
+        }
     }
 
     /// The catalog as it is now. It is the same allocation until the file changes.
@@ -272,4 +279,17 @@ impl Library {
     fn shard_path(&self, id: &str) -> PathBuf {
         self.shard_folder(id).join(format!("{SHARD_FORMAT}.sqlite"))
     }
+}
+
+pub fn list(env: &Environment) -> Result<Indexes> {
+    let mut indexes = Library::new(&Home::locate(env)?).catalog()?.indexes.clone();
+    indexes.sort_by_key(|it| (it.summary.repo.clone(), it.summary.root.clone(), it.summary.indexer.clone()));
+    let notes = indexes.iter().filter_map(|it| hollow_note(it)).collect();
+    Ok(Indexes { indexes: indexes.iter().map(|it| it.describe()).collect(), notes })
+}
+
+pub const HOLLOW_FIX: &str = "install the project's dependencies, check what its config includes, and index it again";
+
+pub(super) fn hollow_note(pointer: &Pointer) -> Option<String> {
+    Some(format!("the index of {} is hollow: {}; {HOLLOW_FIX}", pointer.summary.repo, pointer.hollowness()?))
 }

@@ -1,18 +1,23 @@
-//! SCIP indexes: reading them, keeping them as bundles, and making them quick to ask. No other module knows
-//! their schema or Protocol Buffers.
+//! SCIP indexes: making and importing them, keeping them as bundles, and resolving names by them. No other module
+//! knows their schema or Protocol Buffers.
 //!
 //! A benchmark and the fuzz target include `reader`, `document` and `symbol` by path, so those use nothing else
 //! of the crate.
 
 mod build;
 mod bundle;
+mod checkout;
 mod document;
 mod fit;
+mod health;
+mod import;
+mod indexers;
 mod library;
 mod naming;
 mod output;
 mod reader;
 mod recipe;
+mod resolve;
 mod screen;
 mod sketch;
 mod symbol;
@@ -20,18 +25,22 @@ mod symbol;
 mod tests;
 mod writer;
 
+use crate::base::model::{Cause, Error, ErrorKind};
+
 pub use build::{Source, build};
 pub use bundle::{Bundle, BundleWriter, History, is_id};
+pub use checkout::{Trust, is_source};
 pub use document::Document;
 pub use fit::{Fit, fit};
-pub use library::{Catalog, Library, Pointer, Scratch, now};
+pub use import::{Import, build_shard, import, make};
+pub use indexers::index;
+pub use library::{Catalog, HOLLOW_FIX, Library, Pointer, Scratch, list, now};
 pub use naming::without_number;
 pub use reader::{Limits, Reader};
 pub use recipe::{Placeholders, Prepare, Recipe, RunFor, recipes};
+pub use resolve::{Bundles, Claim, ScipIndexes, Told};
 pub use screen::{Disclosed, Screen};
 pub use symbol::{Suffix, Symbol};
-
-use crate::model::{Cause, Error, ErrorKind};
 
 /// `root` joined with `path` by spelling alone, unless that leaves the repo. Indexers do write `../`.
 pub fn within(root: &str, path: &str) -> Option<String> {

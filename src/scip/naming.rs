@@ -1,8 +1,8 @@
 //! Reads a symbol as a module and the names within it, whatever its indexer's habits.
 
 use super::symbol::{Descriptor, Suffix, Symbol};
-use crate::model::Language;
-use crate::text::{is_among, stable_hash};
+use crate::base::model::Language;
+use crate::base::text::{is_among, stable_hash};
 
 /// The packages that hold a language's own library.
 const STANDARD: &str = "typescript python-stdlib std core alloc jdk";

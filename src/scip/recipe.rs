@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::model::{ErrorKind, Language, Result};
+use crate::base::model::{ErrorKind, Language, Result};
 
 static BUILT_IN: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/scip");
 

@@ -9,8 +9,8 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Bundle, Document, Reader, Symbol, within, writer};
-use crate::model::Result;
-use crate::text::{stable_hash, word_keys};
+use crate::base::model::Result;
+use crate::base::text::{stable_hash, word_keys};
 
 /// What others are given beside the index.
 #[derive(Default)]

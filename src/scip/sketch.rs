@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use super::document::{Document, Occurrence, Position};
 use super::fit::Symbols;
 use super::symbol::{Suffix, Symbol};
-use crate::model::{Role, Span, SymbolKind};
-use crate::store::{Binding, Mark, Marks, Sketch, Sketched, Stroke, Value};
-use crate::text::is_word_char;
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::store::{Binding, Mark, Marks, Sketch, Sketched, Stroke, Value};
+use crate::base::text::is_word_char;
 
 /// No real file is this long, and the stand-in has a line end for each line.
 const MAX_LINES: u32 = 1 << 20;

@@ -2,7 +2,8 @@
 
 use std::io::{self, Read, Write};
 
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use protobuf::Message;
 use scip_schema::types::{self as schema, PositionEncoding};
 

@@ -13,7 +13,7 @@ use scip_schema::types::{self as schema, PositionEncoding, SymbolRole};
 
 use super::Document;
 use super::document::{Encoding, Implementation, Occurrence, Range};
-use crate::model::Result;
+use crate::base::model::Result;
 
 pub(super) fn write(indexer: &str, documents: impl Iterator<Item = Result<Document>>, to: &Path) -> Result<()> {
     let cannot_write = || format!("cannot write {}", to.display());

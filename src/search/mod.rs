@@ -1,116 +1,47 @@
-//! Finding symbols by name, and code and docs by their words or their meaning.
-//!
-//! Nothing here parses code. It is given documents, one per symbol or section.
+//! Finds symbols by name, and code, docs and commits by their words or their meaning; draws maps of a repo, and
+//! gathers the context for a task. All of it rests on one persistent index, and none of it asks a server.
 
-mod deck;
-mod names;
-mod passage;
-mod prose;
-mod queue;
-mod shelf;
-mod tokenizer;
-pub mod vectors;
+mod commits;
+mod context;
+mod find;
+mod index;
+mod lexical;
+mod map;
+mod semantic;
 
-use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use crate::base::budget::Budget;
+use crate::base::config::Config;
+use crate::base::model::Request;
+use crate::query::{Account, Files, Gaps, Presenter, Query, RepoScope};
+use crate::workspace::Snapshot;
 
-pub use deck::{Deck, Summary};
-pub use names::NameQuery;
-pub use passage::{passage, prose_passage};
-pub use prose::{is_markdown, is_prose, prose_documents};
-pub use shelf::{Shelf, ShelfWriter, rank};
-pub use tokenizer::{is_filler, normalise, parts, without_filler};
+pub use context::context;
+pub use find::search;
+pub use index::{Index, Lane, Work, index};
+pub use lexical::is_markdown;
+pub use map::map;
+pub use semantic::{Embedders, Semantic, Unit};
 
-use crate::model::{Position, SymbolKind};
-use crate::text::shorten;
-
-const MAX_SIGNATURE_CHARS: usize = 160;
-
-/// Names one version of one file.
-pub type Version = u64;
-
-/// What is kept of a document, to find it by name and to show it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Card {
-    pub name: Box<str>,
-    /// Absent for what cannot be a target: a section, an operation, or a file's loose code.
-    pub qualified: Option<Box<str>>,
-    pub kind: SymbolKind,
-    pub line: u32,
-    pub column: u32,
-    pub signature: Box<str>,
-    /// With its decorators and the comments above it.
-    pub lines: RangeInclusive<u32>,
-    /// What its own code refers to, each once.
-    pub mentions: Box<[Mention]>,
+/// The index, and those parts of a query that a search needs.
+#[derive(Clone, Copy)]
+pub struct Corpus<'a> {
+    pub index: &'a Index,
+    request: &'a Request,
+    budget: &'a Budget,
+    config: &'a Config,
+    snapshot: &'a Arc<Snapshot>,
+    scope: &'a RepoScope<'a>,
+    files: &'a Files<'a>,
+    show: &'a Presenter<'a>,
+    gaps: &'a Gaps<'a>,
+    account: Account<'a>,
 }
 
-/// A name in use, and the word that it is taken from, as in `models.Model`. Both are [keys](word_key).
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Mention {
-    pub name: u32,
-    pub qualifier: Option<u32>,
-}
-
-impl Mention {
-    pub fn new(name: &str, qualifier: Option<&str>) -> Mention {
-        Mention { name: word_key(name), qualifier: qualifier.map(word_key) }
+impl<'a> Corpus<'a> {
+    pub fn new(query: &Query<'a>, index: &'a Index) -> Corpus<'a> {
+        let Query { request, budget, config, snapshot, scope, files, show, gaps, account, .. } = *query;
+        Corpus { index, request, budget, config, snapshot, scope, files, show, gaps, account }
     }
-}
-
-pub fn word_key(word: &str) -> u32 {
-    crate::text::stable_hash(word.as_bytes()) as u32
-}
-
-impl Card {
-    pub fn new(name: &str, qualified: Option<&str>, kind: SymbolKind, at: Position, signature: &str) -> Card {
-        Card {
-            name: name.into(),
-            qualified: qualified.map(Box::from),
-            kind,
-            line: at.line,
-            column: at.column,
-            signature: shorten(signature, MAX_SIGNATURE_CHARS).into(),
-            lines: at.line..=at.line,
-            mentions: Box::default(),
-        }
-    }
-
-    /// The name of the type or namespace that it is a member of.
-    pub fn owner(&self) -> Option<&str> {
-        self.qualified.as_ref()?.rsplit('.').nth(1)
-    }
-
-    pub fn is_loose_code(&self) -> bool {
-        self.qualified.is_none() && self.kind == SymbolKind::Module
-    }
-}
-
-pub struct Document {
-    pub card: Card,
-    pub docs: String,
-    pub body: String,
-}
-
-/// All the documents of one file.
-pub struct Filing {
-    pub version: Version,
-    /// Relative to its repo.
-    pub path: String,
-    pub documents: Vec<Document>,
-    pub summary: Summary,
-}
-
-/// What the item at `index` of a list is worth. Scores from different indexes cannot be compared, but places can.
-pub fn reciprocal_rank(index: usize) -> f64 {
-    const K: f64 = 60.0;
-    1.0 / (K + 1.0 + f64::from(index as u32))
-}
-
-/// Merges ranked lists that have no item in common.
-pub fn interleave<T>(lists: Vec<Vec<T>>) -> Vec<T> {
-    let mut all: Vec<_> = lists.into_iter().flat_map(|list| list.into_iter().enumerate()).collect();
-    all.sort_by_key(|(index, _)| *index);
-    all.into_iter().map(|(_, item)| item).collect()
 }

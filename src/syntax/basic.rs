@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Embedded, Passage, Rules, Traits};
-use crate::model::{Role, Span};
-use crate::text::is_word_char;
+use crate::base::model::{Role, Span};
+use crate::base::text::is_word_char;
 
 const CLASS_BASED: Traits = Traits::IMPLICIT_RECEIVER.union(Traits::KEYWORD_ARGUMENTS).union(Traits::COMPILED);
 

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::facts::{Def, DefId, Expr, Facts, Flags, Form, ScopeId, ScopeKind, TokenId};
 use super::{Rules, Traits};
-use crate::model::{Role, Span, SymbolKind};
-use crate::text::Text;
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::Text;
 
 /// What can only be settled once names are bound.
 pub(super) struct Pending<'a> {

@@ -8,8 +8,8 @@ use super::facts::{
 };
 use super::lookups::{self, Lookup, RawLookup};
 use super::{Rules, bind};
-use crate::model::{Role, Span, SymbolKind};
-use crate::text::Text;
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::Text;
 
 /// How many wrappers or patterns deep an expression is followed.
 const MAX_NESTING: usize = 32;

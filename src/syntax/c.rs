@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Embedded, Facts, Lookup, Passage, Rules, Token, Traits};
-use crate::model::{Role, Span, SymbolKind};
-use crate::text::{is_among, is_word_char, word_at};
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::{is_among, is_word_char, word_at};
 
 const COMMON: &str = include_str!("queries/c.scm");
 

@@ -11,7 +11,7 @@ use tree_sitter::{Node, Query, QueryCursor, QueryCursorOptions, QueryMatch, Stre
 use super::IsLate;
 use super::facts::{Flags, Passage, ScopeKind};
 use super::lookups::{self, Among, RawLookup};
-use crate::model::{Role, Span, SymbolKind, from_word};
+use crate::base::model::{Role, Span, SymbolKind, from_word};
 
 const MAX_ARGUMENTS: usize = 16;
 /// At each node, the query engine goes through the unfinished matches of all the nodes above it. So a deep tree is
@@ -447,9 +447,9 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::model::Language;
+    use crate::base::model::Language;
+    use crate::base::text::Text;
     use crate::syntax::{parse, rules};
-    use crate::text::Text;
 
     #[test]
     fn bands_of_any_depth_find_the_same_matches() {

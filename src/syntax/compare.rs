@@ -8,8 +8,8 @@ use super::facts::{DefId, Expr, Facts, Flags, Form, Passage, ScopeId};
 use super::leaves::{Leaf, leaves};
 use super::python;
 use super::units::{UnitKey, Units};
-use crate::model::{ChangeKind, Language, Span, SymbolKind};
-use crate::text::{Text, is_among};
+use crate::base::model::{ChangeKind, Language, Span, SymbolKind};
+use crate::base::text::{Text, is_among};
 
 /// A comment that starts with one of these, after its marker, speaks to a tool.
 const DIRECTIVES: &str = "@ts- go: +build export line type: noqa pragma pylint: mypy: pyright: ty: cython: distutils: eslint \

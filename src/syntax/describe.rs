@@ -1,8 +1,8 @@
 //! Reads a definition's signature and docs.
 
 use super::facts::{Def, Expr, Facts, Passage};
-use crate::model::Span;
-use crate::text::{Text, shorten};
+use crate::base::model::Span;
+use crate::base::text::{Text, shorten};
 
 const MAX_SIGNATURE_CHARS: usize = 400;
 /// More than this before a definition on its line is other code, not its modifiers.

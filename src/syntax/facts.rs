@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::Lookup;
-use crate::model::{Role, Span, SymbolKind};
+use crate::base::model::{Role, Span, SymbolKind};
 
 const MAX_SIGNATURE_TOKENS: usize = 200;
 

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Flags, Rules, Traits};
-use crate::text::is_among;
+use crate::base::text::is_among;
 
 pub(super) static GO: Rules = Rules {
     grammar: || tree_sitter_go::LANGUAGE.into(),

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Flags, Rules, Traits};
-use crate::model::SymbolKind;
-use crate::text::is_among;
+use crate::base::model::SymbolKind;
+use crate::base::text::is_among;
 
 pub(super) static RULES: Rules = Rules {
     grammar: || tree_sitter_java::LANGUAGE.into(),

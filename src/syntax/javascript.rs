@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Embedded, Flags, Passage, Rules, Traits};
-use crate::model::Span;
-use crate::text::{is_among, word_at};
+use crate::base::model::Span;
+use crate::base::text::{is_among, word_at};
 
 const COMMON: &str = include_str!("queries/ecmascript.scm");
 const JSX: &str = include_str!("queries/jsx.scm");

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Embedded, Passage, Rules, Traits, java};
-use crate::model::{Role, Span};
+use crate::base::model::{Role, Span};
 
 pub(super) static RULES: Rules = Rules {
     grammar: || tree_sitter_kotlin_ng::LANGUAGE.into(),

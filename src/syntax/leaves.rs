@@ -5,8 +5,8 @@ use std::num::NonZeroU16;
 use tree_sitter::Node;
 
 use super::facts::{Facts, Passage};
-use crate::model::{Language, Span};
-use crate::text::Text;
+use crate::base::model::{Language, Span};
+use crate::base::text::Text;
 
 pub(super) struct Leaf {
     pub span: Span,

@@ -5,8 +5,8 @@ use tree_sitter::Node;
 
 use super::captures::Raw;
 use super::facts::{DefId, Expr, Facts, Form};
-use crate::model::Span;
-use crate::text::{is_among, is_word_char};
+use crate::base::model::Span;
+use crate::base::text::{is_among, is_word_char};
 
 /// In a pattern, the part that is known only at run time.
 pub const HOLE: &str = "*";

@@ -4,8 +4,8 @@
 
 use super::captures::{Raw, RawForm};
 use super::facts::{DEFAULT_EXPORT, Def, DefId, Expr, Facts, Flags, Scope, ScopeId, ScopeKind};
-use crate::model::{Role, Span, SymbolKind};
-use crate::text::is_among;
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::is_among;
 
 const VOID_ELEMENTS: &str = "area base br col embed hr img input link meta source track wbr";
 /// How many unclosed elements a closing tag looks past, so that broken markup costs no more than good.
@@ -310,7 +310,7 @@ fn is_block_end(text: &[u8]) -> bool {
 pub(super) fn keywords(text: &str, span: Span, words: &[&str]) -> Vec<Span> {
     let text = &text[..span.range().end];
     let keyword = |at: usize| {
-        let word = crate::text::word_at(text, at as u32)?;
+        let word = crate::base::text::word_at(text, at as u32)?;
         (text[..at].ends_with(char::is_whitespace) && words.contains(&&text[word.range()])).then_some(word)
     };
     top_level(text, span).filter_map(keyword).collect()

@@ -37,6 +37,8 @@ mod words;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use crate::base::model::{Language, Role, Span};
+
 pub use compare::{Comparison, Version, compare};
 pub use describe::{Description, describe};
 pub use facts::{
@@ -52,8 +54,6 @@ pub use sketch::from_sketch;
 pub use units::{UnitKey, Units};
 pub use vue::tag_spellings;
 pub use words::{Heading, Spelling, from_words};
-
-use crate::model::{Language, Role, Span};
 
 /// Everything about a language that its query file cannot say.
 pub struct Rules {

@@ -1,7 +1,7 @@
 //! What each language allows as a name.
 
-use crate::model::Language;
-use crate::text::{is_among, is_word_char};
+use crate::base::model::Language;
+use crate::base::text::{is_among, is_word_char};
 
 const MAX_NAME_BYTES: usize = 255;
 

@@ -3,8 +3,8 @@
 use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::{CollectOptions, ParseOptions};
 
-use crate::model::Span;
-use crate::text::{is_among, is_word_char};
+use crate::base::model::Span;
+use crate::base::text::{is_among, is_word_char};
 
 /// The cell magics whose cells are Python all the same.
 const WRAPPING_MAGICS: &str = "%%time %%timeit %%capture %%prun";

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::facts::{DefId, Expr, Flags, Form, ScopeId, Token, TokenId};
-use crate::model::{Language, Role, Span, SymbolKind};
-use crate::store::{Binding, Sketch, Sketched, Stroke, Value};
-use crate::text::{Text, Words, is_word_char};
+use crate::base::model::{Language, Role, Span, SymbolKind};
+use crate::base::store::{Binding, Sketch, Sketched, Stroke, Value};
+use crate::base::text::{Text, Words, is_word_char};
 
 /// These say what a Rust or Java file offers, which its facts do not.
 const VISIBILITY: [&str; 3] = ["pub", "public", "use"];

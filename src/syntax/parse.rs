@@ -11,8 +11,8 @@ use super::captures::{Compiled, Raw, RawDef, RawForm};
 use super::facts::{Facts, Flags, Passage, ScopeKind};
 use super::markup::{self, Markup, Piece};
 use super::{Embedded, Rules, build, c, notebook, python, ruby, rules, rust, svelte, vue};
-use crate::model::{Language, Role, Span, SymbolKind};
-use crate::text::{Text, word_at};
+use crate::base::model::{Language, Role, Span, SymbolKind};
+use crate::base::text::{Text, word_at};
 
 /// Several times what the largest file that we accept needs.
 const TIME_LIMIT: Duration = Duration::from_secs(15);

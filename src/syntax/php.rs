@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Rules, Traits, java};
-use crate::model::SymbolKind;
+use crate::base::model::SymbolKind;
 
 pub(super) static RULES: Rules = Rules {
     grammar: || tree_sitter_php::LANGUAGE_PHP.into(),

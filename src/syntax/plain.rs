@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::model::{Language, Span};
-use crate::text::{Text, is_among, is_word_char};
+use crate::base::model::{Language, Span};
+use crate::base::text::{Text, is_among, is_word_char};
 
 /// How far around a match is looked at, so that a long line costs no more than a short one.
 const CONTEXT_BYTES: usize = 400;

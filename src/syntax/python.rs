@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use super::{Definition, Embedded, Flags, Passage, Rules, Traits};
-use crate::model::{Span, SymbolKind};
+use crate::base::model::{Span, SymbolKind};
 
 pub(super) static PYTHON: Rules = Rules {
     grammar: || tree_sitter_python::LANGUAGE.into(),

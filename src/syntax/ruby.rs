@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use super::captures::Raw;
 use super::facts::{DefId, Facts, Flags, Form, ScopeId, ScopeKind, TokenId};
 use super::{Definition, Rules, Traits};
-use crate::model::{Role, Span, SymbolKind};
-use crate::text::{Text, is_among};
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::{Text, is_among};
 
 pub(super) static RULES: Rules = Rules {
     grammar: || tree_sitter_ruby::LANGUAGE.into(),

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Embedded, Facts, Lookup, Passage, Rules, Traits};
-use crate::model::{Role, Span};
-use crate::text::{is_among, word_at};
+use crate::base::model::{Role, Span};
+use crate::base::text::{is_among, word_at};
 
 pub(super) static RUST: Rules = Rules {
     grammar: || tree_sitter_rust::LANGUAGE.into(),

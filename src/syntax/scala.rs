@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Definition, Rules, Traits, java};
-use crate::text::is_among;
+use crate::base::text::is_among;
 
 pub(super) static RULES: Rules = Rules {
     grammar: || tree_sitter_scala::LANGUAGE.into(),

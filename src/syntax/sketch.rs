@@ -3,9 +3,9 @@
 use super::Traits;
 use super::bind::{Pending, bind};
 use super::facts::{Def, DefId, Expr, Facts, Flags, Form, Scope, ScopeId, ScopeKind, Token, TokenId};
-use crate::model::{Language, SymbolKind};
-use crate::store::{Binding, Sketch, Stroke, Value};
-use crate::text::Text;
+use crate::base::model::{Language, SymbolKind};
+use crate::base::store::{Binding, Sketch, Stroke, Value};
+use crate::base::text::Text;
 
 /// The sketch must [fit](Sketch::fits) the text.
 pub fn from_sketch(language: Language, text: &Text, sketch: &Sketch) -> Facts {

@@ -2,8 +2,8 @@
 
 use super::facts::{Facts, Form, ScopeKind, TokenId};
 use super::markup::{Attribute, Markup, Open, Piece, Tag, keywords, skip, top_level};
-use crate::model::{Role, Span};
-use crate::text::{Text, is_among, word_at};
+use crate::base::model::{Role, Span};
+use crate::base::text::{Text, is_among, word_at};
 
 const RUNES: &str = "$state $derived $effect $props $bindable $inspect $host";
 const RUNE_METHODS: &str = "raw snapshot eager by pre root tracking pending id trace";

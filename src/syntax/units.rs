@@ -2,8 +2,8 @@
 
 use super::describe::extent;
 use super::facts::{Def, DefId, Facts, Flags};
-use crate::model::{Span, SymbolKind};
-use crate::text::Text;
+use crate::base::model::{Span, SymbolKind};
+use crate::base::text::Text;
 
 /// A declaration with all that is nested in it, other than further units.
 #[derive(Debug, Clone, Copy)]

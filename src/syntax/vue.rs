@@ -3,8 +3,8 @@
 use super::captures::RawForm;
 use super::facts::{Expr, Facts, Flags, Form, ScopeId, ScopeKind, TokenId};
 use super::markup::{Attribute, Markup, Piece, Tag, add_def, keywords, skip};
-use crate::model::{Role, Span, SymbolKind};
-use crate::text::{Text, is_among};
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::{Text, is_among};
 
 /// The tags in lower case that are never a component of the project.
 const BUILT_IN: &str = "a abbr address area article aside audio b base bdi bdo blockquote body br button canvas \

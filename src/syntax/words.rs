@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::facts::{Def, DefId, Expr, Facts, Flags, Form, Passage, Scope, ScopeId, ScopeKind, Token, TokenId};
-use crate::model::{Role, Span, SymbolKind};
-use crate::text::{Text, is_word_char};
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::{Text, is_word_char};
 
 /// How a language writes its words.
 #[derive(Clone, Copy)]

@@ -4,14 +4,14 @@ use std::fs::Metadata;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
-use crate::model::Language;
-use crate::os::Inode;
-use crate::store::{Entry, Shard, Sketch};
-use crate::text::WordFilter;
+use crate::base::model::Language;
+use crate::base::os::Inode;
+use crate::base::store::{Entry, Shard, Sketch};
+use crate::base::text::WordFilter;
 
 /// Larger files are searched for a name but not parsed.
 pub const MAX_SOURCE_BYTES: u64 = 8 << 20;
@@ -19,8 +19,21 @@ pub const MAX_SOURCE_BYTES: u64 = 8 << 20;
 /// Summing up a file's words costs about as much as this many searches of it.
 const SEARCHES_BEFORE_FILTER: u8 = 4;
 
+/// One version of one file. It stays the same from revision to revision until the file changes, and is never given to
+/// another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FileId(u64);
+
+impl FileId {
+    fn next() -> FileId {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        FileId(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 #[derive(Debug)]
 pub struct File {
+    pub id: FileId,
     pub path: Arc<Path>,
     pub standing: Standing,
     pub language: Option<Language>,
@@ -103,7 +116,17 @@ impl File {
 
     fn unread(path: Arc<Path>, standing: Standing, stamp: Stamp) -> File {
         let (language, searches, words) = (Language::from_path(&path), AtomicU8::new(0), OnceLock::new());
-        File { path, standing, language, stamp, fresh_content: None, body: Body::Disk, searches, words }
+        File {
+            id: FileId::next(),
+            path,
+            standing,
+            language,
+            stamp,
+            fresh_content: None,
+            body: Body::Disk,
+            searches,
+            words,
+        }
     }
 
     /// Whether it comes from an imported index, and not from a checkout.

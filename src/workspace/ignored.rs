@@ -9,8 +9,8 @@ use std::time::SystemTime;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustc_hash::FxHashMap;
 
-use crate::git::Tracking;
-use crate::text;
+use crate::base::git::Tracking;
+use crate::base::text;
 
 #[derive(Clone)]
 pub(super) enum Ignores {

@@ -11,7 +11,7 @@ use super::file::{File, Stamp, Standing};
 use super::roster::{Roster, Seating};
 use super::unsearched::{Omission, Unsearched};
 use super::walk::{Walker, is_dependency_folder};
-use crate::model::{Origin, Result};
+use crate::base::model::{Origin, Result};
 
 /// A link can lead to a folder of any size.
 const MAX_ENTRIES_BEHIND_A_LINK: usize = 20_000;

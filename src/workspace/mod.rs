@@ -20,7 +20,13 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-pub use file::{File, MAX_SOURCE_BYTES, Standing};
+use crate::base::config::{Config, WORKSPACE_FILE};
+use crate::base::model::{Environment, ErrorKind, Origin, Result, View, Watching};
+use crate::base::os::{News, Watch};
+use file::Stamp;
+use walk::Walker;
+
+pub use file::{File, FileId, MAX_SOURCE_BYTES, Standing};
 pub use listing::Link;
 pub use project::{Project, PythonEnvironment, is_manifest, is_test_path, relative, shared_depth};
 pub use roots::Roots;
@@ -29,12 +35,6 @@ pub use scan::Scan;
 pub use snapshot::{Change, Snapshot};
 pub use unsearched::{Omission, Unsearched};
 pub use walk::is_dependency_folder;
-
-use crate::config::{Config, WORKSPACE_FILE};
-use crate::model::{Environment, ErrorKind, Origin, Result, View, Watching};
-use crate::os::{News, Watch};
-use file::Stamp;
-use walk::Walker;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repo {

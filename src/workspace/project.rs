@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{File, Snapshot, Standing};
-use crate::model::{Environment, Language, Layout, ServerRoot};
+use crate::base::model::{Environment, Language, Layout, ServerRoot};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Project {

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Repo;
-use crate::git::{self, Git};
-use crate::model::{Environment, NotSearched, Origin, View};
-use crate::store::Shard;
+use crate::base::git::{self, Git};
+use crate::base::model::{Environment, NotSearched, Origin, View};
+use crate::base::store::Shard;
 
 /// The repos that are named from outside the tree, those with the best claim to a name first.
 #[derive(Debug, Default, PartialEq)]

@@ -1,7 +1,6 @@
 //! One revision of a workspace's files.
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,8 +14,8 @@ use super::listing::{Link, Listing, Margins};
 use super::roster::{Content, Roster, Seating};
 use super::stored::StoredRepo;
 use super::{Repo, Roots, Unsearched, is_manifest};
-use crate::model::NotSearched;
-use crate::text::{self, Text};
+use crate::base::model::{NotSearched, Origin};
+use crate::base::text::{self, Text};
 
 /// How many links one path is followed through.
 const MAX_LINKS: usize = 8;
@@ -288,7 +287,7 @@ impl Snapshot {
     fn behind_links(&self, path: &Path) -> Option<PathBuf> {
         let follow = |path: &Path| {
             let (target, length) = self.frame.by_link.around(path)?;
-            let rest = crate::os::path_from_bytes(&path.as_os_str().as_encoded_bytes()[length..]);
+            let rest = crate::base::os::path_from_bytes(&path.as_os_str().as_encoded_bytes()[length..]);
             Some(target.iter().chain(rest.iter().skip(1)).collect::<PathBuf>())
         };
         std::iter::successors(follow(path), |path| follow(path)).take(MAX_LINKS).last()
@@ -320,6 +319,22 @@ impl Snapshot {
             Some(index) if index >= live.len() => &self.stored()[index - live.len()].repo,
             index => &live[index.unwrap_or(live.len() - 1)],
         }
+    }
+
+    /// The outermost repo around `path`. A submodule is built with the repo that has it, but a repo that was added
+    /// or imported is not, wherever it lies.
+    pub fn tree_of(&self, path: &Path) -> &Path {
+        let mut repo = self.repo_of(path);
+        while let Some(outer) = repo
+            .root
+            .parent()
+            .filter(|it| repo.origin == Origin::Workspace && self.holds_path(it))
+            .map(|it| self.repo_of(it))
+            .filter(|it| it.is_git)
+        {
+            repo = outer;
+        }
+        &repo.root
     }
 
     /// Whether `path` is in one of the repos.

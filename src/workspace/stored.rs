@@ -7,8 +7,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{File, Repo};
-use crate::store::{List, Shard};
-use crate::text::Words;
+use crate::base::store::{List, Shard};
+use crate::base::text::Words;
 
 #[derive(Debug)]
 pub(super) struct StoredRepo {

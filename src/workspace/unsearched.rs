@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use super::Snapshot;
 use super::file::{File, MAX_SOURCE_BYTES, Stamp};
 use super::scan::{bytes_hold, words_in};
-use crate::git::{self, Blobs, Git};
-use crate::model::{Environment, Language};
-use crate::text::{WordFilter, Words};
+use crate::base::git::{self, Blobs, Git};
+use crate::base::model::{Environment, Language};
+use crate::base::text::{WordFilter, Words};
 
 /// Why a file is not searched.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl Unsearched {
                 Staged { git: Git::new(root, env), blobs: OnceCell::new() }.read(self.path.strip_prefix(root).ok()?)
             }
         };
-        bytes.map(|bytes| crate::text::decode(&bytes))
+        bytes.map(|bytes| crate::base::text::decode(&bytes))
     }
 
     /// `read` gives nothing if the file cannot be read, and it may then hold anything.

@@ -17,10 +17,10 @@ use super::ignored::{GitFiles, Ignores, compile, read_text};
 use super::listing::{Link, Listing};
 use super::project::{PythonEnvironment, is_manifest};
 use super::unsearched::{Omission, Unsearched};
-use crate::git::{self, Git, Tracking};
-use crate::model::{Environment, ErrorKind, Language, Result};
-use crate::os::Watch;
-use crate::text::is_among;
+use crate::base::git::{self, Git, Tracking};
+use crate::base::model::{Environment, ErrorKind, Language, Result};
+use crate::base::os::Watch;
+use crate::base::text::is_among;
 
 const MAX_FILES: usize = 1_000_000;
 /// Ignored folders hold the odd generated module, but also data sets and caches of any size.

@@ -5,60 +5,67 @@ use std::path::{Path, PathBuf};
 
 use crate::harness::in_repository;
 
-/// From the bottom up. A module may use those on earlier lines, and none on its own line.
+/// From the bottom up. A module may use those on earlier lines, and none on its own line. `base` and `app` are only
+/// folders, so their children stand here for them.
 const LAYERS: &[&[&str]] = &[
-    &["model"],
-    &["os"],
-    &["text", "process"],
-    &["git", "config", "store"],
+    &["base::model", "base::memo", "base::graph", "base::threads"],
+    &["base::os", "base::budget"],
+    &["base::text", "base::process"],
+    &["base::git", "base::config", "base::store", "base::http"],
     &["workspace"],
-    &["lsp", "scip", "syntax"],
-    &["link", "search", "graph", "edit", "remote", "encoder"],
+    &["syntax", "lsp", "edit"],
+    &["resolve"],
+    &["scip"],
+    &["repos"],
+    &["query"],
+    &["audit", "locate"],
+    &["nav", "impact", "refactor", "search", "team"],
+    &["setup"],
     &["engine"],
-    &["render"],
-    &["daemon"],
-    &["mcp"],
-    &["serve"],
-    &["cli"],
+    &["app::render"],
+    &["app::daemon"],
+    &["app::mcp"],
+    &["app::serve"],
+    &["app::cli"],
 ];
 
-/// Crates, by the start of their names, and the one module that may use each.
-const HOMES: &[(&str, &str)] = &[
-    ("async_lsp", "lsp"),
-    ("lsp_types", "lsp"),
-    ("rmcp", "mcp"),
-    ("tree_sitter", "syntax"),
-    ("clap", "cli"),
-    ("indicatif", "cli"),
-    ("rusqlite", "store"),
-    ("tantivy", "search"),
-    ("inotify", "os"),
-    ("scip_schema", "scip"),
-    ("protobuf", "scip"),
-    ("zip", "scip"),
-    ("axum", "serve"),
-    ("object_store", "remote"),
-    ("reqwest", "remote"),
-    ("rustls", "remote"),
-    ("candle", "encoder"),
-    ("tokenizers", "encoder"),
-    ("hf_hub", "encoder"),
-    ("petgraph", "graph"),
-    ("toml_edit", "edit"),
-    ("imara_diff", "text"),
+/// Crates, by the start of their names, and the folders that may use each.
+const HOMES: &[(&str, &[&str])] = &[
+    ("async_lsp", &["lsp"]),
+    ("lsp_types", &["lsp"]),
+    ("rmcp", &["app/mcp"]),
+    ("tree_sitter", &["syntax"]),
+    ("clap", &["app/cli"]),
+    ("indicatif", &["app/cli"]),
+    ("rusqlite", &["base/store"]),
+    ("tantivy", &["search/lexical"]),
+    ("inotify", &["base/os"]),
+    ("scip_schema", &["scip"]),
+    ("protobuf", &["scip"]),
+    ("zip", &["scip"]),
+    ("axum", &["app/serve"]),
+    ("object_store", &["team/remote"]),
+    ("reqwest", &["base/http.rs", "team/remote", "search/semantic/endpoint.rs"]),
+    ("rustls", &["base/http.rs"]),
+    ("candle", &["search/semantic/encoder"]),
+    ("tokenizers", &["search/semantic/encoder"]),
+    ("hf_hub", &["search/semantic/encoder"]),
+    ("petgraph", &["base/graph.rs"]),
+    ("toml_edit", &["setup/clients"]),
+    ("imara_diff", &["base/text"]),
 ];
 
 #[test]
 fn a_module_uses_only_lower_layers() {
     let mut breaches = Vec::new();
-    for file in source_files() {
+    for file in source_files().iter().filter(|file| file.module != ["base"] && file.module != ["app"]) {
         let Some(own) = layer(&file.module) else {
-            breaches.push(format!("{}: `{}` has no layer", file.path.display(), file.module));
+            breaches.push(format!("{} has no layer", file.path.display()));
             continue;
         };
-        for used in modules_used(&tokens(&file.text), file.depth) {
-            if used != file.module && layer(used).is_none_or(|layer| layer >= own) {
-                breaches.push(format!("{} uses `{used}`", file.path.display()));
+        for used in paths_used(&tokens(&file.text), &file.module) {
+            if layer(&used).is_none_or(|other| other != own && other.0 >= own.0) {
+                breaches.push(format!("{} uses `{}`", file.path.display(), used.join("::")));
             }
         }
     }
@@ -66,14 +73,14 @@ fn a_module_uses_only_lower_layers() {
 }
 
 #[test]
-fn each_foreign_crate_has_one_home() {
+fn each_foreign_crate_has_its_home() {
     let mut breaches = Vec::new();
     for file in source_files() {
         let tokens = tokens(&file.text);
-        for (name, home) in HOMES.iter().filter(|(_, home)| *home != file.module) {
-            let is_use = |it: &[&str]| it[1].starts_with(name) && (it[0] == "use" || it[2] == ":" && it[3] == ":");
+        for (name, homes) in HOMES.iter().filter(|(_, homes)| !homes.iter().any(|home| file.path.starts_with(home))) {
+            let is_use = |run: &[&str]| run[1].starts_with(name) && (run[0] == "use" || run[2..] == [":", ":"]);
             if tokens.windows(4).any(is_use) {
-                breaches.push(format!("{} uses `{name}`, which belongs in `{home}`", file.path.display()));
+                breaches.push(format!("{} uses `{name}`, which belongs in {homes:?}", file.path.display()));
             }
         }
     }
@@ -83,8 +90,9 @@ fn each_foreign_crate_has_one_home() {
 #[test]
 fn platform_code_is_in_one_place() {
     let marks = ["std::os::", "::unix::", "net::Unix", "(unix)", "(windows)", "target_os", "\"/proc"];
-    let strays =
-        source_files().into_iter().filter(|it| it.module != "os" && marks.iter().any(|mark| it.text.contains(mark)));
+    let is_stray =
+        |file: &SourceFile| !file.path.starts_with("base/os") && marks.iter().any(|mark| file.text.contains(mark));
+    let strays = source_files().into_iter().filter(is_stray);
     assert_eq!(strays.map(|it| it.path).collect::<Vec<_>>(), [] as [PathBuf; 0]);
 }
 
@@ -97,21 +105,27 @@ fn every_way_to_reach_a_module_is_seen() {
         pub(crate) fn f() -> crate::e::T {}
         mod tests { use super::sibling; use super::super::g; }
     ";
-    assert_eq!(modules_used(&tokens(text), 1), ["a", "b", "c", "d", "e", "g"]);
-    assert_eq!(modules_used(&tokens(text), 2), ["a", "b", "c", "e"]);
+    let used = |module: &[&str]| {
+        let module = Vec::from_iter(module.iter().map(ToString::to_string));
+        Vec::from_iter(paths_used(&tokens(text), &module).iter().map(|path| path.join("::"))).join(" ")
+    };
+    assert_eq!(used(&["m"]), "a b::x b::y c::z d e::T m::sibling g");
+    assert_eq!(used(&["m", "n"]), "a b::x b::y c::z m::d e::T m::n::sibling m::g");
 }
+
+/// The names that lead from the crate's root to a module or an item.
+type ItemPath = Vec<String>;
 
 struct SourceFile {
     path: PathBuf,
-    /// The top-level module that the file belongs to.
-    module: String,
-    /// How many `super`s lead from the file to the crate's root.
-    depth: usize,
+    module: ItemPath,
     text: String,
 }
 
-fn layer(module: &str) -> Option<usize> {
-    LAYERS.iter().position(|layer| layer.contains(&module))
+/// The height and the name of the layered module that `path` is in.
+fn layer(path: &[String]) -> Option<(usize, &'static str)> {
+    let holds_it = |name: &&&str| name.split("::").eq(path.iter().take(name.split("::").count()));
+    LAYERS.iter().enumerate().find_map(|(height, names)| Some((height, *names.iter().find(holds_it)?)))
 }
 
 fn source_files() -> Vec<SourceFile> {
@@ -121,9 +135,9 @@ fn source_files() -> Vec<SourceFile> {
         let text = fs::read_to_string(&path).unwrap();
         let path = path.strip_prefix(&src).unwrap().to_owned();
         let stem = path.with_extension("");
-        let modules: Vec<_> = stem.iter().map(|part| part.to_str().unwrap()).filter(|part| *part != "mod").collect();
-        if modules != ["lib"] && modules != ["main"] {
-            files.push(SourceFile { path, module: modules[0].to_owned(), depth: modules.len(), text });
+        let module = Vec::from_iter(stem.iter().map(|part| part.display().to_string()).filter(|part| part != "mod"));
+        if module != ["lib"] && module != ["main"] {
+            files.push(SourceFile { path, module, text });
         }
     }
     assert!(!files.is_empty(), "no source in {}", src.display());
@@ -153,39 +167,42 @@ fn tokens(text: &str) -> Vec<&str> {
     tokens
 }
 
-/// The first segment of every path that starts at the crate's root, by `crate` or by enough `super`s.
+/// Every path in `module` that starts with `crate` or `super`, from the crate's root.
 ///
 /// An inline module is taken to run to the end of its file, as `mod tests` does.
-fn modules_used<'a>(mut tokens: &[&'a str], mut depth: usize) -> Vec<&'a str> {
-    let mut used = Vec::new();
+fn paths_used(mut tokens: &[&str], module: &[String]) -> Vec<ItemPath> {
+    let (mut module, mut used) = (module.to_vec(), Vec::new());
     while let [_, rest @ ..] = tokens {
-        let up_to_root = ["super", ":", ":"].repeat(depth);
-        if let Some(path) = tokens.strip_prefix(&["crate", ":", ":"]).or_else(|| tokens.strip_prefix(&*up_to_root)) {
-            used.extend(first_segments(path));
+        match tokens {
+            ["crate" | "super", ":", ":", ..] => used.extend(take_paths(&mut tokens, module.clone())),
+            ["mod", name, "{", ..] => {
+                module.push((*name).to_owned());
+                tokens = rest;
+            }
+            _ => tokens = rest,
         }
-        depth += usize::from(matches!(tokens, ["mod", _, "{", ..]));
-        tokens = rest;
     }
     used
 }
 
-/// `a` for `a::x`, and both `a` and `b` for `{a::{x, y}, b}`.
-fn first_segments<'a>(path: &[&'a str]) -> Vec<&'a str> {
-    if path[0] != "{" {
-        return vec![path[0]];
-    }
-    let mut segments = Vec::new();
-    let mut nesting = 0;
-    for pair in path.windows(2) {
-        match pair[0] {
-            "{" => nesting += 1,
-            "}" if nesting == 1 => break,
-            "}" => nesting -= 1,
-            _ => {}
+/// Takes `a::x` or `a::{x, y}` off the start of `tokens`, and gives each path that it spells from `path`.
+fn take_paths(tokens: &mut &[&str], mut path: ItemPath) -> Vec<ItemPath> {
+    match *tokens.split_off_first().unwrap() {
+        "{" => {
+            let mut all = Vec::new();
+            while tokens[0] != "}" {
+                all.extend(take_paths(tokens, path.clone()));
+                let end = tokens.iter().position(|token| matches!(*token, "," | "}")).unwrap();
+                *tokens = &tokens[end + usize::from(tokens[end] == ",")..];
+            }
+            *tokens = &tokens[1..];
+            return all;
         }
-        if nesting == 1 && matches!(pair[0], "{" | ",") && pair[1] != "}" {
-            segments.push(pair[1]);
-        }
+        "crate" => path.clear(),
+        "super" => drop(path.pop()),
+        name => path.push(name.to_owned()),
     }
-    segments
+    let Some(rest) = tokens.strip_prefix(&[":", ":"]) else { return vec![path] };
+    *tokens = rest;
+    take_paths(tokens, path)
 }

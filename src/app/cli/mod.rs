@@ -1,0 +1,287 @@
+//! The command line. This is the only module that reads the process's folder, environment and arguments.
+
+mod args;
+mod init;
+mod service;
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use clap::{CommandFactory, Parser};
+use indicatif::{ProgressBar, ProgressFinish};
+use serde_json::json;
+use tracing_subscriber::prelude::*;
+
+use super::daemon::{self, Backend, Call};
+use super::mcp;
+use super::render::{self, Format, Paging};
+use crate::base::budget::Progress;
+use crate::base::config::Home;
+use crate::base::model::{
+    Breaking, Condition, DEFAULT_TIMEOUT, Environment, Error, ErrorKind, Filters, Indexes, Question, Refactoring,
+    Repos, Request, Result, Subject,
+};
+use crate::{repos, scip, setup, team};
+use args::{Cli, Command, Options, Refactor, Repo, Scip, Servers};
+
+/// Runs symnav with this process's arguments. The status is 0 for an answer, 1 for a target that is not
+/// found, ambiguous or refused, and 2 for bad usage or a failure.
+#[must_use]
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
+            let message = error.to_string();
+            return fail(&ErrorKind::Usage.because(message.trim_start_matches("error: ").trim_end()), Format::Json);
+        }
+        Err(error) => error.exit(),
+    };
+    let format = match cli.command {
+        _ if cli.options.json => Format::Json,
+        Command::Impact { format: Some(format), .. } => format,
+        _ => Format::Text,
+    };
+    match run(cli, format).and_then(|Output { text, status }| print(&text).map(|()| status)) {
+        Ok(status) => ExitCode::from(status),
+        Err(error) => fail(&error, format),
+    }
+}
+
+struct Output {
+    text: String,
+    status: u8,
+}
+
+impl From<String> for Output {
+    fn from(text: String) -> Output {
+        Output { text, status: 0 }
+    }
+}
+
+fn run(cli: Cli, format: Format) -> Result<Output> {
+    let here = std::env::current_dir().context("cannot read the current folder")?;
+    let env = environment(&here);
+    let is_server = matches!(cli.command, Command::Serve(_));
+    if let Some(level) =
+        env.get("SYMNAV_LOG").and_then(|it| it.parse().ok()).or(is_server.then_some(tracing::Level::WARN))
+    {
+        // Libraries log whole requests, tokens included.
+        let own = tracing_subscriber::filter::Targets::new().with_target("symnav", level);
+        let log = tracing_subscriber::fmt().with_max_level(level).with_timer(tracing_subscriber::fmt::time::uptime());
+        log.with_writer(io::stderr).finish().with(own).init();
+    }
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().context("cannot start")?;
+    let is_alone = cli.options.no_daemon || env.get("SYMNAV_NO_DAEMON").is_some_and(|it| it != "0");
+    let backend = Arc::new(Backend::new(std::env::current_exe().ok().filter(|_| !is_alone)));
+    let dir = cli.options.dir.as_ref().map_or(here.clone(), |dir| here.join(dir));
+    let output = runtime.block_on(execute(&backend, cli, &dir, env, format));
+    runtime.block_on(backend.engine.shut_down());
+    // Work that is still going on is of no use to wait for, and would panic if its timers were shut down under it.
+    std::mem::forget(runtime);
+    output
+}
+
+async fn execute(backend: &Arc<Backend>, cli: Cli, dir: &Path, env: Environment, format: Format) -> Result<Output> {
+    let is_gate = matches!(cli.command, Command::Impact { fail_on: Some(_), .. });
+    let Options { limit, cursor, timeout, sources, scope, install_servers, show_secrets, dir: given_dir, .. } =
+        cli.options;
+    let patience = match cli.command {
+        Command::Index { .. } => Duration::from_hours(24),
+        Command::Doctor => Duration::from_mins(5),
+        _ => DEFAULT_TIMEOUT,
+    };
+    let time_limit = timeout;
+    let (timeout, sources) = (timeout.unwrap_or(patience), sources.unwrap_or_default());
+    let defaults = mcp::Defaults {
+        dir: dir.to_owned(),
+        env,
+        timeout,
+        sources,
+        scope,
+        install_servers,
+        show_secrets,
+        served: None,
+    };
+    let env = &defaults.env;
+    if matches!(cli.command, Command::Scip(_) | Command::Serve(_) | Command::Repo(_)) {
+        Home::locate(env)?.close_to_others();
+    }
+    let question = match cli.command {
+        Command::References { target, ruled_out, mentions } => Question::References { target, ruled_out, mentions },
+        Command::Callers { target, depth, from } => Question::callers(target, depth, from),
+        Command::Impact { targets, diff, depth, .. } => {
+            let patch = (diff.as_deref() == Some("-")).then(read_input).transpose()?;
+            Question::Impact { subject: Subject::new(targets, diff.filter(|_| patch.is_none()), patch)?, depth }
+        }
+        Command::Definition { target, history } => Question::Definition { target, history },
+        Command::Context { task, budget } => Question::Context { task: given(task)?, budget },
+        Command::Callees { target, depth } => Question::Callees { target, depth },
+        Command::Implementations { target, up } => Question::Implementations { target, up },
+        Command::Outline { path, budget, focus } => Question::Outline { path, budget, focus },
+        Command::Diagnostics { paths } => Question::Diagnostics { paths },
+        Command::Search { query, mode, kind, language, path, tests } => {
+            Question::Search { query, mode, filters: Filters { kind, language, path, tests } }
+        }
+        Command::Exports { package, unused } => Question::Exports { package, unused },
+        Command::Repo(command) => return Ok(render::repos(&repo(command, dir, env)?, format).into()),
+        Command::Scip(command) => {
+            return Ok(render::indexes(&run_scip(command, dir, env, time_limit).await?, format).into());
+        }
+        Command::Rename { target, new_name, choices } => {
+            Question::Plan(Refactoring::Rename { target, new_name, choices: choices.into() })
+        }
+        Command::Refactor(command) => Question::Plan(refactoring(command)?),
+        Command::Apply { plan } => Question::Apply { plan },
+        Command::Undo { plan } => Question::Undo { plan },
+        Command::Index { semantic, no_semantic } => {
+            Question::Index { semantic: (semantic || no_semantic).then_some(semantic) }
+        }
+        Command::Status => Question::Status,
+        Command::Doctor => Question::Doctor,
+        Command::Init(options) => return init::init(&backend.engine, options, &defaults, format).await,
+        Command::Completions { shell } => return Ok(completions(shell, format).into()),
+        Command::Mcp => return service::mcp(backend, defaults).await.map(|()| String::new().into()),
+        Command::Serve(options) => {
+            return service::team(options, defaults, format).await.map(|()| String::new().into());
+        }
+        Command::Daemon(command) => return service::control(command, backend, env, format).await.map(Output::from),
+        Command::Servers(Servers::List) => return Ok(render::servers(&setup::list_servers(dir, env)?, format).into()),
+        Command::Servers(Servers::Install { names }) => {
+            return Ok(render::servers(&setup::install_servers(dir, env, &names, &progress()).await?, format).into());
+        }
+        Command::Trust { revoke } => {
+            let root = setup::trust(dir, env, !revoke)?.display().to_string();
+            return Ok(match format {
+                Format::Json => format!("{}\n", json!({"root": root, "trusted": !revoke})),
+                _ if revoke => format!("{root} is not trusted\n"),
+                _ => {
+                    format!("{root} is trusted: its symnav.toml may name commands, and servers may run its code\n")
+                }
+            }
+            .into());
+        }
+    };
+    let is_plan = matches!(question, Question::Plan(_));
+    let is_coloured = is_plan && format == Format::Text && io::stdout().is_terminal() && env.get("NO_COLOR").is_none();
+    let request = Request {
+        continued: cursor.is_some(),
+        background: false,
+        is_dir_given: given_dir.is_some(),
+        ..defaults.request(question)
+    };
+    // A person must see all that a plan would write.
+    let paging = Paging { limit: limit.or(is_plan.then_some(0)), cursor, roomy: format == Format::Json };
+    let daemon::Reply { text, breaking, condition, .. } =
+        backend.ask(Call { request, timeout, format, paging, sent: render::Sent::new() }, progress()).await?;
+    let status = match (breaking.filter(|_| is_gate), condition) {
+        (Some(Breaking::Yes), _) | (_, Some(Condition::Faulty)) => 3,
+        (Some(Breaking::Unknown), _) | (_, Some(Condition::Unchecked)) => 4,
+        _ => 0,
+    };
+    Ok(Output { text: if is_coloured { render::coloured(&text) } else { text }, status })
+}
+
+fn completions(shell: clap_complete::Shell, format: Format) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "symnav", &mut script);
+    let script = String::from_utf8_lossy(&script).into_owned();
+    if format == Format::Json { format!("{}\n", json!({"shell": shell.to_string(), "script": script})) } else { script }
+}
+
+/// Reads just past the limit, so that the engine can refuse what is too long.
+fn read_input() -> Result<Vec<u8>> {
+    let mut patch = Vec::new();
+    io::stdin()
+        .take(crate::base::git::MAX_PATCH_BYTES as u64 + 1)
+        .read_to_end(&mut patch)
+        .context("cannot read standard input")?;
+    Ok(patch)
+}
+
+fn given(text: String) -> Result<String> {
+    if text == "-" { read_input().map(|it| crate::base::text::decode(&it)) } else { Ok(text) }
+}
+
+fn refactoring(command: Refactor) -> Result<Refactoring> {
+    Ok(match command {
+        Refactor::Move { from, to, choices } => Refactoring::Move { from, to, choices: choices.into() },
+        Refactor::Delete { target } => Refactoring::Delete { target },
+        Refactor::Replace { target, text } => Refactoring::Replace { target, text: given(text)? },
+        Refactor::Insert { target, text, before, .. } => Refactoring::Insert { target, text: given(text)?, before },
+    })
+}
+
+fn repo(command: Repo, dir: &Path, env: &Environment) -> Result<Repos> {
+    match command {
+        Repo::Add { path, name, groups } => repos::add(dir, env, &path, name.as_deref(), &groups),
+        Repo::Remove { name } => repos::remove(dir, env, &name),
+        Repo::List => repos::list(dir, env),
+    }
+}
+
+async fn run_scip(command: Scip, dir: &Path, env: &Environment, timeout: Option<Duration>) -> Result<Indexes> {
+    match command {
+        Scip::Index { indexer } => scip::index(dir, env, None, indexer.as_deref(), timeout, &progress()).await,
+        Scip::Import { file, repo, commit, root } => {
+            scip::import(dir, env, &scip::Import { file, repo, commit, root }, &progress())
+        }
+        Scip::Push { destination, file, no_source, repo, indexer } => {
+            let push = team::Push { destination, file, repo, indexer, without_source: no_source, timeout };
+            team::push(dir, env, push, &progress()).await
+        }
+        Scip::Pull { remote } => team::pull(dir, env, remote.as_deref(), &progress()).await,
+        Scip::List => scip::list(env),
+        Scip::Remove { repo, root, indexer } => team::remove_indexes(env, &repo, root.as_deref(), indexer.as_deref()),
+    }
+}
+
+fn environment(here: &Path) -> Environment {
+    let variables =
+        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let mut env = Environment(variables.collect());
+    if let Some(home) = env.get("SYMNAV_HOME").map(|home| here.join(home)) {
+        env.0.insert("SYMNAV_HOME".to_owned(), home.display().to_string());
+    }
+    env
+}
+
+/// Only downloads and indexing take long enough to be worth showing. The bar is drawn only on a terminal.
+fn progress() -> Progress {
+    let bar = std::sync::OnceLock::new();
+    Box::new(move |doing, share| {
+        if let Some((done, total)) = share {
+            let bar = bar.get_or_init(|| ProgressBar::new(0).with_finish(ProgressFinish::AndClear));
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        } else if ["installing", "running", "fetching", "embedding"].iter().any(|it| doing.starts_with(it)) {
+            let say = || writeln!(io::stderr(), "{doing}").ok();
+            bar.get().map_or_else(say, |bar: &ProgressBar| bar.suspend(say));
+        }
+    })
+}
+
+fn print(output: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(output.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(ErrorKind::Failure.because(format!("cannot write the answer: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn fail(error: &Error, format: Format) -> ExitCode {
+    let text = render::error(error, format);
+    if format != Format::Json || print(&text).is_err() {
+        io::stderr().write_all(text.as_bytes()).ok();
+    }
+    match error.kind {
+        ErrorKind::NotFound | ErrorKind::Ambiguous | ErrorKind::Refused => ExitCode::from(1),
+        ErrorKind::Usage | ErrorKind::Config | ErrorKind::Failure => ExitCode::from(2),
+    }
+}

@@ -1,0 +1,325 @@
+//! The tools and their schemas. Each field has one plain type, which every client can handle.
+
+use rmcp::model::ToolAnnotations;
+use serde_json::{Map, Value, json};
+
+use super::arguments::Arguments;
+use crate::base::model::{CONTEXT_BUDGET, Choices, Filters, Mode, Question, Refactoring, Result, Subject, Tests};
+
+pub(super) struct Tool {
+    pub name: &'static str,
+    description: &'static str,
+    own: &'static [Parameter],
+    pub question: fn(&Arguments) -> Result<Question>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Parameter {
+    pub name: &'static str,
+    pub kind: Kind,
+    description: &'static str,
+    is_required: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Text,
+    Integer,
+    Number,
+    Boolean,
+    List,
+    OneOf(&'static [&'static str]),
+}
+
+const fn parameter(name: &'static str, kind: Kind, description: &'static str) -> Parameter {
+    Parameter { name, kind, description, is_required: false }
+}
+
+const fn required(name: &'static str, kind: Kind, description: &'static str) -> Parameter {
+    Parameter { name, kind, description, is_required: true }
+}
+
+const TARGET: Parameter = required("target", Kind::Text, "[path:]Type.name, path:LINE:COLUMN, package#name or id");
+const DEPTH: Parameter = parameter("depth", Kind::Integer, "Levels of the call tree, 1 to 10 (1)");
+const TIMEOUT: Parameter = parameter("timeout", Kind::Number, "");
+const SOURCES: Parameter = parameter("sources", Kind::Text, "Of lsp,scip,syntax");
+const SCOPE: Parameter = parameter("scope", Kind::Text, "all, repo, or a name");
+
+const POSSIBLE: Parameter =
+    parameter("possible", Kind::OneOf(&["include", "likely", "skip"]), "Which doubtful sites to edit");
+const ACROSS_REPOS: Parameter = parameter("across_repos", Kind::Boolean, "Edit other checked-out repos too");
+
+/// The one tool that writes.
+const APPLY: &str = "apply";
+
+/// The server's instructions describe these once, since the list of tools is sent with every prompt.
+const COMMON: &[Parameter] = &[
+    parameter("dir", Kind::Text, ""),
+    parameter("format", Kind::OneOf(&["text", "json"]), ""),
+    parameter("limit", Kind::Integer, ""),
+    parameter("cursor", Kind::Text, ""),
+    parameter("show_secrets", Kind::Boolean, ""),
+];
+
+pub(super) static ALL: &[Tool] = &[
+    Tool {
+        name: "search",
+        description: "Find symbols by name (prefix, abbreviation or typo too), code and docs by words or meaning, or lines by /regex/.",
+        own: &[
+            required("query", Kind::Text, "A name, some words, or /regex/"),
+            parameter(
+                "mode",
+                Kind::OneOf(&["auto", "symbol", "text", "regex", "semantic"]),
+                "Default: auto, by the query's shape",
+            ),
+            parameter(
+                "kind",
+                Kind::Text,
+                "Only this kind, such as function, class or section; commit searches history",
+            ),
+            parameter("language", Kind::Text, "Only this language"),
+            parameter("path", Kind::Text, "Only paths that hold this text or match this glob"),
+            parameter("tests", Kind::OneOf(&["include", "exclude", "only"]), "Default: include"),
+            SCOPE,
+            TIMEOUT,
+        ],
+        question: |it| {
+            let tests = it.word("tests")?.unwrap_or(Tests::Include);
+            let filters =
+                Filters { kind: it.word("kind")?, language: it.word("language")?, path: it.text("path")?, tests };
+            Ok(Question::Search { query: it.required("query")?, mode: it.word("mode")?.unwrap_or(Mode::Auto), filters })
+        },
+    },
+    Tool {
+        name: "context",
+        description: "Start here: ranked, cited source for a task, within a budget, with callers and tests.",
+        own: &[
+            required("task", Kind::Text, "A question, an issue's text or a stack trace"),
+            parameter("budget", Kind::Integer, "Tokens (2500)"),
+            parameter("repeat", Kind::Boolean, "Send again what was sent before"),
+            SCOPE,
+            TIMEOUT,
+        ],
+        question: |it| {
+            let (task, budget) = (it.required("task")?, it.integer("budget")?.unwrap_or(CONTEXT_BUDGET));
+            Ok(Question::Context { task, budget })
+        },
+    },
+    Tool {
+        name: "references",
+        description: "Every use of a symbol, through aliases, re-exports and overrides, and what could not be checked.",
+        own: &[
+            TARGET,
+            parameter("ruled_out", Kind::Boolean, "Also list name matches that are other symbols"),
+            parameter("mentions", Kind::Boolean, "Also list the name in strings, templates and config"),
+            SCOPE,
+            TIMEOUT,
+            SOURCES,
+        ],
+        question: |it| {
+            Ok(Question::References {
+                target: it.required("target")?,
+                ruled_out: it.flag("ruled_out")?,
+                mentions: it.flag("mentions")?,
+            })
+        },
+    },
+    Tool {
+        name: "callers",
+        description: "Who calls a function, passes it as a value, or constructs a class. Audited like references.",
+        own: &[
+            TARGET,
+            DEPTH,
+            parameter("from", Kind::Text, "Show only how this symbol reaches it"),
+            SCOPE,
+            TIMEOUT,
+            SOURCES,
+        ],
+        question: |it| {
+            Ok(Question::callers(it.required("target")?, it.integer("depth")?.unwrap_or(1), it.text("from")?))
+        },
+    },
+    Tool {
+        name: "impact",
+        description: "What a change can break, in all repos, and the tests to run. With no argument: the uncommitted changes.",
+        own: &[
+            parameter("targets", Kind::List, "Symbols, files or folders that are to change"),
+            parameter("target", Kind::Text, "Just one"),
+            parameter("diff", Kind::Text, "REV, or A...B"),
+            parameter("patch", Kind::Text, "A unified diff"),
+            parameter("depth", Kind::Integer, "Levels to follow (all)"),
+            parameter("format", Kind::OneOf(&["text", "json", "markdown"]), ""),
+            SCOPE,
+            TIMEOUT,
+        ],
+        question: |it| {
+            let targets = it.list("targets")?.into_iter().flatten().chain(it.text("target")?).collect();
+            let subject = Subject::new(targets, it.text("diff")?, it.text("patch")?.map(String::into_bytes))?;
+            Ok(Question::Impact { subject, depth: it.integer("depth")? })
+        },
+    },
+    Tool {
+        name: "callees",
+        description: "Every call in a function, with what it calls.",
+        own: &[TARGET, DEPTH, TIMEOUT, SOURCES],
+        question: |it| {
+            Ok(Question::Callees { target: it.required("target")?, depth: it.integer("depth")?.unwrap_or(1) })
+        },
+    },
+    Tool {
+        name: "implementations",
+        description: "The subtypes of a type, or the overrides and implementations of a method.",
+        own: &[
+            TARGET,
+            parameter("up", Kind::Boolean, "List what it extends, implements or overrides instead"),
+            SCOPE,
+            TIMEOUT,
+            SOURCES,
+        ],
+        question: |it| Ok(Question::Implementations { target: it.required("target")?, up: it.flag("up")? }),
+    },
+    Tool {
+        name: "exports",
+        description: "A package's public API, with use counts per consumer repo and version.",
+        own: &[
+            required("package", Kind::Text, "As its manifest names it"),
+            parameter("unused", Kind::Boolean, "Only those with no known use outside the package"),
+            SCOPE,
+            TIMEOUT,
+        ],
+        question: |it| Ok(Question::Exports { package: it.required("package")?, unused: it.flag("unused")? }),
+    },
+    Tool {
+        name: "rename",
+        description: "Plan a rename: a verified diff, what it leaves alone, and what blocks it. Writes nothing; see apply.",
+        own: &[
+            TARGET,
+            required("new_name", Kind::Text, "The new name"),
+            POSSIBLE,
+            parameter("include", Kind::List, "Doubtful sites to edit, as path:LINE[:COLUMN]"),
+            parameter("skip", Kind::List, "Doubtful sites to leave"),
+            parameter("comments", Kind::Boolean, "Edit comments and docs too"),
+            ACROSS_REPOS,
+            TIMEOUT,
+        ],
+        question: |it| {
+            let (target, new_name) = (it.required("target")?, it.required("new_name")?);
+            Ok(Question::Plan(Refactoring::Rename { target, new_name, choices: choices(it)? }))
+        },
+    },
+    Tool {
+        name: "refactor",
+        description: "Plan to move a file or folder with its imports, delete an unused symbol, replace one's source, or insert beside it. Writes nothing.",
+        own: &[
+            required("action", Kind::OneOf(&["move", "delete", "replace", "insert"]), "What to do"),
+            required("target", Kind::Text, "The symbol, or the path to move"),
+            parameter("to", Kind::Text, "The new path"),
+            parameter("text", Kind::Text, "The new source"),
+            parameter("before", Kind::Boolean, "Insert before it, not after"),
+            POSSIBLE,
+            ACROSS_REPOS,
+            TIMEOUT,
+        ],
+        question: |it| {
+            let target = it.required("target")?;
+            Ok(Question::Plan(match it.required("action")?.as_str() {
+                "move" => Refactoring::Move { from: target, to: it.required("to")?, choices: choices(it)? },
+                "delete" => Refactoring::Delete { target },
+                "replace" => Refactoring::Replace { target, text: it.required("text")? },
+                _ => Refactoring::Insert { target, text: it.required("text")?, before: it.flag("before")? },
+            }))
+        },
+    },
+    Tool {
+        name: APPLY,
+        description: "Write exactly what a plan showed, or nothing if a file has changed or a new use has appeared.",
+        own: &[required("plan", Kind::Text, "The plan's id")],
+        question: |it| Ok(Question::Apply { plan: it.required("plan")? }),
+    },
+    Tool {
+        name: "outline",
+        description: "A file's symbols, or the map of a folder or repo: packages, entry points and central symbols.",
+        own: &[
+            parameter("path", Kind::Text, "Default: dir"),
+            parameter("budget", Kind::Integer, "Tokens for a map (1000)"),
+            parameter("focus", Kind::List, "Files or symbols to centre it on"),
+        ],
+        question: |it| {
+            Ok(Question::Outline {
+                path: it.text("path")?,
+                budget: it.integer("budget")?,
+                focus: it.list("focus")?.unwrap_or_default(),
+            })
+        },
+    },
+    Tool {
+        name: "diagnostics",
+        description: "The language servers' errors and warnings for files as they are now, and which files were not checked.",
+        own: &[parameter("paths", Kind::List, "Files or folders (default: dir)"), TIMEOUT],
+        question: |it| Ok(Question::Diagnostics { paths: it.list("paths")?.unwrap_or_default() }),
+    },
+    Tool {
+        name: "definition",
+        description: "A symbol's location, signature, docs and source. It reaches into installed dependencies.",
+        own: &[TARGET, parameter("history", Kind::Boolean, "Add its last commits"), TIMEOUT, SOURCES],
+        question: |it| Ok(Question::Definition { target: it.required("target")?, history: it.flag("history")? }),
+    },
+    Tool {
+        name: "status",
+        description: "The workspace's repos and languages, how many files a server covers, and the servers' state.",
+        own: &[],
+        question: |_| Ok(Question::Status),
+    },
+];
+
+fn choices(arguments: &Arguments) -> Result<Choices> {
+    Ok(Choices {
+        possible: arguments.word("possible")?,
+        include: arguments.list("include")?.unwrap_or_default(),
+        skip: arguments.list("skip")?.unwrap_or_default(),
+        comments: arguments.flag("comments")?,
+        across_repos: arguments.flag("across_repos")?,
+    })
+}
+
+impl Tool {
+    /// A rename's preview is worth having even where it cannot be applied.
+    pub fn edits(&self) -> bool {
+        matches!(self.name, APPLY | "refactor")
+    }
+
+    pub fn parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.own.iter().chain(COMMON.iter().filter(|common| self.own.iter().all(|own| own.name != common.name)))
+    }
+
+    pub fn describe(&self) -> rmcp::model::Tool {
+        let properties: Map<_, _> = self.parameters().map(|it| (it.name.to_owned(), it.schema())).collect();
+        let required: Vec<_> = self.own.iter().filter(|it| it.is_required).map(|it| it.name).collect();
+        let schema = [
+            ("type", json!("object")),
+            ("properties", properties.into()),
+            ("required", json!(required)),
+            ("additionalProperties", json!(false)),
+        ];
+        let schema: Map<_, _> = schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+        rmcp::model::Tool::new(self.name, self.description, schema)
+            .with_annotations(ToolAnnotations::new().read_only(self.name != APPLY).open_world(false))
+    }
+}
+
+impl Parameter {
+    fn schema(&self) -> Value {
+        let mut schema = match self.kind {
+            Kind::Text => json!({"type": "string"}),
+            Kind::Integer => json!({"type": "integer"}),
+            Kind::Number => json!({"type": "number"}),
+            Kind::Boolean => json!({"type": "boolean"}),
+            Kind::List => json!({"type": "array", "items": {"type": "string"}}),
+            Kind::OneOf(words) => json!({"type": "string", "enum": words}),
+        };
+        if !self.description.is_empty() {
+            schema["description"] = self.description.into();
+        }
+        schema
+    }
+}

@@ -1,0 +1,185 @@
+//! Finds a place that may reach a symbol by a name that is built at run time, or by a macro.
+//!
+//! A name with a constant part counts unless its receiver is known to be something else. A name with none counts only
+//! if its receiver is known to have the symbol.
+
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glob::Pattern;
+use rustc_hash::FxHashSet;
+
+use super::family::{Family, is_shape};
+use super::loaders::{self, Loader};
+use super::reach::is_confined;
+use super::unspelled::mangled_name;
+use crate::base::model::{Language, SymbolKind};
+use crate::base::text::{LOADS_MODULES, READS_MODULE, parts_of};
+use crate::query::Query;
+use crate::resolve::{Decl, Meaning, Module, Source};
+use crate::syntax::{Among, DefId, Expr, Flags, Form, HOLE, Lookup, Traits};
+
+/// Says where `symbol` may be looked up. `named_in` are the files that hold one of its names.
+pub(super) fn lookup_of(query: &Query, symbol: &Decl, family: &Family, named_in: &[Arc<Source>]) -> Option<String> {
+    // To look a class up is to be able to construct it.
+    let class = symbol.owner().filter(|_| symbol.kind() == SymbolKind::Constructor);
+    let symbol = class.as_ref().unwrap_or(symbol);
+    let is_erased = matches!(symbol.kind(), SymbolKind::Interface | SymbolKind::Type)
+        && symbol.language().family() == Language::TypeScript;
+    if is_erased || symbol.source.facts.is_local(symbol.id) || symbol.source.is_foreign() {
+        return None;
+    }
+    let owners = LazyCell::new(|| family.relatives());
+    let search = Search { query, symbol, owners: &|class| owners.contains(class) };
+
+    let cued = query.files.cued(&search.cues(), Some(symbol.language().family()));
+    let mut near = named_in.to_vec();
+    if search.is_member() && has_receivers(symbol.language()) {
+        near.extend(family.sources().iter().chain(owners.iter().map(|it| &it.source)).cloned());
+    }
+    // Far from a member's class, no receiver is known to be of that class.
+    let far = cued.iter().map(|source| (source.path(), (source, search.is_member())));
+    let sources: BTreeMap<_, _> = far.chain(near.iter().map(|source| (source.path(), (source, false)))).collect();
+    let lookups = sources.into_values().flat_map(|(source, must_tell)| {
+        let lookups = source.facts.lookups.iter().filter(move |lookup| !must_tell || lookup.is_telling());
+        lookups.map(move |lookup| (source, lookup))
+    });
+    query.gaps.in_time(lookups).find_map(|(source, lookup)| {
+        let how = match Loader::of(query, source, lookup) {
+            Some(loader) => search.is_loaded_by(&loader, named_in).then(|| format!("{loader}, and so its file"))?,
+            None => search.is_found_by(source, lookup).then(|| describe(lookup))?,
+        };
+        Some(format!("{} {how}", loaders::place(query, source, lookup)))
+    })
+}
+
+/// Whether a lookup is made on a value itself, and not on some mirror of its type.
+fn has_receivers(language: Language) -> bool {
+    matches!(language.family(), Language::Python | Language::TypeScript | Language::Ruby | Language::Php)
+}
+
+fn describe(lookup: &Lookup) -> String {
+    match lookup.among {
+        Among::Pasted => format!("pastes together names like `{}`", lookup.pattern),
+        _ if lookup.pattern == HOLE => "looks up a computed name where this one is".to_owned(),
+        _ => format!("looks up names like `{}`", lookup.pattern),
+    }
+}
+
+/// A pattern with holes as a glob.
+pub(super) fn as_glob(pattern: &str) -> Option<Pattern> {
+    Pattern::new(&pattern.split(HOLE).map(Pattern::escape).collect::<Vec<_>>().join("*")).ok()
+}
+
+struct Search<'a> {
+    query: &'a Query<'a>,
+    symbol: &'a Decl,
+    /// Whether a value of this class can have the symbol as a member.
+    owners: &'a dyn Fn(&Decl) -> bool,
+}
+
+impl Search<'_> {
+    fn is_member(&self) -> bool {
+        self.symbol.def().is(Flags::MEMBER) && self.symbol.owner().is_some_and(|it| it.kind() != SymbolKind::Module)
+    }
+
+    fn is_in_module_object(&self) -> bool {
+        matches!(self.symbol.language().family(), Language::Python | Language::TypeScript) && !is_confined(self.symbol)
+    }
+
+    fn cues(&self) -> FxHashSet<String> {
+        let mut cues = FxHashSet::from_iter(parts_of(self.symbol.name()));
+        if !self.is_member() && self.is_in_module_object() {
+            let path = self.query.snapshot.display(&self.symbol.source.path().with_extension(""));
+            cues.extend(path.split('/').chain([LOADS_MODULES, READS_MODULE]).map(str::to_owned));
+        }
+        cues
+    }
+
+    fn is_found_by(&self, source: &Arc<Source>, lookup: &Lookup) -> bool {
+        let (symbol, is_telling) = (self.symbol, lookup.is_telling());
+        let mangled = mangled_name(symbol);
+        let is_private = mangled.is_some() || symbol.name().starts_with('#');
+        let name = mangled.as_deref().unwrap_or(symbol.name());
+        let fits = || lookup.pattern == HOLE || as_glob(&lookup.pattern).is_some_and(|it| it.matches(name));
+        if (!is_telling && (is_private || source.is_foreign())) || !fits() {
+            return false;
+        }
+        match lookup.among {
+            Among::Pasted => is_telling,
+            Among::Global => !self.is_member() && self.is_in(&Module::of(source), is_telling),
+            Among::Own => match source.facts.class_around(source.facts.scope_at(lookup.span.start)) {
+                Some(class) if self.is_member() => (self.owners)(&self.query.linker.canonical(&source.symbol(class))),
+                _ => is_telling && symbol.kind().is_callable(),
+            },
+            Among::Store if !is_telling && !is_settable(symbol) => false,
+            Among::Store | Among::Member => self.is_on(source, lookup.receiver, is_telling),
+            Among::Position | Among::Module | Among::Glob | Among::Folder | Among::Alias => false,
+        }
+    }
+
+    fn is_on(&self, source: &Arc<Source>, receiver: Expr, is_telling: bool) -> bool {
+        let linker = self.query.linker;
+        let has_it = |meaning: &Meaning| match meaning {
+            Meaning::Module(module) => !self.is_member() && self.is_in(module, is_telling),
+            Meaning::Symbol(value) if self.is_member() => (self.owners)(&linker.canonical(value)),
+            Meaning::Symbol(namespace) => self.symbol.parent().as_ref() == Some(namespace),
+            Meaning::Foreign | Meaning::Unknown { .. } => false,
+        };
+        let can_be_looked_up =
+            self.is_member() || self.is_in_module_object() || self.symbol.language() == Language::Ruby;
+        (is_telling && can_be_looked_up && !self.is_certain(source, receiver))
+            || linker.types_of(source, receiver).iter().any(has_it)
+    }
+
+    /// Whether the rules know what a receiver is, and do not merely guess its type.
+    fn is_certain(&self, source: &Arc<Source>, receiver: Expr) -> bool {
+        let is_certain = |meaning: &Meaning| match meaning {
+            Meaning::Module(_) => true,
+            Meaning::Symbol(it) if it.def().is(Flags::RECEIVER) => it.parent().is_some_and(|it| it.owner().is_some()),
+            Meaning::Symbol(it) => it.kind().is_type() && !is_shape(it),
+            // An import, as opposed to what a dependency returns.
+            Meaning::Foreign => matches!(receiver, Expr::Token(id) if source.facts[id].form == Form::Name),
+            Meaning::Unknown { .. } => false,
+        };
+        let meanings = self.query.linker.meanings_of(source, receiver);
+        receiver == Expr::Literal || (!meanings.is_empty() && meanings.iter().all(is_certain))
+    }
+
+    /// Whether `module` has the symbol. What a Python module imports for its own use counts only `with_imports`.
+    fn is_in(&self, module: &Module, with_imports: bool) -> bool {
+        let (linker, symbol) = (self.query.linker, self.symbol);
+        let is_ours = |meanings: Vec<Meaning>| {
+            meanings.iter().filter_map(Meaning::symbol).any(|it| linker.canonical(it) == *symbol)
+        };
+        let offers_it = |source: Arc<Source>| {
+            if source.has(Traits::EXPORTS_EVERYTHING) {
+                let may_pass_on = with_imports || source == symbol.source || source.path().ends_with("__init__.py");
+                return may_pass_on && is_ours(linker.follow(Module::of(&source), &[symbol.name()]));
+            }
+            let mut exports = source.facts.exports.values().flatten();
+            (source.text.as_str().contains(symbol.name()) || source == symbol.source)
+                && exports.any(|&value| is_ours(linker.meanings_of(&source, value)))
+                || is_ours(linker.follow(Module::of(&source), &[symbol.name()]))
+        };
+        (symbol.def().is_file() && module.runs(symbol.source.path()))
+            || module.files.iter().filter_map(|file| linker.source_at(file)).any(offers_it)
+    }
+
+    fn is_loaded_by(&self, loader: &Loader, named_in: &[Arc<Source>]) -> bool {
+        let is_private = self.symbol.source.has(Traits::EXPORTS_EVERYTHING) && self.symbol.name().starts_with('_');
+        let loads_it = |source: &Arc<Source>| loader.loads(source.path()) && self.is_in(&Module::of(source), false);
+        !self.is_member() && !is_private && named_in.iter().any(loads_it)
+    }
+}
+
+/// Whether assigning to it is a use: it is data, a property or a setter.
+fn is_settable(symbol: &Decl) -> bool {
+    let def = symbol.def();
+    let is_setter = |id: DefId| symbol.source.text.slice(symbol.source.facts[id].whole).starts_with("set ");
+    let is_property = def.decorators.iter().any(|&it| symbol.source.text.slice(it).ends_with("property"));
+    !(def.kind.is_callable() || def.kind.is_type())
+        || is_property
+        || symbol.source.facts.declarations(symbol.id).any(is_setter)
+}

@@ -1,0 +1,69 @@
+//! Takes a server's word for no more than it is worth.
+//!
+//! [`Judge::with_probe`] believes a server as it would a compiler. Some only match names, some are untested, and in
+//! some languages the place that a name leads to is not the only one that it can run.
+
+use super::Verdict;
+use super::candidates::{Candidate, Kind};
+use super::family::Kin;
+use super::judge::{Judge, RANK_UNLIKELY, RANK_UNTYPED, Testimony, dispatch, possible};
+use crate::base::model::{Language, Role, Witness};
+use crate::resolve::{Decl, Meaning};
+use crate::syntax::{Flags, Form, Traits};
+
+impl Judge<'_> {
+    pub fn with_server(&self, candidate: &Candidate, testimony: &Testimony) -> Verdict {
+        let (source, verdict) = (&candidate.source, self.with_probe(candidate, testimony));
+        if source.is_grammarless() {
+            return on_a_word(verdict);
+        }
+        if testimony.landings.is_empty() {
+            return verdict;
+        }
+        let landed: Vec<_> = testimony.landings.iter().flatten().filter_map(Meaning::symbol).collect();
+        let by_rules = || self.with_probe(candidate, &Testimony::default());
+        let may_stand_in = |it: &&Decl| self.subject.symbol.may_hide_behind(it, Role::Read);
+        let is_rival = |it: &&Decl| it.def().is(Flags::MEMBER) && may_stand_in(it) && self.kin(it) == Kin::Other;
+        match verdict {
+            Verdict::RuledOut(_) if self.query.servers.is_served_by(source, |it| it.untested || it.matches_by_name) => {
+                by_rules()
+            }
+            Verdict::RuledOut(_) if source.has(Traits::DYNAMIC) && landed.iter().any(may_stand_in) => by_rules(),
+            Verdict::Confirmed(_)
+                if self.query.servers.is_served_by(source, |it| it.matches_by_name)
+                    && !self.is_beyond_doubt(candidate, testimony) =>
+            {
+                by_rules()
+            }
+            // Its server leads to a method and to whatever that overrides alike.
+            Verdict::Confirmed(_) if source.language == Some(Language::Lua) && landed.iter().any(is_rival) => {
+                dispatch("a field that the server finds in several tables", Witness::Lsp)
+            }
+            // It lists the calls of whatever a method overrides, and this one leads into an archive.
+            Verdict::Confirmed(_) if self.is_member() && testimony.is_partial && landed.is_empty() => {
+                dispatch("a dependency's member, which the server relates to this", Witness::Lsp)
+            }
+            verdict => verdict,
+        }
+    }
+
+    /// Whether the token is written as a use of such a symbol, and neither the server nor the rules know of a rival.
+    fn is_beyond_doubt(&self, candidate: &Candidate, testimony: &Testimony) -> bool {
+        let Kind::Token(id, meanings) = &candidate.kind else { return false };
+        let token = &candidate.source.facts[*id];
+        let is_ours = |it: &Decl| self.kin(it) == Kin::Same;
+        token.form == Form::Name
+            && (token.role == Role::Call) == self.subject.symbol.kind().is_callable()
+            && testimony.landings.iter().all(|it| matches!(&it[..], [Meaning::Symbol(only)] if is_ours(only)))
+            && meanings.iter().filter_map(Meaning::symbol).all(is_ours)
+    }
+}
+
+/// With no grammar, nothing tells a namesake from an import of the symbol or from an interface that it implements.
+fn on_a_word(verdict: Verdict) -> Verdict {
+    match verdict {
+        Verdict::RuledOut(reason) => possible(&format!("the server says that it {reason}"), RANK_UNLIKELY),
+        Verdict::Possible { .. } => possible("only the word matches", RANK_UNTYPED),
+        verdict => verdict,
+    }
+}

@@ -1,0 +1,405 @@
+//! Decides whether a use of another member of the same name can reach the audited one.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::reach::Reach;
+use crate::base::model::{Language, Span, SymbolKind};
+use crate::base::text::Words;
+use crate::query::{Query, Spot};
+use crate::resolve::{Base, Decl, Meaning, Source};
+use crate::syntax::{Def, Flags, TokenId, Traits};
+
+/// How another symbol stands to the audited one, closest first.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kin {
+    Same,
+    /// It has the same name, and was set to the audited one.
+    Forward(String),
+    /// A call of it can run the audited one, or the other way round.
+    Dispatch(String),
+    /// They are of one family, but only by a common base or a common shape.
+    Distant(String),
+    /// Nothing ties the two, but nothing keeps one's owner from standing in for the other's.
+    Possible(String),
+    Other,
+}
+
+/// A class with everything that it inherits from.
+#[derive(Default)]
+pub struct Lineage {
+    /// Itself first.
+    pub classes: Vec<Decl>,
+    /// Bases that nothing could resolve, such as those of a dependency that is not installed.
+    pub unknown: Vec<String>,
+    /// Some base is computed at run time.
+    computed: bool,
+}
+
+impl Lineage {
+    fn is_open(&self) -> bool {
+        self.computed || !self.unknown.is_empty()
+    }
+}
+
+/// The audited member's subtypes, and the files that were searched for them.
+#[derive(Default)]
+struct Descendants {
+    classes: Vec<Decl>,
+    sources: Vec<Arc<Source>>,
+}
+
+pub struct Family<'a> {
+    query: &'a Query<'a>,
+    symbol: &'a Decl,
+    /// The audited member, or the method whose parameter is audited.
+    member: Option<Decl>,
+    lineages: RefCell<FxHashMap<Decl, Rc<Lineage>>>,
+    bases: RefCell<FxHashMap<Decl, Rc<Lineage>>>,
+    kin: RefCell<FxHashMap<Decl, Kin>>,
+    descendants: OnceCell<Descendants>,
+    /// Every class that shares a subtype with the member's owner.
+    in_laws: OnceCell<FxHashMap<Decl, Decl>>,
+    is_newly_named: OnceCell<bool>,
+}
+
+impl<'a> Family<'a> {
+    pub fn new(query: &'a Query<'a>, symbol: &'a Decl) -> Family<'a> {
+        Family {
+            query,
+            symbol,
+            member: as_member(symbol),
+            lineages: RefCell::default(),
+            bases: RefCell::default(),
+            kin: RefCell::default(),
+            descendants: OnceCell::new(),
+            in_laws: OnceCell::new(),
+            is_newly_named: OnceCell::new(),
+        }
+    }
+
+    /// How the canonical symbol `other` stands to the audited one.
+    pub fn kin(&self, other: &Decl) -> Kin {
+        if other == self.symbol {
+            return Kin::Same;
+        }
+        let same_sort = other.name() == self.symbol.name()
+            && (other.kind() == SymbolKind::Parameter) == (self.symbol.kind() == SymbolKind::Parameter);
+        let (Some(ours), Some(theirs)) = (&self.member, as_member(other).filter(|_| same_sort)) else {
+            return Kin::Other;
+        };
+        let known = self.kin.borrow().get(&theirs).cloned();
+        known.unwrap_or_else(|| {
+            let kin = self.compare(ours, &theirs).unwrap_or(Kin::Other);
+            self.kin.borrow_mut().entry(theirs).or_insert(kin).clone()
+        })
+    }
+
+    /// The classes whose construction runs the audited constructor: its own, and those that inherit it.
+    pub fn constructed(&self) -> Vec<Decl> {
+        let runs_it = |class: &&Decl| {
+            self.query.linker.inherited(class, self.symbol.name()).iter().any(|it| it.symbol() == Some(self.symbol))
+        };
+        self.owner(self.symbol).into_iter().chain(self.descendants().classes.iter().filter(runs_it).cloned()).collect()
+    }
+
+    /// The names of the member's owner and of its subtypes.
+    pub fn class_names(&self) -> FxHashSet<String> {
+        let owner = self.member.as_ref().and_then(|member| self.owner(member));
+        owner.iter().chain(self.subtypes()).map(|it| it.name().to_owned()).filter(|name| !name.is_empty()).collect()
+    }
+
+    /// Whether a line that is newer than its file's index names the member's owner or a subtype. A receiver may
+    /// then have that type in a file that has not changed at all.
+    pub fn is_newly_named(&self) -> bool {
+        *self.is_newly_named.get_or_init(|| {
+            let names = Words::new(self.class_names());
+            self.sources().iter().any(|source| {
+                let is_naming = |span: &Span| names.occur_in(source.text.slice(*span).as_bytes());
+                self.query.indexes.overlay(source).is_some_and(|overlay| overlay.changed().iter().any(is_naming))
+            })
+        })
+    }
+
+    /// The classes that a value with the audited member can be an instance of.
+    pub fn relatives(&self) -> FxHashSet<Decl> {
+        let above = self.owner(self.symbol).into_iter().flat_map(|owner| self.lineage(&owner).classes.clone());
+        above.chain(self.in_laws().keys().cloned()).collect()
+    }
+
+    /// The files that name the member's owner or one of its subtypes.
+    pub fn sources(&self) -> &[Arc<Source>] {
+        &self.descendants().sources
+    }
+
+    pub fn lineage(&self, class: &Decl) -> Rc<Lineage> {
+        if let Some(known) = self.lineages.borrow().get(class) {
+            return Rc::clone(known);
+        }
+        let mut lineage = Lineage { classes: vec![class.clone()], ..Lineage::default() };
+        let mut next = 0;
+        while let Some(class) = lineage.classes.get(next) {
+            let bases = self.bases(class);
+            lineage.computed |= bases.computed;
+            lineage.unknown.extend(bases.unknown.iter().cloned());
+            for base in &bases.classes {
+                if !lineage.classes.contains(base) {
+                    lineage.classes.push(base.clone());
+                }
+            }
+            next += 1;
+        }
+        Rc::clone(self.lineages.borrow_mut().entry(class.clone()).or_insert(Rc::new(lineage)))
+    }
+
+    /// The type that has `member`. A block that implements a trait stands for itself, since only that
+    /// trait's methods can dispatch to it.
+    pub fn owner(&self, member: &Decl) -> Option<Decl> {
+        let owner = member.owner()?;
+        Some(if owner.def().is(Flags::EXTENSION) && !owner.def().bases.is_empty() {
+            owner
+        } else {
+            self.query.linker.canonical(&owner)
+        })
+    }
+
+    /// Whether a subtype's member of the same name overrides `member`, and does not merely hide it.
+    pub fn can_override(&self, member: &Decl) -> bool {
+        let must_be_marked = member.source.has(Traits::IMPLICIT_RECEIVER)
+            && !member.source.has(Traits::NAMESPACES)
+            && !member.kind().is_type();
+        let Some(lineage) = self.owner(member).filter(|_| must_be_marked).map(|owner| self.lineage(&owner)) else {
+            return true;
+        };
+        let is_virtual = |class: &Decl| {
+            class
+                .source
+                .facts
+                .member(class.id, member.name())
+                .iter()
+                .any(|&id| class.source.facts[id].is(Flags::VIRTUAL))
+        };
+        member.def().is(Flags::VIRTUAL) || !lineage.unknown.is_empty() || lineage.classes.iter().any(is_virtual)
+    }
+
+    pub fn declares(&self, class: &Decl, name: &str) -> bool {
+        self.query.linker.bodies(class).iter().any(|body| !body.source.facts.member(body.id, name).is_empty())
+    }
+
+    /// Whether `value` has every member that `shape` requires.
+    pub fn satisfies(&self, value: &Lineage, shape: &Lineage) -> bool {
+        let members = shape.classes.iter().flat_map(|class| class.source.facts.members(class.id));
+        let is_required =
+            |def: &Def| !def.flags.intersects(Flags::OPTIONAL | Flags::STATIC) && def.kind != SymbolKind::Constructor;
+        let has = |name| value.classes.iter().any(|class| self.declares(class, name));
+        members.filter(|(_, def)| is_required(def)).all(|(name, def)| !def.is(Flags::PRIVATE) && has(name))
+    }
+
+    /// Whether all its members are optional, so that to satisfy it says nothing about a type.
+    fn fits_anything(&self, shape: &Lineage) -> bool {
+        self.satisfies(&Lineage::default(), shape)
+    }
+
+    /// The subtypes of the audited type, or of the audited member's owner, nearest first.
+    pub fn subtypes(&self) -> &[Decl] {
+        &self.descendants().classes
+    }
+
+    fn compare(&self, ours: &Decl, theirs: &Decl) -> Option<Kin> {
+        // A Ruby module's methods become a class's own when the class extends it.
+        let is_mixed_in = [ours, theirs].iter().any(|it| it.owner().is_some_and(|owner| owner.def().is(Flags::OPEN)));
+        let statics_stand_apart =
+            ours.rules().has(Traits::STRUCTURAL) || (ours.language() == Language::Ruby && !is_mixed_in);
+        let apart = ours.name() != theirs.name()
+            || (ours.source.has(Traits::COMPILED) && ours.kind().is_callable() != theirs.kind().is_callable())
+            || ours.name().starts_with('#')
+            || ours.kind() == SymbolKind::Constructor
+            || is_field_beside_method(ours, theirs)
+            || is_field_beside_method(theirs, ours)
+            || [ours, theirs]
+                .iter()
+                .any(|it| it.owner().is_some_and(|owner| owner.kind() == SymbolKind::Enum) && !it.kind().is_callable())
+            || (statics_stand_apart && ours.def().is(Flags::STATIC) != theirs.def().is(Flags::STATIC));
+        let (a, b) = (self.owner(ours).filter(|_| !apart)?, self.owner(theirs)?);
+        let (above_a, above_b) = (self.lineage(&a), self.lineage(&b));
+        let (name, other) = (ours.name(), theirs.path().join("."));
+        let dispatch = |how: &str| Some(Kin::Dispatch(format!("{other}, {how}")));
+        let distant = |how: &str| Some(Kin::Distant(format!("{other}, {how}")));
+        let possible = |how: &str| Some(Kin::Possible(format!("{other}, {how}")));
+
+        if [(&above_a, &b, theirs), (&above_b, &a, ours)]
+            .iter()
+            .any(|(below, above, base)| below.classes.contains(above) && !self.can_override(base))
+        {
+            None
+        } else if above_a.classes.contains(&b) {
+            dispatch("which this overrides")
+        } else if above_b.classes.contains(&a) {
+            dispatch("which overrides this")
+        } else if let Some(base) = above_a.classes.iter().find(|it| {
+            above_b.classes.contains(it)
+                && !it.source.is_foreign()
+                && it.source.facts.member(it.id, name).iter().any(|&id| self.can_override(&it.source.symbol(id)))
+        }) {
+            distant(&format!("which also overrides {}.{name}", base.name()))
+        } else if [(&a, &above_a), (&b, &above_b)].iter().any(|(it, above)| is_shape(it) && self.fits_anything(above)) {
+            possible("though one of the two owners requires no member at all")
+        } else if is_shape(&b) && self.satisfies(&above_a, &above_b) {
+            distant("a type that this one's owner satisfies")
+        } else if is_shape(&a) && self.satisfies(&above_b, &above_a) {
+            if is_literal_field(theirs) {
+                possible("in an object of the right shape")
+            } else {
+                distant("whose owner satisfies this one's")
+            }
+        } else if let Some(subtype) = self.in_laws().get(&b) {
+            dispatch(&format!("which {} inherits along with this", subtype.name()))
+        } else if is_shape(&b)
+            && self.descendants().classes.iter().any(|it| self.satisfies(&self.lineage(it), &above_b))
+        {
+            distant("a type that a subtype of this one's owner satisfies")
+        } else if ours.rules().has(Traits::STRUCTURAL)
+            && !is_literal_field(theirs)
+            && self.satisfies(&above_a, &above_b)
+        {
+            possible("whose owner has the same shape")
+        } else if (is_shape(&b) && above_a.is_open()) || (is_shape(&a) && above_b.is_open() && !b.def().is_anonymous())
+        {
+            possible("though not all members of one of the two owners are known")
+        } else if is_shape(&a) && is_literal_field(theirs) && !b.def().is_anonymous() {
+            possible("in an object that may be spread into one of the right shape")
+        } else if b.source.is_foreign() && above_a.unknown.iter().any(|base| base == b.name()) {
+            possible("which this may override")
+        } else {
+            None
+        }
+    }
+
+    /// The direct bases of `class`. A server is asked for those that the workspace does not define.
+    fn bases(&self, class: &Decl) -> Rc<Lineage> {
+        if let Some(known) = self.bases.borrow().get(class) {
+            return Rc::clone(known);
+        }
+        let mut bases = Lineage::default();
+        for base in self.query.linker.bases(class) {
+            match base {
+                Base::Known(base) => bases.classes.push(base),
+                Base::Computed => bases.computed = true,
+                Base::Named(source, token) if class.rules().marker_bases.contains(&source.word(token)) => {}
+                Base::Named(source, token) => {
+                    let found = self.ask(&source, token);
+                    bases.unknown.extend(found.is_empty().then(|| source.word(token).to_owned()));
+                    bases.classes.extend(found);
+                }
+            }
+        }
+        Rc::clone(self.bases.borrow_mut().entry(class.clone()).or_insert(Rc::new(bases)))
+    }
+
+    fn ask(&self, source: &Arc<Source>, token: TokenId) -> Vec<Decl> {
+        let spot = Spot { source: Arc::clone(source), offset: source.facts[token].span.start };
+        let hits = self.query.servers.probe(&[spot], &self.symbol.source, &[]).remove(&0).unwrap_or_default();
+        let mut meanings: Vec<_> = hits.iter().flat_map(|hit| self.query.servers.landing(hit)).collect();
+        meanings.extend(
+            self.query
+                .indexes
+                .resolve_token(source, token)
+                .filter(|_| hits.is_empty())
+                .into_iter()
+                .flat_map(|it| it.symbols)
+                .map(Meaning::Symbol),
+        );
+        meanings
+            .iter()
+            .filter_map(Meaning::symbol)
+            .map(|it| self.query.linker.canonical(it))
+            .filter(|it| it.kind().is_type())
+            .collect()
+    }
+
+    fn descendants(&self) -> &Descendants {
+        self.descendants.get_or_init(|| {
+            let mut all = Descendants::default();
+            let root = if self.symbol.kind().is_type() {
+                Some(self.symbol.clone())
+            } else {
+                self.member.as_ref().and_then(|it| self.owner(it))
+            };
+            let mut generation =
+                Vec::from_iter(root.filter(|root| root.kind().is_type() && !root.def().is(Flags::EXTENSION)));
+            let mut known: FxHashSet<Decl> = generation.iter().cloned().collect();
+            while !generation.is_empty() {
+                let reach = Reach::of(self.query, &generation);
+                let is_ours = |base: &Base| match base {
+                    Base::Known(base) => known.contains(base),
+                    Base::Named(source, token) => reach.leads_here(&self.query.linker.meanings(source, *token)),
+                    Base::Computed => false,
+                };
+                let classes = reach.sources.values().flat_map(|source| {
+                    source
+                        .facts
+                        .defs()
+                        .filter(|(_, def)| def.kind.is_type() && !def.bases.is_empty())
+                        .map(|(id, _)| source.symbol(id))
+                });
+                generation = classes
+                    .filter(|class| !known.contains(class) && self.query.linker.bases(class).iter().any(is_ours))
+                    .collect();
+                known.extend(generation.iter().cloned());
+                all.classes.extend(generation.iter().cloned());
+                generation.retain(|class| !class.def().is(Flags::EXTENSION) && !class.def().is_anonymous());
+                all.sources.extend(reach.sources.into_values());
+            }
+            all
+        })
+    }
+
+    fn in_laws(&self) -> &FxHashMap<Decl, Decl> {
+        self.in_laws.get_or_init(|| {
+            let mut in_laws = FxHashMap::default();
+            for subtype in &self.descendants().classes {
+                for class in &self.lineage(subtype).classes {
+                    in_laws.entry(class.clone()).or_insert_with(|| subtype.clone());
+                }
+            }
+            in_laws
+        })
+    }
+}
+
+fn as_member(symbol: &Decl) -> Option<Decl> {
+    let member = if symbol.kind() == SymbolKind::Parameter { symbol.parent()? } else { symbol.clone() };
+    member.def().is(Flags::MEMBER).then_some(member)
+}
+
+/// Whether the two only share a name. A Scala value and a Java record's component can implement a method.
+fn is_field_beside_method(field: &Decl, method: &Decl) -> bool {
+    let is_accessor = match field.language() {
+        Language::Java => field.def().is(Flags::PROPERTY),
+        language => language == Language::Scala,
+    };
+    field.source.has(Traits::NAMESPACES)
+        && field.kind() == SymbolKind::Field
+        && method.kind().is_callable()
+        && !is_accessor
+}
+
+/// Whether it is an object literal, as opposed to a class or a type.
+pub fn is_literal(owner: &Decl) -> bool {
+    owner.kind() == SymbolKind::Variable || owner.kind() == SymbolKind::Field
+}
+
+pub(super) fn is_literal_field(member: &Decl) -> bool {
+    member.kind() == SymbolKind::Field && member.owner().is_some_and(|owner| is_literal(&owner))
+}
+
+/// Whether any type with the right members satisfies it.
+pub fn is_shape(owner: &Decl) -> bool {
+    match owner.kind() {
+        SymbolKind::Interface => owner.source.has(Traits::IMPLICIT_INTERFACES),
+        kind => kind == SymbolKind::Type && owner.source.has(Traits::STRUCTURAL),
+    }
+}

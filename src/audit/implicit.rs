@@ -1,0 +1,158 @@
+//! Recognises symbols that are called without being named.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Mention;
+use super::computed::lookup_of;
+use super::family::{Family, is_shape};
+use crate::base::model::{Gap, GapKind, Language, Span, SymbolKind};
+use crate::lsp::Lease;
+use crate::query::Query;
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Definition, Expr, Flags, Traits};
+use crate::workspace::is_manifest;
+
+/// Says what may call `symbol` without naming it, if anything. `named_in` are the files that hold its names.
+pub(super) fn implicit_caller(
+    query: &Query,
+    symbol: &Decl,
+    family: &Family,
+    mentions: &[Mention],
+    named_in: &[Arc<Source>],
+) -> Option<String> {
+    by_convention(query, symbol)
+        .or_else(|| as_entry_point(symbol, mentions))
+        .or_else(|| as_override(symbol, family))
+        .or_else(|| through_interface(query, symbol))
+        .or_else(|| as_accessor(query, symbol))
+        .or_else(|| by_directive(query, symbol, named_in))
+        .or_else(|| lookup_of(query, symbol, family, named_in))
+}
+
+fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
+    let (source, facts) = (&symbol.source, &symbol.source.facts);
+    let is_it = |value: &Expr| match *value {
+        Expr::Token(token) => source.word(token) == symbol.name() && symbol.parent().is_none(),
+        Expr::Body(body) => facts[body].owner == Some(symbol.id),
+        _ => false,
+    };
+    let bases = symbol.def().parent.into_iter().flat_map(|parent| &facts[parent].bases);
+    let decorators = facts.declarations(symbol.id).flat_map(|id| &facts[id].decorators);
+    let name_of = |&span| {
+        source
+            .text
+            .slice(span)
+            .trim_start_matches(['@', '#', '['])
+            .split(['(', '#', ']', '='])
+            .next()
+            .unwrap_or_default()
+            .trim()
+    };
+    let declarations = query.linker.declarations(symbol);
+    (symbol.rules().implicit_caller)(&Definition {
+        path: source.path().strip_prefix(&query.snapshot.root).unwrap_or(source.path()),
+        name: symbol.name(),
+        def: symbol.def(),
+        exported_as: facts
+            .exports
+            .iter()
+            .filter(|(_, values)| values.iter().any(is_it))
+            .map(|(name, _)| name.as_str())
+            .collect(),
+        bases: bases
+            .filter_map(|base| if let Expr::Token(token) = *base { Some(source.word(token)) } else { None })
+            .collect(),
+        owner_decorators: symbol.owner().iter().flat_map(|owner| &facts[owner.id].decorators).map(name_of).collect(),
+        decorators: decorators.map(name_of).collect(),
+        heads: declarations.iter().map(head).collect(),
+    })
+}
+
+fn head(declaration: &Decl) -> &str {
+    let def = declaration.def();
+    declaration.source.text.slice(Span { end: def.body.unwrap_or(def.whole.end), ..def.whole })
+}
+
+/// Go's `//go:linkname local path.remote` and `//export local` hand a symbol to the linker.
+fn by_directive(query: &Query, symbol: &Decl, named_in: &[Arc<Source>]) -> Option<String> {
+    let folder = symbol.source.path().parent().filter(|_| symbol.language() == Language::Go)?;
+    let remote = format!(".{}", symbol.path().join("."));
+    named_in.iter().find_map(|source| {
+        let names_it = |line: &str| {
+            let Some(names) = line.strip_prefix("//go:linkname ").or_else(|| line.strip_prefix("//export ")) else {
+                return false;
+            };
+            let (local, other) = names.trim().split_once(' ').unwrap_or((names.trim(), ""));
+            (symbol.path() == [local] && source.path().parent() == Some(folder))
+                || other.replace(['(', '*', ')'], "").ends_with(&remote)
+        };
+        let line = source.text.as_str().lines().position(names_it)? + 1;
+        Some(format!("{}:{line} hands it to the linker", query.show.path(source.path())))
+    })
+}
+
+fn as_entry_point(symbol: &Decl, mentions: &[Mention]) -> Option<String> {
+    let entry = format!(":{}", symbol.path().join("."));
+    let mention = mentions
+        .iter()
+        .map(|it| &it.aside)
+        .find(|it| is_manifest(Path::new(&it.location.path)) && it.text.contains(&entry))?;
+    Some(format!("{}:{} names it as an entry point", mention.location.path, mention.location.line))
+}
+
+/// Kotlin reads Java's accessors as properties, and Java calls Kotlin's properties as accessors.
+fn as_accessor(query: &Query, symbol: &Decl) -> Option<String> {
+    let is_accessor =
+        symbol.kind().is_callable() && ["get", "set", "is"].iter().any(|prefix| symbol.name().starts_with(prefix));
+    let other = match symbol.language() {
+        Language::Java if is_accessor => Language::Kotlin,
+        Language::Kotlin if symbol.kind() == SymbolKind::Field => Language::Java,
+        _ => return None,
+    };
+    let is_mixed = query.snapshot.own_files().any(|file| file.language == Some(other));
+    is_mixed.then(|| format!("{} spells a property and its accessors differently", other.name()))
+}
+
+/// Where a type need not say what it implements, only a server knows the interfaces of dependencies.
+fn through_interface(query: &Query, symbol: &Decl) -> Option<String> {
+    symbol
+        .owner()
+        .filter(|_| symbol.kind().is_callable() && symbol.source.has(Traits::COMPILED | Traits::IMPLICIT_INTERFACES))?;
+    let hits = query
+        .servers
+        .ask(&symbol.source, &async |lease: &Lease<'_>| lease.relatives(symbol.def().name.start, true).await)?;
+    let meanings = hits
+        .iter()
+        .filter(|hit| hit.path.as_ref().is_some_and(|path| query.snapshot.file(path).is_none()))
+        .flat_map(|hit| query.servers.landing(hit));
+    let method =
+        meanings.filter_map(|it| it.symbol().cloned()).find(|it| it.owner().is_some_and(|owner| is_shape(&owner)))?;
+    Some(format!("it satisfies {} of a dependency, which may call it", method.path().join(".")))
+}
+
+fn as_override(symbol: &Decl, family: &Family) -> Option<String> {
+    let cannot_override = symbol.kind() == SymbolKind::Constructor
+        || (symbol.language() == Language::Java
+            && (symbol.kind() != SymbolKind::Method || symbol.def().is(Flags::STATIC)));
+    let lineage = family.lineage(&family.owner(symbol).filter(|_| !cannot_override)?);
+    let overridden =
+        lineage.classes[1..].iter().find(|class| class.source.is_foreign() && family.declares(class, symbol.name()));
+    match overridden {
+        Some(class) => {
+            Some(format!("it overrides {}.{} of a dependency, which may use it", class.name(), symbol.name()))
+        }
+        None => lineage
+            .unknown
+            .first()
+            .map(|base| format!("it may override a member of `{base}`, whose definition was not found")),
+    }
+}
+
+pub fn implicit_gap(how: &str) -> Gap {
+    Gap::new(
+        GapKind::Implicit,
+        format!("it can be used without being named: {how}"),
+        "do not take a short list to mean that it is unused",
+    )
+}

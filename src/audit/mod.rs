@@ -1,0 +1,289 @@
+//! The audit: every occurrence of a symbol's names ends up confirmed, likely, possible or ruled out.
+//!
+//! A server is a witness here, not the answer. `docs/audit.md` gives the rules.
+
+mod candidates;
+mod computed;
+mod fallible;
+mod family;
+mod flow;
+mod implicit;
+mod indexed;
+mod judge;
+mod loaders;
+mod reach;
+mod report;
+mod unspelled;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::base::model::{
+    Aside, Certainty, Crossing, Gap, GapKind, Language, Role, Span, SymbolKind, Witness, some_of,
+};
+use crate::base::text::{is_word_char, word_at};
+use crate::lsp::Hit;
+use crate::query::{Query, Service, Spot};
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Flags, Passage};
+use crate::workspace::File;
+use candidates::Candidate;
+use implicit::implicit_caller;
+use judge::Judge;
+
+pub use implicit::implicit_gap;
+
+pub use report::{aside, note_doubts, site, sort};
+
+pub use family::{Family, is_literal, is_shape};
+pub use judge::{RANK_IMPORT, RANK_UNLIKELY};
+pub use loaders::{Loader, place as place_of_lookup};
+pub use reach::{Reach, is_confined};
+pub use unspelled::remangled;
+
+pub struct Audit {
+    pub findings: Vec<Finding>,
+    pub mentions: Vec<Mention>,
+    /// What calls the symbol without naming it, if anything may.
+    pub implicit: Option<String>,
+    /// A new use anywhere would put one of these in some file.
+    pub words: BTreeSet<String>,
+}
+
+/// The name in a string, a template or config.
+pub struct Mention {
+    pub file: Arc<File>,
+    pub offset: u32,
+    pub aside: Aside,
+}
+
+/// An occurrence, and what was decided about it.
+#[derive(Clone)]
+pub struct Finding {
+    pub source: Arc<Source>,
+    pub span: Span,
+    pub role: Role,
+    /// It cannot run what it names: a closing tag, or a class that is only tested for.
+    pub echo: bool,
+    /// What a member is looked up on, in a word.
+    pub receiver: Option<String>,
+    pub verdict: Verdict,
+    pub crossing: Option<Crossing>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Verdict {
+    Confirmed(Witness),
+    Likely {
+        reason: String,
+        witness: Witness,
+        dispatch: bool,
+    },
+    /// A higher rank is a better guess.
+    Possible {
+        reason: String,
+        rank: i32,
+    },
+    RuledOut(String),
+}
+
+impl Verdict {
+    /// Likely by scope and import rules.
+    pub fn likely(reason: &str) -> Verdict {
+        Verdict::Likely { reason: reason.to_owned(), witness: Witness::Syntax, dispatch: false }
+    }
+
+    pub fn certainty(&self) -> Option<Certainty> {
+        match self {
+            Verdict::Confirmed(_) => Some(Certainty::Confirmed),
+            Verdict::Likely { .. } => Some(Certainty::Likely),
+            Verdict::Possible { .. } => Some(Certainty::Possible),
+            Verdict::RuledOut(_) => None,
+        }
+    }
+}
+
+/// What is being audited.
+struct Subject {
+    symbol: Decl,
+    /// The classes whose construction runs it.
+    constructed: Vec<Decl>,
+    /// It is put on an object under its own name.
+    escapes: bool,
+}
+
+impl Subject {
+    fn is(&self, canonical: &Decl) -> bool {
+        self.symbol == *canonical || self.constructed.contains(canonical)
+    }
+}
+
+/// Audits `symbol`. With `constructions`, a class is also used where its own methods construct it unnamed.
+pub fn audit(query: &Query, symbol: &Decl, constructions: bool) -> Audit {
+    audit_where(query, symbol, constructions, &|source| query.scope.contains(source.path()))
+}
+
+/// The files whose occurrences are asked for.
+type Wanted<'a> = &'a dyn Fn(&Source) -> bool;
+
+pub fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wanted) -> Audit {
+    query.servers.warm_up(&symbol.source);
+    let family = Family::new(query, symbol);
+    let constructed = match symbol.kind() {
+        SymbolKind::Constructor => family.constructed(),
+        SymbolKind::Class if constructions => vec![symbol.clone()],
+        _ => Vec::new(),
+    };
+    let subject = Subject { symbol: symbol.clone(), constructed, escapes: reach::escapes(symbol) };
+
+    query.budget.report("finding the candidates");
+    let found = candidates::find(query, &subject, is_wanted);
+    // A server would search the standard library for every use of a trait such as `From`. Probes do better.
+    let is_in_foreign_trait = |owner: Decl| {
+        owner.def().is(Flags::EXTENSION) && family.lineage(&owner).classes.iter().any(|it| it.source.is_foreign())
+    };
+    let by_probes = query.servers.service == Service::Probes || family.owner(symbol).is_some_and(is_in_foreign_trait);
+    let answer = if by_probes {
+        query.servers.serves(&symbol.source).then(Vec::new)
+    } else {
+        query.servers.references(symbol, &found.sources)
+    };
+    let judge = Judge {
+        query,
+        subject: &subject,
+        family: &family,
+        flow: flow::Flow::new(query.linker, &family),
+        served: answer.is_some(),
+        unseen: answer.as_ref().is_some_and(Vec::is_empty) && !by_probes,
+    };
+    let answer = answer.unwrap_or_default();
+    if symbol.source.is_grammarless() {
+        query.servers.outline_around(&answer);
+        let message = "the language has no grammar, so a use under another name is seen only if the server lists it";
+        query.gaps.add(Gap::new(GapKind::NoGrammar, message, "look for aliases where it is imported"));
+    }
+    let mut listed = spots(query, &answer, symbol.name());
+    for declaration in query.linker.declarations(symbol).iter().take(1) {
+        listed.remove(&place(&declaration.source, declaration.def().name.start));
+    }
+
+    let heard: Vec<_> =
+        found.candidates.iter().map(|it| listed.remove(&place(&it.source, it.span.start)).is_some()).collect();
+    let early: Vec<_> = query
+        .gaps
+        .in_time(found.candidates.iter().zip(&heard))
+        .map(|(it, &listed)| judge.without_probe(it, listed))
+        .collect();
+    let open = found.candidates.iter().zip(&early).filter(|(_, verdict)| verdict.is_none());
+    let open: Vec<_> = open.map(|(it, _)| Spot { source: Arc::clone(&it.source), offset: it.span.start }).collect();
+    query.budget.report(&format!("checking {} of {} candidates one by one", open.len(), found.candidates.len()));
+    let mut landings = query.servers.probe(&open, &symbol.source, &found.sources);
+
+    query.budget.report("weighing the evidence");
+    let mut probed = 0..;
+    let decide = |((candidate, listed), early): ((&Candidate, bool), Option<Verdict>)| {
+        let hits = early.is_none().then(|| probed.next().and_then(|index| landings.remove(&index)).unwrap_or_default());
+        let told = hits.as_ref().filter(|hits| hits.is_empty() && !listed).and_then(|_| judge.told(candidate));
+        let verdict = match (early, &told) {
+            (Some(verdict), _) => verdict,
+            (None, Some(told)) => judge.with_index(candidate, told),
+            (None, None) => {
+                judge.with_server(candidate, &judge.testimony(candidate, listed, &hits.unwrap_or_default()))
+            }
+        };
+        let verdict = judge.or_rival(candidate, told.as_ref(), verdict);
+        let crossing =
+            verdict.certainty().and_then(|_| query.indexes.crossing(&candidate.source, symbol, told.as_ref()));
+        Finding { crossing, ..candidate.finding(verdict) }
+    };
+    let mut findings: Vec<_> = query.gaps.in_time(found.candidates.iter().zip(heard).zip(early)).map(decide).collect();
+
+    inherit_verdicts(&found.candidates[..findings.len()], &mut findings);
+
+    let runs_it = |it: &Finding| symbol.kind() != SymbolKind::Constructor || it.role == Role::Call;
+    let mut extras: Vec<_> =
+        listed.into_values().filter(|it| is_wanted(&it.source)).filter_map(beyond_candidates).collect();
+    extras.extend(judge.beyond_candidates(&found.sources, &findings));
+    extras.retain(runs_it);
+    let taken: FxHashSet<_> =
+        extras.iter().map(|it| query.show.location(it.source.path(), &it.source.text, it.span.start)).collect();
+    let mentions: Vec<_> =
+        found.mentions.into_iter().filter(|mention| !taken.contains(&mention.aside.location)).collect();
+    findings.extend(extras);
+    let known: FxHashSet<_> = findings.iter().map(|it| place(&it.source, it.span.start)).collect();
+    let unspelled = unspelled::uses(query, symbol, &family, is_wanted);
+    findings.extend(unspelled.into_iter().filter(|it| !known.contains(&place(&it.source, it.span.start))));
+    let passed = found.passed.iter().map(|it| format!("{}:{}", it.path, it.line));
+    let passed =
+        (!found.passed.is_empty()).then(|| format!("its class is passed on as a value at {}", some_of(passed)));
+    Audit {
+        implicit: implicit_caller(query, symbol, &family, &mentions, &found.sources).or(passed),
+        findings,
+        mentions,
+        words: found.words.into_iter().chain(unspelled::mangled_names(symbol)).collect(),
+    }
+}
+
+/// A destructured name is as sure as the key that it was taken from.
+fn inherit_verdicts(candidates: &[Candidate], findings: &mut [Finding]) {
+    let index: FxHashMap<_, _> =
+        candidates.iter().enumerate().map(|(index, it)| (place(&it.source, it.span.start), index)).collect();
+    for (at, candidate) in candidates.iter().enumerate() {
+        let key = candidate.taken_from().and_then(|(source, key)| index.get(&place(source, key.start)));
+        if let Some(&key) = key.filter(|_| matches!(findings[at].verdict, Verdict::Possible { .. })) {
+            findings[at].verdict = findings[key].verdict.clone();
+        }
+    }
+}
+
+type Place = (*const Source, u32);
+
+fn place(source: &Arc<Source>, offset: u32) -> Place {
+    (Arc::as_ptr(source), offset)
+}
+
+/// The hits that lie in the current text of a file that counts.
+fn spots(query: &Query, hits: &[Hit], name: &str) -> FxHashMap<Place, Spot> {
+    let spot = |hit: &Hit| {
+        let path = hit.path.as_ref()?;
+        let file = query.snapshot.file(path).or_else(|| query.snapshot.file(&dunce::canonicalize(path).ok()?))?;
+        let source = query.linker.load(Some(file).filter(|file| query.files.counts(file))?, None).ok()?;
+        // A server counts a notebook's lines through its cells, and we count those of the file.
+        (source.language != Some(Language::Jupyter)).then_some(())?;
+        let offset = past_qualifier(&source, hit.offset_in(&source.text)?, name);
+        Some((place(&source, offset), Spot { source, offset }))
+    };
+    hits.iter().filter_map(spot).collect()
+}
+
+/// The servers of PHP and Java point at the start of a qualified name, such as `Acme\Cart` or `acme.Cart.Item`.
+pub fn past_qualifier(source: &Source, offset: u32, name: &str) -> u32 {
+    let rest = &source.text.as_str()[offset as usize..];
+    let qualified = |separator: char| rest.split(|c| !is_word_char(c) && c != separator).next().unwrap_or_default();
+    let skipped = match source.language {
+        Some(Language::Php) => qualified('\\').rfind('\\').map(|last| last + 1),
+        Some(Language::Java) => {
+            qualified('.').split('.').find(|part| *part == name).map(|part| part.as_ptr().addr() - rest.as_ptr().addr())
+        }
+        _ => None,
+    };
+    offset + skipped.unwrap_or(0) as u32
+}
+
+/// A use that only the server can see, such as an implicit call or a link in a doc comment.
+fn beyond_candidates(Spot { source, offset }: Spot) -> Option<Finding> {
+    let token = source.facts.token_at(offset).map(|id| &source.facts[id]);
+    let (span, role, echo) = if let Some(token) = token {
+        (Some(token.span).filter(|span| span.start == offset)?, token.role, token.echo)
+    } else {
+        // Outside comments and strings, a word that is no token is a keyword.
+        let (_, passage) = source.facts.passage_at(offset)?;
+        // PHP passes a function by a string of its name.
+        let is_callable = source.language == Some(Language::Php) && passage == Passage::String;
+        let role = if is_callable { Role::Read } else { Role::Type };
+        (word_at(source.text.as_str(), offset).filter(|word| word.start < word.end)?, role, false)
+    };
+    Some(Finding { echo, ..Finding::new(&source, span, role, Verdict::Confirmed(Witness::Lsp)) })
+}

@@ -1,0 +1,103 @@
+//! Finds the uses that have a place but not the symbol's name: Python's mangled names, and Go's literals with no keys.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::family::Family;
+use super::judge::{RANK_IMPORT, RANK_UNLIKELY, possible};
+use super::{Finding, Verdict, Wanted};
+use crate::base::model::{Language, Role, Span, SymbolKind};
+use crate::base::text::Words;
+use crate::query::Query;
+use crate::resolve::{Decl, Meaning, Source};
+use crate::syntax::{Among, Expr, Passage};
+
+pub(super) fn uses(query: &Query, symbol: &Decl, family: &Family, is_wanted: Wanted) -> Vec<Finding> {
+    let mut findings = match symbol.language().family() {
+        Language::Python => mangled_uses(query, symbol),
+        Language::Go if symbol.kind() == SymbolKind::Field => unkeyed_literals(query, symbol, family),
+        _ => Vec::new(),
+    };
+    findings.retain(|finding| is_wanted(&finding.source));
+    findings
+}
+
+/// The name that a private member of a Python class has outside that class.
+pub(super) fn mangled_name(symbol: &Decl) -> Option<String> {
+    mangle(symbol.owner().filter(|it| it.language().family() == Language::Python)?.name(), symbol.name())
+}
+
+/// The mangled names that hold the symbol's: its own, or those of its members.
+pub(super) fn mangled_names(symbol: &Decl) -> BTreeSet<String> {
+    let members = symbol.source.facts.members(symbol.id).filter(|_| symbol.language().family() == Language::Python);
+    members.filter_map(|(member, _)| mangle(symbol.name(), member)).chain(mangled_name(symbol)).collect()
+}
+
+/// What `word` becomes when the symbol is renamed, if it is one of its [`mangled_names`].
+pub fn remangled(symbol: &Decl, word: &str, new: &str) -> Option<String> {
+    if !word.contains("__") || !mangled_names(symbol).contains(word) {
+        return None;
+    }
+    let (class, member) = match symbol.owner().filter(|_| mangled_name(symbol).as_deref() == Some(word)) {
+        Some(owner) => (owner.name().to_owned(), new),
+        None => (new.to_owned(), &word[1 + symbol.name().trim_start_matches('_').len()..]),
+    };
+    Some(mangle(&class, member).unwrap_or_else(|| member.to_owned()))
+}
+
+fn mangle(class: &str, member: &str) -> Option<String> {
+    let class = class.trim_start_matches('_');
+    (member.starts_with("__") && !member.ends_with("__") && !class.is_empty()).then(|| format!("_{class}{member}"))
+}
+
+fn mangled_uses(query: &Query, symbol: &Decl) -> Vec<Finding> {
+    let names = mangled_names(symbol);
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let mut files = query.files.holding(&names, Some(Language::Python));
+    files.retain(|file| file.language.map(Language::family) == Some(Language::Python));
+    let (words, mut findings) = (Words::new(&names), Vec::new());
+    for source in query.files.load(&files, true) {
+        for span in words.find(source.text.as_str().as_bytes()) {
+            let role = match (source.facts.token_at(span.start), source.facts.passage_at(span.start)) {
+                (Some(id), _) if !symbol.kind().is_type() => source.facts[id].role,
+                (None, Some((_, Passage::Comment))) => continue,
+                _ => Role::Read,
+            };
+            findings.push(Finding::new(&source, span, role, possible("Python mangles a name to this", RANK_IMPORT)));
+        }
+    }
+    findings
+}
+
+fn unkeyed_literals(query: &Query, field: &Decl, family: &Family) -> Vec<Finding> {
+    let Some(owner) = family.owner(field) else { return Vec::new() };
+    let meanings = |source: &Arc<Source>, of: Expr| {
+        let meanings = query.linker.meanings_of(source, of);
+        meanings.iter().filter_map(Meaning::symbol).map(|it| query.linker.canonical(it)).collect::<Vec<_>>()
+    };
+    // As `Path` is in `type Path []Point`.
+    let is_built_on_owner = |named: &Decl| {
+        let mut tokens = named.source.facts.tokens_in(named.def().whole);
+        named.kind() == SymbolKind::Type
+            && tokens.any(|(id, _)| meanings(&named.source, Expr::Token(id)).contains(&owner))
+    };
+    let others = family.sources().iter().filter(|source| **source != field.source);
+    let mut findings = Vec::new();
+    for source in [&field.source].into_iter().chain(others).collect::<rustc_hash::FxHashSet<_>>() {
+        for literal in source.facts.lookups.iter().filter(|lookup| lookup.among == Among::Position) {
+            let types = meanings(source, literal.receiver);
+            let verdict = if types.contains(&owner) {
+                Verdict::likely("a literal with no keys sets it by its position")
+            } else if types.iter().any(is_built_on_owner) {
+                possible("a literal with no keys may set it by its position", RANK_UNLIKELY)
+            } else {
+                continue;
+            };
+            let brace = Span { end: literal.span.start + 1, ..literal.span };
+            findings.push(Finding::new(source, brace, Role::Write, verdict));
+        }
+    }
+    findings
+}

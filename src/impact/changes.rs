@@ -1,0 +1,286 @@
+//! Turns targets or changed files into the symbols that changed, and the nodes that a search starts from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use rayon::prelude::*;
+use regex::Regex;
+
+use super::diffs::{Content, FileChange};
+use super::node::{self, Layouts, Node};
+use super::sides::Sides;
+use crate::base::model::{ChangeKind, Changed, Gap, GapKind, Language, Result, Symbol, some_of};
+use crate::base::text::{Text, Words};
+use crate::locate;
+use crate::query::Query;
+use crate::resolve::{Decl, Source};
+use crate::syntax::{self, Comparison, Flags, Plain, Version};
+use crate::workspace::{Standing, is_test_path};
+
+#[derive(Default)]
+pub(super) struct Changes {
+    pub all: Vec<Change>,
+    /// The new side is not what is on disk, so a server has nothing to say about it.
+    pub is_elsewhere: bool,
+    /// Something changed that could have taken an export away, and cannot be looked into.
+    pub may_hide_a_break: bool,
+    /// The signatures of the exports that left a file, by their paths.
+    lost: BTreeMap<Vec<String>, u64>,
+    /// The path and signature of all that came to a file, by id.
+    gained: BTreeMap<String, (Vec<String>, u64)>,
+}
+
+pub(super) struct Change {
+    pub kind: ChangeKind,
+    /// Absent for one that is only a way to the others' effects, and is not listed.
+    pub symbol: Option<Symbol>,
+    /// For such a way, the id of the change that it stands in for.
+    pub cause: Option<String>,
+    /// What stands for it in the working tree.
+    pub node: Option<Node>,
+    /// Other packages could import it before the change, as far as its own file tells.
+    pub was_exported: bool,
+}
+
+impl Changes {
+    pub fn asked(symbols: impl IntoIterator<Item = Decl>) -> Changes {
+        Changes {
+            all: symbols.into_iter().map(|it| Change::unlisted(Node::Symbol(it))).collect(),
+            ..Changes::default()
+        }
+    }
+
+    /// An export that moved to another file may still resolve for its users, and yet not be what it was.
+    fn compare_moved(&mut self) {
+        for change in self.all.iter_mut().filter(|it| it.kind == ChangeKind::Addition) {
+            let gained = change.symbol.as_ref().and_then(|it| self.gained.get(&it.id));
+            if gained.is_some_and(|(path, now)| self.lost.get(path).is_some_and(|before| before != now)) {
+                (change.kind, change.was_exported) = (ChangeKind::Signature, true);
+            }
+        }
+        let arrived: BTreeSet<_> = self.gained.values().map(|(path, _)| &path[..]).collect();
+        let was_left_behind = |path: &[String]| !arrived.contains(path) && arrived.contains(&path[..path.len() - 1]);
+        self.may_hide_a_break |= self.lost.keys().any(|path| was_left_behind(path));
+    }
+
+    pub fn listed(&self, is_listed: impl Fn(&Change) -> bool) -> Vec<Changed> {
+        let mut listed: Vec<_> = self
+            .all
+            .iter()
+            .filter(|it| is_listed(it))
+            .filter_map(|it| Some(Changed { symbol: it.symbol.clone()?, change: it.kind }))
+            .collect();
+        listed.sort_by(|a, b| {
+            (b.change, &a.symbol.location, &a.symbol.id).cmp(&(a.change, &b.symbol.location, &b.symbol.id))
+        });
+        listed.dedup_by(|a, b| a.symbol.id == b.symbol.id);
+        listed
+    }
+}
+
+impl Change {
+    fn of(files: &Layouts, kind: ChangeKind, node: Node) -> Change {
+        Change { kind, symbol: Some(files.describe(&node)), cause: None, node: Some(node), was_exported: false }
+    }
+
+    fn unlisted(node: Node) -> Change {
+        Change { kind: ChangeKind::Asked, symbol: None, cause: None, node: Some(node), was_exported: false }
+    }
+
+    pub fn through(cause: &str, node: Node) -> Change {
+        Change { cause: Some(cause.to_owned()), ..Change::unlisted(node) }
+    }
+}
+
+pub(super) fn of_targets(files: &Layouts, targets: &[String]) -> Result<Changes> {
+    let (query, mut changes, mut opaque) = (files.query, Changes::default(), Vec::new());
+    for target in targets {
+        let looks_like_path =
+            |path: &Path| path.is_file() || target.contains(['/', '.']) || locate::resolve(query, target).is_err();
+        let Some(path) = locate::path_named(query, target).ok().filter(|path| !path.is_dir() || looks_like_path(path))
+        else {
+            let is_file = target.contains('/') && !target.contains([':', '#']);
+            is_file.then(|| locate::path_named(query, target)).transpose()?;
+            changes.all.push(Change::of(
+                files,
+                ChangeKind::Asked,
+                Node::Symbol(locate::resolve(query, target)?.symbol),
+            ));
+            continue;
+        };
+        query.scope.serve_in(&path);
+        let own =
+            query.snapshot.files_under(&path).iter().filter(|it| it.standing == Standing::Own && it.language.is_some());
+        let inside = if path.is_dir() { own.cloned().collect() } else { vec![locate::file_named(query, target)?] };
+        for source in query.files.load(&inside, true) {
+            if source.language.is_none() {
+                opaque.push(query.show.path(source.path()));
+                continue;
+            }
+            changes
+                .all
+                .extend(symbols_of(files, &source).map(|it| Change::of(files, ChangeKind::Asked, Node::Symbol(it))));
+            changes.all.push(Change::of(files, ChangeKind::Asked, Node::Module(source)));
+        }
+    }
+    note_opaque(query, &opaque);
+    Ok(changes)
+}
+
+pub(super) fn symbols_of(files: &Layouts, source: &Arc<Source>) -> impl Iterator<Item = Decl> {
+    let units = files.layout(source).units.iter().map(|unit| source.symbol(unit.def)).collect::<Vec<_>>();
+    units.into_iter().filter(|it| !it.def().is(Flags::EXTENSION)).map(|it| files.query.linker.canonical(&it))
+}
+
+pub(super) fn of_files(files: &Layouts, changed: &[FileChange]) -> Changes {
+    let (query, mut changes, mut opaque) = (files.query, Changes::default(), Vec::new());
+    let has_python = changed.iter().any(|it| Language::from_path(&it.path) == Some(Language::Python));
+    let read_docs = if has_python { names_with_read_docs(query) } else { BTreeSet::new() };
+    let outcomes: Vec<_> = changed.par_iter().map(|change| of_file(files, change, &read_docs)).collect();
+    for (FileChange { path, content }, outcome) in changed.iter().zip(outcomes) {
+        query.scope.serve_in(path);
+        match outcome {
+            Ok(of_file) => {
+                changes.all.extend(of_file.all);
+                changes.is_elsewhere |= of_file.is_elsewhere;
+                changes.may_hide_a_break |= of_file.may_hide_a_break;
+                changes.lost.extend(of_file.lost);
+                changes.gained.extend(of_file.gained);
+            }
+            Err(what) => {
+                let is_code =
+                    Language::from_path(path).is_some() || matches!(Plain::of(path, ""), Plain::Source(Some(_)));
+                changes.may_hide_a_break |= is_code || changes_entry_points(path, content);
+                opaque.push(format!("{} ({what})", query.show.path(path).trim_end_matches('/')));
+            }
+        }
+    }
+    note_opaque(query, &opaque);
+    changes.compare_moved();
+    if changed.is_empty() {
+        query
+            .gaps
+            .note("nothing has changed in any file; for what is committed, pass the base as `--diff REV`".to_owned());
+    }
+    if changes.is_elsewhere {
+        let message =
+            "the new side is not the working tree, so uses are those of the working tree, from indexes and syntax";
+        query.gaps.note(message.to_owned());
+        query.gaps.add(Gap::new(
+            GapKind::Unchecked,
+            "uses that only the new side has are not seen",
+            "check it out, and ask again",
+        ));
+    }
+    changes
+}
+
+fn note_opaque(query: &Query, files: &[String]) {
+    if !files.is_empty() {
+        let message = format!("what depends on {} cannot be traced", some_of(files));
+        query.gaps.add(Gap::new(GapKind::Unanalysed, message, "judge those yourself, or run all the tests"));
+    }
+}
+
+fn changes_entry_points(path: &Path, content: &Content) -> bool {
+    let entries = |text: &Option<Box<Text>>| {
+        let manifest: serde_json::Value = serde_json::from_str(text.as_ref()?.as_str()).ok()?;
+        Some(["name", "exports", "main", "module", "types"].map(|key| manifest[key].clone()))
+    };
+    path.ends_with("package.json")
+        && matches!(content, Content::Text { old: old @ Some(_), new } if entries(old) != entries(new))
+}
+
+/// Fails with what the file is, if it cannot be analysed.
+fn of_file(
+    files: &Layouts,
+    FileChange { path, content }: &FileChange,
+    read_docs: &BTreeSet<String>,
+) -> Result<Changes, &'static str> {
+    let query = files.query;
+    let (old, new) = match content {
+        Content::Text { old, new } => (old.as_deref(), new.as_deref()),
+        Content::Opaque(what) => return Err(what),
+    };
+    let same_lines = |a: Option<&Text>, b: Option<&Text>| {
+        a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| a.as_str().lines().eq(b.as_str().lines()))
+    };
+    let harmless = || Changes {
+        all: vec![Change {
+            kind: ChangeKind::Comment,
+            symbol: Some(node::module(query, path)),
+            cause: None,
+            node: None,
+            was_exported: false,
+        }],
+        ..Changes::default()
+    };
+    let language = Language::from_path(path).or_else(|| Language::from_shebang(new.or(old)?.as_str()));
+    let Some(language) = language else {
+        let is_harmless = same_lines(old, new) || is_only_prose(query, path, old, new);
+        return if is_harmless { Ok(harmless()) } else { Err("not source") };
+    };
+    let empty = Text::new(String::new());
+    let parse = |text: Option<&Text>| {
+        syntax::extract(language, text.unwrap_or(&empty), Some(&|| query.budget.is_spent())).ok_or("not parsed in time")
+    };
+    let (old_facts, new_facts) = (parse(old)?, parse(new)?);
+    let sides = Sides {
+        files,
+        path,
+        language,
+        old: Version { text: old.unwrap_or(&empty), facts: &old_facts },
+        new: Version { text: new.unwrap_or(&empty), facts: &new_facts },
+        now: query.snapshot.file(path).and_then(|file| query.linker.load(file, None).ok()),
+    };
+    let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let module = stem(path.parent().filter(|_| path.ends_with("__init__.py")).unwrap_or(path));
+    let is_read = |name: Option<&str>| read_docs.contains(name.unwrap_or(&module));
+    let comparison = syntax::compare(language, sides.old, sides.new, &is_read).ok_or("not parsed in time")?;
+    let is_garbled = new_facts.errors.len() > old_facts.errors.len();
+    if is_garbled {
+        let message = format!("the parser could not follow all of the new {}", query.show.path(path));
+        query.gaps.add(Gap::new(GapKind::SyntaxError, message, "fix the syntax there"));
+    }
+    let all = sides.changes(&comparison, (old.is_some(), new.is_some()));
+    let on_disk = sides.now.as_ref().map(|it| &*it.text);
+    let is_elsewhere = !same_lines(new, on_disk) && (on_disk.is_some() || !path.exists());
+    if all.is_empty() {
+        return Ok(harmless());
+    }
+    let Comparison { mut lost, gained, .. } = comparison;
+    lost.retain(|names, _| sides.was_exported(names));
+    let gained = gained.into_iter().filter(|_| !is_test(query, path));
+    let gained = gained.map(|it| (format!("{}:{}", query.show.file_id(path), it.0.join(".")), it)).collect();
+    Ok(Changes { all, is_elsewhere, may_hide_a_break: is_garbled, lost, gained })
+}
+
+/// The names whose docstrings some Python code reads, as in `name.__doc__` and `getdoc(name)`.
+fn names_with_read_docs(query: &Query) -> BTreeSet<String> {
+    static READ: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\w+)\.__doc__|getdoc\(\s*(?:\w+\.)*(\w+)").expect("the pattern is valid"));
+    let python: Vec<_> = query.snapshot.own_files().filter(|it| it.language == Some(Language::Python)).collect();
+    let readers = query.snapshot.scan_some(&python, &Words::new(["__doc__", "getdoc"])).found;
+    let names_in =
+        |text: Text| READ.captures_iter(text.as_str()).map(|it| it.extract::<1>().1[0].to_owned()).collect::<Vec<_>>();
+    readers.iter().filter_map(|file| query.snapshot.read(file).ok()).flat_map(names_in).collect()
+}
+
+pub(super) fn is_test(query: &Query, path: &Path) -> bool {
+    is_test_path(Path::new(&query.snapshot.display(path)))
+}
+
+/// Programs read a page that is a test's data or holds doc tests, or that Rust source includes.
+fn is_only_prose(query: &Query, path: &Path, old: Option<&Text>, new: Option<&Text>) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let examples = |text: Option<&Text>| {
+        let paragraphs = text.into_iter().flat_map(|it| it.as_str().split("\n\n"));
+        paragraphs.filter_map(|it| Some(it.split_once(">>> ")?.1.trim().to_owned())).collect::<Vec<_>>()
+    };
+    let is_data = is_test(query, path) && !name.starts_with("README");
+    Plain::is_documentation(path)
+        && !is_data
+        && examples(old) == examples(new)
+        && query.files.lines_including(path).is_empty()
+}

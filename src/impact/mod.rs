@@ -1,0 +1,55 @@
+//! What can a change break, and which tests show whether it did? `docs/impact.md` gives the rules.
+
+mod cases;
+mod changes;
+mod commands;
+mod diffs;
+mod guess;
+mod node;
+mod orphans;
+mod rank;
+mod report;
+mod routes;
+mod sides;
+mod spread;
+
+use crate::audit::{self, Finding, Verdict};
+use crate::base::model::{Edge, ErrorKind, Impact, Relation, Result, Role, Site, Sites, Subject};
+use crate::locate;
+use crate::query::Query;
+use node::{Layouts, Node};
+
+pub fn impact(query: &Query, subject: &Subject, max_depth: Option<u32>) -> Result<Impact> {
+    if max_depth == Some(0) {
+        return Err(ErrorKind::Usage.because("depth must be at least 1"));
+    }
+    let files = Layouts::new(query);
+    let changes = match subject {
+        Subject::Targets(targets) => changes::of_targets(&files, targets)?,
+        Subject::Diff(range) => changes::of_files(&files, &diffs::from_git(query, range.as_deref())?),
+        Subject::Patch(patch) => changes::of_files(&files, &diffs::from_patch(query, patch)?),
+    };
+    let spread = spread::spread(&files, &changes, max_depth, None);
+    Ok(report::report(&files, &changes, &spread))
+}
+
+/// The sites on one shortest path by which `from` reaches `target`.
+pub fn path(query: &Query, target: &str, from: &str) -> Result<Sites> {
+    let files = Layouts::new(query);
+    let start = locate::resolve(query, from)?.symbol;
+    let symbol = locate::resolve(query, target)?.symbol;
+    let goal = files.holder(&start.source, start.def().name.start);
+    let spread = spread::spread(&files, &changes::Changes::asked([symbol.clone()]), None, Some(&goal));
+    let steps = spread.graph.paths(spread::distance).to(&goal);
+    if steps.is_empty() {
+        query.gaps.note(format!("no path was found from {}", query.show.id(&start)));
+    }
+    let site = |(depth, (used, step)): (u32, &(&Node, &spread::Step))| {
+        let stand_in =
+            || Finding::new(&step.source, step.span, Role::Read, Verdict::likely(&format!("by {}", step.kind)));
+        let site = audit::site(query, &step.finding.as_deref().cloned().unwrap_or_else(stand_in))?;
+        let edge = Edge { depth, calls: Some(files.describe(used).id), cycle: false };
+        Some(Site { edge: Some(edge), certainty: step.certainty, ..site })
+    };
+    Ok(query.sites(Relation::Callers, &symbol, (1..).zip(&steps).filter_map(site).collect()))
+}

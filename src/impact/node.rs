@@ -1,0 +1,125 @@
+//! The things that a change spreads through, and which of them holds a place in a file.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::cases::{self, Case};
+use crate::base::model::{Language, Location, Symbol, SymbolKind};
+use crate::query::Query;
+use crate::resolve::{Decl, Source};
+use crate::syntax::Units;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Node {
+    /// Canonical.
+    Symbol(Decl),
+    /// A file's top-level code.
+    Module(Arc<Source>),
+    /// A test or a group of them that is no symbol, by its index in its file.
+    Case(Arc<Source>, usize),
+    Gone(Arc<Gone>),
+}
+
+/// A symbol, an export or a whole file that the working tree does not have.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Gone {
+    pub symbol: Symbol,
+    pub path: Arc<Path>,
+    pub language: Language,
+    /// The names that it could be imported or looked up by. Empty for a file.
+    pub names: Vec<String>,
+    pub is_member: bool,
+}
+
+impl Node {
+    pub fn source(&self) -> Option<&Arc<Source>> {
+        match self {
+            Node::Symbol(Decl { source, .. }) | Node::Module(source) | Node::Case(source, _) => Some(source),
+            Node::Gone(_) => None,
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        match self {
+            Node::Symbol(Decl { source, .. }) | Node::Module(source) | Node::Case(source, _) => source.path(),
+            Node::Gone(gone) => &gone.path,
+        }
+    }
+}
+
+/// How each file divides into nodes, worked out once for a question.
+pub(super) struct Layouts<'a> {
+    pub query: &'a Query<'a>,
+    known: Mutex<FxHashMap<Arc<Source>, Arc<Layout>>>,
+}
+
+pub(super) struct Layout {
+    pub units: Units,
+    /// In order of their start, outermost first.
+    pub cases: Vec<Case>,
+}
+
+impl<'a> Layouts<'a> {
+    pub fn new(query: &'a Query<'a>) -> Layouts<'a> {
+        Layouts { query, known: Mutex::default() }
+    }
+
+    pub fn layout(&self, source: &Arc<Source>) -> Arc<Layout> {
+        let known = self.known.lock().get(source).cloned();
+        known.unwrap_or_else(|| {
+            let units = Units::of(&source.facts, &source.text);
+            let layout = Arc::new(Layout { cases: cases::find(self.query, source, &units), units });
+            Arc::clone(self.known.lock().entry(Arc::clone(source)).or_insert(layout))
+        })
+    }
+
+    /// The node whose code is at `offset`. A nested function counts as the one that it is in.
+    pub fn holder(&self, source: &Arc<Source>, offset: u32) -> Node {
+        let layout = self.layout(source);
+        if let Some(index) = layout.cases.iter().rposition(|it| it.def.is_none() && it.span.contains(offset)) {
+            return Node::Case(Arc::clone(source), index);
+        }
+        match layout.units.at(&source.facts, offset) {
+            Some(def) => Node::Symbol(self.query.linker.canonical(&source.symbol(def))),
+            None => Node::Module(Arc::clone(source)),
+        }
+    }
+
+    /// The test, or the group of tests, that a node is.
+    pub fn case(&self, node: &Node) -> Option<Case> {
+        let layout = self.layout(node.source()?);
+        match node {
+            Node::Case(_, index) => Some(layout.cases[*index].clone()),
+            Node::Symbol(symbol) => layout.cases.iter().find(|it| it.def == Some(symbol.id)).cloned(),
+            Node::Module(_) | Node::Gone(_) => None,
+        }
+    }
+
+    pub fn describe(&self, node: &Node) -> Symbol {
+        match node {
+            Node::Symbol(symbol) => self.query.show.symbol(symbol),
+            Node::Module(source) => module(self.query, source.path()),
+            Node::Gone(gone) => gone.symbol.clone(),
+            Node::Case(source, index) => {
+                let case = &self.layout(source).cases[*index];
+                let location = self.query.show.location(source.path(), &source.text, case.span.start);
+                let id = format!("{}:{}:{}", self.query.show.file_id(source.path()), location.line, location.column);
+                Symbol { id, name: case.name.clone().unwrap_or_default(), kind: SymbolKind::Function, location }
+            }
+        }
+    }
+}
+
+pub(super) fn module(query: &Query, path: &Path) -> Symbol {
+    let location = Location {
+        repo: query.snapshot.repo_of(path).name.clone(),
+        path: query.snapshot.display(path),
+        line: 1,
+        column: 1,
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Symbol { id: query.show.file_id(path), name, kind: SymbolKind::Module, location }
+}

@@ -1,0 +1,418 @@
+//! The ways from one node to those that depend on it: the audit's uses, and the routes that have no call.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::cases::{self, CaseKind};
+use super::node::{Layouts, Node};
+use super::spread::Step;
+use super::{guess, orphans};
+use crate::audit::{self, Audit, Family, Finding, Verdict};
+use crate::base::model::{Certainty, ChangeKind, EdgeKind, Gap, GapKind, Language, Role, Span, SymbolKind, some_of};
+use crate::base::text::Words;
+use crate::query::Query;
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Expr, Flags, Passage, Token, Traits};
+
+/// Past the direct level, a name in more files than this is a hub.
+const HUB_FILES: usize = 120;
+
+#[derive(Clone, Copy)]
+pub(super) struct Manner {
+    /// How the node itself changed. Absent past the direct level.
+    pub change: Option<ChangeKind>,
+}
+
+#[derive(Default)]
+pub(super) struct Expansion {
+    /// Each user, how it depends on the node, and whether its own users are affected too.
+    pub steps: Vec<(Node, Step, bool)>,
+    /// How many files were looked into.
+    pub work: usize,
+    /// How many files hold its name, if that kept it from being followed.
+    pub hub: Option<usize>,
+    /// Something is known that may call it without naming it.
+    pub is_implicit: bool,
+    /// Another symbol in the workspace has its name.
+    pub has_namesakes: bool,
+}
+
+struct Router<'a> {
+    query: &'a Query<'a>,
+    files: &'a Layouts<'a>,
+    node: &'a Node,
+    manner: Manner,
+    found: Expansion,
+}
+
+pub(super) fn expand(query: &Query, files: &Layouts, node: &Node, manner: Manner) -> Expansion {
+    let mut router = Router { query, files, node, manner, found: Expansion::default() };
+    match node {
+        Node::Symbol(symbol) => router.follow_symbol(symbol),
+        Node::Module(source) => router.follow_module(source),
+        Node::Gone(gone) => {
+            for finding in orphans::users(query, gone) {
+                router.add_use(finding, None);
+            }
+            for (source, span) in orphans::mentions(query, gone) {
+                router.add(files.holder(&source, span.start), EdgeKind::Mention, Certainty::Possible, &source, span);
+            }
+        }
+        Node::Case(..) => {}
+    }
+    guess::weigh(files, node, &mut router.found);
+    router.found
+}
+
+impl Router<'_> {
+    fn follow_symbol(&mut self, symbol: &Decl) {
+        let query = self.query;
+        if self.files.case(self.node).is_some_and(|it| it.kind == CaseKind::Test) {
+            return self.follow_inherited_test(symbol);
+        }
+        if let Some(fixture) = cases::decorator(symbol, "fixture").filter(|_| symbol.language() == Language::Python) {
+            return self.follow_fixture(symbol, fixture);
+        }
+        let name = symbol.owner().filter(|_| symbol.kind() == SymbolKind::Constructor).unwrap_or(symbol.clone());
+        let is_special = symbol.name().starts_with("__") && symbol.kind() != SymbolKind::Constructor;
+        self.found.work = query
+            .files
+            .holding(&[name.name().to_owned()].into(), None)
+            .iter()
+            .filter(|it| it.language.is_some())
+            .count();
+        if self.manner.change.is_none() && self.found.work > HUB_FILES && !audit::is_confined(symbol) {
+            self.found.hub = Some(std::mem::take(&mut self.found.work)).filter(|_| !is_special);
+            return self.follow_unnamed(symbol, Certainty::Possible);
+        }
+        let Audit { findings, mentions, implicit, .. } = audit::audit(query, symbol, true);
+        let implicit = implicit.filter(|_| !self.is_only_wrapped(symbol));
+        self.found.is_implicit = implicit.is_some();
+        self.found.has_namesakes = findings
+            .iter()
+            .any(|it| it.role == Role::Definition && self.files.holder(&it.source, it.span.start) != *self.node);
+        let overrides = findings
+            .iter()
+            .any(|it| it.role == Role::Definition && matches!(it.verdict, Verdict::Likely { dispatch: true, .. }));
+        for finding in findings {
+            self.add_use(finding, Some(symbol));
+        }
+        // That its own tests call `read` or `dumps` does not show how the program does: a dependency may.
+        let may_be_protocol = symbol.kind() == SymbolKind::Method
+            && !guess::is_telling(symbol.name())
+            && !cases::is_test_file(query, &symbol.source);
+        let explains = |step: &Step| {
+            step.certainty != Certainty::Possible && !(may_be_protocol && cases::is_test_file(query, &step.source))
+        };
+        let is_unused = !self.found.steps.iter().any(|(_, step, leads_on)| *leads_on && explains(step));
+        self.follow_mentions(symbol, &mentions);
+        let is_value = matches!(symbol.kind(), SymbolKind::Variable | SymbolKind::Field);
+        if self.files.case(self.node).is_some() {
+            // The runner finds a class of tests by its name, and that runs nothing else in its file.
+        } else if implicit.is_some() {
+            self.follow_unnamed(symbol, Certainty::Likely);
+        } else if (symbol.owner().is_some() && !symbol.source.has(Traits::COMPILED) && (is_unused || overrides))
+            || (is_value && is_unused)
+        {
+            self.follow_unnamed(symbol, Certainty::Possible);
+        }
+        if let Some(how) = implicit.filter(|_| self.manner.change.is_some()) {
+            let message = format!("{} can be used without being named: {how}", symbol.path().join("."));
+            query.gaps.add(Gap::new(
+                GapKind::Implicit,
+                message,
+                "whoever uses its class or registry is listed; treat it as an entry point too",
+            ));
+        }
+    }
+
+    fn add_use(&mut self, finding: Finding, symbol: Option<&Decl>) {
+        let Some(certainty) = finding.verdict.certainty() else { return };
+        let Finding { source, span, role, .. } = &finding;
+        let user = self.files.holder(source, span.start);
+        let is_base = |it: &Expr| matches!(*it, Expr::Token(it) if source.facts[it].span == *span);
+        // The class may be local to a function, and so no node of its own.
+        let is_subtype = *role != Role::Call && source.facts.defs().any(|(_, def)| def.bases.iter().any(is_base));
+        let kind = match role {
+            _ if is_subtype => EdgeKind::Subtype,
+            Role::Call => EdgeKind::Call,
+            Role::Definition => EdgeKind::Override,
+            Role::Import => EdgeKind::Import,
+            Role::Export => EdgeKind::Reexport,
+            Role::Read | Role::Write | Role::Type => EdgeKind::Reference,
+        };
+        // These break when a name or a signature changes, and run nothing.
+        let is_static = matches!(kind, EdgeKind::Import | EdgeKind::Reexport | EdgeKind::Override)
+            || (kind == EdgeKind::Reference
+                && (finding.echo
+                    || (*role == Role::Type
+                        && symbol
+                            .is_some_and(|it| it.kind() == SymbolKind::Class && !it.source.has(Traits::COMPILED)))));
+        let is_word = source.language.is_none();
+        if user == *self.node || ((is_static || is_word) && self.manner.change.is_none()) {
+            return;
+        }
+        let is_broken = self.manner.change == Some(ChangeKind::Removal) && kind != EdgeKind::Override;
+        let leads_on = !is_word && (!is_static || kind == EdgeKind::Reference || is_broken);
+        let step = Step { kind, certainty, source: Arc::clone(source), span: *span, finding: None, guess: 0 };
+        self.found.steps.push((user, Step { finding: Some(Box::new(finding)), ..step }, leads_on));
+    }
+
+    fn add(&mut self, user: Node, kind: EdgeKind, certainty: Certainty, source: &Arc<Source>, span: Span) {
+        if user != *self.node && self.query.scope.contains(source.path()) {
+            self.found.steps.push((
+                user,
+                Step { kind, certainty, source: Arc::clone(source), span, finding: None, guess: 0 },
+                true,
+            ));
+        }
+    }
+
+    /// A plain word in a string says little, so further out only a name of several words is followed.
+    fn follow_mentions(&mut self, symbol: &Decl, mentions: &[audit::Mention]) {
+        let (query, name) = (self.query, symbol.name());
+        let is_telling = guess::is_telling(name);
+        let mut untraced = BTreeSet::new();
+        for mention in mentions {
+            let is_qualified =
+                mention.aside.text.contains(&format!(".{name}")) || mention.aside.text.contains(&format!(":{name}"));
+            match query.linker.load(&mention.file, None).ok().filter(|it| it.language.is_some()) {
+                _ if !is_telling && !is_qualified && self.manner.change.is_none() => {}
+                Some(source) => {
+                    let span = Span { start: mention.offset, end: mention.offset };
+                    self.add(
+                        self.files.holder(&source, span.start),
+                        EdgeKind::Mention,
+                        Certainty::Possible,
+                        &source,
+                        span,
+                    );
+                }
+                None => untraced.extend(
+                    (self.manner.change.is_some() && (is_telling || is_qualified))
+                        .then(|| query.show.path(&mention.file.path)),
+                ),
+            }
+        }
+        if !untraced.is_empty() {
+            let message = format!("`{name}` is also named in {}", some_of(untraced));
+            query.gaps.add(Gap::new(GapKind::Unanalysed, message, "read those files"));
+        }
+    }
+
+    /// What runs without being named is reached through its class, its registry or its module.
+    fn follow_unnamed(&mut self, symbol: &Decl, certainty: Certainty) {
+        let (linker, source, name) = (self.query.linker, &symbol.source, symbol.def().name);
+        if let Some(owner) = symbol.owner() {
+            for operand in self.operands(&owner) {
+                self.add(Node::Symbol(operand), EdgeKind::Owner, Certainty::Possible, source, name);
+            }
+            let owner = self.files.holder(source, owner.def().name.start);
+            return self.add(owner, EdgeKind::Owner, certainty, source, name);
+        }
+        let receivers = symbol.def().decorators.iter().filter_map(|&it| source.facts.tokens_in(it).next());
+        let registries: Vec<_> =
+            receivers.flat_map(|(id, _)| linker.meanings(source, id)).filter_map(|it| it.symbol().cloned()).collect();
+        for registry in registries.iter().filter(|it| !it.source.is_foreign()) {
+            self.add(
+                Node::Symbol(linker.canonical(registry)),
+                EdgeKind::Registration,
+                certainty,
+                &registry.source,
+                registry.def().name,
+            );
+        }
+        // Every route table has the same name, and is loaded by that of its module.
+        let is_in_reach = self.found.hub.is_none() || symbol.kind() == SymbolKind::Variable;
+        if is_in_reach && !registries.iter().any(|it| it.kind() == SymbolKind::Variable) {
+            self.add(Node::Module(Arc::clone(source)), EdgeKind::Owner, certainty, source, name);
+        }
+    }
+
+    /// The other types in the head of an `impl` block. `==` and `?` run its methods on values of those too.
+    fn operands(&self, block: &Decl) -> Vec<Decl> {
+        let (linker, source, def) = (self.query.linker, &block.source, block.def());
+        if !def.is(Flags::EXTENSION) || def.bases.is_empty() {
+            return Vec::new();
+        }
+        let length = source.text.slice(def.whole).find('{').unwrap_or_default();
+        let head = source.facts.tokens_in(Span { end: def.whole.start + length as u32, ..def.whole });
+        let named = head.filter(|(_, it)| it.span != def.name).flat_map(|(id, _)| linker.meanings(source, id));
+        let is_concrete = |it: &Decl| matches!(it.kind(), SymbolKind::Class | SymbolKind::Enum);
+        let types = named.filter_map(|it| it.symbol().map(|it| linker.canonical(it)));
+        types.filter(|it| is_concrete(it) && !it.source.is_foreign()).collect()
+    }
+
+    /// Whether a plain function's one decorator does nothing with it but call it, and so cannot register it.
+    fn is_only_wrapped(&self, symbol: &Decl) -> bool {
+        let source = &symbol.source;
+        let [written] = symbol.def().decorators[..] else { return false };
+        if symbol.language() != Language::Python
+            || symbol.name().starts_with("__")
+            || source.text.slice(written).contains('(')
+            || symbol.owner().is_some_and(|it| !Family::new(self.query, symbol).lineage(&it).unknown.is_empty())
+        {
+            return false;
+        }
+        let name = source.facts.tokens_in(written).last();
+        let meanings = name.map(|(id, _)| self.query.linker.meanings(source, id)).unwrap_or_default();
+        matches!(&meanings[..], [it] if it.symbol().is_some_and(only_calls_its_argument))
+    }
+
+    /// A test that a mixin or a base class holds runs in each subclass.
+    fn follow_inherited_test(&mut self, test: &Decl) {
+        let Some(owner) = test.owner() else { return };
+        let is_abstract = self.files.case(self.node).is_some_and(|it| it.name.is_none());
+        if is_abstract || owner.source.tokens_named(owner.name()).len() > 1 {
+            for heir in Family::new(self.query, &owner).subtypes() {
+                let (source, span) = (&heir.source, heir.def().name);
+                self.add(Node::Symbol(heir.clone()), EdgeKind::Subtype, Certainty::Likely, source, span);
+            }
+            // The subclasses' other tests are not affected.
+            for (.., leads_on) in &mut self.found.steps {
+                *leads_on = false;
+            }
+        }
+    }
+
+    /// pytest hands a fixture to each function in its reach that has a parameter of its name.
+    fn follow_fixture(&mut self, fixture: &Decl, decorator: &str) {
+        let (query, home) = (self.query, &fixture.source);
+        let given = decorator.split_once("name=").and_then(|(_, rest)| rest.split(['"', '\'']).nth(1));
+        let name = given.unwrap_or(fixture.name());
+        let reach = match home.path().parent() {
+            _ if !self.files.layout(home).cases.is_empty() => home.path(),
+            Some(folder) if home.file.name() == "conftest.py" => folder,
+            // A plugin's fixtures can be asked for anywhere.
+            _ => &query.snapshot.repo_of(home.path()).root,
+        };
+        let is_automatic = decorator.replace(' ', "").contains("autouse=True");
+        let mut files = if is_automatic {
+            query.snapshot.files_under(reach).to_vec()
+        } else {
+            query.files.holding(&[name.to_owned()].into(), None)
+        };
+        files.retain(|it| it.language == Some(Language::Python) && it.path.starts_with(reach));
+        files.push(Arc::clone(&home.file));
+        self.found.work = files.len();
+        if let Some(owner) = fixture.owner().filter(|_| is_automatic) {
+            return self.add(Node::Symbol(owner), EdgeKind::Fixture, Certainty::Likely, home, fixture.def().name);
+        }
+        for source in query.files.load(&files, true).iter().filter(|it| cases::is_test_file(query, it) || *it == home) {
+            if is_automatic && !self.files.layout(source).cases.is_empty() {
+                self.add(
+                    Node::Module(Arc::clone(source)),
+                    EdgeKind::Fixture,
+                    Certainty::Likely,
+                    source,
+                    Span::default(),
+                );
+            }
+            let is_request = |span: &Span| match source.facts.token_at(span.start) {
+                Some(id) => source.facts[id].def.is_some_and(|it| {
+                    source.facts[it].kind == SymbolKind::Parameter
+                        && source.facts[it].parent.is_some_and(|it| !source.facts.is_local(it))
+                }),
+                None => {
+                    source.text.slice(source.text.line_around(span.start)).contains("fixture")
+                        && source.facts.passage_at(span.start).is_some_and(|(it, _)| it == *span)
+                }
+            };
+            for span in Words::new([name]).find(source.text.as_str().as_bytes()).filter(is_request) {
+                self.add(self.files.holder(source, span.start), EdgeKind::Fixture, Certainty::Likely, source, span);
+            }
+        }
+    }
+
+    /// A module's own code runs for whoever imports it, or has it loaded by its name.
+    fn follow_module(&mut self, module: &Arc<Source>) {
+        let query = self.query;
+        if module.file.name() == "conftest.py"
+            || (module.family() == Some(Language::Go) && !module.file.name().ends_with("_test.go"))
+            || module.tokens_named("TestMain").len() == 1
+        {
+            self.follow_folder(module);
+        }
+        if !matches!(module.family(), Some(Language::Python | Language::TypeScript | Language::C | Language::Ruby)) {
+            return;
+        }
+        let mut files =
+            query.files.holding(&query.linker.spellings(&module.file).into_iter().collect(), module.family());
+        files.retain(|it| it.language.map(Language::family) == module.family());
+        query.scope.searches_widely();
+        let dotted = dotted_name(module);
+        if let Some(dotted) = dotted.as_ref().filter(|_| files.len() > HUB_FILES) {
+            // An absolute import spells the package too, and a relative one comes from inside it.
+            let (package, folder) =
+                (dotted.split('.').next().unwrap_or_default(), module.path().parent().unwrap_or(module.path()));
+            let spelled = query.files.holding(&[dotted.clone(), format!("{package} import")].into(), None);
+            files.retain(|it| it.path.starts_with(folder) || spelled.iter().any(|other| Arc::ptr_eq(it, other)));
+        }
+        self.found.work = files.len();
+        if self.manner.change.is_none() && files.len() > HUB_FILES {
+            self.found.hub = Some(std::mem::take(&mut self.found.work));
+            return;
+        }
+        for source in query.files.load(&files, true) {
+            if let Some(span) = query.linker.import_of(&source, &module.file) {
+                self.add(Node::Module(Arc::clone(&source)), EdgeKind::Import, Certainty::Likely, &source, span);
+            }
+            let words = Words::new(&dotted);
+            let is_named = |it: &Span| {
+                let string = source.facts.passage_at(it.start).filter(|(_, kind)| *kind == Passage::String);
+                string.is_some_and(|(string, _)| string.end == it.end && !source.text.slice(string).contains(' '))
+            };
+            for span in words.find(source.text.as_str().as_bytes()).filter(is_named) {
+                self.add(self.files.holder(&source, span.start), EdgeKind::Mention, Certainty::Possible, &source, span);
+            }
+        }
+    }
+
+    /// The runner loads the module for every test below it, or in Go beside it.
+    fn follow_folder(&mut self, module: &Arc<Source>) {
+        let (query, folder) = (self.query, module.path().parent().unwrap_or(module.path()));
+        let mut files = query.snapshot.files_under(folder).to_vec();
+        files.retain(|it| {
+            it.language == module.language
+                && it.name().contains("test")
+                && (module.family() != Some(Language::Go) || it.path.parent() == Some(folder))
+        });
+        for source in query
+            .files
+            .load(&files, true)
+            .iter()
+            .filter(|it| !self.files.layout(it).cases.is_empty())
+            .collect::<Vec<_>>()
+        {
+            self.add(Node::Module(Arc::clone(source)), EdgeKind::Fixture, Certainty::Likely, source, Span::default());
+        }
+    }
+}
+
+/// Whether a function's first parameter is only called, or has its name and docs read.
+fn only_calls_its_argument(function: &Decl) -> bool {
+    let (source, def) = (&function.source, function.def());
+    let parameter = source.facts.parameters(source.facts.scope_at(def.name.start)).next();
+    let Some(parameter) = parameter.filter(|_| def.kind == SymbolKind::Function) else { return false };
+    let name = source.facts[parameter].name;
+    let mut uses = source.facts.tokens_in(def.whole).map(|(_, it)| it).filter(|it| it.span != name);
+    let is_called = uses.any(|it| it.role == Role::Call && source.text.slice(it.span) == source.text.slice(name));
+    let is_harmless = |token: &Token| {
+        let before = source.text.slice(Span { end: token.span.start, ..source.text.line_around(token.span.start) });
+        let callee = before.rsplit_once('(').map_or("", |(callee, _)| callee);
+        token.span == name
+            || token.role == Role::Call
+            || source.text.as_str()[token.span.range().end..].starts_with(".__")
+            || ["wraps", "update_wrapper"].iter().any(|it| callee.ends_with(it))
+    };
+    let named = source.tokens_named(source.text.slice(name)).iter().map(|&id| &source.facts[id]);
+    is_called && named.filter(|it| def.whole.covers(it.span)).all(is_harmless)
+}
+
+/// The last two parts of a Python module's dotted name, by which settings and route tables load it.
+fn dotted_name(module: &Source) -> Option<String> {
+    let path = module.path().with_extension("");
+    let mut parts = path.iter().rev().filter_map(|it| it.to_str()).filter(|it| *it != "__init__");
+    let (name, package) = (parts.next()?, parts.next()?);
+    (module.language == Some(Language::Python)).then(|| format!("{package}.{name}"))
+}

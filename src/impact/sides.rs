@@ -1,0 +1,247 @@
+//! Ties the differences between two versions of a file to what stands for them in the working tree.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::changes::{Change, is_test, symbols_of};
+use super::node::{self, Gone, Layouts, Node};
+use crate::base::model::{ChangeKind, Gap, GapKind, Language, Span, Symbol, SymbolKind};
+use crate::base::text::Text;
+use crate::resolve::{Decl, Meaning, Module, Resolution, Source};
+use crate::syntax::{self, Comparison, DEFAULT_EXPORT, Def, DefId, Expr, Facts, Flags, Traits, UnitKey, Version};
+
+pub(super) struct Sides<'a> {
+    pub files: &'a Layouts<'a>,
+    pub path: &'a Path,
+    pub language: Language,
+    pub old: Version<'a>,
+    pub new: Version<'a>,
+    /// The file in the working tree, which may be either side or neither.
+    pub now: Option<Arc<Source>>,
+}
+
+impl Sides<'_> {
+    /// `exists` tells whether the file is there on each side.
+    pub fn changes(&self, comparison: &Comparison, exists: (bool, bool)) -> Vec<Change> {
+        let Comparison { units, module_changed, dropped_names, rebound_names, .. } = comparison;
+        let file = self.files.query.show.file_id(self.path);
+        let present: rustc_hash::FxHashMap<_, _> = self
+            .now
+            .iter()
+            .flat_map(|now| {
+                let units: Vec<_> = self.files.layout(now).units.iter().map(|it| it.def).collect();
+                units.into_iter().map(|def| (UnitKey::of(&now.facts, &now.text, def), now.symbol(def)))
+            })
+            .collect();
+        let mut all: Vec<_> =
+            units.iter().flat_map(|(key, kind, def)| self.of_unit(key, *kind, *def, present.get(key))).collect();
+        all.extend(
+            dropped_names.iter().cloned().chain(self.behind_dropped_stars()).filter_map(|name| self.of_dropped(&name)),
+        );
+        if let Some(now) = &self.now {
+            let tokens = rebound_names.iter().filter(|_| exists.0).flat_map(|name| now.tokens_named(name));
+            let holders = tokens.map(|&it| self.files.holder(now, now.facts[it].span.start));
+            all.extend(holders.filter(|it| !matches!(it, Node::Module(_))).map(|it| Change::through(&file, it)));
+        }
+        let kind = match exists {
+            (_, false) => ChangeKind::Removal,
+            (false, _) => ChangeKind::Addition,
+            _ if *module_changed => ChangeKind::Body,
+            _ => return all,
+        };
+        let symbol = node::module(self.files.query, self.path);
+        let gone = || (kind == ChangeKind::Removal).then(|| self.gone(symbol.clone(), Vec::new(), false));
+        all.push(Change {
+            kind,
+            node: self.now.clone().map(Node::Module).or_else(gone),
+            symbol: Some(symbol),
+            cause: None,
+            was_exported: false,
+        });
+        // Where files are not imported one by one, nothing tells who depends on a file but its symbols.
+        if let Some(now) = self.now.as_ref().filter(|it| {
+            kind == ChangeKind::Body && !matches!(it.family(), Some(Language::Python | Language::TypeScript))
+        }) {
+            all.extend(symbols_of(self.files, now).map(|it| Change::through(&file, Node::Symbol(it))));
+        }
+        all
+    }
+
+    fn of_unit(&self, key: &UnitKey, kind: ChangeKind, def: DefId, present: Option<&Decl>) -> Vec<Change> {
+        let query = self.files.query;
+        let Version { facts, text } = if kind == ChangeKind::Removal { self.old } else { self.new };
+        let (name, is_member) = (text.slice(facts[def].name), facts[def].is(Flags::MEMBER));
+        let symbol = Symbol {
+            id: format!("{}:{}", query.show.file_id(self.path), key.path.join(".")),
+            name: name.to_owned(),
+            kind: facts[def].kind,
+            location: query.show.location(self.path, text, facts[def].name.start),
+        };
+        let was_exported = kind.can_break_callers() && self.was_exported(&key.path);
+        if let Some(present) = present.map(|it| query.linker.canonical(it)) {
+            // A block that implements a trait is not the type that it stands for.
+            let kind = if facts[def].is(Flags::EXTENSION) && facts[def].bases.is_empty() {
+                kind.min(ChangeKind::Body)
+            } else {
+                kind
+            };
+            let symbol = Symbol { id: query.show.id(&present), ..symbol };
+            return vec![Change {
+                kind,
+                symbol: Some(symbol),
+                cause: None,
+                node: Some(Node::Symbol(present)),
+                was_exported,
+            }];
+        }
+        let names =
+            [name.to_owned()].into_iter().chain(exported_as(facts, text, name).filter(|_| !is_member)).collect();
+        let node = (kind == ChangeKind::Removal && !facts[def].is(Flags::EXTENSION))
+            .then(|| self.gone(symbol.clone(), names, is_member));
+        let unnamed = (kind == ChangeKind::Removal).then(|| self.ways_to_unnamed(def)).flatten();
+        let ways = unnamed.into_iter().chain(self.namesakes_now(&key.path, facts[def].is(Flags::EXTENSION)));
+        let mut all: Vec<_> = ways.map(|it| Change::through(&symbol.id, it)).collect();
+        all.push(Change { kind, symbol: Some(symbol), cause: None, node, was_exported });
+        all
+    }
+
+    /// No name is left dangling by a route, a fixture or the like that is gone, so its file stands in for it.
+    fn ways_to_unnamed(&self, def: DefId) -> Option<Node> {
+        let (def, query) = (&self.old.facts[def], self.files.query);
+        let name = self.old.text.slice(def.name);
+        let is_registered = match self.language.family() {
+            Language::Python => !def.decorators.is_empty() || name.starts_with("pytest_"),
+            Language::Go => name == "init" || (def.kind == SymbolKind::Method && name.starts_with(char::is_uppercase)),
+            _ => false,
+        };
+        let is_free = def.kind.is_callable() && (def.parent.is_none() || self.language == Language::Go);
+        if !is_registered || !is_free || name.starts_with("test") {
+            return None;
+        }
+        let message =
+            format!("{name} is gone from {}, and could be used without being named", query.show.path(self.path));
+        query.gaps.add(Gap::new(
+            GapKind::Implicit,
+            message,
+            "check what ran it: a route, a fixture, a hook or an interface",
+        ));
+        self.now.clone().map(Node::Module)
+    }
+
+    /// What the name leads to in the working tree, which a new symbol hides or a removed one uncovers.
+    fn namesakes_now(&self, path: &[String], is_extension: bool) -> Vec<Node> {
+        let Some(now) = &self.now else { return Vec::new() };
+        let linker = self.files.query.linker;
+        if path.len() > 1 || is_extension {
+            let inherited = linker.follow(Module::of(now), path);
+            let own = || {
+                now.symbols()
+                    .find(|it| it.path() == path[..path.len() - 1])
+                    .map(|it| linker.inherited(&it, &path[path.len() - 1]))
+            };
+            let found =
+                if inherited.iter().any(|it| it.symbol().is_some()) { inherited } else { own().unwrap_or_default() };
+            return found.iter().filter_map(Meaning::symbol).map(|it| Node::Symbol(linker.canonical(it))).collect();
+        }
+        let holders = now.tokens_named(&path[0]).iter().map(|&it| self.files.holder(now, now.facts[it].span.start));
+        let has_meaning = now
+            .tokens_named(&path[0])
+            .iter()
+            .any(|&it| linker.meanings(now, it).iter().any(|it| it.symbol().is_some()));
+        holders
+            .filter(|it| (has_meaning || now.text.as_str() == self.old.text.as_str()) && !matches!(it, Node::Module(_)))
+            .collect()
+    }
+
+    /// An import or a re-export that is gone is a removal to those who got the name from here.
+    fn of_dropped(&self, name: &str) -> Option<Change> {
+        let query = self.files.query;
+        let still = self.now.as_ref().map(|now| query.linker.follow(Module::of(now), &[name])).unwrap_or_default();
+        let still = still.iter().find_map(Meaning::symbol).map(|it| Node::Symbol(query.linker.canonical(it)));
+        if still.is_some()
+            && self.now.as_ref().is_some_and(|now| now.text.as_str().lines().eq(self.new.text.as_str().lines()))
+        {
+            return None;
+        }
+        let mut tokens = self.old.facts.tokens().map(|(_, it)| it.span);
+        let at = tokens.find(|&it| self.old.text.slice(it) == name).map_or(0, |it| it.start);
+        let location = query.show.location(self.path, self.old.text, at);
+        let symbol = Symbol {
+            id: format!("{}:{name}", query.show.file_id(self.path)),
+            name: name.to_owned(),
+            kind: SymbolKind::Import,
+            location,
+        };
+        let is_entry =
+            self.path.file_stem().is_some_and(|it| ["__init__", "lib", "mod"].iter().any(|entry| it == *entry));
+        let was_exported = is_entry || !syntax::rules(self.language).has(Traits::EXPORTS_EVERYTHING);
+        let node =
+            still.filter(|_| was_exported).unwrap_or_else(|| self.gone(symbol.clone(), vec![name.to_owned()], false));
+        Some(Change { kind: ChangeKind::Removal, symbol: Some(symbol), cause: None, node: Some(node), was_exported })
+    }
+
+    /// The names that came through an `export *` or a star import which is gone.
+    fn behind_dropped_stars(&self) -> BTreeSet<String> {
+        let stars = |Version { facts, text }: Version<'_>| -> BTreeSet<String> {
+            facts
+                .stars
+                .iter()
+                .filter_map(|(_, it)| if let Expr::Module(it) = it { Some(text.slice(*it).to_owned()) } else { None })
+                .collect()
+        };
+        let (Some(now), linker) = (&self.now, self.files.query.linker) else { return BTreeSet::new() };
+        let modules = (&stars(self.old) - &stars(self.new)).into_iter().map(|it| linker.resolve_import(now, &it));
+        let files = modules.flat_map(|it| if let Resolution::Module(it) = it { it.files } else { Vec::new() });
+        files
+            .filter_map(|it| linker.source_at(&it))
+            .flat_map(|it| linker.names_offered_by(&it))
+            .filter(|it| it != DEFAULT_EXPORT)
+            .collect()
+    }
+
+    pub fn was_exported(&self, path: &[String]) -> bool {
+        let Version { facts, text } = self.old;
+        let is_private = path.iter().any(|it| it.starts_with('#') || (it.starts_with('_') && !it.ends_with("__")));
+        // The words before the name of what has this path, innermost first.
+        let heads = || {
+            let def = facts.defs().find(|(id, it)| {
+                Some(text.slice(it.name)) == path.last().map(String::as_str)
+                    && UnitKey::of(facts, text, *id).path == path
+            });
+            std::iter::successors(def.map(|(_, it)| it), |it| it.parent.map(|it| &facts[it])).map(|it| {
+                let start = it.whole.start.min(text.line_around(it.name.start).start);
+                (it, text.slice(Span { start, end: it.name.start }).split_whitespace().collect::<Vec<_>>())
+            })
+        };
+        // A variant and a member of a trait or of its implementation are as public as what they are in.
+        let needs_pub = |it: &Def| {
+            let is_open =
+                |it: &Def| matches!(it.kind, SymbolKind::Enum | SymbolKind::Interface) || !it.bases.is_empty();
+            !it.is(Flags::EXTENSION)
+                && !matches!(it.kind, SymbolKind::Macro | SymbolKind::Field)
+                && !it.parent.is_some_and(|it| is_open(&facts[it]))
+        };
+        !is_private
+            && !is_test(self.files.query, self.path)
+            && match self.language.family() {
+                Language::TypeScript => exported_as(facts, text, &path[0]).next().is_some(),
+                Language::Go => path.iter().all(|it| it.starts_with(char::is_uppercase)),
+                Language::Rust => heads().take(1).all(|(it, head)| !needs_pub(it) || head.contains(&"pub")),
+                _ => heads().all(|(_, head)| !head.contains(&"private")),
+            }
+    }
+
+    fn gone(&self, symbol: Symbol, names: Vec<String>, is_member: bool) -> Node {
+        Node::Gone(Arc::new(Gone { symbol, path: self.path.into(), language: self.language, names, is_member }))
+    }
+}
+
+fn exported_as<'a>(facts: &'a Facts, text: &'a Text, name: &'a str) -> impl Iterator<Item = String> {
+    let is_it = move |value: &Expr| matches!(*value, Expr::Token(it) if text.slice(facts[it].span) == name);
+    facts
+        .exports
+        .iter()
+        .filter(move |(export, values)| *export == name || values.iter().any(is_it))
+        .map(|(export, _)| export.to_string())
+}

@@ -1,0 +1,44 @@
+//! Who calls this symbol, and who calls them?
+
+use super::tree::{self, Step};
+use crate::audit::{self, Finding, implicit_gap};
+use crate::base::model::{Gap, GapKind, Relation, Result, Role, Sites, SymbolKind, some_of};
+use crate::locate;
+use crate::query::Query;
+use crate::resolve::Decl;
+
+pub fn callers(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
+    let root = locate::resolve(query, target)?.symbol;
+    let (mut ruled_out, mut mentions, mut entry_points) = (0, 0, Vec::new());
+    let calls_of = |callee: &Decl| {
+        let mut audit = audit::audit(query, callee, true);
+        audit::sort(callee, &mut audit.findings);
+        match audit.implicit {
+            Some(how) if *callee == root => query.gaps.add(implicit_gap(&how)),
+            Some(_) => entry_points.push(callee.path().join(".")),
+            None => {}
+        }
+        // A function that is read is passed on to be called. A class that is read has the gap `implicit`.
+        let is_passed = |it: &Finding| it.role == Role::Read && callee.kind() != SymbolKind::Class;
+        audit.findings.retain(|it| !it.echo && (it.role == Role::Call || is_passed(it)));
+        let (listed, others): (Vec<_>, Vec<_>) =
+            audit.findings.into_iter().partition(|it| it.verdict.certainty().is_some());
+        ruled_out += others.len();
+        mentions += audit.mentions.len();
+
+        // In C, finding a symbol's other declarations takes a search. A caller that is not followed needs them
+        // only to show a cycle.
+        let caller =
+            |it: Decl| if max_depth > 1 || it.name() == root.name() { query.linker.canonical(&it) } else { it };
+        let step = |finding: Finding| Step { leads_to: finding.within().map(caller), finding };
+        listed.into_iter().map(step).collect()
+    };
+    let results = tree::grow(query, Relation::Callers, &root, max_depth, calls_of)?;
+    if !entry_points.is_empty() {
+        let message = format!("some callers can be run without being named: {}", some_of(&entry_points));
+        query.gaps.add(Gap::new(GapKind::Implicit, message, "treat them as entry points"));
+    }
+    let mut answer = query.sites(Relation::Callers, &root, results);
+    (answer.coverage.ruled_out, answer.coverage.mentions) = (ruled_out, mentions);
+    Ok(answer)
+}

@@ -1,0 +1,147 @@
+//! Plans an edit, and writes nothing but the plan. `docs/editing.md` gives the rules.
+
+mod apply;
+mod draft;
+mod imports;
+mod moves;
+mod occurrences;
+mod proposal;
+mod rename;
+mod surroundings;
+mod symbols;
+mod trial;
+mod verify;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use crate::base::model::{Choices, Coverage, DiffHunk, EditedFile, GapKind, MASKED, Plan, Refactoring, Result};
+use crate::edit::{self, Plans, Side, StoredPlan};
+use crate::query::Query;
+use draft::{Draft, Outcome, moved_files};
+use trial::Trial;
+
+pub use apply::{apply, undo};
+
+pub fn plan(query: &Query, refactoring: &Refactoring) -> Result<Plan> {
+    let no_choices = Choices::default();
+    let mut draft = match refactoring {
+        Refactoring::Rename { target, new_name, choices } => rename::rename(query, target, new_name, choices)?,
+        Refactoring::Move { from, to, choices } => moves::move_path(query, from, to, choices)?,
+        Refactoring::Delete { target } => symbols::delete(Draft::new(query, &no_choices)?, target)?,
+        Refactoring::Replace { target, text } => symbols::replace(Draft::new(query, &no_choices)?, target, text)?,
+        Refactoring::Insert { target, text, before } => {
+            symbols::insert(Draft::new(query, &no_choices)?, target, text, *before)?
+        }
+    };
+    draft.settle()?;
+    let outcomes = draft.outcomes()?;
+    let trial = Trial::new(&draft, &outcomes);
+    trial.check()?;
+    let verify::Outcome { verification, errors, blockers } = verify::verify(&trial);
+
+    let coverage = query.account.coverage(draft.certainties.iter().copied());
+    let watched = apply::lines_with(query, &draft.words);
+    let blockers = [draft.blockers.clone(), blockers, blind_spots(&draft, &coverage)].concat();
+
+    let (files, hunks) = show(&draft, &outcomes);
+    let paths = outcomes.iter().map(|it| &it.write.path).chain(draft.moves.iter().map(|(from, _)| from));
+    let repos: BTreeSet<_> = paths.map(|it| query.snapshot.repo_of(it).root.clone()).collect();
+    let stored = StoredPlan {
+        title: draft.title.clone(),
+        root: query.snapshot.root.clone(),
+        repos: Vec::from_iter(repos),
+        blockers: blockers.clone(),
+        files: files.clone(),
+        carried: carried(&draft, &outcomes)?,
+        writes: outcomes.into_iter().map(|it| it.write).collect(),
+        moves: draft.moves.clone(),
+        watched,
+        words: draft.words.clone(),
+    };
+    let id = Plans::of(&query.config.home).save(&stored)?;
+    let Draft { title, leftovers, downstream, .. } = draft;
+    Ok(Plan {
+        id,
+        title,
+        blockers,
+        verification,
+        errors,
+        files,
+        hunks,
+        leftovers,
+        downstream,
+        coverage,
+        notes: query.account.notes(),
+    })
+}
+
+/// Why the plan may have missed a use without listing it.
+fn blind_spots(draft: &Draft, coverage: &Coverage) -> Vec<String> {
+    let query = draft.query;
+    let may_hide_uses = |kind| kind == GapKind::SkippedFile || (kind == GapKind::Timeout && query.files.were_missed());
+    let gaps = coverage.gaps.iter().filter(|gap| !draft.words.is_empty() && may_hide_uses(gap.kind));
+    // Whoever knows the encoding can decide that one.
+    let gaps = gaps.filter(|gap| query.files.encoding_gap().as_ref() != Some(gap));
+    let changed = query.snapshot.is_outdated().then(|| "files changed while the plan was made; ask again".to_owned());
+    let doubts = query.files.left_out_note().into_iter().chain(query.files.encoding_gap().map(|gap| gap.message));
+    let doubts = doubts.filter(|_| !draft.words.is_empty()).filter_map(|why| draft.blocker_for(&why));
+    gaps.map(|gap| format!("{}; {}", gap.message, gap.fix)).chain(doubts).chain(changed).collect()
+}
+
+/// The hashes of the files that are moved as they are.
+fn carried(draft: &Draft, outcomes: &[Outcome]) -> Result<BTreeMap<PathBuf, String>> {
+    let edited: BTreeSet<_> = outcomes.iter().map(|it| it.write.path.as_path()).collect();
+    let unedited = moved_files(draft.query, &draft.moves).filter(|file| !edited.contains(&*file.path));
+    let hashed = |path: &Path| {
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", draft.query.show.path(path)))?;
+        Ok((path.to_owned(), edit::hash(&bytes)))
+    };
+    unedited.map(|it| hashed(&it.path)).collect()
+}
+
+/// A diff within one repo applies at its root. One across repos starts each path with the repo's name.
+fn show(draft: &Draft, outcomes: &[Outcome]) -> (Vec<EditedFile>, Vec<DiffHunk>) {
+    let snapshot = draft.query.snapshot;
+    let moved = moved_files(draft.query, &draft.moves).map(|it| &*it.path);
+    let outcomes: BTreeMap<_, _> = outcomes.iter().map(|it| (it.write.path.as_path(), it)).collect();
+    let paths: BTreeSet<_> = outcomes.keys().copied().chain(moved).collect();
+    let repo = |path| &snapshot.repo_of(path).name;
+    let is_across = paths.iter().any(|it| Some(repo(it)) != paths.first().map(|first| repo(first)));
+    let shown = |path: &Path| {
+        if is_across {
+            format!("{}/{}", snapshot.repo_of(path).name, snapshot.display(path))
+        } else {
+            snapshot.display(path)
+        }
+    };
+    let (mut files, mut hunks) = (Vec::new(), Vec::new());
+    for path in paths {
+        let (to, outcome) = (draft.destination(path), outcomes.get(path));
+        let (old, new) = outcome.map_or(("", ""), |it| (&it.old_for_diff, &it.new_for_diff));
+        let [old_masked, new_masked] = [old, new].map(|text| draft.query.show.masked(text));
+        let diff = |old_shown: &str, new_shown: &str| {
+            edit::hunks(
+                Side { path: &shown(path), text: old, shown: old_shown },
+                Side { path: &shown(&to), text: new, shown: new_shown },
+            )
+        };
+        let visible = diff(old_masked.as_deref().unwrap_or(old), new_masked.as_deref().unwrap_or(new));
+        if (old_masked.is_some() || new_masked.is_some()) && visible != diff(old, new) {
+            draft
+                .query
+                .gaps
+                .note(format!("{MASKED}; `apply` writes the true bytes, and `git apply` would refuse this diff"));
+        }
+        hunks.extend(visible);
+        files.push(EditedFile {
+            repo: repo(path).clone(),
+            path: snapshot.display(path),
+            to: (to != path).then(|| snapshot.display(&to)),
+            edits: outcome.map_or(0, |it| it.write.edits.iter().len()),
+        });
+    }
+    (files, hunks)
+}

@@ -1,0 +1,202 @@
+//! The old name outside code: in strings, config, comments and docs.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::draft::Draft;
+use crate::audit::{self, Finding, Mention, Verdict};
+use crate::base::model::{Language, LeftoverKind, Role, Span};
+use crate::base::text::{Words, is_word_char};
+use crate::resolve::{Decl, Meaning, Module, Source};
+use crate::syntax::{Flags, Passage, Plain, Traits};
+
+/// Functions that take the name of a member as a string.
+const BY_NAME: &[&str] = &[
+    "attr(",
+    "attrgetter(",
+    "methodcaller(",
+    "patch.object(",
+    "spyOn(",
+    "stub(",
+    "__slots__",
+    "hasOwnProperty(",
+    "getMethod(",
+    "getField(",
+    "ByName(",
+];
+
+const IN_PROGRAM: &str = "a string holds code that may use it";
+
+pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentions: &[Mention]) {
+    let (query, old) = (draft.query, symbol.name());
+    for mention in mentions {
+        let Ok(source) = query.linker.load(&mention.file, None) else { continue };
+        let span = Span::from(mention.offset as usize..mention.offset as usize + old.len());
+        if source.text.as_str().get(span.range()) != Some(old) || draft.touches(&source, span) {
+            continue;
+        }
+        if looks_it_up(symbol, &source, span) {
+            offer_possible(draft, &source, span, new, "a string may look it up by its name");
+        } else if is_in_program(symbol, &source, span) {
+            offer_possible(draft, &source, span, new, IN_PROGRAM);
+        } else {
+            draft.offer_aside(&source, span, LeftoverKind::Mention, new);
+        }
+    }
+    let is_confined = audit::is_confined(symbol) || symbol.source.facts.is_local(symbol.id);
+    let files = if is_confined {
+        vec![Arc::clone(&symbol.source.file)]
+    } else {
+        query.files.holding(&[old.to_owned()].into(), None)
+    };
+    let home = symbol.source.facts[symbol.def().scope].span;
+    let listed: FxHashSet<_> = draft.leftovers.iter().map(|it| it.location.clone()).collect();
+    let offered: FxHashSet<_> = mentions.iter().map(|it| (&*it.file.path, it.offset)).collect();
+    for source in query.files.load(&files, true) {
+        for span in
+            Words::new([old]).find(source.text.as_str().as_bytes()).filter(|it| !is_confined || home.covers(*it))
+        {
+            let Some(kind) = prose_kind(&source, span)
+                .filter(|_| !listed.contains(&query.show.location(source.path(), &source.text, span.start)))
+            else {
+                continue;
+            };
+            if is_link_to(draft, symbol, &source, span) && draft.reaches(&source) {
+                draft.edit(&source, span, new);
+            } else if kind == LeftoverKind::Mention
+                && !offered.contains(&(source.path(), span.start))
+                && is_in_program(symbol, &source, span)
+            {
+                offer_possible(draft, &source, span, new, IN_PROGRAM);
+            } else {
+                draft.offer_aside(&source, span, kind, new);
+            }
+        }
+    }
+}
+
+fn offer_possible(draft: &mut Draft, source: &Arc<Source>, span: Span, new: &str, reason: &str) {
+    let verdict = Verdict::Possible { reason: reason.to_owned(), rank: 0 };
+    draft.offer(&Finding::new(source, span, Role::Read, verdict), false, Some((span, new.to_owned())));
+}
+
+/// Whether a word names the symbol's owner, its module or a package around that.
+fn is_home(symbol: &Decl, word: &str) -> bool {
+    symbol.path().contains(&word) || symbol.source.path().with_extension("").iter().any(|it| it == word)
+}
+
+/// Whether a string is source code that imports the symbol or reaches it through its module, as when a test writes
+/// a script and runs it.
+fn is_in_program(symbol: &Decl, source: &Source, span: Span) -> bool {
+    let string = source.facts.passage_at(span.start).map_or_else(|| source.text.line_around(span.start), |it| it.0);
+    let code = source.text.slice(string).replace("\\n", "\n");
+    let uses_it = |line: &str| {
+        let words: Vec<_> = line.split(|c| !is_word_char(c)).collect();
+        let imports =
+            words.contains(&"import") && words.contains(&"from") && words.iter().any(|it| is_home(symbol, it));
+        Words::new([symbol.name()]).find(line.as_bytes()).any(|word| {
+            let qualifier =
+                line[..word.range().start].strip_suffix('.').and_then(|it| it.rsplit(|c| !is_word_char(c)).next());
+            imports || (line.contains(['(', '=', '@']) && qualifier.is_some_and(|it| is_home(symbol, it)))
+        })
+    };
+    code.split(['\n', ';']).filter(|line| line.contains(symbol.name())).any(uses_it)
+}
+
+/// Whether a string spells the symbol's path, reads it in a template, or is handed to something that looks members up.
+fn looks_it_up(symbol: &Decl, source: &Source, span: Span) -> bool {
+    let (before, after) = (&source.text.as_str()[..span.range().start], &source.text.as_str()[span.range().end..]);
+    let (line, is_member) = (source.text.line_around(span.start), symbol.def().is(Flags::MEMBER));
+    let lead = source.text.slice(Span { end: span.start, ..line });
+    let qualifier = before
+        .strip_suffix(['.', ':'])
+        .and_then(|it| it.rsplit(|c| !is_word_char(c)).next())
+        .filter(|it| !it.is_empty());
+    if let Some(qualifier) = qualifier {
+        let is_path =
+            symbol.owner().is_none() && source.family() == Some(Language::Python) && !after.starts_with(['(', ' ']);
+        let in_template = ["{{", "{%"].iter().any(|it| lead.contains(it));
+        return is_path || (is_member && in_template) || is_home(symbol, qualifier);
+    }
+    let quotes = ['"', '\''];
+    let Some((before, after)) = before.strip_suffix(quotes).zip(after.strip_prefix(quotes)) else { return false };
+    // Anything that is handed a value and then a name, as a proxy is, may go on to call `getattr`.
+    let follows_value = || {
+        let value = before.trim_end().strip_suffix(',').filter(|it| it.ends_with(is_word_char));
+        value.is_some_and(|it| it.trim_end_matches(|c| is_word_char(c) || c == '.').trim_end().ends_with('('))
+    };
+    let is_tested_for = source.family() == Some(Language::TypeScript) && after.starts_with(" in ");
+    let by_any_code = (symbol.source.as_ref() == source && (is_member || !is_key_of_data(before)))
+        || (is_member && (is_tested_for || follows_value()));
+    source.language.is_some()
+        && (BY_NAME.iter().any(|it| source.text.slice(line).contains(it))
+            || (by_any_code && !source.has(Traits::COMPILED)))
+}
+
+/// Whether the text ends where a key is looked up in a mapping, and that is not one of a module's own names.
+fn is_key_of_data(before: &str) -> bool {
+    let mapping = [".get(", ".pop(", ".setdefault("].iter().find_map(|it| before.strip_suffix(it));
+    mapping.is_some_and(|it| it.ends_with(is_word_char) && !it.ends_with("__dict__"))
+}
+
+/// What a word is, if it is in prose.
+fn prose_kind(source: &Source, span: Span) -> Option<LeftoverKind> {
+    let text = source.text.as_str();
+    if text[..span.range().start].ends_with(is_word_char)
+        || text[span.range().end..].starts_with(is_word_char)
+        || source.facts.token_at(span.start).is_some()
+    {
+        return None;
+    }
+    if source.language.is_none() {
+        return Plain::is_documentation(source.path()).then_some(LeftoverKind::Comment);
+    }
+    match source.facts.passage_at(span.start)? {
+        (_, Passage::Comment) => Some(LeftoverKind::Comment),
+        (string, _) if source.facts.imports.contains(&string) => None,
+        (string, _) => {
+            let line =
+                source.text.slice(Span { end: string.start, ..source.text.line_around(string.start) }).trim_start();
+            let is_docstring =
+                source.language == Some(Language::Python) && matches!(line.trim_start_matches('r'), "\"\"\"" | "'''");
+            Some(if is_docstring { LeftoverKind::Comment } else { LeftoverKind::Mention })
+        }
+    }
+}
+
+/// Whether the word ends a link in a Rust doc comment that leads to the symbol, which rustdoc checks.
+fn is_link_to(draft: &Draft, symbol: &Decl, source: &Arc<Source>, span: Span) -> bool {
+    let (linker, line) = (draft.query.linker, source.text.line_around(span.start));
+    let (before, after) =
+        (source.text.slice(Span { end: span.end, ..line }), source.text.slice(Span { start: span.end, ..line }));
+    let opening = before.trim_end_matches(|c| is_word_char(c) || c == ':');
+    let rest = after
+        .trim_start_matches(|c| is_word_char(c) || c == ':')
+        .trim_start_matches("()")
+        .trim_start_matches(['!', '`']);
+    let is_link = (opening.trim_end_matches('`').ends_with('[') && rest.starts_with(']'))
+        || (opening.trim_end_matches('`').ends_with("](") && rest.starts_with(')'))
+        || (opening.ends_with("]: ") && rest.is_empty());
+    if source.language != Some(Language::Rust)
+        || !is_link
+        || !["///", "//!"].iter().any(|it| before.trim_start().starts_with(it))
+    {
+        return false;
+    }
+    let path: Vec<_> = before[opening.len()..].split("::").collect();
+    let class =
+        || source.facts.class_around(source.facts.scope_at(span.start)).or_else(|| source.facts.enclosing(span.start));
+    let start = match path[0] {
+        "Self" => Vec::from_iter(class().map(|it| Meaning::Symbol(linker.canonical(&source.symbol(it))))),
+        "crate" => linker
+            .package_of(source)
+            .map(|it| linker.packages_named(&it.name))
+            .unwrap_or_default()
+            .into_iter()
+            .map(Meaning::Module)
+            .collect(),
+        first => linker.follow(Module::of(source), &[first]),
+    };
+    linker.follow_from(start, &path[1..]).iter().filter_map(Meaning::symbol).any(|it| linker.canonical(it) == *symbol)
+}

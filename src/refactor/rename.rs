@@ -1,0 +1,417 @@
+//! Renames a symbol with its override family, or just an alias.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::draft::Draft;
+use super::{moves, occurrences, proposal};
+use crate::audit::{self, Audit, Family, Finding, Verdict};
+use crate::base::model::{
+    Choices, ErrorKind, Language, Position, Result, Role, Span, SymbolKind, Target, Witness, count,
+};
+use crate::base::text::shorten;
+use crate::locate;
+use crate::lsp::{Hit, Lease};
+use crate::query::Query;
+use crate::resolve::{Decl, Doubt, Meaning, Namer, Source};
+use crate::syntax::{self, Flags, Form, TokenId, Traits};
+
+/// A family larger than this is a protocol in all but name.
+const MAX_FAMILY: usize = 200;
+
+pub(super) fn rename<'a>(query: &'a Query<'a>, input: &str, new: &str, choices: &'a Choices) -> Result<Draft<'a>> {
+    let mut draft = Draft::new(query, choices)?;
+    let pointed = pointed_at(query, input);
+    if let Some((source, token)) = &pointed {
+        if let Some(file) = moves::declared_module(query, source, *token) {
+            check(source, source.word(*token), new, false)?;
+            return moves::rename_module(draft, &file, new);
+        }
+        let is_shorthand = source.facts[*token].pun && source.facts[*token].def.is_none();
+        if let Some(namer) = query.linker.namer(source, *token).filter(|_| !is_shorthand) {
+            rename_alias(&mut draft, &namer, new)?;
+            return Ok(draft);
+        }
+    }
+    let mut symbol = locate::resolve(query, input)?.symbol;
+    if symbol.kind() == SymbolKind::Constructor && symbol.owner().is_some_and(|it| it.name() == symbol.name()) {
+        symbol = symbol.owner().unwrap_or(symbol);
+    }
+    rename_symbol(&mut draft, &symbol, new)?;
+    Ok(draft)
+}
+
+/// The token that a target points at, or the one import or export that gives its name, if it has no definition.
+fn pointed_at(query: &Query, input: &str) -> Option<Namer> {
+    let (sources, name) = match Target::parse(input).ok()? {
+        Target::Place { path, line, column } => {
+            let source = locate::source_named(query, &path).ok()?;
+            let token = source.facts.token_at(source.text.offset_of(Position { line, column: column? })?)?;
+            return Some((source, token));
+        }
+        Target::Name { path: Some(path), name } => (vec![locate::source_named(query, &path).ok()?], name),
+        Target::Name { name, .. } | Target::Export { name, .. } => {
+            (query.files.load(&query.files.holding(&[name.last().to_owned()].into(), None), true), name)
+        }
+    };
+    if name.parts.len() > 1
+        || sources
+            .iter()
+            .flat_map(Source::symbols)
+            .any(|it| it.name() == name.last() && !it.source.facts.is_local(it.id))
+    {
+        return None;
+    }
+    let tokens =
+        sources.iter().flat_map(|source| source.tokens_named(name.last()).iter().map(move |&token| (source, token)));
+    let namers: FxHashSet<_> = tokens.filter_map(|(source, token)| query.linker.namer(source, token)).collect();
+    namers.iter().next().filter(|_| namers.len() == 1).cloned()
+}
+
+fn check(source: &Source, old: &str, new: &str, is_member: bool) -> Result<()> {
+    let language = source.language.expect("only a parsed file has names");
+    let checked =
+        if old == new { Err("is its name already".to_owned()) } else { syntax::check_name(language, new, is_member) };
+    checked.map_err(|why| ErrorKind::Refused.because(format!("`{}` {why}", shorten(new, 80))))
+}
+
+fn rename_alias(draft: &mut Draft, namer @ (home, token): &Namer, new: &str) -> Result<()> {
+    let (query, old) = (draft.query, home.word(*token));
+    draft.begin(home.path(), format!("rename the alias {}:{old} to {new}", query.show.file_id(home.path())))?;
+    check(home, old, new, false)?;
+    query.scope.serve_in(home.path());
+    query.scope.searches_widely();
+    (draft.names, draft.words) = (Some((old.to_owned(), new.to_owned())), [old.to_owned(), new.to_owned()].into());
+    let mut files = query.files.holding(&[old.to_owned()].into(), home.family());
+    files.retain(|it| it.language.map(Language::family) == home.family());
+    for source in query.files.load(&files, true) {
+        for &id in source.tokens_named(old) {
+            if (&source, id) == (home, *token) || query.linker.namer(&source, id).as_ref() == Some(namer) {
+                let finding = Finding::new(
+                    &source,
+                    source.facts[id].span,
+                    source.facts[id].role,
+                    Verdict::Confirmed(Witness::Syntax),
+                );
+                let half = if (&source, id) == (home, *token) { Half::Value } else { half_of_use(&source, id) };
+                draft.offer(&finding, true, respell(&source, id, new, half));
+            }
+        }
+    }
+    if home.facts[*token].def.is_some_and(|it| home.facts[it].kind == SymbolKind::Import)
+        && is_module_path(home, *token)
+    {
+        return Err(draft.refuse_at(
+            home,
+            home.facts[*token].span.start,
+            "that is the name of a module, which `refactor move` changes",
+        ));
+    }
+    query.gaps.note("only the alias is renamed, and not what it stands for".to_owned());
+    Ok(())
+}
+
+fn is_module_path(source: &Source, token: TokenId) -> bool {
+    source.facts.imports.iter().any(|it| it.covers(source.facts[token].span))
+}
+
+fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
+    let (query, old, source) = (draft.query, symbol.name(), &symbol.source);
+    let cannot = |why: &str| ErrorKind::Refused.because(format!("{} cannot be renamed: {why}", query.show.id(symbol)));
+    match () {
+        () if source.is_foreign() => return Err(cannot("it is defined in a dependency")),
+        () if symbol.def().is_file() => {
+            return Err(cannot("it goes by its file's name, which `refactor move` changes"));
+        }
+        () if symbol.def().is(Flags::NAMELESS) || symbol.kind() == SymbolKind::Constructor => {
+            return Err(cannot("the language fixes its name"));
+        }
+        () => draft.begin(source.path(), format!("rename {} to {new}", query.show.id(symbol)))?,
+    }
+    if let Some(required_by) = foreign_trait(query, symbol) {
+        return Err(cannot(&format!("the trait {} of a dependency fixes its name", required_by.name())));
+    }
+    check(source, old, new, symbol.def().is(Flags::MEMBER))?;
+    draft.names = Some((old.to_owned(), new.to_owned()));
+
+    let Gathered { family, findings, mentions } = gather(draft, symbol)?;
+    for member in &family {
+        check_inheritance(draft, member, new)?;
+    }
+    let half = |source, id| if symbol.def().is(Flags::MEMBER) { Half::Key } else { half_of_use(source, id) };
+    let mut unwitnessed = 0;
+    for finding in query.gaps.in_time(&findings) {
+        let token = finding.source.facts.token_at(finding.span.start);
+        if let Some(mangled) = audit::remangled(symbol, finding.source.text.slice(finding.span), new) {
+            draft.offer(finding, false, Some((finding.span, mangled)));
+            continue;
+        }
+        if keeps_spelling(query, &family, finding, old) {
+            draft.certainties.extend(finding.verdict.certainty());
+            continue;
+        }
+        let edit = token.map_or(Some((finding.span, new.to_owned())), |id| {
+            respell(&finding.source, id, new, half(&finding.source, id))
+        });
+        let by_rules = is_beyond_servers(query, symbol, finding) && draft.reaches(&finding.source);
+        let is_sure = matches!(finding.verdict, Verdict::Confirmed(_) | Verdict::Likely { dispatch: true, .. });
+        unwitnessed += usize::from(by_rules);
+        draft.offer(finding, is_sure || by_rules, edit);
+    }
+    if unwitnessed > 0 {
+        let uses = count(unwitnessed, "use");
+        query
+            .gaps
+            .note(format!("scope rules alone decided {uses} in doc examples or macro bodies, where no server looks"));
+    }
+    audit::note_doubts(query, &findings.iter().collect::<Vec<_>>());
+    proposal::complete(draft, symbol, new, &findings)?;
+    occurrences::offer_the_rest(draft, symbol, new, &mentions);
+    if symbol.language() == Language::Java
+        && symbol.parent().is_none()
+        && source.file.name() == format!("{old}.java")
+        && draft.moves.is_empty()
+    {
+        moves::add_move(draft, source.path(), &source.path().with_file_name(format!("{new}.java")))?;
+    }
+    Ok(())
+}
+
+/// The dependency's trait that a Rust member implements. Its block can hold nothing of another name.
+fn foreign_trait(query: &Query, symbol: &Decl) -> Option<Decl> {
+    let family = Family::new(query, symbol);
+    let block = family.owner(symbol).filter(|it| it.language() == Language::Rust && it.def().is(Flags::EXTENSION))?;
+    family.lineage(&block).classes.get(1).filter(|it| it.source.is_foreign()).cloned()
+}
+
+struct Gathered {
+    /// The symbol first.
+    family: Vec<Decl>,
+    /// The surest finding at each place, declarations included.
+    findings: Vec<Finding>,
+    mentions: Vec<audit::Mention>,
+}
+
+/// Audits the symbol and each member that it overrides or is overridden by, and theirs in turn.
+fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
+    let query = draft.query;
+    let mut all = Gathered { family: vec![symbol.clone()], findings: Vec::new(), mentions: Vec::new() };
+    let (mut next, mut reasons) = (0, BTreeSet::new());
+    while let Some(member) = all.family.get(next).cloned() {
+        next += 1;
+        let Audit { findings, mentions, implicit, words } = audit::audit(query, &member, false);
+        reasons.extend(implicit);
+        draft.words.extend(words);
+        all.mentions.extend(mentions.into_iter().filter(|_| member == *symbol));
+        let declared = query.linker.declarations(&member).into_iter().filter(|_| member == *symbol);
+        let declared = declared.flat_map(|it| constructors(&it).into_iter().chain([it]));
+        all.findings.extend(
+            declared.map(|it| {
+                Finding::new(&it.source, it.def().name, Role::Definition, Verdict::Confirmed(Witness::Syntax))
+            }),
+        );
+        for finding in findings.into_iter().filter(|it| it.verdict.certainty().is_some() && !is_third_party(query, it))
+        {
+            let def = finding.source.facts.token_at(finding.span.start).and_then(|it| finding.source.facts[it].def);
+            // An imported or destructured name only stands for a relative.
+            let relative = def.filter(|&it| {
+                matches!(finding.verdict, Verdict::Likely { dispatch: true, .. })
+                    && !finding.source.facts[it].is(Flags::ALIAS)
+                    && draft.reaches(&finding.source)
+            });
+            let relative = relative.map(|it| query.linker.canonical(&finding.source.symbol(it)));
+            all.family.extend(relative.filter(|it| !all.family.contains(it)));
+            all.findings.push(finding);
+        }
+        if all.family.len() > MAX_FAMILY || (query.budget.is_spent() && next < all.family.len()) {
+            return Err(ErrorKind::Refused.because(format!(
+                "its override family has {} members or more, which is too many to audit in time",
+                all.family.len()
+            )));
+        }
+    }
+    for how in reasons {
+        query.gaps.add(crate::audit::implicit_gap(&how));
+        draft.doubt(&format!("it can be used without being named: {how}"));
+    }
+    draft.words.extend(draft.names.iter().map(|(_, new)| new.clone()));
+    let doubt = |it: &Finding| (it.verdict.certainty(), !matches!(it.verdict, Verdict::Likely { dispatch: true, .. }));
+    all.findings.sort_by(|a, b| (a.source.path(), a.span, doubt(a)).cmp(&(b.source.path(), b.span, doubt(b))));
+    all.findings.dedup_by(|a, b| a.source == b.source && a.span == b.span);
+    Ok(all)
+}
+
+/// A dependency that is not installed may pass the symbol on, but under a name that no rename here can change.
+fn is_third_party(query: &Query, Finding { source, span, verdict, .. }: &Finding) -> bool {
+    let is_theirs = |it: &Meaning| match it {
+        Meaning::Unknown { doubt: Doubt::Import(module), .. } => {
+            module.split(['.', '/']).next().is_some_and(|top| query.linker.is_third_party(source, top))
+        }
+        _ => false,
+    };
+    // What is looked up on a dependency's value may still be a member of ours.
+    let token = source
+        .facts
+        .token_at(span.start)
+        .filter(|&id| matches!(source.facts[id].form, Form::Name | Form::Import { .. }));
+    matches!(verdict, Verdict::Possible { .. })
+        && token.is_some_and(|id| query.linker.meanings(source, id).iter().all(is_theirs))
+}
+
+/// The constructors that go by the name of their class.
+fn constructors(class: &Decl) -> Vec<Decl> {
+    let source = &class.source;
+    let namesakes =
+        source.tokens_named(class.name()).iter().filter_map(|&it| Some(source.symbol(source.facts[it].def?)));
+    namesakes.filter(|it| it.kind() == SymbolKind::Constructor && it.owner().as_ref() == Some(class)).collect()
+}
+
+/// A member of the new name above or below would come to override it, or be overridden.
+fn check_inheritance(draft: &Draft, member: &Decl, new: &str) -> Result<()> {
+    let (linker, family) = (draft.query.linker, Family::new(draft.query, member));
+    let Some(owner) = member.owner().map(|it| linker.canonical(&it)) else { return Ok(()) };
+    let lineages: Vec<_> = [&owner].into_iter().chain(family.subtypes()).map(|it| family.lineage(it)).collect();
+    for body in lineages.iter().flat_map(|it| &it.classes).flat_map(|it| linker.bodies(it)) {
+        let rivals = body.source.facts.member(body.id, new).iter().map(|&it| &body.source.facts[it]);
+        // Rust and Java keep fields apart from methods.
+        let is_apart = matches!(member.language(), Language::Rust | Language::Java);
+        if let Some(rival) =
+            rivals.into_iter().find(|it| !is_apart || it.kind.is_callable() == member.kind().is_callable())
+        {
+            return Err(draft.refuse_at(
+                &body.source,
+                rival.name.start,
+                &format!("`{new}` is taken by a member of {}", body.name()),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// An alias, a default import and a destructured name are names of their own, and so is a key that is set to it.
+fn keeps_spelling(query: &Query, family: &[Decl], finding: &Finding, old: &str) -> bool {
+    let source = &finding.source;
+    let Some(id) = source.facts.token_at(finding.span.start) else { return source.text.slice(finding.span) != old };
+    let is_ours = |it: &Decl| family.contains(&query.linker.canonical(it));
+    let token = &source.facts[id];
+    if source.word(id) != old {
+        return true;
+    }
+    if token.def.is_some_and(|it| is_ours(&source.symbol(it))) {
+        return false;
+    }
+    let is_forward = || {
+        let meanings = query.linker.meanings(source, id);
+        let mut symbols = meanings.iter().filter_map(Meaning::symbol);
+        let is_set = |it: &Decl| {
+            query.linker.meanings_of(&it.source, it.def().value).iter().filter_map(Meaning::symbol).any(is_ours)
+        };
+        !token.pun && !symbols.clone().any(is_ours) && symbols.any(is_set)
+    };
+    let is_own = |(source, id): &Namer| source.facts[*id].def.is_some_and(|it| is_ours(&source.symbol(it)));
+    query.linker.namer(source, id).is_some_and(|it| !is_own(&it))
+        || (!family[0].def().is(Flags::MEMBER) && (is_forward() || reads_shorthand(query, source, id)))
+}
+
+/// No server reads an example in the docs or the body of a Rust macro, so there the scope rules are the best witness
+/// that there can be.
+fn is_beyond_servers(query: &Query, symbol: &Decl, finding: &Finding) -> bool {
+    let (source, at) = (&finding.source, finding.span.start);
+    let is_steady = |id| query.linker.is_steady_in_macro(source, id);
+    matches!(finding.verdict, Verdict::Likely { dispatch: false, .. })
+        && (source.facts.passage_at(at).is_some() || source.facts.token_at(at).is_some_and(is_steady))
+        && query.servers.serves(&symbol.source)
+}
+
+/// Which of the two things that a shorthand such as `{ size }` names is renamed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Half {
+    Key,
+    Value,
+}
+
+/// A pattern reads the symbol by its key, and an object is given it as a value.
+fn half_of_use(source: &Source, id: TokenId) -> Half {
+    if source.facts[id].def.is_some_and(|it| source.facts[it].is(Flags::ALIAS)) { Half::Key } else { Half::Value }
+}
+
+/// Whether `id` reads the key of a shorthand, as in `table.f` after `table = { f }`. That key keeps its name.
+fn reads_shorthand(query: &Query, source: &Arc<Source>, id: TokenId) -> bool {
+    let (Form::Member(receiver), Some(Language::TypeScript)) = (source.facts[id].form, source.family()) else {
+        return false;
+    };
+    let has_shorthand = |owner: &Decl| {
+        let mut tokens = owner.source.facts.tokens_in(owner.def().whole);
+        owner.kind() != SymbolKind::Module
+            && tokens.any(|(it, token)| token.pun && owner.source.word(it) == source.word(id))
+    };
+    let is_shorthand = |hit: &Hit| {
+        let home = query.linker.source_at(hit.path.as_ref()?)?;
+        Some(home.facts[home.facts.token_at(hit.offset_in(&home.text)?)?].pun)
+    };
+    let definition = async |lease: &Lease<'_>| lease.definition(source.facts[id].span.start).await;
+    query.linker.meanings(source, id).iter().all(|it| it.symbol().is_none())
+        && (query.linker.meanings_of(source, receiver).iter().filter_map(Meaning::symbol).any(has_shorthand)
+            || query
+                .servers
+                .ask(source, &definition)
+                .is_some_and(|hits| hits.iter().any(|it| is_shorthand(it) == Some(true))))
+}
+
+/// Nothing, where the way to write it out is not known.
+fn respell(source: &Arc<Source>, id: TokenId, new: &str, half: Half) -> Option<(Span, String)> {
+    let (token, old, text) = (&source.facts[id], source.word(id), source.text.as_str());
+    let (before, after) = (text[..token.span.range().start].trim_end(), text[token.span.range().end..].trim_start());
+    let modifiers = before.strip_suffix("mut").unwrap_or(before).trim_end();
+    let modifiers = modifiers.strip_suffix("ref").unwrap_or(modifiers).trim_end();
+    let is_shorthand = match source.family() {
+        Some(Language::TypeScript) => {
+            let is_destructured = token
+                .def
+                .is_some_and(|it| source.facts[it].is(Flags::ALIAS) && source.facts[it].kind != SymbolKind::Import)
+                && matches!(token.form, Form::Member(_));
+            (token.pun || is_destructured) && !after.starts_with(':') && !before.ends_with(':')
+        }
+        Some(Language::Rust) => token.pun && after.starts_with([',', '}']) && is_in_struct_braces(modifiers),
+        _ => false,
+    };
+    if !is_shorthand {
+        return Some((token.span, new.to_owned()));
+    }
+    if source.language.is_some_and(Language::is_component)
+        && before
+            .strip_suffix('{')
+            .is_some_and(|it| it.ends_with([' ', '\n']) && !it.trim_end().ends_with(['=', '(', ',', 'n', 't']))
+    {
+        return None;
+    }
+    let has_modifiers = source.has(Traits::COMPILED) && modifiers.len() < before.len();
+    let start =
+        if has_modifiers { text.len() - text[modifiers.len()..].trim_start().len() } else { token.span.range().start };
+    let (key, value) = if half == Half::Key { (new, old) } else { (old, new) };
+    Some((
+        Span::from(start..token.span.range().end),
+        format!("{key}: {}{value}", &text[start..token.span.range().start]),
+    ))
+}
+
+/// Whether the text ends among the fields of `Name { … }`.
+fn is_in_struct_braces(before: &str) -> bool {
+    let mut depth = 0;
+    let open = before.rfind(|c| {
+        depth += i32::from(")]}".contains(c)) - i32::from("([{".contains(c));
+        depth < 0
+    });
+    let head = open.filter(|&at| before[at..].starts_with('{')).map(|at| before[..at].trim_end());
+    let names_type = |head: &str| {
+        head.ends_with('>')
+            || head
+                .rsplit(|c| !crate::base::text::is_word_char(c))
+                .next()
+                .is_some_and(|it| it.starts_with(char::is_uppercase))
+    };
+    head.is_some_and(names_type)
+        && (before.ends_with([',', '{', ']']) || before.lines().next_back().is_some_and(|it| it.contains("//")))
+}

@@ -1,0 +1,164 @@
+//! What a move changes though no import names it: the modules that the new path hides, and the patterns that match it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+
+use super::draft::{Draft, moved_files};
+use crate::audit::{Loader, place_of_lookup};
+use crate::base::model::{Language, some_of};
+use crate::base::text::{LOADS_MODULES, globs, is_among};
+use crate::resolve::{Linker, Resolution};
+use crate::syntax::Plain;
+use crate::workspace::{File, Standing, relative};
+
+/// `after` sees the files in their new places.
+pub(super) fn doubt(draft: &mut Draft, after: &Linker) {
+    let moved: Vec<_> = moved_files(draft.query, &draft.moves).collect();
+    let clashes = moved.iter().filter_map(|file| clash(draft, after, file)).collect();
+    for doubts in [clashes, loaders(draft, &moved), config_globs(draft, &moved)] {
+        if !doubts.is_empty() {
+            draft.doubt(&some_of(doubts));
+        }
+    }
+}
+
+/// Says which module has the name that `file` would be imported by.
+fn clash(draft: &Draft, after: &Linker, file: &File) -> Option<String> {
+    let (query, new) = (draft.query, draft.destination(&file.path));
+    let is_stub =
+        |path: &Path| path.extension().is_some_and(|it| it == "pyi") || path.to_string_lossy().contains(".d.");
+    let module = module_path(&new);
+    let (name, is_index) = (module.file_name()?.to_str()?, module != new.with_extension(""));
+    let is_top_level =
+        |linker: &Linker, module: &Path| linker.snapshot.file(&module.with_file_name("__init__.py")).is_none();
+    let specifiers = match file.language.filter(|_| !is_stub(&new))?.family() {
+        Language::TypeScript if !file.language?.is_component() => {
+            vec![format!("{}/{name}", if is_index { ".." } else { "." })]
+        }
+        Language::Python => {
+            let old = module_path(&file.path);
+            let is_new_at_top =
+                is_top_level(after, &module) && !(old.ends_with(name) && is_top_level(query.linker, &old));
+            let sibling = format!("{}{name}", if is_index { ".." } else { "." });
+            [sibling].into_iter().chain(is_new_at_top.then(|| name.to_owned())).collect()
+        }
+        _ => return None,
+    };
+    let source = after.source_at(&new)?;
+    let project = |path: &Path| query.snapshot.project_of(path, source.family().unwrap_or(Language::Python));
+    let rival = |specifier: &String| match query.linker.resolve_import(&source, specifier) {
+        Resolution::Foreign => Some(format!("the installed or standard module `{name}`")),
+        Resolution::Module(rival) => {
+            let place = rival.place().filter(|it| !is_stub(it) && !new.starts_with(it))?;
+            let stays = after.snapshot.file(place).is_some() || !after.snapshot.files_under(place).is_empty();
+            let is_near = specifier.starts_with('.') || (!rival.files.is_empty() && project(place) == project(&new));
+            (stays && is_near).then(|| query.show.path(place))
+        }
+        Resolution::Unknown => None,
+    };
+    let rival = specifiers.iter().find_map(rival)?;
+    Some(format!("{} and {rival} would be imported by one name, so one hides the other", query.show.path(&new)))
+}
+
+fn module_path(file: &Path) -> PathBuf {
+    let module = file.with_extension("");
+    let index = if file.extension().is_some_and(|it| it == "py") { "__init__" } else { "index" };
+    if module.ends_with(index) { module.parent().unwrap_or(&module).to_owned() } else { module }
+}
+
+/// The places that would load other files by their pattern, or the same ones by other names.
+fn loaders(draft: &Draft, moved: &[&Arc<File>]) -> Vec<String> {
+    let (query, mut doubts) = (draft.query, Vec::new());
+    for source in query.files.cued(&[LOADS_MODULES.to_owned()].into_iter().collect(), None) {
+        let (from, to) = (source.path(), draft.destination(source.path()));
+        let mut files = if from == to { moved.to_vec() } else { query.snapshot.own_files().collect() };
+        let is_python = |language: Option<Language>| language.map(Language::family) == Some(Language::Python);
+        files.retain(|file| *file.path != *from && is_python(file.language) == is_python(source.language));
+        for lookup in &source.facts.lookups {
+            let Some(loader) = Loader::of(query, &source, lookup) else { continue };
+            let differs = |file: &&&Arc<File>| {
+                loader.name_of(from, &file.path) != loader.name_of(&to, &draft.destination(&file.path))
+            };
+            doubts.extend(files.iter().find(differs).map(|file| {
+                let (place, file) = (place_of_lookup(query, &source, lookup), query.show.path(&file.path));
+                format!("{place} {loader}, and the move changes whether or by what name that is {file}")
+            }));
+        }
+    }
+    doubts
+}
+
+/// The lists of patterns in the config files above the moved ones that would lose one, or come to exclude one.
+fn config_globs(draft: &Draft, moved: &[&Arc<File>]) -> Vec<String> {
+    let (query, mut doubts) = (draft.query, Vec::new());
+    let is_above = |config: &File| {
+        let folder = config.path.parent().unwrap_or(&config.path);
+        draft.moves.iter().any(|(from, to)| from.starts_with(folder) || to.starts_with(folder))
+    };
+    let is_config = |file: &File| match file.language {
+        Some(_) => file.name().contains(".config."),
+        None => Plain::of(&file.path, "") == Plain::Config && !file.name().contains("lock"),
+    };
+    for config in query.snapshot.own_files().filter(|file| is_above(file) && is_config(file)) {
+        let (Some(folder), Ok(text)) = (config.path.parent(), query.snapshot.read(config)) else { continue };
+        for list in lists(text.as_str()) {
+            let holds = |path: &Path| path.starts_with(folder) && list.holds(&relative(folder, path));
+            let is_lost = |file: &&&Arc<File>| {
+                let (before, after) = (holds(&file.path), holds(&draft.destination(&file.path)));
+                file.standing == Standing::Own && before != after && (before || list.excludes())
+            };
+            // A pattern that spells what is moved is a site of its own.
+            let spells_it = |pattern: &&str| {
+                draft.moves.iter().any(|(from, _)| Path::new(pattern).starts_with(relative(folder, from)))
+            };
+            if let Some(file) = moved.iter().find(is_lost).filter(|_| !list.patterns.iter().any(spells_it)) {
+                let place = format!("{}:{}", query.show.path(&config.path), text.position(list.offset).line);
+                let file = query.show.path(&file.path);
+                doubts.push(format!("the move changes whether `{}` at {place} matches {file}", list.key));
+            }
+        }
+    }
+    doubts
+}
+
+/// A setting whose value is a pattern of paths, or a list of them.
+struct List<'a> {
+    key: &'a str,
+    offset: u32,
+    patterns: Vec<&'a str>,
+}
+
+impl List<'_> {
+    fn excludes(&self) -> bool {
+        ["exclude", "ignore"].iter().any(|word| self.key.to_lowercase().contains(word))
+    }
+
+    /// A pattern takes in all that is below a folder which it matches. With a `*` and no `/`, it matches at any depth.
+    fn holds(&self, path: &str) -> bool {
+        let matches = |pattern: &&str| {
+            let at_any_depth = pattern.contains('*') && !pattern.contains('/');
+            let pattern = if at_any_depth { format!("**/{pattern}") } else { (*pattern).to_owned() };
+            pattern == "." || Path::new(path).ancestors().any(|it| globs::matches(&pattern, &it.to_string_lossy()))
+        };
+        self.patterns.iter().any(matches)
+    }
+}
+
+/// JSON, TOML and JavaScript write these alike. A key that is a pattern itself, as in `paths`, maps imports.
+fn lists(text: &str) -> impl Iterator<Item = List<'_>> {
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+        let string = r#""[^"\n]*"|'[^'\n]*'"#;
+        Regex::new(&format!(r#"([\w-]+)["']?\s*[:=]\s*({string}|\[(?:{string}|[^\[\]{{}}"'])*\])"#))
+            .expect("it is valid")
+    });
+    SETTING.captures_iter(text).filter_map(|setting| {
+        let (key, strings) = (setting.get(1)?, setting.get(2)?.as_str().split(['"', '\'']).skip(1).step_by(2));
+        let patterns = strings.map(|it| it.trim_start_matches("<rootDir>").trim_start_matches("./").trim_matches('/'));
+        let patterns: Vec<_> = patterns.filter(|it| !it.is_empty() && !it.starts_with('!')).collect();
+        let are_paths = is_among("include exclude files testpaths", key.as_str())
+            || patterns.iter().any(|it| it.contains('*') && *it != "*");
+        are_paths.then(|| List { key: key.as_str(), offset: key.start() as u32, patterns })
+    })
+}

@@ -1,0 +1,196 @@
+//! Reads the workspace as the plan would leave it, by our own rules. Most servers check no new name.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::draft::{Draft, Outcome};
+use crate::base::model::{Result, Span, SymbolKind};
+use crate::resolve::{Doubt, Linker, Meaning, Source};
+use crate::syntax::{TokenId, first_fault};
+
+pub(super) struct Trial<'a> {
+    pub draft: &'a Draft<'a>,
+    pub linker: Linker,
+    /// Where the text of each file's edits ends up.
+    results: BTreeMap<&'a Path, Vec<Span>>,
+    /// Where each edited file was before the moves.
+    origins: BTreeMap<PathBuf, &'a Path>,
+}
+
+/// A name in code before and after.
+pub(super) struct Pair {
+    pub old: (Arc<Source>, TokenId),
+    pub new: (Arc<Source>, TokenId),
+    pub is_edited: bool,
+}
+
+/// A place in the files as the plan leaves them.
+pub(super) type Place = (PathBuf, u32);
+
+impl<'a> Trial<'a> {
+    pub fn new(draft: &'a Draft<'a>, outcomes: &[Outcome]) -> Trial<'a> {
+        let texts = outcomes.iter().map(|it| (it.write.path.as_path(), it.text.as_str())).collect();
+        let linker =
+            draft.query.linker.supposing(draft.query.snapshot.supposing(&texts, &|path| draft.destination(path)));
+        Trial {
+            draft,
+            linker,
+            results: draft.edits.iter().map(|(path, (_, edits))| (&**path, edits.results())).collect(),
+            origins: draft.edits.keys().map(|path| (draft.destination(path), &**path)).collect(),
+        }
+    }
+
+    /// Refuses a plan that breaks a file's syntax, or gives any name another meaning.
+    pub fn check(&self) -> Result<()> {
+        for (source, edits) in self.draft.edits.values().filter(|(it, _)| it.language.is_some()) {
+            let Some(new) = self.after(source).filter(|it| it.facts.errors.len() > source.facts.errors.len()) else {
+                continue;
+            };
+            let is_near = |error: &&Span| {
+                self.results[source.path()].iter().any(|it| it.start <= error.end && error.start <= it.end)
+            };
+            let at = new.facts.errors.iter().find(is_near).or(new.facts.errors.first()).map_or(0, |it| it.start);
+            if source.facts.errors.is_empty() || edits.iter().all(|it| !source.facts.is_garbled(it.span.start)) {
+                return Err(self.draft.refuse_at(&new, at, "the file would no longer parse"));
+            }
+        }
+        let Some((_, name)) = &self.draft.names else { return self.check_new_source() };
+        let mut pairs = self.pairs();
+        // A clash of two definitions explains all else.
+        pairs.sort_by_key(|it| (it.old.0.facts[it.old.1].def.is_none(), it.is_edited));
+        for pair @ Pair { old: (source, token), is_edited, .. } in self.draft.query.gaps.in_time(&pairs) {
+            if let Some(rival) = self.rival_of_import(pair) {
+                return Err(self.draft.refuse_at(&pair.new.0, rival, &format!("`{name}` is taken")));
+            }
+            if self.changes_meaning(pair) {
+                let why = match (source.facts[*token].def.is_some(), is_edited) {
+                    (true, _) => format!("`{name}` is taken"),
+                    (false, true) => format!("another `{name}` would capture this use"),
+                    (false, false) => format!("the renamed symbol would shadow what `{name}` means"),
+                };
+                return Err(self.draft.refuse_at(source, source.facts[*token].span.start, &why));
+            }
+        }
+        Ok(())
+    }
+
+    /// Text that the asker wrote must be whole, where the file was.
+    fn check_new_source(&self) -> Result<()> {
+        for (source, _) in self.draft.query.gaps.in_time(self.draft.edits.values()) {
+            let (Some(language), Some(new)) = (source.language, self.after(source)) else { continue };
+            if let Some(at) = first_fault(language, &new.text).filter(|_| first_fault(language, &source.text).is_none())
+            {
+                return Err(self.draft.refuse_at(&new, at, "the file would no longer parse"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Where the scope of an edited import binds the new name already. They clash even if neither is used.
+    fn rival_of_import(&self, Pair { new: (source, token), is_edited, .. }: &Pair) -> Option<u32> {
+        let facts = &source.facts;
+        let import = facts[*token].def.map(|it| &facts[it]).filter(|it| *is_edited && it.kind == SymbolKind::Import)?;
+        let mut namesakes = facts.bound_in(import.scope, source.word(*token)).iter().map(|&it| facts[it].name.start);
+        namesakes.find(|&at| self.edit_at(source.path(), at).is_none())
+    }
+
+    fn changes_meaning(&self, Pair { old, new, is_edited }: &Pair) -> bool {
+        let (before, after) = (self.draft.query.linker.meanings(&old.0, old.1), self.linker.meanings(&new.0, new.1));
+        let places = |linker: &Linker, meanings: &[Meaning]| -> Vec<Place> {
+            meanings
+                .iter()
+                .filter_map(Meaning::symbol)
+                .map(|it| linker.canonical(it))
+                .map(|it| (it.source.path().to_owned(), it.def().name.start))
+                .collect()
+        };
+        let had: BTreeSet<_> =
+            places(self.draft.query.linker, &before).iter().map(|(path, at)| self.follow(path, *at)).collect();
+        let has: BTreeSet<_> = places(&self.linker, &after).iter().map(|(path, at)| self.settled(path, *at)).collect();
+        if *is_edited {
+            let is_plain =
+                self.draft.edits[old.0.path()].1.text_for(old.0.facts[old.1].span) == Some(new.0.word(new.1));
+            let gains_import =
+                after.contains(&Meaning::Foreign) && !before.contains(&Meaning::Foreign) && !had.is_empty();
+            return gains_import
+                || (!had.is_empty()
+                    && has
+                        .iter()
+                        .any(|it| !self.is_edited(it) && (is_plain || !self.is_near(it)) && !had.contains(it)));
+        }
+        let was_known = !had.is_empty()
+            || before.iter().any(|it| {
+                matches!(
+                    it,
+                    Meaning::Foreign
+                        | Meaning::Module(_)
+                        | Meaning::Unknown { doubt: Doubt::Unbound | Doubt::Import(_), .. }
+                )
+            });
+        was_known && has.iter().any(|it| self.is_edited(it) && !had.contains(it))
+    }
+
+    /// Each token that would spell the new name, with the token that it was.
+    pub fn pairs(&self) -> Vec<Pair> {
+        let Some((_, name)) = &self.draft.names else { return Vec::new() };
+        let query = self.draft.query;
+        let family = self.draft.edits.values().find_map(|(it, _)| it.family());
+        let mut files = query.files.holding(&[name.clone()].into(), family);
+        files.retain(|it| {
+            it.language.is_some_and(|it| Some(it.family()) == family) && !self.draft.edits.contains_key(&it.path)
+        });
+        let mut pairs = Vec::new();
+        for old in query.files.load(&files, true).iter().chain(self.draft.edits.values().map(|(it, _)| it)) {
+            let Some(new) = self.after(old) else { continue };
+            let unedited = old
+                .tokens_named(name)
+                .iter()
+                .map(|&id| (id, self.follow(old.path(), old.facts[id].span.start).1, false));
+            let edits = self
+                .draft
+                .edits
+                .get(old.path())
+                .into_iter()
+                .flat_map(|(_, it)| it.iter().zip(&self.results[old.path()]));
+            let edited = edits.filter_map(|(edit, result)| {
+                let named = new.facts.tokens_in(*result).find(|(id, _)| new.word(*id) == name)?;
+                Some((old.facts.token_at(edit.span.end.checked_sub(1)?)?, named.1.span.start, true))
+            });
+            pairs.extend(unedited.chain(edited).filter_map(|(id, at, is_edited)| {
+                Some(Pair { old: (Arc::clone(old), id), new: (Arc::clone(&new), new.facts.token_at(at)?), is_edited })
+            }));
+        }
+        pairs
+    }
+
+    /// The file as the plan leaves it.
+    pub fn after(&self, source: &Source) -> Option<Arc<Source>> {
+        self.linker.source_at(&self.draft.destination(source.path()))
+    }
+
+    /// Where a place in today's files ends up.
+    pub fn follow(&self, path: &Path, offset: u32) -> Place {
+        let moved = self.draft.edits.get(path).map_or(offset, |(_, edits)| edits.follow(&self.results[path], offset));
+        (self.draft.destination(path), moved)
+    }
+
+    /// A place inside an edit's text counts as its start, as it does for `follow`.
+    pub fn settled(&self, path: &Path, offset: u32) -> Place {
+        (path.to_owned(), self.edit_at(path, offset).map_or(offset, |it| it.start))
+    }
+
+    pub fn is_edited(&self, (path, offset): &Place) -> bool {
+        self.edit_at(path, *offset).is_some()
+    }
+
+    /// A shorthand that is written out gains a definition just beside the edit.
+    fn is_near(&self, (path, offset): &Place) -> bool {
+        self.edit_at(path, offset.saturating_sub(1)).is_some()
+    }
+
+    fn edit_at(&self, path: &Path, offset: u32) -> Option<Span> {
+        let results = self.results.get(self.origins.get(path).copied().unwrap_or(path))?;
+        results.get(results.partition_point(|it| it.end <= offset)).copied().filter(|it| it.contains(offset))
+    }
+}

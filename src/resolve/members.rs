@@ -1,0 +1,326 @@
+//! Finds members: on modules, through bases, and on receivers whose type is written nearby.
+
+use std::sync::Arc;
+
+use super::names::Resolver;
+use super::{Decl, Doubt, Linker, Meaning, Source};
+use crate::base::model::{Language, SymbolKind};
+use crate::syntax::{Expr, Flags, Form, ScopeId, TokenId, Traits};
+
+/// Bounds on guessing a receiver's type, which keep each guess cheap.
+const MAX_RECEIVERS: usize = 16;
+const MAX_ASSIGNMENTS: usize = 8;
+
+/// One base of a class or interface.
+#[derive(Debug, Clone)]
+pub enum Base {
+    Known(Decl),
+    /// A name that the workspace does not define. A server may know it.
+    Named(Arc<Source>, TokenId),
+    /// The result of a call, or of some other expression.
+    Computed,
+}
+
+impl Base {
+    pub fn known(&self) -> Option<&Decl> {
+        if let Base::Known(decl) = self { Some(decl) } else { None }
+    }
+}
+
+impl Linker {
+    pub fn bases(&self, class: &Decl) -> Vec<Base> {
+        let mut resolver = Resolver::new(self);
+        self.parts(class).iter().flat_map(|part| resolver.bases(part)).collect()
+    }
+
+    /// The type itself, or each file's part of a partial one.
+    fn parts(&self, class: &Decl) -> Vec<Decl> {
+        if class.def().is(Flags::PARTIAL) { self.twins(class) } else { vec![class.clone()] }
+    }
+
+    /// The nearest declaration of the member `name` in `class` or its bases.
+    pub fn inherited(&self, class: &Decl, name: &str) -> Vec<Meaning> {
+        Resolver::new(self).inherited(class, name)
+    }
+
+    /// What a receiver stands for, with the types that its members are looked up on.
+    pub fn types_of(&self, source: &Arc<Source>, receiver: Expr) -> Vec<Meaning> {
+        let mut resolver = Resolver::new(self);
+        let mut found = if let Expr::Call(callee) = receiver {
+            resolver.results(source, callee)
+        } else {
+            resolver.expr(source, receiver)
+        };
+        let values: Vec<_> =
+            found.iter().filter_map(Meaning::symbol).filter(|it| !it.kind().is_type()).cloned().collect();
+        found.extend(values.iter().flat_map(|it| resolver.types(it)));
+        found
+    }
+
+    /// The type that an extension adds to, if the workspace defines it.
+    pub fn extended(&self, extension: &Decl) -> Option<Decl> {
+        Resolver::new(self).extended(extension)
+    }
+
+    /// The type itself, and each extension of it in its unit.
+    pub fn bodies(&self, class: &Decl) -> Vec<Decl> {
+        Resolver::new(self).bodies(class)
+    }
+}
+
+impl Resolver<'_> {
+    pub fn member(&mut self, source: &Arc<Source>, receiver: Expr, name: &str) -> Vec<Meaning> {
+        self.receivers += 1;
+        let found = match receiver {
+            _ if self.receivers > MAX_RECEIVERS => Vec::new(),
+            Expr::Literal => vec![Meaning::Foreign],
+            Expr::Call(callee) => {
+                let made = self.results(source, callee);
+                self.member_of_any(&made, name)
+            }
+            // `super` stands for each base in turn, and the first that has the member wins.
+            Expr::Token(token) if source.facts[token].form == Form::Super => {
+                let bases = self.token(source, token);
+                let mut found = bases.iter().filter_map(Meaning::symbol).map(|base| self.inherited(base, name));
+                found.find(|found| !found.is_empty()).unwrap_or_default()
+            }
+            _ => {
+                let owners = self.expr(source, receiver);
+                self.member_of_any(&owners, name)
+            }
+        };
+        self.receivers -= 1;
+        if found.is_empty() { Meaning::unknown(name, Doubt::Receiver) } else { found }
+    }
+
+    pub fn member_of_any(&mut self, owners: &[Meaning], name: &str) -> Vec<Meaning> {
+        // A module that stands for one value comes first, and looks into that value by itself.
+        let owners = if matches!(owners, [Meaning::Module(_), Meaning::Symbol(_)]) { &owners[..1] } else { owners };
+        owners.iter().flat_map(|owner| self.deeper(|this| this.member_of(owner, name)).unwrap_or_default()).collect()
+    }
+
+    fn member_of(&mut self, owner: &Meaning, name: &str) -> Vec<Meaning> {
+        let found = match owner {
+            Meaning::Module(module) => self.module_member(module, name),
+            Meaning::Symbol(decl) => {
+                let own = self.inherited(decl, name);
+                if own.is_empty() && decl.kind() == SymbolKind::Module {
+                    self.in_namespace(decl, name)
+                } else if own.is_empty() && decl.kind() == SymbolKind::Type {
+                    let mut named = self.held(decl);
+                    named.retain(|it| it.symbol() != Some(decl));
+                    self.member_of_any(&named, name)
+                } else if own.is_empty() && !decl.kind().is_type() {
+                    let types = self.types(decl);
+                    self.member_of_any(&types, name)
+                } else {
+                    own
+                }
+            }
+            Meaning::Foreign | Meaning::Unknown { doubt: Doubt::ForeignReceiver, .. } => {
+                Meaning::unknown(name, Doubt::ForeignReceiver)
+            }
+            Meaning::Unknown { doubt: doubt @ Doubt::Import(_), .. } => Meaning::unknown(name, doubt.clone()),
+            Meaning::Unknown { .. } => Vec::new(),
+        };
+        if found.is_empty() { Meaning::unknown(name, Doubt::Receiver) } else { found }
+    }
+
+    pub fn inherited(&mut self, class: &Decl, name: &str) -> Vec<Meaning> {
+        let mut pending = vec![class.clone()];
+        let mut seen = Vec::new();
+        while let Some(class) = pending.pop() {
+            let bodies = self.bodies(&class);
+            let own: Vec<_> =
+                bodies.iter().flat_map(|it| self.defs(&it.source, it.source.facts.member(it.id, name))).collect();
+            if !own.is_empty() {
+                return own;
+            }
+            seen.push(class);
+            pending.extend(
+                bodies
+                    .iter()
+                    .flat_map(|body| self.bases(body))
+                    .collect::<Vec<_>>()
+                    .iter()
+                    .rev()
+                    .filter_map(Base::known)
+                    .filter(|base| !seen.contains(base))
+                    .cloned(),
+            );
+        }
+        Vec::new()
+    }
+
+    /// A member of the classes around `scope`, as a method names it with no receiver.
+    pub fn own_member(&mut self, source: &Arc<Source>, scope: ScopeId, name: &str) -> Vec<Meaning> {
+        let mut class = source.facts.class_around(scope).map(|class| source.symbol(class));
+        while let Some(around) = class.map(|class| self.extended(&class).unwrap_or(class)) {
+            let mut found = self.inherited(&around, name);
+            found.retain(|it| it.symbol().is_none_or(|it| it.kind() != SymbolKind::Constructor));
+            if !found.is_empty() {
+                return found;
+            }
+            class = around.owner();
+        }
+        Vec::new()
+    }
+
+    /// What a namespace has from its star imports, or from its parts in other files.
+    fn in_namespace(&mut self, namespace: &Decl, name: &str) -> Vec<Meaning> {
+        let (source, path) = (&namespace.source, namespace.path());
+        if name == "self" {
+            return vec![Meaning::Symbol(namespace.clone())];
+        }
+        let mut found =
+            if let Expr::Body(body) = namespace.def().value { self.stars(source, body, name) } else { Vec::new() };
+        let elsewhere = self
+            .linker
+            .namesakes(source, name)
+            .into_iter()
+            .filter(|it| it.parent().is_some_and(|it| it.path() == path));
+        found.extend(elsewhere.filter(|_| source.has(Traits::IMPLICIT_RECEIVER)).map(Meaning::Symbol));
+        found
+    }
+
+    pub fn extended(&mut self, extension: &Decl) -> Option<Decl> {
+        let named = if extension.def().is(Flags::EXTENSION) { self.held(extension) } else { Vec::new() };
+        let is_type =
+            |it: &&Decl| (it.kind().is_type() || it.kind() == SymbolKind::Module) && !it.def().is(Flags::EXTENSION);
+        named.iter().filter_map(Meaning::symbol).find(is_type).map(|it| self.unaliased(it))
+    }
+
+    /// The type that `named` is only another name for, or else itself.
+    fn unaliased(&mut self, named: &Decl) -> Decl {
+        let is_alias = named.kind() == SymbolKind::Type && matches!(named.def().value, Expr::Token(_));
+        let held = if is_alias { self.held(named) } else { Vec::new() };
+        let other = held.iter().filter_map(Meaning::symbol).find(|it| it.kind().is_type() && *it != named);
+        other.and_then(|it| self.deeper(|this| this.unaliased(it))).unwrap_or_else(|| named.clone())
+    }
+
+    pub fn bodies(&mut self, class: &Decl) -> Vec<Decl> {
+        if class.source.has(Traits::NAMESPACES) {
+            return self.linker.parts(class);
+        }
+        if class.language() == Language::Ruby {
+            return self.linker.twins(class);
+        }
+        let mut bodies = vec![class.clone()];
+        if class.source.has(Traits::COMPILED) && class.kind().is_type() && !class.def().is(Flags::EXTENSION) {
+            for source in self.linker.unit_with(&class.source, class.name()) {
+                let blocks = source.facts.defs().filter(|(id, def)| def.is(Flags::EXTENSION) && def.symbol == *id);
+                let named = blocks.map(|(id, _)| source.symbol(id)).filter(|it| it.name() == class.name());
+                bodies
+                    .extend(named.filter(|it| self.deeper(|this| this.extended(it)).flatten().as_ref() == Some(class)));
+            }
+        }
+        bodies
+    }
+
+    pub fn bases(&mut self, class: &Decl) -> Vec<Base> {
+        if class.language() == Language::Ruby {
+            return self.bodies(class).iter().flat_map(|body| self.bases_in_file(body)).collect();
+        }
+        self.bases_in_file(class)
+    }
+
+    fn bases_in_file(&mut self, class: &Decl) -> Vec<Base> {
+        let Decl { source, id } = class;
+        if !class.kind().is_type() {
+            return class.def().bases.iter().map(|_| Base::Computed).collect();
+        }
+        let mut bases = Vec::new();
+        for &base in source.facts.declarations(*id).flat_map(|id| &source.facts[id].bases) {
+            let Expr::Token(token) = base else {
+                bases.push(Base::Computed);
+                continue;
+            };
+            let meanings = self.token(source, token);
+            let symbols: Vec<_> = meanings.iter().filter_map(Meaning::symbol).filter(|&it| it != class).collect();
+            if symbols.is_empty() {
+                bases.push(Base::Named(Arc::clone(source), token));
+            }
+            for symbol in symbols {
+                let classes = if symbol.kind().is_type() {
+                    vec![Meaning::Symbol(self.unaliased(symbol))]
+                } else {
+                    self.held(symbol)
+                };
+                let classes: Vec<_> =
+                    classes.iter().filter_map(Meaning::symbol).filter(|it| it.kind().is_type()).collect();
+                bases.extend(classes.is_empty().then_some(Base::Computed));
+                bases.extend(classes.into_iter().map(|class| Base::Known(self.linker.canonical(class))));
+            }
+        }
+        bases
+    }
+
+    /// What a variable was set to, as in `Base = Model`.
+    fn held(&mut self, variable: &Decl) -> Vec<Meaning> {
+        self.expr(&variable.source, variable.def().value)
+    }
+
+    /// What the members of a variable, field or parameter are looked up on.
+    fn types(&mut self, variable: &Decl) -> Vec<Meaning> {
+        let (source, def) = (&variable.source, variable.def());
+        if def.is(Flags::RECEIVER) {
+            return Vec::from_iter(
+                source.facts.class_around(def.scope).map(|class| Meaning::Symbol(source.symbol(class))),
+            );
+        }
+        if let Some(annotation) = def.annotation.filter(|it| *it != Expr::Unknown || !source.has(Traits::COMPILED)) {
+            return self.expr(source, annotation);
+        }
+        if def.kind == SymbolKind::Parameter {
+            return self.expected(variable).map(|declared| self.types(&declared)).unwrap_or_default();
+        }
+        if source.facts.declarations(variable.id).nth(MAX_ASSIGNMENTS).is_some() {
+            return Vec::new();
+        }
+        let mut types = Vec::new();
+        for id in source.facts.declarations(variable.id) {
+            let of_value = match source.facts[id].value {
+                Expr::Call(callee) => self.results(source, callee),
+                Expr::Literal => continue,
+                Expr::Body(_) => Vec::new(),
+                value => self.expr(source, value),
+            };
+            if of_value.is_empty() {
+                types.extend(Meaning::unknown(variable.name(), Doubt::Receiver));
+            }
+            types.extend(of_value.into_iter().filter(|it| it.symbol() != Some(variable)));
+        }
+        types
+    }
+
+    /// The parameter, in the type that a callee declares for its callback, that `parameter` fills.
+    fn expected(&mut self, parameter: &Decl) -> Option<Decl> {
+        let (source, callback) = (&parameter.source, parameter.def().scope);
+        let (callee, argument) = source.facts[callback].passed_to?;
+        let position = source.facts.parameters(callback).position(|it| it == parameter.id)?;
+        let mut callee = self.expr(source, callee).first()?.symbol()?.clone();
+        if callee.kind() == SymbolKind::Class {
+            callee = self.inherited(&callee, callee.rules().constructors.first()?).first()?.symbol()?.clone();
+        }
+        let facts = &callee.source.facts;
+        let taker = facts
+            .parameters(facts.scope_at(callee.def().name.start))
+            .nth(argument as usize)
+            .filter(|_| callee.kind().is_callable())?;
+        let Expr::Body(signature) = facts[taker].annotation? else { return None };
+        Some(callee.source.symbol(facts.parameters(signature).nth(position)?))
+    }
+
+    /// The types that calling `callee` gives, where a class or a declared return type says so.
+    fn results(&mut self, source: &Arc<Source>, callee: TokenId) -> Vec<Meaning> {
+        let mut types = Vec::new();
+        for callee in self.token(source, callee).iter().filter_map(Meaning::symbol) {
+            match callee.def().annotation {
+                _ if callee.kind() == SymbolKind::Class => types.push(Meaning::Symbol(callee.clone())),
+                Some(annotation) if callee.kind().is_callable() => types.extend(self.expr(&callee.source, annotation)),
+                _ => {}
+            }
+        }
+        types
+    }
+}

@@ -1,0 +1,449 @@
+//! Where JavaScript's imports lead. A package of the workspace resolves to its source, built or not.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::tsconfig::{TsConfig, star};
+use super::{Linkage, Linker, Module, Resolution, join, with_suffix};
+use crate::base::memo::Memo;
+use crate::base::model::Language;
+use crate::base::text::is_among;
+use crate::workspace::{File, Standing, shared_depth};
+
+const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram dns events fs http \
+    http2 https inspector module net os path perf_hooks process querystring readline repl stream string_decoder timers \
+    tls tty url util v8 vm worker_threads zlib";
+
+pub const DEPENDENCY_KINDS: [&str; 4] = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
+
+const CONFIGS: [&str; 3] = ["tsconfig.json", "jsconfig.json", "tsconfig.base.json"];
+
+/// Longest first, so that `.d.ts` is not taken for `.ts`.
+const SUFFIXES: &[&str] = &[".d.mts", ".d.cts", ".d.ts", ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
+
+/// The endings of a source file, and of a stub of it or a variant that a bundler picks in its place.
+const STUBS: &[(&str, &str)] = &[
+    (".js", ".d.ts"),
+    (".jsx", ".d.ts"),
+    (".mjs", ".d.mts"),
+    (".cjs", ".d.cts"),
+    (".ts", ".native.ts"),
+    (".ts", ".ios.ts"),
+    (".ts", ".android.ts"),
+    (".ts", ".web.ts"),
+    (".tsx", ".native.tsx"),
+    (".tsx", ".ios.tsx"),
+    (".tsx", ".android.tsx"),
+    (".tsx", ".web.tsx"),
+    (".js", ".native.js"),
+    (".js", ".ios.js"),
+    (".js", ".android.js"),
+    (".js", ".web.js"),
+];
+
+pub(super) static LINKAGE: Linkage = Linkage {
+    resolve: |linker, from, specifier| {
+        let dir = from.parent().unwrap_or(from);
+        linker.tables.npm.resolved.get_or((dir.to_owned(), specifier.to_owned()), || resolve(linker, dir, specifier))
+    },
+    package: |linker, name| package(linker, &linker.snapshot.root, name),
+    twins: |linker, symbol| linker.with_stub(symbol, STUBS),
+    originals,
+    spellings,
+    ..Linkage::NONE
+};
+
+#[derive(Default)]
+pub(super) struct Packages {
+    all: OnceLock<Directory>,
+    resolved: Memo<(PathBuf, String), Resolution>,
+    configs: Memo<PathBuf, Arc<TsConfig>>,
+    /// The configs with `paths` in the repo at each root.
+    aliasing: Memo<PathBuf, Arc<[Arc<TsConfig>]>>,
+    outward: OnceLock<Vec<Arc<TsConfig>>>,
+    installed_names: Memo<PathBuf, Option<String>>,
+}
+
+#[derive(Default)]
+struct Directory {
+    by_root: FxHashMap<PathBuf, Arc<Package>>,
+    by_name: FxHashMap<String, Vec<Arc<Package>>>,
+}
+
+struct Package {
+    root: PathBuf,
+    manifest: Value,
+}
+
+fn resolve(linker: &Linker, dir: &Path, specifier: &str) -> Resolution {
+    let specifier = specifier.split('?').next().unwrap_or(specifier);
+    let found = if matches!(specifier.split('/').next(), Some("." | "..")) {
+        let place = join(dir, specifier);
+        let built = || enclosing(linker, &place).and_then(|package| package.source_of(linker, &place));
+        let entry = || packages(linker).by_root.get(&place)?.entry(linker, "");
+        let is_folder = specifier.ends_with(['/', '.']);
+        (if is_folder { None } else { file_at(linker, &place) })
+            .or_else(entry)
+            .or_else(|| file_at(linker, &place.join("index")))
+            .or_else(built)
+    } else {
+        let places = linker.snapshot.ancestors(dir).flat_map(|dir| config(linker, dir).places(specifier));
+        let private = || {
+            let package = enclosing(linker, dir)?;
+            package.first_of(linker, &mapped(&package.manifest["imports"], specifier))
+        };
+        let aliased = places.into_iter().find_map(|place| {
+            module_at(linker, &place).or_else(|| enclosing(linker, &place)?.source_of(linker, &place))
+        });
+        aliased
+            .or_else(private)
+            .or_else(|| package(linker, dir, specifier))
+            .or_else(|| framework_alias(linker, dir, specifier))
+    };
+    match found {
+        Some(module) => Resolution::Module(module),
+        None if is_dependency(linker, dir, specifier) => Resolution::Foreign,
+        None => Resolution::Unknown,
+    }
+}
+
+/// The aliases whose config is generated or is code: `$lib` in a Svelte app, and `@` where a bundler's
+/// config has a line that sets it to `src`.
+fn framework_alias(linker: &Linker, dir: &Path, specifier: &str) -> Option<Module> {
+    let (alias, rest) = specifier.split_once('/').unwrap_or((specifier, ""));
+    let folder = match alias {
+        "$lib" => "src/lib",
+        "@" => "src",
+        _ => return None,
+    };
+    let root = linker.snapshot.ancestors(dir).find(|dir| linker.snapshot.file(&dir.join("package.json")).is_some())?;
+    let sets_alias = |line: &str| {
+        let holds = |any: &[&str]| any.iter().any(|it| line.contains(it));
+        holds(&["'@'", "\"@\""]) && holds(&["src'", "src\"", "src/'", "src/\""])
+    };
+    let configs = ["vite.config.ts", "vite.config.js", "vite.config.mts", "vite.config.mjs", "vue.config.js"];
+    let mut configs = configs.iter().filter_map(|name| linker.snapshot.read_path(&root.join(name)));
+    let is_set = alias == "$lib"
+        || declared(linker, dir, "@vue/cli-service").is_some()
+        || configs.any(|config| config.as_str().lines().any(sets_alias));
+    module_at(linker, &join(&root.join(folder), rest)).filter(|_| is_set)
+}
+
+/// The workspace's module that `name` or `name/subpath` stands for.
+fn package(linker: &Linker, dir: &Path, specifier: &str) -> Option<Module> {
+    let (name, subpath) = split(specifier);
+    named(linker, dir, name)?.entry(linker, subpath)
+}
+
+/// The modules that the package at `root` lets others import, each with its subpath.
+pub fn entries(linker: &Linker, root: &Path) -> Vec<(String, Module)> {
+    let Some(package) = packages(linker).by_root.get(root) else { return Vec::new() };
+    let keys = package.manifest["exports"].as_object().into_iter().flat_map(serde_json::Map::keys);
+    let mut subpaths = vec![String::new()];
+    for pattern in keys.filter_map(|key| key.strip_prefix("./")) {
+        if !pattern.contains('*') {
+            subpaths.push(pattern.to_owned());
+            continue;
+        }
+        // What a `*` stands for is not written anywhere, so the end of each source file's path is tried.
+        for file in
+            linker.snapshot.files_under(root).iter().filter(|it| it.language.is_some() && it.standing == Standing::Own)
+        {
+            let path = file.path.strip_prefix(root).unwrap_or(&file.path).to_string_lossy();
+            let ends = path.match_indices('/').map(|(at, _)| pattern.replace('*', without_suffix(&path[at + 1..])));
+            subpaths.extend(ends.filter(|it| {
+                let targets = mapped(&package.manifest["exports"], &format!("./{it}"));
+                package.first_of(linker, &targets).is_some_and(|module| module.files.contains(&file.path))
+            }));
+        }
+    }
+    subpaths.into_iter().filter_map(|subpath| Some((subpath.clone(), package.entry(linker, &subpath)?))).collect()
+}
+
+/// The source of the file at `place` in the package at `root`, and whether that is one of its entries.
+pub fn mirror(linker: &Linker, root: &Path, place: &Path) -> Option<(Module, bool)> {
+    let package = packages(linker).by_root.get(root)?;
+    let module = package.source_of(linker, place).or_else(|| file_at(linker, place))?;
+    let is_entry = entries(linker, root).iter().any(|(_, entry)| entry.files == module.files);
+    Some((module, is_entry))
+}
+
+pub fn place_in_package(linker: &Linker, dir: &Path, specifier: &str) -> Option<PathBuf> {
+    let (name, subpath) = split(specifier);
+    Some(join(&named(linker, dir, name)?.root, subpath))
+}
+
+/// The ways to import `path` that do not spell its name.
+fn spellings(linker: &Linker, path: &Path) -> Vec<String> {
+    let mut words = Vec::new();
+    if let Some(package) = enclosing(linker, path) {
+        words.extend(package.name().map(str::to_owned));
+        let private = package.manifest["imports"].as_object().into_iter().flat_map(serde_json::Map::keys);
+        words.extend(private.map(|pattern| before_star(pattern).to_owned()));
+    }
+    let is_entry = || {
+        enclosing(linker, path)
+            .and_then(|it| it.entry(linker, ""))
+            .is_some_and(|it| it.files.iter().any(|it| **it == *path))
+    };
+    if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"index.")) || is_entry() {
+        words.extend(["'.'", "\".\"", "./'", "./\"", "..'", "..\""].map(str::to_owned));
+        words.extend(enclosing(linker, path).and_then(|it| Some(it.root.file_name()?.to_string_lossy().into_owned())));
+    }
+    if path.parent().is_some_and(|dir| dir.ends_with("src/lib")) && path.file_stem().is_some_and(|it| it == "index") {
+        words.push("$lib".to_owned());
+    }
+    let root = &linker.snapshot.repo_of(path).root;
+    let aliasing = linker.tables.npm.aliasing.get_or(root.clone(), || {
+        let files = linker.snapshot.files_under(root).iter().filter(|file| file.standing == Standing::Own);
+        let folders = files.filter(|file| CONFIGS.contains(&file.name())).filter_map(|file| file.path.parent());
+        folders.map(|dir| config(linker, dir)).filter(|config| !config.paths.is_empty()).collect()
+    });
+    for config in aliasing.iter().chain(outward_configs(linker)) {
+        let leads_here = |target: &PathBuf| {
+            let target = target.to_string_lossy();
+            !target.ends_with('*') && path.to_string_lossy().starts_with(without_suffix(before_star(&target)))
+        };
+        let patterns = config.paths.iter().filter(|(_, targets)| targets.iter().any(leads_here));
+        words.extend(patterns.map(|(pattern, _)| before_star(pattern).to_owned()));
+    }
+    words
+}
+
+/// The configs of checkouts whose `paths` lead into another repo.
+fn outward_configs(linker: &Linker) -> &[Arc<TsConfig>] {
+    linker.tables.npm.outward.get_or_init(|| {
+        let snapshot = &linker.snapshot;
+        let outward = |file: &Arc<File>| {
+            let config = config(linker, file.path.parent()?);
+            let is_elsewhere = |target: &PathBuf| snapshot.repo_of(target) != snapshot.repo_of(&file.path);
+            config.paths.iter().any(|(_, targets)| targets.iter().any(is_elsewhere)).then_some(config)
+        };
+        snapshot.own_files().filter(|file| CONFIGS.contains(&file.name())).filter_map(outward).collect()
+    })
+}
+
+/// The workspace's modules that a build output or an installed file may have been made from.
+fn originals(linker: &Linker, copy: &File) -> Vec<Module> {
+    let found = if copy.standing == Standing::Foreign {
+        // Build folders often have a manifest of their own, with no name in it.
+        let name_at = |dir: &Path| {
+            linker.tables.npm.installed_names.get_or(dir.to_owned(), || {
+                let manifest = parse_json(&std::fs::read_to_string(dir.join("package.json")).ok()?).ok()?;
+                manifest["name"].as_str().map(str::to_owned)
+            })
+        };
+        let installed = copy.path.ancestors().skip(1).find_map(|dir| Some((dir, name_at(dir)?)));
+        installed.and_then(|(dir, name)| {
+            let package = named(linker, dir, &name)?;
+            Some((package, package.root.join(copy.path.strip_prefix(dir).ok()?)))
+        })
+    } else {
+        let package = enclosing(linker, &copy.path).filter(|package| package.is_output(linker, &copy.path));
+        package.map(|package| (package, copy.path.to_path_buf()))
+    };
+    let Some((package, place)) = found else { return Vec::new() };
+    let same_place = file_at(linker, &place).filter(|_| !package.is_output(linker, &place));
+    let modules = same_place.into_iter().chain(package.source_of(linker, &place)).chain(package.entry(linker, ""));
+    modules.filter(|module| !module.files.contains(&copy.path)).collect()
+}
+
+pub fn read_json(linker: &Linker, path: &Path) -> Option<Value> {
+    let parsed = parse_json(linker.snapshot.read_path(path)?.as_str());
+    parsed.map_err(|why| linker.tables.broken.lock().insert(format!("{}: {why}", linker.snapshot.display(path)))).ok()
+}
+
+pub fn parse_json(text: &str) -> Result<Value, String> {
+    match jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default()) {
+        Ok(Value::Null) => Ok(serde_json::Map::new().into()),
+        Ok(value @ Value::Object(_)) => Ok(value),
+        Ok(_) => Err("it is not an object".to_owned()),
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+impl Package {
+    fn name(&self) -> Option<&str> {
+        self.manifest["name"].as_str()
+    }
+
+    fn entry(&self, linker: &Linker, subpath: &str) -> Option<Module> {
+        let exports = &self.manifest["exports"];
+        let has_subpaths = exports.as_object().is_some_and(|map| map.keys().any(|key| key.starts_with('.')));
+        let mut targets = match subpath {
+            "" if has_subpaths => mapped(exports, "."),
+            "" => leaves(exports),
+            _ => mapped(exports, &format!("./{subpath}")),
+        };
+        if subpath.is_empty() {
+            targets.extend(
+                ["source", "types", "typings", "module", "main"].iter().flat_map(|key| leaves(&self.manifest[key])),
+            );
+        }
+        // A bundle's name need not be that of any source file, so convention has the last word.
+        let by_convention = || {
+            ["", "src"].iter().find_map(|dir| {
+                module_at(linker, &join(&self.root.join(dir), if subpath.is_empty() { "index" } else { subpath }))
+            })
+        };
+        let as_built = || targets.iter().find_map(|target| module_at(linker, &join(&self.root, target)));
+        self.first_of(linker, &targets)
+            .or_else(|| self.source_of(linker, &join(&self.root, subpath)))
+            .or_else(by_convention)
+            .or_else(as_built)
+    }
+
+    /// The source behind the first of `targets` that has one.
+    fn first_of(&self, linker: &Linker, targets: &[String]) -> Option<Module> {
+        targets.iter().map(|target| join(&self.root, target)).find_map(|place| {
+            let as_written = module_at(linker, &place).filter(|module| !self.is_output(linker, &module.files[0]));
+            as_written.or_else(|| self.source_of(linker, &place))
+        })
+    }
+
+    fn is_output(&self, linker: &Linker, path: &Path) -> bool {
+        let under = |folders: &[&str]| folders.iter().any(|folder| path.starts_with(self.root.join(folder)));
+        let is_own = linker.snapshot.file(path).is_some_and(|file| file.standing == Standing::Own);
+        config(linker, &self.root).out_dirs.iter().any(|out| path.starts_with(out))
+            || under(&["dist"])
+            || (!is_own && under(&["build", "lib", "out", "esm", "cjs", "es", "types"]))
+    }
+
+    /// The source that is built to `place`: `dist/esm/a/b.js` may come from `src/esm/a/b.ts` or `src/a/b.ts`.
+    fn source_of(&self, linker: &Linker, place: &Path) -> Option<Module> {
+        let parts: Vec<_> =
+            place.strip_prefix(&self.root).ok().filter(|_| self.is_output(linker, place))?.iter().collect();
+        let config = config(linker, &self.root);
+        let roots: Vec<_> =
+            config.root_dirs.iter().cloned().chain(["src", "source", "lib", ""].map(|it| self.root.join(it))).collect();
+        let mut places = (1..parts.len()).flat_map(|dropped| {
+            let rest = PathBuf::from_iter(&parts[dropped..]);
+            roots.iter().map(move |root| root.join(&rest))
+        });
+        places.find_map(|place| module_at(linker, &place).filter(|module| !self.is_output(linker, &module.files[0])))
+    }
+}
+
+fn packages(linker: &Linker) -> &Directory {
+    linker.tables.npm.all.get_or_init(|| {
+        let package = |file: &Arc<File>| {
+            Some(Arc::new(Package { root: file.path.parent()?.to_owned(), manifest: read_json(linker, &file.path)? }))
+        };
+        let mut all = Directory::default();
+        for package in linker.snapshot.files_named(&["package.json"]).filter_map(package) {
+            if let Some(name) = package.name() {
+                all.by_name.entry(name.to_owned()).or_default().push(Arc::clone(&package));
+            }
+            all.by_root.insert(package.root.clone(), package);
+        }
+        all
+    })
+}
+
+/// Nearest first.
+fn around<'a>(linker: &'a Linker, path: &Path) -> impl Iterator<Item = &'a Package> + Clone {
+    path.ancestors().filter_map(|dir| packages(linker).by_root.get(dir).map(Arc::as_ref))
+}
+
+fn enclosing<'a>(linker: &'a Linker, path: &Path) -> Option<&'a Package> {
+    around(linker, path).find(|package| package.name().is_some()).or_else(|| around(linker, path).next())
+}
+
+/// The package that `dir` knows as `name`: one that it links by path, or the nearest of that name.
+fn named<'a>(linker: &'a Linker, dir: &Path, name: &str) -> Option<&'a Package> {
+    let nearest = |name: &str| {
+        packages(linker).by_name.get(name)?.iter().rev().max_by_key(|package| shared_depth(&package.root, dir))
+    };
+    let linked = declared(linker, dir, name).and_then(|(user, version)| {
+        let (protocol, rest) = version.split_once(':')?;
+        let by_path = packages(linker).by_root.get(&join(&user.root, rest)).filter(|it| it.root != user.root);
+        by_path.or_else(|| nearest(split_version(rest)).filter(|_| matches!(protocol, "npm" | "workspace")))
+    });
+    linked.or_else(|| nearest(name)).map(Arc::as_ref)
+}
+
+/// The package around `dir` that depends on `name`, and the version that it asks for.
+fn declared<'a>(linker: &'a Linker, dir: &Path, name: &str) -> Option<(&'a Package, &'a str)> {
+    around(linker, dir)
+        .find_map(|it| Some((it, DEPENDENCY_KINDS.iter().find_map(|kind| it.manifest[kind][name].as_str())?)))
+}
+
+fn is_dependency(linker: &Linker, dir: &Path, specifier: &str) -> bool {
+    let (name, _) = split(specifier);
+    let from_registry = || declared(linker, dir, name).is_some_and(|(_, version)| !version.contains(':'));
+    let installed = || {
+        let mut places =
+            dir.ancestors().filter_map(|dir| dunce::canonicalize(dir.join("node_modules").join(name)).ok());
+        places.next().is_some_and(|real| real.iter().any(|part| part == "node_modules"))
+    };
+    !name.is_empty()
+        && !name.starts_with('.')
+        && named(linker, dir, name).is_none()
+        && (name.starts_with("node:") || is_among(NODE_MODULES, name) || from_registry() || installed())
+}
+
+fn config(linker: &Linker, dir: &Path) -> Arc<TsConfig> {
+    linker.tables.npm.configs.get_or(dir.to_owned(), || Arc::new(TsConfig::read(linker, dir)))
+}
+
+fn module_at(linker: &Linker, place: &Path) -> Option<Module> {
+    file_at(linker, place).or_else(|| file_at(linker, &place.join("index")))
+}
+
+/// The file at `place`, whichever ending it is imported by. TypeScript source wins over what is built from it.
+fn file_at(linker: &Linker, place: &Path) -> Option<Module> {
+    let stem = Path::new(without_suffix(place.to_str()?));
+    let listed = |path: &Path| linker.snapshot.file(path).map(|file| Arc::clone(&file.path));
+    let first = |suffixes: &[&str]| suffixes.iter().find_map(|suffix| listed(&with_suffix(stem, suffix)));
+    let exact = || listed(place).filter(|_| !SUFFIXES[..3].iter().any(|stub| place.to_string_lossy().ends_with(stub)));
+    let same_kind = || place.extension()?.to_str()?.strip_suffix("js").and_then(|kind| first(&[&format!(".{kind}ts")]));
+    let is_component = Language::from_path(place).is_some_and(Language::is_component);
+    let source = same_kind()
+        .or_else(|| exact().filter(|_| stem != place || is_component))
+        .or_else(|| first(&SUFFIXES[3..]))
+        .or_else(exact)
+        .or_else(|| first(&[".vue"]));
+    let files: Vec<_> = source.into_iter().chain(first(&SUFFIXES[..3])).collect();
+    (!files.is_empty()).then_some(Module { files, folders: Vec::new() })
+}
+
+/// The targets that an `exports` or `imports` table gives `key`.
+fn mapped(table: &Value, key: &str) -> Vec<String> {
+    let matching =
+        table.as_object().into_iter().flatten().filter_map(|(pattern, targets)| Some((star(pattern, key)?, targets)));
+    let best = matching.min_by_key(|(star, _)| star.len());
+    best.map(|(star, targets)| leaves(targets).iter().map(|target| target.replace('*', star)).collect())
+        .unwrap_or_default()
+}
+
+/// Every path under a tree of conditions.
+fn leaves(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(path) => vec![path.clone()],
+        Value::Array(items) => items.iter().flat_map(leaves).collect(),
+        Value::Object(conditions) => conditions.values().flat_map(leaves).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Splits `@scope/name/sub/path` into the package's name and the subpath.
+fn split(specifier: &str) -> (&str, &str) {
+    let slash = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    slash.map_or((specifier, ""), |(at, _)| (&specifier[..at], &specifier[at + 1..]))
+}
+
+/// The name in `name@version`.
+fn split_version(requirement: &str) -> &str {
+    requirement.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map_or(requirement, |(name, _)| name)
+}
+
+fn before_star(pattern: &str) -> &str {
+    pattern.split('*').next().unwrap_or(pattern)
+}
+
+fn without_suffix(path: &str) -> &str {
+    SUFFIXES.iter().find_map(|suffix| path.strip_suffix(suffix)).unwrap_or(path)
+}

@@ -1,0 +1,350 @@
+//! Files that have been read and parsed, and the symbols in them.
+
+use std::hash::{Hash, Hasher};
+use std::path::Path;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::Linker;
+use crate::base::model::{Language, SymbolKind};
+use crate::base::store::{FactStore, Key};
+use crate::base::text::Text;
+use crate::syntax::{self, Def, DefId, Facts, Flags, IsLate, Rules, ScopeKind, TokenId, Traits};
+use crate::workspace::{File, Snapshot, Standing};
+
+/// The cache starts over once it holds this much text. Facts take several times as much.
+const MAX_CACHED_BYTES: u64 = 48 << 20;
+/// Even an empty file takes room.
+const MIN_COUNTED_BYTES: u64 = 256;
+
+#[derive(Debug)]
+pub struct Source {
+    pub file: Arc<File>,
+    pub text: Arc<Text>,
+    /// Absent if there is no grammar for the file, whose facts are then empty.
+    pub language: Option<Language>,
+    pub facts: Facts,
+    /// Its facts came from the store.
+    pub was_stored: bool,
+
+    qualified: OnceLock<FxHashMap<DefId, String>>,
+    by_word: OnceLock<Vec<TokenId>>,
+}
+
+/// One declaration of a symbol.
+#[derive(Clone)]
+pub struct Decl {
+    pub source: Arc<Source>,
+    pub id: DefId,
+}
+
+/// Parsed files, kept from one revision to the next for as long as they do not change.
+#[derive(Default)]
+pub struct SourceCache(Mutex<Cached>);
+
+#[derive(Default)]
+struct Cached {
+    sources: FxHashMap<Arc<Path>, Arc<Source>>,
+    bytes: u64,
+}
+
+impl SourceCache {
+    fn get(&self, file: &Arc<File>) -> Option<Arc<Source>> {
+        let known = self.0.lock().sources.get(&file.path).cloned();
+        known.filter(|known| {
+            Arc::ptr_eq(&known.file, file) || (file.standing == Standing::Foreign && known.file.is_same_as(file))
+        })
+    }
+
+    fn insert(&self, source: &Arc<Source>) {
+        let Cached { sources, bytes } = &mut *self.0.lock();
+        if *bytes > MAX_CACHED_BYTES {
+            sources.clear();
+            *bytes = 0;
+        }
+        *bytes += source.file.size().max(MIN_COUNTED_BYTES);
+        sources.insert(Arc::clone(&source.file.path), Arc::clone(source));
+    }
+}
+
+impl Linker {
+    /// Reads and parses a file, or says why it cannot. It gives up when it `is_late`, or else at the linker's limit.
+    pub fn load(&self, file: &Arc<File>, is_late: Option<IsLate>) -> Result<Arc<Source>, String> {
+        self.sources.get_or(Arc::clone(&file.path), || {
+            if let Some(known) = self.cache.get(file) {
+                return Ok(known);
+            }
+            let read = Source::read(&self.snapshot, &self.store, file, is_late.unwrap_or(&*self.limit.is_reached));
+            if read.is_err() && is_late.is_none() && (self.limit.is_reached)() {
+                self.limit.was_met.store(true, Ordering::Relaxed);
+            }
+            let source = Arc::new(read?);
+            if !file.is_supposed() {
+                self.cache.insert(&source);
+            }
+            Ok(source)
+        })
+    }
+
+    /// Makes `source` the one that its file has for the rest of this question.
+    pub fn adopt(&self, source: &Arc<Source>) {
+        self.sources.insert(Arc::clone(&source.file.path), Ok(Arc::clone(source)));
+    }
+
+    /// The source at an absolute path, which may go through links or lead outside the workspace.
+    pub fn source_at(&self, path: &Path) -> Option<Arc<Source>> {
+        if let Some(file) = self.snapshot.file(path) {
+            return self.load(file, None).ok();
+        }
+        if let Some(known) = self.sources.get(&path.into()) {
+            return known.ok();
+        }
+        let real = dunce::canonicalize(path).ok().filter(|it| self.may_read(it))?;
+        let file = self.snapshot.file(&real).cloned().or_else(|| File::foreign(&real).map(Arc::new))?;
+        self.sources.get_or(path.into(), || self.load(&file, None)).ok()
+    }
+}
+
+impl Source {
+    /// Reads a file, and takes its facts from the store or else parses it.
+    pub fn read(snapshot: &Snapshot, store: &FactStore, file: &Arc<File>, is_late: IsLate) -> Result<Source, String> {
+        const LATE: &str = "parsing it ran out of time";
+        if is_late() {
+            return Err(LATE.to_owned());
+        }
+        let mut text = snapshot.read(file).map_err(|error| error.to_string())?;
+        let sketch = file.sketch().map_err(|error| error.to_string())?;
+        if let Some(sketch) = &sketch {
+            text = text.standing_in(sketch.strokes.iter().map(|it| (it.span.start, it.column)).collect());
+        }
+        let is_standard_header = file.standing == Standing::Foreign && file.path.iter().any(|part| part == "c++");
+        let language = file
+            .language
+            .or_else(|| Language::from_shebang(text.as_str()))
+            .or(is_standard_header.then_some(Language::Cpp));
+        let stored = language.and_then(|language| match &sketch {
+            Some(sketch) => Some(syntax::from_sketch(language, &text, sketch)),
+            None => Facts::from_bytes(&store.get(Key::new(language, text.as_str()))?),
+        });
+        let was_stored = stored.is_some();
+        let facts = stored.or_else(|| {
+            language.map_or(Some(Facts::none()), |language| syntax::extract(language, &text, Some(is_late)))
+        });
+        let facts =
+            facts.ok_or_else(|| if is_late() { LATE } else { "it is nested too deeply, or is too slow to parse" })?;
+        Ok(Source {
+            file: Arc::clone(file),
+            text: Arc::new(text),
+            language,
+            facts,
+            was_stored,
+
+            qualified: OnceLock::new(),
+            by_word: OnceLock::new(),
+        })
+    }
+
+    /// This file, which has no grammar, with facts that were found some other way.
+    pub fn with_facts(&self, facts: Facts) -> Source {
+        Source {
+            file: Arc::clone(&self.file),
+            text: Arc::clone(&self.text),
+            language: Some(Language::Other),
+            facts,
+            was_stored: false,
+
+            qualified: OnceLock::new(),
+            by_word: OnceLock::new(),
+        }
+    }
+
+    pub fn is_grammarless(&self) -> bool {
+        self.language == Some(Language::Other)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    pub fn family(&self) -> Option<Language> {
+        self.language.map(Language::family)
+    }
+
+    pub fn has(&self, traits: Traits) -> bool {
+        self.language.is_some_and(|language| syntax::rules(language).has(traits))
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        self.file.standing == Standing::Foreign
+    }
+
+    pub fn word(&self, token: TokenId) -> &str {
+        self.text.slice(self.facts[token].span)
+    }
+
+    pub fn tokens_named(&self, word: &str) -> &[TokenId] {
+        let sorted = self.by_word.get_or_init(|| {
+            let mut tokens: Vec<_> = self.facts.tokens().map(|(id, _)| id).collect();
+            tokens.sort_by_key(|&id| self.word(id));
+            tokens
+        });
+        &sorted[sorted.partition_point(|&id| self.word(id) < word)..sorted.partition_point(|&id| self.word(id) <= word)]
+    }
+
+    /// The symbol that `def` declares.
+    pub fn symbol(self: &Arc<Source>, def: DefId) -> Decl {
+        Decl { source: Arc::clone(self), id: self.facts[def].symbol }
+    }
+
+    /// Every symbol that the file declares and that has a name.
+    pub fn symbols(self: &Arc<Source>) -> impl Iterator<Item = Decl> {
+        let named = |(id, def): &(DefId, &Def)| {
+            def.symbol == *id
+                && (!def.is_anonymous() || def.is_file())
+                && !def.is(Flags::EXTENSION)
+                && def.kind != SymbolKind::Import
+        };
+        self.facts.defs().filter(named).map(|(id, _)| self.symbol(id))
+    }
+
+    /// Its symbols of this name, but for locals.
+    pub(super) fn symbols_named(self: &Arc<Source>, name: &str) -> impl Iterator<Item = Decl> {
+        self.symbols().filter(move |it| it.name() == name && !self.facts.is_local(it.id))
+    }
+}
+
+impl Decl {
+    pub fn def(&self) -> &Def {
+        &self.source.facts[self.id]
+    }
+
+    pub fn name(&self) -> &str {
+        if self.def().is_file() {
+            return self.source.file.name().split('.').next().unwrap_or_default();
+        }
+        self.source.text.slice(self.def().name)
+    }
+
+    pub fn kind(&self) -> SymbolKind {
+        self.def().kind
+    }
+
+    pub fn language(&self) -> Language {
+        self.source.language.expect("only a parsed file has definitions")
+    }
+
+    pub fn rules(&self) -> &'static Rules {
+        syntax::rules(self.language())
+    }
+
+    pub fn parent(&self) -> Option<Decl> {
+        self.def().parent.map(|parent| self.source.symbol(parent))
+    }
+
+    /// The class, interface or object that this is a member of.
+    pub fn owner(&self) -> Option<Decl> {
+        self.parent().filter(|_| self.def().is(Flags::MEMBER))
+    }
+
+    /// Of a prototype and its body, or of overloads and their implementation, the body says more.
+    pub fn fullest(&self) -> &Def {
+        let facts = &self.source.facts;
+        facts.declarations(self.id).map(|id| &facts[id]).find(|def| def.body.is_some()).unwrap_or(self.def())
+    }
+
+    /// How deep a symbol is nested, unless it is local, a key in some data, or part of something that is.
+    pub fn depth(&self) -> Option<u32> {
+        let (facts, def) = (&self.source.facts, self.def());
+        let is_data = facts[def.scope].kind == ScopeKind::Object && !def.kind.is_callable();
+        if def.is_file() {
+            return None;
+        }
+        let is_import = def.is(Flags::ALIAS) && def.kind != SymbolKind::Variable;
+        if facts.is_local(self.id) && !def.is_anonymous() || is_data || is_import || def.kind == SymbolKind::Parameter {
+            return None;
+        }
+        match self.parent() {
+            None => Some(0),
+            Some(parent) if parent.kind().is_callable() => None,
+            Some(parent)
+                if parent.def().is_anonymous()
+                    && parent.kind() != SymbolKind::Class
+                    && !parent.def().is(Flags::DEFAULT) =>
+            {
+                None
+            }
+            Some(parent) => Some(parent.depth()? + u32::from(!parent.def().is_anonymous())),
+        }
+    }
+
+    /// The names of its parents and its own, outermost first.
+    pub fn path(&self) -> Vec<&str> {
+        let facts = &self.source.facts;
+        let chain = std::iter::successors(Some(self.def()), |def| def.parent.map(|parent| &facts[parent]));
+        let mut names: Vec<_> =
+            chain.filter(|def| !def.is_anonymous()).map(|def| self.source.text.slice(def.name)).collect();
+        names.extend(self.def().is_file().then(|| self.name()));
+        names.reverse();
+        names
+    }
+
+    /// Its path joined by dots, with `~N` where symbols of one file would share that.
+    pub fn qualified_name(&self) -> &str {
+        let names = self.source.qualified.get_or_init(|| {
+            let mut sharing: FxHashMap<String, Vec<Decl>> = FxHashMap::default();
+            for symbol in self.source.symbols() {
+                sharing.entry(symbol.path().join(".")).or_default().push(symbol);
+            }
+            let mut names = FxHashMap::default();
+            for (name, mut symbols) in sharing {
+                symbols.sort_by_key(|symbol| symbol.def().name);
+                for (index, symbol) in symbols.iter().enumerate() {
+                    names.insert(
+                        symbol.id,
+                        if symbols.len() == 1 { name.clone() } else { format!("{name}~{}", index + 1) },
+                    );
+                }
+            }
+            names
+        });
+        names.get(&self.def().symbol).map_or(self.name(), String::as_str)
+    }
+}
+
+/// One question sees one source for each file.
+impl PartialEq for Source {
+    fn eq(&self, other: &Source) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Source {}
+
+impl Hash for Source {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+impl PartialEq for Decl {
+    fn eq(&self, other: &Decl) -> bool {
+        self.id == other.id && Arc::ptr_eq(&self.source, &other.source)
+    }
+}
+
+impl Eq for Decl {}
+
+impl Hash for Decl {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (Arc::as_ptr(&self.source), self.id).hash(state);
+    }
+}
+
+impl std::fmt::Debug for Decl {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.source.path().display(), self.qualified_name())
+    }
+}

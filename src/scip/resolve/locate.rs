@@ -1,0 +1,251 @@
+//! Finds the definition that a SCIP symbol stands for.
+
+use std::sync::Arc;
+
+use super::ScipIndexes;
+use crate::base::model::{Language, Link};
+use crate::base::store::List;
+use crate::base::text::Words;
+use crate::resolve::{Decl, Meaning, Module, Package, Resolution, Source, join, namespaces, npm};
+use crate::scip::{Pointer, Suffix, Symbol, without_number};
+use crate::syntax::{Expr, Flags};
+use crate::workspace::{Repo, shared_depth};
+
+/// How many of the files that use a built name are looked through for its import.
+const MAX_IMPORTERS: usize = 8;
+
+#[derive(Clone)]
+pub(super) enum Located {
+    /// Canonical, distinct, and at least one.
+    Found(Vec<Decl>, Link),
+    /// It belongs to a package that no repo of the workspace has.
+    Foreign,
+    /// It may well be in the workspace, and cannot be found there.
+    Lost,
+}
+
+impl ScipIndexes<'_> {
+    /// `from` is any file that `bundle` has the symbol in.
+    pub(super) fn locate(&self, from: &Arc<Source>, bundle: &Arc<Pointer>, symbol: &Symbol) -> Located {
+        let (names, Some(family)) = (symbol.names(), from.family()) else { return Located::Lost };
+        if names.is_empty() {
+            return Located::Lost;
+        }
+        let repo = self.linker.snapshot.repo_of(from.path());
+        if let Some(found) = self.found(self.defined_in(bundle, repo, symbol), Link::Same) {
+            return found;
+        }
+        if symbol.is_standard() {
+            return Located::Foreign;
+        }
+        let providers = self.linker.packages_called(family, symbol.package);
+        let provider = providers.iter().rev().max_by_key(|it| shared_depth(&it.root, from.path()));
+        // A counter in a name means nothing to another index.
+        let is_counted = symbol.descriptors.iter().any(|it| it.suffix == Suffix::Meta);
+        let same = provider.filter(|_| !is_counted && family != Language::Python).and_then(|provider| {
+            let repo = self.linker.snapshot.repo_of(&provider.root);
+            self.bundles.of(repo).find_map(|it| self.found(self.defined_in(it, repo, symbol), Link::Same))
+        });
+        let by_syntax = || match family {
+            Language::TypeScript if symbol.package == "." => self.in_nameless_package(from, bundle, symbol),
+            Language::TypeScript => self.in_built_package(bundle, repo, symbol, provider.map(Arc::as_ref)),
+            Language::Java => self.in_java_package(from, symbol),
+            _ => self.in_module(from, symbol),
+        };
+        let is_foreign = provider.is_none() && symbol.package != ".";
+        same.or_else(by_syntax).unwrap_or(if is_foreign { Located::Foreign } else { Located::Lost })
+    }
+
+    fn found(&self, symbols: impl IntoIterator<Item = Decl>, link: Link) -> Option<Located> {
+        let mut distinct = Vec::new();
+        for symbol in symbols.into_iter().map(|it| self.linker.canonical(&it)) {
+            if !distinct.contains(&symbol) {
+                distinct.push(symbol);
+            }
+        }
+        (!distinct.is_empty()).then_some(Located::Found(distinct, link))
+    }
+
+    /// What the index itself defines under the symbol, where that is in the source now.
+    fn defined_in(&self, bundle: &Arc<Pointer>, repo: &Repo, symbol: &Symbol) -> Vec<Decl> {
+        let (key, mut found) = (symbol.key(), Vec::new());
+        for source in self.listed(bundle, repo, List::Definition, key) {
+            let Some(overlay) = self.overlay_in(bundle, &source) else { continue };
+            let tokens = overlay
+                .with_key(key)
+                .filter(|it| it.is_definition)
+                .filter_map(|it| source.facts.token_at(it.span.start));
+            let mut defined: Vec<_> = tokens.flat_map(|token| symbols(&self.linker.meanings(&source, token))).collect();
+            if defined.is_empty() && overlay.is_stale() {
+                defined = named_in(&source, symbol);
+            }
+            found.extend(defined);
+        }
+        found
+    }
+
+    fn listed(&self, bundle: &Pointer, repo: &Repo, list: List, key: u64) -> impl Iterator<Item = Arc<Source>> {
+        let files = self.bundles.shard(bundle).and_then(|shard| {
+            let files = self.read_shard(bundle, shard.files_with(list, key))?;
+            Some(
+                files
+                    .into_iter()
+                    .filter_map(|it| self.linker.snapshot.file(&repo.root.join(shard.path_of(it))))
+                    .collect::<Vec<_>>(),
+            )
+        });
+        let mut files = files.unwrap_or_default();
+        files.sort_by_key(|file| &file.path);
+        files.into_iter().filter_map(|file| self.linker.load(file, None).ok())
+    }
+
+    /// Python, Rust and Go spell the module that defines a symbol.
+    fn in_module(&self, from: &Arc<Source>, symbol: &Symbol) -> Option<Located> {
+        let path = symbol.module();
+        let resolve = |name: &str| match self.linker.resolve_import(from, name) {
+            Resolution::Module(module) if !module.files.is_empty() => Some(module),
+            _ => None,
+        };
+        let owners = match from.family()? {
+            Language::Rust => self.linker.follow(crate::resolve::rust::library(self.linker, symbol.package)?, &path),
+            // scip-python names a module from the project's root, unless it was told of the source folder.
+            _ => vec![Meaning::Module(resolve(path.first()?).or_else(|| resolve(path[0].strip_prefix("src.")?))?)],
+        };
+        let in_owner = |owner: &Meaning| match owner {
+            Meaning::Module(module) if symbol.implementation().is_some() => {
+                let sources = module.files.iter().filter_map(|it| self.linker.source_at(it));
+                sources.flat_map(|it| named_in(&it, symbol)).collect()
+            }
+            owner => symbols(&self.linker.follow_from(vec![owner.clone()], &symbol.names())),
+        };
+        // What a module merely imports is another symbol than the one that was meant.
+        let found = owners.iter().flat_map(in_owner).filter(|it| symbol.names().last() == Some(&it.name()));
+        Some(self.found(found, Link::Module).unwrap_or(Located::Lost))
+    }
+
+    fn in_java_package(&self, from: &Arc<Source>, symbol: &Symbol) -> Option<Located> {
+        let (names, package) = (symbol.names(), symbol.module().join("."));
+        let mut tops = self.linker.namesakes(from, names[0]);
+        tops.retain(|it| it.parent().is_none() && namespaces::home(it) == package);
+        let found: Vec<_> = tops.iter().flat_map(|top| self.below(top, symbol)).collect();
+        (!tops.is_empty()).then(|| self.found(found, Link::Module).unwrap_or(Located::Lost))
+    }
+
+    /// TypeScript spells the file that the compiler read, which is a built one with names of its own.
+    fn in_built_package(
+        &self,
+        bundle: &Arc<Pointer>,
+        repo: &Repo,
+        symbol: &Symbol,
+        provider: Option<&Package>,
+    ) -> Option<Located> {
+        if provider.is_none() && symbol.package != "." {
+            return None;
+        }
+        let (head, link) =
+            self.imported_as(bundle, repo, symbol.head_key()).map(|it| (it, Link::Export)).or_else(|| {
+                let (provider, name) = (provider?, without_number(symbol.names()[0]));
+                let in_package = Vec::from_iter(self.linker.snapshot.files_under(&provider.root));
+                let files = self.linker.snapshot.scan_some(&in_package, &Words::new([name])).found;
+                let sources =
+                    files.iter().filter(|it| !self.linker.is_copy(it)).filter_map(|it| self.linker.load(it, None).ok());
+                let is_it = |it: &Decl| {
+                    it.name() == name
+                        && it.def().parent.is_none()
+                        && !it.source.facts.is_local(it.id)
+                        && it.source.family() == Some(provider.family)
+                };
+                let namesakes = sources.flat_map(|it| it.symbols().filter(is_it).collect::<Vec<_>>());
+                let Located::Found(namesakes, _) = self.found(namesakes, Link::Unique)? else { return None };
+                // An entry may be a bundle, in which a name says nothing of the file that it came from.
+                let mirror =
+                    npm::mirror(self.linker, &provider.root, &join(&provider.root, &symbol.module().join("/")));
+                let is_mirror = |it: &&Decl| mirror.as_ref().is_some_and(|(module, _)| module.runs(it.source.path()));
+                match (namesakes.iter().find(is_mirror), &namesakes[..]) {
+                    (Some(mirrored), [_]) => Some((mirrored.clone(), Link::Mirror)),
+                    (Some(mirrored), _) if mirror.as_ref().is_some_and(|(_, is_entry)| !is_entry) => {
+                        Some((mirrored.clone(), Link::Mirror))
+                    }
+                    (_, [only]) => Some((only.clone(), Link::Unique)),
+                    _ => None,
+                }
+            })?;
+        self.found(self.below(&head, symbol), link)
+    }
+
+    /// A `package.json` with no name in a build folder hides the package's. Unless an import gives it back, the
+    /// symbol is inferred to be that of the one dependency in the workspace that defines it.
+    fn in_nameless_package(&self, from: &Arc<Source>, bundle: &Arc<Pointer>, symbol: &Symbol) -> Option<Located> {
+        let repo = self.linker.snapshot.repo_of(from.path());
+        self.in_built_package(bundle, repo, symbol, None).or_else(|| {
+            let own = self.linker.package_of(from)?;
+            let required = self.linker.packages(own.family).into_iter().filter(|it| own.requirement(it).is_some());
+            let mut located = required.filter_map(|it| self.in_built_package(bundle, repo, symbol, Some(&it)));
+            let (Some(Located::Found(found, _)), None) = (located.next(), located.next()) else { return None };
+            Some(Located::Found(found, Link::Unique))
+        })
+    }
+
+    /// What the consumer's own import of a built name leads to.
+    fn imported_as(&self, bundle: &Arc<Pointer>, repo: &Repo, head: u64) -> Option<Decl> {
+        self.listed(bundle, repo, List::Import, head).take(MAX_IMPORTERS).find_map(|source| {
+            let overlay = self.overlay_in(bundle, &source).filter(|it| !it.imports_changed)?;
+            let mut tokens = overlay.with_key(head).filter_map(|it| source.facts.token_at(it.span.start));
+            tokens.find_map(|token| {
+                symbols(&self.linker.meanings(&source, token)).into_iter().find(|it| !it.def().is(Flags::MEMBER))
+            })
+        })
+    }
+
+    /// The member of `head` that the symbol's further names lead to.
+    fn below(&self, head: &Decl, symbol: &Symbol) -> Vec<Decl> {
+        let names = symbol.names();
+        let follow = |names: &[&str]| symbols(&self.linker.follow_from(vec![Meaning::Symbol(head.clone())], names));
+        match (follow(&names[1..]), symbol.last().suffix) {
+            (found, _) if found.is_empty() && symbol.is_constructor() => follow(&names[1..names.len() - 1]),
+            (_, Suffix::Parameter) if names.len() > 1 => {
+                follow(&names[1..names.len() - 1]).iter().flat_map(|it| it.parameters(names[names.len() - 1])).collect()
+            }
+            (found, _) => found,
+        }
+    }
+}
+
+fn symbols(meanings: &[Meaning]) -> Vec<Decl> {
+    meanings.iter().filter_map(Meaning::symbol).cloned().collect()
+}
+
+/// The definitions in one file that have the symbol's names, and in Rust its trait.
+fn named_in(source: &Arc<Source>, symbol: &Symbol) -> Vec<Decl> {
+    let (names, for_trait) = (symbol.names(), symbol.implementation().and_then(|(_, name)| name));
+    let has_trait = |it: &Decl| {
+        let bases = it.owner().filter(|owner| owner.def().is(Flags::EXTENSION)).map(|owner| owner.def().bases.clone());
+        let base = bases
+            .into_iter()
+            .flatten()
+            .find_map(|it| if let Expr::Token(base) = it { Some(source.word(base)) } else { None });
+        base == for_trait
+    };
+    source
+        .symbols()
+        .filter(|it| names.last() == Some(&it.name()) && it.path().ends_with(&names) && has_trait(it))
+        .collect()
+}
+
+impl ScipIndexes<'_> {
+    /// The workspace's symbols that a SCIP symbol may stand for, for a user who has one in hand.
+    pub fn symbols_for(&self, text: &str) -> Vec<Decl> {
+        let Some(symbol) = Symbol::parse(text) else { return Vec::new() };
+        let in_repo =
+            |repo| self.bundles.of(repo).flat_map(|bundle| self.defined_in(bundle, repo, &symbol)).collect::<Vec<_>>();
+        let families = Language::ALL.into_iter().filter(|it| it.family() == *it);
+        let providers: Vec<_> =
+            families.flat_map(|family| self.linker.packages_called(family, symbol.package)).collect();
+        let defined: Vec<_> = providers.iter().flat_map(|it| in_repo(self.linker.snapshot.repo_of(&it.root))).collect();
+        if !defined.is_empty() || symbol.names().is_empty() {
+            return defined;
+        }
+        let exported = self.linker.packages_named(symbol.package).into_iter().filter(|_| symbol.manager == "npm");
+        exported.flat_map(|entry: Module| symbols(&self.linker.follow(entry, &symbol.names()))).collect()
+    }
+}

@@ -1,0 +1,303 @@
+//! Hears what the imported indexes say about a name, and ties it to a definition in any repo.
+//!
+//! Symbols are never compared as strings across indexes: one definition has a different string in each.
+
+mod locate;
+mod overlay;
+mod rivals;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Catalog, Library, Pointer, Symbol};
+use crate::base::memo::Memo;
+use crate::base::model::{Crossing, Link, Role, Span, SymbolKind};
+use crate::base::store::Shard;
+use crate::resolve::{Decl, Linker, Meaning, Package, Source};
+use crate::syntax::{Expr, Flags, Form, TokenId};
+use crate::workspace::Repo;
+use locate::Located;
+
+pub use overlay::{Overlay, OverlayCache};
+pub use rivals::Claim;
+
+/// The bundles that one question may ask, and what it has asked them.
+pub struct Bundles {
+    library: Arc<Library>,
+    by_id: FxHashMap<String, Arc<Pointer>>,
+    /// The asker lets indexes decide.
+    is_heard: bool,
+    located: Memo<(String, String), Located>,
+    /// By the bundle's id, with the files that turned out to have changed.
+    consulted: Mutex<BTreeMap<String, FxHashSet<Arc<Path>>>>,
+    /// Why a repo's index could not be read.
+    failures: Mutex<BTreeMap<String, String>>,
+}
+
+/// Reads names as the imported indexes do.
+#[derive(Clone, Copy)]
+pub struct ScipIndexes<'a> {
+    pub bundles: &'a Bundles,
+    linker: &'a Linker,
+}
+
+/// What an index says that a name stands for.
+pub struct Told {
+    /// Empty if it names something that is in no repo of the workspace.
+    pub symbols: Vec<Decl>,
+    pub link: Link,
+    /// If it does, the type that has that member, unless the type is one of the language's own.
+    pub foreign_owner: Option<String>,
+    /// The index may be out of date here, so it proves nothing against another reading.
+    pub is_unsettled: bool,
+    /// The link is a guess that the scope rules do not back.
+    pub is_inferred: bool,
+    /// The package and version that the symbol is labelled with.
+    label: Option<(String, String)>,
+}
+
+impl Bundles {
+    pub fn new(library: Arc<Library>, catalog: &Catalog, is_heard: bool) -> Bundles {
+        let by_id = catalog.indexes.iter().map(|it| (it.id.clone(), Arc::clone(it))).collect();
+        Bundles {
+            library,
+            by_id,
+            is_heard,
+            located: Memo::default(),
+            consulted: Mutex::default(),
+            failures: Mutex::default(),
+        }
+    }
+
+    pub fn of<'a>(&'a self, repo: &'a Repo) -> impl Iterator<Item = &'a Arc<Pointer>> {
+        repo.bundles.iter().filter_map(|id| self.by_id.get(id))
+    }
+
+    /// The bundles that were asked about a file, with how many of those files have changed.
+    pub fn consulted(&self) -> Vec<(Arc<Pointer>, usize)> {
+        self.consulted.lock().iter().map(|(id, changed)| (Arc::clone(&self.by_id[id]), changed.len())).collect()
+    }
+
+    pub fn failures(&self) -> BTreeMap<String, String> {
+        self.failures.lock().clone()
+    }
+
+    fn shard(&self, bundle: &Pointer) -> Option<Arc<Shard>> {
+        let has_failed = self.failures.lock().contains_key(&bundle.summary.repo);
+        self.or_note(bundle, (!has_failed).then(|| self.library.shard(&bundle.id))?)
+    }
+
+    fn or_note<T>(&self, bundle: &Pointer, outcome: Result<T, impl ToString>) -> Option<T> {
+        outcome.map_err(|why| self.failures.lock().insert(bundle.summary.repo.clone(), why.to_string())).ok()
+    }
+}
+
+impl<'a> ScipIndexes<'a> {
+    pub fn new(bundles: &'a Bundles, linker: &'a Linker) -> ScipIndexes<'a> {
+        ScipIndexes { bundles, linker }
+    }
+
+    /// The symbols that an index is sure that a token names.
+    pub fn resolve_token(&self, source: &Arc<Source>, token: TokenId) -> Option<Told> {
+        let told = self.told(source, token, &self.linker.meanings(source, token))?;
+        (!told.symbols.is_empty()).then_some(told)
+    }
+
+    /// The packages whose symbols the repo's indexes name.
+    pub fn packages_in_indexes(&self, repo: &Repo) -> Vec<String> {
+        let shards = self.bundles.of(repo).filter_map(|bundle| self.bundles.shard(bundle));
+        shards.flat_map(|shard| Vec::from_iter(shard.versions().keys().cloned())).collect()
+    }
+
+    /// What the newest index that covers the file says about it.
+    pub fn overlay(&self, source: &Source) -> Option<Arc<Overlay>> {
+        let is_known = |_: &_| self.bundles.is_heard && !self.bundles.by_id.is_empty() && !source.is_foreign();
+        let repo = Some(source).filter(is_known).map(|it| self.linker.snapshot.repo_of(it.path()))?;
+        self.bundles.of(repo).find_map(|bundle| self.overlay_in(bundle, source))
+    }
+
+    fn overlay_in(&self, bundle: &Arc<Pointer>, source: &Source) -> Option<Arc<Overlay>> {
+        let overlay = self.bundles.library.overlays.get_or(bundle, source, || {
+            let shard = self.bundles.shard(bundle)?;
+            let path = self.linker.snapshot.display(source.path());
+            let entry = *shard.files().get(&path).filter(|entry| entry.has_marks)?;
+            self.read_shard(bundle, Overlay::new(bundle, &shard, entry, source))
+        })?;
+        let mut consulted = self.bundles.consulted.lock();
+        consulted
+            .entry(bundle.id.clone())
+            .or_default()
+            .extend(overlay.is_stale().then(|| Arc::clone(&source.file.path)));
+        Some(overlay)
+    }
+
+    /// A shard that fails is built again for the next attempt at the answer.
+    fn read_shard<T>(&self, bundle: &Pointer, outcome: std::io::Result<T>) -> Option<T> {
+        self.bundles.or_note(bundle, outcome.inspect_err(|_| self.linker.snapshot.mark_outdated()))
+    }
+
+    /// What an index makes of a token, to which the scope rules give these meanings.
+    pub fn told(&self, source: &Arc<Source>, token: TokenId, by_rules: &[Meaning]) -> Option<Told> {
+        let (overlay, span) = (self.overlay(source)?, source.facts[token].span);
+        let ruled: Vec<_> = by_rules.iter().filter_map(Meaning::symbol).map(|it| self.linker.canonical(it)).collect();
+        let told = self.told_at(source, &overlay, span, &ruled);
+        let is_top_level = |it: &Decl| !it.def().is(Flags::MEMBER) && !it.source.facts.is_local(it.id);
+        let agrees = |told: &Told| told.symbols.iter().any(|it| ruled.contains(it));
+        // A built name can be anything, so an import says better than the symbol which export is meant.
+        let yields = |told: &Told| {
+            let constructs = told.symbols.iter().all(|it| it.kind() == SymbolKind::Constructor);
+            !told.symbols.is_empty()
+                && (constructs || (told.link != Link::Same && !(told.link == Link::Module && agrees(told))))
+        };
+        if ruled.first().is_some_and(is_top_level) && told.as_ref().is_none_or(yields) {
+            return self.by_tables(source, &overlay, token, ruled, told);
+        }
+        // Near an edit, the rules have read the newer text.
+        let is_doubted =
+            overlay.imports_changed || (!ruled.is_empty() && overlay.is_unsettled(&source.facts, span.start));
+        told.filter(|told| !is_doubted || agrees(told))
+    }
+
+    /// What the index makes of a stretch that it has a mark on.
+    pub fn told_at(&self, source: &Arc<Source>, overlay: &Overlay, span: Span, ruled: &[Decl]) -> Option<Told> {
+        let is_unsettled = overlay.is_unsettled(&source.facts, span.start);
+        let mut told = Told {
+            symbols: Vec::new(),
+            link: Link::Same,
+            foreign_owner: None,
+            is_unsettled,
+            is_inferred: false,
+            label: None,
+        };
+        let mut is_foreign = false;
+        for symbol in overlay.at(span).filter_map(|mark| Some((overlay.text(mark), overlay.symbol(mark)?))) {
+            let (text, symbol) = symbol;
+            let locate = || self.locate(source, &overlay.bundle, &symbol);
+            match self.bundles.located.get_or((overlay.bundle.id.clone(), text.to_owned()), locate) {
+                Located::Found(found, link) => {
+                    told.symbols.push(choose(source, &found, ruled)?);
+                    (told.link, told.label) = (told.link.max(link), label(&symbol));
+                }
+                Located::Foreign => {
+                    let names = symbol.names();
+                    is_foreign = true;
+                    // Go's own library is where its commonest interfaces are, and is not counted as standard.
+                    told.foreign_owner =
+                        names.iter().rev().nth(1).filter(|_| !symbol.is_standard()).map(ToString::to_string);
+                }
+                // One of several that cannot be placed may be the one that is asked about.
+                Located::Lost => told.is_unsettled = true,
+            }
+        }
+        told.is_inferred = told.link == Link::Unique && !told.symbols.iter().any(|it| ruled.contains(it));
+        (is_foreign || !told.symbols.is_empty()).then_some(told)
+    }
+
+    /// Takes the word of the import and export tables, if the indexer got as far as they need.
+    fn by_tables(
+        &self,
+        source: &Arc<Source>,
+        overlay: &Overlay,
+        token: TokenId,
+        mut symbols: Vec<Decl>,
+        told: Option<Told>,
+    ) -> Option<Told> {
+        let (facts, span) = (&source.facts, source.facts[token].span);
+        let is_own = self.linker.share_package(source, &symbols[0].source);
+        // Where it cannot find a module, scip-python makes up a symbol for it all the same.
+        let on_import = specifier(source, token).and_then(|it| overlay.at(it).find_map(|mark| overlay.symbol(mark)));
+        let mark =
+            overlay.at(span).find_map(|mark| overlay.symbol(mark)).or(on_import.filter(|it| it.manager == "npm"));
+        let is_table_entry = is_own && matches!(facts[token].role, Role::Import | Role::Export);
+        if (mark.is_none() && !is_table_entry) || overlay.is_new(span.start) {
+            return None;
+        }
+        let is_same = told.as_ref().is_some_and(|it| it.link == Link::Same);
+        let constructors = told.into_iter().flat_map(|it| it.symbols).filter(|it| it.kind() == SymbolKind::Constructor);
+        symbols.extend(constructors);
+        let (link, label) = (if is_same { Link::Same } else { Link::Export }, mark.as_ref().and_then(label));
+        Some(Told { symbols, link, foreign_owner: None, is_unsettled: false, is_inferred: false, label })
+    }
+
+    /// How a use in `source` reaches `symbol`, if that is in another package.
+    pub fn crossing(&self, source: &Source, symbol: &Decl, told: Option<&Told>) -> Option<Crossing> {
+        if symbol.source.is_foreign() || source.language.is_none() || self.linker.share_package(source, &symbol.source)
+        {
+            return None;
+        }
+        let version = self.linker.package_of(&symbol.source).and_then(|provider| {
+            let labelled = told.and_then(|it| it.label.as_ref()).filter(|(package, _)| provider.is_called(package));
+            labelled.map(|(_, version)| version.clone()).or_else(|| self.version_used(source, &provider))
+        });
+        // How the index's symbol was placed says nothing of this one, if that lies in another package.
+        let told =
+            told.filter(|told| told.symbols.iter().any(|it| self.linker.share_package(&it.source, &symbol.source)));
+        Some(Crossing { link: told.map_or(Link::Import, |it| it.link), version })
+    }
+
+    /// The version of `provider` that the file was indexed with, or else that its manifest asks for.
+    pub fn version_used(&self, source: &Source, provider: &Package) -> Option<String> {
+        let indexed = || {
+            let shard = self.bundles.shard(&self.overlay(source)?.bundle)?;
+            shard.versions().iter().find(|(package, _)| provider.is_called(package)).map(|(_, it)| it.clone())
+        };
+        let required =
+            || Some(self.linker.package_of(source)?.requirement(provider)?.to_owned()).filter(|it| !it.is_empty());
+        indexed().or_else(required)
+    }
+}
+
+fn label(symbol: &Symbol) -> Option<(String, String)> {
+    Some((symbol.package.to_owned(), symbol.version()?.to_owned()))
+}
+
+/// Indexers give one string to several definitions: in a library and its tests, or in two functions.
+fn choose(source: &Arc<Source>, found: &[Decl], ruled: &[Decl]) -> Option<Decl> {
+    let is_library = |it: &Decl| {
+        !it.source
+            .path()
+            .iter()
+            .rev()
+            .skip(1)
+            .take(2)
+            .any(|part| ["tests", "examples", "benches", "bin"].iter().any(|it| part == *it))
+    };
+    let only = |fits: &dyn Fn(&Decl) -> bool| {
+        let mut fitting = found.iter().filter(|it| fits(it));
+        fitting.next().map(|first| fitting.next().is_none().then(|| first.clone()))
+    };
+    found
+        .iter()
+        .find(|it| ruled.contains(it))
+        .cloned()
+        .map(Some)
+        .or_else(|| only(&|it| Arc::ptr_eq(&it.source, source)))
+        .or_else(|| only(&is_library))
+        .or_else(|| only(&|_| true))?
+}
+
+/// The specifier of the import that brings in the name, or the module that it is looked up on.
+fn specifier(source: &Source, token: TokenId) -> Option<Span> {
+    const MAX_STEPS: usize = 16;
+    let (facts, mut next) = (&source.facts, Expr::Token(token));
+    for _ in 0..MAX_STEPS {
+        next = match next {
+            Expr::Module(specifier) => return Some(specifier),
+            Expr::Token(id) => match facts[id].form {
+                Form::Import { module, .. } => return Some(module),
+                Form::Alias(value) | Form::Member(value) => value,
+                Form::Name => {
+                    let defs = facts.lookup(&facts[id], source.word(id));
+                    facts[*defs.iter().find(|&&def| facts[def].is(Flags::ALIAS))?].value
+                }
+                _ => return None,
+            },
+            _ => return None,
+        };
+    }
+    None
+}

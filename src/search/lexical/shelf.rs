@@ -1,0 +1,251 @@
+//! A tantivy index of one repo's documents, and BM25 over several such indexes at once.
+//!
+//! Documents are filed under their file's version. A reader says which versions are current, so an index
+//! that is behind can give less, but never something stale.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow, ensure};
+use rustc_hash::FxHashMap;
+use tantivy::directory::MmapDirectory;
+use tantivy::postings::Postings;
+use tantivy::query::Bm25Weight;
+use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value};
+use tantivy::{DocAddress, DocSet, Index, IndexWriter, ReloadPolicy, Searcher, TERMINATED, TantivyDocument, Term};
+
+use super::deck::HAND;
+use super::queue::{Queue, Queued};
+use super::tokenizer::{CodeTokenizer, composed, terms};
+use super::{Card, Deck, Filing, Summary, Version};
+use crate::base::text::identifiers::normalise;
+
+/// For each thread.
+const WRITER_BYTES: usize = 32 << 20;
+/// The last segments are written when all else is done, and two threads halve that wait.
+const WRITER_THREADS: usize = 2;
+/// Larger segments are not merged. That would cost a large repo as much as indexing does, and save a search little.
+const MAX_MERGED_DOCUMENTS: usize = 20_000;
+/// What a document takes besides its texts.
+const FRAMING_BYTES: usize = 48;
+const MAX_QUERY_TERMS: usize = 64;
+
+/// Each text field with its weight and its typical length in terms. Fixed lengths make a score depend on
+/// the current documents alone, and not on what was deleted before.
+const TEXT_FIELDS: [(&str, f32, f32); 5] =
+    [("name", 6.0, 3.0), ("signature", 2.0, 10.0), ("docs", 2.0, 30.0), ("path", 1.5, 8.0), ("body", 1.0, 100.0)];
+const VERSION: Field = Field::from_field_id(5);
+const ORDINAL: Field = Field::from_field_id(6);
+/// The first document of each hand stores its cards. One more document follows a file's, with its path and summary.
+const CARDS: Field = Field::from_field_id(7);
+const IS_FILE: Field = Field::from_field_id(8);
+
+/// An index as it stood when it was opened.
+pub struct Shelf {
+    searcher: Searcher,
+    /// The path and the cards of each file in it.
+    pub files: FxHashMap<Version, (String, Arc<Deck>)>,
+}
+
+pub struct ShelfWriter {
+    writer: IndexWriter<Queued>,
+    queue: Arc<Queue>,
+}
+
+impl Shelf {
+    /// The index in `folder`, if there is one. An error means that it is damaged.
+    pub fn open(folder: &Path) -> anyhow::Result<Option<Shelf>> {
+        if !folder.join("meta.json").exists() {
+            return Ok(None);
+        }
+        // tantivy panics on some files that are cut short.
+        std::panic::catch_unwind(|| Shelf::verified(folder))
+            .unwrap_or_else(|_| Err(anyhow!("its files are cut short")))
+            .map(Some)
+    }
+
+    fn verified(folder: &Path) -> anyhow::Result<Shelf> {
+        let index = Index::open_in_dir(folder)?;
+        ensure!(
+            index.schema() == schema() && index.validate_checksum()?.is_empty(),
+            "its files are not as they were written"
+        );
+        Shelf::read(&index)
+    }
+
+    /// An index that lives in memory.
+    pub fn of<'a>(filings: impl IntoIterator<Item = &'a Filing>) -> anyhow::Result<Shelf> {
+        let writer = ShelfWriter::new(&Index::create_in_ram(schema()))?;
+        filings.into_iter().try_for_each(|filing| writer.add(filing))?;
+        writer.finish()
+    }
+
+    fn read(index: &Index) -> anyhow::Result<Shelf> {
+        let searcher = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
+        let mut files = FxHashMap::default();
+        let marked = tantivy::query::TermQuery::new(Term::from_field_bool(IS_FILE, true), IndexRecordOption::Basic);
+        let mut addresses = Vec::from_iter(searcher.search(&marked, &tantivy::collector::DocSetCollector)?);
+        addresses.sort_unstable();
+        let versions = searcher.segment_readers().iter().map(|it| it.fast_fields().u64("version"));
+        let versions = versions.collect::<Result<Vec<_>, _>>()?;
+        for address in addresses {
+            let stored: TantivyDocument = searcher.doc(address)?;
+            let version =
+                versions[address.segment_ord as usize].first(address.doc_id).context("a file has no version")?;
+            // Cards of another release's making have a version that is never current, and go with the next write.
+            let (path, summary): (String, Summary) = unpack(&stored).unwrap_or_default();
+            // Documents that were added together stay together and in order, in a merge too.
+            let (searcher, first) = (searcher.clone(), address.doc_id.saturating_sub(summary.len() as u32));
+            let fetch = move |ordinal: usize| -> Box<[Card]> {
+                let stored = searcher.doc(DocAddress { doc_id: first + ordinal as u32, ..address });
+                stored.ok().and_then(|it| unpack(&it)).expect("the index's checksums were right when it was opened")
+            };
+            files.insert(version, (path, Arc::new(Deck::new(summary, Box::new(fetch)))));
+        }
+        Ok(Shelf { searcher, files })
+    }
+}
+
+fn unpack<T: serde::de::DeserializeOwned>(stored: &TantivyDocument) -> Option<T> {
+    postcard::from_bytes(stored.get_first(CARDS)?.as_bytes()?).ok()
+}
+
+impl ShelfWriter {
+    /// The caller must be the only writer of `folder`.
+    pub fn open(folder: &Path) -> anyhow::Result<ShelfWriter> {
+        std::fs::create_dir_all(folder)?;
+        ShelfWriter::new(&Index::open_or_create(MmapDirectory::open(folder)?, schema())?)
+    }
+
+    fn new(index: &Index) -> anyhow::Result<ShelfWriter> {
+        index.tokenizers().register("code", CodeTokenizer::default());
+        let threads = rayon::current_num_threads().min(WRITER_THREADS);
+        let writer = index.writer_with_num_threads(threads, threads * WRITER_BYTES)?;
+        let mut policy = tantivy::merge_policy::LogMergePolicy::default();
+        policy.set_del_docs_ratio_before_merge(0.2);
+        policy.set_max_docs_before_merge(MAX_MERGED_DOCUMENTS);
+        writer.set_merge_policy(Box::new(policy));
+        Ok(ShelfWriter { writer, queue: Arc::default() })
+    }
+
+    pub fn add(&self, filing: &Filing) -> anyhow::Result<()> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        for (ordinal, document) in filing.documents.iter().enumerate() {
+            let name = document.card.qualified.as_deref().unwrap_or_default();
+            let owner = name.rsplit_once('.').map_or("", |(owner, _)| owner);
+            // A file's loose code has only the file's name, which the path has already.
+            let (name, signature) = if document.card.is_loose_code() {
+                ("", "")
+            } else {
+                (&*document.card.name, &*document.card.signature)
+            };
+            let texts = [name, signature, &document.docs, &format!("{} {owner}", filing.path), &document.body];
+            let size = texts.iter().map(|it| it.len()).sum::<usize>() + FRAMING_BYTES;
+            let mut fields = TantivyDocument::with_capacity(size);
+            fields.add_u64(VERSION, filing.version);
+            fields.add_u64(ORDINAL, ordinal as u64);
+            for (field, text) in (0..).zip(texts) {
+                // A search that matched part of a secret would tell of it.
+                let masked = crate::base::text::mask_secrets(text);
+                fields.add_text(Field::from_field_id(field), composed(masked.as_deref().unwrap_or(text)));
+            }
+            if ordinal % HAND == 0 {
+                let hand = Vec::from_iter(filing.documents[ordinal..].iter().take(HAND).map(|it| &it.card));
+                fields.add_bytes(CARDS, &postcard::to_stdvec(&hand)?);
+            }
+            batch.push(fields);
+            bytes += size;
+        }
+        let summary = postcard::to_stdvec(&(&filing.path, &filing.summary))?;
+        batch.push(tantivy::doc!(VERSION => filing.version, IS_FILE => true, CARDS => summary));
+        self.writer.run(self.queue.admit(batch, bytes).into_iter().map(tantivy::indexer::UserOperation::Add))?;
+        Ok(())
+    }
+
+    pub fn remove(&self, version: Version) {
+        self.writer.delete_term(Term::from_field_u64(VERSION, version));
+    }
+
+    /// Commits, and returns the index as it then stands.
+    pub fn finish(mut self) -> anyhow::Result<Shelf> {
+        self.writer.commit()?;
+        let index = self.writer.index().clone();
+        self.writer.wait_merging_threads()?;
+        Shelf::read(&index)
+    }
+}
+
+/// Scores the documents that hold any term of `query`, as a version and an ordinal each. Only the
+/// `total` documents whose versions are `current` count, whichever shelf they are on.
+pub fn rank(
+    shelves: &[&Shelf],
+    current: impl Fn(Version) -> bool,
+    total: usize,
+    query: &str,
+) -> anyhow::Result<Vec<((Version, usize), f32)>> {
+    let mut wanted: Vec<String> = Vec::new();
+    for term in terms(&composed(query)) {
+        let mut normal = String::new();
+        normalise(term, &mut normal);
+        wanted.extend((wanted.len() < MAX_QUERY_TERMS && !wanted.contains(&normal)).then_some(normal));
+    }
+    let mut scores: FxHashMap<(Version, usize), (f32, u64)> = FxHashMap::default();
+    for (index, word) in wanted.iter().enumerate() {
+        for (field, (_, weight, typical_length)) in (0..).map(Field::from_field_id).zip(TEXT_FIELDS) {
+            let mut holders = Vec::new();
+            for segment in shelves.iter().flat_map(|shelf| shelf.searcher.segment_readers()) {
+                let term = Term::from_field_text(field, word);
+                let Some(mut postings) =
+                    segment.inverted_index(field)?.read_postings(&term, IndexRecordOption::WithFreqs)?
+                else {
+                    continue;
+                };
+                let (versions, ordinals) =
+                    (segment.fast_fields().u64("version")?, segment.fast_fields().u64("ordinal")?);
+                let lengths = segment.get_fieldnorms_reader(field)?;
+                while postings.doc() != TERMINATED {
+                    let doc = postings.doc();
+                    let found = versions
+                        .first(doc)
+                        .filter(|&it| current(it) && !segment.is_deleted(doc))
+                        .zip(ordinals.first(doc));
+                    holders.extend(found.map(|(version, ordinal)| {
+                        ((version, ordinal as usize), lengths.fieldnorm_id(doc), postings.term_freq())
+                    }));
+                    postings.advance();
+                }
+            }
+            let bm25 = Bm25Weight::for_one_term_without_explain(
+                holders.len() as u64,
+                total.max(holders.len()) as u64,
+                typical_length,
+            );
+            for (document, length, frequency) in holders {
+                let (score, matched) = scores.entry(document).or_default();
+                *score += weight * bm25.score(length, frequency);
+                *matched |= 1 << index;
+            }
+        }
+    }
+    // A document with all the words beats one that repeats a single word.
+    Ok(scores
+        .into_iter()
+        .map(|(document, (score, matched))| (document, score * f32::from(matched.count_ones() as u8)))
+        .collect())
+}
+
+fn schema() -> Schema {
+    let mut schema = Schema::builder();
+    let indexing = TextFieldIndexing::default().set_tokenizer("code").set_index_option(IndexRecordOption::WithFreqs);
+    for (name, ..) in TEXT_FIELDS {
+        schema.add_text_field(name, TextOptions::default().set_indexing_options(indexing.clone()));
+    }
+    let rest = [
+        schema.add_u64_field("version", INDEXED | FAST),
+        schema.add_u64_field("ordinal", FAST),
+        schema.add_bytes_field("cards", STORED),
+        schema.add_bool_field("is_file", INDEXED),
+    ];
+    assert_eq!(rest, [VERSION, ORDINAL, CARDS, IS_FILE]);
+    schema.build()
+}

@@ -1,0 +1,159 @@
+//! Search by meaning. It is off until a workspace asks for it, and words answer whenever it cannot.
+
+mod embedder;
+mod encoder;
+mod endpoint;
+mod fill;
+mod sheets;
+pub(super) mod vectors;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Corpus;
+use super::index::Work;
+use super::lexical::prose_passage;
+use crate::base::config::Switch;
+use crate::base::model::{Embedded, Error, ErrorKind, Gap, GapKind, Result};
+use crate::base::store::{VECTORS, VectorStore};
+use embedder::Embedder;
+use sheets::{Sheet, Sheets, State};
+use vectors::Needle;
+
+pub use embedder::Embedders;
+pub use fill::{Manner, switch_on};
+pub use sheets::Unit;
+
+const FIX: &str = "run `symnav index --semantic`";
+
+/// What is kept of one workspace's vectors from one question to the next.
+#[derive(Default)]
+pub struct Vectors {
+    files: Sheets,
+    commits: Sheets,
+}
+
+/// A workspace that is switched on.
+pub struct Semantic<'a> {
+    work: Work<'a>,
+    switch: Switch,
+}
+
+/// A document that is close to a query in meaning.
+pub struct Near {
+    /// Its unit's index among those that were searched.
+    pub unit: usize,
+    pub ordinal: usize,
+    pub cosine: f32,
+}
+
+pub struct Found {
+    /// The nearest first. Absent, and there is a gap that says why.
+    pub nearest: Option<Vec<Near>>,
+    pub share: Embedded,
+    sheets: Vec<Arc<Sheet>>,
+}
+
+impl Found {
+    /// Whether the document should have a vector, and has none.
+    pub fn lacks_vector(&self, unit: usize, ordinal: usize) -> bool {
+        !matches!(self.sheets[unit].states.get(ordinal), Some(State::Embedded | State::Textless))
+    }
+}
+
+impl<'a> Semantic<'a> {
+    pub fn of(work: Work<'a>) -> Result<Option<Semantic<'a>>> {
+        Ok(Switch::of(&work.config.home, &work.snapshot.root)?.map(|switch| Semantic { work, switch }))
+    }
+
+    /// For a question that words can answer too. One that `insists` on meaning is told when that is off.
+    pub fn for_question(corpus: &'a Corpus, insists: bool) -> Option<Semantic<'a>> {
+        match Semantic::of(Work::of(corpus)) {
+            Ok(None) if insists => corpus.gaps.add(gap("search by meaning is off in this workspace")),
+            Ok(semantic) => return semantic,
+            Err(error) => corpus.gaps.add(gap(&error.message)),
+        }
+        None
+    }
+
+    pub fn share(&self, units: &[Unit]) -> Embedded {
+        self.share_of(&self.sheets(self.store().as_ref(), units))
+    }
+
+    /// Up to `count` of the documents that are `admitted`, by their unit's index and their ordinal.
+    pub fn find(
+        &self,
+        corpus: &Corpus,
+        text: &str,
+        units: &[Unit],
+        admitted: impl Fn(usize, usize) -> bool + Sync,
+        count: usize,
+    ) -> Found {
+        let store = self.store();
+        let sheets = self.sheets(store.as_ref(), units);
+        let mut share = self.share_of(&sheets);
+        let search = || {
+            self.check_model()?;
+            let store = store.filter(|_| share.embedded > 0 || share.total == 0);
+            let store = store.ok_or_else(|| ErrorKind::Failure.because("nothing has a vector yet"))?;
+            let needle = Needle::new(self.embedder()?.embed_query(&prose_passage(text), &store, corpus.budget)?);
+            Ok::<_, Error>(sheets::nearest(&sheets, &store, &needle, &admitted, count))
+        };
+        let nearest = search().inspect_err(|error| {
+            share.stopped.take_if(|it| it.contains(&error.message));
+            corpus.gaps.add(gap(&error.message));
+        });
+        if share.waiting() > 0 {
+            corpus.index.refresh_again();
+        }
+        Found { nearest: nearest.ok(), share, sheets }
+    }
+
+    fn share_of(&self, sheets: &[Arc<Sheet>]) -> Embedded {
+        let mut share = Embedded { model: self.switch.model.clone(), total: 0, embedded: 0, failed: 0, stopped: None };
+        for sheet in sheets {
+            sheet.count_in(&mut share);
+        }
+        let fault = || (share.waiting() > 0).then(|| std::fs::read_to_string(self.fault_file()).ok()).flatten();
+        Embedded {
+            stopped: self.check_model().err().map(|it| format!("{}; {FIX}", it.message)).or_else(fault),
+            ..share
+        }
+    }
+
+    /// The `units` must be all the workspace's files, or all its commits.
+    fn sheets(&self, store: Option<&VectorStore>, units: &[Unit]) -> Vec<Arc<Sheet>> {
+        let Vectors { files, commits, .. } = &self.work.index.vectors;
+        if matches!(units, [Unit::Commit(_), ..]) { commits } else { files }.of(self.work, store, units)
+    }
+
+    fn check_model(&self) -> Result<()> {
+        let (old, new) = (&self.switch.model, self.work.config.model.to_string());
+        if *old == new {
+            return Ok(());
+        }
+        Err(ErrorKind::Config.because(format!("the model has changed from {old} to {new}")))
+    }
+
+    fn embedder(&self) -> Result<Arc<Embedder>> {
+        self.work.index.embedders.get(&self.work.config.model, self.switch.folder.as_deref(), self.work.env)
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.work.config.home.cache(VECTORS, self.switch.model.as_ref())
+    }
+
+    /// Says why embedding last stopped short in this workspace.
+    fn fault_file(&self) -> PathBuf {
+        let workspace = crate::base::text::stable_hash(self.work.snapshot.root.as_os_str().as_encoded_bytes());
+        self.folder().join(format!("stopped-{workspace:016x}"))
+    }
+
+    fn store(&self) -> Option<VectorStore> {
+        VectorStore::open(&self.folder())
+    }
+}
+
+fn gap(why: &str) -> Gap {
+    Gap::new(GapKind::NoVectors, format!("only words were searched, because {why}"), FIX)
+}

@@ -1,0 +1,58 @@
+//! Picks symbols that scope and import rules alone show to be used in another file of their project.
+
+use std::sync::Arc;
+
+use super::Patient;
+use crate::base::model::Role;
+use crate::query::Query;
+use crate::resolve::{Decl, Meaning, Source};
+use crate::syntax::Flags;
+
+const SYMBOLS: usize = 5;
+const MAX_FILES: usize = 60;
+const MAX_TOKENS_PER_FILE: usize = 300;
+
+/// Some of the project's files. Neighbours in the list lie far apart in the tree.
+pub(super) fn sources(query: &Query, patient: &Patient) -> Vec<Arc<Source>> {
+    let mut files = patient.files.clone();
+    files.sort_by_cached_key(|file| crate::base::text::stable_hash(query.snapshot.display(&file.path).as_bytes()));
+    files.truncate(MAX_FILES);
+    query.files.load(&files, true)
+}
+
+/// At most one for each of `sources`, which uses it.
+pub(super) fn symbols(query: &Query, patient: &Patient, sources: &[Arc<Source>]) -> Vec<Decl> {
+    let mut symbols = Vec::new();
+    for source in sources {
+        if symbols.len() == SYMBOLS || query.budget.is_spent() {
+            break;
+        }
+        let fresh = used_in(query, patient, source).find(|it| !symbols.contains(it));
+        symbols.extend(fresh);
+    }
+    symbols
+}
+
+/// Members are left out, since whether a use is theirs takes a server to tell.
+fn used_in<'a>(query: &'a Query, patient: &'a Patient, source: &'a Arc<Source>) -> impl Iterator<Item = Decl> + 'a {
+    let uses = source.facts.tokens().filter(|(_, it)| is_use(source, it.role, it.span.start) && it.def.is_none());
+    uses.take(MAX_TOKENS_PER_FILE).filter_map(move |(token, _)| {
+        let meanings = query.linker.meanings(source, token);
+        let [Meaning::Symbol(symbol)] = &meanings[..] else { return None };
+        let symbol = query.linker.canonical(symbol);
+        let is_plain =
+            !symbol.def().is(Flags::MEMBER) && !symbol.def().is_file() && symbol.name() == source.word(token);
+        (is_plain && symbol.source != *source && patient.has(&symbol.source)).then_some(symbol)
+    })
+}
+
+/// Servers differ on whether an import, or an example in the docs, is a reference.
+pub(super) fn is_use(source: &Source, role: Role, offset: u32) -> bool {
+    matches!(role, Role::Call | Role::Type | Role::Read) && source.facts.passage_at(offset).is_none()
+}
+
+impl Patient {
+    pub(super) fn has(&self, source: &Source) -> bool {
+        self.files.binary_search_by(|file| file.path.as_os_str().cmp(source.path().as_os_str())).is_ok()
+    }
+}

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::reach::Reach;
+use super::search_names::SearchNames;
 use super::{Finding, Mention, Subject, Verdict, Wanted};
-use crate::base::model::{Aside, Language, Location, Role, Span, SymbolKind};
+use crate::base::model::{Language, Location, NonReference, Role, Span, SymbolKind};
 use crate::base::text::{Text, Words, ends_with_blank_escape, is_word_char};
 use crate::query::Query;
-use crate::resolve::{Meaning, Source};
+use crate::resolve::{Resolution, Source};
 use crate::syntax::{
-    Expr, Flags, Form, Passage, Plain, Reading, Token, TokenId, Traits, examples_in_page, is_name_in_string,
+    Expr, Flags, Form, Plain, Reading, TextKind, Token, TokenId, Traits, examples_in_page, is_name_in_string,
 };
 use crate::workspace::File;
 
@@ -36,7 +36,7 @@ pub(super) struct Candidate {
 
 pub(super) enum Kind {
     /// A name in code, with what scope and import rules make of it.
-    Token(TokenId, Vec<Meaning>),
+    Token(TokenId, Vec<Resolution>),
     /// A method constructs its own class without naming it, as with `cls()`.
     OwnClass(TokenId),
     /// A call loads a module that exports the symbol under no name, and gives the result no name either.
@@ -47,7 +47,7 @@ pub(super) enum Kind {
 
 pub(super) fn find(query: &Query, subject: &Subject, is_wanted: Wanted) -> Occurrences {
     let symbols: Vec<_> = [subject.symbol.clone()].into_iter().chain(subject.constructed.iter().cloned()).collect();
-    let reach = Reach::of(query, &symbols);
+    let reach = SearchNames::of(query, &symbols);
     let (facts, def) = (&subject.symbol.source.facts, subject.symbol.def());
     let home = (facts.is_local(def.symbol) && !subject.escapes).then(|| facts[def.scope].span);
     let finder =
@@ -61,7 +61,7 @@ pub(super) fn find(query: &Query, subject: &Subject, is_wanted: Wanted) -> Occur
         .filter(|it| finder.home.is_none() && query.scope.contains(&it.path))
         .flat_map(|file| finder.in_unrelated(file));
     let mut mentions: Vec<_> = mentions.into_iter().flatten().chain(unrelated).collect();
-    mentions.sort_by(|a, b| a.aside.location.cmp(&b.aside.location));
+    mentions.sort_by(|a, b| a.non_reference.location.cmp(&b.non_reference.location));
     let passed = sources
         .iter()
         .filter(|_| !subject.constructed.is_empty())
@@ -74,7 +74,7 @@ pub(super) fn find(query: &Query, subject: &Subject, is_wanted: Wanted) -> Occur
 struct Finder<'a> {
     query: &'a Query<'a>,
     subject: &'a Subject,
-    reach: &'a Reach<'a>,
+    reach: &'a SearchNames<'a>,
     words: Words,
     /// The stretch of its own file that a local is visible in.
     home: Option<Span>,
@@ -159,24 +159,24 @@ impl Finder<'_> {
     fn read_in_code(&self, source: &Source, word: Span) -> Reading {
         let symbol = &self.subject.symbol;
         // The keys of a typed dictionary are written as strings, and so are those that a type picks.
-        let is_key = |passage| {
+        let is_key = |text_kind| {
             let mut bases = symbol.def().parent.into_iter().flat_map(|owner| &symbol.source.facts[owner].bases);
             let in_dictionary =
                 bases.any(|base| matches!(*base, Expr::Token(base) if symbol.source.word(base) == "TypedDict"));
             symbol.kind() == SymbolKind::Field
-                && (in_dictionary || passage == Passage::TypeString && source.has(Traits::STRUCTURAL))
+                && (in_dictionary || text_kind == TextKind::TypeString && source.has(Traits::STRUCTURAL))
         };
-        match source.facts.passage_at(word.start) {
+        match source.facts.comment_or_string_at(word.start) {
             _ if source.text.is_uncertain() => Reading::Candidate,
-            Some((_, Passage::Comment)) => Reading::Nothing,
-            Some((string, passage)) if string == word && is_key(passage) => Reading::Candidate,
+            Some((_, TextKind::Comment)) => Reading::Nothing,
+            Some((string, text_kind)) if string == word && is_key(text_kind) => Reading::Candidate,
             Some((string, _))
                 if is_name_in_string(&source.text, string, word)
                     && source.facts.imports.binary_search(&string).is_err() =>
             {
                 Reading::Mention
             }
-            None if source.facts.is_garbled(word.start) => Reading::Candidate,
+            None if source.facts.is_in_error(word.start) => Reading::Candidate,
             _ => Reading::Nothing,
         }
     }
@@ -184,14 +184,16 @@ impl Finder<'_> {
     /// Where a class that runs the subject is handed on, to be constructed under some other name.
     fn passed_classes(&self, source: &Arc<Source>) -> Vec<Location> {
         let is_passed = |&(id, token): &(TokenId, &Token)| {
-            let is_ours = |meaning: &Meaning| {
-                meaning.symbol().is_some_and(|it| self.subject.constructed.contains(&self.query.linker.canonical(it)))
+            let is_ours = |resolution: &Resolution| {
+                resolution
+                    .symbol()
+                    .is_some_and(|it| self.subject.constructed.contains(&self.query.resolver.canonical(it)))
             };
             token.role == Role::Read
-                && !token.echo
+                && !token.is_non_executing
                 && (self.reach.names.contains(source.word(id)) || self.reach.aliases.contains(source.word(id)))
                 && !source.text.as_str()[token.span.range().end..].starts_with(['.', '['])
-                && self.query.linker.meanings(source, id).iter().any(is_ours)
+                && self.query.resolver.resolve(source, id).iter().any(is_ours)
         };
         let tokens = source.facts.tokens().filter(|_| !source.has(Traits::COMPILED)).filter(is_passed);
         tokens.map(|(_, token)| self.query.show.location(source.path(), &source.text, token.span.start)).collect()
@@ -209,11 +211,12 @@ impl Finder<'_> {
         } else if self.is_in_scope(source, token.span.start) {
             self.token(source, id)
         } else {
-            let is_twin =
-                |meaning: &Meaning| meaning.symbol().is_some_and(|it| self.query.linker.canonical(it) == *symbol);
+            let is_twin = |resolution: &Resolution| {
+                resolution.symbol().is_some_and(|it| self.query.resolver.canonical(it) == *symbol)
+            };
             let belongs = |kind: &Kind| {
                 matches!(token.form, Form::Keyword(_))
-                    || matches!(kind, Kind::Token(_, meanings) if meanings.iter().any(is_twin))
+                    || matches!(kind, Kind::Token(_, resolutions) if resolutions.iter().any(is_twin))
             };
             let may_belong =
                 symbol.kind() == SymbolKind::Parameter && matches!(token.form, Form::Keyword(_) | Form::Name);
@@ -223,7 +226,7 @@ impl Finder<'_> {
 
     fn token(&self, source: &Arc<Source>, id: TokenId) -> Option<Kind> {
         let (token, word, symbol) = (&source.facts[id], source.word(id), &self.subject.symbol);
-        let is_call = token.role == Role::Call && !token.echo;
+        let is_call = token.role == Role::Call && !token.is_non_executing;
         if is_call
             && symbol.rules().own_class.iter().any(|start| {
                 start.starts_with(word) && source.text.as_str()[token.span.range().start..].starts_with(start)
@@ -248,9 +251,9 @@ impl Finder<'_> {
         if !may_lead_here || (is_constructor && !is_call && !names_constructor) {
             return None;
         }
-        let meanings = self.query.linker.meanings(source, id);
+        let resolutions = self.query.resolver.resolve(source, id);
         let is_keyword = token.def.is_some_and(|def| source.facts[def].is(Flags::NAMELESS));
-        (!is_keyword && (spells_name || self.reach.leads_here(&meanings))).then_some(Kind::Token(id, meanings))
+        (!is_keyword && (spells_name || self.reach.leads_here(&resolutions))).then_some(Kind::Token(id, resolutions))
     }
 
     /// The specifiers in calls such as `lazy(() => import("./page"))`, where no token names what is loaded.
@@ -300,12 +303,12 @@ impl Finder<'_> {
     fn mention(&self, file: &Arc<File>, text: &Text, word: Span) -> Mention {
         let reason =
             if file.language.is_some() { "a string holds the name" } else { "a file that is not code holds the name" };
-        let aside = Aside {
+        let non_reference = NonReference {
             location: self.query.show.location(&file.path, text, word.start),
             reason: reason.to_owned(),
             text: self.query.show.snippet(text, word.start),
         };
-        Mention { file: Arc::clone(file), offset: word.start, aside }
+        Mention { file: Arc::clone(file), offset: word.start, non_reference }
     }
 }
 
@@ -319,8 +322,8 @@ impl Candidate {
 
     /// The key that a destructured name was taken from.
     pub fn taken_from(&self) -> Option<(&Arc<Source>, Span)> {
-        let Kind::Token(_, meanings) = &self.kind else { return None };
-        meanings.iter().filter_map(Meaning::symbol).find_map(|it| match it.def().value {
+        let Kind::Token(_, resolutions) = &self.kind else { return None };
+        resolutions.iter().filter_map(Resolution::symbol).find_map(|it| match it.def().value {
             Expr::Token(key) if it.def().is(Flags::ALIAS) => Some((&it.source, it.source.facts[key].span)),
             _ => None,
         })
@@ -336,13 +339,22 @@ impl Candidate {
         let sets_field = matches!(verdict, Verdict::Confirmed(_) | Verdict::Possible { .. })
             && token
                 .and_then(|token| token.def)
-                .is_some_and(|def| super::family::is_literal_field(&source.symbol(def)));
+                .is_some_and(|def| super::hierarchy::is_literal_field(&source.symbol(def)));
         let receiver = token.and_then(|token| match token.form {
             Form::Member(Expr::Token(receiver)) => Some(source.word(receiver).to_owned()),
             Form::Member(Expr::Call(callee)) => Some(format!("{}()", source.word(callee))),
             _ => None,
         });
-        let (role, echo) = (if sets_field { Role::Write } else { role }, token.is_some_and(|token| token.echo));
-        Finding { source: Arc::clone(source), span: self.span, role, echo, receiver, verdict, crossing: None }
+        let (role, is_non_executing) =
+            (if sets_field { Role::Write } else { role }, token.is_some_and(|token| token.is_non_executing));
+        Finding {
+            source: Arc::clone(source),
+            span: self.span,
+            role,
+            is_non_executing,
+            receiver,
+            verdict,
+            crossing: None,
+        }
     }
 }

@@ -10,18 +10,23 @@ use std::sync::Arc;
 use glob::Pattern;
 use rustc_hash::FxHashSet;
 
-use super::family::{Family, is_shape};
+use super::hierarchy::{Hierarchy, is_shape};
 use super::loaders::{self, Loader};
-use super::reach::is_confined;
+use super::search_names::is_confined;
 use super::unspelled::mangled_name;
 use crate::base::model::{Language, SymbolKind};
 use crate::base::text::{LOADS_MODULES, READS_MODULE, parts_of};
 use crate::query::Query;
-use crate::resolve::{Decl, Meaning, Module, Source};
+use crate::resolve::{Decl, Module, Resolution, Source};
 use crate::syntax::{Among, DefId, Expr, Flags, Form, HOLE, Lookup, Traits};
 
 /// Says where `symbol` may be looked up. `named_in` are the files that hold one of its names.
-pub(super) fn lookup_of(query: &Query, symbol: &Decl, family: &Family, named_in: &[Arc<Source>]) -> Option<String> {
+pub(super) fn lookup_of(
+    query: &Query,
+    symbol: &Decl,
+    hierarchy: &Hierarchy,
+    named_in: &[Arc<Source>],
+) -> Option<String> {
     // To look a class up is to be able to construct it.
     let class = symbol.owner().filter(|_| symbol.kind() == SymbolKind::Constructor);
     let symbol = class.as_ref().unwrap_or(symbol);
@@ -30,13 +35,13 @@ pub(super) fn lookup_of(query: &Query, symbol: &Decl, family: &Family, named_in:
     if is_erased || symbol.source.facts.is_local(symbol.id) || symbol.source.is_foreign() {
         return None;
     }
-    let owners = LazyCell::new(|| family.relatives());
+    let owners = LazyCell::new(|| hierarchy.relatives());
     let search = Search { query, symbol, owners: &|class| owners.contains(class) };
 
     let cued = query.files.cued(&search.cues(), Some(symbol.language().family()));
     let mut near = named_in.to_vec();
     if search.is_member() && has_receivers(symbol.language()) {
-        near.extend(family.sources().iter().chain(owners.iter().map(|it| &it.source)).cloned());
+        near.extend(hierarchy.sources().iter().chain(owners.iter().map(|it| &it.source)).cloned());
     }
     // Far from a member's class, no receiver is known to be of that class.
     let far = cued.iter().map(|source| (source.path(), (source, search.is_member())));
@@ -110,7 +115,7 @@ impl Search<'_> {
             Among::Pasted => is_telling,
             Among::Global => !self.is_member() && self.is_in(&Module::of(source), is_telling),
             Among::Own => match source.facts.class_around(source.facts.scope_at(lookup.span.start)) {
-                Some(class) if self.is_member() => (self.owners)(&self.query.linker.canonical(&source.symbol(class))),
+                Some(class) if self.is_member() => (self.owners)(&self.query.resolver.canonical(&source.symbol(class))),
                 _ => is_telling && symbol.kind().is_callable(),
             },
             Among::Store if !is_telling && !is_settable(symbol) => false,
@@ -120,51 +125,53 @@ impl Search<'_> {
     }
 
     fn is_on(&self, source: &Arc<Source>, receiver: Expr, is_telling: bool) -> bool {
-        let linker = self.query.linker;
-        let has_it = |meaning: &Meaning| match meaning {
-            Meaning::Module(module) => !self.is_member() && self.is_in(module, is_telling),
-            Meaning::Symbol(value) if self.is_member() => (self.owners)(&linker.canonical(value)),
-            Meaning::Symbol(namespace) => self.symbol.parent().as_ref() == Some(namespace),
-            Meaning::Foreign | Meaning::Unknown { .. } => false,
+        let resolver = self.query.resolver;
+        let has_it = |resolution: &Resolution| match resolution {
+            Resolution::Module(module) => !self.is_member() && self.is_in(module, is_telling),
+            Resolution::Symbol(value) if self.is_member() => (self.owners)(&resolver.canonical(value)),
+            Resolution::Symbol(namespace) => self.symbol.parent().as_ref() == Some(namespace),
+            Resolution::Foreign | Resolution::Unknown { .. } => false,
         };
         let can_be_looked_up =
             self.is_member() || self.is_in_module_object() || self.symbol.language() == Language::Ruby;
         (is_telling && can_be_looked_up && !self.is_certain(source, receiver))
-            || linker.types_of(source, receiver).iter().any(has_it)
+            || resolver.types_of(source, receiver).iter().any(has_it)
     }
 
     /// Whether the rules know what a receiver is, and do not merely guess its type.
     fn is_certain(&self, source: &Arc<Source>, receiver: Expr) -> bool {
-        let is_certain = |meaning: &Meaning| match meaning {
-            Meaning::Module(_) => true,
-            Meaning::Symbol(it) if it.def().is(Flags::RECEIVER) => it.parent().is_some_and(|it| it.owner().is_some()),
-            Meaning::Symbol(it) => it.kind().is_type() && !is_shape(it),
+        let is_certain = |resolution: &Resolution| match resolution {
+            Resolution::Module(_) => true,
+            Resolution::Symbol(it) if it.def().is(Flags::RECEIVER) => {
+                it.parent().is_some_and(|it| it.owner().is_some())
+            }
+            Resolution::Symbol(it) => it.kind().is_type() && !is_shape(it),
             // An import, as opposed to what a dependency returns.
-            Meaning::Foreign => matches!(receiver, Expr::Token(id) if source.facts[id].form == Form::Name),
-            Meaning::Unknown { .. } => false,
+            Resolution::Foreign => matches!(receiver, Expr::Token(id) if source.facts[id].form == Form::Name),
+            Resolution::Unknown { .. } => false,
         };
-        let meanings = self.query.linker.meanings_of(source, receiver);
-        receiver == Expr::Literal || (!meanings.is_empty() && meanings.iter().all(is_certain))
+        let resolutions = self.query.resolver.resolve_expr(source, receiver);
+        receiver == Expr::Literal || (!resolutions.is_empty() && resolutions.iter().all(is_certain))
     }
 
     /// Whether `module` has the symbol. What a Python module imports for its own use counts only `with_imports`.
     fn is_in(&self, module: &Module, with_imports: bool) -> bool {
-        let (linker, symbol) = (self.query.linker, self.symbol);
-        let is_ours = |meanings: Vec<Meaning>| {
-            meanings.iter().filter_map(Meaning::symbol).any(|it| linker.canonical(it) == *symbol)
+        let (resolver, symbol) = (self.query.resolver, self.symbol);
+        let is_ours = |resolutions: Vec<Resolution>| {
+            resolutions.iter().filter_map(Resolution::symbol).any(|it| resolver.canonical(it) == *symbol)
         };
         let offers_it = |source: Arc<Source>| {
             if source.has(Traits::EXPORTS_EVERYTHING) {
                 let may_pass_on = with_imports || source == symbol.source || source.path().ends_with("__init__.py");
-                return may_pass_on && is_ours(linker.follow(Module::of(&source), &[symbol.name()]));
+                return may_pass_on && is_ours(resolver.follow(Module::of(&source), &[symbol.name()]));
             }
             let mut exports = source.facts.exports.values().flatten();
             (source.text.as_str().contains(symbol.name()) || source == symbol.source)
-                && exports.any(|&value| is_ours(linker.meanings_of(&source, value)))
-                || is_ours(linker.follow(Module::of(&source), &[symbol.name()]))
+                && exports.any(|&value| is_ours(resolver.resolve_expr(&source, value)))
+                || is_ours(resolver.follow(Module::of(&source), &[symbol.name()]))
         };
         (symbol.def().is_file() && module.runs(symbol.source.path()))
-            || module.files.iter().filter_map(|file| linker.source_at(file)).any(offers_it)
+            || module.files.iter().filter_map(|file| resolver.source_at(file)).any(offers_it)
     }
 
     fn is_loaded_by(&self, loader: &Loader, named_in: &[Arc<Source>]) -> bool {

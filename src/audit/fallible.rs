@@ -5,25 +5,26 @@
 
 use super::Verdict;
 use super::candidates::{Candidate, Kind};
-use super::family::Kin;
-use super::judge::{Judge, RANK_UNLIKELY, RANK_UNTYPED, Testimony, dispatch, possible};
+use super::hierarchy::MemberRelation;
+use super::judge::{Evidence, Judge, RANK_UNLIKELY, RANK_UNTYPED, dispatch, possible};
 use crate::base::model::{Language, Role, Witness};
-use crate::resolve::{Decl, Meaning};
+use crate::resolve::{Decl, Resolution};
 use crate::syntax::{Flags, Form, Traits};
 
 impl Judge<'_> {
-    pub fn with_server(&self, candidate: &Candidate, testimony: &Testimony) -> Verdict {
-        let (source, verdict) = (&candidate.source, self.with_probe(candidate, testimony));
+    pub fn with_server(&self, candidate: &Candidate, evidence: &Evidence) -> Verdict {
+        let (source, verdict) = (&candidate.source, self.with_probe(candidate, evidence));
         if source.is_grammarless() {
             return on_a_word(verdict);
         }
-        if testimony.landings.is_empty() {
+        if evidence.landings.is_empty() {
             return verdict;
         }
-        let landed: Vec<_> = testimony.landings.iter().flatten().filter_map(Meaning::symbol).collect();
-        let by_rules = || self.with_probe(candidate, &Testimony::default());
+        let landed: Vec<_> = evidence.landings.iter().flatten().filter_map(Resolution::symbol).collect();
+        let by_rules = || self.with_probe(candidate, &Evidence::default());
         let may_stand_in = |it: &&Decl| self.subject.symbol.may_hide_behind(it, Role::Read);
-        let is_rival = |it: &&Decl| it.def().is(Flags::MEMBER) && may_stand_in(it) && self.kin(it) == Kin::Other;
+        let is_rival =
+            |it: &&Decl| it.def().is(Flags::MEMBER) && may_stand_in(it) && self.relation(it) == MemberRelation::Other;
         match verdict {
             Verdict::RuledOut(_) if self.query.servers.is_served_by(source, |it| it.untested || it.matches_by_name) => {
                 by_rules()
@@ -31,7 +32,7 @@ impl Judge<'_> {
             Verdict::RuledOut(_) if source.has(Traits::DYNAMIC) && landed.iter().any(may_stand_in) => by_rules(),
             Verdict::Confirmed(_)
                 if self.query.servers.is_served_by(source, |it| it.matches_by_name)
-                    && !self.is_beyond_doubt(candidate, testimony) =>
+                    && !self.is_beyond_doubt(candidate, evidence) =>
             {
                 by_rules()
             }
@@ -40,7 +41,7 @@ impl Judge<'_> {
                 dispatch("a field that the server finds in several tables", Witness::Lsp)
             }
             // It lists the calls of whatever a method overrides, and this one leads into an archive.
-            Verdict::Confirmed(_) if self.is_member() && testimony.is_partial && landed.is_empty() => {
+            Verdict::Confirmed(_) if self.is_member() && evidence.is_partial && landed.is_empty() => {
                 dispatch("a dependency's member, which the server relates to this", Witness::Lsp)
             }
             verdict => verdict,
@@ -48,14 +49,14 @@ impl Judge<'_> {
     }
 
     /// Whether the token is written as a use of such a symbol, and neither the server nor the rules know of a rival.
-    fn is_beyond_doubt(&self, candidate: &Candidate, testimony: &Testimony) -> bool {
-        let Kind::Token(id, meanings) = &candidate.kind else { return false };
+    fn is_beyond_doubt(&self, candidate: &Candidate, evidence: &Evidence) -> bool {
+        let Kind::Token(id, resolutions) = &candidate.kind else { return false };
         let token = &candidate.source.facts[*id];
-        let is_ours = |it: &Decl| self.kin(it) == Kin::Same;
+        let is_ours = |it: &Decl| self.relation(it) == MemberRelation::Same;
         token.form == Form::Name
             && (token.role == Role::Call) == self.subject.symbol.kind().is_callable()
-            && testimony.landings.iter().all(|it| matches!(&it[..], [Meaning::Symbol(only)] if is_ours(only)))
-            && meanings.iter().filter_map(Meaning::symbol).all(is_ours)
+            && evidence.landings.iter().all(|it| matches!(&it[..], [Resolution::Symbol(only)] if is_ours(only)))
+            && resolutions.iter().filter_map(Resolution::symbol).all(is_ours)
     }
 }
 

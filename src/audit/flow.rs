@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::family::Family;
+use super::hierarchy::Hierarchy;
 use crate::base::model::{Role, SymbolKind};
-use crate::resolve::{Decl, Linker, Meaning, Source};
+use crate::resolve::{Decl, Resolution, Resolver, Source};
 use crate::syntax::{Expr, Flags, Form, TokenId, Traits};
 
 pub(super) struct Flow<'a> {
-    linker: &'a Linker,
-    family: &'a Family<'a>,
+    resolver: &'a Resolver,
+    hierarchy: &'a Hierarchy<'a>,
     class_names: OnceCell<FxHashSet<String>>,
     variables: RefCell<FxHashMap<Decl, bool>>,
     /// Whether each file constructs the audited member's class or a subclass.
@@ -20,8 +20,14 @@ pub(super) struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    pub fn new(linker: &'a Linker, family: &'a Family<'a>) -> Flow<'a> {
-        Flow { linker, family, class_names: OnceCell::new(), variables: RefCell::default(), files: RefCell::default() }
+    pub fn new(resolver: &'a Resolver, hierarchy: &'a Hierarchy<'a>) -> Flow<'a> {
+        Flow {
+            resolver,
+            hierarchy,
+            class_names: OnceCell::new(),
+            variables: RefCell::default(),
+            files: RefCell::default(),
+        }
     }
 
     /// Whether `receiver`, in a language with no declared types, is given values of more than one origin.
@@ -31,7 +37,7 @@ impl<'a> Flow<'a> {
             Expr::Choice => true,
             // A call's result is unsettled if what is called is, as with a class that is kept in a field.
             Expr::Token(token) | Expr::Call(token) => {
-                self.linker.meanings(source, token).iter().filter_map(Meaning::symbol).any(|it| self.variable(it))
+                self.resolver.resolve(source, token).iter().filter_map(Resolution::symbol).any(|it| self.variable(it))
             }
             // An element of a collection is whatever was put there, which takes a file that makes one of ours.
             Expr::Unknown => self.makes_our_class(source),
@@ -88,17 +94,18 @@ impl<'a> Flow<'a> {
     /// subclass. To be given a value of our class, a field must be set in a file that names the class.
     fn is_written_elsewhere(&self, variable: &Decl) -> bool {
         let is_field = variable.kind() == SymbolKind::Field;
-        let others = if is_field { self.family.sources() } else { &[] };
+        let others = if is_field { self.hierarchy.sources() } else { &[] };
         let sets_it = |source: &Arc<Source>, id: TokenId| {
             let token = &source.facts[id];
-            let is_it =
-                |meaning: &Meaning| meaning.symbol().map_or(matches!(token.form, Form::Member(_)), |it| it == variable);
+            let is_it = |resolution: &Resolution| {
+                resolution.symbol().map_or(matches!(token.form, Form::Member(_)), |it| it == variable)
+            };
             match token.def.map(|def| (source.facts[def].kind, source.facts[def].value)) {
                 Some((SymbolKind::Field, Expr::Token(value) | Expr::Call(value))) => {
                     is_field && self.class_names().contains(source.word(value))
                 }
                 Some(_) => false,
-                None => token.role == Role::Write && self.linker.meanings(source, id).iter().any(is_it),
+                None => token.role == Role::Write && self.resolver.resolve(source, id).iter().any(is_it),
             }
         };
         let mut sources = [&variable.source].into_iter().chain(others);
@@ -113,6 +120,6 @@ impl<'a> Flow<'a> {
     }
 
     fn class_names(&self) -> &FxHashSet<String> {
-        self.class_names.get_or_init(|| self.family.class_names())
+        self.class_names.get_or_init(|| self.hierarchy.class_names())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Mention;
 use super::computed::lookup_of;
-use super::family::{Family, is_shape};
+use super::hierarchy::{Hierarchy, is_shape};
 use crate::base::model::{Gap, GapKind, Language, Span, SymbolKind};
 use crate::lsp::Lease;
 use crate::query::Query;
@@ -17,17 +17,17 @@ use crate::workspace::is_manifest;
 pub(super) fn implicit_caller(
     query: &Query,
     symbol: &Decl,
-    family: &Family,
+    hierarchy: &Hierarchy,
     mentions: &[Mention],
     named_in: &[Arc<Source>],
 ) -> Option<String> {
     by_convention(query, symbol)
         .or_else(|| as_entry_point(symbol, mentions))
-        .or_else(|| as_override(symbol, family))
+        .or_else(|| as_override(symbol, hierarchy))
         .or_else(|| through_interface(query, symbol))
         .or_else(|| as_accessor(query, symbol))
         .or_else(|| by_directive(query, symbol, named_in))
-        .or_else(|| lookup_of(query, symbol, family, named_in))
+        .or_else(|| lookup_of(query, symbol, hierarchy, named_in))
 }
 
 fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
@@ -49,7 +49,7 @@ fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
             .unwrap_or_default()
             .trim()
     };
-    let declarations = query.linker.declarations(symbol);
+    let declarations = query.resolver.declarations(symbol);
     (symbol.rules().implicit_caller)(&Definition {
         path: source.path().strip_prefix(&query.snapshot.root).unwrap_or(source.path()),
         name: symbol.name(),
@@ -96,7 +96,7 @@ fn as_entry_point(symbol: &Decl, mentions: &[Mention]) -> Option<String> {
     let entry = format!(":{}", symbol.path().join("."));
     let mention = mentions
         .iter()
-        .map(|it| &it.aside)
+        .map(|it| &it.non_reference)
         .find(|it| is_manifest(Path::new(&it.location.path)) && it.text.contains(&entry))?;
     Some(format!("{}:{} names it as an entry point", mention.location.path, mention.location.line))
 }
@@ -122,22 +122,23 @@ fn through_interface(query: &Query, symbol: &Decl) -> Option<String> {
     let hits = query
         .servers
         .ask(&symbol.source, &async |lease: &Lease<'_>| lease.relatives(symbol.def().name.start, true).await)?;
-    let meanings = hits
+    let resolutions = hits
         .iter()
         .filter(|hit| hit.path.as_ref().is_some_and(|path| query.snapshot.file(path).is_none()))
         .flat_map(|hit| query.servers.landing(hit));
-    let method =
-        meanings.filter_map(|it| it.symbol().cloned()).find(|it| it.owner().is_some_and(|owner| is_shape(&owner)))?;
+    let method = resolutions
+        .filter_map(|it| it.symbol().cloned())
+        .find(|it| it.owner().is_some_and(|owner| is_shape(&owner)))?;
     Some(format!("it satisfies {} of a dependency, which may call it", method.path().join(".")))
 }
 
-fn as_override(symbol: &Decl, family: &Family) -> Option<String> {
+fn as_override(symbol: &Decl, hierarchy: &Hierarchy) -> Option<String> {
     let cannot_override = symbol.kind() == SymbolKind::Constructor
         || (symbol.language() == Language::Java
             && (symbol.kind() != SymbolKind::Method || symbol.def().is(Flags::STATIC)));
-    let lineage = family.lineage(&family.owner(symbol).filter(|_| !cannot_override)?);
+    let lineage = hierarchy.lineage(&hierarchy.owner(symbol).filter(|_| !cannot_override)?);
     let overridden =
-        lineage.classes[1..].iter().find(|class| class.source.is_foreign() && family.declares(class, symbol.name()));
+        lineage.classes[1..].iter().find(|class| class.source.is_foreign() && hierarchy.declares(class, symbol.name()));
     match overridden {
         Some(class) => {
             Some(format!("it overrides {}.{} of a dependency, which may use it", class.name(), symbol.name()))

@@ -3,13 +3,13 @@
 //! Ruling out a true use is the worst fault there is, so every doubt ends in `possible`.
 
 use super::candidates::{Candidate, Kind};
-use super::family::{Family, Kin, is_literal, is_literal_field, is_shape};
 use super::flow::Flow;
+use super::hierarchy::{Hierarchy, MemberRelation, is_literal, is_literal_field, is_shape};
 use super::{Subject, Verdict};
 use crate::base::model::{Language, Role, SymbolKind, Witness};
 use crate::lsp::Hit;
 use crate::query::Query;
-use crate::resolve::{Decl, Doubt, Meaning};
+use crate::resolve::{Decl, Doubt, Resolution};
 use crate::syntax::{Expr, Flags, Form, Token, Traits};
 
 /// The ranks of possible sites, before their names are weighed.
@@ -20,7 +20,7 @@ pub const RANK_UNLIKELY: i32 = 0;
 pub(super) struct Judge<'a> {
     pub query: &'a Query<'a>,
     pub subject: &'a Subject,
-    pub family: &'a Family<'a>,
+    pub hierarchy: &'a Hierarchy<'a>,
     pub flow: Flow<'a>,
     /// The symbol's own server answered.
     pub served: bool,
@@ -30,13 +30,13 @@ pub(super) struct Judge<'a> {
 
 /// What a server or an index said about one candidate.
 #[derive(Default)]
-pub(super) struct Testimony {
+pub(super) struct Evidence {
     /// Absent if none had the file before it.
     pub witness: Option<Witness>,
     /// It was among the symbol's references.
     pub listed: bool,
     /// What each place stands for that asking for its definition led to.
-    pub landings: Vec<Vec<Meaning>>,
+    pub landings: Vec<Vec<Resolution>>,
     /// Some place is in no file.
     pub is_partial: bool,
 }
@@ -44,15 +44,15 @@ pub(super) struct Testimony {
 impl Judge<'_> {
     /// The verdict on a candidate that a probe could tell nothing new about.
     pub fn without_probe(&self, candidate: &Candidate, listed: bool) -> Option<Verdict> {
-        let (id, meanings) = match &candidate.kind {
-            Kind::Token(id, meanings) => (*id, meanings),
+        let (id, resolutions) = match &candidate.kind {
+            Kind::Token(id, resolutions) => (*id, resolutions),
             _ if listed => return Some(Verdict::Confirmed(Witness::Lsp)),
             Kind::OwnClass(_) => return Some(Verdict::likely("a method constructs its own class")),
             Kind::Loaded => return Some(Verdict::likely("loads the module whose default export it is")),
             Kind::Word if candidate.source.text.is_uncertain() => {
                 return Some(possible("the file's encoding is not known, so this may be code", RANK_UNTYPED));
             }
-            Kind::Word if candidate.source.facts.passage_at(candidate.span.start).is_some() => {
+            Kind::Word if candidate.source.facts.comment_or_string_at(candidate.span.start).is_some() => {
                 return Some(possible("a string that may be its key", RANK_UNTYPED));
             }
             Kind::Word if candidate.source.language.is_some() => {
@@ -66,38 +66,41 @@ impl Judge<'_> {
         let facts = &candidate.source.facts;
         let token = &facts[id];
         let declared = token.def.filter(|&def| !facts[def].flags.intersects(Flags::ALIAS | Flags::ASSIGNED));
-        if token.pun && !matches!(token.form, Form::Member(_)) && self.subject.symbol.kind() == SymbolKind::Field {
+        if token.is_shorthand
+            && !matches!(token.form, Form::Member(_))
+            && self.subject.symbol.kind() == SymbolKind::Field
+        {
             return listed.then_some(Verdict::Confirmed(Witness::Lsp));
         }
         if let Some(declared) = declared.map(|def| candidate.source.symbol(def)) {
             return self.on_declaration(&declared, listed);
         }
         // Servers overlook a parameter in code that they do not compile, and one whose default is the symbol.
-        let is_shadowed = self.is_shadowed(token, meanings);
+        let is_shadowed = self.is_shadowed(token, resolutions);
         let is_macro = candidate.source.text.as_str()[token.span.range().end..].starts_with('!');
         let is_parameter = is_shadowed
             && !is_macro
-            && meanings.iter().filter_map(Meaning::symbol).all(|it| it.kind() == SymbolKind::Parameter);
+            && resolutions.iter().filter_map(Resolution::symbol).all(|it| it.kind() == SymbolKind::Parameter);
         // Some list a whole override family as one member's references, so only a probe can tell.
         if listed && !is_parameter {
             return (!self.is_member() && !is_shadowed).then_some(Verdict::Confirmed(Witness::Lsp));
         }
-        if facts.is_garbled(token.span.start) {
+        if facts.is_in_error(token.span.start) {
             return None;
         }
         let by_keyword = matches!(self.subject.symbol.kind(), SymbolKind::Parameter | SymbolKind::Field)
             || (self.subject.symbol.language().is_component() && self.subject.symbol.kind() == SymbolKind::Variable);
         match token.form {
             Form::Inert => Some(ruled_out("a module path, a label or a built-in tag")),
-            Form::Keyword(_) if !by_keyword && !token.pun => Some(ruled_out("the name of an argument")),
-            _ if is_shadowed => Some(self.by_syntax(candidate, token, meanings)),
+            Form::Keyword(_) if !by_keyword && !token.is_shorthand => Some(ruled_out("the name of an argument")),
+            _ if is_shadowed => Some(self.by_syntax(candidate, token, resolutions)),
             _ => None,
         }
     }
 
-    pub fn testimony(&self, candidate: &Candidate, listed: bool, hits: &[Hit]) -> Testimony {
+    pub fn evidence(&self, candidate: &Candidate, listed: bool, hits: &[Hit]) -> Evidence {
         let is_served = !hits.is_empty() || (self.served && self.query.scope.may_be_served(&candidate.source));
-        Testimony {
+        Evidence {
             witness: is_served.then_some(Witness::Lsp),
             listed,
             landings: hits.iter().map(|hit| self.query.servers.landing(hit)).collect(),
@@ -105,27 +108,28 @@ impl Judge<'_> {
         }
     }
 
-    pub fn with_probe(&self, candidate: &Candidate, testimony: &Testimony) -> Verdict {
-        let Kind::Token(id, meanings) = &candidate.kind else { unreachable!("only tokens are probed") };
+    pub fn with_probe(&self, candidate: &Candidate, evidence: &Evidence) -> Verdict {
+        let Kind::Token(id, resolutions) = &candidate.kind else { unreachable!("only tokens are probed") };
         let token = &candidate.source.facts[*id];
-        let witness = testimony.witness.unwrap_or(Witness::Lsp);
+        let witness = evidence.witness.unwrap_or(Witness::Lsp);
         let landings: Vec<_> =
-            testimony.landings.iter().map(|it| self.landing(candidate, meanings, it.clone())).collect();
-        let symbols: Vec<_> = landings.iter().flatten().filter_map(Meaning::symbol).collect();
-        let kin = self.closest(symbols.iter().copied());
-        let is_decided = |meaning: &Meaning| !matches!(meaning, Meaning::Unknown { .. } | Meaning::Module(_));
+            evidence.landings.iter().map(|it| self.landing(candidate, resolutions, it.clone())).collect();
+        let symbols: Vec<_> = landings.iter().flatten().filter_map(Resolution::symbol).collect();
+        let relation = self.closest(symbols.iter().copied());
+        let is_decided =
+            |resolution: &Resolution| !matches!(resolution, Resolution::Unknown { .. } | Resolution::Module(_));
         let all_decided = landings.iter().any(|it| !it.is_empty())
             && landings.iter().flatten().all(is_decided)
-            && !testimony.is_partial;
-        let by_rules = self.closest(meanings.iter().filter_map(Meaning::symbol));
+            && !evidence.is_partial;
+        let by_rules = self.closest(resolutions.iter().filter_map(Resolution::symbol));
         let in_literal = token.def.is_some_and(|def| is_literal_field(&candidate.source.symbol(def)));
 
-        match kin {
-            Kin::Same => return Verdict::Confirmed(witness),
-            _ if testimony.listed && (symbols.is_empty() || in_literal) => return Verdict::Confirmed(witness),
-            Kin::Forward(to) => return Verdict::likely(&to),
-            Kin::Dispatch(to) | Kin::Distant(to) => return dispatch(&to, witness),
-            _ if testimony.listed && !self.is_shadowed(token, meanings) => {
+        match relation {
+            MemberRelation::Same => return Verdict::Confirmed(witness),
+            _ if evidence.listed && (symbols.is_empty() || in_literal) => return Verdict::Confirmed(witness),
+            MemberRelation::Forward(to) => return Verdict::likely(&to),
+            MemberRelation::Dispatch(to) | MemberRelation::Distant(to) => return dispatch(&to, witness),
+            _ if evidence.listed && !self.is_shadowed(token, resolutions) => {
                 return dispatch(
                     &format!("{}, which the server relates to this", symbols[0].path().join(".")),
                     witness,
@@ -134,36 +138,40 @@ impl Judge<'_> {
             _ => {}
         }
         // Where the server gets as far as a module, a binding or an import's own line, the export tables go on.
-        let is_example = candidate.source.facts.passage_at(token.span.start).is_some();
+        let is_example = candidate.source.facts.comment_or_string_at(token.span.start).is_some();
         let is_table_entry = token.role == Role::Export || (token.role == Role::Import && !is_example);
-        let is_served = testimony.witness.is_some() && !candidate.source.language.is_some_and(Language::is_embedded);
+        let is_served = evidence.witness.is_some() && !candidate.source.language.is_some_and(Language::is_embedded);
         let got_partway = (!landings.is_empty() && !all_decided) || (is_served && is_table_entry);
         // A compiler is overruled only where the rules agree with it and see a twin that another build picks.
         let may_differ = !candidate.source.has(Traits::COMPILED)
-            || (meanings.len() > 1
-                && meanings.iter().any(|it| landings.iter().flatten().any(|at| at == it))
+            || (resolutions.len() > 1
+                && resolutions.iter().any(|it| landings.iter().flatten().any(|at| at == it))
                 && (self.unseen || !self.is_member()));
-        let only_its_variable = token.pun
+        let only_its_variable = token.is_shorthand
             && !matches!(token.form, Form::Member(_))
             && !(all_decided && candidate.source.has(Traits::COMPILED))
             && self.subject.symbol.kind() == SymbolKind::Field
             && !symbols.iter().any(|it| it.owner().is_some());
-        match (kin, by_rules) {
-            (_, Kin::Same) if got_partway && symbols.is_empty() => Verdict::Confirmed(witness),
-            (_, Kin::Same) if all_decided && may_differ => {
+        match (relation, by_rules) {
+            (_, MemberRelation::Same) if got_partway && symbols.is_empty() => Verdict::Confirmed(witness),
+            (_, MemberRelation::Same) if all_decided && may_differ => {
                 Verdict::likely("scope rules lead here, though the server points elsewhere")
             }
-            (_, Kin::Same | Kin::Forward(_) | Kin::Dispatch(_) | Kin::Distant(_)) if !all_decided || may_differ => {
-                self.by_syntax(candidate, token, meanings)
-            }
-            (Kin::Other, Kin::Other) if only_its_variable => {
+            (
+                _,
+                MemberRelation::Same
+                | MemberRelation::Forward(_)
+                | MemberRelation::Dispatch(_)
+                | MemberRelation::Distant(_),
+            ) if !all_decided || may_differ => self.by_syntax(candidate, token, resolutions),
+            (MemberRelation::Other, MemberRelation::Other) if only_its_variable => {
                 possible("what this shorthand sets is unknown", RANK_UNLIKELY)
             }
-            (Kin::Possible(to), _) => possible(&format!("names {to}"), RANK_UNLIKELY),
-            _ if !landings.is_empty() && landings.iter().all(|it| matches!(it[..], [Meaning::Module(_)])) => {
+            (MemberRelation::Possible(to), _) => possible(&format!("names {to}"), RANK_UNLIKELY),
+            _ if !landings.is_empty() && landings.iter().all(|it| matches!(it[..], [Resolution::Module(_)])) => {
                 ruled_out("names a module")
             }
-            _ if !all_decided => self.by_syntax(candidate, token, meanings),
+            _ if !all_decided => self.by_syntax(candidate, token, resolutions),
             _ if self.unseen
                 && candidate.source.has(Traits::COMPILED)
                 && symbols.iter().any(|it| it.path() == self.subject.symbol.path()) =>
@@ -186,97 +194,106 @@ impl Judge<'_> {
 
     fn on_declaration(&self, declared: &Decl, listed: bool) -> Option<Verdict> {
         let in_literal = self.is_member() && declared.owner().is_some_and(|owner| is_literal(&owner));
-        Some(match self.kin(declared) {
-            Kin::Same if listed => Verdict::Confirmed(Witness::Lsp),
-            Kin::Same if self.served || self.query.indexes.overlay(&declared.source).is_some() => {
+        Some(match self.relation(declared) {
+            MemberRelation::Same if listed => Verdict::Confirmed(Witness::Lsp),
+            MemberRelation::Same if self.served || self.query.indexes.occurrences(&declared.source).is_some() => {
                 Verdict::Confirmed(Witness::Syntax)
             }
-            Kin::Same => Verdict::likely("another declaration of it"),
+            MemberRelation::Same => Verdict::likely("another declaration of it"),
             // The type that an object literal is expected to have is known only to the server.
             _ if in_literal && is_literal_field(declared) => return None,
-            Kin::Dispatch(to) | Kin::Distant(to) => dispatch(&to, Witness::Syntax),
+            MemberRelation::Dispatch(to) | MemberRelation::Distant(to) => dispatch(&to, Witness::Syntax),
             _ if in_literal => return None,
             _ if listed && self.is_member() => {
                 dispatch(&format!("{}, which the server relates to this", declared.path().join(".")), Witness::Lsp)
             }
             _ if listed => Verdict::Confirmed(Witness::Lsp),
             _ if self.subject.symbol.may_be_set_by(declared) => possible("may assign to it", RANK_UNTYPED),
-            Kin::Forward(_) | Kin::Possible(_) | Kin::Other => {
+            MemberRelation::Forward(_) | MemberRelation::Possible(_) | MemberRelation::Other => {
                 Verdict::RuledOut(format!("declares {}", self.name(declared)))
             }
         })
     }
 
     /// What scope and import rules alone allow us to say.
-    fn by_syntax(&self, candidate: &Candidate, token: &Token, meanings: &[Meaning]) -> Verdict {
+    fn by_syntax(&self, candidate: &Candidate, token: &Token, resolutions: &[Resolution]) -> Verdict {
         let symbol = &self.subject.symbol;
-        match self.closest(meanings.iter().filter_map(Meaning::symbol)) {
-            Kin::Same
+        match self.closest(resolutions.iter().filter_map(Resolution::symbol)) {
+            MemberRelation::Same
                 if self.is_member()
                     && candidate.source.has(Traits::COMPILED)
-                    && meanings.iter().filter_map(Meaning::symbol).any(|it| self.kin(it) != Kin::Same) =>
+                    && resolutions
+                        .iter()
+                        .filter_map(Resolution::symbol)
+                        .any(|it| self.relation(it) != MemberRelation::Same) =>
             {
                 return possible("its type has several members of this name", RANK_IMPORT);
             }
-            Kin::Same
+            MemberRelation::Same
                 if self.is_member()
-                    && meanings.iter().any(|it| matches!(it, Meaning::Unknown { doubt: Doubt::Receiver, .. })) =>
+                    && resolutions
+                        .iter()
+                        .any(|it| matches!(it, Resolution::Unknown { doubt: Doubt::Receiver, .. })) =>
             {
                 return possible("the receiver is also given values of unknown type", RANK_IMPORT);
             }
-            Kin::Same if matches!(token.form, Form::Member(_)) && self.is_member() => {
+            MemberRelation::Same if matches!(token.form, Form::Member(_)) && self.is_member() => {
                 return Verdict::likely("the receiver's type is written nearby");
             }
-            Kin::Same => return Verdict::likely("scope and import rules lead here"),
-            Kin::Forward(to) => return Verdict::likely(&to),
-            Kin::Dispatch(to) => return dispatch(&to, Witness::Syntax),
+            MemberRelation::Same => return Verdict::likely("scope and import rules lead here"),
+            MemberRelation::Forward(to) => return Verdict::likely(&to),
+            MemberRelation::Dispatch(to) => return dispatch(&to, Witness::Syntax),
             // A guess at the receiver and a loose tie are together too little to call it likely.
-            Kin::Distant(to) => return possible(&format!("seems to name {to}"), RANK_UNTYPED),
-            Kin::Possible(to) => return possible(&format!("names {to}"), RANK_UNLIKELY),
-            Kin::Other => {}
+            MemberRelation::Distant(to) => return possible(&format!("seems to name {to}"), RANK_UNTYPED),
+            MemberRelation::Possible(to) => return possible(&format!("names {to}"), RANK_UNLIKELY),
+            MemberRelation::Other => {}
         }
         // An object literal's members can be a module's exports. Any other member needs a receiver.
         let needs_receiver = !symbol.source.has(Traits::IMPLICIT_RECEIVER)
             && symbol.owner().is_some_and(|owner| !is_literal(&owner) && owner.kind() != SymbolKind::Enum)
             && symbol.name() == candidate.source.text.slice(candidate.span);
-        let has_receiver = (token.pun && candidate.source.has(Traits::COMPILED))
+        let has_receiver = (token.is_shorthand && candidate.source.has(Traits::COMPILED))
             || matches!(token.form, Form::Member(_) | Form::Keyword(_));
-        let weigh = |meaning: &Meaning| match meaning {
-            Meaning::Unknown { doubt: Doubt::Unbound | Doubt::Import(_), .. } if needs_receiver && !has_receiver => {
+        let weigh = |resolution: &Resolution| match resolution {
+            Resolution::Unknown { doubt: Doubt::Unbound | Doubt::Import(_), .. } if needs_receiver && !has_receiver => {
                 ruled_out("a bare name cannot be a member")
             }
-            Meaning::Unknown { doubt: Doubt::Unbound, .. } => {
+            Resolution::Unknown { doubt: Doubt::Unbound, .. } => {
                 possible("no scope or import binds the name", RANK_UNTYPED)
             }
-            Meaning::Unknown { doubt: Doubt::Import(module), .. } => possible(
+            Resolution::Unknown { doubt: Doubt::Import(module), .. } => possible(
                 &format!("the import of `{module}` does not resolve"),
                 if needs_receiver { RANK_UNLIKELY } else { RANK_IMPORT },
             ),
-            Meaning::Unknown { doubt: Doubt::ForeignReceiver, .. } | Meaning::Foreign if symbol.source.is_foreign() => {
+            Resolution::Unknown { doubt: Doubt::ForeignReceiver, .. } | Resolution::Foreign
+                if symbol.source.is_foreign() =>
+            {
                 possible("comes from a dependency", RANK_IMPORT)
             }
-            Meaning::Unknown { doubt: Doubt::ForeignReceiver, .. } if self.is_member() => {
+            Resolution::Unknown { doubt: Doubt::ForeignReceiver, .. } if self.is_member() => {
                 possible("the receiver comes from a dependency", RANK_UNLIKELY)
             }
-            Meaning::Unknown { doubt: Doubt::ForeignReceiver, .. } | Meaning::Foreign => {
+            Resolution::Unknown { doubt: Doubt::ForeignReceiver, .. } | Resolution::Foreign => {
                 ruled_out("comes from a dependency")
             }
-            Meaning::Unknown { .. } if matches!(token.form, Form::Keyword(_)) => {
+            Resolution::Unknown { .. } if matches!(token.form, Form::Keyword(_)) => {
                 possible("what the call takes is unknown", RANK_UNTYPED)
             }
-            Meaning::Unknown { .. } => possible("the receiver's type is unknown", RANK_UNTYPED),
-            Meaning::Module(_) => ruled_out("names a module"),
-            Meaning::Symbol(other) if self.is_member() && other.owner().is_some() && is_inferred(candidate, token) => {
+            Resolution::Unknown { .. } => possible("the receiver's type is unknown", RANK_UNTYPED),
+            Resolution::Module(_) => ruled_out("names a module"),
+            Resolution::Symbol(other)
+                if self.is_member() && other.owner().is_some() && is_inferred(candidate, token) =>
+            {
                 possible(&format!("seems to name {}", other.path().join(".")), RANK_UNLIKELY)
             }
-            Meaning::Symbol(other) if symbol.may_hide_behind(other, token.role) => {
+            Resolution::Symbol(other) if symbol.may_hide_behind(other, token.role) => {
                 possible(&format!("seems to name {}", self.name(other)), RANK_UNLIKELY)
             }
-            Meaning::Symbol(other) => Verdict::RuledOut(format!("resolves to {}", self.name(other))),
+            Resolution::Symbol(other) => Verdict::RuledOut(format!("resolves to {}", self.name(other))),
         };
-        match meanings.iter().map(weigh).min_by_key(|verdict| matches!(verdict, Verdict::RuledOut(_))) {
+        match resolutions.iter().map(weigh).min_by_key(|verdict| matches!(verdict, Verdict::RuledOut(_))) {
             Some(verdict @ Verdict::Possible { .. }) => verdict,
-            Some(verdict) if !candidate.source.facts.is_garbled(token.span.start) => verdict,
+            Some(verdict) if !candidate.source.facts.is_in_error(token.span.start) => verdict,
             _ => possible("the parser could not follow this code", RANK_UNTYPED),
         }
     }
@@ -285,28 +302,33 @@ impl Judge<'_> {
     ///
     /// A symbol of another name counts only if the rules lead there too. Otherwise it is a catch-all such as
     /// an index signature, or just what a server finds nearest in code that it cannot compile.
-    fn landing(&self, candidate: &Candidate, by_rules: &[Meaning], mut meanings: Vec<Meaning>) -> Vec<Meaning> {
+    fn landing(
+        &self,
+        candidate: &Candidate,
+        by_rules: &[Resolution],
+        mut resolutions: Vec<Resolution>,
+    ) -> Vec<Resolution> {
         let word = candidate.source.text.slice(candidate.span);
-        for meaning in &mut meanings {
-            if let Meaning::Symbol(decl) = meaning
+        for resolution in &mut resolutions {
+            if let Resolution::Symbol(decl) = resolution
                 && decl.kind() == SymbolKind::Constructor
                 && (decl.name() != word || decl.owner().as_ref() == Some(&self.subject.symbol))
-                && self.kin(decl) != Kin::Same
+                && self.relation(decl) != MemberRelation::Same
                 && let Some(class) = decl.owner().filter(|class| class.name() == word)
             {
                 *decl = class;
             }
         }
         let is_stray = |it: &Decl| {
-            let is_same = |other: &Meaning| {
+            let is_same = |other: &Resolution| {
                 other
                     .symbol()
-                    .is_some_and(|other| self.query.linker.canonical(other) == self.query.linker.canonical(it))
+                    .is_some_and(|other| self.query.resolver.canonical(other) == self.query.resolver.canonical(it))
             };
-            it.name() != word && self.kin(it) == Kin::Other && !by_rules.iter().any(is_same)
+            it.name() != word && self.relation(it) == MemberRelation::Other && !by_rules.iter().any(is_same)
         };
-        meanings.retain(|meaning| !meaning.symbol().is_some_and(is_stray));
-        meanings
+        resolutions.retain(|resolution| !resolution.symbol().is_some_and(is_stray));
+        resolutions
     }
 
     fn may_flow_to(&self, candidate: &Candidate, token: &Token, landed: &[&Decl]) -> bool {
@@ -317,53 +339,58 @@ impl Judge<'_> {
         is_loosened || (could_be_ours && self.flow.is_unsettled(&candidate.source, receiver))
     }
 
-    fn is_shadowed(&self, token: &Token, meanings: &[Meaning]) -> bool {
-        let is_nearer = |other: &Decl| other.source.facts.is_local(other.id) && self.kin(other) == Kin::Other;
+    fn is_shadowed(&self, token: &Token, resolutions: &[Resolution]) -> bool {
+        let is_nearer =
+            |other: &Decl| other.source.facts.is_local(other.id) && self.relation(other) == MemberRelation::Other;
         token.form == Form::Name
-            && !(token.pun && self.subject.symbol.kind() == SymbolKind::Field)
-            && meanings.iter().all(|meaning| meaning.symbol().is_some_and(is_nearer))
+            && !(token.is_shorthand && self.subject.symbol.kind() == SymbolKind::Field)
+            && resolutions.iter().all(|resolution| resolution.symbol().is_some_and(is_nearer))
     }
 
     pub fn is_member(&self) -> bool {
         self.subject.symbol.def().is(Flags::MEMBER)
     }
 
-    pub fn kin(&self, other: &Decl) -> Kin {
-        let other = self.query.linker.canonical(other);
+    pub fn relation(&self, other: &Decl) -> MemberRelation {
+        let other = self.query.resolver.canonical(other);
         if self.subject.is(&other) {
-            return Kin::Same;
+            return MemberRelation::Same;
         }
         let is_lost_copy = || {
             other.name() == self.subject.symbol.name()
-                && self.query.linker.is_copy(&other.source.file)
+                && self.query.resolver.is_copy(&other.source.file)
                 && !other.source.facts.is_local(other.id)
         };
         let is_namesake = self.subject.escapes && other.name() == self.subject.symbol.name();
         let holds_it = || {
             self.query
-                .linker
-                .meanings_of(&other.source, other.def().value)
+                .resolver
+                .resolve_expr(&other.source, other.def().value)
                 .iter()
                 .any(|it| it.symbol() == Some(&self.subject.symbol))
         };
-        match self.family.kin(&other) {
-            Kin::Other if is_namesake && holds_it() => {
-                Kin::Forward(format!("names {}, which is set to it", other.path().join(".")))
+        match self.hierarchy.relation(&other) {
+            MemberRelation::Other if is_namesake && holds_it() => {
+                MemberRelation::Forward(format!("names {}, which is set to it", other.path().join(".")))
             }
-            Kin::Other
+            MemberRelation::Other
                 if is_namesake && other.owner().is_some_and(|owner| is_shape(&owner)) && !other.source.is_foreign() =>
             {
-                Kin::Possible(format!("{}, which the object that it is put on may satisfy", other.path().join(".")))
+                MemberRelation::Possible(format!(
+                    "{}, which the object that it is put on may satisfy",
+                    other.path().join(".")
+                ))
             }
-            Kin::Other if is_lost_copy() => {
-                Kin::Possible(format!("{} in a built or installed copy that matches no source", other.path().join(".")))
-            }
-            kin => kin,
+            MemberRelation::Other if is_lost_copy() => MemberRelation::Possible(format!(
+                "{} in a built or installed copy that matches no source",
+                other.path().join(".")
+            )),
+            relation => relation,
         }
     }
 
-    fn closest<'d>(&self, symbols: impl Iterator<Item = &'d Decl>) -> Kin {
-        symbols.map(|symbol| self.kin(symbol)).min().unwrap_or(Kin::Other)
+    fn closest<'d>(&self, symbols: impl Iterator<Item = &'d Decl>) -> MemberRelation {
+        symbols.map(|symbol| self.relation(symbol)).min().unwrap_or(MemberRelation::Other)
     }
 
     /// An id, but for a dependency's symbol, whose long path says little.

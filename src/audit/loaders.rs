@@ -10,7 +10,7 @@ use super::computed::as_glob;
 use crate::base::model::Language;
 use crate::base::text::globs::{self, BY_SEGMENT};
 use crate::query::Query;
-use crate::resolve::{Resolution, Source};
+use crate::resolve::{ImportTarget, Source};
 use crate::syntax::{Among, HOLE, Lookup, is_telling};
 use crate::workspace::relative;
 
@@ -33,7 +33,7 @@ impl<'a> Loader<'a> {
             Among::Module | Among::Glob | Among::Folder if !written.starts_with('!') => written.clone(),
             Among::Alias => {
                 let package = source.text.slice(lookup.key?).trim_matches(['"', '\'', '$']);
-                let is_installed = query.linker.resolve_import(source, package) == Resolution::Foreign;
+                let is_installed = query.resolver.resolve_import(source, package) == ImportTarget::Foreign;
                 (is_installed && !written.is_empty()).then(|| format!("./{}", written.trim_start_matches('/')))?
             }
             _ => return None,

@@ -5,14 +5,14 @@
 mod candidates;
 mod computed;
 mod fallible;
-mod family;
 mod flow;
+mod hierarchy;
 mod implicit;
 mod indexed;
 mod judge;
 mod loaders;
-mod reach;
 mod report;
+mod search_names;
 mod unspelled;
 
 use std::collections::BTreeSet;
@@ -21,13 +21,13 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::model::{
-    Aside, Certainty, Crossing, Gap, GapKind, Language, Role, Span, SymbolKind, Witness, some_of,
+    Certainty, Crossing, Gap, GapKind, Language, NonReference, Role, Span, SymbolKind, Witness, some_of,
 };
 use crate::base::text::{is_word_char, word_at};
 use crate::lsp::Hit;
 use crate::query::{Query, Service, Spot};
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Flags, Passage};
+use crate::syntax::{Flags, TextKind};
 use crate::workspace::File;
 use candidates::Candidate;
 use implicit::implicit_caller;
@@ -35,12 +35,12 @@ use judge::Judge;
 
 pub use implicit::implicit_gap;
 
-pub use report::{aside, note_doubts, site, sort};
+pub use report::{non_reference, note_doubts, site, sort};
 
-pub use family::{Family, is_literal, is_shape};
+pub use hierarchy::{Hierarchy, is_literal, is_shape};
 pub use judge::{RANK_IMPORT, RANK_UNLIKELY};
 pub use loaders::{Loader, place as place_of_lookup};
-pub use reach::{Reach, is_confined};
+pub use search_names::{SearchNames, is_confined};
 pub use unspelled::remangled;
 
 pub struct Audit {
@@ -56,7 +56,7 @@ pub struct Audit {
 pub struct Mention {
     pub file: Arc<File>,
     pub offset: u32,
-    pub aside: Aside,
+    pub non_reference: NonReference,
 }
 
 /// An occurrence, and what was decided about it.
@@ -66,7 +66,7 @@ pub struct Finding {
     pub span: Span,
     pub role: Role,
     /// It cannot run what it names: a closing tag, or a class that is only tested for.
-    pub echo: bool,
+    pub is_non_executing: bool,
     /// What a member is looked up on, in a word.
     pub receiver: Option<String>,
     pub verdict: Verdict,
@@ -130,21 +130,22 @@ type Wanted<'a> = &'a dyn Fn(&Source) -> bool;
 
 pub fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wanted) -> Audit {
     query.servers.warm_up(&symbol.source);
-    let family = Family::new(query, symbol);
+    let hierarchy = Hierarchy::new(query, symbol);
     let constructed = match symbol.kind() {
-        SymbolKind::Constructor => family.constructed(),
+        SymbolKind::Constructor => hierarchy.constructed(),
         SymbolKind::Class if constructions => vec![symbol.clone()],
         _ => Vec::new(),
     };
-    let subject = Subject { symbol: symbol.clone(), constructed, escapes: reach::escapes(symbol) };
+    let subject = Subject { symbol: symbol.clone(), constructed, escapes: search_names::escapes(symbol) };
 
     query.budget.report("finding the candidates");
     let found = candidates::find(query, &subject, is_wanted);
     // A server would search the standard library for every use of a trait such as `From`. Probes do better.
     let is_in_foreign_trait = |owner: Decl| {
-        owner.def().is(Flags::EXTENSION) && family.lineage(&owner).classes.iter().any(|it| it.source.is_foreign())
+        owner.def().is(Flags::EXTENSION) && hierarchy.lineage(&owner).classes.iter().any(|it| it.source.is_foreign())
     };
-    let by_probes = query.servers.service == Service::Probes || family.owner(symbol).is_some_and(is_in_foreign_trait);
+    let by_probes =
+        query.servers.service == Service::Probes || hierarchy.owner(symbol).is_some_and(is_in_foreign_trait);
     let answer = if by_probes {
         query.servers.serves(&symbol.source).then(Vec::new)
     } else {
@@ -153,8 +154,8 @@ pub fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_wanted:
     let judge = Judge {
         query,
         subject: &subject,
-        family: &family,
-        flow: flow::Flow::new(query.linker, &family),
+        hierarchy: &hierarchy,
+        flow: flow::Flow::new(query.resolver, &hierarchy),
         served: answer.is_some(),
         unseen: answer.as_ref().is_some_and(Vec::is_empty) && !by_probes,
     };
@@ -165,7 +166,7 @@ pub fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_wanted:
         query.gaps.add(Gap::new(GapKind::NoGrammar, message, "look for aliases where it is imported"));
     }
     let mut listed = spots(query, &answer, symbol.name());
-    for declaration in query.linker.declarations(symbol).iter().take(1) {
+    for declaration in query.resolver.declarations(symbol).iter().take(1) {
         listed.remove(&place(&declaration.source, declaration.def().name.start));
     }
 
@@ -185,17 +186,15 @@ pub fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_wanted:
     let mut probed = 0..;
     let decide = |((candidate, listed), early): ((&Candidate, bool), Option<Verdict>)| {
         let hits = early.is_none().then(|| probed.next().and_then(|index| landings.remove(&index)).unwrap_or_default());
-        let told = hits.as_ref().filter(|hits| hits.is_empty() && !listed).and_then(|_| judge.told(candidate));
-        let verdict = match (early, &told) {
+        let indexed = hits.as_ref().filter(|hits| hits.is_empty() && !listed).and_then(|_| judge.by_index(candidate));
+        let verdict = match (early, &indexed) {
             (Some(verdict), _) => verdict,
-            (None, Some(told)) => judge.with_index(candidate, told),
-            (None, None) => {
-                judge.with_server(candidate, &judge.testimony(candidate, listed, &hits.unwrap_or_default()))
-            }
+            (None, Some(indexed)) => judge.with_index(candidate, indexed),
+            (None, None) => judge.with_server(candidate, &judge.evidence(candidate, listed, &hits.unwrap_or_default())),
         };
-        let verdict = judge.or_rival(candidate, told.as_ref(), verdict);
+        let verdict = judge.or_rival(candidate, indexed.as_ref(), verdict);
         let crossing =
-            verdict.certainty().and_then(|_| query.indexes.crossing(&candidate.source, symbol, told.as_ref()));
+            verdict.certainty().and_then(|_| query.indexes.crossing(&candidate.source, symbol, indexed.as_ref()));
         Finding { crossing, ..candidate.finding(verdict) }
     };
     let mut findings: Vec<_> = query.gaps.in_time(found.candidates.iter().zip(heard).zip(early)).map(decide).collect();
@@ -210,16 +209,16 @@ pub fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_wanted:
     let taken: FxHashSet<_> =
         extras.iter().map(|it| query.show.location(it.source.path(), &it.source.text, it.span.start)).collect();
     let mentions: Vec<_> =
-        found.mentions.into_iter().filter(|mention| !taken.contains(&mention.aside.location)).collect();
+        found.mentions.into_iter().filter(|mention| !taken.contains(&mention.non_reference.location)).collect();
     findings.extend(extras);
     let known: FxHashSet<_> = findings.iter().map(|it| place(&it.source, it.span.start)).collect();
-    let unspelled = unspelled::uses(query, symbol, &family, is_wanted);
+    let unspelled = unspelled::uses(query, symbol, &hierarchy, is_wanted);
     findings.extend(unspelled.into_iter().filter(|it| !known.contains(&place(&it.source, it.span.start))));
     let passed = found.passed.iter().map(|it| format!("{}:{}", it.path, it.line));
     let passed =
         (!found.passed.is_empty()).then(|| format!("its class is passed on as a value at {}", some_of(passed)));
     Audit {
-        implicit: implicit_caller(query, symbol, &family, &mentions, &found.sources).or(passed),
+        implicit: implicit_caller(query, symbol, &hierarchy, &mentions, &found.sources).or(passed),
         findings,
         mentions,
         words: found.words.into_iter().chain(unspelled::mangled_names(symbol)).collect(),
@@ -249,7 +248,7 @@ fn spots(query: &Query, hits: &[Hit], name: &str) -> FxHashMap<Place, Spot> {
     let spot = |hit: &Hit| {
         let path = hit.path.as_ref()?;
         let file = query.snapshot.file(path).or_else(|| query.snapshot.file(&dunce::canonicalize(path).ok()?))?;
-        let source = query.linker.load(Some(file).filter(|file| query.files.counts(file))?, None).ok()?;
+        let source = query.resolver.load(Some(file).filter(|file| query.files.counts(file))?, None).ok()?;
         // A server counts a notebook's lines through its cells, and we count those of the file.
         (source.language != Some(Language::Jupyter)).then_some(())?;
         let offset = past_qualifier(&source, hit.offset_in(&source.text)?, name);
@@ -275,15 +274,15 @@ pub fn past_qualifier(source: &Source, offset: u32, name: &str) -> u32 {
 /// A use that only the server can see, such as an implicit call or a link in a doc comment.
 fn beyond_candidates(Spot { source, offset }: Spot) -> Option<Finding> {
     let token = source.facts.token_at(offset).map(|id| &source.facts[id]);
-    let (span, role, echo) = if let Some(token) = token {
-        (Some(token.span).filter(|span| span.start == offset)?, token.role, token.echo)
+    let (span, role, is_non_executing) = if let Some(token) = token {
+        (Some(token.span).filter(|span| span.start == offset)?, token.role, token.is_non_executing)
     } else {
         // Outside comments and strings, a word that is no token is a keyword.
-        let (_, passage) = source.facts.passage_at(offset)?;
+        let (_, text_kind) = source.facts.comment_or_string_at(offset)?;
         // PHP passes a function by a string of its name.
-        let is_callable = source.language == Some(Language::Php) && passage == Passage::String;
+        let is_callable = source.language == Some(Language::Php) && text_kind == TextKind::String;
         let role = if is_callable { Role::Read } else { Role::Type };
         (word_at(source.text.as_str(), offset).filter(|word| word.start < word.end)?, role, false)
     };
-    Some(Finding { echo, ..Finding::new(&source, span, role, Verdict::Confirmed(Witness::Lsp)) })
+    Some(Finding { is_non_executing, ..Finding::new(&source, span, role, Verdict::Confirmed(Witness::Lsp)) })
 }

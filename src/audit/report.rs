@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Finding, Verdict};
-use crate::base::model::{Aside, Certainty, Gap, GapKind, Link, Role, Site, Span, Witness, count, some_of};
+use crate::base::model::{Certainty, Gap, GapKind, Link, NonReference, Role, Site, Span, Witness, count, some_of};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
 use crate::scip::HOLLOW_FIX;
@@ -40,10 +40,10 @@ pub fn site(query: &Query, finding: &Finding) -> Option<Site> {
 }
 
 /// The finding as a ruled-out occurrence, if it is one.
-pub fn aside(query: &Query, finding: &Finding) -> Option<Aside> {
+pub fn non_reference(query: &Query, finding: &Finding) -> Option<NonReference> {
     let Finding { source, span, verdict: Verdict::RuledOut(reason), .. } = finding else { return None };
     let location = query.show.location(source.path(), &source.text, span.start);
-    Some(Aside { location, reason: reason.clone(), text: query.show.quote(source, span.start) })
+    Some(NonReference { location, reason: reason.clone(), text: query.show.quote(source, span.start) })
 }
 
 /// Orders by place, but for possible sites. Those come last, grouped by receiver, best guess first.
@@ -90,8 +90,8 @@ pub fn note_doubts(query: &Query, findings: &[&Finding]) {
     // Unparsed code could give the symbol another name, unless its language has no way to.
     let may_alias =
         |it: &Finding| !it.source.has(Traits::IMPLICIT_RECEIVER) || !matches!(it.verdict, Verdict::Confirmed(_));
-    let is_garbled = |it: &Finding| it.source.facts.is_garbled(it.span.start) && may_alias(it);
-    let garbled: Vec<_> = findings.iter().copied().filter(|it| is_garbled(it)).collect();
+    let is_in_error = |it: &Finding| it.source.facts.is_in_error(it.span.start) && may_alias(it);
+    let garbled: Vec<_> = findings.iter().copied().filter(|it| is_in_error(it)).collect();
 
     if !undecided.is_empty() {
         let message = format!("nothing could decide {}", count(undecided.len(), "site"));
@@ -120,12 +120,12 @@ pub fn note_doubts(query: &Query, findings: &[&Finding]) {
 /// Records the repos in which no server may run, and where no index took its place.
 fn note_unindexed(query: &Query, findings: &[&Finding]) {
     let is_by_syntax = |it: &Finding| {
-        let is_unindexed = || query.indexes.overlay(&it.source).is_none_or(|it| it.is_stale());
+        let is_unindexed = || query.indexes.occurrences(&it.source).is_none_or(|it| it.is_stale());
         match it.verdict {
             Verdict::Likely { witness: Witness::Syntax, dispatch: false, .. } => {
                 is_unindexed()
                     || (it.crossing.as_ref().is_some_and(|it| it.link == Link::Import)
-                        && it.source.facts.passage_at(it.span.start).is_none())
+                        && it.source.facts.comment_or_string_at(it.span.start).is_none())
             }
             Verdict::Possible { .. } => is_unindexed(),
             _ => false,
@@ -154,7 +154,15 @@ fn note_unindexed(query: &Query, findings: &[&Finding]) {
 
 impl Finding {
     pub fn new(source: &Arc<Source>, span: Span, role: Role, verdict: Verdict) -> Finding {
-        Finding { source: Arc::clone(source), span, role, echo: false, receiver: None, verdict, crossing: None }
+        Finding {
+            source: Arc::clone(source),
+            span,
+            role,
+            is_non_executing: false,
+            receiver: None,
+            verdict,
+            crossing: None,
+        }
     }
 
     pub fn within(&self) -> Option<Decl> {

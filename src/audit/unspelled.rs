@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::family::Family;
+use super::hierarchy::Hierarchy;
 use super::judge::{RANK_IMPORT, RANK_UNLIKELY, possible};
 use super::{Finding, Verdict, Wanted};
 use crate::base::model::{Language, Role, Span, SymbolKind};
 use crate::base::text::Words;
 use crate::query::Query;
-use crate::resolve::{Decl, Meaning, Source};
-use crate::syntax::{Among, Expr, Passage};
+use crate::resolve::{Decl, Resolution, Source};
+use crate::syntax::{Among, Expr, TextKind};
 
-pub(super) fn uses(query: &Query, symbol: &Decl, family: &Family, is_wanted: Wanted) -> Vec<Finding> {
+pub(super) fn uses(query: &Query, symbol: &Decl, hierarchy: &Hierarchy, is_wanted: Wanted) -> Vec<Finding> {
     let mut findings = match symbol.language().family() {
         Language::Python => mangled_uses(query, symbol),
-        Language::Go if symbol.kind() == SymbolKind::Field => unkeyed_literals(query, symbol, family),
+        Language::Go if symbol.kind() == SymbolKind::Field => unkeyed_literals(query, symbol, hierarchy),
         _ => Vec::new(),
     };
     findings.retain(|finding| is_wanted(&finding.source));
@@ -60,9 +60,9 @@ fn mangled_uses(query: &Query, symbol: &Decl) -> Vec<Finding> {
     let (words, mut findings) = (Words::new(&names), Vec::new());
     for source in query.files.load(&files, true) {
         for span in words.find(source.text.as_str().as_bytes()) {
-            let role = match (source.facts.token_at(span.start), source.facts.passage_at(span.start)) {
+            let role = match (source.facts.token_at(span.start), source.facts.comment_or_string_at(span.start)) {
                 (Some(id), _) if !symbol.kind().is_type() => source.facts[id].role,
-                (None, Some((_, Passage::Comment))) => continue,
+                (None, Some((_, TextKind::Comment))) => continue,
                 _ => Role::Read,
             };
             findings.push(Finding::new(&source, span, role, possible("Python mangles a name to this", RANK_IMPORT)));
@@ -71,23 +71,23 @@ fn mangled_uses(query: &Query, symbol: &Decl) -> Vec<Finding> {
     findings
 }
 
-fn unkeyed_literals(query: &Query, field: &Decl, family: &Family) -> Vec<Finding> {
-    let Some(owner) = family.owner(field) else { return Vec::new() };
-    let meanings = |source: &Arc<Source>, of: Expr| {
-        let meanings = query.linker.meanings_of(source, of);
-        meanings.iter().filter_map(Meaning::symbol).map(|it| query.linker.canonical(it)).collect::<Vec<_>>()
+fn unkeyed_literals(query: &Query, field: &Decl, hierarchy: &Hierarchy) -> Vec<Finding> {
+    let Some(owner) = hierarchy.owner(field) else { return Vec::new() };
+    let resolutions = |source: &Arc<Source>, of: Expr| {
+        let resolutions = query.resolver.resolve_expr(source, of);
+        resolutions.iter().filter_map(Resolution::symbol).map(|it| query.resolver.canonical(it)).collect::<Vec<_>>()
     };
     // As `Path` is in `type Path []Point`.
     let is_built_on_owner = |named: &Decl| {
         let mut tokens = named.source.facts.tokens_in(named.def().whole);
         named.kind() == SymbolKind::Type
-            && tokens.any(|(id, _)| meanings(&named.source, Expr::Token(id)).contains(&owner))
+            && tokens.any(|(id, _)| resolutions(&named.source, Expr::Token(id)).contains(&owner))
     };
-    let others = family.sources().iter().filter(|source| **source != field.source);
+    let others = hierarchy.sources().iter().filter(|source| **source != field.source);
     let mut findings = Vec::new();
     for source in [&field.source].into_iter().chain(others).collect::<rustc_hash::FxHashSet<_>>() {
         for literal in source.facts.lookups.iter().filter(|lookup| lookup.among == Among::Position) {
-            let types = meanings(source, literal.receiver);
+            let types = resolutions(source, literal.receiver);
             let verdict = if types.contains(&owner) {
                 Verdict::likely("a literal with no keys sets it by its position")
             } else if types.iter().any(is_built_on_owner) {

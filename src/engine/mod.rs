@@ -211,15 +211,15 @@ impl Engine {
                 return Ok(answer);
             }
             let clock = budget.clock();
-            let linker = &opened.linker(snapshot, request).until(move || clock.is_over());
+            let resolver = &opened.resolver(snapshot, request).until(move || clock.is_over());
             let bundles = opened.bundles(&look.catalog, request);
             let inputs = Inputs {
                 request,
                 budget,
                 config: &config,
                 dir: &dir,
-                linker,
-                indexes: ScipIndexes::new(&bundles, linker),
+                resolver,
+                indexes: ScipIndexes::new(&bundles, resolver),
                 pool: &self.servers,
                 relations: look.relations.as_deref(),
                 notices: &|| opened.index.take_notices(),

@@ -13,7 +13,7 @@ use crate::base::config::Config;
 use crate::base::git;
 use crate::base::model::{NotSearched, Request, Result};
 use crate::repos::{self, Relations, unrelated};
-use crate::resolve::{Linker, SourceCache, Tables};
+use crate::resolve::{Resolver, SourceCache, Tables};
 use crate::scip::{Bundles, Catalog, Library};
 use crate::search::Index;
 use crate::workspace::{Snapshot, Workspace};
@@ -76,19 +76,19 @@ impl Opened {
     }
 
     pub fn look(&self, Asker { config, request, unpulled, written }: Asker) -> Result<Look> {
-        let (roster, catalog) = repos::roster(config, &self.library, unpulled, request.confined_to.as_ref());
-        let whole = self.workspace.snapshot(config, &roster, &request.env)?;
+        let (specs, catalog) = repos::specs(config, &self.library, unpulled, request.confined_to.as_ref());
+        let whole = self.workspace.snapshot(config, &specs, &request.env)?;
         self.index.forget_all_but(&whole);
         if !Relations::matter_in(&whole) {
             *self.part.lock() = None;
             return Ok(Look { snapshot: whole, catalog, relations: None });
         }
-        let is_current = |part: &&Part| Arc::ptr_eq(&part.relations.linker.snapshot, &whole);
+        let is_current = |part: &&Part| Arc::ptr_eq(&part.relations.resolver.snapshot, &whole);
         let known = self.part.lock().as_ref().filter(is_current).map(|it| (Arc::clone(&it.relations), it.gone.clone()));
         let (relations, gone) = known.unwrap_or_else(|| {
             let is_served = request.confined_to.is_some();
-            let linker = self.linker_with(&whole, Arc::new(Tables::new(request.env.clone())), request);
-            let relations = Relations::new(linker, self.bundles(&catalog, request), is_served);
+            let resolver = self.resolver_with(&whole, Arc::new(Tables::new(request.env.clone())), request);
+            let relations = Relations::new(resolver, self.bundles(&catalog, request), is_served);
             let gone = if is_served { BTreeSet::new() } else { unrelated::gone(&relations, &config.home) };
             (Arc::new(relations), gone)
         });
@@ -121,20 +121,20 @@ impl Opened {
         }
     }
 
-    pub fn linker(&self, snapshot: &Arc<Snapshot>, request: &Request) -> Linker {
+    pub fn resolver(&self, snapshot: &Arc<Snapshot>, request: &Request) -> Resolver {
         let (revision, tables) = &mut *self.tables.lock();
         if revision.as_ptr() != Arc::as_ptr(snapshot) || !tables.is_for(&request.env) {
             (*revision, *tables) = (Arc::downgrade(snapshot), Arc::new(Tables::new(request.env.clone())));
         }
-        self.linker_with(snapshot, Arc::clone(tables), request)
+        self.resolver_with(snapshot, Arc::clone(tables), request)
     }
 
     pub fn bundles(&self, catalog: &Catalog, request: &Request) -> Bundles {
         Bundles::new(Arc::clone(&self.library), catalog, request.sources.scip)
     }
 
-    fn linker_with(&self, snapshot: &Arc<Snapshot>, tables: Arc<Tables>, request: &Request) -> Linker {
-        Linker::new(Arc::clone(snapshot), tables, Arc::clone(&self.sources), Arc::clone(&self.index.store))
+    fn resolver_with(&self, snapshot: &Arc<Snapshot>, tables: Arc<Tables>, request: &Request) -> Resolver {
+        Resolver::new(Arc::clone(snapshot), tables, Arc::clone(&self.sources), Arc::clone(&self.index.store))
             .confined(request.confined_to.is_some())
     }
 }

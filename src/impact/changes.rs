@@ -16,7 +16,7 @@ use crate::locate;
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{self, Comparison, Flags, Plain, Version};
-use crate::workspace::{Standing, is_test_path};
+use crate::workspace::{FileOrigin, is_test_path};
 
 #[derive(Default)]
 pub(super) struct Changes {
@@ -111,7 +111,7 @@ pub(super) fn of_targets(files: &Layouts, targets: &[String]) -> Result<Changes>
         };
         query.scope.serve_in(&path);
         let own =
-            query.snapshot.files_under(&path).iter().filter(|it| it.standing == Standing::Own && it.language.is_some());
+            query.snapshot.files_under(&path).iter().filter(|it| it.origin == FileOrigin::Own && it.language.is_some());
         let inside = if path.is_dir() { own.cloned().collect() } else { vec![locate::file_named(query, target)?] };
         for source in query.files.load(&inside, true) {
             if source.language.is_none() {
@@ -130,7 +130,7 @@ pub(super) fn of_targets(files: &Layouts, targets: &[String]) -> Result<Changes>
 
 pub(super) fn symbols_of(files: &Layouts, source: &Arc<Source>) -> impl Iterator<Item = Decl> {
     let units = files.layout(source).units.iter().map(|unit| source.symbol(unit.def)).collect::<Vec<_>>();
-    units.into_iter().filter(|it| !it.def().is(Flags::EXTENSION)).map(|it| files.query.linker.canonical(&it))
+    units.into_iter().filter(|it| !it.def().is(Flags::EXTENSION)).map(|it| files.query.resolver.canonical(&it))
 }
 
 pub(super) fn of_files(files: &Layouts, changed: &[FileChange]) -> Changes {
@@ -232,14 +232,14 @@ fn of_file(
         language,
         old: Version { text: old.unwrap_or(&empty), facts: &old_facts },
         new: Version { text: new.unwrap_or(&empty), facts: &new_facts },
-        now: query.snapshot.file(path).and_then(|file| query.linker.load(file, None).ok()),
+        now: query.snapshot.file(path).and_then(|file| query.resolver.load(file, None).ok()),
     };
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let module = stem(path.parent().filter(|_| path.ends_with("__init__.py")).unwrap_or(path));
     let is_read = |name: Option<&str>| read_docs.contains(name.unwrap_or(&module));
     let comparison = syntax::compare(language, sides.old, sides.new, &is_read).ok_or("not parsed in time")?;
-    let is_garbled = new_facts.errors.len() > old_facts.errors.len();
-    if is_garbled {
+    let is_in_error = new_facts.errors.len() > old_facts.errors.len();
+    if is_in_error {
         let message = format!("the parser could not follow all of the new {}", query.show.path(path));
         query.gaps.add(Gap::new(GapKind::SyntaxError, message, "fix the syntax there"));
     }
@@ -253,7 +253,7 @@ fn of_file(
     lost.retain(|names, _| sides.was_exported(names));
     let gained = gained.into_iter().filter(|_| !is_test(query, path));
     let gained = gained.map(|it| (format!("{}:{}", query.show.file_id(path), it.0.join(".")), it)).collect();
-    Ok(Changes { all, is_elsewhere, may_hide_a_break: is_garbled, lost, gained })
+    Ok(Changes { all, is_elsewhere, may_hide_a_break: is_in_error, lost, gained })
 }
 
 /// The names whose docstrings some Python code reads, as in `name.__doc__` and `getdoc(name)`.

@@ -64,7 +64,7 @@ pub(super) fn commands(query: &Query, picks: &[Pick]) -> Vec<String> {
 impl<'a> Suite<'a> {
     fn new(query: &'a Query<'a>, source: &'a Arc<Source>, picked: &[Option<&'a Case>]) -> Suite<'a> {
         let repo = &query.snapshot.repo_of(source.path()).root;
-        let dir = query.linker.package_of(source).map_or(repo.clone(), |it| it.root.clone());
+        let dir = query.resolver.package_of(source).map_or(repo.clone(), |it| it.root.clone());
         let named: Option<Vec<_>> = picked.iter().map(|&it| Some((it?.name.as_deref()?, it?))).collect();
         let mut cases = named.unwrap_or_default();
         let groups: Vec<_> = cases.iter().filter(|(_, it)| it.kind == CaseKind::Group).map(|(_, it)| it.span).collect();

@@ -83,7 +83,7 @@ impl<'a> Layouts<'a> {
             return Node::Case(Arc::clone(source), index);
         }
         match layout.units.at(&source.facts, offset) {
-            Some(def) => Node::Symbol(self.query.linker.canonical(&source.symbol(def))),
+            Some(def) => Node::Symbol(self.query.resolver.canonical(&source.symbol(def))),
             None => Node::Module(Arc::clone(source)),
         }
     }

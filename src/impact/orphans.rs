@@ -9,8 +9,8 @@ use crate::audit::{Finding, Verdict};
 use crate::base::model::{Gap, GapKind, Language, Role, Span, SymbolKind, some_of};
 use crate::base::text::Words;
 use crate::query::{Query, Spot};
-use crate::resolve::{Doubt, Meaning, Resolution, Source};
-use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Passage, Plain, Reading, TokenId, Traits, WHOLE_EXPORT};
+use crate::resolve::{Doubt, ImportTarget, Resolution, Source};
+use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, Reading, TextKind, TokenId, Traits, WHOLE_EXPORT};
 
 pub(super) fn users(query: &Query, gone: &Gone) -> Vec<Finding> {
     let (family, stem) = (gone.language.family(), stem(&gone.path));
@@ -19,7 +19,7 @@ pub(super) fn users(query: &Query, gone: &Gone) -> Vec<Finding> {
     let mut words: BTreeSet<_> = names.iter().filter(|it| !is_nameless(it)).cloned().collect();
     if gone.names.is_empty() || gone.names.iter().any(is_nameless) {
         words.insert(stem.to_owned());
-        words.extend(query.snapshot.file(&gone.path).into_iter().flat_map(|file| query.linker.spellings(file)));
+        words.extend(query.snapshot.file(&gone.path).into_iter().flat_map(|file| query.resolver.spellings(file)));
     }
     query.scope.searches_widely();
     let mut found = Vec::new();
@@ -59,7 +59,7 @@ pub(super) fn mentions(query: &Query, gone: &Gone) -> Vec<(Arc<Source>, Span)> {
         let reader = Plain::of(source.path(), text.as_str()).reader(text, family);
         let is_qualified = |it: &Span| text.as_str()[..it.range().start].ends_with(['.', ':']);
         for span in words.find(text.as_str().as_bytes()).filter(|it| is_telling || is_qualified(it)) {
-            let string = source.facts.passage_at(span.start).filter(|(_, kind)| *kind == Passage::String);
+            let string = source.facts.comment_or_string_at(span.start).filter(|(_, kind)| *kind == TextKind::String);
             if source.language.is_none() && reader.read(span) != Reading::Nothing {
                 untraced.insert(query.show.path(source.path()));
             } else if source.family() == Some(family)
@@ -77,12 +77,12 @@ pub(super) fn mentions(query: &Query, gone: &Gone) -> Vec<(Arc<Source>, Span)> {
 }
 
 fn in_source(query: &Query, gone: &Gone, names: &BTreeSet<String>, source: &Arc<Source>) -> Vec<Finding> {
-    let (facts, linker) = (&source.facts, query.linker);
+    let (facts, resolver) = (&source.facts, query.resolver);
     let leads_to_file = |specifier: &str| {
         let last = specifier.rsplit('/').next().unwrap_or_default();
         let last =
             if source.family() == Some(Language::Python) { last.rsplit('.').next() } else { last.split('.').next() };
-        last == Some(stem(&gone.path)) && linker.resolve_import(source, specifier) == Resolution::Unknown
+        last == Some(stem(&gone.path)) && resolver.resolve_import(source, specifier) == ImportTarget::Unknown
     };
     let judge = |id: TokenId, name: &str, doubt: &Doubt| {
         let is_named = names.contains(name) || (gone.names.is_empty() && name == stem(&gone.path));
@@ -94,13 +94,13 @@ fn in_source(query: &Query, gone: &Gone, names: &BTreeSet<String>, source: &Arc<
             Doubt::Import(_) if gone.is_member => {
                 matches!(facts[id].form, Form::Member(_)).then(|| possible("the receiver's import does not resolve"))
             }
-            Doubt::Import(specifier) => match linker.resolve_import(source, specifier) {
-                Resolution::Module(module)
+            Doubt::Import(specifier) => match resolver.resolve_import(source, specifier) {
+                ImportTarget::Module(module)
                     if matches!(name, DEFAULT_EXPORT | WHOLE_EXPORT) && !module.runs(&gone.path) =>
                 {
                     None
                 }
-                Resolution::Module(_) => Some(Verdict::likely("its module no longer has it")),
+                ImportTarget::Module(_) => Some(Verdict::likely("its module no longer has it")),
                 _ if leads_to_file(specifier) => Some(Verdict::likely("its module is gone")),
                 _ => (!matches!(name, DEFAULT_EXPORT | WHOLE_EXPORT)).then(|| possible("the import does not resolve")),
             },
@@ -127,11 +127,11 @@ fn in_source(query: &Query, gone: &Gone, names: &BTreeSet<String>, source: &Arc<
         .chain(facts.exports.keys().map(smol_str::SmolStr::as_str))
         .collect();
     let finding = |&id: &TokenId| {
-        let meanings = linker.meanings(source, id);
-        let is_orphan = meanings.iter().all(|it| it.symbol().is_none_or(|it| it.def().is(Flags::ALIAS)));
-        let doubts = meanings
+        let resolutions = resolver.resolve(source, id);
+        let is_orphan = resolutions.iter().all(|it| it.symbol().is_none_or(|it| it.def().is(Flags::ALIAS)));
+        let doubts = resolutions
             .iter()
-            .filter_map(|it| if let Meaning::Unknown { name, doubt } = it { judge(id, name, doubt) } else { None });
+            .filter_map(|it| if let Resolution::Unknown { name, doubt } = it { judge(id, name, doubt) } else { None });
         Some(Finding::new(
             source,
             facts[id].span,
@@ -155,12 +155,12 @@ fn on_receiver(query: &Query, gone: &Gone, source: &Arc<Source>, id: TokenId) ->
         return gone.is_member.then(|| possible("it may name a member"));
     };
     let owner = gone.symbol.id.rsplit(':').next().and_then(|path| path.rsplit('.').nth(1));
-    let is_its_owner = |it: &Meaning| match it {
-        Meaning::Module(_) => !gone.is_member,
-        Meaning::Symbol(it) => Some(it.name()) == owner && it.source.path() == &*gone.path,
+    let is_its_owner = |it: &Resolution| match it {
+        Resolution::Module(_) => !gone.is_member,
+        Resolution::Symbol(it) => Some(it.name()) == owner && it.source.path() == &*gone.path,
         _ => false,
     };
-    let is_known = query.linker.types_of(source, receiver).iter().any(is_its_owner);
+    let is_known = query.resolver.types_of(source, receiver).iter().any(is_its_owner);
     if is_known {
         return Some(Verdict::likely("what it is looked up on no longer has it"));
     }
@@ -178,11 +178,11 @@ fn without_the_resolved(query: &Query, findings: Vec<Finding>) -> Vec<Finding> {
     let is_resolved = |index: usize, it: &Finding| {
         let word = it.source.text.slice(it.span);
         let mut landed = landings.get(&index).into_iter().flatten().flat_map(|hit| query.servers.landing(hit));
-        let told = || query.indexes.told(&it.source, it.source.facts.token_at(it.span.start)?, &[]);
+        let indexed = || query.indexes.resolve(&it.source, it.source.facts.token_at(it.span.start)?, &[]);
         landed.any(|it| {
-            it == Meaning::Foreign
-                || it.symbol().is_some_and(|it| it.name() == word && !query.linker.is_copy(&it.source.file))
-        }) || told().is_some_and(|it| !it.is_unsettled && !it.is_inferred)
+            it == Resolution::Foreign
+                || it.symbol().is_some_and(|it| it.name() == word && !query.resolver.is_copy(&it.source.file))
+        }) || indexed().is_some_and(|it| !it.is_unsettled && !it.is_inferred)
     };
     kept.extend(doubtful.into_iter().enumerate().filter(|(index, it)| !is_resolved(*index, it)).map(|(_, it)| it));
     kept

@@ -121,7 +121,7 @@ fn stand_in(symbol: Symbol, cause: String, is_test: bool) -> Affected {
 }
 
 fn package_of(query: &Query, source: &Arc<Source>) -> (String, Option<String>) {
-    (query.snapshot.repo_of(source.path()).name.clone(), query.linker.package_of(source).map(|it| it.name.clone()))
+    (query.snapshot.repo_of(source.path()).name.clone(), query.resolver.package_of(source).map(|it| it.name.clone()))
 }
 
 /// The public exports among what changed, and among what is affected in the same repos. Those with consumers come first.
@@ -131,7 +131,7 @@ fn exports(
     spread: &Spread,
     symbols: &FxHashMap<&Node, Symbol>,
 ) -> Vec<ExportImpact> {
-    let (query, linker) = (files.query, files.query.linker);
+    let (query, resolver) = (files.query, files.query.resolver);
     let changed: FxHashMap<_, _> =
         changes.all.iter().filter(|it| it.symbol.is_some()).filter_map(|it| Some((it.node.as_ref()?, it))).collect();
     let repos: FxHashSet<_> = changed.keys().map(|it| &query.snapshot.repo_of(it.path()).name).collect();
@@ -140,18 +140,19 @@ fn exports(
         let (package, name) = match node {
             _ if !repos.contains(&query.snapshot.repo_of(node.path()).name) => return None,
             Node::Symbol(symbol) if !cases::is_test_file(query, &symbol.source) => {
-                (linker.package_of(&symbol.source)?, linker.public_name(symbol)?)
+                (resolver.package_of(&symbol.source)?, resolver.public_name(symbol)?)
             }
-            Node::Gone(gone) if change?.was_exported => {
-                (linker.package_at(&gone.path, gone.language.family())?, gone.symbol.id.rsplit(':').next()?.to_owned())
-            }
+            Node::Gone(gone) if change?.was_exported => (
+                resolver.package_at(&gone.path, gone.language.family())?,
+                gone.symbol.id.rsplit(':').next()?.to_owned(),
+            ),
             _ => return None,
         };
         let mut consumers: BTreeMap<_, usize> = BTreeMap::new();
         for (step, _) in
             spread.graph.edges_from(node).filter(|(it, _)| it.finding.is_some() && it.certainty != Certainty::Possible)
         {
-            if linker.package_of(&step.source).is_none_or(|it| it.root != package.root) {
+            if resolver.package_of(&step.source).is_none_or(|it| it.root != package.root) {
                 let version = step
                     .finding
                     .as_ref()

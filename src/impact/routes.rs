@@ -7,12 +7,12 @@ use super::cases::{self, CaseKind};
 use super::node::{Layouts, Node};
 use super::spread::Step;
 use super::{guess, orphans};
-use crate::audit::{self, Audit, Family, Finding, Verdict};
+use crate::audit::{self, Audit, Finding, Hierarchy, Verdict};
 use crate::base::model::{Certainty, ChangeKind, EdgeKind, Gap, GapKind, Language, Role, Span, SymbolKind, some_of};
 use crate::base::text::Words;
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Expr, Flags, Passage, Token, Traits};
+use crate::syntax::{Expr, Flags, TextKind, Token, Traits};
 
 /// Past the direct level, a name in more files than this is a hub.
 const HUB_FILES: usize = 120;
@@ -144,7 +144,7 @@ impl Router<'_> {
         // These break when a name or a signature changes, and run nothing.
         let is_static = matches!(kind, EdgeKind::Import | EdgeKind::Reexport | EdgeKind::Override)
             || (kind == EdgeKind::Reference
-                && (finding.echo
+                && (finding.is_non_executing
                     || (*role == Role::Type
                         && symbol
                             .is_some_and(|it| it.kind() == SymbolKind::Class && !it.source.has(Traits::COMPILED)))));
@@ -174,9 +174,9 @@ impl Router<'_> {
         let is_telling = guess::is_telling(name);
         let mut untraced = BTreeSet::new();
         for mention in mentions {
-            let is_qualified =
-                mention.aside.text.contains(&format!(".{name}")) || mention.aside.text.contains(&format!(":{name}"));
-            match query.linker.load(&mention.file, None).ok().filter(|it| it.language.is_some()) {
+            let is_qualified = mention.non_reference.text.contains(&format!(".{name}"))
+                || mention.non_reference.text.contains(&format!(":{name}"));
+            match query.resolver.load(&mention.file, None).ok().filter(|it| it.language.is_some()) {
                 _ if !is_telling && !is_qualified && self.manner.change.is_none() => {}
                 Some(source) => {
                     let span = Span { start: mention.offset, end: mention.offset };
@@ -202,7 +202,7 @@ impl Router<'_> {
 
     /// What runs without being named is reached through its class, its registry or its module.
     fn follow_unnamed(&mut self, symbol: &Decl, certainty: Certainty) {
-        let (linker, source, name) = (self.query.linker, &symbol.source, symbol.def().name);
+        let (resolver, source, name) = (self.query.resolver, &symbol.source, symbol.def().name);
         if let Some(owner) = symbol.owner() {
             for operand in self.operands(&owner) {
                 self.add(Node::Symbol(operand), EdgeKind::Owner, Certainty::Possible, source, name);
@@ -212,10 +212,10 @@ impl Router<'_> {
         }
         let receivers = symbol.def().decorators.iter().filter_map(|&it| source.facts.tokens_in(it).next());
         let registries: Vec<_> =
-            receivers.flat_map(|(id, _)| linker.meanings(source, id)).filter_map(|it| it.symbol().cloned()).collect();
+            receivers.flat_map(|(id, _)| resolver.resolve(source, id)).filter_map(|it| it.symbol().cloned()).collect();
         for registry in registries.iter().filter(|it| !it.source.is_foreign()) {
             self.add(
-                Node::Symbol(linker.canonical(registry)),
+                Node::Symbol(resolver.canonical(registry)),
                 EdgeKind::Registration,
                 certainty,
                 &registry.source,
@@ -231,15 +231,15 @@ impl Router<'_> {
 
     /// The other types in the head of an `impl` block. `==` and `?` run its methods on values of those too.
     fn operands(&self, block: &Decl) -> Vec<Decl> {
-        let (linker, source, def) = (self.query.linker, &block.source, block.def());
+        let (resolver, source, def) = (self.query.resolver, &block.source, block.def());
         if !def.is(Flags::EXTENSION) || def.bases.is_empty() {
             return Vec::new();
         }
         let length = source.text.slice(def.whole).find('{').unwrap_or_default();
         let head = source.facts.tokens_in(Span { end: def.whole.start + length as u32, ..def.whole });
-        let named = head.filter(|(_, it)| it.span != def.name).flat_map(|(id, _)| linker.meanings(source, id));
+        let named = head.filter(|(_, it)| it.span != def.name).flat_map(|(id, _)| resolver.resolve(source, id));
         let is_concrete = |it: &Decl| matches!(it.kind(), SymbolKind::Class | SymbolKind::Enum);
-        let types = named.filter_map(|it| it.symbol().map(|it| linker.canonical(it)));
+        let types = named.filter_map(|it| it.symbol().map(|it| resolver.canonical(it)));
         types.filter(|it| is_concrete(it) && !it.source.is_foreign()).collect()
     }
 
@@ -250,13 +250,13 @@ impl Router<'_> {
         if symbol.language() != Language::Python
             || symbol.name().starts_with("__")
             || source.text.slice(written).contains('(')
-            || symbol.owner().is_some_and(|it| !Family::new(self.query, symbol).lineage(&it).unknown.is_empty())
+            || symbol.owner().is_some_and(|it| !Hierarchy::new(self.query, symbol).lineage(&it).unknown.is_empty())
         {
             return false;
         }
         let name = source.facts.tokens_in(written).last();
-        let meanings = name.map(|(id, _)| self.query.linker.meanings(source, id)).unwrap_or_default();
-        matches!(&meanings[..], [it] if it.symbol().is_some_and(only_calls_its_argument))
+        let resolutions = name.map(|(id, _)| self.query.resolver.resolve(source, id)).unwrap_or_default();
+        matches!(&resolutions[..], [it] if it.symbol().is_some_and(only_calls_its_argument))
     }
 
     /// A test that a mixin or a base class holds runs in each subclass.
@@ -264,7 +264,7 @@ impl Router<'_> {
         let Some(owner) = test.owner() else { return };
         let is_abstract = self.files.case(self.node).is_some_and(|it| it.name.is_none());
         if is_abstract || owner.source.tokens_named(owner.name()).len() > 1 {
-            for heir in Family::new(self.query, &owner).subtypes() {
+            for heir in Hierarchy::new(self.query, &owner).subtypes() {
                 let (source, span) = (&heir.source, heir.def().name);
                 self.add(Node::Symbol(heir.clone()), EdgeKind::Subtype, Certainty::Likely, source, span);
             }
@@ -315,7 +315,7 @@ impl Router<'_> {
                 }),
                 None => {
                     source.text.slice(source.text.line_around(span.start)).contains("fixture")
-                        && source.facts.passage_at(span.start).is_some_and(|(it, _)| it == *span)
+                        && source.facts.comment_or_string_at(span.start).is_some_and(|(it, _)| it == *span)
                 }
             };
             for span in Words::new([name]).find(source.text.as_str().as_bytes()).filter(is_request) {
@@ -337,7 +337,7 @@ impl Router<'_> {
             return;
         }
         let mut files =
-            query.files.holding(&query.linker.spellings(&module.file).into_iter().collect(), module.family());
+            query.files.holding(&query.resolver.spellings(&module.file).into_iter().collect(), module.family());
         files.retain(|it| it.language.map(Language::family) == module.family());
         query.scope.searches_widely();
         let dotted = dotted_name(module);
@@ -354,12 +354,12 @@ impl Router<'_> {
             return;
         }
         for source in query.files.load(&files, true) {
-            if let Some(span) = query.linker.import_of(&source, &module.file) {
+            if let Some(span) = query.resolver.import_of(&source, &module.file) {
                 self.add(Node::Module(Arc::clone(&source)), EdgeKind::Import, Certainty::Likely, &source, span);
             }
             let words = Words::new(&dotted);
             let is_named = |it: &Span| {
-                let string = source.facts.passage_at(it.start).filter(|(_, kind)| *kind == Passage::String);
+                let string = source.facts.comment_or_string_at(it.start).filter(|(_, kind)| *kind == TextKind::String);
                 string.is_some_and(|(string, _)| string.end == it.end && !source.text.slice(string).contains(' '))
             };
             for span in words.find(source.text.as_str().as_bytes()).filter(is_named) {

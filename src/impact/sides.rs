@@ -8,7 +8,7 @@ use super::changes::{Change, is_test, symbols_of};
 use super::node::{self, Gone, Layouts, Node};
 use crate::base::model::{ChangeKind, Gap, GapKind, Language, Span, Symbol, SymbolKind};
 use crate::base::text::Text;
-use crate::resolve::{Decl, Meaning, Module, Resolution, Source};
+use crate::resolve::{Decl, ImportTarget, Module, Resolution, Source};
 use crate::syntax::{self, Comparison, DEFAULT_EXPORT, Def, DefId, Expr, Facts, Flags, Traits, UnitKey, Version};
 
 pub(super) struct Sides<'a> {
@@ -79,7 +79,7 @@ impl Sides<'_> {
             location: query.show.location(self.path, text, facts[def].name.start),
         };
         let was_exported = kind.can_break_callers() && self.was_exported(&key.path);
-        if let Some(present) = present.map(|it| query.linker.canonical(it)) {
+        if let Some(present) = present.map(|it| query.resolver.canonical(it)) {
             // A block that implements a trait is not the type that it stands for.
             let kind = if facts[def].is(Flags::EXTENSION) && facts[def].bases.is_empty() {
                 kind.min(ChangeKind::Body)
@@ -132,23 +132,27 @@ impl Sides<'_> {
     /// What the name leads to in the working tree, which a new symbol hides or a removed one uncovers.
     fn namesakes_now(&self, path: &[String], is_extension: bool) -> Vec<Node> {
         let Some(now) = &self.now else { return Vec::new() };
-        let linker = self.files.query.linker;
+        let resolver = self.files.query.resolver;
         if path.len() > 1 || is_extension {
-            let inherited = linker.follow(Module::of(now), path);
+            let inherited = resolver.follow(Module::of(now), path);
             let own = || {
                 now.symbols()
                     .find(|it| it.path() == path[..path.len() - 1])
-                    .map(|it| linker.inherited(&it, &path[path.len() - 1]))
+                    .map(|it| resolver.inherited(&it, &path[path.len() - 1]))
             };
             let found =
                 if inherited.iter().any(|it| it.symbol().is_some()) { inherited } else { own().unwrap_or_default() };
-            return found.iter().filter_map(Meaning::symbol).map(|it| Node::Symbol(linker.canonical(it))).collect();
+            return found
+                .iter()
+                .filter_map(Resolution::symbol)
+                .map(|it| Node::Symbol(resolver.canonical(it)))
+                .collect();
         }
         let holders = now.tokens_named(&path[0]).iter().map(|&it| self.files.holder(now, now.facts[it].span.start));
         let has_meaning = now
             .tokens_named(&path[0])
             .iter()
-            .any(|&it| linker.meanings(now, it).iter().any(|it| it.symbol().is_some()));
+            .any(|&it| resolver.resolve(now, it).iter().any(|it| it.symbol().is_some()));
         holders
             .filter(|it| (has_meaning || now.text.as_str() == self.old.text.as_str()) && !matches!(it, Node::Module(_)))
             .collect()
@@ -157,8 +161,8 @@ impl Sides<'_> {
     /// An import or a re-export that is gone is a removal to those who got the name from here.
     fn of_dropped(&self, name: &str) -> Option<Change> {
         let query = self.files.query;
-        let still = self.now.as_ref().map(|now| query.linker.follow(Module::of(now), &[name])).unwrap_or_default();
-        let still = still.iter().find_map(Meaning::symbol).map(|it| Node::Symbol(query.linker.canonical(it)));
+        let still = self.now.as_ref().map(|now| query.resolver.follow(Module::of(now), &[name])).unwrap_or_default();
+        let still = still.iter().find_map(Resolution::symbol).map(|it| Node::Symbol(query.resolver.canonical(it)));
         if still.is_some()
             && self.now.as_ref().is_some_and(|now| now.text.as_str().lines().eq(self.new.text.as_str().lines()))
         {
@@ -190,12 +194,12 @@ impl Sides<'_> {
                 .filter_map(|(_, it)| if let Expr::Module(it) = it { Some(text.slice(*it).to_owned()) } else { None })
                 .collect()
         };
-        let (Some(now), linker) = (&self.now, self.files.query.linker) else { return BTreeSet::new() };
-        let modules = (&stars(self.old) - &stars(self.new)).into_iter().map(|it| linker.resolve_import(now, &it));
-        let files = modules.flat_map(|it| if let Resolution::Module(it) = it { it.files } else { Vec::new() });
+        let (Some(now), resolver) = (&self.now, self.files.query.resolver) else { return BTreeSet::new() };
+        let modules = (&stars(self.old) - &stars(self.new)).into_iter().map(|it| resolver.resolve_import(now, &it));
+        let files = modules.flat_map(|it| if let ImportTarget::Module(it) = it { it.files } else { Vec::new() });
         files
-            .filter_map(|it| linker.source_at(&it))
-            .flat_map(|it| linker.names_offered_by(&it))
+            .filter_map(|it| resolver.source_at(&it))
+            .flat_map(|it| resolver.names_offered_by(&it))
             .filter(|it| it != DEFAULT_EXPORT)
             .collect()
     }

@@ -15,13 +15,13 @@ const MAX_FILES: usize = 20_000;
 
 /// Nothing, if no such package is installed.
 pub(super) fn find(query: &Query, package: &str, name: &QualifiedName) -> Option<Result<Found>> {
-    let places = query.linker.installed(query.dir, package);
+    let places = query.resolver.installed(query.dir, package);
     let (first, words) = (places.first()?, Words::new([name.last()]));
     let likely = |symbol| Some(Ok(Found { symbol, certainty: Certainty::Likely, witness: Witness::Syntax }));
     // A Python distribution is a list of files, of which the shallowest `__init__.py` is the entry.
     let mut entries = Vec::from_iter(&places);
     entries.sort_by_key(|it| (it.is_file() && !it.ends_with("__init__.py"), it.iter().count()));
-    if let Some(symbol) = entries.iter().take(2).find_map(|it| query.linker.offered_by(it, &name.parts)) {
+    if let Some(symbol) = entries.iter().take(2).find_map(|it| query.resolver.offered_by(it, &name.parts)) {
         return likely(symbol);
     }
     let walk = |place: &std::path::PathBuf| {

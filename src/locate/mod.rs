@@ -12,7 +12,7 @@ use crate::base::model::{
     Certainty, Error, ErrorKind, Language, Position, QualifiedName, Result, SymbolKind, Target, Witness, count, some_of,
 };
 use crate::query::{Query, Spot};
-use crate::resolve::{Decl, MANIFESTS, Meaning, Module, Source};
+use crate::resolve::{Decl, MANIFESTS, Module, Resolution, Source};
 use crate::syntax::{Flags, TokenId};
 use crate::workspace::{File, shared_depth};
 use suggestions::{near_words, not_found};
@@ -75,7 +75,7 @@ fn the_one(query: &Query, input: &str, symbols: Vec<Decl>) -> Result<Decl> {
 }
 
 fn distinct(query: &Query, symbols: Vec<Decl>) -> Vec<Decl> {
-    let mut symbols: Vec<_> = symbols.into_iter().map(|symbol| query.linker.canonical(&symbol)).collect();
+    let mut symbols: Vec<_> = symbols.into_iter().map(|symbol| query.resolver.canonical(&symbol)).collect();
     symbols.sort_by(|a, b| (a.source.path(), a.def().name).cmp(&(b.source.path(), b.def().name)));
     symbols.dedup();
     symbols
@@ -102,8 +102,8 @@ fn anywhere(query: &Query, name: &QualifiedName) -> Result<Vec<Decl>> {
     }
     if matching.is_empty() {
         // It may be a name that only an import or an export gives.
-        let meanings = sources.iter().flat_map(|source| query.linker.follow(Module::of(source), &name.parts));
-        matching.extend(meanings.filter_map(|meaning| meaning.symbol().cloned()));
+        let resolutions = sources.iter().flat_map(|source| query.resolver.follow(Module::of(source), &name.parts));
+        matching.extend(resolutions.filter_map(|resolution| resolution.symbol().cloned()));
     }
     if matching.is_empty() {
         // These come last, because it takes a server to see into them.
@@ -127,8 +127,8 @@ fn in_file(query: &Query, source: &Arc<Source>, name: &QualifiedName) -> Result<
     let mut matching = best_matches(query, std::slice::from_ref(source), name);
     if matching.is_empty() && name.ordinal.is_none() {
         // The file may only import or re-export it.
-        let meanings = query.linker.follow(Module::of(source), &name.parts);
-        matching.extend(meanings.iter().filter_map(Meaning::symbol).cloned());
+        let resolutions = query.resolver.follow(Module::of(source), &name.parts);
+        matching.extend(resolutions.iter().filter_map(Resolution::symbol).cloned());
     }
     if matching.is_empty() {
         let unread = if source.is_grammarless() { gaps(query) } else { String::new() };
@@ -139,21 +139,22 @@ fn in_file(query: &Query, source: &Arc<Source>, name: &QualifiedName) -> Result<
 }
 
 fn exported(query: &Query, package: &str, name: &QualifiedName) -> Result<Vec<Decl>> {
-    let modules = query.linker.packages_named(package);
+    let modules = query.resolver.packages_named(package);
     let declared: Vec<_> =
-        MANIFESTS.iter().flat_map(|(family, _)| query.linker.packages_called(*family, package)).collect();
+        MANIFESTS.iter().flat_map(|(family, _)| query.resolver.packages_called(*family, package)).collect();
     if modules.is_empty() && declared.is_empty() {
         return Err(ErrorKind::NotFound
             .because(format!("the workspace has no package `{package}`, and none is installed for it")));
     }
-    let meanings: Vec<_> = modules.into_iter().flat_map(|module| query.linker.follow(module, &name.parts)).collect();
-    let mut symbols: Vec<_> = meanings.iter().filter_map(Meaning::symbol).cloned().collect();
+    let resolutions: Vec<_> =
+        modules.into_iter().flat_map(|module| query.resolver.follow(module, &name.parts)).collect();
+    let mut symbols: Vec<_> = resolutions.iter().filter_map(Resolution::symbol).cloned().collect();
     if symbols.is_empty() {
         // It may be in a submodule, or in a package whose import name is not its own.
-        let offers = declared.iter().flat_map(|it| query.linker.surface(it)).filter(|it| it.name == name.parts[0]);
-        let meanings =
-            offers.flat_map(|it| query.linker.follow_from(vec![Meaning::Symbol(it.symbol)], &name.parts[1..]));
-        symbols.extend(meanings.filter_map(|it| it.symbol().cloned()));
+        let offers = declared.iter().flat_map(|it| query.resolver.public_api(it)).filter(|it| it.name == name.parts[0]);
+        let resolutions =
+            offers.flat_map(|it| query.resolver.follow_from(vec![Resolution::Symbol(it.symbol)], &name.parts[1..]));
+        symbols.extend(resolutions.filter_map(|it| it.symbol().cloned()));
     }
     if symbols.is_empty() {
         // An index does not say what is exported.
@@ -250,7 +251,7 @@ fn at_place(query: &Query, source: &Arc<Source>, line: u32, column: Option<u32>)
         let on_line = source.facts.defs().filter(|(_, def)| whole_line.contains(def.name.start) && !def.is_anonymous());
         let mut symbols = on_line.filter(|(_, def)| !matches!(def.kind, SymbolKind::Parameter | SymbolKind::Import));
         let (first, _) = symbols.next().ok_or_else(|| missing("defines nothing; add the column of a name"))?;
-        return Ok(defined(query.linker.canonical(&source.symbol(first))));
+        return Ok(defined(query.resolver.canonical(&source.symbol(first))));
     };
     let offset =
         source.text.offset_of(Position { line, column }).ok_or_else(|| missing("is past the end of its line"))?;
@@ -259,7 +260,7 @@ fn at_place(query: &Query, source: &Arc<Source>, line: u32, column: Option<u32>)
         .token_at(offset)
         .ok_or_else(|| missing(&format!("is not on a name in code: {}", query.show.quote(source, offset))))?;
     match source.facts[token].def.filter(|&def| !source.facts[def].is(Flags::ALIAS)) {
-        Some(def) => Ok(defined(query.linker.canonical(&source.symbol(def)))),
+        Some(def) => Ok(defined(query.resolver.canonical(&source.symbol(def)))),
         None if source.is_grammarless() => match query.servers.symbol_of_word(source, token) {
             Some(symbol) => Ok(Found { symbol, certainty: Certainty::Confirmed, witness: Witness::Lsp }),
             None => Err(missing(&format!("is on a word that the server finds no definition for{}", gaps(query)))),
@@ -270,7 +271,7 @@ fn at_place(query: &Query, source: &Arc<Source>, line: u32, column: Option<u32>)
 
 /// The symbols among `meanings` that `token` names. At a call, servers add the constructor or the
 /// signature that runs, and for a library both its source and a stub of it.
-pub fn named_by(source: &Source, token: TokenId, meanings: &[Meaning]) -> Vec<Decl> {
+pub fn named_by(source: &Source, token: TokenId, resolutions: &[Resolution]) -> Vec<Decl> {
     let rank = |it: &Decl| {
         (
             it.name() != source.word(token),
@@ -278,7 +279,7 @@ pub fn named_by(source: &Source, token: TokenId, meanings: &[Meaning]) -> Vec<De
             it.source.path().extension().is_some_and(|it| it == "pyi"),
         )
     };
-    let symbols = meanings.iter().filter_map(Meaning::symbol);
+    let symbols = resolutions.iter().filter_map(Resolution::symbol);
     let best = symbols.clone().map(rank).min();
     let mut symbols: Vec<_> = symbols.filter(|it| Some(rank(it)) == best).cloned().collect();
     symbols.dedup_by(|a, b| a.source.is_foreign() && b.source.is_foreign() && a.name() == b.name());
@@ -287,10 +288,10 @@ pub fn named_by(source: &Source, token: TokenId, meanings: &[Meaning]) -> Vec<De
 
 fn at_use(query: &Query, source: &Arc<Source>, token: TokenId, place: &str) -> Result<Found> {
     let spot = Spot { source: Arc::clone(source), offset: source.facts[token].span.start };
-    let told = query.indexes.resolve_token(source, token);
+    let indexed = query.indexes.resolve_token(source, token);
     // A use of another repo's symbol is no reason to start a server in this one.
     let repo = |source: &Source| &query.snapshot.repo_of(source.path()).name;
-    let hits = if told
+    let hits = if indexed
         .as_ref()
         .is_some_and(|it| !it.is_inferred && !it.is_unsettled && repo(&it.symbols[0].source) != repo(source))
     {
@@ -300,14 +301,14 @@ fn at_use(query: &Query, source: &Arc<Source>, token: TokenId, place: &str) -> R
         query.servers.probe(&[spot], source, &[]).remove(&0).unwrap_or_default()
     };
     let landed = named_by(source, token, &hits.iter().flat_map(|hit| query.servers.landing(hit)).collect::<Vec<_>>());
-    let by_rules = named_by(source, token, &query.linker.meanings(source, token));
+    let by_rules = named_by(source, token, &query.resolver.resolve(source, token));
     // In code that it cannot compile, a server may point at whatever is nearest.
     let has_its_name = |symbols: &[Decl]| symbols.iter().any(|it| it.name() == source.word(token));
-    let (symbols, certainty, witness) = if let Some(told) = told.filter(|_| landed.is_empty()) {
-        let meanings: Vec<_> = told.symbols.into_iter().map(Meaning::Symbol).collect();
+    let (symbols, certainty, witness) = if let Some(indexed) = indexed.filter(|_| landed.is_empty()) {
+        let resolutions: Vec<_> = indexed.symbols.into_iter().map(Resolution::Symbol).collect();
         (
-            named_by(source, token, &meanings),
-            if told.is_inferred { Certainty::Likely } else { Certainty::Confirmed },
+            named_by(source, token, &resolutions),
+            if indexed.is_inferred { Certainty::Likely } else { Certainty::Confirmed },
             Witness::Scip,
         )
     } else if landed.is_empty() || (!has_its_name(&landed) && has_its_name(&by_rules)) {

@@ -60,7 +60,7 @@ pub fn file_named(query: &Query, path: &str) -> Result<Arc<File>> {
 }
 
 pub fn source_named(query: &Query, path: &str) -> Result<Arc<Source>> {
-    let source = query.linker.load(&file_named(query, path)?, None).map_err(|why| unreadable(path, &why))?;
+    let source = query.resolver.load(&file_named(query, path)?, None).map_err(|why| unreadable(path, &why))?;
     if source.language.is_some() {
         return Ok(source);
     }

@@ -31,7 +31,7 @@ pub use install::{can_install, how_to_get, install};
 pub use launch::{Launch, locate};
 pub use outline::Listed;
 pub use pool::Pool;
-pub use questions::Complaint;
+pub use questions::ServerDiagnostic;
 pub use server::{Lease, Server};
 
 /// Why a server gave no answer.

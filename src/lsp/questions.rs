@@ -16,7 +16,7 @@ use crate::base::model::Severity;
 use crate::base::text::Unit;
 
 /// An error or a warning, as a server reports it.
-pub struct Complaint {
+pub struct ServerDiagnostic {
     pub at: Hit,
     pub severity: Severity,
     pub message: String,
@@ -75,7 +75,7 @@ impl Lease<'_> {
     }
 
     /// The errors and warnings in the document as it is now. A file that it does not check is declined.
-    pub async fn diagnostics(&self) -> Result<Vec<Complaint>, Failure> {
+    pub async fn diagnostics(&self) -> Result<Vec<ServerDiagnostic>, Failure> {
         let (client, spec) = (&self.server.client, &self.server.launch.spec.diagnostics);
         client.settled().await?;
         let reported = match spec.by {
@@ -86,7 +86,7 @@ impl Lease<'_> {
         };
         let reported =
             reported.filter(Value::is_array).ok_or_else(|| Failure::Declined("it gave no report".to_owned()))?;
-        let complaint = |item: &Value| {
+        let diagnostic = |item: &Value| {
             let message = item["message"].as_str().unwrap_or_default().to_owned();
             let code =
                 item["code"].as_str().map(str::to_owned).or_else(|| item["code"].as_i64().map(|code| code.to_string()));
@@ -99,9 +99,9 @@ impl Lease<'_> {
                 Some(_) => return None,
             };
             let at = hit(&json!({"uri": uri(&self.document.path), "range": item["range"]})).unwrap_or_default();
-            Some(Ok(Complaint { at, severity, message, code }))
+            Some(Ok(ServerDiagnostic { at, severity, message, code }))
         };
-        items(&reported).iter().filter_map(complaint).collect()
+        items(&reported).iter().filter_map(diagnostic).collect()
     }
 
     /// Servers built on tsserver publish in instalments with no sign of the last, but relay its own requests.

@@ -10,7 +10,7 @@ use crate::base::model::{Gap, GapKind, Language, Relation, Result, Role, Sites, 
 use crate::locate;
 use crate::lsp::{Hit, Lease};
 use crate::query::{Query, Spot};
-use crate::resolve::{Decl, Meaning};
+use crate::resolve::{Decl, Resolution};
 use crate::syntax::{Expr, Form, TokenId, Traits};
 
 pub fn callees(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
@@ -32,11 +32,11 @@ fn bodies(query: &Query, symbol: &Decl) -> Vec<Decl> {
     if symbol.kind() == SymbolKind::Class {
         let by_class_name = symbol.source.has(Traits::IMPLICIT_RECEIVER).then(|| symbol.name());
         let names = symbol.rules().constructors.iter().copied().chain(by_class_name);
-        let found: Vec<_> = names.flat_map(|name| query.linker.inherited(symbol, name)).collect();
-        run = found.iter().filter_map(Meaning::symbol).map(|it| query.linker.canonical(it)).collect();
+        let found: Vec<_> = names.flat_map(|name| query.resolver.inherited(symbol, name)).collect();
+        run = found.iter().filter_map(Resolution::symbol).map(|it| query.resolver.canonical(it)).collect();
         run.dedup();
     }
-    let bodies: Vec<_> = run.iter().flat_map(|it| query.linker.declarations(it)).collect();
+    let bodies: Vec<_> = run.iter().flat_map(|it| query.resolver.declarations(it)).collect();
     let has_code = |it: &Decl| {
         it.def().body.is_some() || matches!(it.def().value, Expr::Body(_)) || it.kind() == SymbolKind::Macro
     };
@@ -60,9 +60,9 @@ fn calls(query: &Query, body: &Decl) -> Vec<Step> {
                     .iter()
                     .any(|&def| facts.is_local(def) && !facts[def].kind.is_callable())
         };
-        let is_example = facts.passage_at(token.span.start).is_some();
+        let is_example = facts.comment_or_string_at(token.span.start).is_some();
         let is_read = token.role == Role::Read && matches!(token.form, Form::Name | Form::Member(_)) && !is_local();
-        !token.echo && !is_example && token.form != Form::Inert && (token.role == Role::Call || is_read)
+        !token.is_non_executing && !is_example && token.form != Form::Inert && (token.role == Role::Call || is_read)
     };
     let tokens: Vec<_> = facts.tokens_in(whole).map(|(id, _)| id).filter(|&id| may_call(id)).collect();
     let spots: Vec<_> =
@@ -91,19 +91,19 @@ fn calls(query: &Query, body: &Decl) -> Vec<Step> {
 fn step(query: &Query, body: &Decl, id: TokenId, hits: &[Hit]) -> Option<Step> {
     let (source, token) = (&body.source, &body.source.facts[id]);
     let landed: Vec<_> = hits.iter().flat_map(|hit| query.servers.landing(hit)).collect();
-    let by_rules = query.linker.meanings(source, id);
-    let told = query.indexes.told(source, id, &by_rules).filter(|it| hits.is_empty() && !it.is_inferred);
+    let by_rules = query.resolver.resolve(source, id);
+    let indexed = query.indexes.resolve(source, id, &by_rules).filter(|it| hits.is_empty() && !it.is_inferred);
     let (callee, verdict) =
         match (locate::named_by(source, id, &landed).first(), locate::named_by(source, id, &by_rules).first()) {
             (Some(callee), _) => (Some(callee.clone()), Verdict::Confirmed(Witness::Lsp)),
             _ if hits.iter().any(|hit| hit.path.as_ref().is_some_and(|path| query.snapshot.file(path).is_none())) => {
                 (None, Verdict::Confirmed(Witness::Lsp))
             }
-            _ if told.is_some() => {
-                (told.as_ref().and_then(|it| it.symbols.first().cloned()), Verdict::Confirmed(Witness::Scip))
+            _ if indexed.is_some() => {
+                (indexed.as_ref().and_then(|it| it.symbols.first().cloned()), Verdict::Confirmed(Witness::Scip))
             }
             (None, Some(callee)) => (Some(callee.clone()), Verdict::likely("scope and import rules lead there")),
-            _ if by_rules.iter().all(|it| *it == Meaning::Foreign) => {
+            _ if by_rules.iter().all(|it| *it == Resolution::Foreign) => {
                 (None, Verdict::likely("it comes from a dependency"))
             }
             _ => (None, Verdict::Possible { reason: "nothing can tell what it calls".to_owned(), rank: 0 }),
@@ -112,9 +112,9 @@ fn step(query: &Query, body: &Decl, id: TokenId, hits: &[Hit]) -> Option<Step> {
     let is_call = token.role == Role::Call
         || callee.as_ref().is_some_and(|it| it.kind().is_callable() && it.kind() != SymbolKind::Macro);
     let crossing =
-        callee.as_ref().and_then(|it| query.indexes.crossing(source, &query.linker.canonical(it), told.as_ref()));
+        callee.as_ref().and_then(|it| query.indexes.crossing(source, &query.resolver.canonical(it), indexed.as_ref()));
     let finding = Finding { crossing, ..Finding::new(source, token.span, token.role, verdict) };
-    is_call.then(|| Step { finding, leads_to: callee.map(|it| query.linker.canonical(&it)) })
+    is_call.then(|| Step { finding, leads_to: callee.map(|it| query.resolver.canonical(&it)) })
 }
 
 /// A call that the server knows of and no token spells, as an operator's is.
@@ -122,7 +122,8 @@ fn unnamed_call(query: &Query, body: &Decl, site: &Hit, callee: &Hit, known: &[S
     let offset = site
         .offset_in(&body.source.text)
         .filter(|&at| site.path.as_deref() == Some(body.source.path()) && body.def().whole.contains(at))?;
-    let callee = query.servers.landing(callee).iter().find_map(Meaning::symbol).map(|it| query.linker.canonical(it))?;
+    let callee =
+        query.servers.landing(callee).iter().find_map(Resolution::symbol).map(|it| query.resolver.canonical(it))?;
     // Servers mark a call by its name, its receiver or its whole text.
     let line = body.source.text.line_around(offset);
     let is_known = |step: &Step| {

@@ -20,7 +20,7 @@ pub fn callers(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
         }
         // A function that is read is passed on to be called. A class that is read has the gap `implicit`.
         let is_passed = |it: &Finding| it.role == Role::Read && callee.kind() != SymbolKind::Class;
-        audit.findings.retain(|it| !it.echo && (it.role == Role::Call || is_passed(it)));
+        audit.findings.retain(|it| !it.is_non_executing && (it.role == Role::Call || is_passed(it)));
         let (listed, others): (Vec<_>, Vec<_>) =
             audit.findings.into_iter().partition(|it| it.verdict.certainty().is_some());
         ruled_out += others.len();
@@ -29,7 +29,7 @@ pub fn callers(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
         // In C, finding a symbol's other declarations takes a search. A caller that is not followed needs them
         // only to show a cycle.
         let caller =
-            |it: Decl| if max_depth > 1 || it.name() == root.name() { query.linker.canonical(&it) } else { it };
+            |it: Decl| if max_depth > 1 || it.name() == root.name() { query.resolver.canonical(&it) } else { it };
         let step = |finding: Finding| Step { leads_to: finding.within().map(caller), finding };
         listed.into_iter().map(step).collect()
     };

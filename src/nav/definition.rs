@@ -19,7 +19,7 @@ pub fn definition(query: &Query, target: &str, with_history: bool) -> Result<Def
         decl.def().symbol != decl.id
             && facts.token_at(decl.def().name.start).is_some_and(|token| facts[token].role == Role::Write)
     };
-    let mut declarations = query.linker.declarations(&found.symbol);
+    let mut declarations = query.resolver.declarations(&found.symbol);
     // A dependency's types and docs are in its declaration files.
     declarations.sort_by_key(|it| !(it.source.is_foreign() && it.source.file.name().contains(".d.")));
     let results: Vec<_> = declarations

@@ -75,7 +75,7 @@ pub fn diagnostics(query: &Query, paths: &[String]) -> Result<Diagnostics> {
 fn files_at(query: &Query, path: &str) -> Result<Vec<Arc<File>>> {
     let real = locate::path_named(query, path)?;
     if real.is_dir() {
-        let counts = |file: &&Arc<File>| file.language.is_some() && file.standing == crate::workspace::Standing::Own;
+        let counts = |file: &&Arc<File>| file.language.is_some() && file.origin == crate::workspace::FileOrigin::Own;
         return Ok(query.snapshot.files_under(&real).iter().filter(counts).cloned().collect());
     }
     Ok(vec![locate::file_named(query, path)?])

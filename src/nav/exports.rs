@@ -13,7 +13,7 @@ use crate::base::model::{
 };
 use crate::base::text::is_word_char;
 use crate::query::Query;
-use crate::resolve::{Decl, MANIFESTS, Meaning, Module, Offer, Package, Source};
+use crate::resolve::{Decl, MANIFESTS, Module, Package, PublicItem, Resolution, Source};
 use crate::syntax::{Expr, Flags, Form};
 use crate::workspace::shared_depth;
 
@@ -22,9 +22,9 @@ pub fn exports(query: &Query, name: &str, only_unused: bool) -> Result<Exports> 
     query.scope.serve_nowhere();
     query.scope.aim_at(&package.root);
     query.scope.searches_widely();
-    let offers = query.linker.surface(&package);
+    let offers = query.resolver.public_api(&package);
     let untraced = Untraced::find(query, &package, &offers);
-    let audit = |offer: &Offer| {
+    let audit = |offer: &PublicItem| {
         let (findings, is_in_doubt) = (!query.budget.is_spent()).then(|| audit_outside(query, &package, offer))?;
         let is_in_doubt = is_in_doubt || (findings.is_empty() && untraced.may_reach(query, offer));
         Some((findings, is_in_doubt))
@@ -42,7 +42,7 @@ pub fn exports(query: &Query, name: &str, only_unused: bool) -> Result<Exports> 
         |gap: &Gap| matches!(gap.kind, GapKind::Unaudited | GapKind::SkippedFile | GapKind::Timeout | GapKind::Project);
     let is_blind = coverage.gaps.iter().any(may_hide) || !coverage.not_searched.is_empty() || coverage.left_out > 0;
 
-    let export = |(offer, audit): (&Offer, &Option<(Vec<Finding>, bool)>)| {
+    let export = |(offer, audit): (&PublicItem, &Option<(Vec<Finding>, bool)>)| {
         let (findings, is_in_doubt) = audit.as_ref().map_or((&[][..], true), |(findings, doubt)| (findings, *doubt));
         describe(query, offer, findings, is_in_doubt || is_blind)
     };
@@ -90,7 +90,7 @@ pub fn exports(query: &Query, name: &str, only_unused: bool) -> Result<Exports> 
 fn is_within(query: &Query, source: &Source, package: &Package) -> bool {
     source.path().starts_with(&package.root)
         && query.snapshot.repo_of(source.path()) == query.snapshot.repo_of(&package.root)
-        && query.linker.package_of(source).is_none_or(|it| it.root == package.root)
+        && query.resolver.package_of(source).is_none_or(|it| it.root == package.root)
 }
 
 /// The ways in which other packages can use exports without naming them.
@@ -100,13 +100,13 @@ struct Untraced {
     held: Vec<Module>,
     holders: BTreeSet<String>,
     /// What is imported by `*`, which in Rust brings the methods of traits along.
-    starred: Vec<Meaning>,
+    starred: Vec<Resolution>,
     /// The files that have `export *` from the package.
     passers: BTreeSet<String>,
 }
 
 impl Untraced {
-    fn find(query: &Query, package: &Package, offers: &[Offer]) -> Untraced {
+    fn find(query: &Query, package: &Package, offers: &[PublicItem]) -> Untraced {
         let mut untraced = Untraced::default();
         if !matches!(package.family, Language::TypeScript | Language::Python | Language::Rust) {
             return untraced;
@@ -116,11 +116,14 @@ impl Untraced {
         files.retain(|it| it.language.map(Language::family) == Some(package.family) && query.scope.contains(&it.path));
         let is_ours = |module: &Module| module.files.iter().any(|it| it.starts_with(&package.root));
         for source in query.files.load(&files, true).iter().filter(|it| !is_within(query, it, package)) {
-            for meaning in source.facts.stars.iter().flat_map(|(_, star)| query.linker.meanings_of(source, *star)) {
-                if package.family == Language::TypeScript && matches!(&meaning, Meaning::Module(it) if is_ours(it)) {
+            for resolution in source.facts.stars.iter().flat_map(|(_, star)| query.resolver.resolve_expr(source, *star))
+            {
+                if package.family == Language::TypeScript
+                    && matches!(&resolution, Resolution::Module(it) if is_ours(it))
+                {
                     untraced.passers.insert(query.show.file_id(source.path()));
                 }
-                untraced.starred.push(meaning);
+                untraced.starred.push(resolution);
             }
             if package.family != Language::Rust {
                 for module in modules_held(query, source).into_iter().filter(is_ours) {
@@ -132,16 +135,16 @@ impl Untraced {
         untraced
     }
 
-    fn may_reach(&self, query: &Query, offer: &Offer) -> bool {
-        let (linker, symbol) = (&query.linker, &offer.symbol);
-        let offers = |holder: Meaning| {
-            let mut meanings = [&*offer.name, symbol.name()]
+    fn may_reach(&self, query: &Query, offer: &PublicItem) -> bool {
+        let (resolver, symbol) = (&query.resolver, &offer.symbol);
+        let offers = |holder: Resolution| {
+            let mut resolutions = [&*offer.name, symbol.name()]
                 .into_iter()
-                .flat_map(|name| linker.follow_from(vec![holder.clone()], &[name]));
-            meanings.any(|it| it.symbol().is_some_and(|it| linker.canonical(it) == *symbol))
+                .flat_map(|name| resolver.follow_from(vec![holder.clone()], &[name]));
+            resolutions.any(|it| it.symbol().is_some_and(|it| resolver.canonical(it) == *symbol))
         };
         if symbol.source.family() != Some(Language::Rust) {
-            return self.held.iter().cloned().map(Meaning::Module).any(offers);
+            return self.held.iter().cloned().map(Resolution::Module).any(offers);
         }
         (symbol.kind() == SymbolKind::Interface && self.starred.iter().cloned().any(offers))
             || is_in_own_macro(query, symbol)
@@ -163,8 +166,8 @@ fn modules_held(query: &Query, source: &Arc<Source>) -> Vec<Module> {
             && !opened.contains(&id)
             && is_imported(id, it)
     });
-    let meanings = values.flat_map(|(id, _)| query.linker.meanings(source, id));
-    meanings.filter_map(|it| if let Meaning::Module(module) = it { Some(module) } else { None }).collect()
+    let resolutions = values.flat_map(|(id, _)| query.resolver.resolve(source, id));
+    resolutions.filter_map(|it| if let Resolution::Module(module) = it { Some(module) } else { None }).collect()
 }
 
 /// Whether a macro of its crate names it, and so uses it wherever the macro is used.
@@ -182,7 +185,7 @@ fn is_in_own_macro(query: &Query, symbol: &Decl) -> bool {
 }
 
 /// The start of every import of the offer.
-fn import_name<'a>(package: &'a Package, offer: &'a Offer) -> &'a str {
+fn import_name<'a>(package: &'a Package, offer: &'a PublicItem) -> &'a str {
     match package.family {
         Language::Python | Language::Rust => offer.module.split(['.', ':']).next().unwrap_or(&offer.module),
         Language::Java => &offer.module,
@@ -191,8 +194,8 @@ fn import_name<'a>(package: &'a Package, offer: &'a Offer) -> &'a str {
 }
 
 /// The uses of an export outside its package, and whether something may use it without a trace.
-fn audit_outside(query: &Query, package: &Package, offer: &Offer) -> (Vec<Finding>, bool) {
-    let home = query.linker.package_of(&offer.symbol.source);
+fn audit_outside(query: &Query, package: &Package, offer: &PublicItem) -> (Vec<Finding>, bool) {
+    let home = query.resolver.package_of(&offer.symbol.source);
     let is_outside = |source: &Source| {
         [package].into_iter().chain(home.as_deref()).all(|it| !is_within(query, source, it))
             && query.scope.contains(source.path())
@@ -202,11 +205,12 @@ fn audit_outside(query: &Query, package: &Package, offer: &Offer) -> (Vec<Findin
     // A string can spell any path to it, as `"sdk.core.Plugin"` and `"sdk:Plugin"` do.
     (
         audit.findings,
-        audit.implicit.is_some() || audit.mentions.iter().any(|it| it.aside.text.contains(import_name(package, offer))),
+        audit.implicit.is_some()
+            || audit.mentions.iter().any(|it| it.non_reference.text.contains(import_name(package, offer))),
     )
 }
 
-fn describe(query: &Query, offer: &Offer, findings: &[Finding], is_in_doubt: bool) -> Export {
+fn describe(query: &Query, offer: &PublicItem, findings: &[Finding], is_in_doubt: bool) -> Export {
     let (possible, sure): (Vec<_>, Vec<_>) =
         findings.iter().partition(|it| it.verdict.certainty() == Some(Certainty::Possible));
     let mut by_consumer: BTreeMap<_, usize> = BTreeMap::new();
@@ -234,9 +238,9 @@ fn describe(query: &Query, offer: &Offer, findings: &[Finding], is_in_doubt: boo
 
 /// By its name, or by the id `repo//folder` where several have one name.
 fn package_named(query: &Query, name: &str) -> Result<Arc<Package>> {
-    let all: Vec<_> = MANIFESTS.iter().flat_map(|(family, _)| query.linker.packages(*family)).collect();
+    let all: Vec<_> = MANIFESTS.iter().flat_map(|(family, _)| query.resolver.packages(*family)).collect();
     let id = |it: &Package| query.show.file_id(&it.root);
-    let known = query.linker.packages_known_as(name);
+    let known = query.resolver.packages_known_as(name);
     let mut named: Vec<_> = known.iter().chain(all.iter().filter(|it| id(it) == name)).collect();
     let nearest = named.iter().map(|it| shared_depth(&it.root, query.dir)).max();
     named.retain(|it| Some(shared_depth(&it.root, query.dir)) == nearest);

@@ -4,13 +4,13 @@
 
 use std::sync::Arc;
 
-use crate::audit::{self, Family, Finding, Reach, Verdict, is_literal, is_shape};
+use crate::audit::{self, Finding, Hierarchy, SearchNames, Verdict, is_literal, is_shape};
 use crate::base::model::{Gap, GapKind, Relation, Result, Role, Site, Sites, SymbolKind, Witness, some_of};
 use crate::base::text::word_at;
 use crate::locate;
 use crate::lsp::{Hit, Lease};
 use crate::query::{Query, Spot};
-use crate::resolve::{Decl, Meaning, Source};
+use crate::resolve::{Decl, Resolution, Source};
 use crate::syntax::{Expr, Flags, TokenId, Traits};
 
 /// How two types are related.
@@ -29,7 +29,7 @@ pub fn implementations(query: &Query, target: &str, up: bool) -> Result<Sites> {
         return Ok(query.sites(relation, &symbol, Vec::new()));
     }
     query.servers.warm_up(&symbol.source);
-    let search = Search { query, family: Family::new(query, &symbol), symbol: &symbol, up };
+    let search = Search { query, family: Hierarchy::new(query, &symbol), symbol: &symbol, up };
     let mut relatives = if symbol.kind().is_type() { search.types() } else { search.members() };
 
     let ask = async |lease: &Lease<'_>| lease.relatives(symbol.def().name.start, up).await;
@@ -37,7 +37,7 @@ pub fn implementations(query: &Query, target: &str, up: bool) -> Result<Sites> {
     let listed: Vec<_> = hits
         .iter()
         .flat_map(|hit| query.servers.landing(hit))
-        .filter_map(|it| Some(query.linker.canonical(it.symbol()?)))
+        .filter_map(|it| Some(query.resolver.canonical(it.symbol()?)))
         .collect();
     relatives.extend(
         listed
@@ -53,27 +53,27 @@ pub fn implementations(query: &Query, target: &str, up: bool) -> Result<Sites> {
 
     let site = |(other, tie): &(Decl, Tie)| {
         let (below, above) = if up { (&symbol, other) } else { (other, &symbol) };
-        let told =
+        let indexed =
             search.base_tokens(below).iter().find_map(|(source, token)| query.indexes.resolve_token(source, *token));
-        let crossing = query.indexes.crossing(&below.source, above, told.as_ref());
+        let crossing = query.indexes.crossing(&below.source, above, indexed.as_ref());
         let verdict = match tie {
             _ if listed.contains(other) => Verdict::Confirmed(Witness::Lsp),
             Tie::Declared if search.are_bases_confirmed(below) => Verdict::Confirmed(Witness::Lsp),
-            Tie::Declared if told.is_some_and(|it| !it.is_inferred) => Verdict::Confirmed(Witness::Scip),
+            Tie::Declared if indexed.is_some_and(|it| !it.is_inferred) => Verdict::Confirmed(Witness::Scip),
             Tie::Declared => Verdict::likely("its bases lead here by scope and import rules"),
             Tie::Structural => Verdict::likely("the members match by name"),
         };
         let finding = Finding { crossing, ..Finding::new(&other.source, other.def().name, Role::Definition, verdict) };
         audit::note_doubts(query, &[&finding]);
         let site = audit::site(query, &finding)?;
-        Some(Site { id: Some(query.show.id(&query.linker.canonical(other))), ..site })
+        Some(Site { id: Some(query.show.id(&query.resolver.canonical(other))), ..site })
     };
     // What a macro declares has no name in the source, so the server points at the macro or its argument.
     let unnamed = |hit: &Hit| {
-        let source = query.linker.load(query.snapshot.file(hit.path.as_ref().filter(|_| !up)?)?, None).ok()?;
+        let source = query.resolver.load(query.snapshot.file(hit.path.as_ref().filter(|_| !up)?)?, None).ok()?;
         let span = word_at(source.text.as_str(), hit.offset_in(&source.text)?).filter(|_| !hit.is_module)?;
         let is_named =
-            query.servers.landing(hit).iter().filter_map(Meaning::symbol).any(|it| it.kind() != SymbolKind::Macro);
+            query.servers.landing(hit).iter().filter_map(Resolution::symbol).any(|it| it.kind() != SymbolKind::Macro);
         audit::site(query, &Finding::new(&source, span, Role::Definition, Verdict::Confirmed(Witness::Lsp)))
             .filter(|_| !is_named && source.has(Traits::COMPILED))
     };
@@ -85,7 +85,7 @@ pub fn implementations(query: &Query, target: &str, up: bool) -> Result<Sites> {
 
 struct Search<'a> {
     query: &'a Query<'a>,
-    family: Family<'a>,
+    family: Hierarchy<'a>,
     symbol: &'a Decl,
     up: bool,
 }
@@ -100,7 +100,7 @@ impl Search<'_> {
             .lineage(self.symbol)
             .classes
             .iter()
-            .flat_map(|it| self.query.linker.bodies(it))
+            .flat_map(|it| self.query.resolver.bodies(it))
             .collect::<Vec<_>>();
         let mut members: Vec<_> = bodies
             .iter()
@@ -118,7 +118,7 @@ impl Search<'_> {
             .collect();
         owners.dedup();
         for owner in owners.into_iter().filter(|it| it.kind().is_type() && !it.def().is_anonymous()) {
-            let heirs = if self.up { Vec::new() } else { Family::new(self.query, &owner).subtypes().to_vec() };
+            let heirs = if self.up { Vec::new() } else { Hierarchy::new(self.query, &owner).subtypes().to_vec() };
             found.extend([owner].into_iter().chain(heirs).filter_map(|it| Some((it.clone(), self.tie_to(&it)?))));
         }
         found
@@ -133,7 +133,7 @@ impl Search<'_> {
                     .facts
                     .member(class.id, self.symbol.name())
                     .iter()
-                    .map(|&id| self.query.linker.canonical(&class.source.symbol(id))),
+                    .map(|&id| self.query.resolver.canonical(&class.source.symbol(id))),
             );
         }
         others.into_iter().filter_map(|other| Some((other.clone(), self.tie_to(&other)?))).collect()
@@ -144,7 +144,7 @@ impl Search<'_> {
         if members.is_empty() {
             return Vec::new();
         }
-        let reach = Reach::of(self.query, members);
+        let reach = SearchNames::of(self.query, members);
         let unparsed: Vec<_> = reach.unparsed_source().map(|it| self.query.snapshot.display(it.path())).collect();
         if !unparsed.is_empty() {
             self.query.gaps.add(Gap::new(
@@ -155,13 +155,13 @@ impl Search<'_> {
         }
         let symbols = reach.sources.values().flat_map(Source::symbols);
         let named = symbols.filter(|it| it.owner().is_some() && reach.names.contains(it.name()));
-        named.map(|it| self.query.linker.canonical(&it)).collect()
+        named.map(|it| self.query.resolver.canonical(&it)).collect()
     }
 
     /// What `class` inherits from, with the traits that its extensions give it.
     fn ancestors(&self, class: &Decl) -> Vec<Decl> {
         let mut ancestors = Vec::new();
-        for body in self.query.linker.bodies(class) {
+        for body in self.query.resolver.bodies(class) {
             let lineage = self.family.lineage(&body);
             ancestors.extend(lineage.classes[1..].iter().cloned());
             if !lineage.unknown.is_empty() {
@@ -202,7 +202,7 @@ impl Search<'_> {
         // A block that implements a trait is listed itself, and not again as the type that it extends.
         let is_by_extension = self
             .query
-            .linker
+            .resolver
             .bodies(&theirs)
             .iter()
             .any(|it| it.def().is(Flags::EXTENSION) && !it.def().bases.is_empty());
@@ -225,7 +225,7 @@ impl Search<'_> {
 
     /// The names of the bases that the type of `symbol` declares.
     fn base_tokens(&self, symbol: &Decl) -> Vec<(Arc<Source>, TokenId)> {
-        let bodies = self.type_of(symbol).map(|class| self.query.linker.bodies(&class)).unwrap_or_default();
+        let bodies = self.type_of(symbol).map(|class| self.query.resolver.bodies(&class)).unwrap_or_default();
         let bases = bodies.iter().flat_map(|it| it.def().bases.iter().map(|base| (Arc::clone(&it.source), *base)));
         bases
             .filter_map(|(source, base)| if let Expr::Token(token) = base { Some((source, token)) } else { None })
@@ -242,6 +242,6 @@ impl Search<'_> {
         landings
             .values()
             .flatten()
-            .any(|hit| self.query.servers.landing(hit).iter().any(|it| Meaning::symbol(it).is_some()))
+            .any(|hit| self.query.servers.landing(hit).iter().any(|it| Resolution::symbol(it).is_some()))
     }
 }

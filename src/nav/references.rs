@@ -24,8 +24,8 @@ pub fn references(query: &Query, target: &str, list_ruled_out: bool, list_mentio
     Ok(Sites {
         coverage: Coverage { ruled_out: ruled_out.len(), mentions: mentions.len(), ..answer.coverage },
         ruled_out: list_ruled_out
-            .then(|| ruled_out.iter().filter_map(|finding| audit::aside(query, finding)).collect()),
-        mentioned: list_mentions.then(|| mentions.into_iter().map(|it| it.aside).collect()),
+            .then(|| ruled_out.iter().filter_map(|finding| audit::non_reference(query, finding)).collect()),
+        mentioned: list_mentions.then(|| mentions.into_iter().map(|it| it.non_reference).collect()),
         ..answer
     })
 }

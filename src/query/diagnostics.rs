@@ -7,19 +7,19 @@ use regex::{Captures, Regex};
 use super::Query;
 use crate::base::model::Diagnostic;
 use crate::base::text::shorten;
-use crate::lsp::Complaint;
+use crate::lsp::ServerDiagnostic;
 use crate::resolve::Source;
 
 const MAX_MESSAGE_CHARS: usize = 600;
 
-pub fn diagnostic(query: &Query, source: &Source, complaint: Complaint) -> Diagnostic {
-    let offset = complaint.at.offset_near(&source.text);
-    let message = shorten(&query.show.mask_about(&source.text, &complaint.message), MAX_MESSAGE_CHARS);
+pub fn diagnostic(query: &Query, source: &Source, reported: ServerDiagnostic) -> Diagnostic {
+    let offset = reported.at.offset_near(&source.text);
+    let message = shorten(&query.show.mask_about(&source.text, &reported.message), MAX_MESSAGE_CHARS);
     Diagnostic {
         location: query.show.location(source.path(), &source.text, offset),
-        severity: complaint.severity,
+        severity: reported.severity,
         message: relay(query, message),
-        code: complaint.code,
+        code: reported.code,
         text: query.show.quote(source, offset),
     }
 }

@@ -15,15 +15,15 @@ use super::show::Presenter;
 use crate::base::budget::Budget;
 use crate::base::model::{Environment, Gap, GapKind, Language, count, some_of};
 use crate::base::text::Words;
-use crate::resolve::{Linker, Source};
+use crate::resolve::{Resolver, Source};
 use crate::syntax::Plain;
-use crate::workspace::{File, MAX_SOURCE_BYTES, Omission, Scan, Snapshot, Standing, Unsearched};
+use crate::workspace::{File, FileOrigin, MAX_SOURCE_BYTES, Omission, Scan, Snapshot, Unsearched};
 
 pub struct Files<'a> {
     env: &'a Environment,
     budget: &'a Budget,
     snapshot: &'a Snapshot,
-    linker: &'a Linker,
+    resolver: &'a Resolver,
     gaps: &'a Gaps<'a>,
     show: &'a Presenter<'a>,
     scope: &'a RepoScope<'a>,
@@ -42,12 +42,12 @@ impl<'a> Files<'a> {
         show: &'a Presenter<'a>,
         scope: &'a RepoScope<'a>,
     ) -> Files<'a> {
-        let Inputs { request, budget, linker, .. } = inputs;
+        let Inputs { request, budget, resolver, .. } = inputs;
         Files {
             env: &request.env,
             budget,
-            snapshot: &linker.snapshot,
-            linker,
+            snapshot: &resolver.snapshot,
+            resolver,
             gaps,
             show,
             scope,
@@ -60,8 +60,8 @@ impl<'a> Files<'a> {
 
     /// The gaps that the files which were not read, or not understood, leave in an answer.
     pub(super) fn gaps(&self) -> Vec<Gap> {
-        let late = self.linker.was_cut_short().then(|| Gap::timeout("time ran out before every import was followed"));
-        let broken = Some(self.linker.broken_manifests()).filter(|broken| !broken.is_empty()).map(|broken| {
+        let late = self.resolver.was_cut_short().then(|| Gap::timeout("time ran out before every import was followed"));
+        let broken = Some(self.resolver.broken_manifests()).filter(|broken| !broken.is_empty()).map(|broken| {
             let message = format!("imports may be missed, because of {}", some_of(broken));
             Gap::new(GapKind::Project, message, "correct the file")
         });
@@ -169,7 +169,7 @@ impl<'a> Files<'a> {
         let uncertain: Vec<_> = scan.uncertain.iter().filter(is_wanted).collect();
         self.unsearched.lock().extend(uncertain.iter().map(|file| (file.path.to_path_buf(), Omission::Encoding)));
         let linked = scan.found.iter().filter(|_| !self.snapshot.links().is_empty()).filter(is_wanted);
-        let twins: Vec<_> = linked.flat_map(|file| self.linker.twins_by_link(file)).collect();
+        let twins: Vec<_> = linked.flat_map(|file| self.resolver.twins_by_link(file)).collect();
         self.unsearched.lock().extend(twins.into_iter().map(|path| (path, Omission::Twin)));
         self.scan_unsearched(words, |file| may_matter(&file.path, file.language, family));
         scan.found.iter().filter(|file| self.counts(file)).cloned().collect()
@@ -179,7 +179,7 @@ impl<'a> Files<'a> {
     pub fn cued(&self, cues: &FxHashSet<String>, family: Option<Language>) -> Vec<Arc<Source>> {
         let is_wanted = |file: &&Arc<File>| {
             file.language.is_some_and(|language| family.is_none_or(|family| family == language.family()))
-                && file.standing == Standing::Own
+                && file.origin == FileOrigin::Own
                 && file.size() <= MAX_SOURCE_BYTES
         };
         let files: Vec<_> = self.snapshot.files().iter().filter(is_wanted).collect();
@@ -199,7 +199,7 @@ impl<'a> Files<'a> {
     /// Parses `files` in parallel. One that fails becomes a gap.
     pub fn load(&self, files: &[Arc<File>], timed: bool) -> Vec<Arc<Source>> {
         let is_late = || self.budget.is_spent();
-        let load = |file| (file, self.linker.load(file, timed.then_some(&is_late)));
+        let load = |file| (file, self.resolver.load(file, timed.then_some(&is_late)));
         let (mut sources, mut late) = (Vec::new(), 0);
         for (file, loaded) in files.par_iter().with_max_len(1).map(load).collect::<Vec<_>>() {
             match loaded {
@@ -215,15 +215,15 @@ impl<'a> Files<'a> {
     }
 
     pub fn were_missed(&self) -> bool {
-        self.gaps.is_short() || self.linker.was_cut_short()
+        self.gaps.is_short() || self.resolver.was_cut_short()
     }
 
     /// Whether answers cover this file.
     pub fn counts(&self, file: &Arc<File>) -> bool {
-        match file.standing {
-            Standing::Own => true,
-            Standing::Foreign => false,
-            Standing::Ignored => {
+        match file.origin {
+            FileOrigin::Own => true,
+            FileOrigin::Foreign => false,
+            FileOrigin::Ignored => {
                 let known = self.imported.lock().get(&file.path).copied();
                 known.unwrap_or_else(|| {
                     let imported = self.is_imported(file, &mut FxHashSet::default());
@@ -244,17 +244,17 @@ impl<'a> Files<'a> {
 
     fn is_imported(&self, file: &Arc<File>, seen: &mut FxHashSet<Arc<Path>>) -> bool {
         let Some(family) = file.language.map(Language::family) else { return false };
-        if !seen.insert(Arc::clone(&file.path)) || self.linker.is_copy(file) {
+        if !seen.insert(Arc::clone(&file.path)) || self.resolver.is_copy(file) {
             return false;
         }
-        let scan = self.scan(&self.linker.spellings(file).into_iter().collect());
+        let scan = self.scan(&self.resolver.spellings(file).into_iter().collect());
         let mut others = scan.found.iter().filter(|other| other.language.map(Language::family) == Some(family));
         others.any(|other| {
             let imports =
-                || self.linker.load(other, None).is_ok_and(|source| self.linker.import_of(&source, file).is_some());
-            !self.linker.is_copy(other)
+                || self.resolver.load(other, None).is_ok_and(|source| self.resolver.import_of(&source, file).is_some());
+            !self.resolver.is_copy(other)
                 && imports()
-                && (other.standing == Standing::Own || self.is_imported(other, seen))
+                && (other.origin == FileOrigin::Own || self.is_imported(other, seen))
         })
     }
 }

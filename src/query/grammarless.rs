@@ -48,7 +48,7 @@ impl Servers<'_> {
             }
             let listed = outlines.remove(source.path()).unwrap_or_default();
             let source = self.worded(&source, listed.into_iter().map(heading).collect());
-            self.linker.adopt(&source);
+            self.resolver.adopt(&source);
             source
         };
         sources.into_iter().map(complete).collect()
@@ -56,7 +56,7 @@ impl Servers<'_> {
 
     /// Gives symbols to the files that `hits` lie in.
     pub fn outline_around(&self, hits: &[Hit]) {
-        let sources = hits.iter().filter_map(|hit| self.linker.source_at(hit.path.as_ref()?));
+        let sources = hits.iter().filter_map(|hit| self.resolver.source_at(hit.path.as_ref()?));
         let distinct: FxHashMap<_, _> = sources.map(|it| (Arc::clone(&it.file.path), it)).collect();
         self.outlined(distinct.into_values().collect());
     }
@@ -72,7 +72,7 @@ impl Servers<'_> {
 
     /// Adds a symbol called `name` to the outline of the file that `hit` is in, if its line has that word.
     fn declare(&self, hit: &Hit, name: &str) -> Option<Decl> {
-        let source = self.linker.source_at(hit.path.as_ref()?).filter(|it| it.is_grammarless())?;
+        let source = self.resolver.source_at(hit.path.as_ref()?).filter(|it| it.is_grammarless())?;
         let name_from = hit.offset_in(&source.text)?;
         let whole = source.text.line_around(name_from);
         let known = source.facts.defs().map(|(_, def)| Heading {
@@ -83,7 +83,7 @@ impl Servers<'_> {
         });
         let new = Heading { label: name.to_owned(), kind: SymbolKind::Variable, whole, name_from };
         let source = self.worded(&source, known.chain([new]).collect());
-        self.linker.adopt(&source);
+        self.resolver.adopt(&source);
         let mut on_line = source.facts.tokens_in(whole).filter(|(_, token)| token.span.start >= name_from);
         let (_, token) = on_line.find(|(id, _)| source.word(*id).eq_ignore_ascii_case(name))?;
         Some(source.symbol(token.def?))

@@ -18,7 +18,7 @@ use crate::base::config::Config;
 use crate::base::model::{Certainty, Coverage, Relation, Request, Site, Sites};
 use crate::lsp::Pool;
 use crate::repos::Relations;
-use crate::resolve::{Decl, Linker};
+use crate::resolve::{Decl, Resolver};
 use crate::scip::ScipIndexes;
 use crate::workspace::Snapshot;
 use servers::Routes;
@@ -38,7 +38,7 @@ pub struct Inputs<'a> {
     pub config: &'a Config,
     /// The folder that was asked from, with its links resolved.
     pub dir: &'a Path,
-    pub linker: &'a Linker,
+    pub resolver: &'a Resolver,
     pub indexes: ScipIndexes<'a>,
     pub pool: &'a Pool,
     /// Absent unless repos are known that need not take part.
@@ -54,7 +54,7 @@ pub struct Query<'a> {
     pub config: &'a Config,
     pub dir: &'a Path,
     pub snapshot: &'a Arc<Snapshot>,
-    pub linker: &'a Linker,
+    pub resolver: &'a Resolver,
     pub indexes: ScipIndexes<'a>,
     pub servers: Servers<'a>,
     pub scope: &'a RepoScope<'a>,
@@ -76,20 +76,20 @@ pub struct Account<'a> {
 impl Query<'_> {
     /// Puts the parts together for as long as `work` takes.
     pub fn run<T>(inputs: Inputs, work: impl FnOnce(&Query) -> T) -> T {
-        let Inputs { request, budget, config, dir, linker, indexes, .. } = inputs;
+        let Inputs { request, budget, config, dir, resolver, indexes, .. } = inputs;
         let (gaps, routes) = (&Gaps::new(inputs), &Routes::default());
         let show = &Presenter::new(inputs, gaps);
         let scope = &RepoScope::new(inputs, gaps, show);
         let files = &Files::new(inputs, gaps, show, scope);
         let servers = Servers::new(inputs, routes, gaps, scope);
-        let (snapshot, account) = (&linker.snapshot, Account { inputs: &inputs, scope, files, gaps });
+        let (snapshot, account) = (&resolver.snapshot, Account { inputs: &inputs, scope, files, gaps });
         work(&Query {
             request,
             budget,
             config,
             dir,
             snapshot,
-            linker,
+            resolver,
             indexes,
             servers,
             scope,

@@ -14,7 +14,7 @@ use crate::base::model::{
     Coverage, ErrorKind, Gap, GapKind, IndexUsed, NotSearched, Origin, Request, Result, View, count, some_of,
 };
 use crate::repos::Relations;
-use crate::resolve::{Linker, Source};
+use crate::resolve::{Resolver, Source};
 use crate::scip::ScipIndexes;
 use crate::workspace::{Repo, Snapshot};
 
@@ -23,7 +23,7 @@ pub struct RepoScope<'a> {
     config: &'a Config,
     dir: &'a Path,
     snapshot: &'a Snapshot,
-    linker: &'a Linker,
+    resolver: &'a Resolver,
     indexes: ScipIndexes<'a>,
     gaps: &'a Gaps<'a>,
     show: &'a Presenter<'a>,
@@ -40,13 +40,13 @@ pub struct RepoScope<'a> {
 
 impl<'a> RepoScope<'a> {
     pub(super) fn new(inputs: Inputs<'a>, gaps: &'a Gaps<'a>, show: &'a Presenter<'a>) -> RepoScope<'a> {
-        let Inputs { request, config, dir, linker, indexes, relations, .. } = inputs;
+        let Inputs { request, config, dir, resolver, indexes, relations, .. } = inputs;
         RepoScope {
             request,
             config,
             dir,
-            snapshot: &linker.snapshot,
-            linker,
+            snapshot: &resolver.snapshot,
+            resolver,
             indexes,
             gaps,
             show,
@@ -186,7 +186,7 @@ impl<'a> RepoScope<'a> {
         if self.request.scope.as_deref().is_some_and(|it| it != "all") {
             return;
         }
-        let broken = (self.count_unrelated(|_, _| true) > 0).then(|| self.linker.broken_manifest_around(&target));
+        let broken = (self.count_unrelated(|_, _| true) > 0).then(|| self.resolver.broken_manifest_around(&target));
         if let Some(manifest) = broken.flatten() {
             let message = format!(
                 "the repos that use this package are not known, because {} cannot be parsed",

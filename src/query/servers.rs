@@ -15,7 +15,7 @@ use crate::base::budget::Budget;
 use crate::base::config::{Config, ServerSpec};
 use crate::base::model::{Gap, GapKind, Language, Request, RunningServer};
 use crate::lsp::{self, Clearance, Document, Failure, Hit, Launch, Lease, Pool, Server, Suspects};
-use crate::resolve::{Decl, Linker, Meaning, Module, Source};
+use crate::resolve::{Decl, Module, Resolution, Resolver, Source};
 use crate::scip::ScipIndexes;
 use crate::syntax::{Def, Flags, ScopeId};
 use crate::workspace::{Project, Snapshot};
@@ -64,7 +64,7 @@ pub struct Servers<'a> {
     pub service: Service,
     pub(super) request: &'a Request,
     pub(super) config: &'a Config,
-    pub(super) linker: &'a Linker,
+    pub(super) resolver: &'a Resolver,
     budget: &'a Budget,
     snapshot: &'a Arc<Snapshot>,
     indexes: ScipIndexes<'a>,
@@ -81,9 +81,9 @@ impl<'a> Servers<'a> {
         gaps: &'a Gaps<'a>,
         scope: &'a RepoScope<'a>,
     ) -> Servers<'a> {
-        let Inputs { request, config, linker, budget, indexes, pool, .. } = inputs;
-        let (service, snapshot) = (Service::Full, &linker.snapshot);
-        Servers { service, request, config, linker, budget, snapshot, indexes, pool, routes, gaps, scope }
+        let Inputs { request, config, resolver, budget, indexes, pool, .. } = inputs;
+        let (service, snapshot) = (Service::Full, &resolver.snapshot);
+        Servers { service, request, config, resolver, budget, snapshot, indexes, pool, routes, gaps, scope }
     }
 
     /// The same servers, of which only so much is asked.
@@ -215,24 +215,24 @@ impl<'a> Servers<'a> {
     }
 
     /// What the place that a server pointed to stands for. It is empty if that cannot be told.
-    pub fn landing(&self, hit: &Hit) -> Vec<Meaning> {
-        let Some(source) = hit.path.as_ref().and_then(|path| self.linker.source_at(path)) else { return Vec::new() };
+    pub fn landing(&self, hit: &Hit) -> Vec<Resolution> {
+        let Some(source) = hit.path.as_ref().and_then(|path| self.resolver.source_at(path)) else { return Vec::new() };
         // Their servers point at the start of a whole definition, which may be the start of the file.
         if matches!(source.language, Some(Language::Bash | Language::Other)) {
             let offset = hit.offset_in(&source.text);
             let at = |start: fn(&Def) -> u32| source.facts.defs().find(|(_, def)| Some(start(def)) == offset);
             if let Some((def, _)) = at(|it| it.name.start).or_else(|| at(|it| it.whole.start)) {
-                return vec![Meaning::Symbol(source.symbol(def))];
+                return vec![Resolution::Symbol(source.symbol(def))];
             }
         }
         if hit.is_module {
-            return vec![Meaning::Module(Module::of(&source))];
+            return vec![Resolution::Module(Module::of(&source))];
         }
         match hit.offset_in(&source.text).and_then(|offset| source.facts.token_at(offset)) {
-            Some(token) => self.linker.meanings(&source, token),
-            None => {
-                Vec::from_iter((source.is_foreign() && !self.linker.is_copy(&source.file)).then_some(Meaning::Foreign))
-            }
+            Some(token) => self.resolver.resolve(&source, token),
+            None => Vec::from_iter(
+                (source.is_foreign() && !self.resolver.is_copy(&source.file)).then_some(Resolution::Foreign),
+            ),
         }
     }
 
@@ -383,7 +383,7 @@ impl<'a> Servers<'a> {
             self.routes.known.lock().entry(key).or_insert(found).clone()
         });
         // A file that a current index covers needs no server.
-        if let Some(gap) = lack.filter(|_| self.indexes.overlay(source).is_none_or(|it| it.is_stale())) {
+        if let Some(gap) = lack.filter(|_| self.indexes.occurrences(source).is_none_or(|it| it.is_stale())) {
             self.gaps.add(gap);
         }
         route

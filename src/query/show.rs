@@ -9,7 +9,7 @@ use crate::base::model::{Location, MASKED, Request, Span, Symbol};
 use crate::base::text::{Text, mask_secrets};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Def, Description, describe};
-use crate::workspace::{Snapshot, Standing};
+use crate::workspace::{FileOrigin, Snapshot};
 
 pub struct Presenter<'a> {
     request: &'a Request,
@@ -19,8 +19,8 @@ pub struct Presenter<'a> {
 }
 
 impl<'a> Presenter<'a> {
-    pub(super) fn new(Inputs { request, dir, linker, .. }: Inputs<'a>, gaps: &'a Gaps<'a>) -> Presenter<'a> {
-        Presenter { request, dir, snapshot: &linker.snapshot, gaps }
+    pub(super) fn new(Inputs { request, dir, resolver, .. }: Inputs<'a>, gaps: &'a Gaps<'a>) -> Presenter<'a> {
+        Presenter { request, dir, snapshot: &resolver.snapshot, gaps }
     }
 
     pub fn location(&self, path: &Path, text: &Text, offset: u32) -> Location {
@@ -73,7 +73,7 @@ impl<'a> Presenter<'a> {
 
     /// A stranger's answer may rest on installed packages, but shows only what is tracked.
     pub fn may_show(&self, source: &Source) -> bool {
-        self.request.confined_to.is_none() || source.file.standing == Standing::Own
+        self.request.confined_to.is_none() || source.file.origin == FileOrigin::Own
     }
 
     pub fn excerpt<'t>(&self, text: &'t Text, span: Span) -> &'t str {

@@ -14,7 +14,7 @@ use crate::edit::{Edit, Edits, Write, hash, is_linked};
 use crate::locate;
 use crate::query::Query;
 use crate::resolve::Source;
-use crate::workspace::{File, Standing, is_dependency_folder};
+use crate::workspace::{File, FileOrigin, is_dependency_folder};
 
 pub(super) struct Draft<'a> {
     pub query: &'a Query<'a>,
@@ -195,7 +195,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Makes the edit in a string, a comment or the docs if it is wanted, and otherwise lists the place.
-    pub fn offer_aside(&mut self, source: &Arc<Source>, span: Span, kind: LeftoverKind, text: &str) {
+    pub fn offer_non_reference(&mut self, source: &Arc<Source>, span: Span, kind: LeftoverKind, text: &str) {
         if !self.reaches(source) || self.touches(source, span) {
             return;
         }
@@ -339,7 +339,7 @@ pub(super) fn check_ours(query: &Query, path: &Path) -> Result<()> {
             "it is outside the workspace, or in a dependency"
         }
         _ if path.ancestors().take_while(|it| *it != repo.root).any(is_installed) => "it is in an installed dependency",
-        Some(file) if file.standing != Standing::Own && query.linker.is_copy(file) => "it is a build's output",
+        Some(file) if file.origin != FileOrigin::Own && query.resolver.is_copy(file) => "it is a build's output",
         _ => return Ok(()),
     };
     Err(ErrorKind::Refused.because(format!("{} is not symnav's to edit: {why}", snapshot.display(path))))

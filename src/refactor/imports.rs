@@ -8,14 +8,14 @@ use regex::Regex;
 use super::draft::Draft;
 use crate::base::model::{Language, Role, Span};
 use crate::base::text::Words;
-use crate::resolve::{Linker, Meaning, Module, Resolution, Source};
+use crate::resolve::{ImportTarget, Module, Resolution, Resolver, Source};
 use crate::syntax::{Expr, Form, TokenId};
 use crate::workspace::{Snapshot, relative, shared_depth};
 
 pub(super) struct Rewriter<'a> {
     pub draft: &'a Draft<'a>,
     /// Sees the files in their new places.
-    pub after: &'a Linker,
+    pub after: &'a Resolver,
     pub source: &'a Arc<Source>,
 }
 
@@ -51,9 +51,9 @@ impl Rewriter<'_> {
         let moves = self.draft.moves.iter().filter(|_| self.source.family() == Some(Language::Python));
         moves.flat_map(move |(from, to)| {
             let is_attribute = |id: &&TokenId| {
-                let is_moved = |it: &Meaning| matches!(it, Meaning::Module(it) if it.place().map(module_path) == Some(module_path(from)));
+                let is_moved = |it: &Resolution| matches!(it, Resolution::Module(it) if it.place().map(module_path) == Some(module_path(from)));
                 matches!(self.source.facts[**id].form, Form::Member(_))
-                    && self.draft.query.linker.meanings(self.source, **id).iter().any(is_moved)
+                    && self.draft.query.resolver.resolve(self.source, **id).iter().any(is_moved)
             };
             let rewrite = |&id: &TokenId| {
                 let span = self.source.facts[id].span;
@@ -91,7 +91,7 @@ impl Rewriter<'_> {
 
     fn of_import(&self, specifier: Span) -> Vec<Rewrite> {
         let written = self.source.text.slice(specifier);
-        let Resolution::Module(module) = self.draft.query.linker.resolve_import(self.source, written) else {
+        let ImportTarget::Module(module) = self.draft.query.resolver.resolve_import(self.source, written) else {
             return Vec::new();
         };
         if self.source.family() == Some(Language::C) {
@@ -113,8 +113,8 @@ impl Rewriter<'_> {
     }
 
     fn leads_to(&self, specifier: &str, place: &Path) -> bool {
-        let resolution = self.after.source_at(&self.here()).map(|it| self.after.resolve_import(&it, specifier));
-        let Some(Resolution::Module(module)) = resolution else { return false };
+        let target = self.after.source_at(&self.here()).map(|it| self.after.resolve_import(&it, specifier));
+        let Some(ImportTarget::Module(module)) = target else { return false };
         module.place() == Some(place) || (module.runs(place) && !place.ends_with("__init__.py"))
     }
 
@@ -199,7 +199,7 @@ impl Rewriter<'_> {
     }
 
     fn is_module(&self, token: TokenId) -> bool {
-        self.draft.query.linker.meanings(self.source, token).iter().any(|it| matches!(it, Meaning::Module(_)))
+        self.draft.query.resolver.resolve(self.source, token).iter().any(|it| matches!(it, Resolution::Module(_)))
     }
 
     /// Python's `from package import module`, where the module leaves its package or changes its name.
@@ -219,8 +219,9 @@ impl Rewriter<'_> {
             .filter(|(_, it)| imported(it.form) && self.source.family() == Some(Language::Python))
             .collect();
         let rewrite = |&(id, token): &(TokenId, &crate::syntax::Token)| {
-            let meanings = self.draft.query.linker.meanings(self.source, id);
-            let old = meanings.iter().find_map(|it| if let Meaning::Module(it) = it { it.place() } else { None })?;
+            let resolutions = self.draft.query.resolver.resolve(self.source, id);
+            let old =
+                resolutions.iter().find_map(|it| if let Resolution::Module(it) = it { it.place() } else { None })?;
             let (new, home) = (module_path(&self.draft.destination(old)), module_path(package.place()?));
             let is_child = module_path(old) == home.join(self.source.word(id));
             let (name, stays) = (

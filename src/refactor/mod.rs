@@ -5,11 +5,11 @@ mod draft;
 mod imports;
 mod moves;
 mod occurrences;
+mod preview;
 mod proposal;
 mod rename;
 mod surroundings;
 mod symbols;
-mod trial;
 mod verify;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,7 +21,7 @@ use crate::base::model::{Choices, Coverage, DiffHunk, EditedFile, GapKind, MASKE
 use crate::edit::{self, Plans, Side, StoredPlan};
 use crate::query::Query;
 use draft::{Draft, Outcome, moved_files};
-use trial::Trial;
+use preview::Preview;
 
 pub use apply::{apply, undo};
 
@@ -38,9 +38,9 @@ pub fn plan(query: &Query, refactoring: &Refactoring) -> Result<Plan> {
     };
     draft.settle()?;
     let outcomes = draft.outcomes()?;
-    let trial = Trial::new(&draft, &outcomes);
-    trial.check()?;
-    let verify::Outcome { verification, errors, blockers } = verify::verify(&trial);
+    let preview = Preview::new(&draft, &outcomes);
+    preview.check()?;
+    let verify::Outcome { verification, errors, blockers } = verify::verify(&preview);
 
     let coverage = query.account.coverage(draft.certainties.iter().copied());
     let watched = apply::lines_with(query, &draft.words);

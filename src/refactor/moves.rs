@@ -17,8 +17,8 @@ use crate::base::text::{Words, is_among, is_word_char};
 use crate::edit::{Edit, Edits};
 use crate::locate;
 use crate::query::Query;
-use crate::resolve::{Linker, Meaning, Source};
-use crate::syntax::{self, Passage, Plain, TokenId};
+use crate::resolve::{Resolution, Resolver, Source};
+use crate::syntax::{self, Plain, TextKind, TokenId};
 use crate::workspace::{File, Link, relative};
 
 pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices: &'a Choices) -> Result<Draft<'a>> {
@@ -48,14 +48,15 @@ pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices:
     }
     add_move(&mut draft, &source, &destination)?;
 
-    draft.words = moved.iter().flat_map(|it| query.linker.spellings(it)).filter(|it| it != "package").collect();
+    draft.words = moved.iter().flat_map(|it| query.resolver.spellings(it)).filter(|it| it != "package").collect();
     draft.words.extend(source.file_name().map(|it| it.to_string_lossy().into_owned()));
     query.scope.searches_widely();
     let mut files = query.files.holding(&draft.words, None);
     files.extend(moved);
     let sources: BTreeMap<_, _> =
         query.files.load(&files, true).into_iter().map(|it| (Arc::clone(&it.file.path), it)).collect();
-    let after = query.linker.supposing(query.snapshot.supposing(&BTreeMap::new(), &|path| draft.destination(path)));
+    let after =
+        query.resolver.with_overlay(query.snapshot.with_overlay(&BTreeMap::new(), &|path| draft.destination(path)));
     let may_import = |it: &&Arc<Source>| families.is_empty() || it.family().is_some_and(|it| families.contains(&it));
     for importer in query.gaps.in_time(sources.values().filter(may_import)) {
         offer_imports(&mut draft, &after, importer);
@@ -68,7 +69,7 @@ pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices:
     Ok(draft)
 }
 
-fn offer_imports(draft: &mut Draft, after: &Linker, source: &Arc<Source>) {
+fn offer_imports(draft: &mut Draft, after: &Resolver, source: &Arc<Source>) {
     for (span, edits) in (Rewriter { draft, after, source }).rewrite() {
         let verdict = if edits.is_empty() {
             possible("symnav cannot write this import for the new place")
@@ -163,13 +164,13 @@ fn offer_paths(draft: &mut Draft, source: &Arc<Source>, namings: Vec<Naming>) {
     for naming in namings {
         let is_named = |span: &Span| source.text.is_uncertain() || naming.is_at(text, *span);
         for span in Words::new([&naming.old]).find(text.as_bytes()).filter(is_named) {
-            let passage = source.facts.passage_at(span.start).map(|(_, kind)| kind);
-            let is_code = source.language.is_some() && passage.is_none() && !source.facts.is_garbled(span.start);
+            let text_kind = source.facts.comment_or_string_at(span.start).map(|(_, kind)| kind);
+            let is_code = source.language.is_some() && text_kind.is_none() && !source.facts.is_in_error(span.start);
             if is_code || draft.touches(source, span) || !take(span) {
                 continue;
             }
-            if passage.map_or_else(|| Plain::of(source.path(), "") == Plain::Prose, |it| it == Passage::Comment) {
-                draft.offer_aside(source, span, LeftoverKind::Comment, &naming.new);
+            if text_kind.map_or_else(|| Plain::of(source.path(), "") == Plain::Prose, |it| it == TextKind::Comment) {
+                draft.offer_non_reference(source, span, LeftoverKind::Comment, &naming.new);
             } else {
                 let finding = Finding::new(source, span, Role::Read, possible("it may name what is moved"));
                 draft.offer(&finding, false, Some((span, naming.new.clone())));
@@ -240,8 +241,8 @@ pub(super) fn add_move(draft: &mut Draft, from: &Path, to: &Path) -> Result<()> 
 
 /// The file of the Rust module that a token names by its own name.
 pub(super) fn declared_module(query: &Query, source: &Arc<Source>, token: TokenId) -> Option<PathBuf> {
-    let meanings = query.linker.meanings(source, token);
-    let [Meaning::Module(module)] = &meanings[..] else { return None };
+    let resolutions = query.resolver.resolve(source, token);
+    let [Resolution::Module(module)] = &resolutions[..] else { return None };
     let file = module.files.first().filter(|_| source.language == Some(Language::Rust))?;
     (module_name(file) == Some(source.word(token))).then(|| file.to_path_buf())
 }
@@ -272,14 +273,14 @@ pub(super) fn rename_module<'a>(mut draft: Draft<'a>, file: &Path, new: &str) ->
         query.files.holding(&[old.to_owned()].into(), Some(Language::Rust)).into_iter().filter(is_rust).collect();
     for source in query.files.load(&files, true) {
         for &id in source.tokens_named(old) {
-            let (token, meanings) = (&source.facts[id], query.linker.meanings(&source, id));
+            let (token, resolutions) = (&source.facts[id], query.resolver.resolve(&source, id));
             let is_path = source.text.as_str()[token.span.range().end..].starts_with("::")
                 || token.def.is_some_and(|it| source.facts[it].kind == SymbolKind::Import);
-            let verdict = match &meanings[..] {
-                all if all.iter().any(|it| matches!(it, Meaning::Module(it) if it.runs(file))) => {
+            let verdict = match &resolutions[..] {
+                all if all.iter().any(|it| matches!(it, Resolution::Module(it) if it.runs(file))) => {
                     Verdict::Confirmed(Witness::Syntax)
                 }
-                [Meaning::Unknown { doubt, .. }] if is_path && *doubt != crate::resolve::Doubt::ForeignReceiver => {
+                [Resolution::Unknown { doubt, .. }] if is_path && *doubt != crate::resolve::Doubt::ForeignReceiver => {
                     possible("the path does not resolve")
                 }
                 _ => continue,

@@ -8,8 +8,8 @@ use super::draft::Draft;
 use crate::audit::{self, Finding, Mention, Verdict};
 use crate::base::model::{Language, LeftoverKind, Role, Span};
 use crate::base::text::{Words, is_word_char};
-use crate::resolve::{Decl, Meaning, Module, Source};
-use crate::syntax::{Flags, Passage, Plain, Traits};
+use crate::resolve::{Decl, Module, Resolution, Source};
+use crate::syntax::{Flags, Plain, TextKind, Traits};
 
 /// Functions that take the name of a member as a string.
 const BY_NAME: &[&str] = &[
@@ -31,7 +31,7 @@ const IN_PROGRAM: &str = "a string holds code that may use it";
 pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentions: &[Mention]) {
     let (query, old) = (draft.query, symbol.name());
     for mention in mentions {
-        let Ok(source) = query.linker.load(&mention.file, None) else { continue };
+        let Ok(source) = query.resolver.load(&mention.file, None) else { continue };
         let span = Span::from(mention.offset as usize..mention.offset as usize + old.len());
         if source.text.as_str().get(span.range()) != Some(old) || draft.touches(&source, span) {
             continue;
@@ -41,7 +41,7 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
         } else if is_in_program(symbol, &source, span) {
             offer_possible(draft, &source, span, new, IN_PROGRAM);
         } else {
-            draft.offer_aside(&source, span, LeftoverKind::Mention, new);
+            draft.offer_non_reference(&source, span, LeftoverKind::Mention, new);
         }
     }
     let is_confined = audit::is_confined(symbol) || symbol.source.facts.is_local(symbol.id);
@@ -70,7 +70,7 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
             {
                 offer_possible(draft, &source, span, new, IN_PROGRAM);
             } else {
-                draft.offer_aside(&source, span, kind, new);
+                draft.offer_non_reference(&source, span, kind, new);
             }
         }
     }
@@ -89,7 +89,8 @@ fn is_home(symbol: &Decl, word: &str) -> bool {
 /// Whether a string is source code that imports the symbol or reaches it through its module, as when a test writes
 /// a script and runs it.
 fn is_in_program(symbol: &Decl, source: &Source, span: Span) -> bool {
-    let string = source.facts.passage_at(span.start).map_or_else(|| source.text.line_around(span.start), |it| it.0);
+    let string =
+        source.facts.comment_or_string_at(span.start).map_or_else(|| source.text.line_around(span.start), |it| it.0);
     let code = source.text.slice(string).replace("\\n", "\n");
     let uses_it = |line: &str| {
         let words: Vec<_> = line.split(|c| !is_word_char(c)).collect();
@@ -152,8 +153,8 @@ fn prose_kind(source: &Source, span: Span) -> Option<LeftoverKind> {
     if source.language.is_none() {
         return Plain::is_documentation(source.path()).then_some(LeftoverKind::Comment);
     }
-    match source.facts.passage_at(span.start)? {
-        (_, Passage::Comment) => Some(LeftoverKind::Comment),
+    match source.facts.comment_or_string_at(span.start)? {
+        (_, TextKind::Comment) => Some(LeftoverKind::Comment),
         (string, _) if source.facts.imports.contains(&string) => None,
         (string, _) => {
             let line =
@@ -167,7 +168,7 @@ fn prose_kind(source: &Source, span: Span) -> Option<LeftoverKind> {
 
 /// Whether the word ends a link in a Rust doc comment that leads to the symbol, which rustdoc checks.
 fn is_link_to(draft: &Draft, symbol: &Decl, source: &Arc<Source>, span: Span) -> bool {
-    let (linker, line) = (draft.query.linker, source.text.line_around(span.start));
+    let (resolver, line) = (draft.query.resolver, source.text.line_around(span.start));
     let (before, after) =
         (source.text.slice(Span { end: span.end, ..line }), source.text.slice(Span { start: span.end, ..line }));
     let opening = before.trim_end_matches(|c| is_word_char(c) || c == ':');
@@ -188,15 +189,19 @@ fn is_link_to(draft: &Draft, symbol: &Decl, source: &Arc<Source>, span: Span) ->
     let class =
         || source.facts.class_around(source.facts.scope_at(span.start)).or_else(|| source.facts.enclosing(span.start));
     let start = match path[0] {
-        "Self" => Vec::from_iter(class().map(|it| Meaning::Symbol(linker.canonical(&source.symbol(it))))),
-        "crate" => linker
+        "Self" => Vec::from_iter(class().map(|it| Resolution::Symbol(resolver.canonical(&source.symbol(it))))),
+        "crate" => resolver
             .package_of(source)
-            .map(|it| linker.packages_named(&it.name))
+            .map(|it| resolver.packages_named(&it.name))
             .unwrap_or_default()
             .into_iter()
-            .map(Meaning::Module)
+            .map(Resolution::Module)
             .collect(),
-        first => linker.follow(Module::of(source), &[first]),
+        first => resolver.follow(Module::of(source), &[first]),
     };
-    linker.follow_from(start, &path[1..]).iter().filter_map(Meaning::symbol).any(|it| linker.canonical(it) == *symbol)
+    resolver
+        .follow_from(start, &path[1..])
+        .iter()
+        .filter_map(Resolution::symbol)
+        .any(|it| resolver.canonical(it) == *symbol)
 }

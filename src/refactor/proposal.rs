@@ -11,7 +11,7 @@ use crate::base::text::{Words, shorten};
 use crate::edit::{Edit, Edits};
 use crate::lsp::{Lease, Proposal};
 use crate::resolve::{Decl, Source};
-use crate::workspace::{File, Standing};
+use crate::workspace::{File, FileOrigin};
 
 /// Where both have an edit, the audit's stands: some servers rename only in one file, by adding an alias.
 pub(super) fn complete(draft: &mut Draft, symbol: &Decl, new: &str, findings: &[Finding]) -> Result<()> {
@@ -34,8 +34,11 @@ pub(super) fn complete(draft: &mut Draft, symbol: &Decl, new: &str, findings: &[
             return Ok(());
         }
         None => {
-            let witness =
-                if query.indexes.overlay(&symbol.source).is_some() { "the SCIP index and syntax" } else { "syntax" };
+            let witness = if query.indexes.occurrences(&symbol.source).is_some() {
+                "the SCIP index and syntax"
+            } else {
+                "syntax"
+            };
             query.gaps.note(format!("no language server made this plan; it comes from {witness}"));
             return Ok(());
         }
@@ -69,8 +72,9 @@ fn checked(draft: &Draft, proposal: &Proposal) -> Result<Proposed> {
         let path = dunce::canonicalize(&path).unwrap_or(path);
         let file = query.snapshot.file(&path);
         // A build's output is made anew, and a file that the user leaves out is not looked into.
-        let is_left_out =
-            |it: &Arc<File>| query.linker.is_copy(it) || (it.standing == Standing::Ignored && !query.files.counts(it));
+        let is_left_out = |it: &Arc<File>| {
+            query.resolver.is_copy(it) || (it.origin == FileOrigin::Ignored && !query.files.counts(it))
+        };
         if file.map_or_else(|| check_ours(query, &path).is_ok(), is_left_out) {
             continue;
         }
@@ -79,7 +83,7 @@ fn checked(draft: &Draft, proposal: &Proposal) -> Result<Proposed> {
             continue;
         }
         check_ours(query, &path).map_err(|why| unusable(&why.message))?;
-        let source = query.linker.source_at(&path).ok_or_else(|| unusable("it edits a file that cannot be read"))?;
+        let source = query.resolver.source_at(&path).ok_or_else(|| unusable("it edits a file that cannot be read"))?;
         let span = start.offset_in(&source.text).zip(end.offset_in(&source.text)).filter(|(start, end)| start <= end);
         let (start, end) =
             span.ok_or_else(|| unusable(&format!("an edit is out of range in {}", query.show.path(&path))))?;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
 use super::{moves, occurrences, proposal};
-use crate::audit::{self, Audit, Family, Finding, Verdict};
+use crate::audit::{self, Audit, Finding, Hierarchy, Verdict};
 use crate::base::model::{
     Choices, ErrorKind, Language, Position, Result, Role, Span, SymbolKind, Target, Witness, count,
 };
@@ -15,7 +15,7 @@ use crate::base::text::shorten;
 use crate::locate;
 use crate::lsp::{Hit, Lease};
 use crate::query::Query;
-use crate::resolve::{Decl, Doubt, Meaning, Namer, Source};
+use crate::resolve::{Decl, Doubt, Namer, Resolution, Source};
 use crate::syntax::{self, Flags, Form, TokenId, Traits};
 
 /// A family larger than this is a protocol in all but name.
@@ -29,8 +29,8 @@ pub(super) fn rename<'a>(query: &'a Query<'a>, input: &str, new: &str, choices: 
             check(source, source.word(*token), new, false)?;
             return moves::rename_module(draft, &file, new);
         }
-        let is_shorthand = source.facts[*token].pun && source.facts[*token].def.is_none();
-        if let Some(namer) = query.linker.namer(source, *token).filter(|_| !is_shorthand) {
+        let is_shorthand = source.facts[*token].is_shorthand && source.facts[*token].def.is_none();
+        if let Some(namer) = query.resolver.namer(source, *token).filter(|_| !is_shorthand) {
             rename_alias(&mut draft, &namer, new)?;
             return Ok(draft);
         }
@@ -66,7 +66,7 @@ fn pointed_at(query: &Query, input: &str) -> Option<Namer> {
     }
     let tokens =
         sources.iter().flat_map(|source| source.tokens_named(name.last()).iter().map(move |&token| (source, token)));
-    let namers: FxHashSet<_> = tokens.filter_map(|(source, token)| query.linker.namer(source, token)).collect();
+    let namers: FxHashSet<_> = tokens.filter_map(|(source, token)| query.resolver.namer(source, token)).collect();
     namers.iter().next().filter(|_| namers.len() == 1).cloned()
 }
 
@@ -88,7 +88,7 @@ fn rename_alias(draft: &mut Draft, namer @ (home, token): &Namer, new: &str) -> 
     files.retain(|it| it.language.map(Language::family) == home.family());
     for source in query.files.load(&files, true) {
         for &id in source.tokens_named(old) {
-            if (&source, id) == (home, *token) || query.linker.namer(&source, id).as_ref() == Some(namer) {
+            if (&source, id) == (home, *token) || query.resolver.namer(&source, id).as_ref() == Some(namer) {
                 let finding = Finding::new(
                     &source,
                     source.facts[id].span,
@@ -181,7 +181,7 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
 
 /// The dependency's trait that a Rust member implements. Its block can hold nothing of another name.
 fn foreign_trait(query: &Query, symbol: &Decl) -> Option<Decl> {
-    let family = Family::new(query, symbol);
+    let family = Hierarchy::new(query, symbol);
     let block = family.owner(symbol).filter(|it| it.language() == Language::Rust && it.def().is(Flags::EXTENSION))?;
     family.lineage(&block).classes.get(1).filter(|it| it.source.is_foreign()).cloned()
 }
@@ -205,7 +205,7 @@ fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
         reasons.extend(implicit);
         draft.words.extend(words);
         all.mentions.extend(mentions.into_iter().filter(|_| member == *symbol));
-        let declared = query.linker.declarations(&member).into_iter().filter(|_| member == *symbol);
+        let declared = query.resolver.declarations(&member).into_iter().filter(|_| member == *symbol);
         let declared = declared.flat_map(|it| constructors(&it).into_iter().chain([it]));
         all.findings.extend(
             declared.map(|it| {
@@ -221,7 +221,7 @@ fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
                     && !finding.source.facts[it].is(Flags::ALIAS)
                     && draft.reaches(&finding.source)
             });
-            let relative = relative.map(|it| query.linker.canonical(&finding.source.symbol(it)));
+            let relative = relative.map(|it| query.resolver.canonical(&finding.source.symbol(it)));
             all.family.extend(relative.filter(|it| !all.family.contains(it)));
             all.findings.push(finding);
         }
@@ -245,9 +245,9 @@ fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
 
 /// A dependency that is not installed may pass the symbol on, but under a name that no rename here can change.
 fn is_third_party(query: &Query, Finding { source, span, verdict, .. }: &Finding) -> bool {
-    let is_theirs = |it: &Meaning| match it {
-        Meaning::Unknown { doubt: Doubt::Import(module), .. } => {
-            module.split(['.', '/']).next().is_some_and(|top| query.linker.is_third_party(source, top))
+    let is_theirs = |it: &Resolution| match it {
+        Resolution::Unknown { doubt: Doubt::Import(module), .. } => {
+            module.split(['.', '/']).next().is_some_and(|top| query.resolver.is_third_party(source, top))
         }
         _ => false,
     };
@@ -257,7 +257,7 @@ fn is_third_party(query: &Query, Finding { source, span, verdict, .. }: &Finding
         .token_at(span.start)
         .filter(|&id| matches!(source.facts[id].form, Form::Name | Form::Import { .. }));
     matches!(verdict, Verdict::Possible { .. })
-        && token.is_some_and(|id| query.linker.meanings(source, id).iter().all(is_theirs))
+        && token.is_some_and(|id| query.resolver.resolve(source, id).iter().all(is_theirs))
 }
 
 /// The constructors that go by the name of their class.
@@ -270,10 +270,10 @@ fn constructors(class: &Decl) -> Vec<Decl> {
 
 /// A member of the new name above or below would come to override it, or be overridden.
 fn check_inheritance(draft: &Draft, member: &Decl, new: &str) -> Result<()> {
-    let (linker, family) = (draft.query.linker, Family::new(draft.query, member));
-    let Some(owner) = member.owner().map(|it| linker.canonical(&it)) else { return Ok(()) };
+    let (resolver, family) = (draft.query.resolver, Hierarchy::new(draft.query, member));
+    let Some(owner) = member.owner().map(|it| resolver.canonical(&it)) else { return Ok(()) };
     let lineages: Vec<_> = [&owner].into_iter().chain(family.subtypes()).map(|it| family.lineage(it)).collect();
-    for body in lineages.iter().flat_map(|it| &it.classes).flat_map(|it| linker.bodies(it)) {
+    for body in lineages.iter().flat_map(|it| &it.classes).flat_map(|it| resolver.bodies(it)) {
         let rivals = body.source.facts.member(body.id, new).iter().map(|&it| &body.source.facts[it]);
         // Rust and Java keep fields apart from methods.
         let is_apart = matches!(member.language(), Language::Rust | Language::Java);
@@ -294,7 +294,7 @@ fn check_inheritance(draft: &Draft, member: &Decl, new: &str) -> Result<()> {
 fn keeps_spelling(query: &Query, family: &[Decl], finding: &Finding, old: &str) -> bool {
     let source = &finding.source;
     let Some(id) = source.facts.token_at(finding.span.start) else { return source.text.slice(finding.span) != old };
-    let is_ours = |it: &Decl| family.contains(&query.linker.canonical(it));
+    let is_ours = |it: &Decl| family.contains(&query.resolver.canonical(it));
     let token = &source.facts[id];
     if source.word(id) != old {
         return true;
@@ -303,15 +303,15 @@ fn keeps_spelling(query: &Query, family: &[Decl], finding: &Finding, old: &str) 
         return false;
     }
     let is_forward = || {
-        let meanings = query.linker.meanings(source, id);
-        let mut symbols = meanings.iter().filter_map(Meaning::symbol);
+        let resolutions = query.resolver.resolve(source, id);
+        let mut symbols = resolutions.iter().filter_map(Resolution::symbol);
         let is_set = |it: &Decl| {
-            query.linker.meanings_of(&it.source, it.def().value).iter().filter_map(Meaning::symbol).any(is_ours)
+            query.resolver.resolve_expr(&it.source, it.def().value).iter().filter_map(Resolution::symbol).any(is_ours)
         };
-        !token.pun && !symbols.clone().any(is_ours) && symbols.any(is_set)
+        !token.is_shorthand && !symbols.clone().any(is_ours) && symbols.any(is_set)
     };
     let is_own = |(source, id): &Namer| source.facts[*id].def.is_some_and(|it| is_ours(&source.symbol(it)));
-    query.linker.namer(source, id).is_some_and(|it| !is_own(&it))
+    query.resolver.namer(source, id).is_some_and(|it| !is_own(&it))
         || (!family[0].def().is(Flags::MEMBER) && (is_forward() || reads_shorthand(query, source, id)))
 }
 
@@ -319,9 +319,9 @@ fn keeps_spelling(query: &Query, family: &[Decl], finding: &Finding, old: &str) 
 /// that there can be.
 fn is_beyond_servers(query: &Query, symbol: &Decl, finding: &Finding) -> bool {
     let (source, at) = (&finding.source, finding.span.start);
-    let is_steady = |id| query.linker.is_steady_in_macro(source, id);
+    let is_steady = |id| query.resolver.is_steady_in_macro(source, id);
     matches!(finding.verdict, Verdict::Likely { dispatch: false, .. })
-        && (source.facts.passage_at(at).is_some() || source.facts.token_at(at).is_some_and(is_steady))
+        && (source.facts.comment_or_string_at(at).is_some() || source.facts.token_at(at).is_some_and(is_steady))
         && query.servers.serves(&symbol.source)
 }
 
@@ -345,15 +345,15 @@ fn reads_shorthand(query: &Query, source: &Arc<Source>, id: TokenId) -> bool {
     let has_shorthand = |owner: &Decl| {
         let mut tokens = owner.source.facts.tokens_in(owner.def().whole);
         owner.kind() != SymbolKind::Module
-            && tokens.any(|(it, token)| token.pun && owner.source.word(it) == source.word(id))
+            && tokens.any(|(it, token)| token.is_shorthand && owner.source.word(it) == source.word(id))
     };
     let is_shorthand = |hit: &Hit| {
-        let home = query.linker.source_at(hit.path.as_ref()?)?;
-        Some(home.facts[home.facts.token_at(hit.offset_in(&home.text)?)?].pun)
+        let home = query.resolver.source_at(hit.path.as_ref()?)?;
+        Some(home.facts[home.facts.token_at(hit.offset_in(&home.text)?)?].is_shorthand)
     };
     let definition = async |lease: &Lease<'_>| lease.definition(source.facts[id].span.start).await;
-    query.linker.meanings(source, id).iter().all(|it| it.symbol().is_none())
-        && (query.linker.meanings_of(source, receiver).iter().filter_map(Meaning::symbol).any(has_shorthand)
+    query.resolver.resolve(source, id).iter().all(|it| it.symbol().is_none())
+        && (query.resolver.resolve_expr(source, receiver).iter().filter_map(Resolution::symbol).any(has_shorthand)
             || query
                 .servers
                 .ask(source, &definition)
@@ -372,9 +372,9 @@ fn respell(source: &Arc<Source>, id: TokenId, new: &str, half: Half) -> Option<(
                 .def
                 .is_some_and(|it| source.facts[it].is(Flags::ALIAS) && source.facts[it].kind != SymbolKind::Import)
                 && matches!(token.form, Form::Member(_));
-            (token.pun || is_destructured) && !after.starts_with(':') && !before.ends_with(':')
+            (token.is_shorthand || is_destructured) && !after.starts_with(':') && !before.ends_with(':')
         }
-        Some(Language::Rust) => token.pun && after.starts_with([',', '}']) && is_in_struct_braces(modifiers),
+        Some(Language::Rust) => token.is_shorthand && after.starts_with([',', '}']) && is_in_struct_braces(modifiers),
         _ => false,
     };
     if !is_shorthand {

@@ -9,12 +9,12 @@ use super::draft::{Draft, moved_files};
 use crate::audit::{Loader, place_of_lookup};
 use crate::base::model::{Language, some_of};
 use crate::base::text::{LOADS_MODULES, globs, is_among};
-use crate::resolve::{Linker, Resolution};
+use crate::resolve::{ImportTarget, Resolver};
 use crate::syntax::Plain;
-use crate::workspace::{File, Standing, relative};
+use crate::workspace::{File, FileOrigin, relative};
 
 /// `after` sees the files in their new places.
-pub(super) fn doubt(draft: &mut Draft, after: &Linker) {
+pub(super) fn doubt(draft: &mut Draft, after: &Resolver) {
     let moved: Vec<_> = moved_files(draft.query, &draft.moves).collect();
     let clashes = moved.iter().filter_map(|file| clash(draft, after, file)).collect();
     for doubts in [clashes, loaders(draft, &moved), config_globs(draft, &moved)] {
@@ -25,14 +25,14 @@ pub(super) fn doubt(draft: &mut Draft, after: &Linker) {
 }
 
 /// Says which module has the name that `file` would be imported by.
-fn clash(draft: &Draft, after: &Linker, file: &File) -> Option<String> {
+fn clash(draft: &Draft, after: &Resolver, file: &File) -> Option<String> {
     let (query, new) = (draft.query, draft.destination(&file.path));
     let is_stub =
         |path: &Path| path.extension().is_some_and(|it| it == "pyi") || path.to_string_lossy().contains(".d.");
     let module = module_path(&new);
     let (name, is_index) = (module.file_name()?.to_str()?, module != new.with_extension(""));
     let is_top_level =
-        |linker: &Linker, module: &Path| linker.snapshot.file(&module.with_file_name("__init__.py")).is_none();
+        |resolver: &Resolver, module: &Path| resolver.snapshot.file(&module.with_file_name("__init__.py")).is_none();
     let specifiers = match file.language.filter(|_| !is_stub(&new))?.family() {
         Language::TypeScript if !file.language?.is_component() => {
             vec![format!("{}/{name}", if is_index { ".." } else { "." })]
@@ -40,7 +40,7 @@ fn clash(draft: &Draft, after: &Linker, file: &File) -> Option<String> {
         Language::Python => {
             let old = module_path(&file.path);
             let is_new_at_top =
-                is_top_level(after, &module) && !(old.ends_with(name) && is_top_level(query.linker, &old));
+                is_top_level(after, &module) && !(old.ends_with(name) && is_top_level(query.resolver, &old));
             let sibling = format!("{}{name}", if is_index { ".." } else { "." });
             [sibling].into_iter().chain(is_new_at_top.then(|| name.to_owned())).collect()
         }
@@ -48,15 +48,15 @@ fn clash(draft: &Draft, after: &Linker, file: &File) -> Option<String> {
     };
     let source = after.source_at(&new)?;
     let project = |path: &Path| query.snapshot.project_of(path, source.family().unwrap_or(Language::Python));
-    let rival = |specifier: &String| match query.linker.resolve_import(&source, specifier) {
-        Resolution::Foreign => Some(format!("the installed or standard module `{name}`")),
-        Resolution::Module(rival) => {
+    let rival = |specifier: &String| match query.resolver.resolve_import(&source, specifier) {
+        ImportTarget::Foreign => Some(format!("the installed or standard module `{name}`")),
+        ImportTarget::Module(rival) => {
             let place = rival.place().filter(|it| !is_stub(it) && !new.starts_with(it))?;
             let stays = after.snapshot.file(place).is_some() || !after.snapshot.files_under(place).is_empty();
             let is_near = specifier.starts_with('.') || (!rival.files.is_empty() && project(place) == project(&new));
             (stays && is_near).then(|| query.show.path(place))
         }
-        Resolution::Unknown => None,
+        ImportTarget::Unknown => None,
     };
     let rival = specifiers.iter().find_map(rival)?;
     Some(format!("{} and {rival} would be imported by one name, so one hides the other", query.show.path(&new)))
@@ -107,7 +107,7 @@ fn config_globs(draft: &Draft, moved: &[&Arc<File>]) -> Vec<String> {
             let holds = |path: &Path| path.starts_with(folder) && list.holds(&relative(folder, path));
             let is_lost = |file: &&&Arc<File>| {
                 let (before, after) = (holds(&file.path), holds(&draft.destination(&file.path)));
-                file.standing == Standing::Own && before != after && (before || list.excludes())
+                file.origin == FileOrigin::Own && before != after && (before || list.excludes())
             };
             // A pattern that spells what is moved is a site of its own.
             let spells_it = |pattern: &&str| {

@@ -6,14 +6,14 @@ use crate::base::model::{ErrorKind, Language, Location, Result, Span, SymbolKind
 use crate::base::text::is_among;
 use crate::locate;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Flags, Passage, describe};
+use crate::syntax::{Flags, TextKind, describe};
 use crate::workspace::MAX_SOURCE_BYTES;
 
 pub(super) fn delete<'a>(mut draft: Draft<'a>, input: &str) -> Result<Draft<'a>> {
     let (query, symbol) = (draft.query, locate::resolve(draft.query, input)?.symbol);
     draft.begin(symbol.source.path(), format!("delete {}", query.show.id(&symbol)))?;
     let declarations = query
-        .linker
+        .resolver
         .declarations(&symbol)
         .into_iter()
         .map(|it| Ok((Extent::of(&draft, &it)?, it)))
@@ -34,7 +34,7 @@ pub(super) fn delete<'a>(mut draft: Draft<'a>, input: &str) -> Result<Draft<'a>>
             .iter()
             .any(|(extent, own)| own.source.file.path == it.file.path && extent.with_docs().contains(it.offset))
     });
-    let mentions: Vec<_> = mentions.map(|it| it.aside.location.clone()).collect();
+    let mentions: Vec<_> = mentions.map(|it| it.non_reference.location.clone()).collect();
     let listed = [(uses, "use"), (mentions, "mention")].into_iter().filter(|(places, _)| !places.is_empty());
     let place = |Location { repo, path, line, .. }: &Location| {
         let is_here = *repo == query.snapshot.repo_of(query.dir).name;
@@ -114,8 +114,8 @@ fn with_trailing_comment(source: &Source, span: Span) -> Span {
         |start: u32| start >= span.end && is_blank(source.text.slice(Span { start: span.end, end: start }));
     let comment = source
         .facts
-        .passage_at(last.saturating_sub(1))
-        .filter(|(it, kind)| *kind == Passage::Comment && is_adjacent(it.start));
+        .comment_or_string_at(last.saturating_sub(1))
+        .filter(|(it, kind)| *kind == TextKind::Comment && is_adjacent(it.start));
     let starts_line = is_blank(source.text.slice(Span { end: span.start, ..source.text.line_around(span.start) }));
     comment.filter(|(it, _)| starts_line && it.end <= line.end + 2).map_or(span, |_| Span { end: last, ..span })
 }
@@ -164,7 +164,7 @@ fn whole(draft: &mut Draft, input: &str, verb: &str, text: &str) -> Result<(Decl
             .because(format!("the text must not be blank, nor longer than {} MiB", MAX_SOURCE_BYTES >> 20)));
     }
     let (query, symbol) = (draft.query, locate::resolve(draft.query, input)?.symbol);
-    let mut all = query.linker.declarations(&symbol);
+    let mut all = query.resolver.declarations(&symbol);
     let is_pointed_at = |it: &Decl| {
         let Ok(Target::Place { path, line, .. }) = Target::parse(input) else { return false };
         locate::path_named(query, &path).is_ok_and(|path| path == it.source.path())
@@ -249,8 +249,9 @@ fn has_own_declaration(symbol: &Decl, span: Span) -> bool {
     let (before, own) = (source.text.as_str()[..span.range().start].trim_end(), source.text.slice(span));
     let modifiers = source.text.slice(Span { start: span.start, end: def.whole.start.max(span.start) });
     let is_first_of_list = own.ends_with(',') && modifiers.split_whitespace().any(|it| is_among("const let var", it));
-    let is_last_of_list =
-        own.ends_with(';') && before.ends_with(',') && source.facts.passage_at(before.len() as u32 - 1).is_none();
+    let is_last_of_list = own.ends_with(';')
+        && before.ends_with(',')
+        && source.facts.comment_or_string_at(before.len() as u32 - 1).is_none();
     let is_in_one_line_block = symbol.language() == Language::Python && modifiers.trim_end().ends_with(':');
     !(has_sibling || is_first_of_list || is_last_of_list || is_in_one_line_block)
 }
@@ -263,7 +264,7 @@ fn past_file_header(source: &Source, from: usize, to: usize) -> usize {
     let (mut at, mut first) = (skip_blanks(text, from), skip_blanks(text, from));
     while at < to {
         let line_end = source.text.line_around(at as u32).range().end;
-        let end = source.facts.passage_at(at as u32).map_or(line_end, |(it, _)| it.range().end.max(at + 1));
+        let end = source.facts.comment_or_string_at(at as u32).map_or(line_end, |(it, _)| it.range().end.max(at + 1));
         let comment = text.get(at..end).unwrap_or_default();
         let is_header = OPENINGS.iter().any(|it| comment.starts_with(it))
             || (from == 0 && WORDS.iter().any(|it| comment.contains(it)));
@@ -290,7 +291,8 @@ fn indented(text: &str, indent: &str, beside: &Decl) -> String {
     let facts = crate::syntax::extract(beside.language(), &crate::base::text::Text::new(text.clone()), None)
         .unwrap_or_default();
     let is_content = |offset: usize| {
-        let string = facts.passage_at(offset.saturating_sub(1) as u32).filter(|(_, kind)| *kind == Passage::String);
+        let string =
+            facts.comment_or_string_at(offset.saturating_sub(1) as u32).filter(|(_, kind)| *kind == TextKind::String);
         let is_docstring = |start: usize| {
             let line = text[..start].rsplit('\n').next().unwrap_or_default();
             beside.language() == Language::Python && is_blank(line.trim_end_matches(['"', '\'', 'r']))

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::trial::{Pair, Place, Trial};
+use super::preview::{Pair, Place, Preview};
 use crate::base::model::{Diagnostic, Doubts, Severity, Verification, Verified, count, some_of};
 use crate::lsp::{Document, Failure, Hit, Server};
 use crate::query::diagnostic;
-use crate::resolve::{Linker, Source};
+use crate::resolve::{Resolver, Source};
 
 const AT_ONCE: usize = 16;
 
@@ -43,14 +43,14 @@ struct Tally {
     errors: Vec<Diagnostic>,
 }
 
-pub(super) fn verify(trial: &Trial) -> Outcome {
-    let (draft, query) = (trial.draft, trial.draft.query);
+pub(super) fn verify(preview: &Preview) -> Outcome {
+    let (draft, query) = (preview.draft, preview.draft.query);
     if !draft.moves.is_empty() {
         return unverified(
             "a server cannot be shown a move that has not happened, so only symnav's own rules checked it".to_owned(),
         );
     }
-    let subjects = subjects(trial);
+    let subjects = subjects(preview);
     let tally = RefCell::new(Tally::default());
     query.budget.report("trying the plan in the language server");
     let edited: Vec<_> = subjects.values().filter(|it| draft.edits.contains_key(it.sides[0].path())).collect();
@@ -64,7 +64,7 @@ pub(super) fn verify(trial: &Trial) -> Outcome {
             if spec.ignores_unsaved || edited.iter().any(is_read_from_disk) {
                 return Ok(());
             }
-            let before = ask(trial, server, own, 0).await?;
+            let before = ask(preview, server, own, 0).await?;
             let known = edited.iter().filter(|it| it.sides[0].language.is_some_and(|it| spec.can_open(it)));
             let known = known.filter(|it| server.launch.may_open(it.sides[0].path(), query.snapshot));
             // To a server, a file is another file under each name that a link gives it.
@@ -76,9 +76,9 @@ pub(super) fn verify(trial: &Trial) -> Outcome {
                 linked.chain([sides.clone()]).collect::<Vec<_>>()
             };
             let _supposed = server.suppose(known.flat_map(documents).collect());
-            let after = ask(trial, server, own, 1).await?;
+            let after = ask(preview, server, own, 1).await?;
             for (subject, reports) in own.iter().zip(before.iter().zip(&after)) {
-                compare(trial, subject, reports, &mut tally.borrow_mut());
+                compare(preview, subject, reports, &mut tally.borrow_mut());
             }
             Ok(())
         },
@@ -123,20 +123,20 @@ fn unverified(reason: String) -> Outcome {
     }
 }
 
-fn subjects(trial: &Trial) -> BTreeMap<Arc<std::path::Path>, Subject> {
+fn subjects(preview: &Preview) -> BTreeMap<Arc<std::path::Path>, Subject> {
     let subject = |source: &Arc<Source>, is_checked| {
-        Some(Subject { sides: [Arc::clone(source), trial.after(source)?], pairs: Vec::new(), is_checked })
+        Some(Subject { sides: [Arc::clone(source), preview.after(source)?], pairs: Vec::new(), is_checked })
     };
-    let changed = trial
+    let changed = preview
         .draft
         .edits
         .values()
         .map(|(it, _)| it)
-        .chain(trial.draft.skipped.values())
+        .chain(preview.draft.skipped.values())
         .filter(|it| it.language.is_some());
     let mut subjects: BTreeMap<_, _> =
         changed.filter_map(|it| Some((Arc::clone(&it.file.path), subject(it, true)?))).collect();
-    for pair in trial.pairs() {
+    for pair in preview.pairs() {
         let path = Arc::clone(&pair.old.0.file.path);
         if let Some(new) = subject(&pair.old.0, false) {
             subjects.entry(path).or_insert(new).pairs.push(pair);
@@ -150,8 +150,13 @@ fn unless_declined<T>(reply: Result<T, Failure>) -> Result<Option<T>, Failure> {
 }
 
 /// `side` is 0 for before and 1 for after.
-async fn ask(trial: &Trial<'_>, server: &Server, subjects: &[&Subject], side: usize) -> Result<Vec<Report>, Failure> {
-    let query = trial.draft.query;
+async fn ask(
+    preview: &Preview<'_>,
+    server: &Server,
+    subjects: &[&Subject],
+    side: usize,
+) -> Result<Vec<Report>, Failure> {
+    let query = preview.draft.query;
     // Opening a file makes a server start over, so all are opened before the first question.
     let leases: Vec<_> =
         subjects.iter().map(|it| server.open(query.servers.document(&it.sides[side], &it.sides[side]))).collect();
@@ -172,31 +177,32 @@ async fn ask(trial: &Trial<'_>, server: &Server, subjects: &[&Subject], side: us
     stream::iter(subjects.iter().zip(&leases)).map(&report).buffered(AT_ONCE).try_collect().await
 }
 
-fn compare(trial: &Trial, subject: &Subject, (before, after): (&Report, &Report), tally: &mut Tally) {
-    let (query, source) = (trial.draft.query, &subject.sides[0]);
-    let places = |linker: &Linker, hits: &[Hit]| -> Vec<Place> {
+fn compare(preview: &Preview, subject: &Subject, (before, after): (&Report, &Report), tally: &mut Tally) {
+    let (query, source) = (preview.draft.query, &subject.sides[0]);
+    let places = |resolver: &Resolver, hits: &[Hit]| -> Vec<Place> {
         let place = |hit: &Hit| {
-            linker.source_at(hit.path.as_ref()?).and_then(|it| Some((it.path().to_owned(), hit.offset_in(&it.text)?)))
+            resolver.source_at(hit.path.as_ref()?).and_then(|it| Some((it.path().to_owned(), hit.offset_in(&it.text)?)))
         };
         hits.iter().filter_map(place).collect()
     };
     // A server that reads a build's output or an installed copy cannot see the edits behind it.
-    let is_copy = |(path, _): &Place| query.linker.source_at(path).is_some_and(|it| query.linker.is_copy(&it.file));
+    let is_copy = |(path, _): &Place| query.resolver.source_at(path).is_some_and(|it| query.resolver.is_copy(&it.file));
     let mut sees_all = true;
     for (pair, (old, new)) in subject.pairs.iter().zip(before.landings.iter().zip(&after.landings)) {
-        let old = places(query.linker, old);
-        let had: BTreeSet<_> = old.iter().map(|(path, at)| trial.follow(path, *at)).collect();
-        let has: BTreeSet<_> = places(&trial.linker, new).iter().map(|(path, at)| trial.settled(path, *at)).collect();
+        let old = places(query.resolver, old);
+        let had: BTreeSet<_> = old.iter().map(|(path, at)| preview.follow(path, *at)).collect();
+        let has: BTreeSet<_> =
+            places(&preview.resolver, new).iter().map(|(path, at)| preview.settled(path, *at)).collect();
         let is_right = match pair.is_edited {
             true if old.iter().any(is_copy) => {
                 sees_all = false;
                 continue;
             }
-            true if !had.iter().any(|it| trial.is_edited(it)) => continue,
+            true if !had.iter().any(|it| preview.is_edited(it)) => continue,
             true => {
-                has.iter().any(|it| trial.is_edited(it)) || (has.is_empty() && source.facts[pair.old.1].def.is_some())
+                has.iter().any(|it| preview.is_edited(it)) || (has.is_empty() && source.facts[pair.old.1].def.is_some())
             }
-            false => had.is_empty() && !has.iter().any(|it| trial.is_edited(it)) || had == has,
+            false => had.is_empty() && !has.iter().any(|it| preview.is_edited(it)) || had == has,
         };
         tally.sites += 1;
         let at = source.text.position(source.facts[pair.old.1].span.start);
@@ -210,7 +216,7 @@ fn compare(trial: &Trial, subject: &Subject, (before, after): (&Report, &Report)
     let line =
         |offset: u32| subject.sides[1].text.position(offset.min(subject.sides[1].text.as_str().len() as u32)).line;
     let mut known: Vec<_> =
-        old.iter().map(|(at, it)| (line(trial.follow(source.path(), *at).1), &it.code, &it.message)).collect();
+        old.iter().map(|(at, it)| (line(preview.follow(source.path(), *at).1), &it.code, &it.message)).collect();
     for (at, error) in new {
         let is_same =
             |it: &(u32, &Option<String>, &String)| *it.1 == error.code && (it.0 == line(*at) || *it.2 == error.message);

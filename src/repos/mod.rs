@@ -16,7 +16,7 @@ use crate::base::model::{
     Environment, ErrorKind, NotSearched, Origin, RepoEntry, Repos, Result, Served, View, check_name, some_of,
 };
 use crate::scip::{Catalog, Library, Pointer};
-use crate::workspace::{self, Content, Member, Repo, Roster, Workspace};
+use crate::workspace::{self, Content, Repo, RepoSpec, RepoSpecs, Workspace};
 
 pub use related::Relations;
 
@@ -31,12 +31,12 @@ struct Claim<'a> {
 }
 
 /// A registry or catalog that cannot be read costs the repos in it, which answers then say, and no more.
-pub fn roster(
+pub fn specs(
     config: &Config,
     library: &Library,
     absent: &[NotSearched],
     served: Option<&Served>,
-) -> (Arc<Roster>, Arc<Catalog>) {
+) -> (Arc<RepoSpecs>, Arc<Catalog>) {
     let withheld = |repo: &String| NotSearched {
         repo: repo.clone(),
         reason: "symnav.toml names it, and is not trusted; run `symnav trust`".to_owned(),
@@ -46,7 +46,7 @@ pub fn roster(
         unreadable.push(NotSearched { repo: repo.to_owned(), reason: why.message });
     };
     let registry =
-        Registry::ledger(&config.home).read().map_err(|why| lost("the registered repos", why)).unwrap_or_default();
+        Registry::json_store(&config.home).read().map_err(|why| lost("the registered repos", why)).unwrap_or_default();
     let catalog = library.catalog().map_err(|why| lost("the imported indexes", why)).unwrap_or_default();
 
     let claim = |name: &str, origin, groups: &BTreeSet<_>, places| Claim {
@@ -82,12 +82,12 @@ pub fn roster(
             None => claims.push(Claim { indexes, ..claim(name, Origin::Index, &BTreeSet::new(), places) }),
         }
     }
-    let members = claims.into_par_iter().map(|claim| claim.into_member(library)).collect();
-    (Arc::new(Roster { members, groups: config.groups.clone(), unreadable, nowhere: library.nowhere() }), catalog)
+    let members = claims.into_par_iter().map(|claim| claim.into_spec(library)).collect();
+    (Arc::new(RepoSpecs { members, groups: config.groups.clone(), unreadable, nowhere: library.nowhere() }), catalog)
 }
 
 impl Claim<'_> {
-    fn into_member(self, library: &Library) -> Member {
+    fn into_spec(self, library: &Library) -> RepoSpec {
         let stored = |indexes: &[&Pointer], view| {
             let shards: Result<_> = indexes.iter().map(|it| library.shard(&it.id)).collect();
             shards.map_or_else(|why| Content::Missing(why.message), |shards| Content::Stored(shards, view))
@@ -107,7 +107,7 @@ impl Claim<'_> {
         };
         let bundles = self.indexes.iter().map(|it| it.id.clone()).collect();
         let commit = self.indexes.first().and_then(|it| it.summary.commit.clone());
-        Member { name: self.name, origin: self.origin, groups: self.groups, bundles, commit, content }
+        RepoSpec { name: self.name, origin: self.origin, groups: self.groups, bundles, commit, content }
     }
 }
 
@@ -119,9 +119,9 @@ fn folder_name(path: &Path) -> String {
 pub fn list(dir: &Path, env: &Environment) -> Result<Repos> {
     let root = workspace::find_root(&workspace::real_dir(dir)?, env).ok();
     let config = Config::load(root.as_deref(), env)?;
-    Registry::ledger(&config.home).read()?;
-    let (roster, _) = roster(&config, &Library::new(&config.home), &[], None);
-    let of_member = |member: &Member| {
+    Registry::json_store(&config.home).read()?;
+    let (specs, _) = specs(&config, &Library::new(&config.home), &[], None);
+    let of_member = |member: &RepoSpec| {
         let (path, view) = match &member.content {
             Content::Checkout(path) => (Some(path.display().to_string()), View::Checkout),
             Content::Stored(_, view) => (None, *view),
@@ -136,10 +136,10 @@ pub fn list(dir: &Path, env: &Environment) -> Result<Repos> {
         }
     };
     let Some(root) = root else {
-        return Ok(Repos { repos: roster.members.iter().map(of_member).collect(), notes: Vec::new() });
+        return Ok(Repos { repos: specs.members.iter().map(of_member).collect(), notes: Vec::new() });
     };
-    let snapshot = Workspace::new(root).snapshot(&config, &roster, env)?;
-    let missing = roster.members.iter().filter(|it| matches!(it.content, Content::Missing(_))).map(of_member);
+    let snapshot = Workspace::new(root).snapshot(&config, &specs, env)?;
+    let missing = specs.members.iter().filter(|it| matches!(it.content, Content::Missing(_))).map(of_member);
     let mut repos: Vec<_> = snapshot.named_repos().map(describe).chain(missing).collect();
     repos.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(Repos {
@@ -173,7 +173,7 @@ pub fn add(dir: &Path, env: &Environment, path: &Path, name: Option<&str>, group
             return Err(ErrorKind::Usage.because(format!("`{group}` is a scope already; give the group another name")));
         }
     }
-    Registry::ledger(&Home::locate(env)?).update(|registry| {
+    Registry::json_store(&Home::locate(env)?).update(|registry| {
         let known = registry.repos.extract_if(.., |it| it.path == path).next();
         let name = name
             .map(str::to_owned)
@@ -200,7 +200,7 @@ pub fn remove(dir: &Path, env: &Environment, name: &str) -> Result<Repos> {
     let has_index = Library::new(&home).catalog().is_ok_and(|it| it.indexes.iter().any(|it| it.summary.repo == name));
     let hint = has_index
         .then(|| format!("`{name}` stays in for as long as it has an index, which `symnav scip remove` deletes"));
-    Registry::ledger(&home).update(|registry| {
+    Registry::json_store(&home).update(|registry| {
         let missing = || {
             ErrorKind::NotFound.because(
                 hint.clone().unwrap_or_else(|| format!("no repo was added as `{name}`; see `symnav repo list`")),

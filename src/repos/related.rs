@@ -13,7 +13,7 @@ use super::uses::{Offering, RepoUses};
 use crate::base::config::Config;
 use crate::base::memo::Memo;
 use crate::base::model::{Origin, Question, Request, Target};
-use crate::resolve::Linker;
+use crate::resolve::Resolver;
 use crate::scip::{Bundles, ScipIndexes, Symbol};
 use crate::workspace::{Repo, Snapshot};
 
@@ -22,7 +22,7 @@ type Roots = BTreeSet<PathBuf>;
 /// How the repos of one revision stand to its workspace.
 pub struct Relations {
     /// It sees every repo.
-    pub linker: Linker,
+    pub resolver: Resolver,
     bundles: Bundles,
     offerings: Memo<PathBuf, Arc<Offering>>,
     /// The workspace has no source, so it is only a place to ask from.
@@ -38,8 +38,8 @@ impl Relations {
     }
 
     /// A team's server has no other indexes than those that were uploaded to it, and serves them all.
-    pub fn new(linker: Linker, bundles: Bundles, is_served: bool) -> Relations {
-        let snapshot = &linker.snapshot;
+    pub fn new(resolver: Resolver, bundles: Bundles, is_served: bool) -> Relations {
+        let snapshot = &resolver.snapshot;
         let is_empty = snapshot.files_under(&snapshot.root).iter().all(|file| file.language.is_none());
         let was_here = |repo: &Repo| {
             bundles.of(repo).any(|it| it.checkout.as_ref().is_some_and(|it| it.starts_with(&snapshot.root)))
@@ -51,14 +51,15 @@ impl Relations {
             Origin::Index => is_served || was_here(repo),
         };
         let offerings = Memo::default();
-        let uses = RepoUses { linker: &linker, indexes: ScipIndexes::new(&bundles, &linker), offerings: &offerings };
+        let uses =
+            RepoUses { resolver: &resolver, indexes: ScipIndexes::new(&bundles, &resolver), offerings: &offerings };
         let related = related_to(&uses, &Vec::from_iter(snapshot.repos().filter(is_ours)));
-        Relations { linker, bundles, offerings, is_empty, related }
+        Relations { resolver, bundles, offerings, is_empty, related }
     }
 
     pub fn uses(&self) -> RepoUses<'_> {
-        let Relations { linker, bundles, offerings, .. } = self;
-        RepoUses { linker, indexes: ScipIndexes::new(bundles, linker), offerings }
+        let Relations { resolver, bundles, offerings, .. } = self;
+        RepoUses { resolver, indexes: ScipIndexes::new(bundles, resolver), offerings }
     }
 
     /// The roots of the repos that take part. A plan that is being applied names those that it writes in.
@@ -70,7 +71,7 @@ impl Relations {
                 || written.contains(&repo.root)
         };
         let mut roots = self.related.clone();
-        roots.extend(self.linker.snapshot.repos().filter(is_configured).map(|repo| repo.root.clone()));
+        roots.extend(self.resolver.snapshot.repos().filter(is_configured).map(|repo| repo.root.clone()));
         if request.confined_to.is_some() {
             return roots;
         }
@@ -82,7 +83,7 @@ impl Relations {
         if self.is_empty {
             roots.extend(related_to(&self.uses(), &named));
         }
-        roots.extend(self.linker.snapshot.repos().filter(is_scope).chain(named).map(|repo| repo.root.clone()));
+        roots.extend(self.resolver.snapshot.repos().filter(is_scope).chain(named).map(|repo| repo.root.clone()));
         roots
     }
 
@@ -90,7 +91,7 @@ impl Relations {
     fn named_by(&self, target: &str, request: &Request, known: &Roots) -> Vec<&Repo> {
         let is_package = matches!(request.question, Question::Exports { .. });
         let is_folder = matches!(request.question, Question::Outline { .. });
-        let (linker, snapshot) = (&self.linker, &self.linker.snapshot);
+        let (resolver, snapshot) = (&self.resolver, &self.resolver.snapshot);
         let (path, package) = match Target::parse(target) {
             _ if let Some(symbol) = Symbol::parse(target.trim()) => (None, Some(symbol.package.to_owned())),
             Ok(Target::Export { package, .. }) => (None, Some(package)),
@@ -106,8 +107,8 @@ impl Relations {
             let path = path.as_deref().unwrap_or(target);
             return Vec::from_iter(by_name(path).or_else(|| by_place(path)));
         };
-        let declared = linker.packages_known_as(&package).into_iter();
-        let modules = linker.packages_named(&package);
+        let declared = resolver.packages_known_as(&package).into_iter();
+        let modules = resolver.packages_named(&package);
         let places =
             declared.map(|it| it.root.clone()).chain(modules.iter().filter_map(|it| Some(it.place()?.to_owned())));
         let providers: Vec<_> = places.map(|place| snapshot.repo_of(&place)).collect();
@@ -116,24 +117,24 @@ impl Relations {
 
     /// The repos that take part only if they are named.
     pub fn unrelated(&self) -> impl Iterator<Item = &Repo> {
-        let repos = self.linker.snapshot.repos().filter(|repo| repo.origin != Origin::Config && !self.is_empty);
+        let repos = self.resolver.snapshot.repos().filter(|repo| repo.origin != Origin::Config && !self.is_empty);
         repos.filter(|repo| !self.related.contains(&repo.root))
     }
 
     /// The repos that are not in `part`.
     pub fn outside<'a>(&'a self, part: &'a Snapshot) -> impl Iterator<Item = &'a Repo> {
-        self.linker.snapshot.repos().filter(|repo| part.repos().all(|it| it.root != repo.root))
+        self.resolver.snapshot.repos().filter(|repo| part.repos().all(|it| it.root != repo.root))
     }
 }
 
 /// `ours`, with the repos that use them and those that they use, each at any remove. A use can reach our symbols
 /// through another repo's exports, but two users of one library have nothing to do with each other.
 fn related_to(uses: &RepoUses, ours: &[&Repo]) -> Roots {
-    let linker = uses.linker;
-    let users = reached_from(linker, ours, |known, rest| {
+    let resolver = uses.resolver;
+    let users = reached_from(resolver, ours, |known, rest| {
         rest.par_iter().copied().filter(|user| !uses.used_by(user, known).is_empty()).collect()
     });
-    let providers = reached_from(linker, ours, |known, rest| {
+    let providers = reached_from(resolver, ours, |known, rest| {
         known.par_iter().flat_map_iter(|user| uses.used_by(user, rest)).collect()
     });
     users.into_iter().chain(providers).map(|repo| repo.root.clone()).collect()
@@ -141,13 +142,13 @@ fn related_to(uses: &RepoUses, ours: &[&Repo]) -> Roots {
 
 /// `step` picks those of the rest that the repos reached last lead to.
 fn reached_from<'a>(
-    linker: &'a Linker,
+    resolver: &'a Resolver,
     start: &[&'a Repo],
     step: impl Fn(&[&'a Repo], &[&'a Repo]) -> Vec<&'a Repo>,
 ) -> Vec<&'a Repo> {
     let (mut reached, mut latest) = (start.to_vec(), start.to_vec());
     while !latest.is_empty() {
-        let rest: Vec<_> = linker.snapshot.repos().filter(|repo| !reached.contains(repo)).collect();
+        let rest: Vec<_> = resolver.snapshot.repos().filter(|repo| !reached.contains(repo)).collect();
         latest = if rest.is_empty() { rest } else { step(&latest, &rest) };
         reached.extend(&latest);
     }

@@ -9,7 +9,7 @@ use crate::base::config::Home;
 
 /// The names of the repos that are gone, and were unrelated when they were last seen.
 pub fn gone(relations: &Relations, home: &Home) -> BTreeSet<String> {
-    let snapshot = &relations.linker.snapshot;
+    let snapshot = &relations.resolver.snapshot;
     let folder = home.cache("unrelated", &snapshot.root);
     let file = folder.join("names.json");
     let known: BTreeSet<String> =

@@ -11,10 +11,10 @@ use crate::base::memo::Memo;
 use crate::base::model::{Language, Role, Span};
 use crate::base::text::{Words, is_among};
 use crate::resolve::packages::{normal, parse};
-use crate::resolve::{Linker, MANIFESTS, Module, Package, Resolution, Source, python};
+use crate::resolve::{ImportTarget, MANIFESTS, Module, Package, Resolver, Source, python};
 use crate::scip::ScipIndexes;
 use crate::syntax::Plain;
-use crate::workspace::{File, Repo, Standing, is_manifest, is_test_path};
+use crate::workspace::{File, FileOrigin, Repo, is_manifest, is_test_path};
 
 /// How much of a line is looked at before a name.
 const LEAD_BYTES: usize = 64;
@@ -50,7 +50,7 @@ pub(super) struct Offering {
 }
 
 pub struct RepoUses<'a> {
-    pub(super) linker: &'a Linker,
+    pub(super) resolver: &'a Resolver,
     pub(super) indexes: ScipIndexes<'a>,
     /// By each repo's root.
     pub(super) offerings: &'a Memo<PathBuf, Arc<Offering>>,
@@ -69,12 +69,12 @@ impl RepoUses<'_> {
             family_of(file, "").map_or(file.path.extension().is_none(), |family| families.contains(&family))
         });
         let all = Words::new(offered.iter().flatten().map(|(_, name)| name));
-        let holders = self.linker.snapshot.scan_some(&Vec::from_iter(sources), &all).found;
+        let holders = self.resolver.snapshot.scan_some(&Vec::from_iter(sources), &all).found;
         for (provider, starts) in others.into_iter().zip(&offered) {
             let imports = |&family: &Language| {
                 let words = Words::new(starts.iter().filter(|(of, _)| *of == family).map(|(_, name)| name));
                 let holders = holders.iter().filter(|file| file.language.is_none_or(|it| it.family() == family));
-                let holders = self.linker.snapshot.scan_some(&Vec::from_iter(holders), &words).found;
+                let holders = self.resolver.snapshot.scan_some(&Vec::from_iter(holders), &words).found;
                 holders.iter().any(|file| self.imports_from(file, family, &words, provider))
             };
             used.extend(families.iter().any(imports).then_some(provider));
@@ -85,8 +85,10 @@ impl RepoUses<'_> {
     /// How the imports start by which a repo that has `own` could mean `provider`.
     fn offered(&self, own: &Offering, provider: &Repo) -> Vec<Start> {
         let offering = self.offering(provider);
-        let namesakes =
-            offering.packages.iter().filter(|it| own.packages.iter().any(|user| self.linker.takes_namesake(user, it)));
+        let namesakes = offering
+            .packages
+            .iter()
+            .filter(|it| own.packages.iter().any(|user| self.resolver.takes_namesake(user, it)));
         let namesakes: Vec<_> = namesakes.map(|it| start_of(it)).collect();
         let starts = offering.modules.difference(&own.modules).chain(&offering.namespaces);
         starts.filter(|start| !namesakes.contains(start)).cloned().collect()
@@ -95,14 +97,14 @@ impl RepoUses<'_> {
     /// What the manifests require that lie outside a sparse checkout or behind a link.
     fn unlisted_requirements(&self, user: &Repo) -> BTreeSet<String> {
         let manifests = self
-            .linker
+            .resolver
             .snapshot
             .unsearched()
             .iter()
-            .filter(|file| !file.omission.is_intended() && self.linker.snapshot.repo_of(&file.path) == user);
+            .filter(|file| !file.omission.is_intended() && self.resolver.snapshot.repo_of(&file.path) == user);
         let manifests = manifests.filter_map(|file| {
             let name = MANIFESTS.iter().flat_map(|(_, names)| *names).find(|name| file.path.ends_with(name))?;
-            parse(name, &file.read(&self.linker.snapshot, self.linker.env())?)
+            parse(name, &file.read(&self.resolver.snapshot, self.resolver.env())?)
         });
         manifests.flat_map(|manifest| manifest.requires).map(|(name, _)| normal(&name)).collect()
     }
@@ -115,7 +117,7 @@ impl RepoUses<'_> {
             let has_namesake = |it: &Arc<Package>| {
                 let is_fixture = || it.root.strip_prefix(&user.root).is_ok_and(|path| is_test_path(&path.join("_")));
                 (it.family == package.family && it.is_called(&package.name) && !is_fixture())
-                    || self.linker.takes_namesake(it, package)
+                    || self.resolver.takes_namesake(it, package)
             };
             !own.packages.iter().any(has_namesake)
                 && (own.packages.iter().any(|it| it.requires(package))
@@ -123,9 +125,10 @@ impl RepoUses<'_> {
                     || is_indexed())
         };
         let is_linked = || {
-            let mut links = self.linker.snapshot.links().iter();
-            links
-                .any(|link| link.target.starts_with(&provider.root) && self.linker.snapshot.repo_of(&link.path) == user)
+            let mut links = self.resolver.snapshot.links().iter();
+            links.any(|link| {
+                link.target.starts_with(&provider.root) && self.resolver.snapshot.repo_of(&link.path) == user
+            })
         };
         offering.packages.iter().any(is_required) || is_linked() || self.has_path_to(user, provider)
     }
@@ -135,7 +138,7 @@ impl RepoUses<'_> {
         let has_path = |file: &Arc<File>| {
             let path = crate::workspace::relative(file.path.parent().unwrap_or(&user.root), &provider.root);
             let text = (path.starts_with("../") && !path.ends_with(".."))
-                .then(|| self.linker.snapshot.read(file).ok())
+                .then(|| self.resolver.snapshot.read(file).ok())
                 .flatten();
             text.is_some_and(|text| ["/", "\""].iter().any(|end| text.as_str().contains(&format!("{path}{end}"))))
         };
@@ -145,7 +148,7 @@ impl RepoUses<'_> {
     }
 
     fn imports_from(&self, file: &Arc<File>, family: Language, modules: &Words, provider: &Repo) -> bool {
-        let Ok(text) = self.linker.snapshot.read(file) else { return false };
+        let Ok(text) = self.resolver.snapshot.read(file) else { return false };
         if family_of(file, text.as_str()) != Some(family) {
             return false;
         }
@@ -155,7 +158,7 @@ impl RepoUses<'_> {
             lead.rsplit('\n').next().unwrap_or(lead)
         };
         // An outline has lost its keywords and its quotes.
-        let is_outline = file.sketch().is_ok_and(|it| it.is_some());
+        let is_outline = file.stub().is_ok_and(|it| it.is_some());
         let mut names = modules.find(text.as_str().as_bytes());
         if file.language.is_none() && file.path.extension().is_some() {
             let is_import = |name| IMPORT_LEAD.is_match(lead(name)) || FROM_LEAD.is_match(lead(name));
@@ -165,7 +168,7 @@ impl RepoUses<'_> {
             Language::Python => |lead| lead.contains("import ") || lead.ends_with("from "),
             Language::TypeScript | Language::Go => |lead| lead.ends_with(['"', '\'', '`', '/', ':']),
             _ => {
-                let imports = is_outline.then(|| self.linker.load(file, None).ok()).flatten();
+                let imports = is_outline.then(|| self.resolver.load(file, None).ok()).flatten();
                 let is_import = |name: Span| {
                     IMPORT_LEAD.is_match(lead(name))
                         || imports.iter().flat_map(|it| &it.facts.imports).any(|it| it.covers(name))
@@ -175,34 +178,34 @@ impl RepoUses<'_> {
             }
         };
         let may_import = is_outline || names.map(lead).any(may_be_import);
-        may_import && self.linker.load(file, None).is_ok_and(|source| self.resolves_into(&source, family, provider))
+        may_import && self.resolver.load(file, None).is_ok_and(|source| self.resolves_into(&source, family, provider))
     }
 
     fn resolves_into(&self, source: &Arc<Source>, family: Language, provider: &Repo) -> bool {
         let is_provided =
-            |module: &Module| module.files.first().is_some_and(|it| self.linker.snapshot.repo_of(it) == provider);
+            |module: &Module| module.files.first().is_some_and(|it| self.resolver.snapshot.repo_of(it) == provider);
         let takes_submodule = |namespace: &Module| {
             let names = source.facts.tokens().filter(|(_, token)| token.role == Role::Import);
             names
-                .filter_map(|(id, _)| python::submodule(self.linker, &namespace.folders, source.word(id)))
+                .filter_map(|(id, _)| python::submodule(self.resolver, &namespace.folders, source.word(id)))
                 .any(|it| is_provided(&it))
         };
         source.facts.imports.iter().map(|&span| source.text.slice(span)).any(|specifier| {
-            let leads_there = match self.linker.resolve_import(source, specifier) {
+            let leads_there = match self.resolver.resolve_import(source, specifier) {
                 _ if specifier.starts_with("npm:") => {
                     self.offering(provider).packages.iter().any(|it| it.is_named_by(specifier))
                 }
-                Resolution::Module(module) => {
+                ImportTarget::Module(module) => {
                     is_provided(&module) || (module.files.is_empty() && takes_submodule(&module))
                 }
-                Resolution::Unknown => {
+                ImportTarget::Unknown => {
                     family == Language::Python && !self.modules_like(provider, family, specifier).is_empty()
                 }
-                Resolution::Foreign => false,
+                ImportTarget::Foreign => false,
             };
             // A folder that merely has the name of someone else's package is not that package.
             leads_there
-                && !self.linker.is_third_party(source, specifier.split('.').next().unwrap_or(specifier))
+                && !self.resolver.is_third_party(source, specifier.split('.').next().unwrap_or(specifier))
                 && !self.has_itself(&source.file, family, specifier)
         })
     }
@@ -210,7 +213,7 @@ impl RepoUses<'_> {
     /// Whether the importer's repo has a module that `specifier` may mean, by some alias or search path that we
     /// do not know. One around the importer is rather a wrapper that is named after what it imports.
     fn has_itself(&self, importer: &File, family: Language, specifier: &str) -> bool {
-        let modules = self.modules_like(self.linker.snapshot.repo_of(&importer.path), family, specifier);
+        let modules = self.modules_like(self.resolver.snapshot.repo_of(&importer.path), family, specifier);
         modules.iter().any(|module| !stem_of(&importer.path).starts_with(module))
     }
 
@@ -228,15 +231,16 @@ impl RepoUses<'_> {
     }
 
     fn is_python_package(&self, folder: &Path) -> bool {
-        self.linker.snapshot.file(&folder.join("__init__.py")).is_some()
+        self.resolver.snapshot.file(&folder.join("__init__.py")).is_some()
     }
 
     fn offering(&self, repo: &Repo) -> Arc<Offering> {
         self.offerings.get_or(repo.root.clone(), || {
-            let mut packages: Vec<_> = MANIFESTS.iter().flat_map(|(family, _)| self.linker.packages(*family)).collect();
-            packages.retain(|package| self.linker.snapshot.repo_of(&package.root) == repo);
+            let mut packages: Vec<_> =
+                MANIFESTS.iter().flat_map(|(family, _)| self.resolver.packages(*family)).collect();
+            packages.retain(|package| self.resolver.snapshot.repo_of(&package.root) == repo);
             let by_layout =
-                python::top_level_modules(self.linker, repo).map(|name| (Language::Python, name.to_owned()));
+                python::top_level_modules(self.resolver, repo).map(|name| (Language::Python, name.to_owned()));
             let by_layout: BTreeSet<_> = by_layout.collect();
             let mut modules: BTreeSet<_> =
                 packages.iter().map(|it| start_of(it)).chain(by_layout.iter().cloned()).collect();
@@ -278,7 +282,7 @@ impl RepoUses<'_> {
             Language::C => Some(below(&["include", "src"]).as_deref().unwrap_or(path).to_str()?.to_owned()),
             Language::Ruby | Language::Lua | Language::Swift => stem(&below(&["lib", "lua", "Sources"])?),
             Language::Java | Language::CSharp | Language::Php | Language::Elixir => {
-                let text = is_first_of_folder.then(|| self.linker.snapshot.read(file).ok())??;
+                let text = is_first_of_folder.then(|| self.resolver.snapshot.read(file).ok())??;
                 Some(NAMESPACE.captures(text.as_str())?[1].to_owned())
             }
             // A relative path to it spells its folder, and so does a package that is named after that.
@@ -287,9 +291,9 @@ impl RepoUses<'_> {
     }
 
     fn files_of<'a>(&'a self, repo: &'a Repo) -> impl Iterator<Item = &'a Arc<File>> {
-        let files = self.linker.snapshot.files_under(&repo.root).iter();
+        let files = self.resolver.snapshot.files_under(&repo.root).iter();
         files.filter(move |file| {
-            file.standing == Standing::Own && self.linker.snapshot.repo_of(&file.path).root == repo.root
+            file.origin == FileOrigin::Own && self.resolver.snapshot.repo_of(&file.path).root == repo.root
         })
     }
 }

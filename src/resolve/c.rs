@@ -5,26 +5,26 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::names::Resolver;
-use super::{Decl, Linkage, Linker, Meaning, Module, Resolution, Source, Unit, join};
+use super::names::ResolveContext;
+use super::{Decl, ImportTarget, Linkage, Module, Resolution, Resolver, Source, Unit, join};
 use crate::base::model::SymbolKind;
 use crate::syntax::{Flags, ScopeKind, TokenId};
 
 pub(super) static LINKAGE: Linkage = Linkage { resolve, ambient, unit: Unit::Workspace, twins, ..Linkage::NONE };
 
 /// The header beside the file, or else every one whose path ends so.
-fn resolve(linker: &Linker, from: &Path, include: &str) -> Resolution {
-    let files = match linker.snapshot.file(&join(from.parent().unwrap_or(from), include)) {
+fn resolve(resolver: &Resolver, from: &Path, include: &str) -> ImportTarget {
+    let files = match resolver.snapshot.file(&join(from.parent().unwrap_or(from), include)) {
         Some(beside) => vec![Arc::clone(&beside.path)],
-        None => files_ending_with(linker, include),
+        None => files_ending_with(resolver, include),
     };
-    if files.is_empty() { Resolution::Unknown } else { Resolution::Module(Module { files, folders: Vec::new() }) }
+    if files.is_empty() { ImportTarget::Unknown } else { ImportTarget::Module(Module { files, folders: Vec::new() }) }
 }
 
-fn files_ending_with(linker: &Linker, end: &str) -> Vec<Arc<Path>> {
-    let by_name = linker.tables.by_name.get_or_init(|| {
+fn files_ending_with(resolver: &Resolver, end: &str) -> Vec<Arc<Path>> {
+    let by_name = resolver.tables.by_name.get_or_init(|| {
         let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for file in linker.snapshot.files() {
+        for file in resolver.snapshot.files() {
             by_name.entry(file.name().into()).or_default().push(Arc::clone(&file.path));
         }
         by_name
@@ -34,14 +34,14 @@ fn files_ending_with(linker: &Linker, end: &str) -> Vec<Arc<Path>> {
 }
 
 /// What other files offer under the name, from the nearest namespace that has any.
-fn ambient(resolver: &mut Resolver, source: &Arc<Source>, token: TokenId) -> Vec<Meaning> {
-    let (linker, facts) = (resolver.linker, &source.facts);
+fn ambient(ctx: &mut ResolveContext, source: &Arc<Source>, token: TokenId) -> Vec<Resolution> {
+    let (resolver, facts) = (ctx.resolver, &source.facts);
     let around =
         facts.around(facts[token].scope).find_map(|scope| facts[scope].owner).map(|owner| source.symbol(owner));
     let here = around.as_ref().map(Decl::path).unwrap_or_default();
     let opens_namespace = source.text.as_str().contains("using namespace");
     let offered =
-        linker.namesakes(source, source.word(token)).into_iter().filter(|it| is_shared(it) && it.owner().is_none());
+        resolver.namesakes(source, source.word(token)).into_iter().filter(|it| is_shared(it) && it.owner().is_none());
     let nearness = |symbol: &Decl| {
         let path = symbol.path();
         let namespace = &path[..path.len() - 1];
@@ -52,11 +52,11 @@ fn ambient(resolver: &mut Resolver, source: &Arc<Source>, token: TokenId) -> Vec
     visible
         .into_iter()
         .filter(|(nearness, _)| Some(*nearness) == nearest)
-        .map(|(_, it)| Meaning::Symbol(linker.canonical(&it)))
+        .map(|(_, it)| Resolution::Symbol(resolver.canonical(&it)))
         .collect()
 }
 
-fn twins(linker: &Linker, symbol: &Decl) -> Vec<Decl> {
+fn twins(resolver: &Resolver, symbol: &Decl) -> Vec<Decl> {
     let is_value = |it: &Decl| !it.kind().is_type() && !matches!(it.kind(), SymbolKind::Macro | SymbolKind::Parameter);
     if !is_value(symbol)
         || symbol.source.facts.is_local(symbol.id)
@@ -73,7 +73,7 @@ fn twins(linker: &Linker, symbol: &Decl) -> Vec<Decl> {
             && has_same_path(symbol, other)
     };
     let mut twins = if has_linkage(symbol) {
-        linker.namesakes(&symbol.source, symbol.name())
+        resolver.namesakes(&symbol.source, symbol.name())
     } else {
         symbol.source.symbols_named(symbol.name()).collect()
     };

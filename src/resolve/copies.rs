@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Decl, Linkage, Linker, Meaning, Module, Source};
+use super::{Decl, Linkage, Module, Resolution, Resolver, Source};
 use crate::base::model::SymbolKind;
 use crate::syntax::{DefId, Flags, ScopeId};
 use crate::workspace::File;
 
-impl Linker {
+impl Resolver {
     /// The one declaration that stands for the symbol that `decl` declares, copies or describes.
     pub fn canonical(&self, decl: &Decl) -> Decl {
         let symbol = decl.source.symbol(decl.id);
@@ -81,7 +81,7 @@ impl Linker {
         // A bundler may rename what it inlines, but it keeps the names that it exports.
         let top = by_path(&copy.source, path.get(..1)?);
         let exports = copy.source.facts.exports.iter();
-        let is_top = |value: &_| self.meanings_of(&copy.source, *value).iter().any(|it| it.symbol() == top.as_ref());
+        let is_top = |value: &_| self.resolve_expr(&copy.source, *value).iter().any(|it| it.symbol() == top.as_ref());
         let mut names: Vec<&str> =
             exports.filter(|(_, values)| values.iter().any(is_top)).map(|(name, _)| name.as_str()).collect();
         names.sort_unstable();
@@ -94,7 +94,7 @@ impl Linker {
         names.into_iter().find_map(|name| {
             path[0] = name;
             modules.iter().find_map(|module| {
-                let exported = self.follow(module.clone(), &path).iter().find_map(Meaning::symbol).cloned();
+                let exported = self.follow(module.clone(), &path).iter().find_map(Resolution::symbol).cloned();
                 exported.or_else(|| by_path(&self.source_at(module.files.first()?)?, &path))
             })
         })

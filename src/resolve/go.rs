@@ -3,22 +3,22 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::names::Resolver;
-use super::{Decl, Doubt, Linkage, Linker, Meaning, Module, Resolution, Source, Unit, join};
+use super::names::ResolveContext;
+use super::{Decl, Doubt, ImportTarget, Linkage, Module, Resolution, Resolver, Source, Unit, join};
 use crate::base::model::Language;
 use crate::base::text::is_among;
 use crate::syntax::{Expr, TokenId};
 use crate::workspace::{File, shared_depth};
 
 pub(super) static LINKAGE: Linkage = Linkage {
-    resolve: |linker, from, path| match package(linker, from, path) {
-        Some(module) => Resolution::Module(module),
-        None if path.starts_with('.') || modules(linker).is_empty() && path.contains('/') => Resolution::Unknown,
-        None => Resolution::Foreign,
+    resolve: |resolver, from, path| match package(resolver, from, path) {
+        Some(module) => ImportTarget::Module(module),
+        None if path.starts_with('.') || modules(resolver).is_empty() && path.contains('/') => ImportTarget::Unknown,
+        None => ImportTarget::Foreign,
     },
-    package: |linker, path| package(linker, &linker.snapshot.root, path),
+    package: |resolver, path| package(resolver, &resolver.snapshot.root, path),
     ambient,
-    unit: Unit::Listed(|linker, path| files_in(linker, path.parent().unwrap_or(path)).collect()),
+    unit: Unit::Listed(|resolver, path| files_in(resolver, path.parent().unwrap_or(path)).collect()),
     twins,
     // An ignored file is part of its package without being imported.
     spellings: |_, _| vec!["package".to_owned()],
@@ -27,28 +27,28 @@ pub(super) static LINKAGE: Linkage = Linkage {
 
 const BUILT_IN: &str = "append cap clear close copy delete len make max min new panic print println recover error any";
 
-fn package(linker: &Linker, from: &Path, import_path: &str) -> Option<Module> {
+fn package(resolver: &Resolver, from: &Path, import_path: &str) -> Option<Module> {
     let inside = |(name, root): &(String, PathBuf)| {
         let rest = import_path.strip_prefix(name.as_str()).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
         Some((name.len(), shared_depth(root, from), join(root, rest)))
     };
-    let (.., dir) = modules(linker).iter().filter_map(inside).max()?;
-    let files: Vec<_> = files_in(linker, &dir).map(|file| Arc::clone(&file.path)).collect();
+    let (.., dir) = modules(resolver).iter().filter_map(inside).max()?;
+    let files: Vec<_> = files_in(resolver, &dir).map(|file| Arc::clone(&file.path)).collect();
     (!files.is_empty()).then_some(Module { files, folders: Vec::new() })
 }
 
 /// A name from another file of the package, an imported package, or a built-in.
-fn ambient(resolver: &mut Resolver, source: &Arc<Source>, token: TokenId) -> Vec<Meaning> {
-    let (linker, name) = (resolver.linker, source.word(token));
-    let declared = in_package(linker, source, name).filter(|it| it.def().parent.is_none());
-    let declared: Vec<_> = declared.map(Meaning::Symbol).collect();
+fn ambient(ctx: &mut ResolveContext, source: &Arc<Source>, token: TokenId) -> Vec<Resolution> {
+    let (resolver, name) = (ctx.resolver, source.word(token));
+    let declared = in_package(resolver, source, name).filter(|it| it.def().parent.is_none());
+    let declared: Vec<_> = declared.map(Resolution::Symbol).collect();
     let provides = |specifier: &&_| {
         let path = source.text.slice(**specifier);
-        match linker.resolve_import(source, path) {
-            Resolution::Module(module) => module
+        match resolver.resolve_import(source, path) {
+            ImportTarget::Module(module) => module
                 .files
                 .iter()
-                .filter_map(|it| linker.source_at(it))
+                .filter_map(|it| resolver.source_at(it))
                 .take(3)
                 .any(|it| package_name(&it) == Some(name)),
             _ => path.rsplit('/').take(2).any(|part| part.split(['.', '-']).any(|word| word == name)),
@@ -56,19 +56,19 @@ fn ambient(resolver: &mut Resolver, source: &Arc<Source>, token: TokenId) -> Vec
     };
     let is_qualifier = source.text.as_str()[source.facts[token].span.range().end..].starts_with('.');
     match source.facts.imports.iter().filter(|_| is_qualifier && declared.is_empty()).find(provides) {
-        Some(&specifier) => resolver.expr(source, Expr::Module(specifier)),
-        None if declared.is_empty() && is_among(BUILT_IN, name) => vec![Meaning::Foreign],
-        None if declared.is_empty() && source.facts.stars.is_empty() => Meaning::unknown(name, Doubt::Unbound),
+        Some(&specifier) => ctx.expr(source, Expr::Module(specifier)),
+        None if declared.is_empty() && is_among(BUILT_IN, name) => vec![Resolution::Foreign],
+        None if declared.is_empty() && source.facts.stars.is_empty() => Resolution::unknown(name, Doubt::Unbound),
         None => declared,
     }
 }
 
 /// Files behind different build tags declare the same names. The one that this machine builds comes first.
-fn twins(linker: &Linker, symbol: &Decl) -> Vec<Decl> {
+fn twins(resolver: &Resolver, symbol: &Decl) -> Vec<Decl> {
     if symbol.source.facts.is_local(symbol.id) || matches!(symbol.name(), "init" | "_") {
         return Vec::new();
     }
-    let mut twins: Vec<_> = in_package(linker, &symbol.source, symbol.name())
+    let mut twins: Vec<_> = in_package(resolver, &symbol.source, symbol.name())
         .filter(|it| it.path() == symbol.path() && (it == symbol || !Arc::ptr_eq(&it.source, &symbol.source)))
         .collect();
     twins.sort_by_key(|twin| !is_built_here(&twin.source));
@@ -86,8 +86,8 @@ fn is_built_here(source: &Source) -> bool {
         && constraint.is_none_or(|terms| terms.split_whitespace().any(allows))
 }
 
-fn in_package(linker: &Linker, source: &Arc<Source>, name: &str) -> impl Iterator<Item = Decl> {
-    linker.namesakes(source, name).into_iter().filter(|it| package_name(&it.source) == package_name(source))
+fn in_package(resolver: &Resolver, source: &Arc<Source>, name: &str) -> impl Iterator<Item = Decl> {
+    resolver.namesakes(source, name).into_iter().filter(|it| package_name(&it.source) == package_name(source))
 }
 
 /// The name in the package clause, which is always a file's first.
@@ -95,8 +95,8 @@ fn package_name(source: &Source) -> Option<&str> {
     source.facts.tokens().next().map(|(id, _)| source.word(id))
 }
 
-fn files_in<'a>(linker: &'a Linker, dir: &Path) -> impl Iterator<Item = &'a Arc<File>> {
-    linker
+fn files_in<'a>(resolver: &'a Resolver, dir: &Path) -> impl Iterator<Item = &'a Arc<File>> {
+    resolver
         .snapshot
         .files_under(dir)
         .iter()
@@ -104,14 +104,14 @@ fn files_in<'a>(linker: &'a Linker, dir: &Path) -> impl Iterator<Item = &'a Arc<
 }
 
 /// The import path and the folder of each module.
-fn modules(linker: &Linker) -> &[(String, PathBuf)] {
-    linker.tables.go_modules.get_or_init(|| {
+fn modules(resolver: &Resolver) -> &[(String, PathBuf)] {
+    resolver.tables.go_modules.get_or_init(|| {
         let read = |file: &Arc<File>| {
-            let text = linker.snapshot.read(file).ok()?;
+            let text = resolver.snapshot.read(file).ok()?;
             let name =
                 text.as_str().lines().find_map(|line| line.trim().strip_prefix("module")?.split_whitespace().next())?;
             Some((name.trim_matches('"').to_owned(), file.path.parent()?.to_owned()))
         };
-        linker.snapshot.files_named(&["go.mod"]).filter_map(read).collect()
+        resolver.snapshot.files_named(&["go.mod"]).filter_map(read).collect()
     })
 }

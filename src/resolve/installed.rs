@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::packages::normal;
-use super::{Linker, npm};
+use super::{Resolver, npm};
 use crate::base::model::{Installed, Language};
 
-impl Linker {
+impl Resolver {
     /// The files and folders of the dependency that code in `dir` would get by this name.
     pub fn installed(&self, dir: &Path, name: &str) -> Vec<PathBuf> {
         if name.split('/').any(|it| it.is_empty() || it.starts_with('.')) {

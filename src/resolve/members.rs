@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::names::Resolver;
-use super::{Decl, Doubt, Linker, Meaning, Source};
+use super::names::ResolveContext;
+use super::{Decl, Doubt, Resolution, Resolver, Source};
 use crate::base::model::{Language, SymbolKind};
 use crate::syntax::{Expr, Flags, Form, ScopeId, TokenId, Traits};
 
@@ -27,10 +27,10 @@ impl Base {
     }
 }
 
-impl Linker {
+impl Resolver {
     pub fn bases(&self, class: &Decl) -> Vec<Base> {
-        let mut resolver = Resolver::new(self);
-        self.parts(class).iter().flat_map(|part| resolver.bases(part)).collect()
+        let mut ctx = ResolveContext::new(self);
+        self.parts(class).iter().flat_map(|part| ctx.bases(part)).collect()
     }
 
     /// The type itself, or each file's part of a partial one.
@@ -39,41 +39,38 @@ impl Linker {
     }
 
     /// The nearest declaration of the member `name` in `class` or its bases.
-    pub fn inherited(&self, class: &Decl, name: &str) -> Vec<Meaning> {
-        Resolver::new(self).inherited(class, name)
+    pub fn inherited(&self, class: &Decl, name: &str) -> Vec<Resolution> {
+        ResolveContext::new(self).inherited(class, name)
     }
 
     /// What a receiver stands for, with the types that its members are looked up on.
-    pub fn types_of(&self, source: &Arc<Source>, receiver: Expr) -> Vec<Meaning> {
-        let mut resolver = Resolver::new(self);
-        let mut found = if let Expr::Call(callee) = receiver {
-            resolver.results(source, callee)
-        } else {
-            resolver.expr(source, receiver)
-        };
+    pub fn types_of(&self, source: &Arc<Source>, receiver: Expr) -> Vec<Resolution> {
+        let mut ctx = ResolveContext::new(self);
+        let mut found =
+            if let Expr::Call(callee) = receiver { ctx.results(source, callee) } else { ctx.expr(source, receiver) };
         let values: Vec<_> =
-            found.iter().filter_map(Meaning::symbol).filter(|it| !it.kind().is_type()).cloned().collect();
-        found.extend(values.iter().flat_map(|it| resolver.types(it)));
+            found.iter().filter_map(Resolution::symbol).filter(|it| !it.kind().is_type()).cloned().collect();
+        found.extend(values.iter().flat_map(|it| ctx.types(it)));
         found
     }
 
     /// The type that an extension adds to, if the workspace defines it.
     pub fn extended(&self, extension: &Decl) -> Option<Decl> {
-        Resolver::new(self).extended(extension)
+        ResolveContext::new(self).extended(extension)
     }
 
     /// The type itself, and each extension of it in its unit.
     pub fn bodies(&self, class: &Decl) -> Vec<Decl> {
-        Resolver::new(self).bodies(class)
+        ResolveContext::new(self).bodies(class)
     }
 }
 
-impl Resolver<'_> {
-    pub fn member(&mut self, source: &Arc<Source>, receiver: Expr, name: &str) -> Vec<Meaning> {
+impl ResolveContext<'_> {
+    pub fn member(&mut self, source: &Arc<Source>, receiver: Expr, name: &str) -> Vec<Resolution> {
         self.receivers += 1;
         let found = match receiver {
             _ if self.receivers > MAX_RECEIVERS => Vec::new(),
-            Expr::Literal => vec![Meaning::Foreign],
+            Expr::Literal => vec![Resolution::Foreign],
             Expr::Call(callee) => {
                 let made = self.results(source, callee);
                 self.member_of_any(&made, name)
@@ -81,7 +78,7 @@ impl Resolver<'_> {
             // `super` stands for each base in turn, and the first that has the member wins.
             Expr::Token(token) if source.facts[token].form == Form::Super => {
                 let bases = self.token(source, token);
-                let mut found = bases.iter().filter_map(Meaning::symbol).map(|base| self.inherited(base, name));
+                let mut found = bases.iter().filter_map(Resolution::symbol).map(|base| self.inherited(base, name));
                 found.find(|found| !found.is_empty()).unwrap_or_default()
             }
             _ => {
@@ -90,19 +87,20 @@ impl Resolver<'_> {
             }
         };
         self.receivers -= 1;
-        if found.is_empty() { Meaning::unknown(name, Doubt::Receiver) } else { found }
+        if found.is_empty() { Resolution::unknown(name, Doubt::Receiver) } else { found }
     }
 
-    pub fn member_of_any(&mut self, owners: &[Meaning], name: &str) -> Vec<Meaning> {
+    pub fn member_of_any(&mut self, owners: &[Resolution], name: &str) -> Vec<Resolution> {
         // A module that stands for one value comes first, and looks into that value by itself.
-        let owners = if matches!(owners, [Meaning::Module(_), Meaning::Symbol(_)]) { &owners[..1] } else { owners };
+        let owners =
+            if matches!(owners, [Resolution::Module(_), Resolution::Symbol(_)]) { &owners[..1] } else { owners };
         owners.iter().flat_map(|owner| self.deeper(|this| this.member_of(owner, name)).unwrap_or_default()).collect()
     }
 
-    fn member_of(&mut self, owner: &Meaning, name: &str) -> Vec<Meaning> {
+    fn member_of(&mut self, owner: &Resolution, name: &str) -> Vec<Resolution> {
         let found = match owner {
-            Meaning::Module(module) => self.module_member(module, name),
-            Meaning::Symbol(decl) => {
+            Resolution::Module(module) => self.module_member(module, name),
+            Resolution::Symbol(decl) => {
                 let own = self.inherited(decl, name);
                 if own.is_empty() && decl.kind() == SymbolKind::Module {
                     self.in_namespace(decl, name)
@@ -117,16 +115,16 @@ impl Resolver<'_> {
                     own
                 }
             }
-            Meaning::Foreign | Meaning::Unknown { doubt: Doubt::ForeignReceiver, .. } => {
-                Meaning::unknown(name, Doubt::ForeignReceiver)
+            Resolution::Foreign | Resolution::Unknown { doubt: Doubt::ForeignReceiver, .. } => {
+                Resolution::unknown(name, Doubt::ForeignReceiver)
             }
-            Meaning::Unknown { doubt: doubt @ Doubt::Import(_), .. } => Meaning::unknown(name, doubt.clone()),
-            Meaning::Unknown { .. } => Vec::new(),
+            Resolution::Unknown { doubt: doubt @ Doubt::Import(_), .. } => Resolution::unknown(name, doubt.clone()),
+            Resolution::Unknown { .. } => Vec::new(),
         };
-        if found.is_empty() { Meaning::unknown(name, Doubt::Receiver) } else { found }
+        if found.is_empty() { Resolution::unknown(name, Doubt::Receiver) } else { found }
     }
 
-    pub fn inherited(&mut self, class: &Decl, name: &str) -> Vec<Meaning> {
+    pub fn inherited(&mut self, class: &Decl, name: &str) -> Vec<Resolution> {
         let mut pending = vec![class.clone()];
         let mut seen = Vec::new();
         while let Some(class) = pending.pop() {
@@ -153,7 +151,7 @@ impl Resolver<'_> {
     }
 
     /// A member of the classes around `scope`, as a method names it with no receiver.
-    pub fn own_member(&mut self, source: &Arc<Source>, scope: ScopeId, name: &str) -> Vec<Meaning> {
+    pub fn own_member(&mut self, source: &Arc<Source>, scope: ScopeId, name: &str) -> Vec<Resolution> {
         let mut class = source.facts.class_around(scope).map(|class| source.symbol(class));
         while let Some(around) = class.map(|class| self.extended(&class).unwrap_or(class)) {
             let mut found = self.inherited(&around, name);
@@ -167,19 +165,19 @@ impl Resolver<'_> {
     }
 
     /// What a namespace has from its star imports, or from its parts in other files.
-    fn in_namespace(&mut self, namespace: &Decl, name: &str) -> Vec<Meaning> {
+    fn in_namespace(&mut self, namespace: &Decl, name: &str) -> Vec<Resolution> {
         let (source, path) = (&namespace.source, namespace.path());
         if name == "self" {
-            return vec![Meaning::Symbol(namespace.clone())];
+            return vec![Resolution::Symbol(namespace.clone())];
         }
         let mut found =
             if let Expr::Body(body) = namespace.def().value { self.stars(source, body, name) } else { Vec::new() };
         let elsewhere = self
-            .linker
+            .resolver
             .namesakes(source, name)
             .into_iter()
             .filter(|it| it.parent().is_some_and(|it| it.path() == path));
-        found.extend(elsewhere.filter(|_| source.has(Traits::IMPLICIT_RECEIVER)).map(Meaning::Symbol));
+        found.extend(elsewhere.filter(|_| source.has(Traits::IMPLICIT_RECEIVER)).map(Resolution::Symbol));
         found
     }
 
@@ -187,27 +185,27 @@ impl Resolver<'_> {
         let named = if extension.def().is(Flags::EXTENSION) { self.held(extension) } else { Vec::new() };
         let is_type =
             |it: &&Decl| (it.kind().is_type() || it.kind() == SymbolKind::Module) && !it.def().is(Flags::EXTENSION);
-        named.iter().filter_map(Meaning::symbol).find(is_type).map(|it| self.unaliased(it))
+        named.iter().filter_map(Resolution::symbol).find(is_type).map(|it| self.unaliased(it))
     }
 
     /// The type that `named` is only another name for, or else itself.
     fn unaliased(&mut self, named: &Decl) -> Decl {
         let is_alias = named.kind() == SymbolKind::Type && matches!(named.def().value, Expr::Token(_));
         let held = if is_alias { self.held(named) } else { Vec::new() };
-        let other = held.iter().filter_map(Meaning::symbol).find(|it| it.kind().is_type() && *it != named);
+        let other = held.iter().filter_map(Resolution::symbol).find(|it| it.kind().is_type() && *it != named);
         other.and_then(|it| self.deeper(|this| this.unaliased(it))).unwrap_or_else(|| named.clone())
     }
 
     pub fn bodies(&mut self, class: &Decl) -> Vec<Decl> {
         if class.source.has(Traits::NAMESPACES) {
-            return self.linker.parts(class);
+            return self.resolver.parts(class);
         }
         if class.language() == Language::Ruby {
-            return self.linker.twins(class);
+            return self.resolver.twins(class);
         }
         let mut bodies = vec![class.clone()];
         if class.source.has(Traits::COMPILED) && class.kind().is_type() && !class.def().is(Flags::EXTENSION) {
-            for source in self.linker.unit_with(&class.source, class.name()) {
+            for source in self.resolver.unit_with(&class.source, class.name()) {
                 let blocks = source.facts.defs().filter(|(id, def)| def.is(Flags::EXTENSION) && def.symbol == *id);
                 let named = blocks.map(|(id, _)| source.symbol(id)).filter(|it| it.name() == class.name());
                 bodies
@@ -235,37 +233,37 @@ impl Resolver<'_> {
                 bases.push(Base::Computed);
                 continue;
             };
-            let meanings = self.token(source, token);
-            let symbols: Vec<_> = meanings.iter().filter_map(Meaning::symbol).filter(|&it| it != class).collect();
+            let resolutions = self.token(source, token);
+            let symbols: Vec<_> = resolutions.iter().filter_map(Resolution::symbol).filter(|&it| it != class).collect();
             if symbols.is_empty() {
                 bases.push(Base::Named(Arc::clone(source), token));
             }
             for symbol in symbols {
                 let classes = if symbol.kind().is_type() {
-                    vec![Meaning::Symbol(self.unaliased(symbol))]
+                    vec![Resolution::Symbol(self.unaliased(symbol))]
                 } else {
                     self.held(symbol)
                 };
                 let classes: Vec<_> =
-                    classes.iter().filter_map(Meaning::symbol).filter(|it| it.kind().is_type()).collect();
+                    classes.iter().filter_map(Resolution::symbol).filter(|it| it.kind().is_type()).collect();
                 bases.extend(classes.is_empty().then_some(Base::Computed));
-                bases.extend(classes.into_iter().map(|class| Base::Known(self.linker.canonical(class))));
+                bases.extend(classes.into_iter().map(|class| Base::Known(self.resolver.canonical(class))));
             }
         }
         bases
     }
 
     /// What a variable was set to, as in `Base = Model`.
-    fn held(&mut self, variable: &Decl) -> Vec<Meaning> {
+    fn held(&mut self, variable: &Decl) -> Vec<Resolution> {
         self.expr(&variable.source, variable.def().value)
     }
 
     /// What the members of a variable, field or parameter are looked up on.
-    fn types(&mut self, variable: &Decl) -> Vec<Meaning> {
+    fn types(&mut self, variable: &Decl) -> Vec<Resolution> {
         let (source, def) = (&variable.source, variable.def());
         if def.is(Flags::RECEIVER) {
             return Vec::from_iter(
-                source.facts.class_around(def.scope).map(|class| Meaning::Symbol(source.symbol(class))),
+                source.facts.class_around(def.scope).map(|class| Resolution::Symbol(source.symbol(class))),
             );
         }
         if let Some(annotation) = def.annotation.filter(|it| *it != Expr::Unknown || !source.has(Traits::COMPILED)) {
@@ -286,7 +284,7 @@ impl Resolver<'_> {
                 value => self.expr(source, value),
             };
             if of_value.is_empty() {
-                types.extend(Meaning::unknown(variable.name(), Doubt::Receiver));
+                types.extend(Resolution::unknown(variable.name(), Doubt::Receiver));
             }
             types.extend(of_value.into_iter().filter(|it| it.symbol() != Some(variable)));
         }
@@ -312,11 +310,11 @@ impl Resolver<'_> {
     }
 
     /// The types that calling `callee` gives, where a class or a declared return type says so.
-    fn results(&mut self, source: &Arc<Source>, callee: TokenId) -> Vec<Meaning> {
+    fn results(&mut self, source: &Arc<Source>, callee: TokenId) -> Vec<Resolution> {
         let mut types = Vec::new();
-        for callee in self.token(source, callee).iter().filter_map(Meaning::symbol) {
+        for callee in self.token(source, callee).iter().filter_map(Resolution::symbol) {
             match callee.def().annotation {
-                _ if callee.kind() == SymbolKind::Class => types.push(Meaning::Symbol(callee.clone())),
+                _ if callee.kind() == SymbolKind::Class => types.push(Resolution::Symbol(callee.clone())),
                 Some(annotation) if callee.kind().is_callable() => types.extend(self.expr(&callee.source, annotation)),
                 _ => {}
             }

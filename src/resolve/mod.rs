@@ -19,8 +19,8 @@ pub mod python;
 mod ruby;
 pub mod rust;
 
+mod public_api;
 mod source;
-mod surface;
 mod tsconfig;
 
 use std::collections::BTreeSet;
@@ -39,7 +39,7 @@ use crate::base::store::FactStore;
 use crate::base::text::Words;
 use crate::syntax::{Form, TokenId};
 use crate::workspace::{File, Project, Snapshot, is_dependency_folder};
-use names::Resolver;
+use names::ResolveContext;
 
 pub use installed::installed_with;
 pub use members::Base;
@@ -47,12 +47,12 @@ pub use naming::Namer;
 pub use npm::{DEPENDENCY_KINDS, parse_json};
 pub use packages::{MANIFESTS, Manifest, Package, parse as parse_manifest};
 
+pub use public_api::PublicItem;
 pub use source::{Decl, Source, SourceCache};
-pub use surface::Offer;
 
 /// What a name can stand for.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Meaning {
+pub enum Resolution {
     Symbol(Decl),
     Module(Module),
     /// Something in the standard library or in a dependency.
@@ -86,7 +86,7 @@ pub struct Module {
 
 /// Where an import leads.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Resolution {
+pub enum ImportTarget {
     Module(Module),
     Foreign,
     Unknown,
@@ -95,37 +95,37 @@ pub enum Resolution {
 /// How the files of one family of languages find each other. A language sets what applies to it.
 struct Linkage {
     /// Where an import leads from a file.
-    resolve: fn(&Linker, &Path, &str) -> Resolution,
+    resolve: fn(&Resolver, &Path, &str) -> ImportTarget,
     /// The module that a package's name stands for.
-    package: fn(&Linker, &str) -> Option<Module>,
+    package: fn(&Resolver, &str) -> Option<Module>,
     /// What a token means, where the language's own rules replace the common ones.
     decide: Decide,
     /// What a name means that its own file does not bind.
-    ambient: fn(&mut Resolver, &Arc<Source>, TokenId) -> Vec<Meaning>,
+    ambient: fn(&mut ResolveContext, &Arc<Source>, TokenId) -> Vec<Resolution>,
     unit: Unit,
     /// The symbol's declarations in all files, the one that stands for them first. Empty if it has no others.
-    twins: fn(&Linker, &Decl) -> Vec<Decl>,
+    twins: fn(&Resolver, &Decl) -> Vec<Decl>,
     /// The modules that a built or installed file may have been made from, likeliest first.
-    originals: fn(&Linker, &File) -> Vec<Module>,
+    originals: fn(&Resolver, &File) -> Vec<Module>,
     /// The ways to import a file that do not spell its name.
-    spellings: fn(&Linker, &Path) -> Vec<String>,
+    spellings: fn(&Resolver, &Path) -> Vec<String>,
 }
 
 /// The files that can add to a file's types and names without being imported.
 enum Unit {
     /// Those of every repo, with a checkout or without.
     Workspace,
-    Listed(for<'a> fn(&'a Linker, &Path) -> Vec<&'a Arc<File>>),
+    Listed(for<'a> fn(&'a Resolver, &Path) -> Vec<&'a Arc<File>>),
 }
 
 /// A unit's first file, and how many follow it. A crate can have the same first file as one nested in it.
 type UnitKey = (Arc<Path>, usize);
 
-type Decide = fn(&mut Resolver, &Arc<Source>, TokenId) -> Option<Vec<Meaning>>;
+type Decide = fn(&mut ResolveContext, &Arc<Source>, TokenId) -> Option<Vec<Resolution>>;
 
 impl Linkage {
     const NONE: Linkage = Linkage {
-        resolve: |_, _, _| Resolution::Unknown,
+        resolve: |_, _, _| ImportTarget::Unknown,
         package: |_, _| None,
         decide: |_, _, _| None,
         ambient: |_, _, _| Vec::new(),
@@ -157,7 +157,7 @@ impl Linkage {
 }
 
 /// Resolves names for one question. Everything that it remembers dies with it.
-pub struct Linker {
+pub struct Resolver {
     pub snapshot: Arc<Snapshot>,
 
     tables: Arc<Tables>,
@@ -166,7 +166,7 @@ pub struct Linker {
     sources: Memo<Arc<Path>, Result<Arc<Source>, String>>,
     /// The files of a unit that hold a word.
     holders: Memo<(UnitKey, SmolStr), Vec<Arc<Source>>>,
-    exports: Memo<(Arc<Path>, SmolStr), Vec<Meaning>>,
+    exports: Memo<(Arc<Path>, SmolStr), Vec<Resolution>>,
     canonical: Memo<Decl, Decl>,
     /// What the package at each root exports each symbol as.
     offered: Memo<(Language, PathBuf), Arc<FxHashMap<Decl, String>>>,
@@ -197,7 +197,7 @@ impl Limit {
 #[derive(Default)]
 pub struct Tables {
     env: Environment,
-    modules: Memo<(Arc<Path>, SmolStr), Resolution>,
+    modules: Memo<(Arc<Path>, SmolStr), ImportTarget>,
     packages: Memo<Language, Arc<packages::Directory>>,
     python: Memo<Project, Arc<python::Paths>>,
     python_providers: OnceLock<FxHashMap<String, Vec<PathBuf>>>,
@@ -220,9 +220,14 @@ impl Tables {
     }
 }
 
-impl Linker {
-    pub fn new(snapshot: Arc<Snapshot>, tables: Arc<Tables>, cache: Arc<SourceCache>, store: Arc<FactStore>) -> Linker {
-        Linker {
+impl Resolver {
+    pub fn new(
+        snapshot: Arc<Snapshot>,
+        tables: Arc<Tables>,
+        cache: Arc<SourceCache>,
+        store: Arc<FactStore>,
+    ) -> Resolver {
+        Resolver {
             snapshot,
             tables,
             cache,
@@ -241,12 +246,12 @@ impl Linker {
     }
 
     /// A confined linker reads only the listed files, and the packages that are installed in their repos.
-    pub fn confined(self, is_confined: bool) -> Linker {
-        Linker { is_confined, ..self }
+    pub fn confined(self, is_confined: bool) -> Resolver {
+        Resolver { is_confined, ..self }
     }
 
-    pub fn until(self, is_late: impl Fn() -> bool + Send + Sync + 'static) -> Linker {
-        Linker { limit: Limit::new(is_late), ..self }
+    pub fn until(self, is_late: impl Fn() -> bool + Send + Sync + 'static) -> Resolver {
+        Resolver { limit: Limit::new(is_late), ..self }
     }
 
     pub fn env(&self) -> &Environment {
@@ -264,10 +269,10 @@ impl Linker {
     }
 
     /// A linker for files as they might be.
-    pub fn supposing(&self, snapshot: Arc<Snapshot>) -> Linker {
+    pub fn with_overlay(&self, snapshot: Arc<Snapshot>) -> Resolver {
         let (tables, cache) = (Arc::new(Tables::new(self.tables.env.clone())), Arc::clone(&self.cache));
-        let linker = Linker::new(snapshot, tables, cache, Arc::clone(&self.store));
-        Linker { is_confined: self.is_confined, limit: Arc::clone(&self.limit), ..linker }
+        let resolver = Resolver::new(snapshot, tables, cache, Arc::clone(&self.store));
+        Resolver { is_confined: self.is_confined, limit: Arc::clone(&self.limit), ..resolver }
     }
 
     pub fn broken_manifests(&self) -> BTreeSet<String> {
@@ -284,8 +289,7 @@ impl Linker {
             let folder = path.parent().and_then(|folder| dunce::canonicalize(folder).ok());
             let leads_elsewhere = |source: Arc<Source>| {
                 source.facts.imports.iter().map(|&span| source.text.slice(span)).any(|specifier| {
-                    let files =
-                        |resolution| if let Resolution::Module(it) = resolution { it.files } else { Vec::new() };
+                    let files = |target| if let ImportTarget::Module(it) = target { it.files } else { Vec::new() };
                     let there = files((Linkage::of(source.language).resolve)(self, path, specifier));
                     !there.is_empty() && there != files(self.resolve_import(&source, specifier))
                 })
@@ -299,7 +303,7 @@ impl Linker {
     }
 
     /// Where `specifier` leads when `from` imports it.
-    pub fn resolve_import(&self, from: &Source, specifier: &str) -> Resolution {
+    pub fn resolve_import(&self, from: &Source, specifier: &str) -> ImportTarget {
         let resolve = || (Linkage::of(from.language).resolve)(self, from.path(), specifier);
         self.has_read_configs.fetch_or(from.family() == Some(Language::TypeScript), Ordering::Relaxed);
         self.tables.modules.get_or((Arc::clone(&from.file.path), specifier.into()), resolve)
@@ -385,15 +389,15 @@ fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     path.into()
 }
 
-impl Linker {
+impl Resolver {
     /// Where `source` imports `file`, if it does.
     pub fn import_of(&self, source: &Arc<Source>, file: &File) -> Option<Span> {
         let by_specifier = |&span: &_| {
-            let resolution = self.resolve_import(source, source.text.slice(span));
-            matches!(resolution, Resolution::Module(module) if module.runs(&file.path))
+            let target = self.resolve_import(source, source.text.slice(span));
+            matches!(target, ImportTarget::Module(module) if module.runs(&file.path))
         };
         let as_submodule =
-            |id| self.meanings(source, id).iter().any(|it| matches!(it, Meaning::Module(it) if it.runs(&file.path)));
+            |id| self.resolve(source, id).iter().any(|it| matches!(it, Resolution::Module(it) if it.runs(&file.path)));
         let spellings = self.spellings(file);
         let mut named = source.facts.tokens().filter(|(id, token)| {
             matches!(token.form, Form::Import { .. }) && spellings.iter().any(|it| it == source.word(*id))

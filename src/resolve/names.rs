@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::{Decl, Doubt, Linkage, Linker, Meaning, Module, Resolution, Source, python};
+use super::{Decl, Doubt, ImportTarget, Linkage, Module, Resolution, Resolver, Source, python};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::syntax::{self, DEFAULT_EXPORT, DefId, Expr, Flags, Form, ScopeId, TokenId, Traits, WHOLE_EXPORT};
 
@@ -13,34 +13,34 @@ use crate::syntax::{self, DEFAULT_EXPORT, DefId, Expr, Flags, Form, ScopeId, Tok
 const MAX_DEPTH: usize = 200;
 const MAX_STEPS: usize = 50_000;
 
-impl Linker {
+impl Resolver {
     /// Everything that a token can stand for. There is at least one meaning, unless it names no symbol.
-    pub fn meanings(&self, source: &Arc<Source>, token: TokenId) -> Vec<Meaning> {
-        Resolver::new(self).token(source, token)
+    pub fn resolve(&self, source: &Arc<Source>, token: TokenId) -> Vec<Resolution> {
+        ResolveContext::new(self).token(source, token)
     }
 
-    pub fn meanings_of(&self, source: &Arc<Source>, expr: Expr) -> Vec<Meaning> {
-        Resolver::new(self).expr(source, expr)
+    pub fn resolve_expr(&self, source: &Arc<Source>, expr: Expr) -> Vec<Resolution> {
+        ResolveContext::new(self).expr(source, expr)
     }
 
     /// What `module.first.second` stands for.
-    pub fn follow(&self, module: Module, names: &[impl AsRef<str>]) -> Vec<Meaning> {
-        self.follow_from(vec![Meaning::Module(module)], names)
+    pub fn follow(&self, module: Module, names: &[impl AsRef<str>]) -> Vec<Resolution> {
+        self.follow_from(vec![Resolution::Module(module)], names)
     }
 
-    pub fn follow_from(&self, owners: Vec<Meaning>, names: &[impl AsRef<str>]) -> Vec<Meaning> {
-        let mut resolver = Resolver::new(self);
-        names.iter().fold(owners, |owners, name| resolver.member_of_any(&owners, name.as_ref()))
+    pub fn follow_from(&self, owners: Vec<Resolution>, names: &[impl AsRef<str>]) -> Vec<Resolution> {
+        let mut ctx = ResolveContext::new(self);
+        names.iter().fold(owners, |owners, name| ctx.member_of_any(&owners, name.as_ref()))
     }
 }
 
-impl Meaning {
-    pub(super) fn unknown(name: &str, doubt: Doubt) -> Vec<Meaning> {
-        vec![Meaning::Unknown { name: name.into(), doubt }]
+impl Resolution {
+    pub(super) fn unknown(name: &str, doubt: Doubt) -> Vec<Resolution> {
+        vec![Resolution::Unknown { name: name.into(), doubt }]
     }
 
     pub fn symbol(&self) -> Option<&Decl> {
-        if let Meaning::Symbol(decl) = self { Some(decl) } else { None }
+        if let Resolution::Symbol(decl) = self { Some(decl) } else { None }
     }
 }
 
@@ -62,8 +62,8 @@ impl Module {
 }
 
 /// One resolution in progress.
-pub(super) struct Resolver<'a> {
-    pub linker: &'a Linker,
+pub(super) struct ResolveContext<'a> {
+    pub resolver: &'a Resolver,
     /// The tokens being resolved, to notice a cycle.
     tokens: Vec<(*const Source, TokenId)>,
     /// The exports being looked up, for the same reason.
@@ -76,10 +76,10 @@ pub(super) struct Resolver<'a> {
     steps: usize,
 }
 
-impl<'a> Resolver<'a> {
-    pub fn new(linker: &'a Linker) -> Resolver<'a> {
-        Resolver {
-            linker,
+impl<'a> ResolveContext<'a> {
+    pub fn new(resolver: &'a Resolver) -> ResolveContext<'a> {
+        ResolveContext {
+            resolver,
             tokens: Vec::new(),
             exports: Vec::new(),
             star_paths: Vec::new(),
@@ -101,56 +101,56 @@ impl<'a> Resolver<'a> {
         Some(outcome)
     }
 
-    pub fn expr(&mut self, source: &Arc<Source>, expr: Expr) -> Vec<Meaning> {
+    pub fn expr(&mut self, source: &Arc<Source>, expr: Expr) -> Vec<Resolution> {
         match expr {
             Expr::Token(token) => self.token(source, token),
             Expr::Body(scope) => {
-                Vec::from_iter(source.facts[scope].owner.map(|owner| Meaning::Symbol(source.symbol(owner))))
+                Vec::from_iter(source.facts[scope].owner.map(|owner| Resolution::Symbol(source.symbol(owner))))
             }
-            Expr::Module(specifier) => match self.linker.resolve_import(source, source.text.slice(specifier)) {
-                Resolution::Module(module) => {
+            Expr::Module(specifier) => match self.resolver.resolve_import(source, source.text.slice(specifier)) {
+                ImportTarget::Module(module) => {
                     let whole = self.export(&module, WHOLE_EXPORT);
-                    [Meaning::Module(module)].into_iter().chain(whole).collect()
+                    [Resolution::Module(module)].into_iter().chain(whole).collect()
                 }
-                Resolution::Foreign => vec![Meaning::Foreign],
-                Resolution::Unknown => {
-                    Meaning::unknown(WHOLE_EXPORT, Doubt::Import(source.text.slice(specifier).into()))
+                ImportTarget::Foreign => vec![Resolution::Foreign],
+                ImportTarget::Unknown => {
+                    Resolution::unknown(WHOLE_EXPORT, Doubt::Import(source.text.slice(specifier).into()))
                 }
             },
             Expr::Call(_) | Expr::Literal | Expr::Choice | Expr::Unknown => Vec::new(),
         }
     }
 
-    pub fn token(&mut self, source: &Arc<Source>, id: TokenId) -> Vec<Meaning> {
+    pub fn token(&mut self, source: &Arc<Source>, id: TokenId) -> Vec<Resolution> {
         let key = (Arc::as_ptr(source), id);
         if self.tokens.contains(&key) {
             return Vec::new();
         }
         self.tokens.push(key);
-        let mut meanings = self.deeper(|this| this.by_form(source, id)).unwrap_or_default();
+        let mut resolutions = self.deeper(|this| this.by_form(source, id)).unwrap_or_default();
         self.tokens.pop();
-        if meanings.is_empty() && self.tokens.is_empty() && source.facts[id].form != Form::Inert {
-            return Meaning::unknown(source.word(id), Doubt::Receiver);
+        if resolutions.is_empty() && self.tokens.is_empty() && source.facts[id].form != Form::Inert {
+            return Resolution::unknown(source.word(id), Doubt::Receiver);
         }
-        meanings.dedup();
-        meanings
+        resolutions.dedup();
+        resolutions
     }
 
-    fn by_form(&mut self, source: &Arc<Source>, id: TokenId) -> Vec<Meaning> {
+    fn by_form(&mut self, source: &Arc<Source>, id: TokenId) -> Vec<Resolution> {
         let (facts, name) = (&source.facts, source.word(id));
         let token = &facts[id];
         if let Some(def) = token.def.filter(|&def| facts[def].value != Expr::Token(id)) {
             return self.def(source, def);
         }
-        if let Some(meanings) = (Linkage::of(source.language).decide)(self, source, id) {
-            return meanings;
+        if let Some(resolutions) = (Linkage::of(source.language).decide)(self, source, id) {
+            return resolutions;
         }
         match token.form {
             Form::Name => self.name(source, id),
             Form::Member(receiver) => fitting(self.member(source, receiver, name), source, token.role),
             Form::Keyword(callee) => {
                 let found = self.keyword(source, callee, name);
-                if found.is_empty() && token.pun { self.name(source, id) } else { found }
+                if found.is_empty() && token.is_shorthand { self.name(source, id) } else { found }
             }
             Form::Import { module, default } => {
                 self.import(source, module, if default { DEFAULT_EXPORT } else { name })
@@ -158,18 +158,18 @@ impl<'a> Resolver<'a> {
             Form::Alias(value) => self.expr(source, value),
             Form::This => {
                 let class = facts.class_around(token.scope).map(|class| source.symbol(class));
-                Vec::from_iter(class.map(|class| Meaning::Symbol(self.extended(&class).unwrap_or(class))))
+                Vec::from_iter(class.map(|class| Resolution::Symbol(self.extended(&class).unwrap_or(class))))
             }
             Form::Super => {
                 let bases = facts.class_around(token.scope).map(|class| self.bases(&source.symbol(class)));
-                bases.into_iter().flatten().filter_map(|base| base.known().cloned().map(Meaning::Symbol)).collect()
+                bases.into_iter().flatten().filter_map(|base| base.known().cloned().map(Resolution::Symbol)).collect()
             }
             Form::Inert => Vec::new(),
         }
     }
 
     /// A bare name: a local, a member of the class around it, its file's own, or its unit's.
-    fn name(&mut self, source: &Arc<Source>, id: TokenId) -> Vec<Meaning> {
+    fn name(&mut self, source: &Arc<Source>, id: TokenId) -> Vec<Resolution> {
         let (facts, name) = (&source.facts, source.word(id));
         let defs = facts.lookup(&facts[id], name);
         if source.has(Traits::IMPLICIT_RECEIVER) && !defs.iter().any(|&def| facts.is_local(def)) {
@@ -191,61 +191,61 @@ impl<'a> Resolver<'a> {
             }
         }
         let (doubts, starred): (Vec<_>, Vec<_>) =
-            starred.into_iter().partition(|it| matches!(it, Meaning::Unknown { .. }));
-        let mut meanings = [bound, starred].concat();
-        if meanings.is_empty() {
-            meanings = (Linkage::of(source.language).ambient)(self, source, id);
+            starred.into_iter().partition(|it| matches!(it, Resolution::Unknown { .. }));
+        let mut resolutions = [bound, starred].concat();
+        if resolutions.is_empty() {
+            resolutions = (Linkage::of(source.language).ambient)(self, source, id);
         }
-        match meanings {
-            meanings if !meanings.is_empty() => meanings,
+        match resolutions {
+            resolutions if !resolutions.is_empty() => resolutions,
             _ if !doubts.is_empty() => doubts,
-            _ if defs.is_empty() => Meaning::unknown(name, Doubt::Unbound),
+            _ if defs.is_empty() => Resolution::unknown(name, Doubt::Unbound),
             _ => Vec::new(),
         }
     }
 
-    pub fn defs(&mut self, source: &Arc<Source>, defs: &[DefId]) -> Vec<Meaning> {
+    pub fn defs(&mut self, source: &Arc<Source>, defs: &[DefId]) -> Vec<Resolution> {
         let symbols = defs
             .iter()
             .filter(|&&def| source.facts[def].symbol == def || !defs[..1].contains(&source.facts[def].symbol));
         symbols.flat_map(|&def| self.def(source, def)).collect()
     }
 
-    fn def(&mut self, source: &Arc<Source>, id: DefId) -> Vec<Meaning> {
+    fn def(&mut self, source: &Arc<Source>, id: DefId) -> Vec<Resolution> {
         let def = &source.facts[id];
         // A destructured name is a variable in its own right, as well as the member that it was taken from.
         let own =
-            (!def.is(Flags::ALIAS) || def.kind == SymbolKind::Variable).then(|| Meaning::Symbol(source.symbol(id)));
+            (!def.is(Flags::ALIAS) || def.kind == SymbolKind::Variable).then(|| Resolution::Symbol(source.symbol(id)));
         let named = if def.is(Flags::ALIAS) { self.expr(source, def.value) } else { Vec::new() };
         named.into_iter().chain(own).collect()
     }
 
-    fn import(&mut self, source: &Source, specifier: Span, name: &str) -> Vec<Meaning> {
+    fn import(&mut self, source: &Source, specifier: Span, name: &str) -> Vec<Resolution> {
         let specifier = source.text.slice(specifier);
-        let found = match self.linker.resolve_import(source, specifier) {
-            Resolution::Module(module) => self.module_member(&module, name),
-            Resolution::Foreign => vec![Meaning::Foreign],
-            Resolution::Unknown => Vec::new(),
+        let found = match self.resolver.resolve_import(source, specifier) {
+            ImportTarget::Module(module) => self.module_member(&module, name),
+            ImportTarget::Foreign => vec![Resolution::Foreign],
+            ImportTarget::Unknown => Vec::new(),
         };
-        if found.is_empty() { Meaning::unknown(name, Doubt::Import(specifier.into())) } else { found }
+        if found.is_empty() { Resolution::unknown(name, Doubt::Import(specifier.into())) } else { found }
     }
 
     /// An export, a submodule, or a member of the value that stands for the module.
-    pub fn module_member(&mut self, module: &Module, name: &str) -> Vec<Meaning> {
+    pub fn module_member(&mut self, module: &Module, name: &str) -> Vec<Resolution> {
         if name == "self" {
-            return vec![Meaning::Module(module.clone())];
+            return vec![Resolution::Module(module.clone())];
         }
         let mut found = self.export(module, name);
-        if found.iter().all(|meaning| matches!(meaning, Meaning::Unknown { .. } | Meaning::Foreign))
-            && let Some(submodule) = python::submodule(self.linker, &module.folders, name)
+        if found.iter().all(|resolution| matches!(resolution, Resolution::Unknown { .. } | Resolution::Foreign))
+            && let Some(submodule) = python::submodule(self.resolver, &module.folders, name)
         {
-            return vec![Meaning::Module(submodule)];
+            return vec![Resolution::Module(submodule)];
         }
         if found.is_empty() {
             let whole = self.export(module, WHOLE_EXPORT);
             found = match name {
                 // To an ES module, a CommonJS module is its own default export.
-                DEFAULT_EXPORT => [Meaning::Module(module.clone())].into_iter().chain(whole).collect(),
+                DEFAULT_EXPORT => [Resolution::Module(module.clone())].into_iter().chain(whole).collect(),
                 _ if whole.is_empty() => whole,
                 _ => self.member_of_any(&whole, name),
             };
@@ -253,36 +253,38 @@ impl<'a> Resolver<'a> {
         found
     }
 
-    fn export(&mut self, module: &Module, name: &str) -> Vec<Meaning> {
+    fn export(&mut self, module: &Module, name: &str) -> Vec<Resolution> {
         let mut found = Vec::new();
         for path in &module.files {
             let key = (Arc::clone(path), SmolStr::new(name));
             if self.exports.contains(&key) {
                 continue;
             }
-            found.extend(self.linker.exports.get(&key).unwrap_or_else(|| {
+            found.extend(self.resolver.exports.get(&key).unwrap_or_else(|| {
                 self.exports.push(key.clone());
                 // A lookup made from here does not depend on how we got here, and so can be remembered.
                 let outer =
                     if self.exports.len() == 1 { std::mem::take(&mut self.tokens) } else { self.tokens.clone() };
+                let found = self
+                    .resolver
+                    .source_at(path)
+                    .and_then(|source| self.deeper(|this| this.file_export(&source, name)));
                 let found =
-                    self.linker.source_at(path).and_then(|source| self.deeper(|this| this.file_export(&source, name)));
-                let found =
-                    found.unwrap_or_else(|| Meaning::unknown(name, Doubt::Import(path.to_string_lossy().into())));
+                    found.unwrap_or_else(|| Resolution::unknown(name, Doubt::Import(path.to_string_lossy().into())));
                 self.tokens = outer;
                 self.exports.pop();
-                if self.exports.is_empty() { self.linker.exports.get_or(key, || found) } else { found }
+                if self.exports.is_empty() { self.resolver.exports.get_or(key, || found) } else { found }
             }));
         }
         found
     }
 
-    fn file_export(&mut self, source: &Arc<Source>, name: &str) -> Vec<Meaning> {
+    fn file_export(&mut self, source: &Arc<Source>, name: &str) -> Vec<Resolution> {
         let facts = &source.facts;
         let Some(language) = source.language else {
             // A component or a data file: its default export is itself, and its other exports are hidden.
             let specifier = source.file.name().into();
-            return if name == WHOLE_EXPORT { Vec::new() } else { Meaning::unknown(name, Doubt::Import(specifier)) };
+            return if name == WHOLE_EXPORT { Vec::new() } else { Resolution::unknown(name, Doubt::Import(specifier)) };
         };
         if syntax::rules(language).has(Traits::EXPORTS_EVERYTHING) {
             let mut found = self.defs(source, facts.bound_in(ScopeId::FILE, name));
@@ -308,7 +310,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// What the star imports or star exports in `scope` bring in under `name`.
-    pub fn stars(&mut self, source: &Arc<Source>, scope: ScopeId, name: &str) -> Vec<Meaning> {
+    pub fn stars(&mut self, source: &Arc<Source>, scope: ScopeId, name: &str) -> Vec<Resolution> {
         let (mut found, mut doubts) = (Vec::new(), Vec::new());
         let key = (Arc::as_ptr(source), scope);
         // The path of one star must not be looked for through its neighbours, in every order.
@@ -318,29 +320,30 @@ impl<'a> Resolver<'a> {
             let owners = self.expr(source, value);
             self.star_paths.pop();
             let brought = match (owners.first(), value) {
-                (Some(Meaning::Module(module)), _) if source.has(Traits::EXPORTS_EVERYTHING) => {
+                (Some(Resolution::Module(module)), _) if source.has(Traits::EXPORTS_EVERYTHING) => {
                     self.module_member(module, name)
                 }
-                (Some(Meaning::Module(module)), _) => self.export(module, name),
-                (Some(Meaning::Symbol(owner)), _) => self.inherited(owner, name),
+                (Some(Resolution::Module(module)), _) => self.export(module, name),
+                (Some(Resolution::Symbol(owner)), _) => self.inherited(owner, name),
                 (_, Expr::Module(specifier)) => {
-                    Meaning::unknown(name, Doubt::Import(source.text.slice(specifier).into()))
+                    Resolution::unknown(name, Doubt::Import(source.text.slice(specifier).into()))
                 }
-                (_, Expr::Token(path)) => Meaning::unknown(name, Doubt::Import(source.word(path).into())),
+                (_, Expr::Token(path)) => Resolution::unknown(name, Doubt::Import(source.word(path).into())),
                 _ => Vec::new(),
             };
-            for meaning in brought {
-                if matches!(meaning, Meaning::Unknown { .. }) { doubts.push(meaning) } else { found.push(meaning) }
-            }
+            let (unknown, known): (Vec<_>, Vec<_>) =
+                brought.into_iter().partition(|it| matches!(it, Resolution::Unknown { .. }));
+            doubts.extend(unknown);
+            found.extend(known);
         }
         doubts.truncate(1);
         if found.is_empty() { doubts } else { found }
     }
 
     /// The parameter, or the field of a class with no constructor of its own, that `callee(name=…)` sets.
-    fn keyword(&mut self, source: &Arc<Source>, callee: Expr, name: &str) -> Vec<Meaning> {
+    fn keyword(&mut self, source: &Arc<Source>, callee: Expr, name: &str) -> Vec<Resolution> {
         let mut found = Vec::new();
-        for callee in self.expr(source, callee).iter().filter_map(Meaning::symbol) {
+        for callee in self.expr(source, callee).iter().filter_map(Resolution::symbol) {
             let mut functions = vec![callee.clone()];
             if !callee.kind().is_callable() {
                 let constructors = callee.rules().constructors.iter().flat_map(|it| self.inherited(callee, it));
@@ -349,27 +352,29 @@ impl<'a> Resolver<'a> {
                     found.extend(self.inherited(callee, name));
                 }
             }
-            found.extend(functions.iter().flat_map(|function| function.parameters(name)).map(Meaning::Symbol));
+            found.extend(functions.iter().flat_map(|function| function.parameters(name)).map(Resolution::Symbol));
         }
         found
     }
 }
 
 /// Where a field and a method, or a module and a function, share a name, keeps what fits the token's role.
-fn fitting(mut meanings: Vec<Meaning>, source: &Source, role: Role) -> Vec<Meaning> {
-    let fits = |meaning: &Meaning| match (meaning.symbol().map(Decl::kind), role) {
+fn fitting(mut resolutions: Vec<Resolution>, source: &Source, role: Role) -> Vec<Resolution> {
+    let fits = |resolution: &Resolution| match (resolution.symbol().map(Decl::kind), role) {
         (Some(kind), Role::Call) => kind.is_callable(),
         (Some(kind), Role::Type) => kind.is_type() || kind == SymbolKind::Module,
         (Some(kind), Role::Read | Role::Write) => {
             matches!(kind, SymbolKind::Field | SymbolKind::Variable | SymbolKind::Parameter)
         }
-        (None, Role::Call | Role::Read | Role::Write) => !matches!(meaning, Meaning::Module(_)),
+        (None, Role::Call | Role::Read | Role::Write) => !matches!(resolution, Resolution::Module(_)),
         _ => true,
     };
-    if source.has(Traits::COMPILED) && meanings.iter().any(|it| fits(it) && !matches!(it, Meaning::Unknown { .. })) {
-        meanings.retain(fits);
+    if source.has(Traits::COMPILED)
+        && resolutions.iter().any(|it| fits(it) && !matches!(it, Resolution::Unknown { .. }))
+    {
+        resolutions.retain(fits);
     }
-    meanings
+    resolutions
 }
 
 impl Decl {

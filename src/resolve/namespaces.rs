@@ -5,8 +5,8 @@
 
 use std::sync::Arc;
 
-use super::names::Resolver;
-use super::{Decl, Doubt, Linkage, Linker, Meaning, Module, Source, Unit};
+use super::names::ResolveContext;
+use super::{Decl, Doubt, Linkage, Module, Resolution, Resolver, Source, Unit};
 use crate::base::model::{Language, Role, Span, SymbolKind};
 use crate::syntax::{Expr, Flags, Form, ScopeId, ScopeKind, TokenId, Traits};
 
@@ -24,54 +24,54 @@ struct Use<'a> {
     span: Span,
 }
 
-fn decide(resolver: &mut Resolver, source: &Arc<Source>, id: TokenId) -> Option<Vec<Meaning>> {
+fn decide(ctx: &mut ResolveContext, source: &Arc<Source>, id: TokenId) -> Option<Vec<Resolution>> {
     let token = &source.facts[id];
     let (name, language) = (source.word(id), source.language?);
     let it = Use { source, id, name, language, role: token.role, scope: token.scope, span: token.span };
     match token.form {
-        Form::Name if language == Language::Php => Some(php_name(resolver, it)),
-        Form::Name => Some(bare_name(resolver, it)),
-        Form::Member(receiver) => Some(member(resolver, it, receiver)),
+        Form::Name if language == Language::Php => Some(php_name(ctx, it)),
+        Form::Name => Some(bare_name(ctx, it)),
+        Form::Member(receiver) => Some(member(ctx, it, receiver)),
         _ => None,
     }
 }
 
 /// The parts of a partial type, or of a partial method.
-fn twins(linker: &Linker, symbol: &Decl) -> Vec<Decl> {
+fn twins(resolver: &Resolver, symbol: &Decl) -> Vec<Decl> {
     if !symbol.def().is(Flags::PARTIAL) {
         return Vec::new();
     }
     let is_part = |it: &Decl| it.def().is(Flags::PARTIAL) && it.path() == symbol.path() && home(it) == home(symbol);
-    linker.namesakes(&symbol.source, symbol.name()).into_iter().filter(is_part).collect()
+    resolver.namesakes(&symbol.source, symbol.name()).into_iter().filter(is_part).collect()
 }
 
 /// The nearest of: a local, a member of a class around it, its file's own or imported, and other files'.
-fn bare_name(resolver: &mut Resolver, it: Use) -> Vec<Meaning> {
+fn bare_name(ctx: &mut ResolveContext, it: Use) -> Vec<Resolution> {
     let facts = &it.source.facts;
     if it.role == Role::Import && matches!(it.language, Language::Java | Language::Kotlin) {
-        return or_else(in_package(resolver.linker, it, ""), || unresolved_import(resolver.linker, it));
+        return or_else(in_package(ctx.resolver, it, ""), || unresolved_import(ctx.resolver, it));
     }
     let defs = facts.lookup(&facts[it.id], it.name);
     let (locals, others): (Vec<_>, Vec<_>) = defs.into_iter().partition(|&def| facts.is_local(def));
-    let mut found = it.fitting(resolver.defs(it.source, &locals));
+    let mut found = it.fitting(ctx.defs(it.source, &locals));
     let is_local = !found.is_empty();
-    found = or_else(found, || in_classes_around(resolver, it));
-    found = or_else(found, || it.fitting(resolver.defs(it.source, &others)));
+    found = or_else(found, || in_classes_around(ctx, it));
+    found = or_else(found, || it.fitting(ctx.defs(it.source, &others)));
     // A variable hides an import from a lookup, but not from a call.
-    found = or_else(found, || it.fitting(resolver.defs(it.source, facts.bound_in(ScopeId::FILE, it.name))));
-    found = or_else(found, || in_other_files(resolver, it));
+    found = or_else(found, || it.fitting(ctx.defs(it.source, facts.bound_in(ScopeId::FILE, it.name))));
+    found = or_else(found, || in_other_files(ctx, it));
     if found.is_empty() && it.role == Role::Import {
-        return unresolved_import(resolver.linker, it);
+        return unresolved_import(ctx.resolver, it);
     }
     let calls_variable = it.role == Role::Call && symbols(&found).any(|symbol| is_variable(symbol.kind()));
-    if found.is_empty() || calls_variable || (!is_local && is_contested(resolver, it, &found)) {
-        found.extend(Meaning::unknown(it.name, Doubt::Unbound));
+    if found.is_empty() || calls_variable || (!is_local && is_contested(ctx, it, &found)) {
+        found.extend(Resolution::unknown(it.name, Doubt::Unbound));
     }
     found
 }
 
 /// Whether overloading, or a receiver that is not written, could pick something other than what is nearest.
-fn is_contested(resolver: &mut Resolver, it: Use, found: &[Meaning]) -> bool {
+fn is_contested(ctx: &mut ResolveContext, it: Use, found: &[Resolution]) -> bool {
     if it.language == Language::Java || it.role == Role::Import {
         return false;
     }
@@ -81,25 +81,25 @@ fn is_contested(resolver: &mut Resolver, it: Use, found: &[Meaning]) -> bool {
     }
     let rivals = match it.language {
         Language::Kotlin if !is_value => Vec::new(),
-        Language::Scala => by_wildcard(resolver, it),
-        Language::CSharp if !is_value => by_wildcard(resolver, it),
+        Language::Scala => by_wildcard(ctx, it),
+        Language::CSharp if !is_value => by_wildcard(ctx, it),
         _ => {
-            let imported = resolver.defs(it.source, it.source.facts.bound_in(ScopeId::FILE, it.name));
-            [imported, in_other_files(resolver, it)].concat()
+            let imported = ctx.defs(it.source, it.source.facts.bound_in(ScopeId::FILE, it.name));
+            [imported, in_other_files(ctx, it)].concat()
         }
     };
     rivals.iter().any(|rival| rival.symbol().is_some() && !found.contains(rival))
 }
 
-fn in_classes_around(resolver: &mut Resolver, it: Use) -> Vec<Meaning> {
+fn in_classes_around(ctx: &mut ResolveContext, it: Use) -> Vec<Resolution> {
     let facts = &it.source.facts;
     for class in facts.around(it.scope).filter_map(|scope| facts[scope].owner).filter(|&id| facts[id].kind.is_type()) {
         // A base cannot be found through the bases.
         let is_later = |base: &Expr| matches!(*base, Expr::Token(base) if facts[base].span.start >= it.span.start);
         let members = if facts[class].bases.iter().any(is_later) {
-            resolver.defs(it.source, facts.member(class, it.name))
+            ctx.defs(it.source, facts.member(class, it.name))
         } else {
-            resolver.inherited(&it.source.symbol(class), it.name)
+            ctx.inherited(&it.source.symbol(class), it.name)
         };
         let found = it.fitting(members);
         if !found.is_empty() {
@@ -110,27 +110,28 @@ fn in_classes_around(resolver: &mut Resolver, it: Use) -> Vec<Meaning> {
 }
 
 /// A file's own package hides its wildcard imports, except in Scala.
-fn in_other_files(resolver: &mut Resolver, it: Use) -> Vec<Meaning> {
-    let linker = resolver.linker;
-    let own = it.open_packages().iter().map(|package| in_package(linker, it, package)).find(|found| !found.is_empty());
+fn in_other_files(ctx: &mut ResolveContext, it: Use) -> Vec<Resolution> {
+    let resolver = ctx.resolver;
+    let own =
+        it.open_packages().iter().map(|package| in_package(resolver, it, package)).find(|found| !found.is_empty());
     if it.language == Language::Scala {
-        or_else(by_wildcard(resolver, it), || own.unwrap_or_default())
+        or_else(by_wildcard(ctx, it), || own.unwrap_or_default())
     } else {
-        own.unwrap_or_else(|| by_wildcard(resolver, it))
+        own.unwrap_or_else(|| by_wildcard(ctx, it))
     }
 }
 
-fn by_wildcard(resolver: &mut Resolver, it: Use) -> Vec<Meaning> {
+fn by_wildcard(ctx: &mut ResolveContext, it: Use) -> Vec<Resolution> {
     let mut found = Vec::new();
     for path in stars(it.source, it.scope).filter(|&path| it.source.facts[path].form != Form::Inert) {
         if let Some(written) = dotted(it.source, path, true) {
             let packages = it.roots().into_iter().map(|root| joined(&root, &written));
-            found.extend(packages.flat_map(|package| in_package(resolver.linker, it, &package)));
+            found.extend(packages.flat_map(|package| in_package(ctx.resolver, it, &package)));
         }
         // The path of one import must not be looked for through its neighbours, in every order.
         if it.role != Role::Import {
-            let owners = resolver.token(it.source, path);
-            let members = resolver.member_of_any(&owners, it.name);
+            let owners = ctx.token(it.source, path);
+            let members = ctx.member_of_any(&owners, it.name);
             found.extend(it.fitting(members).into_iter().filter(|member| member.symbol().is_some()));
         }
     }
@@ -138,8 +139,8 @@ fn by_wildcard(resolver: &mut Resolver, it: Use) -> Vec<Meaning> {
 }
 
 /// A member of a value or a type, or else of the package that its qualifier spells.
-fn member(resolver: &mut Resolver, it: Use, receiver: Expr) -> Vec<Meaning> {
-    let mut found = it.fitting(resolver.member(it.source, receiver, it.name));
+fn member(ctx: &mut ResolveContext, it: Use, receiver: Expr) -> Vec<Resolution> {
+    let mut found = it.fitting(ctx.member(it.source, receiver, it.name));
     if symbols(&found).next().is_none() && it.language != Language::Php {
         let qualifier = if let Expr::Token(last) = receiver { dotted(it.source, last, true) } else { None };
         let mut roots = it.roots();
@@ -147,11 +148,11 @@ fn member(resolver: &mut Resolver, it: Use, receiver: Expr) -> Vec<Meaning> {
             roots.extend(stars(it.source, it.scope).filter_map(|path| dotted(it.source, path, true)));
         }
         let packages = qualifier.iter().flat_map(|qualifier| roots.iter().map(|root| joined(root, qualifier)));
-        let qualified = packages.map(|package| in_package(resolver.linker, it, &package)).find(|it| !it.is_empty());
+        let qualified = packages.map(|package| in_package(ctx.resolver, it, &package)).find(|it| !it.is_empty());
         match qualified {
             Some(qualified) => return qualified,
-            None if it.role == Role::Import && symbols(&resolver.expr(it.source, receiver)).next().is_some() => {}
-            None if it.role == Role::Import => return unresolved_import(resolver.linker, it),
+            None if it.role == Role::Import && symbols(&ctx.expr(it.source, receiver)).next().is_some() => {}
+            None if it.role == Role::Import => return unresolved_import(ctx.resolver, it),
             None => {}
         }
     }
@@ -162,36 +163,36 @@ fn member(resolver: &mut Resolver, it: Use, receiver: Expr) -> Vec<Meaning> {
             Expr::Token(original) if facts[def].kind == SymbolKind::Import => Some(it.source.word(original)),
             _ => None,
         });
-        return Meaning::unknown(renamed.unwrap_or(it.name), Doubt::Receiver);
+        return Resolution::unknown(renamed.unwrap_or(it.name), Doubt::Receiver);
     }
     let is_this = matches!(receiver, Expr::Token(token) if it.source.facts[token].form == Form::This);
     let may_be_extension = (it.language, it.role) == (Language::Kotlin, Role::Call)
-        && resolver.linker.namesakes(it.source, it.name).iter().any(is_extension);
+        && ctx.resolver.namesakes(it.source, it.name).iter().any(is_extension);
     if found.is_empty() || may_be_extension || (is_this && it.may_have_other_receiver()) {
-        found.extend(Meaning::unknown(it.name, Doubt::Receiver));
+        found.extend(Resolution::unknown(it.name, Doubt::Receiver));
     }
     found
 }
 
 /// The path of a type proves that it is not ours. Anything else can be reached by paths that no source spells.
-fn unresolved_import(linker: &Linker, it: Use) -> Vec<Meaning> {
+fn unresolved_import(resolver: &Resolver, it: Use) -> Vec<Resolution> {
     let is_qualifier = it.source.text.as_str()[it.span.range().end..].starts_with('.');
     if is_qualifier && it.language != Language::Scala && it.name.starts_with(char::is_lowercase) {
-        return vec![Meaning::Module(Module::default())];
+        return vec![Resolution::Module(Module::default())];
     }
     let is_known_by_path = |other: &Decl| {
         (other.kind() == SymbolKind::Constructor || other.kind().is_type() && other.parent().is_none())
             && other.source.facts.errors.is_empty()
     };
-    if linker.namesakes(it.source, it.name).iter().all(is_known_by_path) {
-        return vec![Meaning::Foreign];
+    if resolver.namesakes(it.source, it.name).iter().all(is_known_by_path) {
+        return vec![Resolution::Foreign];
     }
-    Meaning::unknown(it.name, Doubt::Import(dotted(it.source, it.id, false).unwrap_or_default().into()))
+    Resolution::unknown(it.name, Doubt::Import(dotted(it.source, it.id, false).unwrap_or_default().into()))
 }
 
 /// PHP has no wildcards and no implicit receiver, so a name's spelling and the file's imports settle its path.
-fn php_name(resolver: &mut Resolver, it: Use) -> Vec<Meaning> {
-    let (facts, linker) = (&it.source.facts, resolver.linker);
+fn php_name(ctx: &mut ResolveContext, it: Use) -> Vec<Resolution> {
+    let (facts, resolver) = (&it.source.facts, ctx.resolver);
     let (qualifier, is_absolute) = php_qualifier(it.source, it.id);
     let here = package(it.source, it.scope, it.span.start);
     if !is_absolute && qualifier.is_empty() {
@@ -200,16 +201,16 @@ fn php_name(resolver: &mut Resolver, it: Use) -> Vec<Meaning> {
             defs = facts.around(it.scope).flat_map(|scope| facts.bound_in(scope, it.name)).copied().collect();
         }
         defs.retain(|&def| has_sigil(it.source, facts[def].name) == has_sigil(it.source, it.span));
-        let found = or_else(it.fitting(resolver.defs(it.source, &defs)), || {
+        let found = or_else(it.fitting(ctx.defs(it.source, &defs)), || {
             if has_sigil(it.source, it.span) {
                 return Vec::new();
             }
             // Functions and constants fall back on the global namespace, and classes do not.
-            let mut global = in_package(linker, it, "");
+            let mut global = in_package(resolver, it, "");
             global.retain(|found| found.symbol().is_some_and(|symbol| !symbol.kind().is_type()));
-            or_else(in_package(linker, it, &here), || global)
+            or_else(in_package(resolver, it, &here), || global)
         });
-        return or_else(found, || Meaning::unknown(it.name, Doubt::Unbound));
+        return or_else(found, || Resolution::unknown(it.name, Doubt::Unbound));
     }
     let (head, rest) = qualifier.split_once('.').unwrap_or((&qualifier, ""));
     let package = match imported_as(it.source, it.scope, head) {
@@ -218,7 +219,7 @@ fn php_name(resolver: &mut Resolver, it: Use) -> Vec<Meaning> {
         None if head == "namespace" => joined(&here, rest),
         None => joined(&here, &qualifier),
     };
-    or_else(in_package(linker, it, &package), || unresolved_import(linker, it))
+    or_else(in_package(resolver, it, &package), || unresolved_import(resolver, it))
 }
 
 /// The namespace written before a name, with that of its import's group, and whether it starts from the root.
@@ -234,7 +235,7 @@ fn php_qualifier(source: &Source, id: TokenId) -> (String, bool) {
 
 impl Use<'_> {
     /// Keeps what the token can name where it stands, since a type, a variable and a method may share a name.
-    fn fitting(self, mut meanings: Vec<Meaning>) -> Vec<Meaning> {
+    fn fitting(self, mut resolutions: Vec<Resolution>) -> Vec<Resolution> {
         let before = self.source.text.as_str()[..self.span.range().start].trim_end_matches(is_in_path);
         let is_new = before
             .trim_end_matches(|c| is_in_path(c) || c == '.')
@@ -252,10 +253,10 @@ impl Use<'_> {
             _ => true,
         };
         // Elsewhere a variable can be called, and a function can be read, if nothing suits better.
-        let is_required = is_strict || is_new || self.role == Role::Type || symbols(&meanings).any(suits);
+        let is_required = is_strict || is_new || self.role == Role::Type || symbols(&resolutions).any(suits);
         let may_do = |symbol: &Decl| !is_required && symbol.kind() != SymbolKind::Constructor;
-        meanings.retain(|meaning| meaning.symbol().is_none_or(|symbol| suits(symbol) || may_do(symbol)));
-        meanings
+        resolutions.retain(|resolution| resolution.symbol().is_none_or(|symbol| suits(symbol) || may_do(symbol)));
+        resolutions
     }
 
     /// In Kotlin, a lambda or an extension function can have a receiver of its own.
@@ -294,12 +295,12 @@ impl Use<'_> {
     }
 }
 
-fn in_package(linker: &Linker, it: Use, package: &str) -> Vec<Meaning> {
-    let all = linker.namesakes(it.source, it.name);
+fn in_package(resolver: &Resolver, it: Use, package: &str) -> Vec<Resolution> {
+    let all = resolver.namesakes(it.source, it.name);
     let is_offered = |symbol: &&Decl| {
         symbol.parent().is_none() && !has_sigil(&symbol.source, symbol.def().name) && home(symbol) == package
     };
-    it.fitting(all.iter().filter(is_offered).map(|symbol| Meaning::Symbol(linker.canonical(symbol))).collect())
+    it.fitting(all.iter().filter(is_offered).map(|symbol| Resolution::Symbol(resolver.canonical(symbol))).collect())
 }
 
 /// The package that a symbol is declared in.
@@ -364,12 +365,12 @@ fn joined(outer: &str, inner: &str) -> String {
     if outer.is_empty() || inner.is_empty() { format!("{outer}{inner}") } else { format!("{outer}.{inner}") }
 }
 
-fn or_else(found: Vec<Meaning>, otherwise: impl FnOnce() -> Vec<Meaning>) -> Vec<Meaning> {
+fn or_else(found: Vec<Resolution>, otherwise: impl FnOnce() -> Vec<Resolution>) -> Vec<Resolution> {
     if found.is_empty() { otherwise() } else { found }
 }
 
-fn symbols(meanings: &[Meaning]) -> impl Iterator<Item = &Decl> {
-    meanings.iter().filter_map(Meaning::symbol)
+fn symbols(resolutions: &[Resolution]) -> impl Iterator<Item = &Decl> {
+    resolutions.iter().filter_map(Resolution::symbol)
 }
 
 fn is_variable(kind: SymbolKind) -> bool {

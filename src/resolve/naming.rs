@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Linker, Meaning, Module, Resolution, Source};
+use super::{ImportTarget, Module, Resolution, Resolver, Source};
 use crate::base::model::{Role, SymbolKind};
 use crate::syntax::{DefId, Expr, Flags, Form, ScopeId, TokenId, Traits};
 
@@ -17,7 +17,7 @@ enum Hop {
     Definition,
 }
 
-impl Linker {
+impl Resolver {
     /// The alias, default import or destructuring whose spelling `token` repeats. Nothing, if it repeats that of
     /// the definition itself.
     pub fn namer(&self, source: &Arc<Source>, token: TokenId) -> Option<Namer> {
@@ -40,7 +40,7 @@ impl Linker {
             (_, Form::Alias(value)) => value,
             (_, Form::Import { default: true, .. }) => return Hop::Named((Arc::clone(source), id)),
             (_, Form::Import { module, .. }) => {
-                let Resolution::Module(module) = self.resolve_import(source, source.text.slice(module)) else {
+                let ImportTarget::Module(module) = self.resolve_import(source, source.text.slice(module)) else {
                     return Hop::Definition;
                 };
                 return self.exported(&module, word, 0).unwrap_or(Hop::Definition);
@@ -67,10 +67,10 @@ impl Linker {
     }
 
     fn through(&self, source: &Arc<Source>, receiver: Expr, name: &str, depth: usize) -> Option<Hop> {
-        let owners = self.meanings_of(source, receiver);
+        let owners = self.resolve_expr(source, receiver);
         owners
             .iter()
-            .find_map(|it| if let Meaning::Module(module) = it { self.exported(module, name, depth) } else { None })
+            .find_map(|it| if let Resolution::Module(module) = it { self.exported(module, name, depth) } else { None })
     }
 
     fn exported(&self, module: &Module, name: &str, depth: usize) -> Option<Hop> {
@@ -90,7 +90,10 @@ impl Linker {
             Some(match facts[value].def {
                 Some(def) if source.word(value) == name => binding(&source, def),
                 // A key of `module.exports` is a name of its own, even as a shorthand.
-                _ if facts[written].pun || facts[written].role != Role::Export || source.word(value) != name => {
+                _ if facts[written].is_shorthand
+                    || facts[written].role != Role::Export
+                    || source.word(value) != name =>
+                {
                     Hop::Named((Arc::clone(&source), written))
                 }
                 _ => Hop::Same((Arc::clone(&source), value)),
@@ -101,7 +104,7 @@ impl Linker {
     fn starred(&self, source: &Arc<Source>, name: &str, depth: usize) -> Option<Hop> {
         // Stars can form a cycle, so only one that is known to have the name is entered.
         let has_it = |star: &Expr| {
-            self.follow_from(self.meanings_of(source, *star), &[name]).iter().any(|it| it.symbol().is_some())
+            self.follow_from(self.resolve_expr(source, *star), &[name]).iter().any(|it| it.symbol().is_some())
         };
         let star = source.facts.stars.iter().map(|(_, it)| *it).find(has_it).filter(|_| depth < MAX_HOPS)?;
         self.through(source, star, name, depth + 1)

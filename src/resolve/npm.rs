@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::tsconfig::{TsConfig, star};
-use super::{Linkage, Linker, Module, Resolution, join, with_suffix};
+use super::{ImportTarget, Linkage, Module, Resolver, join, with_suffix};
 use crate::base::memo::Memo;
 use crate::base::model::Language;
 use crate::base::text::is_among;
-use crate::workspace::{File, Standing, shared_depth};
+use crate::workspace::{File, FileOrigin, shared_depth};
 
 const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram dns events fs http \
     http2 https inspector module net os path perf_hooks process querystring readline repl stream string_decoder timers \
@@ -45,12 +45,16 @@ const STUBS: &[(&str, &str)] = &[
 ];
 
 pub(super) static LINKAGE: Linkage = Linkage {
-    resolve: |linker, from, specifier| {
+    resolve: |resolver, from, specifier| {
         let dir = from.parent().unwrap_or(from);
-        linker.tables.npm.resolved.get_or((dir.to_owned(), specifier.to_owned()), || resolve(linker, dir, specifier))
+        resolver
+            .tables
+            .npm
+            .resolved
+            .get_or((dir.to_owned(), specifier.to_owned()), || resolve(resolver, dir, specifier))
     },
-    package: |linker, name| package(linker, &linker.snapshot.root, name),
-    twins: |linker, symbol| linker.with_stub(symbol, STUBS),
+    package: |resolver, name| package(resolver, &resolver.snapshot.root, name),
+    twins: |resolver, symbol| resolver.with_stub(symbol, STUBS),
     originals,
     spellings,
     ..Linkage::NONE
@@ -59,7 +63,7 @@ pub(super) static LINKAGE: Linkage = Linkage {
 #[derive(Default)]
 pub(super) struct Packages {
     all: OnceLock<Directory>,
-    resolved: Memo<(PathBuf, String), Resolution>,
+    resolved: Memo<(PathBuf, String), ImportTarget>,
     configs: Memo<PathBuf, Arc<TsConfig>>,
     /// The configs with `paths` in the repo at each root.
     aliasing: Memo<PathBuf, Arc<[Arc<TsConfig>]>>,
@@ -78,69 +82,70 @@ struct Package {
     manifest: Value,
 }
 
-fn resolve(linker: &Linker, dir: &Path, specifier: &str) -> Resolution {
+fn resolve(resolver: &Resolver, dir: &Path, specifier: &str) -> ImportTarget {
     let specifier = specifier.split('?').next().unwrap_or(specifier);
     let found = if matches!(specifier.split('/').next(), Some("." | "..")) {
         let place = join(dir, specifier);
-        let built = || enclosing(linker, &place).and_then(|package| package.source_of(linker, &place));
-        let entry = || packages(linker).by_root.get(&place)?.entry(linker, "");
+        let built = || enclosing(resolver, &place).and_then(|package| package.source_of(resolver, &place));
+        let entry = || packages(resolver).by_root.get(&place)?.entry(resolver, "");
         let is_folder = specifier.ends_with(['/', '.']);
-        (if is_folder { None } else { file_at(linker, &place) })
+        (if is_folder { None } else { file_at(resolver, &place) })
             .or_else(entry)
-            .or_else(|| file_at(linker, &place.join("index")))
+            .or_else(|| file_at(resolver, &place.join("index")))
             .or_else(built)
     } else {
-        let places = linker.snapshot.ancestors(dir).flat_map(|dir| config(linker, dir).places(specifier));
+        let places = resolver.snapshot.ancestors(dir).flat_map(|dir| config(resolver, dir).places(specifier));
         let private = || {
-            let package = enclosing(linker, dir)?;
-            package.first_of(linker, &mapped(&package.manifest["imports"], specifier))
+            let package = enclosing(resolver, dir)?;
+            package.first_of(resolver, &mapped(&package.manifest["imports"], specifier))
         };
         let aliased = places.into_iter().find_map(|place| {
-            module_at(linker, &place).or_else(|| enclosing(linker, &place)?.source_of(linker, &place))
+            module_at(resolver, &place).or_else(|| enclosing(resolver, &place)?.source_of(resolver, &place))
         });
         aliased
             .or_else(private)
-            .or_else(|| package(linker, dir, specifier))
-            .or_else(|| framework_alias(linker, dir, specifier))
+            .or_else(|| package(resolver, dir, specifier))
+            .or_else(|| framework_alias(resolver, dir, specifier))
     };
     match found {
-        Some(module) => Resolution::Module(module),
-        None if is_dependency(linker, dir, specifier) => Resolution::Foreign,
-        None => Resolution::Unknown,
+        Some(module) => ImportTarget::Module(module),
+        None if is_dependency(resolver, dir, specifier) => ImportTarget::Foreign,
+        None => ImportTarget::Unknown,
     }
 }
 
 /// The aliases whose config is generated or is code: `$lib` in a Svelte app, and `@` where a bundler's
 /// config has a line that sets it to `src`.
-fn framework_alias(linker: &Linker, dir: &Path, specifier: &str) -> Option<Module> {
+fn framework_alias(resolver: &Resolver, dir: &Path, specifier: &str) -> Option<Module> {
     let (alias, rest) = specifier.split_once('/').unwrap_or((specifier, ""));
     let folder = match alias {
         "$lib" => "src/lib",
         "@" => "src",
         _ => return None,
     };
-    let root = linker.snapshot.ancestors(dir).find(|dir| linker.snapshot.file(&dir.join("package.json")).is_some())?;
+    let root =
+        resolver.snapshot.ancestors(dir).find(|dir| resolver.snapshot.file(&dir.join("package.json")).is_some())?;
     let sets_alias = |line: &str| {
         let holds = |any: &[&str]| any.iter().any(|it| line.contains(it));
         holds(&["'@'", "\"@\""]) && holds(&["src'", "src\"", "src/'", "src/\""])
     };
     let configs = ["vite.config.ts", "vite.config.js", "vite.config.mts", "vite.config.mjs", "vue.config.js"];
-    let mut configs = configs.iter().filter_map(|name| linker.snapshot.read_path(&root.join(name)));
+    let mut configs = configs.iter().filter_map(|name| resolver.snapshot.read_path(&root.join(name)));
     let is_set = alias == "$lib"
-        || declared(linker, dir, "@vue/cli-service").is_some()
+        || declared(resolver, dir, "@vue/cli-service").is_some()
         || configs.any(|config| config.as_str().lines().any(sets_alias));
-    module_at(linker, &join(&root.join(folder), rest)).filter(|_| is_set)
+    module_at(resolver, &join(&root.join(folder), rest)).filter(|_| is_set)
 }
 
 /// The workspace's module that `name` or `name/subpath` stands for.
-fn package(linker: &Linker, dir: &Path, specifier: &str) -> Option<Module> {
+fn package(resolver: &Resolver, dir: &Path, specifier: &str) -> Option<Module> {
     let (name, subpath) = split(specifier);
-    named(linker, dir, name)?.entry(linker, subpath)
+    named(resolver, dir, name)?.entry(resolver, subpath)
 }
 
 /// The modules that the package at `root` lets others import, each with its subpath.
-pub fn entries(linker: &Linker, root: &Path) -> Vec<(String, Module)> {
-    let Some(package) = packages(linker).by_root.get(root) else { return Vec::new() };
+pub fn entries(resolver: &Resolver, root: &Path) -> Vec<(String, Module)> {
+    let Some(package) = packages(resolver).by_root.get(root) else { return Vec::new() };
     let keys = package.manifest["exports"].as_object().into_iter().flat_map(serde_json::Map::keys);
     let mut subpaths = vec![String::new()];
     for pattern in keys.filter_map(|key| key.strip_prefix("./")) {
@@ -149,60 +154,64 @@ pub fn entries(linker: &Linker, root: &Path) -> Vec<(String, Module)> {
             continue;
         }
         // What a `*` stands for is not written anywhere, so the end of each source file's path is tried.
-        for file in
-            linker.snapshot.files_under(root).iter().filter(|it| it.language.is_some() && it.standing == Standing::Own)
+        for file in resolver
+            .snapshot
+            .files_under(root)
+            .iter()
+            .filter(|it| it.language.is_some() && it.origin == FileOrigin::Own)
         {
             let path = file.path.strip_prefix(root).unwrap_or(&file.path).to_string_lossy();
             let ends = path.match_indices('/').map(|(at, _)| pattern.replace('*', without_suffix(&path[at + 1..])));
             subpaths.extend(ends.filter(|it| {
                 let targets = mapped(&package.manifest["exports"], &format!("./{it}"));
-                package.first_of(linker, &targets).is_some_and(|module| module.files.contains(&file.path))
+                package.first_of(resolver, &targets).is_some_and(|module| module.files.contains(&file.path))
             }));
         }
     }
-    subpaths.into_iter().filter_map(|subpath| Some((subpath.clone(), package.entry(linker, &subpath)?))).collect()
+    subpaths.into_iter().filter_map(|subpath| Some((subpath.clone(), package.entry(resolver, &subpath)?))).collect()
 }
 
 /// The source of the file at `place` in the package at `root`, and whether that is one of its entries.
-pub fn mirror(linker: &Linker, root: &Path, place: &Path) -> Option<(Module, bool)> {
-    let package = packages(linker).by_root.get(root)?;
-    let module = package.source_of(linker, place).or_else(|| file_at(linker, place))?;
-    let is_entry = entries(linker, root).iter().any(|(_, entry)| entry.files == module.files);
+pub fn mirror(resolver: &Resolver, root: &Path, place: &Path) -> Option<(Module, bool)> {
+    let package = packages(resolver).by_root.get(root)?;
+    let module = package.source_of(resolver, place).or_else(|| file_at(resolver, place))?;
+    let is_entry = entries(resolver, root).iter().any(|(_, entry)| entry.files == module.files);
     Some((module, is_entry))
 }
 
-pub fn place_in_package(linker: &Linker, dir: &Path, specifier: &str) -> Option<PathBuf> {
+pub fn place_in_package(resolver: &Resolver, dir: &Path, specifier: &str) -> Option<PathBuf> {
     let (name, subpath) = split(specifier);
-    Some(join(&named(linker, dir, name)?.root, subpath))
+    Some(join(&named(resolver, dir, name)?.root, subpath))
 }
 
 /// The ways to import `path` that do not spell its name.
-fn spellings(linker: &Linker, path: &Path) -> Vec<String> {
+fn spellings(resolver: &Resolver, path: &Path) -> Vec<String> {
     let mut words = Vec::new();
-    if let Some(package) = enclosing(linker, path) {
+    if let Some(package) = enclosing(resolver, path) {
         words.extend(package.name().map(str::to_owned));
         let private = package.manifest["imports"].as_object().into_iter().flat_map(serde_json::Map::keys);
         words.extend(private.map(|pattern| before_star(pattern).to_owned()));
     }
     let is_entry = || {
-        enclosing(linker, path)
-            .and_then(|it| it.entry(linker, ""))
+        enclosing(resolver, path)
+            .and_then(|it| it.entry(resolver, ""))
             .is_some_and(|it| it.files.iter().any(|it| **it == *path))
     };
     if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"index.")) || is_entry() {
         words.extend(["'.'", "\".\"", "./'", "./\"", "..'", "..\""].map(str::to_owned));
-        words.extend(enclosing(linker, path).and_then(|it| Some(it.root.file_name()?.to_string_lossy().into_owned())));
+        words
+            .extend(enclosing(resolver, path).and_then(|it| Some(it.root.file_name()?.to_string_lossy().into_owned())));
     }
     if path.parent().is_some_and(|dir| dir.ends_with("src/lib")) && path.file_stem().is_some_and(|it| it == "index") {
         words.push("$lib".to_owned());
     }
-    let root = &linker.snapshot.repo_of(path).root;
-    let aliasing = linker.tables.npm.aliasing.get_or(root.clone(), || {
-        let files = linker.snapshot.files_under(root).iter().filter(|file| file.standing == Standing::Own);
+    let root = &resolver.snapshot.repo_of(path).root;
+    let aliasing = resolver.tables.npm.aliasing.get_or(root.clone(), || {
+        let files = resolver.snapshot.files_under(root).iter().filter(|file| file.origin == FileOrigin::Own);
         let folders = files.filter(|file| CONFIGS.contains(&file.name())).filter_map(|file| file.path.parent());
-        folders.map(|dir| config(linker, dir)).filter(|config| !config.paths.is_empty()).collect()
+        folders.map(|dir| config(resolver, dir)).filter(|config| !config.paths.is_empty()).collect()
     });
-    for config in aliasing.iter().chain(outward_configs(linker)) {
+    for config in aliasing.iter().chain(outward_configs(resolver)) {
         let leads_here = |target: &PathBuf| {
             let target = target.to_string_lossy();
             !target.ends_with('*') && path.to_string_lossy().starts_with(without_suffix(before_star(&target)))
@@ -214,11 +223,11 @@ fn spellings(linker: &Linker, path: &Path) -> Vec<String> {
 }
 
 /// The configs of checkouts whose `paths` lead into another repo.
-fn outward_configs(linker: &Linker) -> &[Arc<TsConfig>] {
-    linker.tables.npm.outward.get_or_init(|| {
-        let snapshot = &linker.snapshot;
+fn outward_configs(resolver: &Resolver) -> &[Arc<TsConfig>] {
+    resolver.tables.npm.outward.get_or_init(|| {
+        let snapshot = &resolver.snapshot;
         let outward = |file: &Arc<File>| {
-            let config = config(linker, file.path.parent()?);
+            let config = config(resolver, file.path.parent()?);
             let is_elsewhere = |target: &PathBuf| snapshot.repo_of(target) != snapshot.repo_of(&file.path);
             config.paths.iter().any(|(_, targets)| targets.iter().any(is_elsewhere)).then_some(config)
         };
@@ -227,33 +236,35 @@ fn outward_configs(linker: &Linker) -> &[Arc<TsConfig>] {
 }
 
 /// The workspace's modules that a build output or an installed file may have been made from.
-fn originals(linker: &Linker, copy: &File) -> Vec<Module> {
-    let found = if copy.standing == Standing::Foreign {
+fn originals(resolver: &Resolver, copy: &File) -> Vec<Module> {
+    let found = if copy.origin == FileOrigin::Foreign {
         // Build folders often have a manifest of their own, with no name in it.
         let name_at = |dir: &Path| {
-            linker.tables.npm.installed_names.get_or(dir.to_owned(), || {
+            resolver.tables.npm.installed_names.get_or(dir.to_owned(), || {
                 let manifest = parse_json(&std::fs::read_to_string(dir.join("package.json")).ok()?).ok()?;
                 manifest["name"].as_str().map(str::to_owned)
             })
         };
         let installed = copy.path.ancestors().skip(1).find_map(|dir| Some((dir, name_at(dir)?)));
         installed.and_then(|(dir, name)| {
-            let package = named(linker, dir, &name)?;
+            let package = named(resolver, dir, &name)?;
             Some((package, package.root.join(copy.path.strip_prefix(dir).ok()?)))
         })
     } else {
-        let package = enclosing(linker, &copy.path).filter(|package| package.is_output(linker, &copy.path));
+        let package = enclosing(resolver, &copy.path).filter(|package| package.is_output(resolver, &copy.path));
         package.map(|package| (package, copy.path.to_path_buf()))
     };
     let Some((package, place)) = found else { return Vec::new() };
-    let same_place = file_at(linker, &place).filter(|_| !package.is_output(linker, &place));
-    let modules = same_place.into_iter().chain(package.source_of(linker, &place)).chain(package.entry(linker, ""));
+    let same_place = file_at(resolver, &place).filter(|_| !package.is_output(resolver, &place));
+    let modules = same_place.into_iter().chain(package.source_of(resolver, &place)).chain(package.entry(resolver, ""));
     modules.filter(|module| !module.files.contains(&copy.path)).collect()
 }
 
-pub fn read_json(linker: &Linker, path: &Path) -> Option<Value> {
-    let parsed = parse_json(linker.snapshot.read_path(path)?.as_str());
-    parsed.map_err(|why| linker.tables.broken.lock().insert(format!("{}: {why}", linker.snapshot.display(path)))).ok()
+pub fn read_json(resolver: &Resolver, path: &Path) -> Option<Value> {
+    let parsed = parse_json(resolver.snapshot.read_path(path)?.as_str());
+    parsed
+        .map_err(|why| resolver.tables.broken.lock().insert(format!("{}: {why}", resolver.snapshot.display(path))))
+        .ok()
 }
 
 pub fn parse_json(text: &str) -> Result<Value, String> {
@@ -270,7 +281,7 @@ impl Package {
         self.manifest["name"].as_str()
     }
 
-    fn entry(&self, linker: &Linker, subpath: &str) -> Option<Module> {
+    fn entry(&self, resolver: &Resolver, subpath: &str) -> Option<Module> {
         let exports = &self.manifest["exports"];
         let has_subpaths = exports.as_object().is_some_and(|map| map.keys().any(|key| key.starts_with('.')));
         let mut targets = match subpath {
@@ -286,54 +297,55 @@ impl Package {
         // A bundle's name need not be that of any source file, so convention has the last word.
         let by_convention = || {
             ["", "src"].iter().find_map(|dir| {
-                module_at(linker, &join(&self.root.join(dir), if subpath.is_empty() { "index" } else { subpath }))
+                module_at(resolver, &join(&self.root.join(dir), if subpath.is_empty() { "index" } else { subpath }))
             })
         };
-        let as_built = || targets.iter().find_map(|target| module_at(linker, &join(&self.root, target)));
-        self.first_of(linker, &targets)
-            .or_else(|| self.source_of(linker, &join(&self.root, subpath)))
+        let as_built = || targets.iter().find_map(|target| module_at(resolver, &join(&self.root, target)));
+        self.first_of(resolver, &targets)
+            .or_else(|| self.source_of(resolver, &join(&self.root, subpath)))
             .or_else(by_convention)
             .or_else(as_built)
     }
 
     /// The source behind the first of `targets` that has one.
-    fn first_of(&self, linker: &Linker, targets: &[String]) -> Option<Module> {
+    fn first_of(&self, resolver: &Resolver, targets: &[String]) -> Option<Module> {
         targets.iter().map(|target| join(&self.root, target)).find_map(|place| {
-            let as_written = module_at(linker, &place).filter(|module| !self.is_output(linker, &module.files[0]));
-            as_written.or_else(|| self.source_of(linker, &place))
+            let as_written = module_at(resolver, &place).filter(|module| !self.is_output(resolver, &module.files[0]));
+            as_written.or_else(|| self.source_of(resolver, &place))
         })
     }
 
-    fn is_output(&self, linker: &Linker, path: &Path) -> bool {
+    fn is_output(&self, resolver: &Resolver, path: &Path) -> bool {
         let under = |folders: &[&str]| folders.iter().any(|folder| path.starts_with(self.root.join(folder)));
-        let is_own = linker.snapshot.file(path).is_some_and(|file| file.standing == Standing::Own);
-        config(linker, &self.root).out_dirs.iter().any(|out| path.starts_with(out))
+        let is_own = resolver.snapshot.file(path).is_some_and(|file| file.origin == FileOrigin::Own);
+        config(resolver, &self.root).out_dirs.iter().any(|out| path.starts_with(out))
             || under(&["dist"])
             || (!is_own && under(&["build", "lib", "out", "esm", "cjs", "es", "types"]))
     }
 
     /// The source that is built to `place`: `dist/esm/a/b.js` may come from `src/esm/a/b.ts` or `src/a/b.ts`.
-    fn source_of(&self, linker: &Linker, place: &Path) -> Option<Module> {
+    fn source_of(&self, resolver: &Resolver, place: &Path) -> Option<Module> {
         let parts: Vec<_> =
-            place.strip_prefix(&self.root).ok().filter(|_| self.is_output(linker, place))?.iter().collect();
-        let config = config(linker, &self.root);
+            place.strip_prefix(&self.root).ok().filter(|_| self.is_output(resolver, place))?.iter().collect();
+        let config = config(resolver, &self.root);
         let roots: Vec<_> =
             config.root_dirs.iter().cloned().chain(["src", "source", "lib", ""].map(|it| self.root.join(it))).collect();
         let mut places = (1..parts.len()).flat_map(|dropped| {
             let rest = PathBuf::from_iter(&parts[dropped..]);
             roots.iter().map(move |root| root.join(&rest))
         });
-        places.find_map(|place| module_at(linker, &place).filter(|module| !self.is_output(linker, &module.files[0])))
+        places
+            .find_map(|place| module_at(resolver, &place).filter(|module| !self.is_output(resolver, &module.files[0])))
     }
 }
 
-fn packages(linker: &Linker) -> &Directory {
-    linker.tables.npm.all.get_or_init(|| {
+fn packages(resolver: &Resolver) -> &Directory {
+    resolver.tables.npm.all.get_or_init(|| {
         let package = |file: &Arc<File>| {
-            Some(Arc::new(Package { root: file.path.parent()?.to_owned(), manifest: read_json(linker, &file.path)? }))
+            Some(Arc::new(Package { root: file.path.parent()?.to_owned(), manifest: read_json(resolver, &file.path)? }))
         };
         let mut all = Directory::default();
-        for package in linker.snapshot.files_named(&["package.json"]).filter_map(package) {
+        for package in resolver.snapshot.files_named(&["package.json"]).filter_map(package) {
             if let Some(name) = package.name() {
                 all.by_name.entry(name.to_owned()).or_default().push(Arc::clone(&package));
             }
@@ -344,36 +356,36 @@ fn packages(linker: &Linker) -> &Directory {
 }
 
 /// Nearest first.
-fn around<'a>(linker: &'a Linker, path: &Path) -> impl Iterator<Item = &'a Package> + Clone {
-    path.ancestors().filter_map(|dir| packages(linker).by_root.get(dir).map(Arc::as_ref))
+fn around<'a>(resolver: &'a Resolver, path: &Path) -> impl Iterator<Item = &'a Package> + Clone {
+    path.ancestors().filter_map(|dir| packages(resolver).by_root.get(dir).map(Arc::as_ref))
 }
 
-fn enclosing<'a>(linker: &'a Linker, path: &Path) -> Option<&'a Package> {
-    around(linker, path).find(|package| package.name().is_some()).or_else(|| around(linker, path).next())
+fn enclosing<'a>(resolver: &'a Resolver, path: &Path) -> Option<&'a Package> {
+    around(resolver, path).find(|package| package.name().is_some()).or_else(|| around(resolver, path).next())
 }
 
 /// The package that `dir` knows as `name`: one that it links by path, or the nearest of that name.
-fn named<'a>(linker: &'a Linker, dir: &Path, name: &str) -> Option<&'a Package> {
+fn named<'a>(resolver: &'a Resolver, dir: &Path, name: &str) -> Option<&'a Package> {
     let nearest = |name: &str| {
-        packages(linker).by_name.get(name)?.iter().rev().max_by_key(|package| shared_depth(&package.root, dir))
+        packages(resolver).by_name.get(name)?.iter().rev().max_by_key(|package| shared_depth(&package.root, dir))
     };
-    let linked = declared(linker, dir, name).and_then(|(user, version)| {
+    let linked = declared(resolver, dir, name).and_then(|(user, version)| {
         let (protocol, rest) = version.split_once(':')?;
-        let by_path = packages(linker).by_root.get(&join(&user.root, rest)).filter(|it| it.root != user.root);
+        let by_path = packages(resolver).by_root.get(&join(&user.root, rest)).filter(|it| it.root != user.root);
         by_path.or_else(|| nearest(split_version(rest)).filter(|_| matches!(protocol, "npm" | "workspace")))
     });
     linked.or_else(|| nearest(name)).map(Arc::as_ref)
 }
 
 /// The package around `dir` that depends on `name`, and the version that it asks for.
-fn declared<'a>(linker: &'a Linker, dir: &Path, name: &str) -> Option<(&'a Package, &'a str)> {
-    around(linker, dir)
+fn declared<'a>(resolver: &'a Resolver, dir: &Path, name: &str) -> Option<(&'a Package, &'a str)> {
+    around(resolver, dir)
         .find_map(|it| Some((it, DEPENDENCY_KINDS.iter().find_map(|kind| it.manifest[kind][name].as_str())?)))
 }
 
-fn is_dependency(linker: &Linker, dir: &Path, specifier: &str) -> bool {
+fn is_dependency(resolver: &Resolver, dir: &Path, specifier: &str) -> bool {
     let (name, _) = split(specifier);
-    let from_registry = || declared(linker, dir, name).is_some_and(|(_, version)| !version.contains(':'));
+    let from_registry = || declared(resolver, dir, name).is_some_and(|(_, version)| !version.contains(':'));
     let installed = || {
         let mut places =
             dir.ancestors().filter_map(|dir| dunce::canonicalize(dir.join("node_modules").join(name)).ok());
@@ -381,22 +393,22 @@ fn is_dependency(linker: &Linker, dir: &Path, specifier: &str) -> bool {
     };
     !name.is_empty()
         && !name.starts_with('.')
-        && named(linker, dir, name).is_none()
+        && named(resolver, dir, name).is_none()
         && (name.starts_with("node:") || is_among(NODE_MODULES, name) || from_registry() || installed())
 }
 
-fn config(linker: &Linker, dir: &Path) -> Arc<TsConfig> {
-    linker.tables.npm.configs.get_or(dir.to_owned(), || Arc::new(TsConfig::read(linker, dir)))
+fn config(resolver: &Resolver, dir: &Path) -> Arc<TsConfig> {
+    resolver.tables.npm.configs.get_or(dir.to_owned(), || Arc::new(TsConfig::read(resolver, dir)))
 }
 
-fn module_at(linker: &Linker, place: &Path) -> Option<Module> {
-    file_at(linker, place).or_else(|| file_at(linker, &place.join("index")))
+fn module_at(resolver: &Resolver, place: &Path) -> Option<Module> {
+    file_at(resolver, place).or_else(|| file_at(resolver, &place.join("index")))
 }
 
 /// The file at `place`, whichever ending it is imported by. TypeScript source wins over what is built from it.
-fn file_at(linker: &Linker, place: &Path) -> Option<Module> {
+fn file_at(resolver: &Resolver, place: &Path) -> Option<Module> {
     let stem = Path::new(without_suffix(place.to_str()?));
-    let listed = |path: &Path| linker.snapshot.file(path).map(|file| Arc::clone(&file.path));
+    let listed = |path: &Path| resolver.snapshot.file(path).map(|file| Arc::clone(&file.path));
     let first = |suffixes: &[&str]| suffixes.iter().find_map(|suffix| listed(&with_suffix(stem, suffix)));
     let exact = || listed(place).filter(|_| !SUFFIXES[..3].iter().any(|stub| place.to_string_lossy().ends_with(stub)));
     let same_kind = || place.extension()?.to_str()?.strip_suffix("js").and_then(|kind| first(&[&format!(".{kind}ts")]));

@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::{Decl, Linker, Meaning, Module, Source, npm, with_suffix};
+use super::{Decl, Module, Resolution, Resolver, Source, npm, with_suffix};
 use crate::base::model::Language;
 use crate::base::text::is_word_char;
 use crate::syntax::Flags;
@@ -27,7 +27,7 @@ static RUST: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?<from>[\w:]+)::(?<names>\*|\{[^{}:]*\}|\w+(?: as \w+)?)\s*(?:[,}]|$)").expect("it is tested")
 });
 
-impl Linker {
+impl Resolver {
     /// What the package at `place`, a file or a folder, offers under a name and its members.
     pub fn offered_by(&self, place: &Path, names: &[String]) -> Option<Decl> {
         let (name, members) = names.split_first()?;
@@ -36,7 +36,7 @@ impl Linker {
             let source = self.source_at(&path).filter(|it| seen.insert((it.path().to_owned(), name.clone())));
             let Some(source) = source else { continue };
             let module = Module { files: vec![Arc::clone(&source.file.path)], ..Module::default() };
-            let meanings = self.follow(module, &[std::slice::from_ref(&name), members].concat());
+            let resolutions = self.follow(module, &[std::slice::from_ref(&name), members].concat());
             let own = || {
                 let is_item = |it: &Decl| !source.facts.is_local(it.id) && !it.def().is(Flags::ALIAS);
                 let wanted = || [&name].into_iter().chain(members).map(String::as_str);
@@ -44,7 +44,9 @@ impl Linker {
             };
             // The workspace has no crate for a dependency's file, so its modules cannot be asked.
             let is_rust = source.language == Some(Language::Rust);
-            if let Some(found) = meanings.iter().find_map(Meaning::symbol).cloned().or_else(|| is_rust.then(own)?) {
+            if let Some(found) =
+                resolutions.iter().find_map(Resolution::symbol).cloned().or_else(|| is_rust.then(own)?)
+            {
                 return Some(found);
             }
             for (from, names) in passed_on(&source) {

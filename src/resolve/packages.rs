@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::{Linker, Source, npm};
+use super::{Resolver, Source, npm};
 use crate::base::model::Language;
 use crate::workspace::{File, Roots};
 
@@ -79,7 +79,7 @@ impl Package {
     }
 }
 
-impl Linker {
+impl Resolver {
     /// The package of the nearest manifest in the file's repo.
     pub fn package_of(&self, source: &Source) -> Option<Arc<Package>> {
         self.package_at(source.path(), source.family().filter(|_| !source.is_foreign())?)

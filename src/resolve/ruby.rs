@@ -4,8 +4,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::names::Resolver;
-use super::{Decl, Doubt, Linkage, Linker, Meaning, Module, Resolution, Source, Unit, join};
+use super::names::ResolveContext;
+use super::{Decl, Doubt, ImportTarget, Linkage, Module, Resolution, Resolver, Source, Unit, join};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::is_among;
 use crate::syntax::{Expr, Flags, Form, ScopeId, ScopeKind, TokenId};
@@ -26,34 +26,34 @@ enum Receiver {
     Literal,
 }
 
-fn resolve(linker: &Linker, from: &Path, feature: &str) -> Resolution {
+fn resolve(resolver: &Resolver, from: &Path, feature: &str) -> ImportTarget {
     let feature = format!("{}.rb", feature.trim_end_matches(".rb"));
     let dir = from.parent().unwrap_or(from);
-    let mut roots = std::iter::once(dir.to_owned()).chain(linker.snapshot.ancestors(dir).map(|it| it.join("lib")));
-    match roots.find_map(|root| linker.snapshot.file(&join(&root, &feature))) {
-        Some(file) => Resolution::Module(Module { files: vec![Arc::clone(&file.path)], folders: Vec::new() }),
-        None => Resolution::Unknown,
+    let mut roots = std::iter::once(dir.to_owned()).chain(resolver.snapshot.ancestors(dir).map(|it| it.join("lib")));
+    match roots.find_map(|root| resolver.snapshot.file(&join(&root, &feature))) {
+        Some(file) => ImportTarget::Module(Module { files: vec![Arc::clone(&file.path)], folders: Vec::new() }),
+        None => ImportTarget::Unknown,
     }
 }
 
 /// Everything but a local variable, which the common scope rules find.
-fn decide(resolver: &mut Resolver, source: &Arc<Source>, id: TokenId) -> Option<Vec<Meaning>> {
+fn decide(ctx: &mut ResolveContext, source: &Arc<Source>, id: TokenId) -> Option<Vec<Resolution>> {
     let (token, name) = (&source.facts[id], source.word(id));
     let (found, doubt) = match token.form {
-        Form::Name if is_constant(name) => (constant(resolver, source, id), Doubt::Unbound),
+        Form::Name if is_constant(name) => (constant(ctx, source, id), Doubt::Unbound),
         Form::Name if token.role == Role::Call || name.starts_with('@') => {
-            let own = own_receiver(resolver.linker, source, id).and_then(|own| member(resolver, &own, name));
-            (own.or_else(|| top_level(resolver.linker, source, name)), Doubt::Unbound)
+            let own = own_receiver(ctx.resolver, source, id).and_then(|own| member(ctx, &own, name));
+            (own.or_else(|| top_level(ctx.resolver, source, name)), Doubt::Unbound)
         }
-        Form::Member(receiver) => match receiver_of(resolver, source, receiver) {
-            Some(Receiver::Literal) if !is_patched_in(resolver.linker, source, name) => {
-                return Some(vec![Meaning::Foreign]);
+        Form::Member(receiver) => match receiver_of(ctx, source, receiver) {
+            Some(Receiver::Literal) if !is_patched_in(ctx.resolver, source, name) => {
+                return Some(vec![Resolution::Foreign]);
             }
-            receiver => (receiver.and_then(|it| member(resolver, &it, name)), Doubt::Receiver),
+            receiver => (receiver.and_then(|it| member(ctx, &it, name)), Doubt::Receiver),
         },
         _ => return None,
     };
-    Some(found.map_or_else(|| Meaning::unknown(name, doubt), |it| vec![Meaning::Symbol(it)]))
+    Some(found.map_or_else(|| Resolution::unknown(name, doubt), |it| vec![Resolution::Symbol(it)]))
 }
 
 fn is_constant(name: &str) -> bool {
@@ -65,14 +65,14 @@ fn is_module(class: &Decl) -> bool {
 }
 
 /// Whether the workspace may have given the built-in classes a method of this name.
-fn is_patched_in(linker: &Linker, source: &Arc<Source>, name: &str) -> bool {
+fn is_patched_in(resolver: &Resolver, source: &Arc<Source>, name: &str) -> bool {
     let is_core = |owner: Decl| is_module(&owner) || is_among(CORE_CLASSES, owner.name());
-    linker.namesakes(source, name).iter().any(|it| it.owner().is_none_or(is_core))
+    resolver.namesakes(source, name).iter().any(|it| it.owner().is_none_or(is_core))
 }
 
 /// The constant in the nearest class or module around the token, else in that one's ancestors, else at the top.
-fn constant(resolver: &mut Resolver, source: &Arc<Source>, id: TokenId) -> Option<Decl> {
-    let (linker, facts, name) = (resolver.linker, &source.facts, source.word(id));
+fn constant(ctx: &mut ResolveContext, source: &Arc<Source>, id: TokenId) -> Option<Decl> {
+    let (resolver, facts, name) = (ctx.resolver, &source.facts, source.word(id));
     let start = facts[id].span.start;
     let is_absolute = source.text.as_str()[..start as usize].ends_with("::");
     let nesting: Vec<_> = facts
@@ -81,7 +81,7 @@ fn constant(resolver: &mut Resolver, source: &Arc<Source>, id: TokenId) -> Optio
         .filter(|&it| !is_absolute && facts[it].kind.is_type() && facts[it].body.is_some_and(|body| body <= start))
         .map(|it| source.symbol(it))
         .collect();
-    let namesakes = linker.namesakes(source, name);
+    let namesakes = resolver.namesakes(source, name);
     let within = |outer: &[&str]| namesakes.iter().find(|it| full_path(it).split_last() == Some((&name, outer)));
     if namesakes.is_empty() {
         return None;
@@ -90,20 +90,20 @@ fn constant(resolver: &mut Resolver, source: &Arc<Source>, id: TokenId) -> Optio
     // A mixin's own name is not looked for among the mixins.
     let class =
         nesting.first().filter(|_| facts[id].role != Role::Type && namesakes.iter().any(|it| it.owner().is_some()));
-    let inherited = || member(resolver, &Receiver::Instance(linker.canonical(class?)), name);
-    lexical.or_else(inherited).or_else(|| within(&[]).cloned()).map(|it| linker.canonical(&it))
+    let inherited = || member(ctx, &Receiver::Instance(resolver.canonical(class?)), name);
+    lexical.or_else(inherited).or_else(|| within(&[]).cloned()).map(|it| resolver.canonical(&it))
 }
 
 /// A method outside every class: the file's own, or one whose name nothing else in the workspace has.
-fn top_level(linker: &Linker, source: &Arc<Source>, name: &str) -> Option<Decl> {
-    let mut namesakes = linker.namesakes(source, name);
+fn top_level(resolver: &Resolver, source: &Arc<Source>, name: &str) -> Option<Decl> {
+    let mut namesakes = resolver.namesakes(source, name);
     namesakes.retain(|it| it.kind().is_callable());
     let is_near = |it: &Decl| Arc::ptr_eq(&it.source, source) && namesakes.iter().all(|it| it.owner().is_none());
     namesakes.iter().find(|it| it.owner().is_none() && (namesakes.len() == 1 || is_near(it))).cloned()
 }
 
 /// What `self` is at a token. A block in a class's body may be run on anything.
-fn own_receiver(linker: &Linker, source: &Arc<Source>, id: TokenId) -> Option<Receiver> {
+fn own_receiver(resolver: &Resolver, source: &Arc<Source>, id: TokenId) -> Option<Receiver> {
     let (facts, scope) = (&source.facts, source.facts[id].scope);
     let body = facts.around(scope).find(|&it| facts[it].kind != ScopeKind::Block)?;
     let changes_self = |block: ScopeId| {
@@ -115,16 +115,16 @@ fn own_receiver(linker: &Linker, source: &Arc<Source>, id: TokenId) -> Option<Re
     let around = source
         .symbol(facts[body].owner.filter(|_| !facts.around(scope).take_while(|&it| it != body).any(changes_self))?);
     if around.kind().is_type() {
-        return (body == scope).then(|| Receiver::Class(linker.canonical(&around)));
+        return (body == scope).then(|| Receiver::Class(resolver.canonical(&around)));
     }
-    let class = linker.canonical(&around.owner()?);
+    let class = resolver.canonical(&around.owner()?);
     Some(if around.def().is(Flags::STATIC) { Receiver::Class(class) } else { Receiver::Instance(class) })
 }
 
-fn receiver_of(resolver: &mut Resolver, source: &Arc<Source>, expr: Expr) -> Option<Receiver> {
+fn receiver_of(ctx: &mut ResolveContext, source: &Arc<Source>, expr: Expr) -> Option<Receiver> {
     let id = match expr {
         Expr::Literal => return Some(Receiver::Literal),
-        Expr::Token(id) | Expr::Call(id) if resolver.receivers < MAX_RECEIVERS => id,
+        Expr::Token(id) | Expr::Call(id) if ctx.receivers < MAX_RECEIVERS => id,
         _ => return None,
     };
     let (token, word) = (&source.facts[id], source.word(id));
@@ -133,39 +133,39 @@ fn receiver_of(resolver: &mut Resolver, source: &Arc<Source>, expr: Expr) -> Opt
         form => form == Form::Name && token.role == Role::Call,
     };
     if token.form == Form::This || is_own && matches!(word, "new" | "class") {
-        return match (word, own_receiver(resolver.linker, source, id)?) {
+        return match (word, own_receiver(ctx.resolver, source, id)?) {
             ("new", Receiver::Class(class)) => Some(Receiver::Instance(class)),
             ("class", Receiver::Instance(class)) => Some(Receiver::Class(class)),
             (_, own) => (word == "self").then_some(own),
         };
     }
-    resolver.receivers += 1;
-    let found = match &resolver.token(source, id)[..] {
-        [Meaning::Symbol(class)] if class.kind().is_type() && expr == Expr::Call(id) => {
+    ctx.receivers += 1;
+    let found = match &ctx.token(source, id)[..] {
+        [Resolution::Symbol(class)] if class.kind().is_type() && expr == Expr::Call(id) => {
             Some(Receiver::Instance(class.clone()))
         }
-        [Meaning::Symbol(class)] if class.kind().is_type() => Some(Receiver::Class(class.clone())),
-        [Meaning::Symbol(variable)] if matches!(variable.kind(), SymbolKind::Variable | SymbolKind::Field) => {
-            held_by(resolver, variable)
+        [Resolution::Symbol(class)] if class.kind().is_type() => Some(Receiver::Class(class.clone())),
+        [Resolution::Symbol(variable)] if matches!(variable.kind(), SymbolKind::Variable | SymbolKind::Field) => {
+            held_by(ctx, variable)
         }
         _ => None,
     };
-    resolver.receivers -= 1;
+    ctx.receivers -= 1;
     found
 }
 
 /// What every assignment to a variable agrees on. Code that we do not see can replace what a field holds.
-fn held_by(resolver: &mut Resolver, variable: &Decl) -> Option<Receiver> {
-    let assignments = Some(resolver.linker.declarations(variable)).filter(|it| it.len() <= MAX_ASSIGNMENTS)?;
-    let mut values = assignments.iter().map(|it| receiver_of(resolver, &it.source, it.def().value));
+fn held_by(ctx: &mut ResolveContext, variable: &Decl) -> Option<Receiver> {
+    let assignments = Some(ctx.resolver.declarations(variable)).filter(|it| it.len() <= MAX_ASSIGNMENTS)?;
+    let mut values = assignments.iter().map(|it| receiver_of(ctx, &it.source, it.def().value));
     let first = values.next()??;
     let is_sure = first != Receiver::Literal || !variable.name().starts_with('@');
     (is_sure && values.all(|it| it.as_ref() == Some(&first))).then_some(first)
 }
 
 /// The nearest method, field or constant of this name in the receiver's class, its mixins and its superclasses.
-fn member(resolver: &mut Resolver, receiver: &Receiver, name: &str) -> Option<Decl> {
-    let linker = resolver.linker;
+fn member(ctx: &mut ResolveContext, receiver: &Receiver, name: &str) -> Option<Decl> {
+    let resolver = ctx.resolver;
     let is_method = !is_constant(name) && !name.starts_with('@');
     let mut pending = match receiver {
         // A module's functions are often its instance methods as well.
@@ -180,17 +180,17 @@ fn member(resolver: &mut Resolver, receiver: &Receiver, name: &str) -> Option<De
             continue;
         }
         let (class, on_class) = &next;
-        let bodies = linker.declarations(class);
+        let bodies = resolver.declarations(class);
         let mut own =
             bodies.iter().flat_map(|it| it.source.facts.member(it.id, name).iter().map(|&id| it.source.symbol(id)));
         if let Some(found) = own.find(|it| it.def().is(Flags::STATIC) == *on_class) {
-            return Some(linker.canonical(&found));
+            return Some(resolver.canonical(&found));
         }
         if is_constant(name) {
             let outer = full_path(class);
-            let namesakes = linker.namesakes(&class.source, name);
+            let namesakes = resolver.namesakes(&class.source, name);
             if let Some(found) = namesakes.iter().find(|it| full_path(it).split_last() == Some((&name, &outer[..]))) {
-                return Some(linker.canonical(found));
+                return Some(resolver.canonical(found));
             }
         }
         let mut bases = Vec::new();
@@ -201,7 +201,7 @@ fn member(resolver: &mut Resolver, receiver: &Receiver, name: &str) -> Option<De
                 .slice(source.text.line_around(source.facts[base].span.start))
                 .trim_start()
                 .starts_with("extend");
-            for base in resolver.token(source, base).iter().filter_map(Meaning::symbol) {
+            for base in ctx.token(source, base).iter().filter_map(Resolution::symbol) {
                 if !is_module(base) || extends == *on_class {
                     bases.push((base.clone(), *on_class && !extends));
                 }
@@ -236,12 +236,12 @@ fn full_path(symbol: &Decl) -> Vec<&str> {
 
 /// Every file's part of a class, and every definition of one of its members. The part in the file that is
 /// named after the class stands for the others.
-fn twins(linker: &Linker, symbol: &Decl) -> Vec<Decl> {
+fn twins(resolver: &Resolver, symbol: &Decl) -> Vec<Decl> {
     if symbol.owner().is_none() && !is_constant(symbol.name()) {
         return Vec::new();
     }
     let path = full_path(symbol);
-    let mut twins = linker.namesakes(&symbol.source, symbol.name());
+    let mut twins = resolver.namesakes(&symbol.source, symbol.name());
     twins.retain(|it| it.def().is(Flags::STATIC) == symbol.def().is(Flags::STATIC) && full_path(it) == path);
     let is_home =
         |it: &Decl| it.source.file.name().trim_end_matches(".rb").replace('_', "").eq_ignore_ascii_case(it.name());

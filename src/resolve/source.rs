@@ -8,12 +8,12 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::Linker;
+use super::Resolver;
 use crate::base::model::{Language, SymbolKind};
 use crate::base::store::{FactStore, Key};
 use crate::base::text::Text;
 use crate::syntax::{self, Def, DefId, Facts, Flags, IsLate, Rules, ScopeKind, TokenId, Traits};
-use crate::workspace::{File, Snapshot, Standing};
+use crate::workspace::{File, FileOrigin, Snapshot};
 
 /// The cache starts over once it holds this much text. Facts take several times as much.
 const MAX_CACHED_BYTES: u64 = 48 << 20;
@@ -55,7 +55,7 @@ impl SourceCache {
     fn get(&self, file: &Arc<File>) -> Option<Arc<Source>> {
         let known = self.0.lock().sources.get(&file.path).cloned();
         known.filter(|known| {
-            Arc::ptr_eq(&known.file, file) || (file.standing == Standing::Foreign && known.file.is_same_as(file))
+            Arc::ptr_eq(&known.file, file) || (file.origin == FileOrigin::Foreign && known.file.is_same_as(file))
         })
     }
 
@@ -70,7 +70,7 @@ impl SourceCache {
     }
 }
 
-impl Linker {
+impl Resolver {
     /// Reads and parses a file, or says why it cannot. It gives up when it `is_late`, or else at the linker's limit.
     pub fn load(&self, file: &Arc<File>, is_late: Option<IsLate>) -> Result<Arc<Source>, String> {
         self.sources.get_or(Arc::clone(&file.path), || {
@@ -82,7 +82,7 @@ impl Linker {
                 self.limit.was_met.store(true, Ordering::Relaxed);
             }
             let source = Arc::new(read?);
-            if !file.is_supposed() {
+            if !file.is_overlaid() {
                 self.cache.insert(&source);
             }
             Ok(source)
@@ -116,17 +116,17 @@ impl Source {
             return Err(LATE.to_owned());
         }
         let mut text = snapshot.read(file).map_err(|error| error.to_string())?;
-        let sketch = file.sketch().map_err(|error| error.to_string())?;
-        if let Some(sketch) = &sketch {
-            text = text.standing_in(sketch.strokes.iter().map(|it| (it.span.start, it.column)).collect());
+        let stub = file.stub().map_err(|error| error.to_string())?;
+        if let Some(stub) = &stub {
+            text = text.standing_in(stub.tokens.iter().map(|it| (it.span.start, it.column)).collect());
         }
-        let is_standard_header = file.standing == Standing::Foreign && file.path.iter().any(|part| part == "c++");
+        let is_standard_header = file.origin == FileOrigin::Foreign && file.path.iter().any(|part| part == "c++");
         let language = file
             .language
             .or_else(|| Language::from_shebang(text.as_str()))
             .or(is_standard_header.then_some(Language::Cpp));
-        let stored = language.and_then(|language| match &sketch {
-            Some(sketch) => Some(syntax::from_sketch(language, &text, sketch)),
+        let stored = language.and_then(|language| match &stub {
+            Some(stub) => Some(syntax::from_stub(language, &text, stub)),
             None => Facts::from_bytes(&store.get(Key::new(language, text.as_str()))?),
         });
         let was_stored = stored.is_some();
@@ -178,7 +178,7 @@ impl Source {
     }
 
     pub fn is_foreign(&self) -> bool {
-        self.file.standing == Standing::Foreign
+        self.file.origin == FileOrigin::Foreign
     }
 
     pub fn word(&self, token: TokenId) -> &str {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Linker, join, npm, with_suffix};
+use super::{Resolver, join, npm, with_suffix};
 
 const MAX_EXTENDS: usize = 8;
 
@@ -23,17 +23,17 @@ type Options = Vec<(String, Value, PathBuf)>;
 
 impl TsConfig {
     /// Merges every config in `dir`, since a `tsconfig.json` often only refers to its `tsconfig.app.json`.
-    pub fn read(linker: &Linker, dir: &Path) -> TsConfig {
+    pub fn read(resolver: &Resolver, dir: &Path) -> TsConfig {
         let mut config = TsConfig::default();
         if ["tsconfig.json", "jsconfig.json", "tsconfig.base.json"]
             .iter()
-            .all(|name| linker.snapshot.file(&dir.join(name)).is_none())
+            .all(|name| resolver.snapshot.file(&dir.join(name)).is_none())
         {
             return config;
         }
         let is_config =
             |name: &str| (name.starts_with("tsconfig") || name.starts_with("jsconfig")) && name.ends_with("json");
-        let mut files: Vec<_> = linker
+        let mut files: Vec<_> = resolver
             .snapshot
             .files_under(dir)
             .iter()
@@ -41,7 +41,7 @@ impl TsConfig {
             .collect();
         files.sort_by_key(|file| file.name().len());
         for file in files {
-            let options = options(linker, &file.path, 0);
+            let options = options(resolver, &file.path, 0);
             let option = |name: &str| options.iter().find(|(key, ..)| key == name);
             let path = |from: &Path, text: &str| {
                 text.strip_prefix("${configDir}").map_or_else(|| join(from, text), |rest| join(dir, rest))
@@ -87,8 +87,8 @@ pub(super) fn star<'a>(pattern: &str, text: &'a str) -> Option<&'a str> {
 }
 
 /// A config's own options come before those that it inherits.
-fn options(linker: &Linker, path: &Path, depth: usize) -> Options {
-    let (Some(mut config), Some(dir)) = (npm::read_json(linker, path).filter(|_| depth < MAX_EXTENDS), path.parent())
+fn options(resolver: &Resolver, path: &Path, depth: usize) -> Options {
+    let (Some(mut config), Some(dir)) = (npm::read_json(resolver, path).filter(|_| depth < MAX_EXTENDS), path.parent())
     else {
         return Vec::new();
     };
@@ -99,11 +99,11 @@ fn options(linker: &Linker, path: &Path, depth: usize) -> Options {
         extends.as_array().map_or(std::slice::from_ref(extends), Vec::as_slice).iter().rev().filter_map(Value::as_str)
     {
         let place =
-            if base.starts_with('.') { Some(join(dir, base)) } else { npm::place_in_package(linker, dir, base) };
+            if base.starts_with('.') { Some(join(dir, base)) } else { npm::place_in_package(resolver, dir, base) };
         let choices =
             place.into_iter().flat_map(|place| [with_suffix(&place, ".json"), place.join("tsconfig.json"), place]);
-        if let Some(base) = choices.into_iter().find(|base| base != path && linker.snapshot.file(base).is_some()) {
-            all.extend(options(linker, &base, depth + 1));
+        if let Some(base) = choices.into_iter().find(|base| base != path && resolver.snapshot.file(base).is_some()) {
+            all.extend(options(resolver, &base, depth + 1));
         }
     }
     all

@@ -10,9 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fit::{Symbols, fit_symbols};
 use super::symbol::Symbol;
-use super::{Document, Reader, sketch, within};
+use super::{Document, Reader, stub, within};
 use crate::base::model::{ErrorKind, Result};
-use crate::base::store::{List, Mark, Marks, Prepared, ShardWriter, Sketch};
+use crate::base::store::{List, Mark, Marks, Prepared, ShardWriter, Stub};
 use crate::base::text::{Text, shorten};
 
 /// Gives the text of the file at a path, which the document is about if there is one.
@@ -21,13 +21,13 @@ pub type ReadSource<'a> = &'a mut (dyn FnMut(&str, Option<&Document>) -> Result<
 pub type Inspect<'a> = &'a (dyn Fn(&str, &Text, Option<&Marks>) + Sync);
 
 /// Gives the sketch of a file whose lines were withheld.
-pub type ReadSketch<'a> = &'a (dyn Fn(&str, &Text) -> Result<Option<Sketch>> + Sync);
+pub type ReadStub<'a> = &'a (dyn Fn(&str, &Text) -> Result<Option<Stub>> + Sync);
 
 /// The source that an index describes. Paths are relative to the repo.
 pub struct Source<'a> {
     pub paths: &'a [String],
     pub read: ReadSource<'a>,
-    pub sketch: ReadSketch<'a>,
+    pub stub: ReadStub<'a>,
     pub inspect: Inspect<'a>,
 }
 
@@ -44,7 +44,7 @@ struct Job {
     path: String,
     document: Option<Document>,
     text: Option<Text>,
-    sketch: Option<Sketch>,
+    stub: Option<Stub>,
     is_repeat: bool,
 }
 
@@ -60,7 +60,7 @@ struct Builder<'a> {
 /// Builds the shard in `scratch`. It is kept only if the writer is then finished.
 pub fn build(index: Reader, root: &str, source: Option<Source>, scratch: &Path) -> Result<(ShardWriter, Counts)> {
     let writer = tempfile::NamedTempFile::new_in(scratch).and_then(ShardWriter::new).context(CANNOT_WRITE)?;
-    let read_sketch = source.as_ref().map(|it| it.sketch);
+    let read_sketch = source.as_ref().map(|it| it.stub);
     let (paths, mut read, inspect) =
         source.map_or((&[][..], None, None), |it| (it.paths, Some(it.read), Some(it.inspect)));
     let builder =
@@ -84,8 +84,8 @@ pub fn build(index: Reader, root: &str, source: Option<Source>, scratch: &Path) 
             return Ok(None);
         }
         let text = read.as_mut().map_or(Ok(None), |read| read(&path, document.as_ref()))?;
-        let sketch = read_sketch.zip(text.as_ref()).map_or(Ok(None), |(read, text)| read(&path, text))?;
-        Ok(Some(Job { path, document, text, sketch, is_repeat }))
+        let stub = read_sketch.zip(text.as_ref()).map_or(Ok(None), |(read, text)| read(&path, text))?;
+        Ok(Some(Job { path, document, text, stub, is_repeat }))
     };
     let jobs = documents.chain(paths.iter().map(|path| Ok((path.clone(), None)))).map(job);
     jobs.par_bridge().try_for_each(|job: Result<_>| job?.map_or(Ok(()), |job| builder.run(job)))?;
@@ -100,7 +100,7 @@ pub fn build(index: Reader, root: &str, source: Option<Source>, scratch: &Path) 
 pub(super) const CANNOT_WRITE: &str = "cannot write the index's cache";
 
 impl Builder<'_> {
-    fn run(&self, Job { path, document, mut text, sketch, is_repeat }: Job) -> Result<()> {
+    fn run(&self, Job { path, document, mut text, stub, is_repeat }: Job) -> Result<()> {
         let mut marks = None;
         if let Some(document) = &document {
             let symbols = Symbols::of(document);
@@ -111,12 +111,12 @@ impl Builder<'_> {
                     .filter(super::Fit::is_good)
                     .map(|it| it.marks);
             } else {
-                let (made_up, sketched) = sketch::sketch(document, &symbols);
-                let mut defined = sketched.marks.iter().filter(|it| it.is_definition);
+                let (made_up, declared) = stub::stub(document, &symbols);
+                let mut defined = declared.marks.iter().filter(|it| it.is_definition);
                 let manifest =
-                    defined.find_map(|it| sketch::manifest(&symbols.all[it.symbol as usize].1, &path, self.root));
+                    defined.find_map(|it| stub::manifest(&symbols.all[it.symbol as usize].1, &path, self.root));
                 self.manifests.lock().extend(manifest);
-                (text, marks) = (Some(Text::new(made_up)), Some(sketched));
+                (text, marks) = (Some(Text::new(made_up)), Some(declared));
             }
             self.writer
                 .lock()
@@ -128,8 +128,8 @@ impl Builder<'_> {
             counts.mismatched.extend((marks.is_none() && !is_repeat).then(|| path.clone()));
         }
         let Some(text) = text else { return Ok(()) };
-        if let Some(sketch) = sketch {
-            marks.get_or_insert_default().sketch = sketch;
+        if let Some(stub) = stub {
+            marks.get_or_insert_default().stub = stub;
         } else if let Some(inspect) = self.inspect.filter(|_| !is_repeat) {
             inspect(&path, &text, marks.as_ref());
         }

@@ -16,7 +16,7 @@ use super::output::{Failure, Output};
 use super::{Limits, Reader, within};
 use crate::base::config::{parse_versioned, to_versioned};
 use crate::base::model::{Cause, Error, ErrorKind, IndexSummary, Result, check_name};
-use crate::base::store::{ShardWriter, Sketch};
+use crate::base::store::{ShardWriter, Stub};
 use crate::base::text::Text;
 use crate::workspace::MAX_SOURCE_BYTES;
 
@@ -27,7 +27,7 @@ const INDEX: &str = "index.scip";
 /// An empty member, which says that the bundle was made to be given to others.
 const SCREENED: &str = "screened";
 const SOURCE: &str = "source/";
-const SKETCH: &str = "sketch/";
+const STUBS: &str = "sketch/";
 /// Decoding a file to UTF-8, or sketching it, can make it this many times larger.
 const MAX_GROWTH: u64 = 16;
 const ID_LENGTH: usize = 32;
@@ -61,8 +61,8 @@ impl BundleWriter {
         self.add(&format!("{SOURCE}{path}"), text.as_bytes(), false)
     }
 
-    pub fn add_sketch(&mut self, path: &str, sketch: &Sketch) -> anyhow::Result<()> {
-        self.add(&format!("{SKETCH}{path}"), &serde_json::to_vec(sketch)?[..], false)
+    pub fn add_stub(&mut self, path: &str, stub: &Stub) -> anyhow::Result<()> {
+        self.add(&format!("{STUBS}{path}"), &serde_json::to_vec(stub)?[..], false)
     }
 
     pub fn mark_screened(&mut self) -> anyhow::Result<()> {
@@ -131,12 +131,12 @@ impl Bundle {
     /// Reads all of it, up to `limit` inflated bytes each of index and of source.
     pub fn build_shard(mut self, limit: u64, inspect: Inspect, scratch: &Path) -> Result<ShardWriter> {
         let (summary, paths) = (self.summary()?, self.paths());
-        let (mut for_index, mut for_sketches) = (Bundle::open(&self.path)?, Bundle::open(&self.path)?);
-        (self.allowance, for_sketches.allowance) = (limit, limit);
-        let for_sketches = Mutex::new(for_sketches);
-        let sketch = |path: &str, text: &Text| for_sketches.lock().sketch(path, text);
+        let (mut for_index, mut for_stubs) = (Bundle::open(&self.path)?, Bundle::open(&self.path)?);
+        (self.allowance, for_stubs.allowance) = (limit, limit);
+        let for_stubs = Mutex::new(for_stubs);
+        let stub = |path: &str, text: &Text| for_stubs.lock().stub(path, text);
         let mut read = |path: &str, _: Option<&_>| self.text(path);
-        let source = summary.has_source.then_some(Source { paths: &paths, read: &mut read, sketch: &sketch, inspect });
+        let source = summary.has_source.then_some(Source { paths: &paths, read: &mut read, stub: &stub, inspect });
         let (shard, counts) = build(for_index.index(limit)?, &summary.root, source, scratch)?;
         if counts.documents == 0 { Err(damaged(&"its index is empty")) } else { Ok(shard) }
     }
@@ -146,9 +146,9 @@ impl Bundle {
     }
 
     /// The facts of a file whose `text` is an outline.
-    pub fn sketch(&mut self, path: &str, text: &Text) -> Result<Option<Sketch>> {
-        let read = |json: Vec<u8>| serde_json::from_slice(&json).ok().filter(|it: &Sketch| it.fits(text.as_str()));
-        let json = self.entry(&format!("{SKETCH}{path}"))?;
+    pub fn stub(&mut self, path: &str, text: &Text) -> Result<Option<Stub>> {
+        let read = |json: Vec<u8>| serde_json::from_slice(&json).ok().filter(|it: &Stub| it.fits(text.as_str()));
+        let json = self.entry(&format!("{STUBS}{path}"))?;
         json.map(|json| read(json).ok_or_else(|| damaged(&"a sketch does not fit its file"))).transpose()
     }
 

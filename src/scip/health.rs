@@ -95,7 +95,8 @@ fn imports<'t>(language: Language, facts: &Facts, text: &'t Text, marks: &Marks)
         let started = &marks.marks[..marks.marks.partition_point(|mark| mark.span.start < span.end)];
         started.last().filter(|mark| mark.span.end > span.start)
     };
-    let names = facts.tokens().filter(|(_, it)| it.role == Role::Import && facts.passage_at(it.span.start).is_none());
+    let names =
+        facts.tokens().filter(|(_, it)| it.role == Role::Import && facts.comment_or_string_at(it.span.start).is_none());
     if !matches!(language.family(), Language::TypeScript | Language::Python | Language::Go) {
         return names
             .filter(|(_, it)| it.form != Form::Inert)
@@ -114,7 +115,8 @@ fn imports<'t>(language: Language, facts: &Facts, text: &'t Text, marks: &Marks)
         });
         module.starts_with('.') || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.']))
     };
-    let is_code = |span: &Span| facts.passage_at(span.start).is_none_or(|(passage, _)| passage.end <= span.end + 1);
+    let is_code =
+        |span: &Span| facts.comment_or_string_at(span.start).is_none_or(|(text_kind, _)| text_kind.end <= span.end + 1);
     // scip-python credits a module that it cannot find to the package that imports it.
     let is_found = |span| mark_on(span).is_some_and(|it| language != Language::Python || package(it) != own);
     let modules = facts.imports.iter().filter(|it| is_code(it) && !is_own(text.slice(**it)));

@@ -112,7 +112,7 @@ pub fn make(dir: &Path, env: &Environment, import: &Import, trust: Trust, progre
     let source = summary.has_source.then_some(super::Source {
         paths: &paths,
         read: &mut read,
-        sketch: &|_, _| Ok(None),
+        stub: &|_, _| Ok(None),
         inspect: &inspect,
     });
     let (shard, mut counts) =
@@ -201,7 +201,7 @@ fn check(mismatched: &[String], documents: usize) -> Result<()> {
 
 fn subject(dir: &Path, env: &Environment, import: &Import, config: &Config, library: &Library) -> Result<Subject> {
     import.repo.as_deref().map(check_name).transpose()?;
-    let (registry, catalog) = (Registry::ledger(&config.home).read()?, library.catalog()?);
+    let (registry, catalog) = (Registry::json_store(&config.home).read()?, library.catalog()?);
     let imported = catalog.indexes.iter().rev().filter_map(|it| Some((&it.summary.repo, it.checkout.as_ref()?)));
     let known: Vec<_> = registry.repos.iter().map(|it| (&it.name, &it.path)).chain(imported).collect();
     let here = workspace::find_repo(dir, env);

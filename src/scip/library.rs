@@ -12,14 +12,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Bundle;
 use super::build::CANNOT_WRITE;
-use super::resolve::OverlayCache;
-use crate::base::config::{Home, Ledger};
+use super::resolve::OccurrenceCache;
+use crate::base::config::{Home, JsonStore};
 use crate::base::model::{Environment, ErrorKind, IndexEntry, IndexSummary, Indexes, Result};
 use crate::base::os::sync_folder;
 use crate::base::store::{SHARD_FORMAT, Shard, ShardWriter};
 
 pub struct Library {
-    pub(super) overlays: OverlayCache,
+    pub(super) occurrences: OccurrenceCache,
     pub home: Home,
     latest: Mutex<Option<Reading>>,
     shards: Mutex<FxHashMap<String, Slot>>,
@@ -99,7 +99,7 @@ impl Library {
     /// Touches nothing until it is used.
     pub fn new(home: &Home) -> Library {
         Library {
-            overlays: OverlayCache::default(),
+            occurrences: OccurrenceCache::default(),
             home: home.clone(),
             latest: Mutex::default(),
             shards: Mutex::default(),
@@ -108,12 +108,12 @@ impl Library {
 
     /// The catalog as it is now. It is the same allocation until the file changes.
     pub fn catalog(&self) -> Result<Arc<Catalog>> {
-        let (ledger, mut latest) = (self.ledger(), self.latest.lock());
-        let bytes = ledger.bytes()?;
+        let (json_store, mut latest) = (self.json_store(), self.latest.lock());
+        let bytes = json_store.bytes()?;
         if let Some((_, known)) = latest.as_ref().filter(|(known, _)| *known == bytes) {
             return Ok(Arc::clone(known));
         }
-        let catalog = Arc::new(if bytes.is_some() { ledger.parse(bytes.as_deref())? } else { self.recover()? });
+        let catalog = Arc::new(if bytes.is_some() { json_store.parse(bytes.as_deref())? } else { self.recover()? });
         if !catalog.indexes.iter().all(|it| it.id.bytes().all(|byte| byte.is_ascii_hexdigit())) {
             return Err(ErrorKind::Failure.because(format!("the catalog in {} is damaged", self.folder().display())));
         }
@@ -148,9 +148,9 @@ impl Library {
     }
 
     fn update<R>(&self, change: impl FnOnce(&mut Catalog) -> Result<R>) -> Result<R> {
-        let ledger = self.ledger();
-        ledger.update(|catalog| {
-            if ledger.bytes()?.is_none() {
+        let json_store = self.json_store();
+        json_store.update(|catalog| {
+            if json_store.bytes()?.is_none() {
                 *catalog = self.recover()?;
             }
             change(catalog)
@@ -194,7 +194,7 @@ impl Library {
     }
 
     pub fn scratch(&self) -> Result<Scratch> {
-        let _turn = self.ledger().lock()?;
+        let _turn = self.json_store().lock()?;
         let incoming = self.folder().join("incoming");
         for left in fs::read_dir(&incoming).into_iter().flatten().flatten() {
             if File::open(left.path().join("lock")).map_or(true, |lock| lock.try_lock().is_ok()) {
@@ -246,7 +246,7 @@ impl Library {
 
     /// Deletes the bundles that nothing points to, with their shards.
     fn sweep(&self) -> Result<()> {
-        let _turn = self.ledger().lock()?;
+        let _turn = self.json_store().lock()?;
         let catalog = self.catalog()?;
         for (id, path) in self.bundles().filter(|(id, _)| catalog.indexes.iter().all(|it| it.id != *id)) {
             fs::remove_file(path).ok();
@@ -260,8 +260,8 @@ impl Library {
         self.folder().join("repos")
     }
 
-    fn ledger(&self) -> Ledger<Catalog> {
-        Ledger::new(self.folder().join("catalog.json"), 1)
+    fn json_store(&self) -> JsonStore<Catalog> {
+        JsonStore::new(self.folder().join("catalog.json"), 1)
     }
 
     fn folder(&self) -> PathBuf {

@@ -19,7 +19,7 @@ mod reader;
 mod recipe;
 mod resolve;
 mod screen;
-mod sketch;
+mod stub;
 mod symbol;
 #[cfg(test)]
 mod tests;
@@ -38,7 +38,7 @@ pub use library::{Catalog, HOLLOW_FIX, Library, Pointer, Scratch, list, now};
 pub use naming::without_number;
 pub use reader::{Limits, Reader};
 pub use recipe::{Placeholders, Prepare, Recipe, RunFor, recipes};
-pub use resolve::{Bundles, Claim, ScipIndexes, Told};
+pub use resolve::{Bundles, Claim, ScipIndexes, ScipResolution};
 pub use screen::{Disclosed, Screen};
 pub use symbol::{Suffix, Symbol};
 

@@ -80,7 +80,7 @@ pub fn map(
             .note("there is no source file here in a language that symnav can read, or git ignores it".to_owned());
     }
     let weight = |root: &Path| own.clone().filter(|it| it.file.path.starts_with(root)).count();
-    let all: Vec<_> = MANIFESTS.iter().flat_map(|(family, _)| query.linker.packages(*family)).collect();
+    let all: Vec<_> = MANIFESTS.iter().flat_map(|(family, _)| query.resolver.packages(*family)).collect();
     let mut here: Vec<_> = all.iter().filter(|it| is_inside(&it.root) && weight(&it.root) > 0).collect();
     here.sort_by_cached_key(|it| Reverse(weight(&it.root)));
     here.dedup_by(|a, b| (&a.name, &a.root) == (&b.name, &b.root));
@@ -152,7 +152,7 @@ fn focused(query: &Query, web: &Web, focus: &str) -> Result<Vec<Node>> {
 fn is_entry(query: &Query, Filed { file, cards, .. }: &Filed) -> bool {
     let stem = file.name().split('.').next().unwrap_or_default();
     let is_top = || {
-        let package = file.language.and_then(|it| query.linker.package_at(&file.path, it.family()));
+        let package = file.language.and_then(|it| query.resolver.package_at(&file.path, it.family()));
         let root = package.as_ref().map_or(&query.snapshot.repo_of(&file.path).root, |it| &it.root);
         let below = file.path.strip_prefix(root).unwrap_or(&file.path);
         below.strip_prefix("src").unwrap_or(below).iter().count() <= if stem.starts_with("__") { 2 } else { 1 }

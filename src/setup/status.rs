@@ -7,7 +7,7 @@ use crate::base::store;
 use crate::lsp;
 use crate::query::Query;
 use crate::search::{self, Corpus, Semantic, Unit, Work};
-use crate::workspace::{File, MAX_SOURCE_BYTES, Standing};
+use crate::workspace::{File, FileOrigin, MAX_SOURCE_BYTES};
 
 pub fn status(query: &Query, corpus: &Corpus) -> Status {
     let snapshot = query.snapshot;
@@ -19,7 +19,7 @@ pub fn status(query: &Query, corpus: &Corpus) -> Status {
         files: snapshot
             .files_under(&repo.root)
             .iter()
-            .filter(|it| it.standing == Standing::Own && snapshot.repo_of(&it.path).root == repo.root)
+            .filter(|it| it.origin == FileOrigin::Own && snapshot.repo_of(&it.path).root == repo.root)
             .count(),
     };
     // A share is true only of files that have been read.

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Definition, Embedded, Passage, Rules, Traits};
+use super::{Definition, Embedded, Rules, TextKind, Traits};
 use crate::base::model::{Role, Span};
 use crate::base::text::is_word_char;
 
@@ -41,8 +41,8 @@ const fn rules(grammar: fn() -> tree_sitter::Language, query_files: &'static [&'
 }
 
 /// Each word of code that the grammar leaves in one piece. No scope decides what it names.
-fn words(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {
-    if passage != Passage::Code {
+fn words(text: &str, span: Span, text_kind: TextKind) -> Vec<Embedded> {
+    if text_kind != TextKind::Code {
         return Vec::new();
     }
     let code = &text[span.range()];

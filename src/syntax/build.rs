@@ -50,7 +50,7 @@ pub(super) fn facts(mut raw: Raw, text: &Text, rules: &Rules) -> Option<Facts> {
     let Builder { mut facts, out_of_line, assignments, .. } = builder;
     bind::bind(&mut facts, text, rules, bind::Pending { redirects: &raw.redirects, out_of_line, assignments });
     facts.lookups = lookups::settle(computed, &raw, &facts, text.as_str());
-    Some(Facts { imports: raw.imports, passages: raw.passages, errors: raw.errors, ..facts })
+    Some(Facts { imports: raw.imports, comments_and_strings: raw.comments_and_strings, errors: raw.errors, ..facts })
 }
 
 /// The role of the innermost region around each of the ascending `offsets`.
@@ -104,8 +104,8 @@ impl Builder<'_> {
             role,
             scope: self.facts.scope_at(span.start),
             def: None,
-            echo: false,
-            pun: false,
+            is_non_executing: false,
+            is_shorthand: false,
         };
         self.facts.tokens = self.raw.tokens.iter().zip(roles).map(token).collect();
         for (index, &(_, form)) in self.raw.tokens.iter().enumerate() {
@@ -128,8 +128,8 @@ impl Builder<'_> {
                 .filter(|token| token.form == Form::Name)
                 .for_each(|token| token.form = Form::Member(prefix));
         }
-        for &span in &self.raw.puns {
-            self.tokens_in(span).for_each(|token| token.pun = true);
+        for &span in &self.raw.shorthands {
+            self.tokens_in(span).for_each(|token| token.is_shorthand = true);
         }
         let bases = self.raw.bases.iter().map(|&(_, base)| (base, Role::Type));
         // A type's name that is called is a call.
@@ -140,8 +140,8 @@ impl Builder<'_> {
         for &span in &self.raw.inert {
             self.tokens_in(span).for_each(|token| token.form = Form::Inert);
         }
-        for &span in &self.raw.echoes {
-            self.tokens_in(span).for_each(|token| token.echo = true);
+        for &span in &self.raw.non_executing {
+            self.tokens_in(span).for_each(|token| token.is_non_executing = true);
         }
     }
 

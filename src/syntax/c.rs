@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Definition, Embedded, Facts, Lookup, Passage, Rules, Token, Traits};
+use super::{Definition, Embedded, Facts, Lookup, Rules, TextKind, Token, Traits};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{is_among, is_word_char, word_at};
 
@@ -98,10 +98,11 @@ fn blank_annotations(text: &mut [u8]) {
 }
 
 /// A macro's body need not parse, so it is only cut into names.
-fn embedded(text: &str, body: Span, passage: Passage) -> Vec<Embedded> {
+fn embedded(text: &str, body: Span, text_kind: TextKind) -> Vec<Embedded> {
     let mut names = Vec::new();
     let (mut at, end) = (body.range().start, body.range().end);
-    while let Some(first) = text.get(at..end).and_then(|rest| rest.chars().next()).filter(|_| passage == Passage::Code)
+    while let Some(first) =
+        text.get(at..end).and_then(|rest| rest.chars().next()).filter(|_| text_kind == TextKind::Code)
     {
         let (before, rest) = (text[body.range().start..at].trim_end(), &text[at..end]);
         at += match word_at(&text[..end], at as u32).filter(|word| word.start < word.end) {

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::{Node, Query, QueryCursor, QueryCursorOptions, QueryMatch, StreamingIterator};
 
 use super::IsLate;
-use super::facts::{Flags, Passage, ScopeKind};
+use super::facts::{Flags, ScopeKind, TextKind};
 use super::lookups::{self, Among, RawLookup};
 use crate::base::model::{Role, Span, SymbolKind, from_word};
 
@@ -48,8 +48,8 @@ enum Head {
     This,
     Super,
     Inert,
-    Echo,
-    Pun,
+    NonExecuting,
+    Shorthand,
     Prefixed,
     Extension,
     Call,
@@ -69,7 +69,7 @@ enum Head {
     Role(Role),
     Region(Role),
     Flag(Flags),
-    Passage(Passage),
+    TextKind(TextKind),
 }
 
 /// A capture that completes the facts of its match.
@@ -145,8 +145,8 @@ pub(super) struct Raw {
     pub regions: Vec<(Span, Role)>,
     pub flags: FxHashMap<Span, Flags>,
     pub inert: Vec<Span>,
-    pub echoes: Vec<Span>,
-    pub puns: Vec<Span>,
+    pub non_executing: Vec<Span>,
+    pub shorthands: Vec<Span>,
     /// Lists of paths, each with the path that they all continue.
     pub prefixed: Vec<(Span, Span)>,
     /// Bodies that add members to a type, each with that type.
@@ -163,7 +163,7 @@ pub(super) struct Raw {
     pub exports: Vec<RawExport>,
     pub stars: Vec<(Span, Shape)>,
     pub imports: Vec<Span>,
-    pub passages: Vec<(Span, Passage)>,
+    pub comments_and_strings: Vec<(Span, TextKind)>,
     pub errors: Vec<Span>,
     pub lookups: Vec<RawLookup>,
     /// The pattern of each defined name whose value is a string with computed parts.
@@ -313,8 +313,8 @@ impl Raw {
             Head::This => self.tokens.push((span, RawForm::This)),
             Head::Super => self.tokens.push((span, RawForm::Super)),
             Head::Inert => self.inert.push(span),
-            Head::Echo => self.echoes.push(span),
-            Head::Pun => self.puns.push(span),
+            Head::NonExecuting => self.non_executing.push(span),
+            Head::Shorthand => self.shorthands.push(span),
             Head::Prefixed => self.prefixed.push((span, part(Part::Receiver)?)),
             Head::Extension => self.extensions.push((span, part(Part::Owner)?)),
             Head::Call => {
@@ -363,8 +363,8 @@ impl Raw {
             Head::Role(role) => self.roles.push((span, role)),
             Head::Region(role) => self.regions.push((span, role)),
             Head::Flag(flag) => *self.flags.entry(span).or_default() |= flag,
-            Head::Passage(Passage::Code) => self.code.push(span),
-            Head::Passage(passage) => self.passages.push((span, passage)),
+            Head::TextKind(TextKind::Code) => self.code.push(span),
+            Head::TextKind(text_kind) => self.comments_and_strings.push((span, text_kind)),
         }
         Some(())
     }
@@ -407,11 +407,11 @@ fn capture(name: &str) -> Option<Capture> {
         ("this", "") => Head::This,
         ("super", "") => Head::Super,
         ("inert", "") => Head::Inert,
-        ("echo", "") => Head::Echo,
-        ("pun", "") => Head::Pun,
+        ("non_executing", "") => Head::NonExecuting,
+        ("shorthand", "") => Head::Shorthand,
         ("prefixed", "") => Head::Prefixed,
         ("extension", "") => Head::Extension,
-        ("code", "") => Head::Passage(Passage::Code),
+        ("code", "") => Head::TextKind(TextKind::Code),
         ("call", "") => Head::Call,
         ("wrapper", "") => Head::Wrapper,
         ("module", "") => Head::Module,
@@ -424,8 +424,8 @@ fn capture(name: &str) -> Option<Capture> {
         ("star", "") => Head::Star,
         ("global", "") => Head::Global,
         ("nonlocal", "") => Head::Nonlocal,
-        ("comment", "") => Head::Passage(Passage::Comment),
-        ("string", "") => Head::Passage(Passage::String),
+        ("comment", "") => Head::TextKind(TextKind::Comment),
+        ("string", "") => Head::TextKind(TextKind::String),
         ("scope", "function") => Head::Scope(ScopeKind::Function),
         ("scope", "block") => Head::Scope(ScopeKind::Block),
         ("scope", "class") => Head::Scope(ScopeKind::Class),

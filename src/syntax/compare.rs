@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::facts::{DefId, Expr, Facts, Flags, Form, Passage, ScopeId};
+use super::facts::{DefId, Expr, Facts, Flags, Form, ScopeId, TextKind};
 use super::leaves::{Leaf, leaves};
 use super::python;
 use super::units::{UnitKey, Units};
@@ -222,7 +222,7 @@ fn digests(language: Language, version: Version, is_read: IsRead) -> Option<Dige
             let hasher = if in_signature { &mut digest.signature } else { &mut digest.body };
             // What comes before a run is another unit's business.
             (place, (*span != first.span).then_some(shared)).hash(hasher);
-            let is_code = facts.passage_at(span.start).is_none_or(|(_, it)| it == Passage::Comment);
+            let is_code = facts.comment_or_string_at(span.start).is_none_or(|(_, it)| it == TextKind::Comment);
             let is_quote = has_one_kind_of_string && is_code && written.len() <= 3;
             let written = written.strip_suffix(['\'', '"']).filter(|_| is_quote).unwrap_or(written);
             written.split('\n').for_each(|line| line.trim_end_matches('\r').hash(hasher));

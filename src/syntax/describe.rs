@@ -1,6 +1,6 @@
 //! Reads a definition's signature and docs.
 
-use super::facts::{Def, Expr, Facts, Passage};
+use super::facts::{Def, Expr, Facts, TextKind};
 use crate::base::model::Span;
 use crate::base::text::{Text, shorten};
 
@@ -60,7 +60,7 @@ fn docstring(facts: &Facts, text: &Text, def: &Def) -> Option<String> {
         .strip_prefix("\"\"\"")
         .or_else(|| quoted.strip_prefix("'''"))
         .or_else(|| quoted.strip_prefix(['"', '\'']))?;
-    let (span, _) = facts.passage_at(body + (rest.len() - content.len()) as u32)?;
+    let (span, _) = facts.comment_or_string_at(body + (rest.len() - content.len()) as u32)?;
     let indent = (body - text.line_around(body).start) as usize;
     let unindent =
         |line: &'_ str| line[(line.len() - line.trim_start_matches([' ', '\t']).len()).min(indent)..].to_owned();
@@ -73,8 +73,8 @@ fn comments_above(facts: &Facts, text: &Text, start: u32) -> u32 {
     loop {
         let before = text.as_str()[..first as usize].trim_end();
         let adjacent = text.position(first).line - text.position(before.len() as u32).line <= 1;
-        match (before.len() as u32).checked_sub(1).and_then(|last| facts.passage_at(last)) {
-            Some((comment, Passage::Comment)) if adjacent && starts_line(text, comment.start) => first = comment.start,
+        match (before.len() as u32).checked_sub(1).and_then(|last| facts.comment_or_string_at(last)) {
+            Some((comment, TextKind::Comment)) if adjacent && starts_line(text, comment.start) => first = comment.start,
             _ => return first,
         }
     }

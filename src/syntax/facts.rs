@@ -30,7 +30,7 @@ pub struct Facts {
     /// Top-level variables in order, which name the callbacks in their values.
     pub(super) variables: Vec<DefId>,
     /// Comments and strings, in order.
-    pub(super) passages: Vec<(Span, Passage)>,
+    pub(super) comments_and_strings: Vec<(Span, TextKind)>,
     /// What the file exports under each name.
     pub exports: FxHashMap<SmolStr, Vec<Expr>>,
     /// What has all its names brought into a scope, or passed on as this file's exports.
@@ -89,9 +89,9 @@ pub struct Token {
     /// The definition that this is the name of.
     pub def: Option<DefId>,
     /// It cannot run what it names: a closing tag, or a class that is only tested for.
-    pub echo: bool,
+    pub is_non_executing: bool,
     /// It may name a member though it has no receiver, as in `{ size }` or among a macro's arguments.
-    pub pun: bool,
+    pub is_shorthand: bool,
 }
 
 /// How a token gets its meaning.
@@ -246,7 +246,7 @@ pub enum ScopeKind {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Passage {
+pub enum TextKind {
     Comment,
     String,
     /// A string where a type is expected.
@@ -297,12 +297,12 @@ impl Facts {
         self.tokens.get(index).filter(|token| token.span.contains(offset)).map(|_| TokenId::new(index))
     }
 
-    pub fn passage_at(&self, offset: u32) -> Option<(Span, Passage)> {
-        let index = self.passages.partition_point(|(span, _)| span.end <= offset);
-        self.passages.get(index).copied().filter(|(span, _)| span.contains(offset))
+    pub fn comment_or_string_at(&self, offset: u32) -> Option<(Span, TextKind)> {
+        let index = self.comments_and_strings.partition_point(|(span, _)| span.end <= offset);
+        self.comments_and_strings.get(index).copied().filter(|(span, _)| span.contains(offset))
     }
 
-    pub fn is_garbled(&self, offset: u32) -> bool {
+    pub fn is_in_error(&self, offset: u32) -> bool {
         let index = self.errors.partition_point(|span| span.end <= offset);
         self.errors.get(index).is_some_and(|span| span.contains(offset))
     }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Definition, Embedded, Flags, Passage, Rules, Traits};
+use super::{Definition, Embedded, Flags, Rules, TextKind, Traits};
 use crate::base::model::Span;
 use crate::base::text::{is_among, word_at};
 
@@ -62,9 +62,9 @@ fn repair(text: &mut [u8]) {
     super::parse::blank(text, "export type *", 7..11);
 }
 
-fn embedded(text: &str, comment: Span, passage: Passage) -> Vec<Embedded> {
+fn embedded(text: &str, comment: Span, text_kind: TextKind) -> Vec<Embedded> {
     let content = &text[comment.range()];
-    if passage != Passage::Comment || !content.starts_with("/**") {
+    if text_kind != TextKind::Comment || !content.starts_with("/**") {
         return Vec::new();
     }
     let text = &text[..comment.range().end];

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Definition, Embedded, Passage, Rules, Traits, java};
+use super::{Definition, Embedded, Rules, TextKind, Traits, java};
 use crate::base::model::{Role, Span};
 
 pub(super) static RULES: Rules = Rules {
@@ -28,10 +28,10 @@ fn repair(text: &mut [u8]) {
 }
 
 /// The grammar leaves the `$name` of a string template as text.
-fn embedded(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {
+fn embedded(text: &str, span: Span, text_kind: TextKind) -> Vec<Embedded> {
     let follows_dollar = |at: &u32| {
         let before = &text.as_bytes()[..*at as usize];
-        passage == Passage::String && before.ends_with(b"$") && !before.ends_with(b"\\$")
+        text_kind == TextKind::String && before.ends_with(b"$") && !before.ends_with(b"\\$")
     };
     let name_at = |at: u32| {
         let length = text[at as usize..].find(|c: char| !c.is_alphanumeric() && c != '_')?;

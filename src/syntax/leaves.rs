@@ -4,7 +4,7 @@ use std::num::NonZeroU16;
 
 use tree_sitter::Node;
 
-use super::facts::{Facts, Passage};
+use super::facts::{Facts, TextKind};
 use crate::base::model::{Language, Span};
 use crate::base::text::Text;
 
@@ -32,11 +32,14 @@ pub(super) fn leaves(language: Language, facts: &Facts, text: &Text) -> Option<V
     loop {
         let node = cursor.node();
         let span = Span::from(node.start_byte().max(end)..node.end_byte().max(end));
-        let passage = facts.passage_at(span.start).filter(|(passage, _)| passage.covers(span)).map(|(_, kind)| kind);
+        let text_kind = facts
+            .comment_or_string_at(span.start)
+            .filter(|(text_kind, _)| text_kind.covers(span))
+            .map(|(_, kind)| kind);
         let is_prose = node.kind().contains("comment") || is_docstring(language, node);
         let group = groups.last().filter(|(group, _)| parents.last().is_none_or(|it| is_inside(*group, *it)));
         let (is_grouped, part) = (group.is_some(), group.map_or(cursor.field_id(), |(_, part)| *part));
-        if !is_prose && passage.is_none_or(|it| it == Passage::Code) && cursor.goto_first_child() {
+        if !is_prose && text_kind.is_none_or(|it| it == TextKind::Code) && cursor.goto_first_child() {
             if only_groups(language, node) {
                 groups.push((node, part));
             } else {
@@ -49,7 +52,7 @@ pub(super) fn leaves(language: Language, facts: &Facts, text: &Text) -> Option<V
         let between = text.as_str().get(end..span.range().start).filter(|it| !matches!(it.trim(), "" | "\\" | ";"));
         let leaf = |span, is_prose| Leaf { span, place, shared, is_prose };
         found.extend(between.map(|_| leaf(Span::from(end..span.range().start), false)));
-        let counts = |it| passage.is_some() || !is_layout(it, node, parents.last(), is_grouped);
+        let counts = |it| text_kind.is_some() || !is_layout(it, node, parents.last(), is_grouped);
         if text.as_str().get(span.range()).is_some_and(counts) {
             found.push(leaf(span, is_prose));
             shared = if is_prose { shared } else { parents.len() };

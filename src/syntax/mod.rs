@@ -28,7 +28,7 @@ mod python;
 mod ruby;
 mod rust;
 mod scala;
-mod sketch;
+mod stub;
 mod svelte;
 mod units;
 mod vue;
@@ -42,7 +42,7 @@ use crate::base::model::{Language, Role, Span};
 pub use compare::{Comparison, Version, compare};
 pub use describe::{Description, describe};
 pub use facts::{
-    DEFAULT_EXPORT, Def, DefId, Expr, Facts, Flags, Form, Passage, ScopeId, ScopeKind, Token, TokenId, WHOLE_EXPORT,
+    DEFAULT_EXPORT, Def, DefId, Expr, Facts, Flags, Form, ScopeId, ScopeKind, TextKind, Token, TokenId, WHOLE_EXPORT,
 };
 pub use lookups::{Among, HOLE, Lookup, is_telling};
 pub use names::check_name;
@@ -50,7 +50,7 @@ pub use outline::outline;
 pub use parse::{IsLate, extract, first_fault};
 pub use plain::{Plain, Reading, is_name_in_string};
 pub use rust::examples_in_page;
-pub use sketch::from_sketch;
+pub use stub::from_stub;
 pub use units::{UnitKey, Units};
 pub use vue::tag_spellings;
 pub use words::{Heading, Spelling, from_words};
@@ -63,7 +63,7 @@ pub struct Rules {
     /// Rewrites valid code that the grammar rejects, without moving a byte of it.
     repair: fn(&mut [u8]),
     /// Finds the code inside a comment or a string.
-    embedded: fn(text: &str, span: Span, passage: Passage) -> Vec<Embedded>,
+    embedded: fn(text: &str, span: Span, text_kind: TextKind) -> Vec<Embedded>,
     /// The names of the methods that constructing a class runs.
     pub constructors: &'static [&'static str],
     /// How a method starts to construct its own class without naming it.

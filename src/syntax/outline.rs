@@ -4,20 +4,21 @@ use rustc_hash::FxHashMap;
 
 use super::facts::{DefId, Expr, Flags, Form, ScopeId, Token, TokenId};
 use crate::base::model::{Language, Role, Span, SymbolKind};
-use crate::base::store::{Binding, Sketch, Sketched, Stroke, Value};
+use crate::base::store::{Binding, Stub, StubDef, StubToken, Value};
 use crate::base::text::{Text, Words, is_word_char};
 
 /// These say what a Rust or Java file offers, which its facts do not.
 const VISIBILITY: [&str; 3] = ["pub", "public", "use"];
 
 /// The text with all else blanked, so that an index still fits it, and what its names are.
-pub fn outline(language: Language, text: &Text) -> Option<(String, Sketch)> {
+pub fn outline(language: Language, text: &Text) -> Option<(String, Stub)> {
     let facts = super::extract(language, text, None)?;
     // A local cannot be another repo's symbol, and what is not kept cannot be mistaken for one.
     let is_local = |def| facts.is_local(def) && !facts[def].is(Flags::ALIAS) && !facts[def].is(Flags::EXTENSION);
     let is_kept = |(_, token): &(TokenId, &Token)| {
         let bound = || facts.lookup(token, text.slice(token.span));
-        let names_local = token.form == Form::Name && !token.pun && bound().first().is_some_and(|&it| is_local(it));
+        let names_local =
+            token.form == Form::Name && !token.is_shorthand && bound().first().is_some_and(|&it| is_local(it));
         !token.def.is_some_and(is_local)
             && !names_local
             && !matches!(token.form, Form::This | Form::Super)
@@ -27,8 +28,8 @@ pub fn outline(language: Language, text: &Text) -> Option<(String, Sketch)> {
     let indexes: FxHashMap<_, _> = kept.iter().map(|(id, _)| *id).zip(0..).collect();
     let index_of = |def: DefId| indexes.get(&facts.token_at(facts[def].name.start)?).copied();
     let value = |expr: Expr| match expr {
-        Expr::Token(id) => indexes.get(&id).map_or(Value::Unknown, |&it| Value::Stroke(it)),
-        Expr::Body(scope) => facts[scope].owner.and_then(index_of).map_or(Value::Unknown, Value::Stroke),
+        Expr::Token(id) => indexes.get(&id).map_or(Value::Unknown, |&it| Value::Token(it)),
+        Expr::Body(scope) => facts[scope].owner.and_then(index_of).map_or(Value::Unknown, Value::Token),
         Expr::Module(specifier) => Value::Module(specifier),
         _ => Value::Unknown,
     };
@@ -40,7 +41,7 @@ pub fn outline(language: Language, text: &Text) -> Option<(String, Sketch)> {
         token.def.is_some_and(|it| facts[it].kind == SymbolKind::Field && facts[it].parent.is_some_and(is_nameless))
     };
     let defined = |token: &Token| token.def.filter(|_| !is_loose_key(token)).or(extensions.get(&token.span).copied());
-    let stroke = |(_, token): &(TokenId, &Token)| Stroke {
+    let stub_token = |(_, token): &(TokenId, &Token)| StubToken {
         span: token.span,
         column: text.position(token.span.start).column,
         role: if is_loose_key(token) { Role::Write } else { token.role },
@@ -57,8 +58,8 @@ pub fn outline(language: Language, text: &Text) -> Option<(String, Sketch)> {
             let def = &facts[id];
             let owner = def.parent.and_then(index_of);
             let bases =
-                def.bases.iter().filter_map(|it| if let Value::Stroke(it) = value(*it) { Some(it) } else { None });
-            Sketched {
+                def.bases.iter().filter_map(|it| if let Value::Token(it) = value(*it) { Some(it) } else { None });
+            StubDef {
                 kind: def.kind,
                 whole: def.whole,
                 owner: owner.filter(|_| def.kind != SymbolKind::Import),
@@ -72,17 +73,18 @@ pub fn outline(language: Language, text: &Text) -> Option<(String, Sketch)> {
     let mut exports: Vec<_> =
         facts.exports.iter().flat_map(|(name, all)| all.iter().map(|it| (name.to_string(), value(*it)))).collect();
     exports.sort_by(|a, b| a.0.cmp(&b.0));
-    let sketch = Sketch {
-        strokes: kept.iter().map(stroke).collect(),
+    let stub = Stub {
+        tokens: kept.iter().map(stub_token).collect(),
         imports: facts.imports.clone(),
         exports,
         stars: facts.stars.iter().filter(|(scope, _)| *scope == ScopeId::FILE).map(|(_, it)| value(*it)).collect(),
         has_tables: true,
     };
     let visibility = Words::new(VISIBILITY);
-    let visibility = visibility.find(text.as_str().as_bytes()).filter(|it| facts.passage_at(it.start).is_none());
+    let visibility =
+        visibility.find(text.as_str().as_bytes()).filter(|it| facts.comment_or_string_at(it.start).is_none());
     let names = kept.iter().map(|(_, it)| with_mark(text, it.span));
-    Some((blanked(text, names.chain(facts.imports.iter().copied()).chain(visibility)), sketch))
+    Some((blanked(text, names.chain(facts.imports.iter().copied()).chain(visibility)), stub))
 }
 
 /// Whether it is text that only reads as a name: a key that must be quoted, or an argument in a shell script.

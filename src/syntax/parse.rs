@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tree_sitter::{InputEdit, ParseOptions, Parser, Point, Range, Tree};
 
 use super::captures::{Compiled, Raw, RawDef, RawForm};
-use super::facts::{Facts, Flags, Passage, ScopeKind};
+use super::facts::{Facts, Flags, ScopeKind, TextKind};
 use super::markup::{self, Markup, Piece};
 use super::{Embedded, Rules, build, c, notebook, python, ruby, rules, rust, svelte, vue};
 use crate::base::model::{Language, Role, Span, SymbolKind};
@@ -43,7 +43,7 @@ pub fn extract(language: Language, text: &Text, is_late: Option<IsLate>) -> Opti
     if language == Language::Ruby {
         ruby::prepare(&mut raw, text);
     } else if language == Language::Python {
-        python::part_comments(&mut raw.passages, text.as_str());
+        python::part_comments(&mut raw.comments_and_strings, text.as_str());
     }
     let mut facts = build::facts(with_embedded(rules, text, raw, blanked, is_late)?, text, rules)?;
     match language.family() {
@@ -81,7 +81,7 @@ fn cells(text: &Text, is_late: IsLate) -> Option<Facts> {
     let (tree, _) = parse_whole(Language::Jupyter, &code, is_late)?;
     raw.errors = Span::outermost([errors(&tree), notebook.unread].concat());
     compiled(rules).run(tree.root_node(), code.as_str(), is_late, &mut raw).then_some(())?;
-    python::part_comments(&mut raw.passages, code.as_str());
+    python::part_comments(&mut raw.comments_and_strings, code.as_str());
     let raw = with_embedded(rules, &code, raw, Vec::new(), is_late)?;
     build::facts(raw, text, rules)
 }
@@ -133,11 +133,13 @@ fn with_embedded(rules: &Rules, text: &Text, mut raw: Raw, blanked: Vec<Span>, i
         compiled(rules).run(tree.root_node(), text.as_str(), is_late, raw).then_some(())
     };
     mark_type_strings(&mut raw);
-    let passages = std::mem::take(&mut raw.passages);
-    let in_passage = |at: u32| {
-        passages.get(passages.partition_point(|(span, _)| span.end <= at)).is_some_and(|(span, _)| span.contains(at))
+    let comments_and_strings = std::mem::take(&mut raw.comments_and_strings);
+    let is_in_text = |at: u32| {
+        comments_and_strings
+            .get(comments_and_strings.partition_point(|(span, _)| span.end <= at))
+            .is_some_and(|(span, _)| span.contains(at))
     };
-    for word in blanked.into_iter().filter(|word| !in_passage(word.start)) {
+    for word in blanked.into_iter().filter(|word| !is_in_text(word.start)) {
         let (before, after) =
             (text.as_str()[..word.range().start].trim_end(), text.as_str()[word.range().end..].trim_start());
         raw.tokens.push((
@@ -146,9 +148,12 @@ fn with_embedded(rules: &Rules, text: &Text, mut raw: Raw, blanked: Vec<Span>, i
         ));
         raw.roles.extend(after.starts_with('(').then_some((word, Role::Call)));
     }
-    let code = std::mem::take(&mut raw.code).into_iter().map(|span| (span, Passage::Code));
-    for embedded in
-        passages.iter().copied().chain(code).flat_map(|(span, passage)| (rules.embedded)(text.as_str(), span, passage))
+    let code = std::mem::take(&mut raw.code).into_iter().map(|span| (span, TextKind::Code));
+    for embedded in comments_and_strings
+        .iter()
+        .copied()
+        .chain(code)
+        .flat_map(|(span, text_kind)| (rules.embedded)(text.as_str(), span, text_kind))
     {
         match embedded {
             Embedded::Type(span) => {
@@ -167,7 +172,7 @@ fn with_embedded(rules: &Rules, text: &Text, mut raw: Raw, blanked: Vec<Span>, i
             Embedded::TypeName(name) => raw.declare(name, name, SymbolKind::Type),
         }
     }
-    Some(Raw { passages, ..raw })
+    Some(Raw { comments_and_strings, ..raw })
 }
 
 impl Raw {
@@ -288,12 +293,12 @@ fn errors(tree: &Tree) -> Vec<Span> {
 }
 
 fn mark_type_strings(raw: &mut Raw) {
-    raw.passages.sort_unstable_by_key(|&(span, _)| (span.start, Reverse(span.end)));
-    raw.passages.dedup_by(|inner, outer| outer.0.covers(inner.0));
-    let roles = build::innermost_roles(&mut raw.regions, raw.passages.iter().map(|(span, _)| span.start));
-    for ((_, passage), role) in raw.passages.iter_mut().zip(roles) {
-        if *passage == Passage::String && role == Role::Type {
-            *passage = Passage::TypeString;
+    raw.comments_and_strings.sort_unstable_by_key(|&(span, _)| (span.start, Reverse(span.end)));
+    raw.comments_and_strings.dedup_by(|inner, outer| outer.0.covers(inner.0));
+    let roles = build::innermost_roles(&mut raw.regions, raw.comments_and_strings.iter().map(|(span, _)| span.start));
+    for ((_, text_kind), role) in raw.comments_and_strings.iter_mut().zip(roles) {
+        if *text_kind == TextKind::String && role == Role::Type {
+            *text_kind = TextKind::TypeString;
         }
     }
 }

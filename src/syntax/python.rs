@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::{Definition, Embedded, Flags, Passage, Rules, Traits};
+use super::{Definition, Embedded, Flags, Rules, TextKind, Traits};
 use crate::base::model::{Span, SymbolKind};
 
 pub(super) static PYTHON: Rules = Rules {
@@ -49,23 +49,25 @@ pub(super) fn join_comments(text: &str) -> Cow<'_, [u8]> {
 }
 
 /// Undoes [`join_comments`].
-pub(super) fn part_comments(passages: &mut Vec<(Span, Passage)>, text: &str) {
-    let is_joined = |(span, kind): &mut (Span, Passage)| *kind == Passage::Comment && text[span.range()].contains('\n');
-    for (span, _) in passages.extract_if(.., is_joined).collect::<Vec<_>>() {
+pub(super) fn part_comments(comments_and_strings: &mut Vec<(Span, TextKind)>, text: &str) {
+    let is_joined =
+        |(span, kind): &mut (Span, TextKind)| *kind == TextKind::Comment && text[span.range()].contains('\n');
+    for (span, _) in comments_and_strings.extract_if(.., is_joined).collect::<Vec<_>>() {
         let mut start = span.range().start;
         for line in text[span.range()].split_inclusive('\n') {
             let comment = start + line.len() - line.trim_start().len()..start + line.trim_end().len();
-            passages.extend((comment.start < comment.end).then(|| (Span::from(comment), Passage::Comment)));
+            comments_and_strings
+                .extend((comment.start < comment.end).then(|| (Span::from(comment), TextKind::Comment)));
             start += line.len();
         }
     }
 }
 
-fn embedded(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {
-    match passage {
-        Passage::TypeString => vec![Embedded::Type(span)],
-        Passage::String if text[span.range()].contains(">>> ") => doc_test(text, span).into_iter().collect(),
-        Passage::Comment => {
+fn embedded(text: &str, span: Span, text_kind: TextKind) -> Vec<Embedded> {
+    match text_kind {
+        TextKind::TypeString => vec![Embedded::Type(span)],
+        TextKind::String if text[span.range()].contains(">>> ") => doc_test(text, span).into_iter().collect(),
+        TextKind::Comment => {
             let declared =
                 text[span.range()].strip_prefix("# type:").filter(|rest| !rest.trim_start().starts_with("ignore"));
             Vec::from_iter(

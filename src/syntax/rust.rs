@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Definition, Embedded, Facts, Lookup, Passage, Rules, Traits};
+use super::{Definition, Embedded, Facts, Lookup, Rules, TextKind, Traits};
 use crate::base::model::{Role, Span};
 use crate::base::text::{is_among, word_at};
 
@@ -37,14 +37,14 @@ fn repair(text: &mut [u8]) {
     }
 }
 
-fn embedded(text: &str, span: Span, passage: Passage) -> Vec<Embedded> {
-    match passage {
-        Passage::Code if text[..span.range().start].ends_with('"') => captures(text, span),
-        Passage::Code => {
+fn embedded(text: &str, span: Span, text_kind: TextKind) -> Vec<Embedded> {
+    match text_kind {
+        TextKind::Code if text[..span.range().start].ends_with('"') => captures(text, span),
+        TextKind::Code => {
             vec![Embedded::Statement(Span { start: span.start + 1, end: (span.end - 1).max(span.start + 1) })]
         }
-        Passage::Comment => doc_tests(text, span),
-        Passage::String | Passage::TypeString => Vec::new(),
+        TextKind::Comment => doc_tests(text, span),
+        TextKind::String | TextKind::TypeString => Vec::new(),
     }
 }
 
@@ -119,7 +119,8 @@ fn examples(text: &str, start: usize, content: fn(&str) -> Option<&str>) -> Vec<
 /// The names that `paste!` puts together, as in `[<handle_ $kind>]`.
 pub(super) fn pasted_names(facts: &Facts, text: &str) -> Vec<Lookup> {
     let pasted = |(start, _): (usize, &str)| {
-        let (inside, _) = text[start + 2..].split_once(']').filter(|_| facts.passage_at(start as u32).is_none())?;
+        let (inside, _) =
+            text[start + 2..].split_once(']').filter(|_| facts.comment_or_string_at(start as u32).is_none())?;
         let spaced = inside.strip_suffix('>')?.replace('$', " $");
         let pieces = spaced.split_whitespace().map(|it| (!it.contains(['$', ':', '#'])).then(|| it.trim_matches('"')));
         Some(Lookup::pasted(Span::from(start..start + 2), pieces))

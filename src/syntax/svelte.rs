@@ -15,7 +15,7 @@ pub(super) fn scan(markup: &mut Markup) {
         } else if let Some(name) = markup.closing_tag() {
             if is_component(markup.slice(name)) {
                 markup.expression(name, Role::Read);
-                markup.raw.echoes.push(name);
+                markup.raw.non_executing.push(name);
             }
         } else if let Some(tag) = markup.opening_tag(true) {
             match tag.name {
@@ -75,14 +75,14 @@ fn attribute(markup: &mut Markup, attribute: &Attribute, on_component: bool) {
         _ if is_code => {
             braces(markup, attribute.span.range().start);
             if on_component && !attribute.name.contains(['.', '(']) {
-                markup.raw.puns.push(attribute.span);
+                markup.raw.shorthands.push(attribute.span);
             }
         }
         ("let", _) => return markup.bindings(braced.map_or(name, inside)),
         ("use" | "transition" | "in" | "out" | "animate", _) => markup.expression(name, Role::Call),
         ("bind", None) => {
             markup.expression(name, Role::Write);
-            markup.raw.puns.extend(on_component.then_some(name));
+            markup.raw.shorthands.extend(on_component.then_some(name));
         }
         ("class" | "style", None) if !markup.slice(name).contains('-') => markup.expression(name, Role::Read),
         ("" | "bind", _) if on_component => markup.property(name),

@@ -27,7 +27,7 @@ impl Units {
                 || (def.is(Flags::ALIAS) && def.kind != SymbolKind::Variable);
             is_named
                 && !is_borrowed
-                && facts.passage_at(def.name.start).is_none()
+                && facts.comment_or_string_at(def.name.start).is_none()
                 && !facts.is_local(*id)
                 && outwards.all(|parent| {
                     holds_units(&facts[parent]) && (!facts.is_local(parent) || facts[parent].is(Flags::EXTENSION))

@@ -37,7 +37,7 @@ pub(super) fn scan(markup: &mut Markup) {
             markup.expression(code, Role::Read);
         } else if let Some(name) = markup.closing_tag() {
             if !markup.open.is_empty() && component(markup, name, Role::Read) {
-                markup.raw.echoes.push(name);
+                markup.raw.non_executing.push(name);
             }
         } else if let Some(tag) = markup.opening_tag(false) {
             let is_block = markup.open.len() == 1;
@@ -144,7 +144,7 @@ fn attribute(markup: &mut Markup, attribute: &Attribute, on_component: bool) {
         ("", _) => {}
         ("v-bind", None) => {
             if let Some(argument) = argument {
-                markup.raw.puns.push(argument);
+                markup.raw.shorthands.push(argument);
                 if markup.slice(argument).contains('-') {
                     respelled(markup, argument, Role::Read);
                 } else {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::facts::{Def, DefId, Expr, Facts, Flags, Form, Passage, Scope, ScopeId, ScopeKind, Token, TokenId};
+use super::facts::{Def, DefId, Expr, Facts, Flags, Form, Scope, ScopeId, ScopeKind, TextKind, Token, TokenId};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Text, is_word_char};
 
@@ -75,7 +75,7 @@ fn read_words(facts: &mut Facts, text: &str, spelling: Spelling) {
     };
     for line in text.lines().map(str::trim) {
         if spelling.comment.is_some_and(|mark| !mark.is_empty() && line.starts_with(mark)) {
-            facts.passages.push((span_of(line), Passage::Comment));
+            facts.comments_and_strings.push((span_of(line), TextKind::Comment));
             continue;
         }
         // As in `end subroutine area`, which does not call it.
@@ -86,8 +86,8 @@ fn read_words(facts: &mut Facts, text: &str, spelling: Spelling) {
             role: if text[span.range().end..].starts_with('(') { Role::Call } else { Role::Read },
             scope: ScopeId::FILE,
             def: None,
-            echo: closes && span.end == span_of(line).end,
-            pun: false,
+            is_non_executing: closes && span.end == span_of(line).end,
+            is_shorthand: false,
         }));
     }
 }

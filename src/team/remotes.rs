@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::remote::Store;
-use crate::base::config::{Home, Ledger};
+use crate::base::config::{Home, JsonStore};
 use crate::base::model::{Cause, Environment, ErrorKind, Indexes, NotSearched, Result, some_of};
 use crate::scip::{self, Library, Pointer};
 
@@ -20,7 +20,7 @@ struct Remotes {
 pub(super) async fn is_new(store: &Store, home: &Home) -> Result<bool> {
     let was_used = || -> Result<bool> {
         let catalog = Library::new(home).catalog()?;
-        Ok(ledger(home).read()?.missing.contains_key(&store.name)
+        Ok(json_store(home).read()?.missing.contains_key(&store.name)
             || catalog.indexes.iter().any(|it| it.remote.as_ref() == Some(&store.name)))
     };
     match store.current().await {
@@ -30,14 +30,14 @@ pub(super) async fn is_new(store: &Store, home: &Home) -> Result<bool> {
 }
 
 pub(super) fn remember(home: &Home, remote: &str) -> Result<()> {
-    if ledger(home).read()?.missing.contains_key(remote) { Ok(()) } else { record(home, remote, &[]) }
+    if json_store(home).read()?.missing.contains_key(remote) { Ok(()) } else { record(home, remote, &[]) }
 }
 
 pub(super) fn record(home: &Home, remote: &str, missing: &[NotSearched]) -> Result<()> {
-    if ledger(home).read()?.missing.get(remote).is_some_and(|known| known == missing) {
+    if json_store(home).read()?.missing.get(remote).is_some_and(|known| known == missing) {
         return Ok(());
     }
-    ledger(home).update(|remotes| {
+    json_store(home).update(|remotes| {
         remotes.missing.insert(remote.to_owned(), missing.to_vec());
         Ok(())
     })
@@ -45,7 +45,7 @@ pub(super) fn record(home: &Home, remote: &str, missing: &[NotSearched]) -> Resu
 
 /// What the last pulls could not bring.
 pub(super) fn missing(home: &Home) -> Result<Vec<NotSearched>> {
-    Ok(ledger(home).read()?.missing.into_values().flatten().collect())
+    Ok(json_store(home).read()?.missing.into_values().flatten().collect())
 }
 
 /// Stops reporting a repo or an entry as missing, until a pull misses it again. Says whether it was.
@@ -53,7 +53,7 @@ fn dismiss(home: &Home, repo: &str) -> Result<bool> {
     if missing(home)?.iter().all(|it| it.repo != repo) {
         return Ok(false);
     }
-    ledger(home).update(|remotes| {
+    json_store(home).update(|remotes| {
         for missing in remotes.missing.values_mut() {
             missing.retain(|it| it.repo != repo);
         }
@@ -61,8 +61,8 @@ fn dismiss(home: &Home, repo: &str) -> Result<bool> {
     })
 }
 
-fn ledger(home: &Home) -> Ledger<Remotes> {
-    Ledger::new(home.data().join("scip").join("remotes.json"), 1)
+fn json_store(home: &Home) -> JsonStore<Remotes> {
+    JsonStore::new(home.data().join("scip").join("remotes.json"), 1)
 }
 
 /// Removes a repo's indexes: all of them, or those of one root or indexer. The repo is then not missed either.

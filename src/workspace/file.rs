@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::base::model::Language;
 use crate::base::os::Inode;
-use crate::base::store::{Entry, Shard, Sketch};
+use crate::base::store::{Entry, Shard, Stub};
 use crate::base::text::WordFilter;
 
 /// Larger files are searched for a name but not parsed.
@@ -35,7 +35,7 @@ impl FileId {
 pub struct File {
     pub id: FileId,
     pub path: Arc<Path>,
-    pub standing: Standing,
+    pub origin: FileOrigin,
     pub language: Option<Language>,
     pub(super) stamp: Stamp,
     /// The hash of a file that was written so lately that a second write could leave its stamp as it is.
@@ -57,7 +57,7 @@ enum Body {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
+pub enum FileOrigin {
     /// Tracked or unignored.
     Own,
     /// Ignored source, which counts only where other files import it.
@@ -101,8 +101,8 @@ impl Stamp {
 }
 
 impl File {
-    pub(super) fn new(path: Arc<Path>, standing: Standing, stamp: Stamp) -> File {
-        let mut file = File::unread(path, standing, stamp);
+    pub(super) fn new(path: Arc<Path>, origin: FileOrigin, stamp: Stamp) -> File {
+        let mut file = File::unread(path, origin, stamp);
         if stamp.is_fresh() {
             file.fresh_content = file.content_hash();
         }
@@ -111,15 +111,15 @@ impl File {
 
     pub(super) fn stored(path: Arc<Path>, shard: &Arc<Shard>, entry: Entry) -> File {
         let stamp = Stamp { size: entry.size.into(), modified: None, inode: Inode::default() };
-        File { body: Body::Stored(Arc::clone(shard), entry), ..File::unread(path, Standing::Own, stamp) }
+        File { body: Body::Stored(Arc::clone(shard), entry), ..File::unread(path, FileOrigin::Own, stamp) }
     }
 
-    fn unread(path: Arc<Path>, standing: Standing, stamp: Stamp) -> File {
+    fn unread(path: Arc<Path>, origin: FileOrigin, stamp: Stamp) -> File {
         let (language, searches, words) = (Language::from_path(&path), AtomicU8::new(0), OnceLock::new());
         File {
             id: FileId::next(),
             path,
-            standing,
+            origin,
             language,
             stamp,
             fresh_content: None,
@@ -135,19 +135,19 @@ impl File {
     }
 
     /// This file as a plan would leave it.
-    pub(super) fn supposing(self: &Arc<File>, path: Arc<Path>, text: Option<&str>) -> File {
+    pub(super) fn with_overlay(self: &Arc<File>, path: Arc<Path>, text: Option<&str>) -> File {
         let body = text.map_or_else(|| Body::Moved(Arc::clone(self)), |text| Body::Edited(text.to_owned()));
-        File { body, ..File::unread(path, self.standing, self.stamp) }
+        File { body, ..File::unread(path, self.origin, self.stamp) }
     }
 
-    pub fn is_supposed(&self) -> bool {
+    pub fn is_overlaid(&self) -> bool {
         matches!(self.body, Body::Edited(_) | Body::Moved(_))
     }
 
     /// What its words stand for, if its text was made up from an index.
-    pub fn sketch(&self) -> io::Result<Option<Sketch>> {
+    pub fn stub(&self) -> io::Result<Option<Stub>> {
         match &self.body {
-            Body::Stored(shard, entry) if entry.is_sketch => Ok(Some(shard.marks(entry.id)?.sketch)),
+            Body::Stored(shard, entry) if entry.is_stub => Ok(Some(shard.marks(entry.id)?.stub)),
             _ => Ok(None),
         }
     }
@@ -175,7 +175,7 @@ impl File {
     /// A file that the workspace does not list.
     pub fn foreign(path: &Path) -> Option<File> {
         let metadata = std::fs::metadata(path).ok().filter(Metadata::is_file)?;
-        Some(File::new(path.into(), Standing::Foreign, Stamp::new(&metadata)))
+        Some(File::new(path.into(), FileOrigin::Foreign, Stamp::new(&metadata)))
     }
 
     /// Waits until any further write must change the file's fingerprint.
@@ -207,7 +207,7 @@ impl File {
     /// Whether `later`, a newer look at the same path, found the same content.
     pub fn is_same_as(&self, later: &File) -> bool {
         self.stamp == later.stamp
-            && self.standing == later.standing
+            && self.origin == later.origin
             && self.fresh_content.is_none_or(|hash| later.content_hash() == Some(hash))
     }
 

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
 use super::Repo;
-use super::file::{File, Stamp, Standing};
-use super::roster::{Roster, Seating};
+use super::file::{File, FileOrigin, Stamp};
+use super::specs::{RepoSet, RepoSpecs};
 use super::unsearched::{Omission, Unsearched};
 use super::walk::{Walker, is_dependency_folder};
 use crate::base::model::{Origin, Result};
@@ -20,7 +20,7 @@ const MAX_ENTRIES_BEHIND_A_LINK: usize = 20_000;
 pub(super) struct Listing {
     pub files: Vec<File>,
     pub checkouts: Vec<PathBuf>,
-    pub seating: Seating,
+    pub repo_set: RepoSet,
     pub margins: Margins,
     /// What decides the listing and can change without a watch seeing it.
     pub unwatched: Vec<(PathBuf, Option<Stamp>)>,
@@ -82,12 +82,12 @@ impl Margins {
 }
 
 /// `ignore` has the config's patterns, which apply under `root` only.
-pub(super) fn list(walker: &Walker, root: &Path, ignore: &[String], roster: &Roster) -> Result<Listing> {
+pub(super) fn list(walker: &Walker, root: &Path, ignore: &[String], specs: &RepoSpecs) -> Result<Listing> {
     let mut listing = walker.walk(root, ignore, &[])?;
     listing.checkouts.sort();
-    let seating = roster.seat(root, &listing.checkouts, walker.env);
-    let roots: Vec<_> = seating.live.iter().map(|repo| repo.root.as_path()).collect();
-    let others = seating.live.par_iter().filter(|repo| repo.origin != Origin::Workspace);
+    let repo_set = specs.seat(root, &listing.checkouts, walker.env);
+    let roots: Vec<_> = repo_set.live.iter().map(|repo| repo.root.as_path()).collect();
+    let others = repo_set.live.par_iter().filter(|repo| repo.origin != Origin::Workspace);
     let walk = |repo: &Repo| {
         walker.watch.inspect(|watch| watch.admit(&repo.root));
         walker.walk(&repo.root, &[], &roots)
@@ -108,7 +108,7 @@ pub(super) fn list(walker: &Walker, root: &Path, ignore: &[String], roster: &Ros
             listing.look_behind(&link, &roots);
         }
     }
-    listing.seating = seating;
+    listing.repo_set = repo_set;
     listing.margins.sort();
     let hard_links = listing.files.iter().filter(|file| file.stamp.inode.is_linked);
     listing.unwatched.extend(hard_links.map(|file| (file.path.to_path_buf(), Some(file.stamp))));
@@ -121,7 +121,7 @@ impl Listing {
     fn links_to_the_unlisted(&self, roots: &[&Path]) -> Vec<Link> {
         let mut links: Vec<_> = self.margins.links.iter().filter(|link| !link.is_ignored).cloned().collect();
         if !links.is_empty() {
-            let own = self.files.iter().filter(|file| file.standing == Standing::Own).map(|file| &*file.path);
+            let own = self.files.iter().filter(|file| file.origin == FileOrigin::Own).map(|file| &*file.path);
             let mut listed = FxHashSet::default();
             for path in own.chain(self.margins.unsearched.iter().map(|file| &*file.path)) {
                 // A link to a folder above the workspace leads to more than its files.

@@ -5,9 +5,9 @@ mod ignored;
 mod listing;
 mod project;
 mod roots;
-mod roster;
 mod scan;
 mod snapshot;
+mod specs;
 mod stored;
 mod unsearched;
 mod walk;
@@ -26,13 +26,13 @@ use crate::base::os::{News, Watch};
 use file::Stamp;
 use walk::Walker;
 
-pub use file::{File, FileId, MAX_SOURCE_BYTES, Standing};
+pub use file::{File, FileId, FileOrigin, MAX_SOURCE_BYTES};
 pub use listing::Link;
 pub use project::{Project, PythonEnvironment, is_manifest, is_test_path, relative, shared_depth};
 pub use roots::Roots;
-pub use roster::{Content, Member, Roster};
 pub use scan::Scan;
 pub use snapshot::{Change, Snapshot};
+pub use specs::{Content, RepoSpec, RepoSpecs};
 pub use unsearched::{Omission, Unsearched};
 pub use walk::is_dependency_folder;
 
@@ -71,7 +71,7 @@ struct Basis {
     /// When every file was last looked at.
     checked: Instant,
     ignore: Vec<String>,
-    roster: Arc<Roster>,
+    specs: Arc<RepoSpecs>,
     unwatched: Vec<(PathBuf, Option<Stamp>)>,
 }
 
@@ -81,10 +81,10 @@ impl Basis {
     /// It sees every file come and go, unless a file system is mounted in the tree.
     const LIFETIME: Duration = Duration::from_mins(1);
 
-    fn holds(&self, config: &Config, roster: &Arc<Roster>) -> bool {
+    fn holds(&self, config: &Config, specs: &Arc<RepoSpecs>) -> bool {
         self.made.elapsed() < Basis::LIFETIME
             && self.ignore == config.ignore
-            && self.roster == *roster
+            && self.specs == *specs
             && self.unwatched.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
     }
 
@@ -126,7 +126,7 @@ impl Workspace {
 
     /// The tree as it is now. Every file is checked unless the watch tells which ones can have changed,
     /// and the revision advances only if a change is found.
-    pub fn snapshot(&self, config: &Config, roster: &Arc<Roster>, env: &Environment) -> Result<Arc<Snapshot>> {
+    pub fn snapshot(&self, config: &Config, specs: &Arc<RepoSpecs>, env: &Environment) -> Result<Arc<Snapshot>> {
         let state = &mut *self.state.lock();
         if state.latest.is_none() {
             state.watch_limit = env.get("SYMNAV_WATCH").and_then(|limit| limit.parse().ok()).unwrap_or(usize::MAX);
@@ -134,7 +134,7 @@ impl Workspace {
         }
         let news = state.watch.as_mut().map_or(News::Unknown, Watch::news);
         // Until this succeeds, the news that it has used up are not accounted for.
-        let mut basis = state.basis.take().filter(|basis| basis.holds(config, roster));
+        let mut basis = state.basis.take().filter(|basis| basis.holds(config, specs));
         let patched = match (&state.latest, news, &mut basis) {
             (Some(latest), News::Edits(paths), Some(basis)) => {
                 latest.with_edits(&paths).filter(|it| basis.vouches_for(it))
@@ -147,15 +147,15 @@ impl Workspace {
         } else {
             let (watch, data) = (state.watch.as_ref(), dunce::canonicalize(config.home.data()).ok());
             let walker = Walker { env, watch, state: data, is_public: self.is_public };
-            let mut listing = listing::list(&walker, &self.root, &config.ignore, roster)?;
+            let mut listing = listing::list(&walker, &self.root, &config.ignore, specs)?;
             state.basis = (!listing.is_unsettled).then(|| Basis {
                 made: Instant::now(),
                 checked: Instant::now(),
                 ignore: config.ignore.clone(),
-                roster: Arc::clone(roster),
+                specs: Arc::clone(specs),
                 unwatched: std::mem::take(&mut listing.unwatched),
             });
-            Snapshot::after(state.latest.as_ref(), &self.root, roster, listing)
+            Snapshot::after(state.latest.as_ref(), &self.root, specs, listing)
         };
         Ok(Arc::clone(state.latest.insert(snapshot)))
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{File, Snapshot, Standing};
+use super::{File, FileOrigin, Snapshot};
 use crate::base::model::{Environment, Language, Layout, ServerRoot};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -84,7 +84,7 @@ impl Snapshot {
         }
         let repo = &self.repo_of(&project.root).root;
         let is_manifest = |file: &&Arc<File>| {
-            file.standing == Standing::Own && Language::Python.layout().manifests.contains(&file.name())
+            file.origin == FileOrigin::Own && Language::Python.layout().manifests.contains(&file.name())
         };
         let mut roots: BTreeSet<&Path> =
             self.files_under(repo).iter().filter(is_manifest).filter_map(|file| file.path.parent()).collect();

@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::file::{File, MAX_SOURCE_BYTES, Stamp, Standing};
+use super::file::{File, FileOrigin, MAX_SOURCE_BYTES, Stamp};
 use super::listing::{Link, Listing, Margins};
-use super::roster::{Content, Roster, Seating};
+use super::specs::{Content, RepoSet, RepoSpecs};
 use super::stored::StoredRepo;
 use super::{Repo, Roots, Unsearched, is_manifest};
 use crate::base::model::{NotSearched, Origin};
@@ -41,7 +41,7 @@ pub struct Snapshot {
 /// All that writing to a file cannot change.
 #[derive(Debug)]
 struct Frame {
-    seating: Seating,
+    repo_set: RepoSet,
     stored: Vec<Arc<StoredRepo>>,
     /// Indexes into the live repos followed by the stored ones.
     by_root: Roots<usize>,
@@ -51,10 +51,10 @@ struct Frame {
 }
 
 impl Frame {
-    fn new(seating: Seating, stored: Vec<Arc<StoredRepo>>, margins: Margins) -> Arc<Frame> {
-        let roots = seating.live.iter().chain(stored.iter().map(|it| &it.repo)).map(|repo| &repo.root);
+    fn new(repo_set: RepoSet, stored: Vec<Arc<StoredRepo>>, margins: Margins) -> Arc<Frame> {
+        let roots = repo_set.live.iter().chain(stored.iter().map(|it| &it.repo)).map(|repo| &repo.root);
         let by_link = margins.links.iter().map(|link| (&link.path, link.target.clone())).collect();
-        Arc::new(Frame { by_root: roots.zip(0..).collect(), by_link, seating, stored, margins })
+        Arc::new(Frame { by_root: roots.zip(0..).collect(), by_link, repo_set, stored, margins })
     }
 }
 
@@ -70,34 +70,34 @@ impl Snapshot {
     pub(super) fn after(
         previous: Option<&Arc<Snapshot>>,
         root: &Path,
-        roster: &Roster,
+        specs: &RepoSpecs,
         listing: Listing,
     ) -> Arc<Snapshot> {
-        let Listing { files, margins, seating, .. } = listing;
+        let Listing { files, margins, repo_set, .. } = listing;
         let keep = |file: File| match previous.and_then(|previous| previous.by_path.get(&file.path)) {
             Some(known) if known.is_same_as(&file) => Arc::clone(known),
             _ => Arc::new(file),
         };
         let files: Vec<_> = files.into_par_iter().map(keep).collect();
         let keep_stored = |(repo, index): &(Repo, usize)| {
-            let Content::Stored(shards, _) = &roster.members[*index].content else {
+            let Content::Stored(shards, _) = &specs.members[*index].content else {
                 unreachable!("it was seated as stored")
             };
             let known = previous.and_then(|it| it.stored_at(&repo.root)).filter(|it| it.is_same(repo, shards));
             known.cloned().unwrap_or_else(|| Arc::new(StoredRepo::new(repo.clone(), shards)))
         };
-        let stored: Vec<_> = seating.stored.par_iter().map(keep_stored).collect();
+        let stored: Vec<_> = repo_set.stored.par_iter().map(keep_stored).collect();
         if let Some(previous) = previous
             && let frame = &previous.frame
             && files.iter().map(Arc::as_ptr).eq(previous.files.iter().map(Arc::as_ptr))
             && stored.iter().map(Arc::as_ptr).eq(frame.stored.iter().map(Arc::as_ptr))
             && margins == frame.margins
-            && seating == frame.seating
+            && repo_set == frame.repo_set
             && !previous.is_outdated()
         {
             return Arc::clone(previous);
         }
-        Snapshot::next(previous, root, Frame::new(seating, stored, margins), files)
+        Snapshot::next(previous, root, Frame::new(repo_set, stored, margins), files)
     }
 
     /// The same revision with only some of its repos, which must include the root. It does not tell of the absent ones
@@ -106,17 +106,17 @@ impl Snapshot {
         if self.repos().all(&is_kept) && unmissed.is_empty() {
             return Arc::clone(self);
         }
-        let Frame { seating, stored, margins, .. } = &*self.frame;
-        let seating = Seating {
-            live: seating.live.iter().filter(|repo| is_kept(repo)).cloned().collect(),
-            stored: seating.stored.iter().filter(|(repo, _)| is_kept(repo)).cloned().collect(),
-            absent: seating.absent.iter().filter(|it| !unmissed.contains(&it.repo)).cloned().collect(),
+        let Frame { repo_set, stored, margins, .. } = &*self.frame;
+        let repo_set = RepoSet {
+            live: repo_set.live.iter().filter(|repo| is_kept(repo)).cloned().collect(),
+            stored: repo_set.stored.iter().filter(|(repo, _)| is_kept(repo)).cloned().collect(),
+            absent: repo_set.absent.iter().filter(|it| !unmissed.contains(&it.repo)).cloned().collect(),
         };
         let stored = stored.iter().filter(|it| is_kept(&it.repo)).cloned().collect();
         let mut margins = margins.clone();
         margins.retain(|path| is_kept(self.repo_of(path)));
         let files = self.files.iter().filter(|file| is_kept(self.repo_of(&file.path))).cloned().collect();
-        let part = Snapshot::new(&self.root, self.revision, Frame::new(seating, stored, margins), files);
+        let part = Snapshot::new(&self.root, self.revision, Frame::new(repo_set, stored, margins), files);
         Arc::new(Snapshot { serial: self.serial, whole: Some(Arc::clone(self)), ..part })
     }
 
@@ -132,7 +132,7 @@ impl Snapshot {
             );
             edited
                 .entry(Arc::as_ptr(known))
-                .or_insert_with(|| Arc::new(File::new(Arc::clone(&known.path), known.standing, stamp)));
+                .or_insert_with(|| Arc::new(File::new(Arc::clone(&known.path), known.origin, stamp)));
         }
         if edited.is_empty() {
             return (!self.is_outdated()).then(|| Arc::clone(self));
@@ -142,10 +142,10 @@ impl Snapshot {
     }
 
     /// The workspace as it would be with these texts, and with each file at its `destination`.
-    pub fn supposing(&self, texts: &BTreeMap<&Path, &str>, destination: &dyn Fn(&Path) -> PathBuf) -> Arc<Snapshot> {
+    pub fn with_overlay(&self, texts: &BTreeMap<&Path, &str>, destination: &dyn Fn(&Path) -> PathBuf) -> Arc<Snapshot> {
         let suppose = |file: &Arc<File>| match (destination(&file.path), texts.get(&*file.path)) {
             (path, None) if path.as_os_str() == file.path.as_os_str() => Arc::clone(file),
-            (path, text) => Arc::new(file.supposing(path.into(), text.copied())),
+            (path, text) => Arc::new(file.with_overlay(path.into(), text.copied())),
         };
         let mut files: Vec<_> = self.files.iter().map(suppose).collect();
         files.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
@@ -204,7 +204,7 @@ impl Snapshot {
 
     /// The repos that have a checkout. The workspace's root comes last.
     pub fn checkouts(&self) -> &[Repo] {
-        &self.frame.seating.live
+        &self.frame.repo_set.live
     }
 
     pub fn repos(&self) -> impl Iterator<Item = &Repo> {
@@ -222,7 +222,7 @@ impl Snapshot {
 
     /// The repos that belong to the workspace and cannot be read.
     pub fn absent(&self) -> &[NotSearched] {
-        &self.frame.seating.absent
+        &self.frame.repo_set.absent
     }
 
     /// Folders whose files are unknown, and why.
@@ -258,7 +258,7 @@ impl Snapshot {
     }
 
     pub fn own_files(&self) -> impl Iterator<Item = &Arc<File>> {
-        self.files.iter().filter(|file| file.standing == Standing::Own)
+        self.files.iter().filter(|file| file.origin == FileOrigin::Own)
     }
 
     /// The own files of all repos that have one of these names.

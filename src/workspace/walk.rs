@@ -12,7 +12,7 @@ use ignore::gitignore::Gitignore;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::file::{File, Stamp, Standing};
+use super::file::{File, FileOrigin, Stamp};
 use super::ignored::{GitFiles, Ignores, compile, read_text};
 use super::listing::{Link, Listing};
 use super::project::{PythonEnvironment, is_manifest};
@@ -197,22 +197,22 @@ impl Walk<'_> {
     }
 
     fn file(&self, path: PathBuf, entry: &DirEntry, folder: &Folder) -> Option<File> {
-        let standing = if folder.ignores(&path, false) { Standing::Ignored } else { Standing::Own };
+        let origin = if folder.ignores(&path, false) { FileOrigin::Ignored } else { FileOrigin::Own };
         let is_code = || Language::from_path(&path).is_some() || is_manifest(&path);
-        if standing == Standing::Ignored && (self.walker.is_public || !is_code()) {
+        if origin == FileOrigin::Ignored && (self.walker.is_public || !is_code()) {
             return None;
         }
         let stamp = Stamp::new(&entry.metadata().ok()?);
-        match (standing, &folder.ignores) {
-            (Standing::Ignored, Ignores::Git(files)) if stamp.may_be_after(files.asked) => {
+        match (origin, &folder.ignores) {
+            (FileOrigin::Ignored, Ignores::Git(files)) if stamp.may_be_after(files.asked) => {
                 self.listing.lock().is_unsettled = true;
             }
-            (Standing::Ignored, Ignores::Patterns { is_refused: true, .. }) => {
+            (FileOrigin::Ignored, Ignores::Patterns { is_refused: true, .. }) => {
                 self.listing.lock().margins.unsearched.push(Unsearched::new(path.clone(), Omission::Unverified));
             }
             _ => folder.ignores.account_for(&path),
         }
-        Some(File::new(path.into(), standing, stamp))
+        Some(File::new(path.into(), origin, stamp))
     }
 
     /// A checkout starts over with what its own git says.

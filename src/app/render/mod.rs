@@ -151,12 +151,18 @@ fn to_json(answer: &Answer, page: &Page) -> Value {
 fn heading(out: &mut String, title: &str, symbol: &Symbol, coverage: &Coverage, notes: &[String], page: &Page) {
     let Coverage { confirmed, likely, possible, ruled_out, mentions, .. } = coverage;
     put!(out, "{title} of {} {} (line {})", symbol.kind, plain(&symbol.id), symbol.location.line);
-    let aside = if ruled_out + mentions > 0 {
+    let non_reference = if ruled_out + mentions > 0 {
         format!("; {ruled_out} ruled out, {}", count(*mentions, "mention"))
     } else {
         String::new()
     };
-    verdict(out, &format!("{confirmed} confirmed, {likely} likely, {possible} possible{aside}"), coverage, notes, page);
+    verdict(
+        out,
+        &format!("{confirmed} confirmed, {likely} likely, {possible} possible{non_reference}"),
+        coverage,
+        notes,
+        page,
+    );
 }
 
 fn verdict(out: &mut String, counts: &str, coverage: &Coverage, notes: &[String], page: &Page) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::page::Page;
 use super::{heading, plain, put};
-use crate::base::model::{Aside, Certainty, Coverage, Location, Relation, Role, Site, Sites};
+use crate::base::model::{Certainty, Coverage, Location, NonReference, Relation, Role, Site, Sites};
 
 pub(super) fn text(answer: &Sites, page: &Page) -> String {
     let mut out = String::new();
@@ -106,13 +106,13 @@ fn short_id(id: &str) -> String {
     }
 }
 
-fn list(out: &mut String, title: &str, asides: &[Aside], home: &Coverage) {
+fn list(out: &mut String, title: &str, asides: &[NonReference], home: &Coverage) {
     if !asides.is_empty() {
         put!(out, "\n{title}:");
     }
     for asides in asides.chunk_by(|a, b| same_file(&a.location, &b.location)) {
         put!(out, "{}", file(&asides[0].location, home));
-        for Aside { location, reason, text } in asides {
+        for NonReference { location, reason, text } in asides {
             put!(out, " {}:{} [{}] {text}", location.line, location.column, plain(reason));
         }
     }

@@ -3,7 +3,7 @@
 
 mod file;
 mod home;
-mod ledger;
+mod json_store;
 mod registry;
 mod semantic;
 mod server;
@@ -22,7 +22,7 @@ use file::{ConfigFile, nearest};
 
 pub use file::with_paste_hint;
 pub use home::Home;
-pub use ledger::{Ledger, parse_versioned, to_versioned};
+pub use json_store::{JsonStore, parse_versioned, to_versioned};
 pub use registry::{Registered, Registry};
 pub use semantic::{Model, Switch};
 pub use server::{Delivery, Hazard, Install, Installer, Problem, Readiness, Refresh, ServerSpec, merge};

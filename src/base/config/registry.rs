@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Home, Ledger};
+use super::{Home, JsonStore};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Registry {
@@ -21,7 +21,7 @@ pub struct Registered {
 }
 
 impl Registry {
-    pub fn ledger(home: &Home) -> Ledger<Registry> {
-        Ledger::new(home.data().join("repos.json"), 1)
+    pub fn json_store(home: &Home) -> JsonStore<Registry> {
+        JsonStore::new(home.data().join("repos.json"), 1)
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Home, Ledger};
+use super::{Home, JsonStore};
 use crate::base::model::{Environment, Result};
 
 const DEFAULT_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
@@ -102,11 +102,11 @@ struct Switches {
 
 impl Switch {
     pub fn of(home: &Home, root: &Path) -> Result<Option<Switch>> {
-        Ok(ledger(home).read()?.workspaces.remove(root))
+        Ok(json_store(home).read()?.workspaces.remove(root))
     }
 
     pub fn set(home: &Home, root: &Path, switch: Option<Switch>) -> Result<()> {
-        ledger(home).update(|all| {
+        json_store(home).update(|all| {
             all.workspaces.remove(root);
             all.workspaces.extend(switch.map(|it| (root.to_owned(), it)));
             Ok(())
@@ -114,6 +114,6 @@ impl Switch {
     }
 }
 
-fn ledger(home: &Home) -> Ledger<Switches> {
-    Ledger::new(home.data().join("semantic.json"), 1)
+fn json_store(home: &Home) -> JsonStore<Switches> {
+    JsonStore::new(home.data().join("semantic.json"), 1)
 }

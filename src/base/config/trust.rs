@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Home, Ledger};
+use super::{Home, JsonStore};
 use crate::base::model::{Environment, Result};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ pub struct Trust {
 impl Trust {
     pub fn load(home: &Home, workspace: Option<&Path>, env: &Environment) -> Result<Trust> {
         Ok(Trust {
-            decisions: ledger(home).read()?,
+            decisions: json_store(home).read()?,
             workspace: workspace.map(Path::to_owned),
             user_home: env.user_home().and_then(|folder| dunce::canonicalize(folder).ok()),
         })
@@ -100,7 +100,7 @@ impl Trust {
 }
 
 pub fn set_trust(home: &Home, root: &Path, trusted: bool) -> Result<()> {
-    ledger(home).update(|Decisions { roots, revoked }| {
+    json_store(home).update(|Decisions { roots, revoked }| {
         let (from, to) = if trusted { (revoked, roots) } else { (roots, revoked) };
         from.remove(root);
         to.insert(root.to_owned());
@@ -127,6 +127,6 @@ fn has_submodule(outer: &Path, inner: &Path) -> bool {
         && fs::read_to_string(modules).is_ok_and(|text| text.lines().filter_map(|it| it.split_once('=')).any(names_it))
 }
 
-fn ledger(home: &Home) -> Ledger<Decisions> {
-    Ledger::new(home.data().join("trust.json"), 1)
+fn json_store(home: &Home) -> JsonStore<Decisions> {
+    JsonStore::new(home.data().join("trust.json"), 1)
 }

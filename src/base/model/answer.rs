@@ -48,8 +48,8 @@ pub struct Sites {
     pub coverage: Coverage,
     pub notes: Vec<String>,
     pub results: Vec<Site>,
-    pub ruled_out: Option<Vec<Aside>>,
-    pub mentioned: Option<Vec<Aside>>,
+    pub ruled_out: Option<Vec<NonReference>>,
+    pub mentioned: Option<Vec<NonReference>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -289,7 +289,7 @@ pub struct Edge {
 
 /// An occurrence of the name that is not a use: ruled out, or a mention.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Aside {
+pub struct NonReference {
     #[serde(flatten)]
     pub location: Location,
     pub reason: String,

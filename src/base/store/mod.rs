@@ -3,13 +3,13 @@
 mod facts;
 mod quota;
 mod shard;
-mod sketch;
+mod stub;
 mod vectors;
 
 pub use facts::{FactStore, Key};
 pub use quota::{Hold, enforce_quota, size_of};
 pub use shard::{Entry, List, Mark, Marks, Prepared, SHARD_FORMAT, Shard, ShardWriter};
-pub use sketch::{Binding, Sketch, Sketched, Stroke, Value};
+pub use stub::{Binding, Stub, StubDef, StubToken, Value};
 pub use vectors::{TextKey, VECTORS, VectorStore};
 
 /// Identifies the code that extracts facts and search documents.

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Sketch;
+use super::Stub;
 use crate::base::model::Span;
 use crate::base::text::{WordFilter, word_keys};
 
@@ -59,7 +59,7 @@ pub struct Entry {
     pub id: u32,
     pub size: u32,
     pub has_marks: bool,
-    pub is_sketch: bool,
+    pub is_stub: bool,
 }
 
 /// What files can be looked up by.
@@ -81,7 +81,7 @@ pub struct Marks {
     /// In order. No mark spans two lines.
     pub marks: Vec<Mark>,
     /// For a file whose text is made up, what each of its words stands for.
-    pub sketch: Sketch,
+    pub stub: Stub,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -181,7 +181,7 @@ pub struct Prepared {
     text: Vec<u8>,
     marks: Option<Vec<u8>>,
     has_marks: bool,
-    is_sketch: bool,
+    is_stub: bool,
     keys: FxHashSet<(List, u64)>,
 }
 
@@ -197,8 +197,8 @@ impl Prepared {
             size: text.len() as u32,
             text: pack(&text),
             marks: marks.map(pack),
-            has_marks: marks.is_some_and(|it| !it.sketch.has_tables || !it.symbols.is_empty()),
-            is_sketch: marks.is_some_and(|it| it.sketch.has_tables || !it.sketch.strokes.is_empty()),
+            has_marks: marks.is_some_and(|it| !it.stub.has_tables || !it.symbols.is_empty()),
+            is_stub: marks.is_some_and(|it| it.stub.has_tables || !it.stub.tokens.is_empty()),
             keys: word_keys(text).map(|key| (List::Word, key)).chain(symbols).collect(),
         }
     }
@@ -243,13 +243,13 @@ impl ShardWriter {
 
     /// A second file of one path takes the place of the first.
     pub fn add(&mut self, file: Prepared) -> io::Result<()> {
-        let Prepared { path, size, text, marks, has_marks, is_sketch, keys } = file;
+        let Prepared { path, size, text, marks, has_marks, is_stub, keys } = file;
         let known = self.entry(&path).map(|known| known.id);
         let id = known.unwrap_or_else(|| {
             self.header.paths.push(path.clone());
             self.header.paths.len() as u32 - 1
         });
-        self.header.files.insert(path, Entry { id, size, has_marks, is_sketch });
+        self.header.files.insert(path, Entry { id, size, has_marks, is_stub });
         for (sql, data) in
             [("REPLACE INTO texts VALUES (?, ?)", Some(text)), ("REPLACE INTO marks VALUES (?, ?)", marks)]
         {

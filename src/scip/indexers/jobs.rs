@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::model::{ErrorKind, Result};
 use crate::scip::{Recipe, RunFor};
-use crate::workspace::{File, Repo, Snapshot, Standing};
+use crate::workspace::{File, FileOrigin, Repo, Snapshot};
 
 /// Projects in these folders are someone else's, or are not meant to build.
 const SET_ASIDE: [&str; 5] = ["fixtures", "__fixtures__", "testdata", "third_party", "vendor"];
@@ -98,7 +98,7 @@ impl<'a> Search<'a, '_> {
     fn jobs(&mut self, name: &'a str, recipe: &'a Recipe, without_manifest: bool) -> Vec<Job<'a>> {
         let (repo, manifests) = (self.repo, self.manifests(recipe));
         let mut jobs = BTreeMap::new();
-        for &file in self.files.iter().filter(|file| file.standing == Standing::Own) {
+        for &file in self.files.iter().filter(|file| file.origin == FileOrigin::Own) {
             let Some(language) = file.language.filter(|it| recipe.languages.contains(it)) else { continue };
             let mut above = file.path.ancestors().filter(|folder| manifests.contains_key(folder));
             let Some(project) = above.next().or(without_manifest.then_some(&repo.root)) else { continue };

@@ -16,7 +16,7 @@ use super::run::copy_files;
 use crate::base::model::{Environment, Language};
 use crate::base::process;
 use crate::scip::Placeholders;
-use crate::workspace::{Project, PythonEnvironment, Snapshot, Standing};
+use crate::workspace::{FileOrigin, Project, PythonEnvironment, Snapshot};
 
 /// An entry of the indexer's `--environment` file.
 #[derive(Serialize)]
@@ -41,7 +41,7 @@ pub fn prepare(
     let files = Vec::from_iter(job.files(snapshot).into_iter().filter(|it| it.language == Some(Language::Python)));
     // Generated modules are ignored by git, but their neighbours import them.
     let folders = BTreeSet::from_iter(job.sources.iter().filter_map(|source| source.parent()));
-    let ignored = files.iter().filter(|file| file.standing != Standing::Own).map(|file| &*file.path);
+    let ignored = files.iter().filter(|file| file.origin != FileOrigin::Own).map(|file| &*file.path);
     let generated = ignored.filter(|path| path.parent().is_some_and(|folder| folders.contains(folder)));
     copy_files(job.sources.iter().copied().chain(generated), &job.root, copy)?;
 
@@ -115,7 +115,7 @@ fn declared(root: &Path, snapshot: &Snapshot) -> Package {
 /// The repo's other packages, which the project can import without their being installed.
 fn siblings(job: &Job, snapshot: &Snapshot) -> Vec<Package> {
     let is_manifest = |name| ["pyproject.toml", "setup.py", "setup.cfg"].contains(&name);
-    let files = job.files(snapshot).into_iter().filter(|it| it.standing == Standing::Own && is_manifest(it.name()));
+    let files = job.files(snapshot).into_iter().filter(|it| it.origin == FileOrigin::Own && is_manifest(it.name()));
     let folders = BTreeSet::from_iter(files.filter_map(|file| file.path.parent()).filter(|it| *it != job.root));
     let with_files = |package: Package| Package { files: modules(&package.roots), ..package };
     folders.into_iter().map(|folder| with_files(declared(folder, snapshot))).collect()

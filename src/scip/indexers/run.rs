@@ -12,7 +12,7 @@ use super::{Setting, python, typescript};
 use crate::base::process::{self, Tree};
 use crate::base::store::Hold;
 use crate::scip::{Placeholders, Prepare, Recipe};
-use crate::workspace::Standing;
+use crate::workspace::FileOrigin;
 
 const LINES_SHOWN: usize = 8;
 const LONGEST_LINE: usize = 300;
@@ -85,7 +85,7 @@ fn prepare(job: &Job, scratch: &Path, setting: &Setting, values: &mut Placeholde
         }
         Some(Prepare::Python) => python::prepare(job, scratch, &copy, setting, values).map(|()| copy),
         Some(Prepare::Copy) => {
-            let own = job.files(setting.snapshot).into_iter().filter(|file| file.standing == Standing::Own);
+            let own = job.files(setting.snapshot).into_iter().filter(|file| file.origin == FileOrigin::Own);
             copy_files(own.map(|file| &*file.path), &job.repo.root, &copy)?;
             Ok(copy.join(job.folder()))
         }

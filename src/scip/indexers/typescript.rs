@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::jobs::Job;
 use crate::base::model::Language;
-use crate::workspace::{Snapshot, Standing};
+use crate::workspace::{FileOrigin, Snapshot};
 
 const MAIN: [&str; 2] = ["tsconfig.json", "jsconfig.json"];
 /// These hold what the main config leaves out. Other variants are bases, or repeat the main one.
@@ -23,7 +23,7 @@ const MAX_BASES: usize = 16;
 pub fn configs(job: &Job, snapshot: &Snapshot, scratch: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let folders = BTreeSet::from_iter(job.sources.iter().flat_map(|source| source.ancestors()));
     let mut files = job.files(snapshot);
-    files.retain(|file| file.standing == Standing::Own && file.path.parent().is_some_and(|it| folders.contains(it)));
+    files.retain(|file| file.origin == FileOrigin::Own && file.path.parent().is_some_and(|it| folders.contains(it)));
     files.retain(|file| MAIN.contains(&file.name()) || FOR_TESTS.contains(&file.name()));
     let own = Vec::from_iter(files.iter().map(|file| file.path.to_path_buf()));
 

@@ -6,7 +6,7 @@ use super::ScipIndexes;
 use crate::base::model::{Language, Link};
 use crate::base::store::List;
 use crate::base::text::Words;
-use crate::resolve::{Decl, Meaning, Module, Package, Resolution, Source, join, namespaces, npm};
+use crate::resolve::{Decl, ImportTarget, Module, Package, Resolution, Source, join, namespaces, npm};
 use crate::scip::{Pointer, Suffix, Symbol, without_number};
 use crate::syntax::{Expr, Flags};
 use crate::workspace::{Repo, shared_depth};
@@ -31,19 +31,19 @@ impl ScipIndexes<'_> {
         if names.is_empty() {
             return Located::Lost;
         }
-        let repo = self.linker.snapshot.repo_of(from.path());
+        let repo = self.resolver.snapshot.repo_of(from.path());
         if let Some(found) = self.found(self.defined_in(bundle, repo, symbol), Link::Same) {
             return found;
         }
         if symbol.is_standard() {
             return Located::Foreign;
         }
-        let providers = self.linker.packages_called(family, symbol.package);
+        let providers = self.resolver.packages_called(family, symbol.package);
         let provider = providers.iter().rev().max_by_key(|it| shared_depth(&it.root, from.path()));
         // A counter in a name means nothing to another index.
         let is_counted = symbol.descriptors.iter().any(|it| it.suffix == Suffix::Meta);
         let same = provider.filter(|_| !is_counted && family != Language::Python).and_then(|provider| {
-            let repo = self.linker.snapshot.repo_of(&provider.root);
+            let repo = self.resolver.snapshot.repo_of(&provider.root);
             self.bundles.of(repo).find_map(|it| self.found(self.defined_in(it, repo, symbol), Link::Same))
         });
         let by_syntax = || match family {
@@ -58,7 +58,7 @@ impl ScipIndexes<'_> {
 
     fn found(&self, symbols: impl IntoIterator<Item = Decl>, link: Link) -> Option<Located> {
         let mut distinct = Vec::new();
-        for symbol in symbols.into_iter().map(|it| self.linker.canonical(&it)) {
+        for symbol in symbols.into_iter().map(|it| self.resolver.canonical(&it)) {
             if !distinct.contains(&symbol) {
                 distinct.push(symbol);
             }
@@ -70,13 +70,14 @@ impl ScipIndexes<'_> {
     fn defined_in(&self, bundle: &Arc<Pointer>, repo: &Repo, symbol: &Symbol) -> Vec<Decl> {
         let (key, mut found) = (symbol.key(), Vec::new());
         for source in self.listed(bundle, repo, List::Definition, key) {
-            let Some(overlay) = self.overlay_in(bundle, &source) else { continue };
-            let tokens = overlay
+            let Some(occurrences) = self.occurrences_in(bundle, &source) else { continue };
+            let tokens = occurrences
                 .with_key(key)
                 .filter(|it| it.is_definition)
                 .filter_map(|it| source.facts.token_at(it.span.start));
-            let mut defined: Vec<_> = tokens.flat_map(|token| symbols(&self.linker.meanings(&source, token))).collect();
-            if defined.is_empty() && overlay.is_stale() {
+            let mut defined: Vec<_> =
+                tokens.flat_map(|token| symbols(&self.resolver.resolve(&source, token))).collect();
+            if defined.is_empty() && occurrences.is_stale() {
                 defined = named_in(&source, symbol);
             }
             found.extend(defined);
@@ -90,33 +91,35 @@ impl ScipIndexes<'_> {
             Some(
                 files
                     .into_iter()
-                    .filter_map(|it| self.linker.snapshot.file(&repo.root.join(shard.path_of(it))))
+                    .filter_map(|it| self.resolver.snapshot.file(&repo.root.join(shard.path_of(it))))
                     .collect::<Vec<_>>(),
             )
         });
         let mut files = files.unwrap_or_default();
         files.sort_by_key(|file| &file.path);
-        files.into_iter().filter_map(|file| self.linker.load(file, None).ok())
+        files.into_iter().filter_map(|file| self.resolver.load(file, None).ok())
     }
 
     /// Python, Rust and Go spell the module that defines a symbol.
     fn in_module(&self, from: &Arc<Source>, symbol: &Symbol) -> Option<Located> {
         let path = symbol.module();
-        let resolve = |name: &str| match self.linker.resolve_import(from, name) {
-            Resolution::Module(module) if !module.files.is_empty() => Some(module),
+        let resolve = |name: &str| match self.resolver.resolve_import(from, name) {
+            ImportTarget::Module(module) if !module.files.is_empty() => Some(module),
             _ => None,
         };
         let owners = match from.family()? {
-            Language::Rust => self.linker.follow(crate::resolve::rust::library(self.linker, symbol.package)?, &path),
+            Language::Rust => {
+                self.resolver.follow(crate::resolve::rust::library(self.resolver, symbol.package)?, &path)
+            }
             // scip-python names a module from the project's root, unless it was told of the source folder.
-            _ => vec![Meaning::Module(resolve(path.first()?).or_else(|| resolve(path[0].strip_prefix("src.")?))?)],
+            _ => vec![Resolution::Module(resolve(path.first()?).or_else(|| resolve(path[0].strip_prefix("src.")?))?)],
         };
-        let in_owner = |owner: &Meaning| match owner {
-            Meaning::Module(module) if symbol.implementation().is_some() => {
-                let sources = module.files.iter().filter_map(|it| self.linker.source_at(it));
+        let in_owner = |owner: &Resolution| match owner {
+            Resolution::Module(module) if symbol.implementation().is_some() => {
+                let sources = module.files.iter().filter_map(|it| self.resolver.source_at(it));
                 sources.flat_map(|it| named_in(&it, symbol)).collect()
             }
-            owner => symbols(&self.linker.follow_from(vec![owner.clone()], &symbol.names())),
+            owner => symbols(&self.resolver.follow_from(vec![owner.clone()], &symbol.names())),
         };
         // What a module merely imports is another symbol than the one that was meant.
         let found = owners.iter().flat_map(in_owner).filter(|it| symbol.names().last() == Some(&it.name()));
@@ -125,7 +128,7 @@ impl ScipIndexes<'_> {
 
     fn in_java_package(&self, from: &Arc<Source>, symbol: &Symbol) -> Option<Located> {
         let (names, package) = (symbol.names(), symbol.module().join("."));
-        let mut tops = self.linker.namesakes(from, names[0]);
+        let mut tops = self.resolver.namesakes(from, names[0]);
         tops.retain(|it| it.parent().is_none() && namespaces::home(it) == package);
         let found: Vec<_> = tops.iter().flat_map(|top| self.below(top, symbol)).collect();
         (!tops.is_empty()).then(|| self.found(found, Link::Module).unwrap_or(Located::Lost))
@@ -145,10 +148,12 @@ impl ScipIndexes<'_> {
         let (head, link) =
             self.imported_as(bundle, repo, symbol.head_key()).map(|it| (it, Link::Export)).or_else(|| {
                 let (provider, name) = (provider?, without_number(symbol.names()[0]));
-                let in_package = Vec::from_iter(self.linker.snapshot.files_under(&provider.root));
-                let files = self.linker.snapshot.scan_some(&in_package, &Words::new([name])).found;
-                let sources =
-                    files.iter().filter(|it| !self.linker.is_copy(it)).filter_map(|it| self.linker.load(it, None).ok());
+                let in_package = Vec::from_iter(self.resolver.snapshot.files_under(&provider.root));
+                let files = self.resolver.snapshot.scan_some(&in_package, &Words::new([name])).found;
+                let sources = files
+                    .iter()
+                    .filter(|it| !self.resolver.is_copy(it))
+                    .filter_map(|it| self.resolver.load(it, None).ok());
                 let is_it = |it: &Decl| {
                     it.name() == name
                         && it.def().parent.is_none()
@@ -159,7 +164,7 @@ impl ScipIndexes<'_> {
                 let Located::Found(namesakes, _) = self.found(namesakes, Link::Unique)? else { return None };
                 // An entry may be a bundle, in which a name says nothing of the file that it came from.
                 let mirror =
-                    npm::mirror(self.linker, &provider.root, &join(&provider.root, &symbol.module().join("/")));
+                    npm::mirror(self.resolver, &provider.root, &join(&provider.root, &symbol.module().join("/")));
                 let is_mirror = |it: &&Decl| mirror.as_ref().is_some_and(|(module, _)| module.runs(it.source.path()));
                 match (namesakes.iter().find(is_mirror), &namesakes[..]) {
                     (Some(mirrored), [_]) => Some((mirrored.clone(), Link::Mirror)),
@@ -176,10 +181,10 @@ impl ScipIndexes<'_> {
     /// A `package.json` with no name in a build folder hides the package's. Unless an import gives it back, the
     /// symbol is inferred to be that of the one dependency in the workspace that defines it.
     fn in_nameless_package(&self, from: &Arc<Source>, bundle: &Arc<Pointer>, symbol: &Symbol) -> Option<Located> {
-        let repo = self.linker.snapshot.repo_of(from.path());
+        let repo = self.resolver.snapshot.repo_of(from.path());
         self.in_built_package(bundle, repo, symbol, None).or_else(|| {
-            let own = self.linker.package_of(from)?;
-            let required = self.linker.packages(own.family).into_iter().filter(|it| own.requirement(it).is_some());
+            let own = self.resolver.package_of(from)?;
+            let required = self.resolver.packages(own.family).into_iter().filter(|it| own.requirement(it).is_some());
             let mut located = required.filter_map(|it| self.in_built_package(bundle, repo, symbol, Some(&it)));
             let (Some(Located::Found(found, _)), None) = (located.next(), located.next()) else { return None };
             Some(Located::Found(found, Link::Unique))
@@ -189,10 +194,10 @@ impl ScipIndexes<'_> {
     /// What the consumer's own import of a built name leads to.
     fn imported_as(&self, bundle: &Arc<Pointer>, repo: &Repo, head: u64) -> Option<Decl> {
         self.listed(bundle, repo, List::Import, head).take(MAX_IMPORTERS).find_map(|source| {
-            let overlay = self.overlay_in(bundle, &source).filter(|it| !it.imports_changed)?;
-            let mut tokens = overlay.with_key(head).filter_map(|it| source.facts.token_at(it.span.start));
+            let occurrences = self.occurrences_in(bundle, &source).filter(|it| !it.imports_changed)?;
+            let mut tokens = occurrences.with_key(head).filter_map(|it| source.facts.token_at(it.span.start));
             tokens.find_map(|token| {
-                symbols(&self.linker.meanings(&source, token)).into_iter().find(|it| !it.def().is(Flags::MEMBER))
+                symbols(&self.resolver.resolve(&source, token)).into_iter().find(|it| !it.def().is(Flags::MEMBER))
             })
         })
     }
@@ -200,7 +205,8 @@ impl ScipIndexes<'_> {
     /// The member of `head` that the symbol's further names lead to.
     fn below(&self, head: &Decl, symbol: &Symbol) -> Vec<Decl> {
         let names = symbol.names();
-        let follow = |names: &[&str]| symbols(&self.linker.follow_from(vec![Meaning::Symbol(head.clone())], names));
+        let follow =
+            |names: &[&str]| symbols(&self.resolver.follow_from(vec![Resolution::Symbol(head.clone())], names));
         match (follow(&names[1..]), symbol.last().suffix) {
             (found, _) if found.is_empty() && symbol.is_constructor() => follow(&names[1..names.len() - 1]),
             (_, Suffix::Parameter) if names.len() > 1 => {
@@ -211,8 +217,8 @@ impl ScipIndexes<'_> {
     }
 }
 
-fn symbols(meanings: &[Meaning]) -> Vec<Decl> {
-    meanings.iter().filter_map(Meaning::symbol).cloned().collect()
+fn symbols(resolutions: &[Resolution]) -> Vec<Decl> {
+    resolutions.iter().filter_map(Resolution::symbol).cloned().collect()
 }
 
 /// The definitions in one file that have the symbol's names, and in Rust its trait.
@@ -240,12 +246,13 @@ impl ScipIndexes<'_> {
             |repo| self.bundles.of(repo).flat_map(|bundle| self.defined_in(bundle, repo, &symbol)).collect::<Vec<_>>();
         let families = Language::ALL.into_iter().filter(|it| it.family() == *it);
         let providers: Vec<_> =
-            families.flat_map(|family| self.linker.packages_called(family, symbol.package)).collect();
-        let defined: Vec<_> = providers.iter().flat_map(|it| in_repo(self.linker.snapshot.repo_of(&it.root))).collect();
+            families.flat_map(|family| self.resolver.packages_called(family, symbol.package)).collect();
+        let defined: Vec<_> =
+            providers.iter().flat_map(|it| in_repo(self.resolver.snapshot.repo_of(&it.root))).collect();
         if !defined.is_empty() || symbol.names().is_empty() {
             return defined;
         }
-        let exported = self.linker.packages_named(symbol.package).into_iter().filter(|_| symbol.manager == "npm");
-        exported.flat_map(|entry: Module| symbols(&self.linker.follow(entry, &symbol.names()))).collect()
+        let exported = self.resolver.packages_named(symbol.package).into_iter().filter(|_| symbol.manager == "npm");
+        exported.flat_map(|entry: Module| symbols(&self.resolver.follow(entry, &symbol.names()))).collect()
     }
 }

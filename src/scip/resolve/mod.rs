@@ -3,7 +3,7 @@
 //! Symbols are never compared as strings across indexes: one definition has a different string in each.
 
 mod locate;
-mod overlay;
+mod occurrences;
 mod rivals;
 
 use std::collections::BTreeMap;
@@ -17,12 +17,12 @@ use super::{Catalog, Library, Pointer, Symbol};
 use crate::base::memo::Memo;
 use crate::base::model::{Crossing, Link, Role, Span, SymbolKind};
 use crate::base::store::Shard;
-use crate::resolve::{Decl, Linker, Meaning, Package, Source};
+use crate::resolve::{Decl, Package, Resolution, Resolver, Source};
 use crate::syntax::{Expr, Flags, Form, TokenId};
 use crate::workspace::Repo;
 use locate::Located;
 
-pub use overlay::{Overlay, OverlayCache};
+pub use occurrences::{FileOccurrences, OccurrenceCache};
 pub use rivals::Claim;
 
 /// The bundles that one question may ask, and what it has asked them.
@@ -42,11 +42,11 @@ pub struct Bundles {
 #[derive(Clone, Copy)]
 pub struct ScipIndexes<'a> {
     pub bundles: &'a Bundles,
-    linker: &'a Linker,
+    resolver: &'a Resolver,
 }
 
 /// What an index says that a name stands for.
-pub struct Told {
+pub struct ScipResolution {
     /// Empty if it names something that is in no repo of the workspace.
     pub symbols: Vec<Decl>,
     pub link: Link,
@@ -97,14 +97,14 @@ impl Bundles {
 }
 
 impl<'a> ScipIndexes<'a> {
-    pub fn new(bundles: &'a Bundles, linker: &'a Linker) -> ScipIndexes<'a> {
-        ScipIndexes { bundles, linker }
+    pub fn new(bundles: &'a Bundles, resolver: &'a Resolver) -> ScipIndexes<'a> {
+        ScipIndexes { bundles, resolver }
     }
 
     /// The symbols that an index is sure that a token names.
-    pub fn resolve_token(&self, source: &Arc<Source>, token: TokenId) -> Option<Told> {
-        let told = self.told(source, token, &self.linker.meanings(source, token))?;
-        (!told.symbols.is_empty()).then_some(told)
+    pub fn resolve_token(&self, source: &Arc<Source>, token: TokenId) -> Option<ScipResolution> {
+        let indexed = self.resolve(source, token, &self.resolver.resolve(source, token))?;
+        (!indexed.symbols.is_empty()).then_some(indexed)
     }
 
     /// The packages whose symbols the repo's indexes name.
@@ -114,58 +114,65 @@ impl<'a> ScipIndexes<'a> {
     }
 
     /// What the newest index that covers the file says about it.
-    pub fn overlay(&self, source: &Source) -> Option<Arc<Overlay>> {
+    pub fn occurrences(&self, source: &Source) -> Option<Arc<FileOccurrences>> {
         let is_known = |_: &_| self.bundles.is_heard && !self.bundles.by_id.is_empty() && !source.is_foreign();
-        let repo = Some(source).filter(is_known).map(|it| self.linker.snapshot.repo_of(it.path()))?;
-        self.bundles.of(repo).find_map(|bundle| self.overlay_in(bundle, source))
+        let repo = Some(source).filter(is_known).map(|it| self.resolver.snapshot.repo_of(it.path()))?;
+        self.bundles.of(repo).find_map(|bundle| self.occurrences_in(bundle, source))
     }
 
-    fn overlay_in(&self, bundle: &Arc<Pointer>, source: &Source) -> Option<Arc<Overlay>> {
-        let overlay = self.bundles.library.overlays.get_or(bundle, source, || {
+    fn occurrences_in(&self, bundle: &Arc<Pointer>, source: &Source) -> Option<Arc<FileOccurrences>> {
+        let occurrences = self.bundles.library.occurrences.get_or(bundle, source, || {
             let shard = self.bundles.shard(bundle)?;
-            let path = self.linker.snapshot.display(source.path());
+            let path = self.resolver.snapshot.display(source.path());
             let entry = *shard.files().get(&path).filter(|entry| entry.has_marks)?;
-            self.read_shard(bundle, Overlay::new(bundle, &shard, entry, source))
+            self.read_shard(bundle, FileOccurrences::new(bundle, &shard, entry, source))
         })?;
         let mut consulted = self.bundles.consulted.lock();
         consulted
             .entry(bundle.id.clone())
             .or_default()
-            .extend(overlay.is_stale().then(|| Arc::clone(&source.file.path)));
-        Some(overlay)
+            .extend(occurrences.is_stale().then(|| Arc::clone(&source.file.path)));
+        Some(occurrences)
     }
 
     /// A shard that fails is built again for the next attempt at the answer.
     fn read_shard<T>(&self, bundle: &Pointer, outcome: std::io::Result<T>) -> Option<T> {
-        self.bundles.or_note(bundle, outcome.inspect_err(|_| self.linker.snapshot.mark_outdated()))
+        self.bundles.or_note(bundle, outcome.inspect_err(|_| self.resolver.snapshot.mark_outdated()))
     }
 
     /// What an index makes of a token, to which the scope rules give these meanings.
-    pub fn told(&self, source: &Arc<Source>, token: TokenId, by_rules: &[Meaning]) -> Option<Told> {
-        let (overlay, span) = (self.overlay(source)?, source.facts[token].span);
-        let ruled: Vec<_> = by_rules.iter().filter_map(Meaning::symbol).map(|it| self.linker.canonical(it)).collect();
-        let told = self.told_at(source, &overlay, span, &ruled);
+    pub fn resolve(&self, source: &Arc<Source>, token: TokenId, by_rules: &[Resolution]) -> Option<ScipResolution> {
+        let (occurrences, span) = (self.occurrences(source)?, source.facts[token].span);
+        let ruled: Vec<_> =
+            by_rules.iter().filter_map(Resolution::symbol).map(|it| self.resolver.canonical(it)).collect();
+        let indexed = self.resolve_span(source, &occurrences, span, &ruled);
         let is_top_level = |it: &Decl| !it.def().is(Flags::MEMBER) && !it.source.facts.is_local(it.id);
-        let agrees = |told: &Told| told.symbols.iter().any(|it| ruled.contains(it));
+        let agrees = |indexed: &ScipResolution| indexed.symbols.iter().any(|it| ruled.contains(it));
         // A built name can be anything, so an import says better than the symbol which export is meant.
-        let yields = |told: &Told| {
-            let constructs = told.symbols.iter().all(|it| it.kind() == SymbolKind::Constructor);
-            !told.symbols.is_empty()
-                && (constructs || (told.link != Link::Same && !(told.link == Link::Module && agrees(told))))
+        let yields = |indexed: &ScipResolution| {
+            let constructs = indexed.symbols.iter().all(|it| it.kind() == SymbolKind::Constructor);
+            !indexed.symbols.is_empty()
+                && (constructs || (indexed.link != Link::Same && !(indexed.link == Link::Module && agrees(indexed))))
         };
-        if ruled.first().is_some_and(is_top_level) && told.as_ref().is_none_or(yields) {
-            return self.by_tables(source, &overlay, token, ruled, told);
+        if ruled.first().is_some_and(is_top_level) && indexed.as_ref().is_none_or(yields) {
+            return self.by_tables(source, &occurrences, token, ruled, indexed);
         }
         // Near an edit, the rules have read the newer text.
         let is_doubted =
-            overlay.imports_changed || (!ruled.is_empty() && overlay.is_unsettled(&source.facts, span.start));
-        told.filter(|told| !is_doubted || agrees(told))
+            occurrences.imports_changed || (!ruled.is_empty() && occurrences.is_unsettled(&source.facts, span.start));
+        indexed.filter(|indexed| !is_doubted || agrees(indexed))
     }
 
     /// What the index makes of a stretch that it has a mark on.
-    pub fn told_at(&self, source: &Arc<Source>, overlay: &Overlay, span: Span, ruled: &[Decl]) -> Option<Told> {
-        let is_unsettled = overlay.is_unsettled(&source.facts, span.start);
-        let mut told = Told {
+    pub fn resolve_span(
+        &self,
+        source: &Arc<Source>,
+        occurrences: &FileOccurrences,
+        span: Span,
+        ruled: &[Decl],
+    ) -> Option<ScipResolution> {
+        let is_unsettled = occurrences.is_unsettled(&source.facts, span.start);
+        let mut indexed = ScipResolution {
             symbols: Vec::new(),
             link: Link::Same,
             foreign_owner: None,
@@ -174,79 +181,86 @@ impl<'a> ScipIndexes<'a> {
             label: None,
         };
         let mut is_foreign = false;
-        for symbol in overlay.at(span).filter_map(|mark| Some((overlay.text(mark), overlay.symbol(mark)?))) {
+        for symbol in occurrences.at(span).filter_map(|mark| Some((occurrences.text(mark), occurrences.symbol(mark)?)))
+        {
             let (text, symbol) = symbol;
-            let locate = || self.locate(source, &overlay.bundle, &symbol);
-            match self.bundles.located.get_or((overlay.bundle.id.clone(), text.to_owned()), locate) {
+            let locate = || self.locate(source, &occurrences.bundle, &symbol);
+            match self.bundles.located.get_or((occurrences.bundle.id.clone(), text.to_owned()), locate) {
                 Located::Found(found, link) => {
-                    told.symbols.push(choose(source, &found, ruled)?);
-                    (told.link, told.label) = (told.link.max(link), label(&symbol));
+                    indexed.symbols.push(choose(source, &found, ruled)?);
+                    (indexed.link, indexed.label) = (indexed.link.max(link), label(&symbol));
                 }
                 Located::Foreign => {
                     let names = symbol.names();
                     is_foreign = true;
                     // Go's own library is where its commonest interfaces are, and is not counted as standard.
-                    told.foreign_owner =
+                    indexed.foreign_owner =
                         names.iter().rev().nth(1).filter(|_| !symbol.is_standard()).map(ToString::to_string);
                 }
                 // One of several that cannot be placed may be the one that is asked about.
-                Located::Lost => told.is_unsettled = true,
+                Located::Lost => indexed.is_unsettled = true,
             }
         }
-        told.is_inferred = told.link == Link::Unique && !told.symbols.iter().any(|it| ruled.contains(it));
-        (is_foreign || !told.symbols.is_empty()).then_some(told)
+        indexed.is_inferred = indexed.link == Link::Unique && !indexed.symbols.iter().any(|it| ruled.contains(it));
+        (is_foreign || !indexed.symbols.is_empty()).then_some(indexed)
     }
 
     /// Takes the word of the import and export tables, if the indexer got as far as they need.
     fn by_tables(
         &self,
         source: &Arc<Source>,
-        overlay: &Overlay,
+        occurrences: &FileOccurrences,
         token: TokenId,
         mut symbols: Vec<Decl>,
-        told: Option<Told>,
-    ) -> Option<Told> {
+        indexed: Option<ScipResolution>,
+    ) -> Option<ScipResolution> {
         let (facts, span) = (&source.facts, source.facts[token].span);
-        let is_own = self.linker.share_package(source, &symbols[0].source);
+        let is_own = self.resolver.share_package(source, &symbols[0].source);
         // Where it cannot find a module, scip-python makes up a symbol for it all the same.
-        let on_import = specifier(source, token).and_then(|it| overlay.at(it).find_map(|mark| overlay.symbol(mark)));
-        let mark =
-            overlay.at(span).find_map(|mark| overlay.symbol(mark)).or(on_import.filter(|it| it.manager == "npm"));
+        let on_import =
+            specifier(source, token).and_then(|it| occurrences.at(it).find_map(|mark| occurrences.symbol(mark)));
+        let mark = occurrences
+            .at(span)
+            .find_map(|mark| occurrences.symbol(mark))
+            .or(on_import.filter(|it| it.manager == "npm"));
         let is_table_entry = is_own && matches!(facts[token].role, Role::Import | Role::Export);
-        if (mark.is_none() && !is_table_entry) || overlay.is_new(span.start) {
+        if (mark.is_none() && !is_table_entry) || occurrences.is_new(span.start) {
             return None;
         }
-        let is_same = told.as_ref().is_some_and(|it| it.link == Link::Same);
-        let constructors = told.into_iter().flat_map(|it| it.symbols).filter(|it| it.kind() == SymbolKind::Constructor);
+        let is_same = indexed.as_ref().is_some_and(|it| it.link == Link::Same);
+        let constructors =
+            indexed.into_iter().flat_map(|it| it.symbols).filter(|it| it.kind() == SymbolKind::Constructor);
         symbols.extend(constructors);
         let (link, label) = (if is_same { Link::Same } else { Link::Export }, mark.as_ref().and_then(label));
-        Some(Told { symbols, link, foreign_owner: None, is_unsettled: false, is_inferred: false, label })
+        Some(ScipResolution { symbols, link, foreign_owner: None, is_unsettled: false, is_inferred: false, label })
     }
 
     /// How a use in `source` reaches `symbol`, if that is in another package.
-    pub fn crossing(&self, source: &Source, symbol: &Decl, told: Option<&Told>) -> Option<Crossing> {
-        if symbol.source.is_foreign() || source.language.is_none() || self.linker.share_package(source, &symbol.source)
+    pub fn crossing(&self, source: &Source, symbol: &Decl, indexed: Option<&ScipResolution>) -> Option<Crossing> {
+        if symbol.source.is_foreign()
+            || source.language.is_none()
+            || self.resolver.share_package(source, &symbol.source)
         {
             return None;
         }
-        let version = self.linker.package_of(&symbol.source).and_then(|provider| {
-            let labelled = told.and_then(|it| it.label.as_ref()).filter(|(package, _)| provider.is_called(package));
+        let version = self.resolver.package_of(&symbol.source).and_then(|provider| {
+            let labelled = indexed.and_then(|it| it.label.as_ref()).filter(|(package, _)| provider.is_called(package));
             labelled.map(|(_, version)| version.clone()).or_else(|| self.version_used(source, &provider))
         });
         // How the index's symbol was placed says nothing of this one, if that lies in another package.
-        let told =
-            told.filter(|told| told.symbols.iter().any(|it| self.linker.share_package(&it.source, &symbol.source)));
-        Some(Crossing { link: told.map_or(Link::Import, |it| it.link), version })
+        let indexed = indexed
+            .filter(|indexed| indexed.symbols.iter().any(|it| self.resolver.share_package(&it.source, &symbol.source)));
+        Some(Crossing { link: indexed.map_or(Link::Import, |it| it.link), version })
     }
 
     /// The version of `provider` that the file was indexed with, or else that its manifest asks for.
     pub fn version_used(&self, source: &Source, provider: &Package) -> Option<String> {
         let indexed = || {
-            let shard = self.bundles.shard(&self.overlay(source)?.bundle)?;
+            let shard = self.bundles.shard(&self.occurrences(source)?.bundle)?;
             shard.versions().iter().find(|(package, _)| provider.is_called(package)).map(|(_, it)| it.clone())
         };
         let required =
-            || Some(self.linker.package_of(source)?.requirement(provider)?.to_owned()).filter(|it| !it.is_empty());
+            || Some(self.resolver.package_of(source)?.requirement(provider)?.to_owned()).filter(|it| !it.is_empty());
         indexed().or_else(required)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ScipIndexes, Told};
+use super::{ScipIndexes, ScipResolution};
 use crate::base::model::Language;
 use crate::resolve::{Decl, Source, python};
 
@@ -17,16 +17,22 @@ pub enum Claim {
 
 impl ScipIndexes<'_> {
     /// Absent unless `named`, what a use in `source` seems to name, has `symbol` or its counterpart in a rival.
-    pub fn claim(&self, source: &Source, symbol: &Decl, named: &[&Decl], told: Option<&Told>) -> Option<Claim> {
-        let repo = |source: &Source| &self.linker.snapshot.repo_of(source.path()).name;
+    pub fn claim(
+        &self,
+        source: &Source,
+        symbol: &Decl,
+        named: &[&Decl],
+        indexed: Option<&ScipResolution>,
+    ) -> Option<Claim> {
+        let repo = |source: &Source| &self.resolver.snapshot.repo_of(source.path()).name;
         if symbol.source.family() != Some(Language::Python)
             || symbol.source.is_foreign()
             || repo(source) == repo(&symbol.source)
         {
             return None;
         }
-        let paths = python::rivals(self.linker, symbol.source.path());
-        let mut rivals: Vec<_> = paths.iter().filter_map(|path| self.linker.source_at(path)).collect();
+        let paths = python::rivals(self.resolver, symbol.source.path());
+        let mut rivals: Vec<_> = paths.iter().filter_map(|path| self.resolver.source_at(path)).collect();
         rivals.retain(|it| repo(it) != repo(&symbol.source) && it.symbols().any(|it| it.path() == symbol.path()));
         let is_counterpart =
             |it: &Decl| it.path() == symbol.path() && rivals.iter().any(|rival| Arc::ptr_eq(rival, &it.source));
@@ -35,14 +41,14 @@ impl ScipIndexes<'_> {
         if rivals.iter().any(|it| repo(it) == repo(source)) {
             return None;
         }
-        let label = told.filter(|it| !it.is_unsettled).and_then(|it| it.label.as_ref());
+        let label = indexed.filter(|it| !it.is_unsettled).and_then(|it| it.label.as_ref());
         let is_labelled = |it: &Source| {
-            label.zip(self.linker.package_of(it)).is_some_and(|((name, _), package)| package.is_called(name))
+            label.zip(self.resolver.package_of(it)).is_some_and(|((name, _), package)| package.is_called(name))
         };
         let is_required = |it: &Source| {
-            self.linker
+            self.resolver
                 .package_of(source)
-                .zip(self.linker.package_of(it))
+                .zip(self.resolver.package_of(it))
                 .is_some_and(|(own, it)| own.requirement(&it).is_some())
         };
         Some(match (is_labelled(&symbol.source), rivals.iter().find(|it| is_labelled(it))) {

@@ -14,7 +14,7 @@ use super::documents::{self, Reading};
 use crate::base::budget::Budget;
 use crate::base::store::{EXTRACTOR, FactStore};
 use crate::search::lexical::{Deck, Filing, Shelf, ShelfWriter, Version};
-use crate::workspace::{File, Repo, Snapshot, Standing};
+use crate::workspace::{File, FileOrigin, Repo, Snapshot};
 
 /// How many files' facts are written at once. A kill loses no more than that.
 const BATCH: usize = 256;
@@ -221,7 +221,7 @@ impl Catalog {
     fn files<'a>(&'a self, snapshot: &'a Snapshot) -> impl Iterator<Item = (Version, Arc<File>)> + 'a {
         let is_alone = snapshot.checkouts().len() == 1;
         let ours = move |file: &&Arc<File>| {
-            file.standing == Standing::Own
+            file.origin == FileOrigin::Own
                 && documents::is_indexed(file)
                 && (is_alone || snapshot.repo_of(&file.path).root == self.repo.root)
         };

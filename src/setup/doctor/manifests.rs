@@ -64,7 +64,7 @@ fn node_modules(query: &Query, project: &Project, sources: &[Arc<Source>]) -> Op
     let is_present = |name: &str| {
         // Yarn's Plug'n'Play installs no folders, and the linker finds a package of the workspace without one.
         root.ancestors().any(|dir| dir.join("node_modules").join(name).exists() || dir.join(".pnp.cjs").exists())
-            || !query.linker.packages_called(Language::TypeScript, name).is_empty()
+            || !query.resolver.packages_called(Language::TypeScript, name).is_empty()
     };
     let needed = ["dependencies", "devDependencies"].into_iter().filter_map(|kind| manifest[kind].as_object());
     let missing: Vec<_> = needed.flat_map(serde_json::Map::keys).filter(|name| !is_present(name)).collect();
@@ -90,15 +90,16 @@ fn node_modules(query: &Query, project: &Project, sources: &[Arc<Source>]) -> Op
 
 /// Only a warning, since a server may find the packages of a conda or system Python by itself.
 fn virtual_environment(query: &Query, project: &Project) -> Option<Fault> {
-    let package = query.linker.package_at(&project.root.join("_"), Language::Python)?;
-    let is_outside = |name: &&str| *name != "python" && query.linker.packages_called(Language::Python, name).is_empty();
+    let package = query.resolver.package_at(&project.root.join("_"), Language::Python)?;
+    let is_outside =
+        |name: &&str| *name != "python" && query.resolver.packages_called(Language::Python, name).is_empty();
     let mut needed = package.dependencies().filter(is_outside).peekable();
     needed.peek()?;
     // A manifest also lists what only its docs or its linters need, so one that is installed is enough.
     let message = match query.snapshot.python_environment(project, &query.request.env) {
         None if query.request.env.get("CONDA_PREFIX").is_some() => return None,
         None => "there is no virtual environment".to_owned(),
-        Some(_) if needed.any(|name| !query.linker.installed(&project.root, name).is_empty()) => return None,
+        Some(_) if needed.any(|name| !query.resolver.installed(&project.root, name).is_empty()) => return None,
         Some(environment) => format!("{} has none of the dependencies", shown(query, &environment.root)),
     };
     let fix = match installer(query, &project.root, &PYTHON_LOCKS) {

@@ -3,8 +3,8 @@
 mod clients;
 mod manifests;
 mod sample;
+mod smoke_test;
 mod state;
-mod trial;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -106,7 +106,7 @@ fn examine(query: &Query, patient: &Patient, is_last: bool) -> (ProjectCheck, Ve
         own.scope.serve_in(&patient.files[0].path);
         let sources = sample::sources(own, patient);
         let mut faults = manifests::faults(query, &patient.project, &sources);
-        let check = trial::run(own, patient, &sources, &mut faults);
+        let check = smoke_test::run(own, patient, &sources, &mut faults);
         own.account.notes().into_iter().for_each(|note| query.gaps.note(note));
         (check, faults)
     })

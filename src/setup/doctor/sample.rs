@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Patient;
 use crate::base::model::Role;
 use crate::query::Query;
-use crate::resolve::{Decl, Meaning, Source};
+use crate::resolve::{Decl, Resolution, Source};
 use crate::syntax::Flags;
 
 const SYMBOLS: usize = 5;
@@ -37,9 +37,9 @@ pub(super) fn symbols(query: &Query, patient: &Patient, sources: &[Arc<Source>])
 fn used_in<'a>(query: &'a Query, patient: &'a Patient, source: &'a Arc<Source>) -> impl Iterator<Item = Decl> + 'a {
     let uses = source.facts.tokens().filter(|(_, it)| is_use(source, it.role, it.span.start) && it.def.is_none());
     uses.take(MAX_TOKENS_PER_FILE).filter_map(move |(token, _)| {
-        let meanings = query.linker.meanings(source, token);
-        let [Meaning::Symbol(symbol)] = &meanings[..] else { return None };
-        let symbol = query.linker.canonical(symbol);
+        let resolutions = query.resolver.resolve(source, token);
+        let [Resolution::Symbol(symbol)] = &resolutions[..] else { return None };
+        let symbol = query.resolver.canonical(symbol);
         let is_plain =
             !symbol.def().is(Flags::MEMBER) && !symbol.def().is_file() && symbol.name() == source.word(token);
         (is_plain && symbol.source != *source && patient.has(&symbol.source)).then_some(symbol)
@@ -48,7 +48,7 @@ fn used_in<'a>(query: &'a Query, patient: &'a Patient, source: &'a Arc<Source>) 
 
 /// Servers differ on whether an import, or an example in the docs, is a reference.
 pub(super) fn is_use(source: &Source, role: Role, offset: u32) -> bool {
-    matches!(role, Role::Call | Role::Type | Role::Read) && source.facts.passage_at(offset).is_none()
+    matches!(role, Role::Call | Role::Type | Role::Read) && source.facts.comment_or_string_at(offset).is_none()
 }
 
 impl Patient {

@@ -4,8 +4,8 @@
 
 [(identifier) (shorthand_property_identifier) (shorthand_property_identifier_pattern)] @token
 [(property_identifier) (private_property_identifier)] @property
-(shorthand_property_identifier) @pun
-(binary_expression operator: "instanceof" right: (_) @echo)
+(shorthand_property_identifier) @shorthand
+(binary_expression operator: "instanceof" right: (_) @non_executing)
 (this) @this
 (super) @super
 [(comment) (regex) (hash_bang_line) (statement_identifier)] @comment

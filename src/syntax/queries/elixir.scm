@@ -17,7 +17,7 @@
 ; Neither `&name/1` nor `@name` can mean a variable.
 (unary_operator operator: "&" operand: (binary_operator left: (identifier) @property operator: "/" right: (integer)))
 (unary_operator operator: "@" operand: [(identifier) @property (call target: (identifier) @property)])
-((unary_operator operator: "@" operand: (call target: (identifier) @_attribute (arguments) @echo))
+((unary_operator operator: "@" operand: (call target: (identifier) @_attribute (arguments) @non_executing))
   (#any-of? @_attribute "spec" "type" "typep" "opaque" "callback"))
 
 ; Modules, functions and attributes

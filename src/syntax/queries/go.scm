@@ -16,7 +16,7 @@
 (composite_literal type: [(type_identifier) (qualified_type) (generic_type)] @callee) @call
 
 ; A key is a field in a struct's literal, and a value in a map's.
-(keyed_element key: (literal_element (identifier) @pun))
+(keyed_element key: (literal_element (identifier) @shorthand))
 (composite_literal
   type: [(type_identifier) (qualified_type) (generic_type)] @callee
   body: (literal_value (keyed_element key: (literal_element (identifier) @keyword @role.write))))

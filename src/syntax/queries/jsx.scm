@@ -2,7 +2,7 @@
 
 (jsx_opening_element name: (_) @role.call)
 (jsx_self_closing_element name: (_) @role.call)
-(jsx_closing_element name: (_) @echo)
+(jsx_closing_element name: (_) @non_executing)
 ((jsx_opening_element name: (identifier) @inert) (#match? @inert "^[a-z]"))
 ((jsx_self_closing_element name: (identifier) @inert) (#match? @inert "^[a-z]"))
 ((jsx_closing_element name: (identifier) @inert) (#match? @inert "^[a-z]"))

@@ -11,7 +11,7 @@
 (call function: (_) @callee) @call
 (call function: (_) @callee arguments: (argument_list (keyword_argument name: (identifier) @keyword)))
 (class_definition superclasses: (argument_list (keyword_argument name: (identifier) @inert)))
-((call function: (identifier) @inner @super @echo) @wrapper (#eq? @super "super"))
+((call function: (identifier) @inner @super @non_executing) @wrapper (#eq? @super "super"))
 
 (parenthesized_expression (_) @inner) @wrapper
 (await (_) @inner) @wrapper
@@ -28,10 +28,10 @@
 (raise_statement . [(identifier) (attribute)] @role.call)
 (augmented_assignment left: (attribute) @role.write)
 (delete_statement (attribute) @role.write)
-(except_clause value: (_) @echo)
-((call function: (identifier) @_test arguments: (argument_list (_) . [(identifier) (attribute) (tuple)] @echo))
+(except_clause value: (_) @non_executing)
+((call function: (identifier) @_test arguments: (argument_list (_) . [(identifier) (attribute) (tuple)] @non_executing))
   (#any-of? @_test "isinstance" "issubclass"))
-((call function: (attribute attribute: (identifier) @_test) arguments: (argument_list . [(identifier) (attribute)] @echo))
+((call function: (attribute attribute: (identifier) @_test) arguments: (argument_list . [(identifier) (attribute)] @non_executing))
   (#match? @_test "^(raises|assertRaises.*)$"))
 
 ; Types. A string in a type is parsed as code, unless it is a literal type or an annotation's metadata.

@@ -11,7 +11,7 @@
 ; Expressions. `X.new` calls the class.
 
 (call receiver: (_) @receiver method: [(identifier) (constant)] @member @access)
-(scope_resolution scope: (_) @receiver @echo name: (_) @member) @access
+(scope_resolution scope: (_) @receiver @non_executing name: (_) @member) @access
 (scope_resolution !scope name: (_) @inner) @wrapper
 ((call method: [(identifier) (constant)] @callee) @call (#not-eq? @callee "new"))
 ((call !receiver method: (identifier) @callee) @call (#eq? @callee "new"))
@@ -31,7 +31,7 @@
 (parenthesized_statements . (_) @inner .) @wrapper
 [(string) (array) (string_array) (symbol_array) (hash) (integer) (float) (range) (regex) (simple_symbol)] @literal
 [(binary) (conditional)] @choice
-(exceptions) @echo
+(exceptions) @non_executing
 
 ; Scopes
 

@@ -20,9 +20,9 @@
 (macro_invocation macro: (_) @role.call)
 (struct_expression name: (_) @callee) @call
 (struct_expression name: (_) @callee body: (_ (field_initializer field: (field_identifier) @keyword @role.write)))
-(struct_expression name: (_) @callee body: (_ (shorthand_field_initializer (identifier) @pun)))
+(struct_expression name: (_) @callee body: (_ (shorthand_field_initializer (identifier) @shorthand)))
 (struct_pattern type: (_) @callee (field_pattern name: (field_identifier) @keyword))
-(shorthand_field_identifier) @pun
+(shorthand_field_identifier) @shorthand
 
 (parenthesized_expression (_) @inner) @wrapper
 (reference_expression value: (_) @inner) @wrapper
@@ -44,8 +44,8 @@
 (token_tree (self) @this . ".")
 ((token_tree (identifier) @role.call . (token_tree) @_arguments) (#match? @_arguments "^\\("))
 (token_tree (identifier) @role.call . "!")
-(token_tree (identifier) @pun)
-(token_repetition (identifier) @pun)
+(token_tree (identifier) @shorthand)
+(token_repetition (identifier) @shorthand)
 (token_repetition "." . (identifier) @property)
 (token_repetition "::" . (identifier) @property)
 ((token_repetition (identifier) @role.call . (token_tree) @_arguments) (#match? @_arguments "^\\("))

@@ -38,15 +38,15 @@ pub(super) fn screen(imported: &Path, files: &PublicFiles, without_source: bool,
             writer.add_source(path, text.as_str())?;
             continue;
         }
-        let outline = match bundle.sketch(path, &text)? {
-            Some(sketch) => Some((text.as_str().to_owned(), sketch)),
+        let outline = match bundle.stub(path, &text)? {
+            Some(stub) => Some((text.as_str().to_owned(), stub)),
             None => Language::from_path(path.as_ref()).and_then(|language| syntax::outline(language, &text)),
         };
-        if let Some((outline, sketch)) = outline {
-            let outline = without_addresses(outline, &sketch.imports);
+        if let Some((outline, stub)) = outline {
+            let outline = without_addresses(outline, &stub.imports);
             disclosed.add(path, &outline);
             writer.add_source(path, &outline)?;
-            writer.add_sketch(path, &sketch)?;
+            writer.add_stub(path, &stub)?;
         } else if is_source(path.as_ref()) {
             unkept.push(path.clone());
         }

@@ -56,7 +56,7 @@ fn uses(query: &Query, patient: &Patient, symbol: &Decl, listed: &[Hit]) -> Vec<
     };
     let places = listed.iter().filter_map(|hit| {
         let path = hit.path.as_deref()?;
-        let source = query.linker.source_at(path)?;
+        let source = query.resolver.source_at(path)?;
         Some((path, audit::past_qualifier(&source, hit.offset_in(&source.text)?, symbol.name())))
     });
     let places: BTreeSet<_> = places.collect();

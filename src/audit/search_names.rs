@@ -10,11 +10,11 @@ use rustc_hash::FxHashSet;
 use crate::base::model::{Language, Role, Span, SymbolKind};
 use crate::base::text::Words;
 use crate::query::Query;
-use crate::resolve::{Decl, Doubt, Meaning, Resolution, Source};
+use crate::resolve::{Decl, Doubt, ImportTarget, Resolution, Source};
 use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, ScopeId, Token, Traits, WHOLE_EXPORT, tag_spellings};
 use crate::workspace::File;
 
-pub struct Reach<'a> {
+pub struct SearchNames<'a> {
     query: &'a Query<'a>,
     family: Language,
     /// The server that gives the symbols' language its outlines, if it has no grammar.
@@ -45,13 +45,13 @@ enum Alias {
     Nameless(Arc<File>),
 }
 
-impl<'a> Reach<'a> {
+impl<'a> SearchNames<'a> {
     /// `symbols` are canonical, of one family, and at least one.
-    pub fn of(query: &'a Query<'a>, symbols: &[Decl]) -> Reach<'a> {
+    pub fn of(query: &'a Query<'a>, symbols: &[Decl]) -> SearchNames<'a> {
         let named = symbols.iter().filter(|symbol| !symbol.def().is(Flags::NAMELESS));
         let homes =
-            symbols.iter().flat_map(|symbol| query.linker.declarations(symbol)).filter(|it| !it.source.is_foreign());
-        let mut reach = Reach {
+            symbols.iter().flat_map(|symbol| query.resolver.declarations(symbol)).filter(|it| !it.source.is_foreign());
+        let mut reach = SearchNames {
             query,
             family: symbols[0].language().family(),
             outliner: query.servers.outliner(&symbols[0].source),
@@ -87,17 +87,17 @@ impl<'a> Reach<'a> {
     }
 
     /// Whether a name with these meanings is one of the symbols, or may be for all that syntax can tell.
-    pub fn leads_here(&self, meanings: &[Meaning]) -> bool {
-        meanings.iter().any(|meaning| match meaning {
-            Meaning::Symbol(decl) => self.symbols.contains(&self.query.linker.canonical(decl)),
-            Meaning::Unknown { name, .. } if self.names.contains(name.as_str()) => true,
-            Meaning::Unknown { name, doubt: Doubt::Import(specifier) } => match name.as_str() {
+    pub fn leads_here(&self, resolutions: &[Resolution]) -> bool {
+        resolutions.iter().any(|resolution| match resolution {
+            Resolution::Symbol(decl) => self.symbols.contains(&self.query.resolver.canonical(decl)),
+            Resolution::Unknown { name, .. } if self.names.contains(name.as_str()) => true,
+            Resolution::Unknown { name, doubt: Doubt::Import(specifier) } => match name.as_str() {
                 DEFAULT_EXPORT | WHOLE_EXPORT => self.is_spelled(specifier),
                 name => self.exported.contains(name),
             },
             // A dependency's symbol is reached through imports that the linker does not follow.
-            Meaning::Foreign => self.symbols.iter().any(|symbol| symbol.source.is_foreign()),
-            Meaning::Unknown { .. } | Meaning::Module(_) => false,
+            Resolution::Foreign => self.symbols.iter().any(|symbol| symbol.source.is_foreign()),
+            Resolution::Unknown { .. } | Resolution::Module(_) => false,
         })
     }
 
@@ -105,10 +105,10 @@ impl<'a> Reach<'a> {
     pub fn imports_nameless(&self, source: &Source, specifier: Span) -> bool {
         let specifier = source.text.slice(specifier);
         !self.modules.is_empty()
-            && match self.query.linker.resolve_import(source, specifier) {
-                Resolution::Module(module) => module.files.iter().any(|file| self.modules.contains(file)),
-                Resolution::Unknown => self.is_spelled(specifier),
-                Resolution::Foreign => false,
+            && match self.query.resolver.resolve_import(source, specifier) {
+                ImportTarget::Module(module) => module.files.iter().any(|file| self.modules.contains(file)),
+                ImportTarget::Unknown => self.is_spelled(specifier),
+                ImportTarget::Foreign => false,
             }
     }
 
@@ -167,7 +167,7 @@ impl<'a> Reach<'a> {
                 vec![name]
             }
             Alias::Nameless(file) => {
-                let spellings = self.query.linker.spellings(&file);
+                let spellings = self.query.resolver.spellings(&file);
                 if file.is_stored() {
                     let beside =
                         Vec::from_iter(self.query.snapshot.files_under(file.path.parent().unwrap_or(&file.path)));
@@ -221,7 +221,7 @@ impl<'a> Reach<'a> {
             Expr::Body(_) => true,
             Expr::Call(_) | Expr::Literal | Expr::Choice | Expr::Unknown => false,
         };
-        looks_right && self.leads_here(&self.query.linker.meanings_of(source, value))
+        looks_right && self.leads_here(&self.query.resolver.resolve_expr(source, value))
     }
 }
 
@@ -233,7 +233,7 @@ pub(super) fn escapes(symbol: &Decl) -> bool {
     }
     let (source, def) = (&symbol.source, symbol.def());
     let is_key = |token: &Token| {
-        token.pun
+        token.is_shorthand
             || (matches!(token.form, Form::Member(_))
                 && matches!(token.role, Role::Write | Role::Definition)
                 && token.span != def.name)

@@ -8,13 +8,13 @@ use super::document::{Document, Occurrence, Position};
 use super::fit::Symbols;
 use super::symbol::{Suffix, Symbol};
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::base::store::{Binding, Mark, Marks, Sketch, Sketched, Stroke, Value};
+use crate::base::store::{Binding, Mark, Marks, Stub, StubDef, StubToken, Value};
 use crate::base::text::is_word_char;
 
 /// No real file is this long, and the stand-in has a line end for each line.
 const MAX_LINES: u32 = 1 << 20;
 
-pub(super) fn sketch(document: &Document, symbols: &Symbols) -> (String, Marks) {
+pub(super) fn stub(document: &Document, symbols: &Symbols) -> (String, Marks) {
     let named = |it: &'_ Occurrence| {
         let index = symbols.index(&it.symbol)?;
         let symbol = &symbols.all[index as usize].1;
@@ -45,7 +45,7 @@ pub(super) fn sketch(document: &Document, symbols: &Symbols) -> (String, Marks) 
         bases.entry(&it.symbol).or_default().push(&it.of);
     }
     let mut function_end = 0;
-    let stroke = |(at, (occurrence, _)): (usize, &(&Occurrence, _))| {
+    let stub_token = |(at, (occurrence, _)): (usize, &(&Occurrence, _))| {
         let (symbol, span) = (symbol_at(at), marks[at].span);
         let defines = occurrence.is_definition.then(|| {
             let end = occurrence.extent.map_or(0, |extent| first_from(extent.end)).max(at + 1);
@@ -57,7 +57,7 @@ pub(super) fn sketch(document: &Document, symbols: &Symbols) -> (String, Marks) 
             if symbol.last().suffix == Suffix::Method {
                 function_end = function_end.max(end);
             }
-            Sketched {
+            StubDef {
                 kind: kind(symbol),
                 whole: Span { start: span.start, end: marks[end - 1].span.end },
                 is_member: false,
@@ -75,10 +75,10 @@ pub(super) fn sketch(document: &Document, symbols: &Symbols) -> (String, Marks) 
             _ => Role::Read,
         };
         let binding = if defines.is_some() { Binding::Name } else { Binding::Member(Value::Unknown) };
-        Stroke { span, column: occurrence.range.start.column + 1, role, binding, defines }
+        StubToken { span, column: occurrence.range.start.column + 1, role, binding, defines }
     };
-    let sketch = Sketch { strokes: named.iter().enumerate().map(stroke).collect(), ..Sketch::default() };
-    (text, Marks { symbols: symbols.with_keys(), marks, sketch })
+    let stub = Stub { tokens: named.iter().enumerate().map(stub_token).collect(), ..Stub::default() };
+    (text, Marks { symbols: symbols.with_keys(), marks, stub })
 }
 
 fn kind(symbol: &Symbol) -> SymbolKind {

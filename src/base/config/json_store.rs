@@ -13,7 +13,7 @@ use crate::base::model::{ErrorKind, Result};
 use crate::base::os::{create_private, sync_folder};
 
 /// Readers take no lock and see either the old content or the new. Writers take turns.
-pub struct Ledger<T> {
+pub struct JsonStore<T> {
     path: PathBuf,
     format: u32,
     content: PhantomData<T>,
@@ -26,9 +26,9 @@ struct Versioned<T> {
     content: T,
 }
 
-impl<T: Default + Serialize + DeserializeOwned> Ledger<T> {
-    pub fn new(path: PathBuf, format: u32) -> Ledger<T> {
-        Ledger { path, format, content: PhantomData }
+impl<T: Default + Serialize + DeserializeOwned> JsonStore<T> {
+    pub fn new(path: PathBuf, format: u32) -> JsonStore<T> {
+        JsonStore { path, format, content: PhantomData }
     }
 
     pub fn read(&self) -> Result<T> {

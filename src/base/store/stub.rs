@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 use crate::base::model::{Role, Span, SymbolKind};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Sketch {
+pub struct Stub {
     /// In order. Everything else refers to them by their index.
-    pub strokes: Vec<Stroke>,
+    #[serde(rename = "strokes")]
+    pub tokens: Vec<StubToken>,
     /// It was made from source, and so has the three tables that follow. An index gives none of them.
     pub has_tables: bool,
     pub imports: Vec<Span>,
@@ -18,13 +19,13 @@ pub struct Sketch {
 
 /// A name, with its span in the text that stands in for the file.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Stroke {
+pub struct StubToken {
     pub span: Span,
     /// Where it is on its line in the real file, from 1.
     pub column: u32,
     pub role: Role,
     pub binding: Binding,
-    pub defines: Option<Sketched>,
+    pub defines: Option<StubDef>,
 }
 
 /// How a name gets its meaning.
@@ -41,14 +42,15 @@ pub enum Binding {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Value {
-    Stroke(usize),
+    #[serde(rename = "stroke")]
+    Token(usize),
     /// The module with this specifier.
     Module(Span),
     Unknown,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Sketched {
+pub struct StubDef {
     pub kind: SymbolKind,
     pub whole: Span,
     pub owner: Option<usize>,
@@ -60,20 +62,20 @@ pub struct Sketched {
     pub is_extension: bool,
 }
 
-impl Sketch {
+impl Stub {
     /// Whether every span lies in `text` and every index names a stroke. An uploaded one may be anything.
     pub fn fits(&self, text: &str) -> bool {
         let span = |it: &Span| text.get(it.range()).is_some();
-        let index = |it: &usize| *it < self.strokes.len();
+        let index = |it: &usize| *it < self.tokens.len();
         let value = |it: &Value| match it {
-            Value::Stroke(it) => index(it),
+            Value::Token(it) => index(it),
             Value::Module(it) => span(it),
             Value::Unknown => true,
         };
-        let definition = |it: &Sketched| {
+        let definition = |it: &StubDef| {
             span(&it.whole) && it.owner.iter().chain(&it.bases).all(index) && it.alias_of.iter().all(value)
         };
-        let stroke = |it: &Stroke| {
+        let stub_token = |it: &StubToken| {
             let binding = match &it.binding {
                 Binding::Member(it) | Binding::Alias(it) => value(it),
                 Binding::Import { module, .. } => span(module),
@@ -81,8 +83,8 @@ impl Sketch {
             };
             binding && span(&it.span) && it.defines.iter().all(definition)
         };
-        self.strokes.is_sorted_by_key(|it| it.span.start)
-            && self.strokes.iter().all(stroke)
+        self.tokens.is_sorted_by_key(|it| it.span.start)
+            && self.tokens.iter().all(stub_token)
             && self.imports.iter().all(span)
             && self.exports.iter().map(|(_, it)| it).chain(&self.stars).all(value)
     }

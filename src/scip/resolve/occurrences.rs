@@ -15,7 +15,7 @@ use crate::syntax::{self, Facts, ScopeKind};
 use crate::workspace::FileId;
 
 #[derive(Debug)]
-pub struct Overlay {
+pub struct FileOccurrences {
     pub bundle: Arc<Pointer>,
     symbols: Vec<(String, u64)>,
     /// In order, without those on lines that have changed.
@@ -25,41 +25,50 @@ pub struct Overlay {
     pub(super) imports_changed: bool,
 }
 
-impl Overlay {
-    pub(super) fn new(bundle: &Arc<Pointer>, shard: &Arc<Shard>, entry: Entry, source: &Source) -> io::Result<Overlay> {
-        let Marks { symbols, marks, sketch } = shard.marks(entry.id)?;
-        let mut overlay =
-            Overlay { bundle: Arc::clone(bundle), symbols, marks, changed: Vec::new(), imports_changed: false };
+impl FileOccurrences {
+    pub(super) fn new(
+        bundle: &Arc<Pointer>,
+        shard: &Arc<Shard>,
+        entry: Entry,
+        source: &Source,
+    ) -> io::Result<FileOccurrences> {
+        let Marks { symbols, marks, stub } = shard.marks(entry.id)?;
+        let mut occurrences =
+            FileOccurrences { bundle: Arc::clone(bundle), symbols, marks, changed: Vec::new(), imports_changed: false };
         if source.file.is_from(shard) {
-            return Ok(overlay);
+            return Ok(occurrences);
         }
         let (old, new) = (Text::new(shard.text(entry.id)?), &*source.text);
-        if entry.is_sketch {
+        if entry.is_stub {
             // With no old text to compare, a mark holds where its name still stands.
             let follow = |mark: &Mark| {
-                let stroke = &sketch.strokes[sketch.strokes.binary_search_by_key(&mark.span, |it| it.span).ok()?];
-                let place = Position { line: old.position(mark.span.start).line, column: stroke.column };
+                let stub_token = &stub.tokens[stub.tokens.binary_search_by_key(&mark.span, |it| it.span).ok()?];
+                let place = Position { line: old.position(mark.span.start).line, column: stub_token.column };
                 let token = source
                     .facts
                     .token_at(new.offset_of(place)?)
                     .filter(|&it| source.word(it) == old.slice(mark.span))?;
                 Some(Mark { span: source.facts[token].span, ..*mark })
             };
-            overlay.marks = overlay.marks.iter().filter_map(follow).collect();
-            overlay.changed = vec![Span::from(0..new.as_str().len())];
-            return Ok(overlay);
+            occurrences.marks = occurrences.marks.iter().filter_map(follow).collect();
+            occurrences.changed = vec![Span::from(0..new.as_str().len())];
+            return Ok(occurrences);
         }
         let changes = Changes::between(&old, new);
         if old.as_str() != new.as_str() {
-            overlay.marks =
-                overlay.marks.iter().filter_map(|it| Some(Mark { span: changes.follow(it.span)?, ..*it })).collect();
+            occurrences.marks = occurrences
+                .marks
+                .iter()
+                .filter_map(|it| Some(Mark { span: changes.follow(it.span)?, ..*it }))
+                .collect();
         }
-        overlay.changed = changes.hunks.iter().map(|hunk| new.lines(hunk.new.clone())).collect();
-        if let Some(language) = source.language.filter(|_| overlay.is_stale()) {
+        occurrences.changed = changes.hunks.iter().map(|hunk| new.lines(hunk.new.clone())).collect();
+        if let Some(language) = source.language.filter(|_| occurrences.is_stale()) {
             let before = syntax::extract(language, &old, None);
-            overlay.imports_changed = before.is_none_or(|before| imports(&before, &old) != imports(&source.facts, new));
+            occurrences.imports_changed =
+                before.is_none_or(|before| imports(&before, &old) != imports(&source.facts, new));
         }
-        Ok(overlay)
+        Ok(occurrences)
     }
 
     pub fn is_stale(&self) -> bool {
@@ -124,23 +133,23 @@ fn imports<'a>(facts: &Facts, text: &'a Text) -> Vec<&'a str> {
 
 /// What the indexes say about the files that are parsed, kept for as long as those are.
 #[derive(Default)]
-pub struct OverlayCache(Mutex<Kept>);
+pub struct OccurrenceCache(Mutex<Kept>);
 
 #[derive(Default)]
 struct Kept {
     /// By the file and the bundle's id, each with a handle that tells whether the file's text is still held.
-    entries: FxHashMap<(FileId, String), (Weak<Text>, Arc<Overlay>)>,
+    entries: FxHashMap<(FileId, String), (Weak<Text>, Arc<FileOccurrences>)>,
     /// How many entries there were after those of forgotten files were last dropped.
     pruned_to: usize,
 }
 
-impl OverlayCache {
+impl OccurrenceCache {
     pub(super) fn get_or(
         &self,
         bundle: &Pointer,
         source: &Source,
-        read: impl FnOnce() -> Option<Overlay>,
-    ) -> Option<Arc<Overlay>> {
+        read: impl FnOnce() -> Option<FileOccurrences>,
+    ) -> Option<Arc<FileOccurrences>> {
         let key = (source.file.id, bundle.id.clone());
         if let Some((_, known)) = self.0.lock().entries.get(&key) {
             return Some(Arc::clone(known));

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use super::draft::{Draft, Outcome};
 use crate::base::model::{Result, Span, SymbolKind};
-use crate::resolve::{Doubt, Linker, Meaning, Source};
+use crate::resolve::{Doubt, Resolution, Resolver, Source};
 use crate::syntax::{TokenId, first_fault};
 
-pub(super) struct Trial<'a> {
+pub(super) struct Preview<'a> {
     pub draft: &'a Draft<'a>,
-    pub linker: Linker,
+    pub resolver: Resolver,
     /// Where the text of each file's edits ends up.
     results: BTreeMap<&'a Path, Vec<Span>>,
     /// Where each edited file was before the moves.
@@ -28,14 +28,16 @@ pub(super) struct Pair {
 /// A place in the files as the plan leaves them.
 pub(super) type Place = (PathBuf, u32);
 
-impl<'a> Trial<'a> {
-    pub fn new(draft: &'a Draft<'a>, outcomes: &[Outcome]) -> Trial<'a> {
+impl<'a> Preview<'a> {
+    pub fn new(draft: &'a Draft<'a>, outcomes: &[Outcome]) -> Preview<'a> {
         let texts = outcomes.iter().map(|it| (it.write.path.as_path(), it.text.as_str())).collect();
-        let linker =
-            draft.query.linker.supposing(draft.query.snapshot.supposing(&texts, &|path| draft.destination(path)));
-        Trial {
+        let resolver = draft
+            .query
+            .resolver
+            .with_overlay(draft.query.snapshot.with_overlay(&texts, &|path| draft.destination(path)));
+        Preview {
             draft,
-            linker,
+            resolver,
             results: draft.edits.iter().map(|(path, (_, edits))| (&**path, edits.results())).collect(),
             origins: draft.edits.keys().map(|path| (draft.destination(path), &**path)).collect(),
         }
@@ -51,7 +53,7 @@ impl<'a> Trial<'a> {
                 self.results[source.path()].iter().any(|it| it.start <= error.end && error.start <= it.end)
             };
             let at = new.facts.errors.iter().find(is_near).or(new.facts.errors.first()).map_or(0, |it| it.start);
-            if source.facts.errors.is_empty() || edits.iter().all(|it| !source.facts.is_garbled(it.span.start)) {
+            if source.facts.errors.is_empty() || edits.iter().all(|it| !source.facts.is_in_error(it.span.start)) {
                 return Err(self.draft.refuse_at(&new, at, "the file would no longer parse"));
             }
         }
@@ -96,23 +98,24 @@ impl<'a> Trial<'a> {
     }
 
     fn changes_meaning(&self, Pair { old, new, is_edited }: &Pair) -> bool {
-        let (before, after) = (self.draft.query.linker.meanings(&old.0, old.1), self.linker.meanings(&new.0, new.1));
-        let places = |linker: &Linker, meanings: &[Meaning]| -> Vec<Place> {
-            meanings
+        let (before, after) = (self.draft.query.resolver.resolve(&old.0, old.1), self.resolver.resolve(&new.0, new.1));
+        let places = |resolver: &Resolver, resolutions: &[Resolution]| -> Vec<Place> {
+            resolutions
                 .iter()
-                .filter_map(Meaning::symbol)
-                .map(|it| linker.canonical(it))
+                .filter_map(Resolution::symbol)
+                .map(|it| resolver.canonical(it))
                 .map(|it| (it.source.path().to_owned(), it.def().name.start))
                 .collect()
         };
         let had: BTreeSet<_> =
-            places(self.draft.query.linker, &before).iter().map(|(path, at)| self.follow(path, *at)).collect();
-        let has: BTreeSet<_> = places(&self.linker, &after).iter().map(|(path, at)| self.settled(path, *at)).collect();
+            places(self.draft.query.resolver, &before).iter().map(|(path, at)| self.follow(path, *at)).collect();
+        let has: BTreeSet<_> =
+            places(&self.resolver, &after).iter().map(|(path, at)| self.settled(path, *at)).collect();
         if *is_edited {
             let is_plain =
                 self.draft.edits[old.0.path()].1.text_for(old.0.facts[old.1].span) == Some(new.0.word(new.1));
             let gains_import =
-                after.contains(&Meaning::Foreign) && !before.contains(&Meaning::Foreign) && !had.is_empty();
+                after.contains(&Resolution::Foreign) && !before.contains(&Resolution::Foreign) && !had.is_empty();
             return gains_import
                 || (!had.is_empty()
                     && has
@@ -123,9 +126,9 @@ impl<'a> Trial<'a> {
             || before.iter().any(|it| {
                 matches!(
                     it,
-                    Meaning::Foreign
-                        | Meaning::Module(_)
-                        | Meaning::Unknown { doubt: Doubt::Unbound | Doubt::Import(_), .. }
+                    Resolution::Foreign
+                        | Resolution::Module(_)
+                        | Resolution::Unknown { doubt: Doubt::Unbound | Doubt::Import(_), .. }
                 )
             });
         was_known && has.iter().any(|it| self.is_edited(it) && !had.contains(it))
@@ -166,7 +169,7 @@ impl<'a> Trial<'a> {
 
     /// The file as the plan leaves it.
     pub fn after(&self, source: &Source) -> Option<Arc<Source>> {
-        self.linker.source_at(&self.draft.destination(source.path()))
+        self.resolver.source_at(&self.draft.destination(source.path()))
     }
 
     /// Where a place in today's files ends up.

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Decl, Linker, Meaning, Module, Package, Source, namespaces, npm, python, rust};
+use super::{Decl, Module, Package, Resolution, Resolver, Source, namespaces, npm, python, rust};
 use crate::base::model::{Language, Role, SymbolKind};
 use crate::syntax::{DefId, ScopeId, WHOLE_EXPORT};
-use crate::workspace::Standing;
+use crate::workspace::FileOrigin;
 
-pub struct Offer {
+pub struct PublicItem {
     /// What it is imported from.
     pub module: String,
     pub name: String,
@@ -22,9 +22,9 @@ pub struct Offer {
 /// The modules that have been offered: files, and modules written inside one.
 type Seen = FxHashSet<(Arc<Path>, Option<DefId>)>;
 
-impl Linker {
+impl Resolver {
     /// Each symbol once, under the shortest way to import it.
-    pub fn surface(&self, package: &Package) -> Vec<Offer> {
+    pub fn public_api(&self, package: &Package) -> Vec<PublicItem> {
         let mut offers = Vec::new();
         match package.family {
             Language::TypeScript => {
@@ -47,7 +47,7 @@ impl Linker {
             _ => {
                 let files = self.snapshot.files_under(&package.root).iter();
                 let files = files.filter(|it| {
-                    it.standing == Standing::Own && it.language.map(Language::family) == Some(package.family)
+                    it.origin == FileOrigin::Own && it.language.map(Language::family) == Some(package.family)
                 });
                 for source in files.filter_map(|file| self.load(file, None).ok()) {
                     if self.package_of(&source).is_some_and(|it| it.root == package.root) {
@@ -75,11 +75,11 @@ impl Linker {
             ));
         }
         let package = self.package_of(&symbol.source)?;
-        let names = |offers: Vec<Offer>| Arc::new(offers.into_iter().map(|it| (it.symbol, it.name)).collect());
+        let names = |offers: Vec<PublicItem>| Arc::new(offers.into_iter().map(|it| (it.symbol, it.name)).collect());
         if !matches!(package.family, Language::Python | Language::Go | Language::Java) {
             return self
                 .offered
-                .get_or((package.family, package.root.clone()), || names(self.surface(&package)))
+                .get_or((package.family, package.root.clone()), || names(self.public_api(&package)))
                 .get(symbol)
                 .cloned();
         }
@@ -104,7 +104,7 @@ impl Linker {
     }
 
     /// An exported macro is at the crate's root, wherever it is written.
-    fn offer_macros(&self, package: &Package, offers: &mut Vec<Offer>) {
+    fn offer_macros(&self, package: &Package, offers: &mut Vec<PublicItem>) {
         let files = self.snapshot.files_under(&package.root.join("src")).iter();
         let files = files.filter(|it| {
             it.language == Some(Language::Rust)
@@ -112,7 +112,7 @@ impl Linker {
         });
         for source in files.filter_map(|file| self.load(file, None).ok()) {
             let macros = source.symbols().filter(|it| it.kind() == SymbolKind::Macro && is_exported_macro(it));
-            offers.extend(macros.map(|it| Offer {
+            offers.extend(macros.map(|it| PublicItem {
                 module: package.name.replace('-', "_"),
                 name: it.name().to_owned(),
                 symbol: self.canonical(&it),
@@ -121,12 +121,12 @@ impl Linker {
     }
 
     /// For languages whose files are importable by where they lie.
-    fn offer_file(&self, package: &Package, source: &Arc<Source>, offers: &mut Vec<Offer>) {
+    fn offer_file(&self, package: &Package, source: &Arc<Source>, offers: &mut Vec<PublicItem>) {
         let relative = source.path().strip_prefix(&package.root).unwrap_or(source.path());
         let is_in = |folder: &str| relative.iter().any(|part| part == folder);
         let tops = source.symbols().filter(|it| it.def().scope == ScopeId::FILE && it.def().parent.is_none());
         let offer =
-            |module: String, it: Decl| Offer { module, name: it.name().to_owned(), symbol: self.canonical(&it) };
+            |module: String, it: Decl| PublicItem { module, name: it.name().to_owned(), symbol: self.canonical(&it) };
         match package.family {
             Language::Python => {
                 if let Some(module) = python::public_name(self, &package.root, source.path()) {
@@ -149,7 +149,7 @@ impl Linker {
         }
     }
 
-    fn offer_module(&self, from: &str, module: &Module, offers: &mut Vec<Offer>, seen: &mut Seen) {
+    fn offer_module(&self, from: &str, module: &Module, offers: &mut Vec<PublicItem>, seen: &mut Seen) {
         let Some(source) =
             module.files.first().filter(|it| seen.insert((Arc::clone(it), None))).and_then(|it| self.source_at(it))
         else {
@@ -159,21 +159,28 @@ impl Linker {
         self.public_names(&source, &mut names, &mut FxHashSet::default());
         let is_listed = |name: &str| source.tokens_named(name).iter().any(|&id| source.facts[id].role == Role::Export);
         for name in names {
-            let mut meanings = self.follow(module.clone(), &[&name]);
+            let mut resolutions = self.follow(module.clone(), &[&name]);
             if source.family() == Some(Language::Python) {
                 // What a module imports from another package is for its own use, unless `__all__` has it.
-                meanings.retain(|it| {
+                resolutions.retain(|it| {
                     it.symbol().is_some_and(|it| self.share_package(&source, &it.source) || is_listed(&name))
                 });
             }
-            self.offer_meanings(from, &name, meanings, offers, seen);
+            self.offer_meanings(from, &name, resolutions, offers, seen);
         }
     }
 
-    fn offer_meanings(&self, from: &str, name: &str, meanings: Vec<Meaning>, offers: &mut Vec<Offer>, seen: &mut Seen) {
-        for meaning in meanings {
-            match meaning {
-                Meaning::Symbol(inline)
+    fn offer_meanings(
+        &self,
+        from: &str,
+        name: &str,
+        resolutions: Vec<Resolution>,
+        offers: &mut Vec<PublicItem>,
+        seen: &mut Seen,
+    ) {
+        for resolution in resolutions {
+            match resolution {
+                Resolution::Symbol(inline)
                     if inline.kind() == SymbolKind::Module && inline.source.family() == Some(Language::Rust) =>
                 {
                     if !seen.insert((Arc::clone(&inline.source.file.path), Some(inline.id))) {
@@ -181,18 +188,18 @@ impl Linker {
                     }
                     let items = inline.source.facts.defs().filter(|(_, def)| def.parent == Some(inline.id));
                     for item in items.map(|(id, _)| Decl { source: Arc::clone(&inline.source), id }).filter(is_public) {
-                        let meanings = self.follow_from(vec![Meaning::Symbol(inline.clone())], &[item.name()]);
-                        self.offer_meanings(&format!("{from}::{name}"), item.name(), meanings, offers, seen);
+                        let resolutions = self.follow_from(vec![Resolution::Symbol(inline.clone())], &[item.name()]);
+                        self.offer_meanings(&format!("{from}::{name}"), item.name(), resolutions, offers, seen);
                     }
                 }
-                Meaning::Symbol(symbol) => {
-                    offers.push(Offer {
+                Resolution::Symbol(symbol) => {
+                    offers.push(PublicItem {
                         module: from.to_owned(),
                         name: name.to_owned(),
                         symbol: self.canonical(&symbol),
                     });
                 }
-                Meaning::Module(inner) => {
+                Resolution::Module(inner) => {
                     let is_rust = inner.files.iter().any(|it| Language::from_path(it) == Some(Language::Rust));
                     self.offer_module(
                         &format!("{from}{}{name}", if is_rust { "::" } else { "#" }),
@@ -243,9 +250,9 @@ impl Linker {
                 continue;
             }
             let modules = self
-                .meanings_of(source, *star)
+                .resolve_expr(source, *star)
                 .into_iter()
-                .filter_map(|it| if let Meaning::Module(it) = it { Some(it) } else { None });
+                .filter_map(|it| if let Resolution::Module(it) = it { Some(it) } else { None });
             let mut inner = BTreeSet::new();
             for source in modules.flat_map(|it| it.files).filter_map(|it| self.source_at(&it)) {
                 self.public_names(&source, &mut inner, seen);

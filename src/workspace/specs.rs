@@ -11,8 +11,8 @@ use crate::base::store::Shard;
 
 /// The repos that are named from outside the tree, those with the best claim to a name first.
 #[derive(Debug, Default, PartialEq)]
-pub struct Roster {
-    pub members: Vec<Member>,
+pub struct RepoSpecs {
+    pub members: Vec<RepoSpec>,
     /// The names of the repos in each group that the config defines.
     pub groups: BTreeMap<String, Vec<String>>,
     /// What could not even be listed.
@@ -22,7 +22,7 @@ pub struct Roster {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Member {
+pub struct RepoSpec {
     pub name: String,
     pub origin: Origin,
     pub groups: BTreeSet<String>,
@@ -33,7 +33,7 @@ pub struct Member {
     pub content: Content,
 }
 
-impl Member {
+impl RepoSpec {
     /// Whether it can be taken for the checkout at `root`, which has its name.
     fn is_checked_out_at(&self, root: &Path, env: &Environment) -> bool {
         const SAMPLE: usize = 32;
@@ -80,7 +80,7 @@ impl PartialEq for Content {
 
 /// The repos of one revision.
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Seating {
+pub(super) struct RepoSet {
     /// Those with a checkout. The workspace's root comes last.
     pub live: Vec<Repo>,
     /// Each with its index in the roster.
@@ -88,35 +88,36 @@ pub(super) struct Seating {
     pub absent: Vec<NotSearched>,
 }
 
-impl Roster {
+impl RepoSpecs {
     /// Joins the members to the `checkouts` that were found under `root`.
-    pub(super) fn seat(&self, root: &Path, checkouts: &[PathBuf], env: &Environment) -> Seating {
-        let mut seating =
-            Seating { live: own_repos(root, checkouts), absent: self.unreadable.clone(), ..Seating::default() };
-        let own = seating.live.len();
+    pub(super) fn seat(&self, root: &Path, checkouts: &[PathBuf], env: &Environment) -> RepoSet {
+        let mut repo_set =
+            RepoSet { live: own_repos(root, checkouts), absent: self.unreadable.clone(), ..RepoSet::default() };
+        let own = repo_set.live.len();
         let mut identities = Vec::new();
         for (index, member) in self.members.iter().enumerate() {
             let mut same = None;
             if let Content::Checkout(path) = &member.content {
-                identities.extend(seating.live[identities.len()..own].iter().map(|it| git::common_directory(&it.root)));
+                identities
+                    .extend(repo_set.live[identities.len()..own].iter().map(|it| git::common_directory(&it.root)));
                 // A worktree stands in for the other worktrees of its repo.
                 let as_worktree = || {
                     let identity = Some(git::common_directory(path)?);
                     identities.iter().position(|it| *it == identity)
                 };
-                same = seating.live.iter().position(|repo| repo.root == *path).or_else(as_worktree);
+                same = repo_set.live.iter().position(|repo| repo.root == *path).or_else(as_worktree);
             }
             // Uploads name a repo by where it is hosted.
             let same = same.or_else(|| {
-                seating
+                repo_set
                     .live
                     .iter()
                     .position(|repo| git::is_cloned_from(&repo.root, &member.name))
                     .filter(|_| member.origin == Origin::Index)
             });
-            let namesake = seating.live.iter().position(|repo| repo.name == member.name);
-            let same = same.or(namesake.filter(|&index| member.is_checked_out_at(&seating.live[index].root, env)));
-            if let Some(repo) = same.map(|index| &mut seating.live[index]) {
+            let namesake = repo_set.live.iter().position(|repo| repo.name == member.name);
+            let same = same.or(namesake.filter(|&index| member.is_checked_out_at(&repo_set.live[index].root, env)));
+            if let Some(repo) = same.map(|index| &mut repo_set.live[index]) {
                 repo.aliases.extend((repo.name != member.name).then(|| member.name.clone()));
                 repo.groups.extend(member.groups.iter().cloned());
                 repo.bundles.extend(member.bundles.iter().cloned());
@@ -133,22 +134,22 @@ impl Roster {
                 bundles: member.bundles.clone(),
             };
             match &member.content {
-                Content::Checkout(path) => seating.live.push(repo(path.clone(), View::Checkout)),
+                Content::Checkout(path) => repo_set.live.push(repo(path.clone(), View::Checkout)),
                 Content::Stored(_, view) => {
                     let folder = member.name.replace('%', "%25").replace('/', "%2F");
-                    seating.stored.push((repo(self.nowhere.join(folder), *view), index));
+                    repo_set.stored.push((repo(self.nowhere.join(folder), *view), index));
                 }
                 Content::Missing(why) => {
-                    seating.absent.push(NotSearched { repo: member.name.clone(), reason: why.clone() });
+                    repo_set.absent.push(NotSearched { repo: member.name.clone(), reason: why.clone() });
                 }
             }
         }
-        seating.live[own - 1..].rotate_left(1);
-        for repo in seating.live.iter_mut().chain(seating.stored.iter_mut().map(|(repo, _)| repo)) {
+        repo_set.live[own - 1..].rotate_left(1);
+        for repo in repo_set.live.iter_mut().chain(repo_set.stored.iter_mut().map(|(repo, _)| repo)) {
             let groups = self.groups.iter().filter(|(_, names)| names.iter().any(|name| repo.is_called(name)));
             repo.groups.extend(groups.map(|(group, _)| group.clone()).collect::<Vec<_>>());
         }
-        seating
+        repo_set
     }
 }
 

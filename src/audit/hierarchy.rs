@@ -6,16 +6,16 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::reach::Reach;
+use super::search_names::SearchNames;
 use crate::base::model::{Language, Span, SymbolKind};
 use crate::base::text::Words;
 use crate::query::{Query, Spot};
-use crate::resolve::{Base, Decl, Meaning, Source};
+use crate::resolve::{Base, Decl, Resolution, Source};
 use crate::syntax::{Def, Flags, TokenId, Traits};
 
 /// How another symbol stands to the audited one, closest first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kin {
+pub enum MemberRelation {
     Same,
     /// It has the same name, and was set to the audited one.
     Forward(String),
@@ -52,29 +52,29 @@ struct Descendants {
     sources: Vec<Arc<Source>>,
 }
 
-pub struct Family<'a> {
+pub struct Hierarchy<'a> {
     query: &'a Query<'a>,
     symbol: &'a Decl,
     /// The audited member, or the method whose parameter is audited.
     member: Option<Decl>,
     lineages: RefCell<FxHashMap<Decl, Rc<Lineage>>>,
     bases: RefCell<FxHashMap<Decl, Rc<Lineage>>>,
-    kin: RefCell<FxHashMap<Decl, Kin>>,
+    relation: RefCell<FxHashMap<Decl, MemberRelation>>,
     descendants: OnceCell<Descendants>,
     /// Every class that shares a subtype with the member's owner.
     in_laws: OnceCell<FxHashMap<Decl, Decl>>,
     is_newly_named: OnceCell<bool>,
 }
 
-impl<'a> Family<'a> {
-    pub fn new(query: &'a Query<'a>, symbol: &'a Decl) -> Family<'a> {
-        Family {
+impl<'a> Hierarchy<'a> {
+    pub fn new(query: &'a Query<'a>, symbol: &'a Decl) -> Hierarchy<'a> {
+        Hierarchy {
             query,
             symbol,
             member: as_member(symbol),
             lineages: RefCell::default(),
             bases: RefCell::default(),
-            kin: RefCell::default(),
+            relation: RefCell::default(),
             descendants: OnceCell::new(),
             in_laws: OnceCell::new(),
             is_newly_named: OnceCell::new(),
@@ -82,26 +82,26 @@ impl<'a> Family<'a> {
     }
 
     /// How the canonical symbol `other` stands to the audited one.
-    pub fn kin(&self, other: &Decl) -> Kin {
+    pub fn relation(&self, other: &Decl) -> MemberRelation {
         if other == self.symbol {
-            return Kin::Same;
+            return MemberRelation::Same;
         }
         let same_sort = other.name() == self.symbol.name()
             && (other.kind() == SymbolKind::Parameter) == (self.symbol.kind() == SymbolKind::Parameter);
         let (Some(ours), Some(theirs)) = (&self.member, as_member(other).filter(|_| same_sort)) else {
-            return Kin::Other;
+            return MemberRelation::Other;
         };
-        let known = self.kin.borrow().get(&theirs).cloned();
+        let known = self.relation.borrow().get(&theirs).cloned();
         known.unwrap_or_else(|| {
-            let kin = self.compare(ours, &theirs).unwrap_or(Kin::Other);
-            self.kin.borrow_mut().entry(theirs).or_insert(kin).clone()
+            let relation = self.compare(ours, &theirs).unwrap_or(MemberRelation::Other);
+            self.relation.borrow_mut().entry(theirs).or_insert(relation).clone()
         })
     }
 
     /// The classes whose construction runs the audited constructor: its own, and those that inherit it.
     pub fn constructed(&self) -> Vec<Decl> {
         let runs_it = |class: &&Decl| {
-            self.query.linker.inherited(class, self.symbol.name()).iter().any(|it| it.symbol() == Some(self.symbol))
+            self.query.resolver.inherited(class, self.symbol.name()).iter().any(|it| it.symbol() == Some(self.symbol))
         };
         self.owner(self.symbol).into_iter().chain(self.descendants().classes.iter().filter(runs_it).cloned()).collect()
     }
@@ -119,7 +119,10 @@ impl<'a> Family<'a> {
             let names = Words::new(self.class_names());
             self.sources().iter().any(|source| {
                 let is_naming = |span: &Span| names.occur_in(source.text.slice(*span).as_bytes());
-                self.query.indexes.overlay(source).is_some_and(|overlay| overlay.changed().iter().any(is_naming))
+                self.query
+                    .indexes
+                    .occurrences(source)
+                    .is_some_and(|occurrences| occurrences.changed().iter().any(is_naming))
             })
         })
     }
@@ -162,7 +165,7 @@ impl<'a> Family<'a> {
         Some(if owner.def().is(Flags::EXTENSION) && !owner.def().bases.is_empty() {
             owner
         } else {
-            self.query.linker.canonical(&owner)
+            self.query.resolver.canonical(&owner)
         })
     }
 
@@ -186,7 +189,7 @@ impl<'a> Family<'a> {
     }
 
     pub fn declares(&self, class: &Decl, name: &str) -> bool {
-        self.query.linker.bodies(class).iter().any(|body| !body.source.facts.member(body.id, name).is_empty())
+        self.query.resolver.bodies(class).iter().any(|body| !body.source.facts.member(body.id, name).is_empty())
     }
 
     /// Whether `value` has every member that `shape` requires.
@@ -208,7 +211,7 @@ impl<'a> Family<'a> {
         &self.descendants().classes
     }
 
-    fn compare(&self, ours: &Decl, theirs: &Decl) -> Option<Kin> {
+    fn compare(&self, ours: &Decl, theirs: &Decl) -> Option<MemberRelation> {
         // A Ruby module's methods become a class's own when the class extends it.
         let is_mixed_in = [ours, theirs].iter().any(|it| it.owner().is_some_and(|owner| owner.def().is(Flags::OPEN)));
         let statics_stand_apart =
@@ -226,9 +229,9 @@ impl<'a> Family<'a> {
         let (a, b) = (self.owner(ours).filter(|_| !apart)?, self.owner(theirs)?);
         let (above_a, above_b) = (self.lineage(&a), self.lineage(&b));
         let (name, other) = (ours.name(), theirs.path().join("."));
-        let dispatch = |how: &str| Some(Kin::Dispatch(format!("{other}, {how}")));
-        let distant = |how: &str| Some(Kin::Distant(format!("{other}, {how}")));
-        let possible = |how: &str| Some(Kin::Possible(format!("{other}, {how}")));
+        let dispatch = |how: &str| Some(MemberRelation::Dispatch(format!("{other}, {how}")));
+        let distant = |how: &str| Some(MemberRelation::Distant(format!("{other}, {how}")));
+        let possible = |how: &str| Some(MemberRelation::Possible(format!("{other}, {how}")));
 
         if [(&above_a, &b, theirs), (&above_b, &a, ours)]
             .iter()
@@ -284,7 +287,7 @@ impl<'a> Family<'a> {
             return Rc::clone(known);
         }
         let mut bases = Lineage::default();
-        for base in self.query.linker.bases(class) {
+        for base in self.query.resolver.bases(class) {
             match base {
                 Base::Known(base) => bases.classes.push(base),
                 Base::Computed => bases.computed = true,
@@ -302,20 +305,20 @@ impl<'a> Family<'a> {
     fn ask(&self, source: &Arc<Source>, token: TokenId) -> Vec<Decl> {
         let spot = Spot { source: Arc::clone(source), offset: source.facts[token].span.start };
         let hits = self.query.servers.probe(&[spot], &self.symbol.source, &[]).remove(&0).unwrap_or_default();
-        let mut meanings: Vec<_> = hits.iter().flat_map(|hit| self.query.servers.landing(hit)).collect();
-        meanings.extend(
+        let mut resolutions: Vec<_> = hits.iter().flat_map(|hit| self.query.servers.landing(hit)).collect();
+        resolutions.extend(
             self.query
                 .indexes
                 .resolve_token(source, token)
                 .filter(|_| hits.is_empty())
                 .into_iter()
                 .flat_map(|it| it.symbols)
-                .map(Meaning::Symbol),
+                .map(Resolution::Symbol),
         );
-        meanings
+        resolutions
             .iter()
-            .filter_map(Meaning::symbol)
-            .map(|it| self.query.linker.canonical(it))
+            .filter_map(Resolution::symbol)
+            .map(|it| self.query.resolver.canonical(it))
             .filter(|it| it.kind().is_type())
             .collect()
     }
@@ -332,10 +335,10 @@ impl<'a> Family<'a> {
                 Vec::from_iter(root.filter(|root| root.kind().is_type() && !root.def().is(Flags::EXTENSION)));
             let mut known: FxHashSet<Decl> = generation.iter().cloned().collect();
             while !generation.is_empty() {
-                let reach = Reach::of(self.query, &generation);
+                let reach = SearchNames::of(self.query, &generation);
                 let is_ours = |base: &Base| match base {
                     Base::Known(base) => known.contains(base),
-                    Base::Named(source, token) => reach.leads_here(&self.query.linker.meanings(source, *token)),
+                    Base::Named(source, token) => reach.leads_here(&self.query.resolver.resolve(source, *token)),
                     Base::Computed => false,
                 };
                 let classes = reach.sources.values().flat_map(|source| {
@@ -346,7 +349,7 @@ impl<'a> Family<'a> {
                         .map(|(id, _)| source.symbol(id))
                 });
                 generation = classes
-                    .filter(|class| !known.contains(class) && self.query.linker.bases(class).iter().any(is_ours))
+                    .filter(|class| !known.contains(class) && self.query.resolver.bases(class).iter().any(is_ours))
                     .collect();
                 known.extend(generation.iter().cloned());
                 all.classes.extend(generation.iter().cloned());

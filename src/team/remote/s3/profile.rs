@@ -73,5 +73,9 @@ fn read(env: &Environment, variable: &str, name: &str) -> Result<Ini> {
     if let Some((text, path)) = path.and_then(|path| Some((std::fs::read_to_string(&path).ok()?, path))) {
         file.read(text).map_err(|why| ErrorKind::Config.because(format!("cannot read {}: {why}", path.display())))?;
     }
+    // AWS's tools mind the case of a profile's name, but not that of a key.
+    for section in file.get_mut_map().values_mut() {
+        *section = std::mem::take(section).into_iter().map(|(key, value)| (key.to_lowercase(), value)).collect();
+    }
     Ok(file)
 }

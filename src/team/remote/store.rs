@@ -166,7 +166,7 @@ impl Store {
     pub(super) async fn read(&self, key: &Key) -> Result<impl futures::Stream<Item = Result<bytes::Bytes>> + use<>> {
         let name = self.name.clone();
         match self.objects.get(key).await {
-            Ok(found) => Ok(found.into_stream().map_err(move |why| unreachable(&name, &why))),
+            Ok(found) => Ok(found.into_stream().map_err(move |why| unreachable(&name, &s3::in_plain_words(&why)))),
             Err(object_store::Error::NotFound { .. }) => {
                 Err(ErrorKind::NotFound.because(format!("the store has no {key}")))
             }
@@ -188,7 +188,7 @@ impl Store {
             Cause::NoRoom => {
                 ErrorKind::Failure.because(format!("the disk of {} is full", self.name)).caused_by(Cause::NoRoom)
             }
-            _ => unreachable(&self.name, &why),
+            _ => unreachable(&self.name, &s3::in_plain_words(why)),
         }
     }
 }

@@ -65,6 +65,32 @@ fn a_profile_gives_keys_and_a_region_unless_the_environment_does() {
 }
 
 #[test]
+fn case_matters_in_a_profiles_name_and_not_in_its_keys() {
+    let account = Account::new();
+    let keys = |profile: &str, key: &str| format!("[{profile}]\nAWS_ACCESS_KEY_ID={key}\nAws_Secret_Access_Key=s\n");
+    account.user.write(".aws/credentials", keys("Work", "upper") + &keys("work", "lower"));
+    account.user.write(".aws/config", "[profile Work]\nREGION = eu-west-1\n");
+    account.assert_signs(&[("AWS_PROFILE", "Work")], "upper", "eu-west-1");
+    account.assert_signs(&[("AWS_PROFILE", "work")], "lower", "us-east-1");
+}
+
+#[test]
+fn a_refusal_is_one_line_with_the_status_and_the_services_message() {
+    let xml = |code: &str, message: &str| {
+        format!("<?xml version=\"1.0\"?>\n<Error><Code>{code}</Code><Message>{message}</Message><Id>1</Id></Error>")
+    };
+    for (status, body, expected) in [
+        (403, xml("AccessDenied", "It isn&apos;t\nyours"), "403 Forbidden (AccessDenied): It isn't yours"),
+        (404, xml("NoSuchBucket", "No such bucket"), "404 Not Found (NoSuchBucket): No such bucket"),
+        (403, "<html>\n<h1>Stop</h1></html>".to_owned(), "403 Forbidden"),
+    ] {
+        let account = Account { user: host(), bucket: Mock::start(move |_| response(status, "", body.as_bytes())) };
+        let output = account.pull(&[("AWS_ACCESS_KEY_ID", "k"), ("AWS_SECRET_ACCESS_KEY", "s")]);
+        assert_failed(&output, &format!("\"cannot reach s3://team: it answered {expected}\""));
+    }
+}
+
+#[test]
 fn a_profile_gives_the_endpoint() {
     let account = Account::new();
     let url = &account.bucket.url;

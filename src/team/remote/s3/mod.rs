@@ -2,6 +2,7 @@
 
 mod credentials;
 mod profile;
+mod refusal;
 
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use object_store::{ClientOptions, RetryConfig};
 use crate::base::http;
 use crate::base::model::{Environment, ErrorKind, Result};
 use profile::Profile;
+pub(super) use refusal::in_plain_words;
 
 /// A download may take any time, but not pause for this long.
 const READ_PATIENCE: Duration = Duration::from_secs(30);

@@ -5,17 +5,19 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// Only what a group matches is secret. A key that is cut short is masked as far as it goes.
-const SHAPES: [&str; 18] = [
+const SHAPES: [&str; 20] = [
     r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----([^-]*(?:-[^-]+)*-----END |(?:\\n|[\sA-Za-z0-9+/=])*)",
     r#"[a-z]:\\?/\\?/[^\s/:"'`]*:([^\s/"'`{$<%][^\s/"'`]*|%[0-9A-Fa-f]{2}[^\s/"'`]*)@"#,
     r#"[a-z]://[^\s/:"'`]+:([A-Za-z][^\s"'`@]*[^\s"'`@/])@"#,
+    r#"[A-Za-z0-9_}]:((?:[^\s/"'`{$<%]|/[^\s/"'`]|%[0-9A-Fa-f]{2})[^\s"'`]*)@(?:(?:tcp[46]?|unix|cloudsql)\(|tcp/)"#,
+    r#"["'`=][A-Za-z0-9_]+:([^\s/"'`{$<%][^\s/"'`]*)@/[A-Za-z]"#,
     r#"[?&;](?i:password|passwd|pwd)=([^\s&;="'`{$<%(][^\s&;"'`]*)"#,
     r#"(?i:authorization)["'\]]*\s*[:=,]\s*["'`]?Basic ([A-Za-z0-9+/=]{8,})"#,
     r"https?://([A-Za-z0-9_-]{20,})(?::)?@",
     r"[?&](?i:[a-z_]*(?:token|secret|api_?key)|sig|X-Amz-Signature)=([A-Za-z0-9%_.~+/=-]{12,})",
     r"\b(?:AKIA|ASIA)([A-Z0-9]{16})\b",
     r#"(?i:aws_?secret_?(?:access_?)?key|secretAccessKey|AccountKey)["']?\s*[:=]\s*["']?([A-Za-z0-9/+=]{40,})"#,
-    r"\b(?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|dop_v1_|pypi-)([A-Za-z0-9_-]*[0-9A-Z][A-Za-z0-9_-]{18,})",
+    r"(?:\b(?:npm_|hf_|pypi-)|(?:\b|_)(?:gh[pousr]_|github_pat_|glpat-|dop_v1_))([A-Za-z0-9_-]*[0-9A-Z][A-Za-z0-9_-]{18,})",
     r"\bxox[abeprs]-([A-Za-z0-9-]{10,})",
     r"hooks\.slack\.com/services/([A-Za-z0-9/]{20,})",
     r"\b(?:[sr]k_(?:live|test)_|whsec_)([A-Za-z0-9]{16,})",
@@ -27,8 +29,8 @@ const SHAPES: [&str; 18] = [
 ];
 
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-    // In a string, a word also starts after an escaped line end.
-    let all = SHAPES.join("|").replace(r"\b", r"(?:(?-u:\b)|\\[nrt])");
+    // In a string, a word also starts after an escaped line end, and in a URL after an escaped character.
+    let all = SHAPES.join("|").replace(r"\b", r"(?:(?-u:\b)|\\[nrt]|%(?:25)?[0-9A-Fa-f]{2})");
     Regex::new(&all).expect("it is tested")
 });
 
@@ -37,7 +39,7 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
 pub fn mask_secrets(text: &str) -> Option<String> {
     let Some(start) = text.strip_suffix('…') else { return mask_shapes(text) };
     // A line that was cut short may have lost the end by which a secret is known.
-    let completed = mask_shapes(&format!("{start}{}@", "A1".repeat(20)))?;
+    let completed = mask_shapes(&format!("{start}{}@/a", "A1".repeat(20)))?;
     Some(format!("{}…", &completed[..start.len()])).filter(|it| it != text)
 }
 
@@ -83,6 +85,11 @@ mod tests {
             ("Authorization: Basic ", "=="),
             ("token:\\nghp_", ""),
             ("ghp_", ""),
+            ("next=%2F%3Ftoken%3Dghp_", ""),
+            ("TOKEN_ghp_", ""),
+            ("root:", "@tcp(db:3306)/x"),
+            ("root:p@/:", "@unix(/run/mysql.sock)/x"),
+            ("root:", "@/x"),
             ("xoxb-", ""),
             ("sk_live_", ""),
             ("sk-", ""),
@@ -98,6 +105,7 @@ mod tests {
     #[test]
     fn a_secret_is_masked_up_to_where_its_line_was_cut() {
         assert_eq!(mask_secrets("url = 'postgres://app:hunt…").unwrap(), "url = 'postgres://app:****…");
+        assert_eq!(mask_secrets("dsn = 'root:hunt…").unwrap(), "dsn = 'root:****…");
         assert_eq!(mask_secrets("token = 'ghp_a1B2…").unwrap(), "token = 'ghp_****…");
         assert_eq!(mask_secrets("url = 'https://example.com/a/long/pa…"), None);
     }
@@ -113,6 +121,10 @@ mod tests {
             "http://localhost:PORT/@vite/client",
             "npm_config_registry_address_for_tests = 1",
             "Authorization: Bearer ${token}",
+            "fmt.Sprintf(\"%s:%s@tcp(%s)/x\", user, password, host)",
+            "root:${PASSWORD}@tcp(db:3306)/x",
+            "root@tcp(db:3306)/x",
+            "MY_npm_CONFIG_REGISTRY_ADDRESS_FOR_TESTS",
         ] {
             assert_eq!(mask_secrets(text), None, "{text}");
         }

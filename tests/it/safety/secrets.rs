@@ -57,6 +57,18 @@ fn what_was_sent_masked_is_sent_again_when_the_secret_is_asked_for() {
 }
 
 #[test]
+fn a_go_dsn_and_a_token_inside_a_word_are_masked() {
+    let token = PIECE.repeat(10);
+    for secret in
+        [format!("root:{PIECE}@tcp(db:3306)/x"), format!("/login?next=token%3Dghp_{token}"), format!("ci_ghp_{token}")]
+    {
+        let project = Project::new(&[("main.go", &format!("package main\n\nconst vault = \"{secret}\"\n"))]);
+        let masked = text(&project, &["search", "/vault/"]);
+        assert!(!masked.contains(PIECE) && masked.contains("****"), "{masked}");
+    }
+}
+
+#[test]
 fn an_answer_with_no_secret_has_no_notice() {
     let project = leaky();
     project.write("plain.py", "def harbour(user, password):\n    return f'ftp://{user}:{password}@host'\n");

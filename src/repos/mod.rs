@@ -20,7 +20,7 @@ use crate::workspace::{self, Content, Repo, RepoSpec, RepoSpecs, Workspace};
 
 pub use related::Relations;
 
-/// A name for a repo, and all that is known under it.
+/// A name for a repo, and all that is known to be of that repo.
 struct Claim<'a> {
     name: String,
     origin: Origin,
@@ -76,8 +76,12 @@ pub fn specs(
     let named = claims.len();
     for (name, mut indexes) in imported {
         indexes.sort_by_key(|it| !it.summary.has_source);
-        let places = indexes.iter().filter_map(|it| it.checkout.as_deref()).collect();
-        match claims[..named].iter_mut().find(|claim| claim.name == name) {
+        let places: Vec<_> = indexes.iter().filter_map(|it| it.checkout.as_deref()).collect();
+        // A name alone does not tie indexes to a checkout that is there. The workspace compares the two.
+        let is_theirs = |claim: &&mut Claim| {
+            claim.name == name && claim.places.iter().all(|path| places.contains(path) || !is_there(path, &indexes))
+        };
+        match claims[..named].iter_mut().find(is_theirs) {
             Some(claim) => claim.indexes = indexes,
             None => claims.push(Claim { indexes, ..claim(name, Origin::Index, &BTreeSet::new(), places) }),
         }
@@ -92,13 +96,7 @@ impl Claim<'_> {
             let shards: Result<_> = indexes.iter().map(|it| library.shard(&it.id)).collect();
             shards.map_or_else(|why| Content::Missing(why.message), |shards| Content::Stored(shards, view))
         };
-        // Deleting a checkout can leave its folder behind: a mount point, or what was ignored in it.
-        let was_git = self.indexes.iter().any(|it| it.checkout.is_some() && it.summary.commit.is_some());
-        let is_there = |path: &&&Path| {
-            path.join(".git").exists()
-                || (!was_git && std::fs::read_dir(path).map_or(path.is_dir(), |mut it| it.next().is_some()))
-        };
-        let content = match (self.places.iter().find(is_there), self.indexes.first()) {
+        let content = match (self.places.iter().find(|path| is_there(path, &self.indexes)), self.indexes.first()) {
             (Some(path), _) => Content::Checkout(path.to_path_buf()),
             // One bundle has the whole repo at one commit. The others are mapped onto it.
             (None, Some(newest)) if newest.summary.has_source => stored(&self.indexes[..1], View::Bundle),
@@ -106,9 +104,17 @@ impl Claim<'_> {
             (None, None) => Content::Missing(format!("{} is gone", some_of(self.places.iter().map(|it| it.display())))),
         };
         let bundles = self.indexes.iter().map(|it| it.id.clone()).collect();
-        let commit = self.indexes.first().and_then(|it| it.summary.commit.clone());
-        RepoSpec { name: self.name, origin: self.origin, groups: self.groups, bundles, commit, content }
+        let pedigree = self.indexes.first().map(|it| it.pedigree());
+        let given_name = self.indexes.first().map_or(&*self.name, |it| it.given_name()).to_owned();
+        RepoSpec { name: self.name, given_name, origin: self.origin, groups: self.groups, bundles, pedigree, content }
     }
+}
+
+/// Deleting a checkout can leave its folder behind: a mount point, or what was ignored in it.
+fn is_there(path: &Path, indexes: &[&Pointer]) -> bool {
+    let was_git = indexes.iter().any(|it| it.checkout.is_some() && it.summary.commit.is_some());
+    path.join(".git").exists()
+        || (!was_git && std::fs::read_dir(path).map_or(path.is_dir(), |mut it| it.next().is_some()))
 }
 
 fn folder_name(path: &Path) -> String {
@@ -121,25 +127,17 @@ pub fn list(dir: &Path, env: &Environment) -> Result<Repos> {
     let config = Config::load(root.as_deref(), env)?;
     Registry::json_store(&config.home).read()?;
     let (specs, _) = specs(&config, &Library::new(&config.home), &[], None);
-    let of_member = |member: &RepoSpec| {
-        let (path, view) = match &member.content {
-            Content::Checkout(path) => (Some(path.display().to_string()), View::Checkout),
-            Content::Stored(_, view) => (None, *view),
-            Content::Missing(_) => (None, View::Missing),
-        };
-        RepoEntry {
-            name: member.name.clone(),
-            path,
-            groups: Vec::from_iter(member.groups.clone()),
-            origin: member.origin,
-            view,
-        }
-    };
+    let missing = specs.members.iter().filter(|it| matches!(it.content, Content::Missing(_))).map(|member| RepoEntry {
+        name: member.name.clone(),
+        path: None,
+        groups: Vec::from_iter(member.groups.clone()),
+        origin: member.origin,
+        view: View::Missing,
+    });
     let Some(root) = root else {
-        return Ok(Repos { repos: specs.members.iter().map(of_member).collect(), notes: Vec::new() });
+        return Ok(Repos { repos: specs.repos(env).iter().map(describe).chain(missing).collect(), notes: Vec::new() });
     };
     let snapshot = Workspace::new(root).snapshot(&config, &specs, env)?;
-    let missing = specs.members.iter().filter(|it| matches!(it.content, Content::Missing(_))).map(of_member);
     let mut repos: Vec<_> = snapshot.named_repos().map(describe).chain(missing).collect();
     repos.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(Repos {

@@ -15,7 +15,7 @@ use super::build::{Inspect, Source, build};
 use super::output::{Failure, Output};
 use super::{Limits, Reader, within};
 use crate::base::config::{parse_versioned, to_versioned};
-use crate::base::model::{Cause, Error, ErrorKind, IndexSummary, Result, check_name};
+use crate::base::model::{Cause, Error, ErrorKind, IndexSummary, Pedigree, Result, check_name};
 use crate::base::store::{ShardWriter, Stub};
 use crate::base::text::Text;
 use crate::workspace::MAX_SOURCE_BYTES;
@@ -38,6 +38,16 @@ pub struct History {
     pub is_side_branch: bool,
     /// Abbreviated, and only the nearest.
     pub ancestors: Vec<String>,
+    #[serde(default)]
+    pub pedigree: Pedigree,
+}
+
+impl History {
+    /// All that tells which repo the index is of. A clone that has any of the ancestors has the oldest.
+    pub fn pedigree_of(&self, summary: &IndexSummary) -> Pedigree {
+        let objects = summary.commit.iter().chain(self.ancestors.last()).chain(&self.pedigree.objects);
+        Pedigree { objects: objects.cloned().collect(), ..self.pedigree.clone() }
+    }
 }
 
 pub fn is_id(text: &str) -> bool {

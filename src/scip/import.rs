@@ -39,6 +39,7 @@ impl Subject {
         known.map_or_else(History::default, |(git, it)| History {
             is_side_branch: git.is_side_branch(&it.id),
             ancestors: git.ancestors(&it.id),
+            pedigree: git.pedigree(&it.id),
         })
     }
 }
@@ -54,10 +55,12 @@ pub struct Made {
 }
 
 pub fn import(dir: &Path, env: &Environment, import: &Import, progress: &Progress) -> Result<Indexes> {
-    let Made { file, shard, scratch: _scratch, pointer, notes } = make(dir, env, import, Trust::Disk, progress)?;
+    let Made { file, shard, scratch: _scratch, pointer, mut notes } = make(dir, env, import, Trust::Disk, progress)?;
     let library = Library::new(&Home::locate(env)?);
     library.keep_shard(&pointer.id, shard)?;
-    library.install(&pointer, &file)?;
+    let pointer = library.install(&pointer, &file, env)?;
+    let (given, name) = (pointer.given_name(), &pointer.summary.repo);
+    notes.extend((given != name).then(|| format!("another repo was indexed as `{given}`, so this one is `{name}`")));
     Ok(Indexes { notes, indexes: vec![pointer.describe()] })
 }
 
@@ -136,8 +139,8 @@ pub fn make(dir: &Path, env: &Environment, import: &Import, trust: Trust, progre
     summary.unkept.extend(ignored.iter().cloned());
     let file = bundle.finish(&file, &summary, &history)?;
     let id = Bundle::open(&file)?.id()?;
-    let pointer =
-        Pointer { id, summary, imported_at: super::now(), checkout: subject.checkout, remote: None, store: None };
+    let mut pointer = Pointer::new(id, summary, &history);
+    pointer.checkout = subject.checkout;
 
     let uncommitted = checkout.as_ref().map_or(0, |it| it.uncommitted);
     let notes = [
@@ -190,7 +193,7 @@ fn check(mismatched: &[String], documents: usize) -> Result<()> {
     }
     if mismatched.len() * 2 > documents {
         return Err(ErrorKind::Refused.because(format!(
-            "the index does not match the source in {} of its {}, such as {}; pass the `--commit` and `--root` that it was made from",
+            "the index does not match the source in {} of its {}, such as {}; give `symnav scip import` the `--commit` and `--root` that it was made from",
             mismatched.len(),
             count(documents, "document"),
             shorten(&mismatched[0], 200)
@@ -202,12 +205,12 @@ fn check(mismatched: &[String], documents: usize) -> Result<()> {
 fn subject(dir: &Path, env: &Environment, import: &Import, config: &Config, library: &Library) -> Result<Subject> {
     import.repo.as_deref().map(check_name).transpose()?;
     let (registry, catalog) = (Registry::json_store(&config.home).read()?, library.catalog()?);
-    let imported = catalog.indexes.iter().rev().filter_map(|it| Some((&it.summary.repo, it.checkout.as_ref()?)));
-    let known: Vec<_> = registry.repos.iter().map(|it| (&it.name, &it.path)).chain(imported).collect();
+    let imported = catalog.indexes.iter().rev().filter_map(|it| Some((it.given_name(), it.checkout.as_ref()?)));
+    let known: Vec<_> = registry.repos.iter().map(|it| (it.name.as_str(), &it.path)).chain(imported).collect();
     let here = workspace::find_repo(dir, env);
 
     if let (Some(repo), Some(commit)) = (&import.repo, &import.commit) {
-        let named = known.iter().filter(|(name, _)| *name == repo).map(|(_, path)| (*path).clone());
+        let named = known.iter().filter(|(name, _)| *name == repo.as_str()).map(|(_, path)| (*path).clone());
         let named = named.chain(checkouts_called(repo, dir, env)?);
         let with_commit = |root: PathBuf| Some((Git::new(&root, env).commit(commit).ok()?, root));
         let (found, checkout) = here.into_iter().chain(named).find_map(with_commit).unzip();
@@ -217,7 +220,10 @@ fn subject(dir: &Path, env: &Environment, import: &Import, config: &Config, libr
         return Ok(Subject { repo: repo.clone(), checkout, commit: found });
     }
     let root = here.map_err(|error| {
-        error.kind.because(format!("{}; to import with no checkout, pass `--repo` and `--commit`", error.message))
+        error.kind.because(format!(
+            "{}; with no checkout, give `symnav scip import` a `--repo` and a `--commit`",
+            error.message
+        ))
     })?;
     let git = Git::new(&root, env);
     let commit = match &import.commit {
@@ -229,23 +235,12 @@ fn subject(dir: &Path, env: &Environment, import: &Import, config: &Config, libr
             || crate::base::git::common_directory(other)
                 .is_some_and(|it| Some(it) == crate::base::git::common_directory(&root))
     };
-    let repo =
-        import.repo.clone().or_else(|| known.iter().find(|(_, path)| is_same(path)).map(|(name, _)| (*name).clone()));
+    let repo = import
+        .repo
+        .clone()
+        .or_else(|| known.iter().find(|(_, path)| is_same(path)).map(|(name, _)| (*name).to_owned()));
     let repo = repo.unwrap_or_else(|| root.file_name().unwrap_or_default().to_string_lossy().into_owned());
     check_name(&repo)?;
-    // Another clone of one repo shares commits with it.
-    let is_clone = |other: &Path| {
-        Git::new(other, env).commit("HEAD").is_ok_and(|it| git.commit(&it.id).is_ok())
-            || commit.as_ref().is_some_and(|it| Git::new(other, env).commit(&it.id).is_ok())
-    };
-    let is_rival =
-        |(name, path): &&(&String, &PathBuf)| **name == repo && path.is_dir() && !is_same(path) && !is_clone(path);
-    if let Some((_, other)) = known.iter().find(is_rival).filter(|_| import.repo.is_none()) {
-        return Err(ErrorKind::Refused.because(format!(
-            "{} is known as `{repo}` already; give this repo a name with `--repo`",
-            other.display()
-        )));
-    }
     Ok(Subject { repo, checkout: Some(root), commit })
 }
 

@@ -10,13 +10,17 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::Bundle;
 use super::build::CANNOT_WRITE;
 use super::resolve::OccurrenceCache;
+use super::{Bundle, History};
 use crate::base::config::{Home, JsonStore};
-use crate::base::model::{Environment, ErrorKind, IndexEntry, IndexSummary, Indexes, Result};
+use crate::base::git::Git;
+use crate::base::model::{
+    Environment, ErrorKind, IndexEntry, IndexSummary, Indexes, Kinship, Pedigree, Result, View, check_name,
+};
 use crate::base::os::sync_folder;
 use crate::base::store::{SHARD_FORMAT, Shard, ShardWriter};
+use crate::workspace::Content;
 
 pub struct Library {
     pub(super) occurrences: OccurrenceCache,
@@ -49,6 +53,12 @@ pub struct Pointer {
     /// The identity of the store that was there, if it had one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub store: Option<String>,
+    /// The name in its bundle, if another repo had that here first and the summary has a longer one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    renamed_from: Option<String>,
+    /// The first release kept none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pedigree: Option<Pedigree>,
 }
 
 /// A folder for the files of one import. A later import deletes it if its process was killed.
@@ -64,13 +74,91 @@ impl Scratch {
 }
 
 impl Catalog {
-    fn point_to(&mut self, pointer: Pointer) {
+    /// Makes it current under the name that its repo has here, so that it never takes the place of another repo's
+    /// index. `judge` compares an index of the catalog with it.
+    fn point_to(&mut self, mut pointer: Pointer, judge: impl Fn(&Pointer) -> Kinship) -> Pointer {
+        let name = self.kin_of(&pointer, judge).map_or_else(|| self.free_name(&pointer), |it| it.summary.repo.clone());
+        if name != pointer.summary.repo {
+            pointer.renamed_from = Some(std::mem::replace(&mut pointer.summary.repo, name));
+        }
         self.indexes.retain(|it| it.summary.slot() != pointer.summary.slot());
-        self.indexes.push(Arc::new(pointer));
+        self.indexes.push(Arc::new(pointer.clone()));
+        pointer
+    }
+
+    /// An index of the same repo. Where nothing tells two apart, their name is believed.
+    pub fn kin_of(&self, pointer: &Pointer, judge: impl Fn(&Pointer) -> Kinship) -> Option<&Pointer> {
+        let judged = self.called(pointer.given_name()).map(|known| (judge(known), known));
+        let possible = judged.filter(|(kinship, _)| *kinship != Kinship::Different);
+        possible.max_by_key(|(kinship, _)| *kinship).map(|(_, known)| known)
+    }
+
+    fn called(&self, name: &str) -> impl Iterator<Item = &Pointer> {
+        self.indexes.iter().map(Arc::as_ref).filter(move |it| it.given_name() == name || it.summary.repo == name)
+    }
+
+    fn free_name(&self, pointer: &Pointer) -> String {
+        let given = pointer.given_name();
+        let folder = pointer.checkout.as_deref().and_then(|path| path.parent()?.file_name()?.to_str());
+        let folder = folder.filter(|folder| check_name(folder).is_ok());
+        let place = if pointer.remote.is_some() { "team" } else { folder.unwrap_or("index") };
+        let (mut name, mut number) = (given.to_owned(), 1);
+        while self.indexes.iter().any(|it| it.summary.repo == name) {
+            name = if number == 1 { format!("{place}/{given}") } else { format!("{place}-{number}/{given}") };
+            number += 1;
+        }
+        name
     }
 }
 
 impl Pointer {
+    /// One that is from nowhere in particular.
+    pub fn new(id: String, summary: IndexSummary, history: &History) -> Pointer {
+        let pedigree = Some(history.pedigree_of(&summary));
+        Pointer {
+            id,
+            summary,
+            imported_at: now(),
+            checkout: None,
+            remote: None,
+            store: None,
+            renamed_from: None,
+            pedigree,
+        }
+    }
+
+    /// The name that it was imported or published under.
+    pub fn given_name(&self) -> &str {
+        self.renamed_from.as_ref().unwrap_or(&self.summary.repo)
+    }
+
+    /// Its slot in a store.
+    pub fn given_slot(&self) -> (&str, &str, &str) {
+        (self.given_name(), &self.summary.root, &self.summary.indexer)
+    }
+
+    pub fn pedigree(&self) -> Pedigree {
+        self.pedigree.clone().unwrap_or_else(|| History::default().pedigree_of(&self.summary))
+    }
+
+    /// What the records alone say of two indexes of one name. A store has one repo under each name.
+    pub fn kinship(&self, other: &Pointer) -> Kinship {
+        let is_from_one_place = self.remote == other.remote
+            && (self.remote.is_some() || (self.checkout.is_some() && self.checkout == other.checkout));
+        if self.id == other.id || is_from_one_place {
+            Kinship::Same
+        } else {
+            self.pedigree().kinship(&other.pedigree())
+        }
+    }
+
+    /// The checkout that it was made in, if that is still one.
+    fn made_in(&self) -> Option<&Path> {
+        let is_there =
+            |root: &&Path| if self.summary.commit.is_some() { root.join(".git").exists() } else { root.is_dir() };
+        self.checkout.as_deref().filter(|_| self.remote.is_none()).filter(is_there)
+    }
+
     /// Counted from its commit, since that is the source that it knows.
     pub fn age_seconds(&self) -> u64 {
         now().saturating_sub(self.summary.committed_at.unwrap_or(self.imported_at))
@@ -128,12 +216,9 @@ impl Library {
         for (id, path) in self.bundles() {
             let written = fs::metadata(&path).and_then(|it| it.modified()).unwrap_or(SystemTime::UNIX_EPOCH);
             let imported_at = written.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_secs());
-            match Bundle::open(&path).and_then(|mut it| it.summary()) {
-                Ok(summary) => {
-                    found.push((
-                        written,
-                        Pointer { id, summary, imported_at, checkout: None, remote: None, store: None },
-                    ));
+            match Bundle::open(&path).and_then(|mut it| Ok((it.summary()?, it.history().unwrap_or_default()))) {
+                Ok((summary, history)) => {
+                    found.push((written, Pointer { imported_at, ..Pointer::new(id, summary, &history) }));
                 }
                 Err(newer) if newer.kind == ErrorKind::Refused => return Err(newer),
                 Err(_) => {}
@@ -142,7 +227,7 @@ impl Library {
         found.sort_by_key(|(written, _)| *written);
         let mut catalog = Catalog::default();
         for (_, pointer) in found {
-            catalog.point_to(pointer);
+            catalog.point_to(pointer.clone(), |known| known.kinship(&pointer));
         }
         Ok(catalog)
     }
@@ -218,16 +303,50 @@ impl Library {
         Ok(shard.finish(&self.shard_path(id)).context(CANNOT_WRITE)?)
     }
 
-    /// Moves a finished bundle in and makes it current. Until the catalog is replaced, the old one answers.
-    pub fn install(&self, pointer: &Pointer, bundle: &Path) -> Result<()> {
-        self.update(|catalog| {
+    /// Whether two indexes of one name are of one repo. A checkout of either knows more than their records do.
+    pub fn kinship(&self, known: &Pointer, new: &Pointer, env: &Environment) -> Kinship {
+        let recorded = known.kinship(new);
+        if recorded == Kinship::Same {
+            return recorded;
+        }
+        let pairs = [(new, known), (known, new)].map(|(one, other)| Some((one.made_in()?, other)));
+        let by_git = pairs.iter().flatten().map(|(root, other)| Git::new(root, env).kinship(&other.pedigree()));
+        let have_addresses = known.pedigree().address.is_some() && new.pedigree().address.is_some();
+        match (by_git.fold(recorded, Kinship::max), pairs.iter().flatten().next()) {
+            (Kinship::Unknown, Some((root, other))) if self.resembles(other, root) => Kinship::Same,
+            (Kinship::Unknown, Some(_)) => Kinship::Different,
+            (Kinship::Unknown, None) if have_addresses => Kinship::Different,
+            (kinship, _) => kinship,
+        }
+    }
+
+    pub fn is_index_of(&self, pointer: &Pointer, root: &Path, env: &Environment) -> bool {
+        match Git::new(root, env).kinship(&pointer.pedigree()) {
+            Kinship::Unknown => self.resembles(pointer, root),
+            kinship => kinship == Kinship::Same,
+        }
+    }
+
+    /// An index that cannot be read is given the benefit of the doubt, so that a new import mends it.
+    fn resembles(&self, pointer: &Pointer, root: &Path) -> bool {
+        self.shard(&pointer.id).ok().is_none_or(|shard| Content::Stored(vec![shard], View::Index).resembles(root))
+    }
+
+    /// Moves a finished bundle in and makes it current. Until the catalog is replaced, the old one answers. Gives
+    /// the pointer with the name that it got.
+    pub fn install(&self, pointer: &Pointer, bundle: &Path, env: &Environment) -> Result<Pointer> {
+        // Judging can rebuild a shard, which takes the catalog's lock.
+        let before = self.catalog()?;
+        let judged: FxHashMap<_, _> =
+            before.called(pointer.given_name()).map(|known| (&known.id, self.kinship(known, pointer, env))).collect();
+        let judge = |known: &Pointer| judged.get(&known.id).copied().unwrap_or_else(|| known.kinship(pointer));
+        let installed = self.update(|catalog| {
             let (path, folder) = (self.bundle_path(&pointer.id), self.folder().join("bundles"));
             let moved = fs::create_dir_all(&folder).and_then(|()| fs::rename(bundle, &path));
             moved.and_then(|()| sync_folder(&folder)).with_context(|| format!("cannot write {}", path.display()))?;
-            catalog.point_to(pointer.clone());
-            Ok(())
+            Ok(catalog.point_to(pointer.clone(), judge))
         })?;
-        self.sweep()
+        self.sweep().map(|()| installed)
     }
 
     pub fn remove(&self, is_unwanted: impl Fn(&Pointer) -> bool) -> Result<Vec<Arc<Pointer>>> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::blocking;
 use super::remote::{Listing, Published, Remote};
 use crate::base::config::Home;
-use crate::base::model::{Error, ErrorKind, Indexes, NotSearched, Result, some_of};
+use crate::base::model::{Environment, Error, ErrorKind, Indexes, Kinship, NotSearched, Result, some_of};
 use crate::scip::{self, Library, Pointer, build_shard};
 
 /// Whose library it is.
@@ -16,6 +16,23 @@ pub(super) enum Follower {
     User,
     /// It answers others, and an import or a checkout holds more than its owner has published.
     Server,
+}
+
+impl Follower {
+    /// Whether it may answer from `local` in place of what a remote offers.
+    fn accepts(self, local: &Pointer, offered: &Pointer) -> bool {
+        self == Follower::User || local.remote == offered.remote
+    }
+
+    /// Whether `local`, which is of the same repo, root and indexer, makes the offer needless.
+    fn keeps(self, local: &Pointer, offered: &Pointer) -> bool {
+        self.accepts(local, offered)
+            && if local.remote.is_none() { is_no_older(local, offered) } else { local.id == offered.id }
+    }
+}
+
+fn is_no_older(local: &Pointer, offered: &Pointer) -> bool {
+    local.summary.committed_at >= offered.summary.committed_at
 }
 
 #[derive(Default)]
@@ -41,27 +58,31 @@ impl Followed {
 }
 
 /// Fetches each current bundle that the library lacks, and drops those that the remote has withdrawn.
-pub(super) async fn follow(remote: &Remote, home: &Home, limit: u64, follower: Follower) -> Result<Followed> {
+pub(super) async fn follow(
+    remote: &Remote,
+    home: &Home,
+    env: &Environment,
+    limit: u64,
+    follower: Follower,
+) -> Result<Followed> {
     let (library, listing) = (Arc::new(Library::new(home)), remote.current().await?);
     let (catalog, mut followed) = (library.catalog()?, Followed::default());
-    let is_unreadable = |pointer: &Pointer| listing.unreadable.iter().any(|it| it.id == pointer.id);
     for bundle in &listing.indexes {
-        let local = catalog.indexes.iter().find(|it| it.summary.slot() == bundle.slot());
-        let stands = |local: &&Arc<Pointer>| {
-            let is_no_older = local.summary.committed_at >= bundle.summary.committed_at;
-            match (local.remote.as_deref(), follower) {
-                (None, Follower::User) => is_no_older,
-                (origin, Follower::Server) if origin != Some(remote.name()) => false,
-                // An older generation does not take the place of one whose entry has been damaged since.
-                _ => local.id == bundle.id || (is_unreadable(local) && is_no_older),
-            }
+        let mut offered = Pointer::new(bundle.id.clone(), bundle.summary.clone(), &bundle.history);
+        (offered.remote, offered.store) = (Some(remote.name().to_owned()), listing.store.clone());
+        let mut rivals = catalog.indexes.iter().filter(|it| it.given_slot() == bundle.slot());
+        let is_kin = |local: &Pointer| local.kinship(&offered) == Kinship::Same;
+        // An older generation does not take the place of one whose entry has been damaged since.
+        let is_unreadable = |local: &Pointer| listing.unreadable.iter().any(|it| it.id == local.id);
+        let stands = |local: &Pointer| {
+            follower.keeps(local, &offered)
+                || (is_unreadable(local) && follower.accepts(local, &offered) && is_no_older(local, &offered))
         };
-        if let Some(local) = local.filter(stands) {
+        if let Some(local) = rivals.find(|local| is_kin(local) && stands(local)) {
             followed.pulled.indexes.push(local.describe());
             continue;
         }
-        let checkout = local.and_then(|it| it.checkout.clone()).filter(|_| follower == Follower::User);
-        match fetch(remote, &library, bundle, limit, checkout, listing.store.clone()).await {
+        match fetch(remote, &library, bundle, offered, env, limit, follower).await {
             Ok(pointer) => followed.pulled.indexes.push(pointer.describe()),
             Err(why) => {
                 followed.miss(&bundle.summary.repo, format!("its current bundle cannot be pulled: {why}"));
@@ -84,11 +105,11 @@ pub(super) async fn follow(remote: &Remote, home: &Home, limit: u64, follower: F
 fn drop_withdrawn(library: &Library, remote: &str, listing: &Listing, followed: &mut Followed) -> Result<()> {
     let is_from_there = |pointer: &Pointer| pointer.remote.as_deref() == Some(remote);
     let is_listed = |pointer: &Pointer| {
-        listing.indexes.iter().any(|it| it.slot() == pointer.summary.slot())
+        listing.indexes.iter().any(|it| it.slot() == pointer.given_slot())
             || listing
                 .unreadable
                 .iter()
-                .any(|it| it.id == pointer.id || it.repo.as_ref() == Some(&pointer.summary.repo))
+                .any(|it| it.id == pointer.id || it.repo.as_deref() == Some(pointer.given_name()))
     };
     let has_moved = |it: &Pointer| is_from_there(it) && is_listed(it) && it.store != listing.store;
     let is_withdrawn = |it: &Pointer| is_from_there(it) && !is_listed(it) && it.store == listing.store;
@@ -112,9 +133,10 @@ async fn fetch(
     remote: &Remote,
     library: &Arc<Library>,
     bundle: &Published,
+    offered: Pointer,
+    env: &Environment,
     limit: u64,
-    checkout: Option<PathBuf>,
-    store: Option<String>,
+    follower: Follower,
 ) -> Result<Pointer> {
     if !scip::is_id(&bundle.id) || bundle.size > limit {
         return Err(ErrorKind::Refused.because("its entry is damaged, or it is larger than `scip_limit_mb`"));
@@ -122,17 +144,30 @@ async fn fetch(
     let scratch = library.scratch()?;
     let file = scratch.path().join("bundle.zip");
     remote.download(bundle, &file).await?;
-    let (library, entry, remote) = (Arc::clone(library), bundle.clone(), Some(remote.name().to_owned()));
+    let (library, env) = (Arc::clone(library), env.clone());
     blocking(move || {
-        let Published { id, summary, .. } = super::describe(&file)?;
-        if id != entry.id || summary.slot() != entry.slot() {
+        let Published { id, summary, history, .. } = super::describe(&file)?;
+        if id != offered.id || summary.slot() != offered.summary.slot() {
             return Err(ErrorKind::Failure.because("the bundle is damaged: its content does not match its entry"));
         }
         if !library.has_shard(&id) {
             library.keep_shard(&id, build_shard(&library, &file, limit, scratch.path())?)?;
         }
-        let pointer = Pointer { id, summary, imported_at: scip::now(), checkout, remote, store };
-        library.install(&pointer, &file).map(|()| pointer)
+        let mut pointer = Pointer::new(id, summary, &history);
+        (pointer.remote, pointer.store) = (offered.remote, offered.store);
+
+        // Only now can its files show that an index whose record says nothing is of the same repo.
+        let catalog = library.catalog()?;
+        let kin = catalog.kin_of(&pointer, |known| library.kinship(known, &pointer, &env));
+        let slot = kin.map(|it| (&*it.summary.repo, &*pointer.summary.root, &*pointer.summary.indexer));
+        if let Some(local) = catalog.indexes.iter().find(|it| Some(it.summary.slot()) == slot) {
+            if follower.keeps(local, &pointer) {
+                return Ok(Pointer::clone(local));
+            }
+            let is_its = |root: &PathBuf| !root.is_dir() || library.is_index_of(&pointer, root, &env);
+            pointer.checkout = local.checkout.clone().filter(|root| follower == Follower::User && is_its(root));
+        }
+        library.install(&pointer, &file, &env)
     })
     .await
 }

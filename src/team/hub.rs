@@ -108,7 +108,7 @@ impl Hub {
 
     async fn follow_or_create(&self) -> Result<Followed> {
         let home = &self.config.home;
-        let follow = || follow(&self.remote, home, self.limit, Follower::Server);
+        let follow = || follow(&self.remote, home, &self.env, self.limit, Follower::Server);
         let followed = match follow().await {
             Err(why) if why.cause == Cause::NoStore && remotes::is_new(self.store(), home).await? => {
                 self.store().create().await?;

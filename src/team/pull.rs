@@ -39,13 +39,13 @@ pub async fn pull(dir: &Path, env: &Environment, address: Option<&str>, progress
         .ok_or_else(|| ErrorKind::Usage.because(format!("there is no remote; {hint}")))?;
     let remote = Remote::at(address, dir, env)?;
     progress(&format!("pulling from {}", remote.name()), None);
-    let outcome = pull_from(&remote, &config.home, config.index_limit).await;
+    let outcome = pull_from(&remote, &config.home, env, config.index_limit).await;
     record(&stamp(&config.home, address), outcome.as_ref().err());
     outcome
 }
 
-async fn pull_from(remote: &Remote, home: &Home, limit: u64) -> Result<Indexes> {
-    let followed = follow(remote, home, limit, Follower::User).await?;
+async fn pull_from(remote: &Remote, home: &Home, env: &Environment, limit: u64) -> Result<Indexes> {
+    let followed = follow(remote, home, env, limit, Follower::User).await?;
     remotes::record(home, remote.name(), &followed.missing)?;
     followed.failure().map_or(Ok(followed.pulled), Err)
 }
@@ -82,8 +82,9 @@ fn pull_if_due(address: &str, config: &Config, root: &Path, request: &Request, b
         record(&stamp, Some(&ErrorKind::Failure.because("the pull has not finished; `symnav scip pull` waits for it")));
         let (remote, home, limit, mark) =
             (Remote::at(address, root, &request.env), config.home.clone(), config.index_limit, stamp.clone());
+        let env = request.env.clone();
         let pull = tokio::spawn(async move {
-            record(&mark, async { pull_from(&remote?, &home, limit).await }.await.err().as_ref());
+            record(&mark, async { pull_from(&remote?, &home, &env, limit).await }.await.err().as_ref());
         });
         // With indexes at hand, a question is not kept waiting for newer ones.
         let patience = if stamp.exists() { Duration::from_secs(2) } else { Duration::MAX };

@@ -9,7 +9,7 @@ use super::screen::{Public, PublicFiles, screen};
 use crate::base::budget::Progress;
 use crate::base::config::Home;
 use crate::base::model::{Environment, ErrorKind, IndexEntry, Indexes, Result, some_of};
-use crate::scip::{self, Import, Library};
+use crate::scip::{self, Bundle, Import, Library};
 
 pub struct Push {
     pub destination: String,
@@ -28,13 +28,20 @@ pub async fn push(dir: &Path, env: &Environment, push: Push, progress: &Progress
         Remote::Store(store) => remotes::is_new(store, &home).await?.then_some(store),
         Remote::Server(_) => None,
     };
+    let is_named = push.repo.is_some();
     let Indexes { indexes: imported, mut notes } = match push.file {
         Some(file) => scip::import(dir, env, &Import { file, repo: push.repo, commit: None, root: None }, progress)?,
         None => scip::index(dir, env, push.repo.as_deref(), push.indexer.as_deref(), push.timeout, progress).await?,
     };
     let (library, mut indexes) = (Library::new(&home), Vec::new());
     for index in &imported {
-        let (repo, scratch) = (&index.summary.repo, library.scratch()?);
+        let (repo, scratch) = (&Bundle::open(&library.bundle_path(&index.id))?.summary()?.repo, library.scratch()?);
+        // A store has one repo under each name, so this one could take the other's place there.
+        if *repo != index.summary.repo && !is_named {
+            return Err(ErrorKind::Refused.because(format!(
+                "another repo is known as `{repo}` already; say with `--repo` what this one is called in the store"
+            )));
+        }
         let files = public_files(&library, index, dir, env)?;
         let Public { file, withheld } =
             screen(&library.bundle_path(&index.id), &files, push.without_source, scratch.path())?;

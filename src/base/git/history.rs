@@ -1,8 +1,6 @@
-//! Where a commit stands in its repo, which commits changed some lines, and what the repo is called elsewhere.
+//! Where a commit stands in its repo, and which commits changed some lines.
 
-use std::path::Path;
-
-use super::{Git, common_directory};
+use super::Git;
 
 /// Enough to overtake any upload that can still be on its way.
 const MAX_ANCESTORS: &str = "--max-count=200";
@@ -80,16 +78,4 @@ impl Git<'_> {
             serde_json::from_slice(&std::fs::read(self.env.get("GITHUB_EVENT_PATH")?).ok()?).ok()?;
         Some(reference.strip_prefix("refs/heads/") == Some(event["repository"]["default_branch"].as_str()?))
     }
-}
-
-/// Whether the checkout at `root` was cloned from a place such as `github.com/acme/sdk`, as uploads name repos.
-pub fn is_cloned_from(root: &Path, name: &str) -> bool {
-    let config = || std::fs::read_to_string(common_directory(root)?.join("config")).ok();
-    let is_it = |line: &str| {
-        let url =
-            line.trim().strip_prefix("url").and_then(|it| it.trim_start().strip_prefix('=')).unwrap_or_default().trim();
-        let place = url.rsplit(['@']).next().unwrap_or(url).rsplit("://").next().unwrap_or(url).replacen(':', "/", 1);
-        place.trim_end_matches('/').trim_end_matches(".git").eq_ignore_ascii_case(name)
-    };
-    name.contains('/') && config().is_some_and(|it| it.lines().any(is_it))
 }

@@ -4,6 +4,7 @@ mod command;
 mod diff;
 mod files;
 mod history;
+mod identity;
 mod log;
 mod objects;
 mod patch;
@@ -15,7 +16,7 @@ use super::model::{Environment, ErrorKind, Result};
 
 pub use diff::Difference;
 pub use files::{Tracking, checkout_in_progress};
-pub use history::is_cloned_from;
+pub use identity::is_cloned_from;
 pub use log::Logged;
 pub use objects::{Blob, Blobs};
 pub use patch::{MAX_PATCH_BYTES, patched_files};

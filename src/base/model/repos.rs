@@ -128,6 +128,47 @@ impl IndexSummary {
     }
 }
 
+/// What tells a repo from another of its name, in any clone. It is stored, and may have come from anywhere.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pedigree {
+    /// Commits and trees that a clone is likely to have, some of them abbreviated.
+    pub objects: Vec<String>,
+    /// Every full clone has it, and a shallow one does not know it.
+    pub first_commit: Option<String>,
+    /// A hash of where it was cloned from, since the address may be private.
+    pub address: Option<String>,
+}
+
+/// Whether two things are of one repo. Of several findings, the greatest holds.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kinship {
+    #[default]
+    Unknown,
+    Different,
+    Same,
+}
+
+impl Pedigree {
+    /// Only ids that are fit to be passed to git.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        const MAX_IDS: usize = 8;
+        let is_id = |id: &&str| (7..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        self.first_commit.iter().chain(&self.objects).map(String::as_str).filter(is_id).take(MAX_IDS)
+    }
+
+    pub fn kinship(&self, other: &Pedigree) -> Kinship {
+        let is_shared = |ours: &str| other.ids().any(|theirs| ours.starts_with(theirs) || theirs.starts_with(ours));
+        if self.ids().any(is_shared) || (self.address.is_some() && self.address == other.address) {
+            Kinship::Same
+        } else if self.first_commit.is_some() && other.first_commit.is_some() {
+            Kinship::Different
+        } else {
+            Kinship::Unknown
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Health {
     /// The files under the index's root in the languages that it covers.

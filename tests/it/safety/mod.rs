@@ -1,6 +1,7 @@
 //! Under default settings nothing leaks, no checkout's own program runs, and no file is hidden in silence.
 
 mod git;
+mod namesakes;
 mod notebooks;
 mod privacy;
 mod related;

@@ -25,7 +25,7 @@ use crate::lsp::Pool;
 use crate::query::{Inputs, Query};
 use crate::resolve::SourceCache;
 use crate::scip::{Library, ScipIndexes};
-use crate::search::{Embedders, Index, Lane};
+use crate::search::{Embedders, Index, IndexScheduler};
 use crate::team;
 use crate::workspace::{self, Snapshot, Workspace};
 use opened::{Asker, Opened};
@@ -48,7 +48,7 @@ pub struct Engine {
     servers: Pool,
     /// The threads of earlier questions. Starting new ones takes as long as a search.
     idle_threads: Mutex<Vec<rayon::ThreadPool>>,
-    lane: Arc<Lane>,
+    scheduler: Arc<IndexScheduler>,
     embedders: Arc<Embedders>,
     /// The latest answers, from which later pages are cut.
     recent: Mutex<VecDeque<Recent>>,
@@ -77,7 +77,7 @@ impl Engine {
             let work = tokio::task::spawn_blocking(move || {
                 let (_turn, runtime) = (turn, tokio::runtime::Handle::current());
                 let idle = engine.idle_threads.lock().pop();
-                let _asking = (!matches!(request.question, Question::Index { .. })).then(|| engine.lane.ask());
+                let _asking = (!matches!(request.question, Question::Index { .. })).then(|| engine.scheduler.ask());
                 let threads = idle.map_or_else(|| threads::pool(*CORES), Ok)?;
                 let answer = threads.install(|| {
                     let _inside = runtime.enter();
@@ -134,7 +134,7 @@ impl Engine {
                 libraries.entry(config.home.data().to_owned()).or_insert_with(|| Arc::new(Library::new(&config.home)));
             let workspace =
                 if is_public { Workspace::public(root.to_owned()) } else { Workspace::new(root.to_owned()) };
-            let index = Index::new(&config.home, &self.lane, &self.embedders);
+            let index = Index::new(&config.home, &self.scheduler, &self.embedders);
             Arc::new(Opened::new(workspace, index, Arc::clone(library), Arc::clone(&self.sources)))
         };
         let mut workspaces = self.workspaces.lock();

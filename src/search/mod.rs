@@ -19,10 +19,10 @@ use crate::workspace::Snapshot;
 
 pub use context::context;
 pub use find::search;
-pub use index::{Index, Lane, Work, index};
+pub use index::{Index, IndexScheduler, IndexWork, index};
 pub use lexical::is_markdown;
 pub use map::map;
-pub use semantic::{Embedders, Semantic, Unit};
+pub use semantic::{Embedders, EmbeddingUnit, Semantic};
 
 /// The index, and those parts of a query that a search needs.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use crate::base::model::{Language, LanguageStatus, RepoStatus, SkippedFile, Stat
 use crate::base::store;
 use crate::lsp;
 use crate::query::Query;
-use crate::search::{self, Corpus, Semantic, Unit, Work};
+use crate::search::{self, Corpus, EmbeddingUnit, IndexWork, Semantic};
 use crate::workspace::{File, FileOrigin, MAX_SOURCE_BYTES};
 
 pub fn status(query: &Query, corpus: &Corpus) -> Status {
@@ -24,16 +24,17 @@ pub fn status(query: &Query, corpus: &Corpus) -> Status {
     };
     // A share is true only of files that have been read.
     let semantic =
-        Semantic::of(Work::of(corpus)).inspect_err(|error| query.gaps.note(error.message.clone())).ok().flatten();
-    let semantic = semantic.map(|it| it.share(&Unit::files(&corpus.index.current_views(corpus))));
+        Semantic::of(IndexWork::of(corpus)).inspect_err(|error| query.gaps.note(error.message.clone())).ok().flatten();
+    let semantic = semantic.map(|it| it.share(&EmbeddingUnit::files(&corpus.index.current_views(corpus))));
     let views = corpus.index.views(snapshot);
     let failure = |file: &File| {
         views.iter().flat_map(|view| &view.skipped).find(|(it, _)| it.path == file.path).map(|(_, why)| why.clone())
     };
-    let garbled: BTreeSet<_> =
-        views.iter().flat_map(|view| view.garbled()).map(|file| snapshot.display(&file.path)).collect();
-    let garbled = (!garbled.is_empty())
-        .then(|| format!("the parser could not follow all of {}: {}", count(garbled.len(), "file"), some_of(garbled)));
+    let with_errors: BTreeSet<_> =
+        views.iter().flat_map(|view| view.with_syntax_errors()).map(|file| snapshot.display(&file.path)).collect();
+    let with_errors = (!with_errors.is_empty()).then(|| {
+        format!("the parser could not follow all of {}: {}", count(with_errors.len(), "file"), some_of(with_errors))
+    });
     let sources = snapshot.own_files().filter(|file| file.language.is_some() || search::is_markdown(&file.path));
     let skipped: Vec<_> =
         sources.filter_map(|file| Some((&*file.path, obstacle(file).or_else(|| failure(file))?))).collect();
@@ -62,7 +63,7 @@ pub fn status(query: &Query, corpus: &Corpus) -> Status {
         disk_bytes: store::size_of(query.config.home.data()),
         cache_bytes: store::size_of(&query.config.home.caches()),
         cache_limit_bytes: query.config.cache_limit,
-        notes: query.account.notes().into_iter().chain(garbled).collect(),
+        notes: query.account.notes().into_iter().chain(with_errors).collect(),
     }
 }
 

@@ -11,14 +11,14 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::index::Work;
-use super::lexical::{self, Card, Document, Filing, Shelf, Summary, Version};
+use super::index::IndexWork;
+use super::lexical::{self, ContentVersion, FileDocuments, FileSummary, SearchDocument, SymbolRecord, TextIndex};
 use crate::base::git::{self, Git, Logged};
 use crate::base::model::{ErrorKind, Position, Result, SymbolKind};
 use crate::base::store::EXTRACTOR;
 use crate::base::text::{shorten, stable_hash};
 use crate::workspace::Repo;
-use symbols::Edit;
+use symbols::ChangedBlobs;
 
 /// Their ids have to fit on a command line.
 const COMMITS_PER_RUN: usize = 200;
@@ -27,7 +27,7 @@ const MAX_PATHS: usize = 1_000;
 const PATHS_IN_PASSAGE: usize = 5;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Record {
+pub struct CommitRecord {
     pub id: String,
     pub date: String,
     pub author: String,
@@ -39,28 +39,28 @@ pub struct Record {
     /// Some of its message, paths or symbols were too much to keep.
     pub is_abridged: bool,
     /// The edits whose symbols have not been read yet.
-    unread: Vec<Edit>,
+    unread: Vec<ChangedBlobs>,
 }
 
-pub struct Log {
+pub struct CommitLog {
     /// The latest first.
-    pub records: Vec<Record>,
+    pub records: Vec<CommitRecord>,
     /// There are older commits than these.
     pub is_cut: bool,
     /// Its head and depth.
     made_for: (String, usize),
-    shelf: OnceLock<Shelf>,
+    text_index: OnceLock<TextIndex>,
 }
 
 /// By the repo's root.
 #[derive(Default)]
-pub struct Logs(Mutex<FxHashMap<PathBuf, Arc<Log>>>);
+pub struct CommitLogs(Mutex<FxHashMap<PathBuf, Arc<CommitLog>>>);
 
-impl Record {
-    fn new(Logged { id, date, author, message, files }: Logged, has_blobs: bool) -> Record {
+impl CommitRecord {
+    fn new(Logged { id, date, author, message, files }: Logged, has_blobs: bool) -> CommitRecord {
         let (total_paths, paths) = (files.len(), files.iter().take(MAX_PATHS).map(|it| it.path.clone()).collect());
         let unread = if has_blobs { symbols::edits(files) } else { Some(Vec::new()) };
-        Record {
+        CommitRecord {
             id,
             date,
             author: shorten(&author, 200),
@@ -73,7 +73,7 @@ impl Record {
         }
     }
 
-    pub fn version(&self) -> Version {
+    pub fn version(&self) -> ContentVersion {
         stable_hash(self.id.as_bytes())
     }
 
@@ -83,23 +83,28 @@ impl Record {
     }
 
     /// The subject weighs as a symbol's name does, the symbols as its signature, and the paths as its own.
-    fn filing(&self) -> Filing {
+    fn documents(&self) -> FileDocuments {
         let (subject, body) = self.message.split_once('\n').unwrap_or((&self.message, ""));
-        let mut card = Card::new(subject, None, SymbolKind::Commit, Position { line: 1, column: 1 }, "");
-        card.signature = self.symbols.iter().map(|(_, name)| name.as_str()).collect::<Vec<_>>().join(" ").into();
-        let document = Document { card, docs: body.to_owned(), body: format!("{} {}", self.author, self.id) };
+        let mut record = SymbolRecord::new(subject, None, SymbolKind::Commit, Position { line: 1, column: 1 }, "");
+        record.signature = self.symbols.iter().map(|(_, name)| name.as_str()).collect::<Vec<_>>().join(" ").into();
+        let document = SearchDocument { record, docs: body.to_owned(), body: format!("{} {}", self.author, self.id) };
         let documents = vec![document];
-        Filing { version: self.version(), path: self.paths.join(" "), summary: Summary::new(&documents, []), documents }
+        FileDocuments {
+            version: self.version(),
+            path: self.paths.join(" "),
+            summary: FileSummary::new(&documents, []),
+            documents,
+        }
     }
 }
 
-impl Log {
-    pub fn shelf(&self) -> anyhow::Result<&Shelf> {
-        if let Some(shelf) = self.shelf.get() {
-            return Ok(shelf);
+impl CommitLog {
+    pub fn text_index(&self) -> anyhow::Result<&TextIndex> {
+        if let Some(text_index) = self.text_index.get() {
+            return Ok(text_index);
         }
-        let built = Shelf::of(&self.records.iter().map(Record::filing).collect::<Vec<_>>())?;
-        Ok(self.shelf.get_or_init(|| built))
+        let built = TextIndex::of(&self.records.iter().map(CommitRecord::documents).collect::<Vec<_>>())?;
+        Ok(self.text_index.get_or_init(|| built))
     }
 
     /// How many commits' symbols have not been read yet.
@@ -109,21 +114,21 @@ impl Log {
 }
 
 /// Each checkout's log as of its `HEAD`. Messages are always read, and symbols for as long as `patience` lasts.
-pub fn logs(work: Work<'_>, patience: Duration) -> Vec<(&Repo, Result<Arc<Log>>)> {
+pub fn logs(work: IndexWork<'_>, patience: Duration) -> Vec<(&Repo, Result<Arc<CommitLog>>)> {
     let brief = work.budget.part(patience);
     let repos = work.snapshot.checkouts().iter().filter(|it| it.is_git);
     repos.map(|repo| (repo, update(work, repo, &brief))).collect()
 }
 
 /// Reads all that is left of the repos whose commits have been asked about.
-pub fn keep_up(work: Work) {
+pub fn keep_up(work: IndexWork) {
     for repo in work.snapshot.checkouts().iter().filter(|it| it.is_git && file(work, it).exists()) {
         // A search tells of a log that cannot be read.
         update(work, repo, work.budget).ok();
     }
 }
 
-fn update(work: Work, repo: &Repo, for_symbols: &crate::base::budget::Budget) -> Result<Arc<Log>> {
+fn update(work: IndexWork, repo: &Repo, for_symbols: &crate::base::budget::Budget) -> Result<Arc<CommitLog>> {
     let (git, depth) = (Git::new(&repo.root, work.env), work.config.commit_depth);
     let head = match git.commit("HEAD") {
         Err(error) if error.kind == ErrorKind::NotFound => String::new(),
@@ -143,7 +148,7 @@ fn update(work: Work, repo: &Repo, for_symbols: &crate::base::budget::Budget) ->
     let new: Vec<_> = ids.iter().map(String::as_str).filter(|it| !stored.contains_key(*it)).collect();
     let has_blobs = !git.is_partial();
     for ids in new.chunks(COMMITS_PER_RUN).take_while(|_| !work.budget.is_spent()) {
-        stored.extend(git.log(ids)?.into_iter().map(|it| (it.id.clone(), Record::new(it, has_blobs))));
+        stored.extend(git.log(ids)?.into_iter().map(|it| (it.id.clone(), CommitRecord::new(it, has_blobs))));
     }
     let mut records: Vec<_> = ids.iter().filter_map(|id| stored.remove(id)).collect();
     if symbols::read(git, &mut records, for_symbols)? > 0 || !new.is_empty() {
@@ -154,25 +159,25 @@ fn update(work: Work, repo: &Repo, for_symbols: &crate::base::budget::Budget) ->
         let (read, all) = (records.len(), ids.len());
         return Err(ErrorKind::Failure.because(format!("time ran out after {read} of {all} commits")));
     }
-    let log = Arc::new(Log { records, is_cut, made_for, shelf: OnceLock::new() });
+    let log = Arc::new(CommitLog { records, is_cut, made_for, text_index: OnceLock::new() });
     work.index.logs.0.lock().insert(repo.root.clone(), Arc::clone(&log));
     Ok(log)
 }
 
 /// Worktrees share it. The oldest commit of a shallow clone seems to add every file, until the clone is deepened.
-fn file(work: Work, repo: &Repo) -> PathBuf {
+fn file(work: IndexWork, repo: &Repo) -> PathBuf {
     let common = git::common_directory(&repo.root).unwrap_or_else(|| repo.root.clone());
     let boundary = stable_hash(&std::fs::read(common.join("shallow")).unwrap_or_default());
     work.config.home.cache("commits", &common).join(format!("{boundary:016x}"))
 }
 
-fn load(path: &Path) -> Vec<Record> {
+fn load(path: &Path) -> Vec<CommitRecord> {
     let bytes = std::fs::read(path).unwrap_or_default();
     let content = bytes.split_first_chunk().filter(|(sum, content)| **sum == checksum(content));
     content.and_then(|(_, it)| postcard::from_bytes(it).ok()).unwrap_or_default()
 }
 
-fn save(path: &Path, records: &[&Record]) -> anyhow::Result<()> {
+fn save(path: &Path, records: &[&CommitRecord]) -> anyhow::Result<()> {
     let (folder, content) = (path.parent().unwrap_or(path), postcard::to_stdvec(records)?);
     std::fs::create_dir_all(folder)?;
     let mut staged = tempfile::NamedTempFile::new_in(folder)?;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Record;
+use super::CommitRecord;
 use crate::base::budget::Budget;
 use crate::base::git::{Difference, Git};
 use crate::base::model::Language;
@@ -22,19 +22,21 @@ const FILES_PER_STEP: usize = 32;
 
 /// A source file, and the ids of its blobs before and after.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Edit(String, [Option<String>; 2]);
+pub(super) struct ChangedBlobs(String, [Option<String>; 2]);
 
 /// Nothing, if there are too many.
-pub(super) fn edits(files: Vec<Difference>) -> Option<Vec<Edit>> {
+pub(super) fn edits(files: Vec<Difference>) -> Option<Vec<ChangedBlobs>> {
     let sources = files.into_iter().filter(|it| it.old != it.new && Language::from_path(it.path.as_ref()).is_some());
-    let edits: Vec<_> = sources.map(|it| Edit(it.path, [it.old, it.new])).collect();
+    let edits: Vec<_> = sources.map(|it| ChangedBlobs(it.path, [it.old, it.new])).collect();
     (edits.len() <= MAX_FILES).then_some(edits)
 }
 
 /// Goes from the latest commit back for as long as time allows, and says how many files it read.
-pub(super) fn read(git: Git, records: &mut [Record], budget: &Budget) -> anyhow::Result<usize> {
-    let due =
-        records.iter().enumerate().flat_map(|(index, it)| it.unread.iter().rev().map(move |it| (index, it.clone())));
+pub(super) fn read(git: Git, records: &mut [CommitRecord], budget: &Budget) -> anyhow::Result<usize> {
+    let due = records
+        .iter()
+        .enumerate()
+        .flat_map(|(index, record)| record.unread.iter().rev().map(move |blobs| (index, blobs.clone())));
     let due: Vec<_> = due.collect();
     if due.is_empty() || budget.is_spent() {
         return Ok(0);
@@ -43,16 +45,17 @@ pub(super) fn read(git: Git, records: &mut [Record], budget: &Budget) -> anyhow:
     for step in due.chunks(FILES_PER_STEP).take_while(|_| !budget.is_spent()) {
         let mut read =
             |id: &Option<String>| id.as_ref().map_or(Ok(Some(Vec::new())), |it| blobs.read_up_to(it, MAX_FILE_BYTES));
-        let versions =
-            step.iter().map(|(_, Edit(path, [old, new]))| Ok((path, read(old)?.zip(read(new)?).map(Into::into))));
+        let versions = step
+            .iter()
+            .map(|(_, ChangedBlobs(path, [old, new]))| Ok((path, read(old)?.zip(read(new)?).map(Into::into))));
         let versions = versions.collect::<anyhow::Result<Vec<_>>>()?;
         let names = |(path, both): (&String, Option<[Vec<u8>; 2]>)| {
             let language = Language::from_path(path.as_ref());
             language.zip(both).map(|(language, [old, new])| touched(language, &Text::decode(&old), &Text::decode(&new)))
         };
         let names: Vec<_> = versions.into_par_iter().with_max_len(1).map(names).collect();
-        for ((index, Edit(path, _)), names) in step.iter().zip(names) {
-            let Record { symbols, unread, is_abridged, .. } = &mut records[*index];
+        for ((index, ChangedBlobs(path, _)), names) in step.iter().zip(names) {
+            let CommitRecord { symbols, unread, is_abridged, .. } = &mut records[*index];
             *is_abridged |= names.as_ref().is_none_or(|it| symbols.len() + it.len() > MAX_SYMBOLS);
             symbols
                 .extend(names.into_iter().flatten().map(|name| (path.clone(), name)).take(MAX_SYMBOLS - symbols.len()));

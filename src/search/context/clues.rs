@@ -19,7 +19,7 @@ static INNERMOST_LAST: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"File "[^"\n]+", line [0-9]|\.py:[0-9]+: "#).expect("it is tested"));
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Place<'a> {
+pub(super) struct PathClue<'a> {
     pub path: &'a str,
     pub line: Option<u32>,
     pub function: Option<&'a str>,
@@ -28,13 +28,13 @@ pub(super) struct Place<'a> {
 }
 
 /// Of a trace, the innermost frame comes first.
-pub(super) fn places(task: &str) -> Vec<Place<'_>> {
-    let found = PLACE.captures_iter(task).map(|it| {
-        let group = |index| it.get(index).or_else(|| it.get(index + 3)).map(|it| it.as_str());
-        let start = it.get_match().start();
+pub(super) fn places(task: &str) -> Vec<PathClue<'_>> {
+    let found = PLACE.captures_iter(task).map(|captures| {
+        let group = |index| captures.get(index).or_else(|| captures.get(index + 3)).map(|it| it.as_str());
+        let start = captures.get_match().start();
         let before =
             task.get(start.saturating_sub(200)..start).unwrap_or_default().rsplit('\n').next().unwrap_or_default();
-        Place {
+        PathClue {
             path: group(1).unwrap_or_default(),
             line: group(2).and_then(|it| it.parse().ok()),
             function: group(3),

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::forms;
-use super::stages::{self, List};
+use super::stages::{self, Ranking};
 use crate::base::model::{Embedded, Result};
 use crate::base::text::identifiers;
 use crate::search::Corpus;
-use crate::search::index::{Node, Web};
+use crate::search::index::{NameGraph, SymbolNode};
 use crate::search::semantic::Semantic;
 
 /// Lists the stages to leave out, so that a benchmark can tell what each is worth.
@@ -32,7 +32,7 @@ const PATH_MATCH: f32 = 1.0;
 const CALLED_BY_FRAME: f32 = 2.0;
 /// A task is about code that does something, before it is about that code's types, tests, docs or constants.
 const TYPE: f32 = 0.4;
-const ASIDE: f32 = 0.3;
+const OTHER_KIND: f32 = 0.3;
 const TEST: f32 = 0.5;
 /// The reader of a trace has seen the test that failed.
 const TEST_IN_TRACE: f32 = 0.05;
@@ -40,17 +40,17 @@ const TEST_IN_TRACE: f32 = 0.05;
 const FEW_WORDS: usize = 3;
 
 #[derive(Default)]
-struct Fusion(BTreeMap<Node, Score>);
+struct Fusion(BTreeMap<SymbolNode, FusedScore>);
 
 #[derive(Default)]
-struct Score {
+struct FusedScore {
     total: f32,
     /// The most that one list gave, and its reason.
     best: (f32, String),
 }
 
 impl Fusion {
-    fn add(&mut self, weight: f32, list: List) {
+    fn add(&mut self, weight: f32, list: Ranking) {
         for (place, (node, reason)) in (1u16..).zip(list) {
             let (score, gain) = (self.0.entry(node).or_default(), weight / (K + f32::from(place)));
             score.total += gain;
@@ -60,7 +60,7 @@ impl Fusion {
         }
     }
 
-    fn ranked(&self, boost: impl Fn(Node) -> f32) -> List {
+    fn ranked(&self, boost: impl Fn(SymbolNode) -> f32) -> Ranking {
         let mut all: Vec<_> = self.0.iter().map(|(&node, it)| (it.total * boost(node), node, &it.best.1)).collect();
         all.sort_by(|a, b| b.0.total_cmp(&a.0));
         all.into_iter().map(|(_, node, reason)| (node, reason.clone())).collect()
@@ -68,21 +68,21 @@ impl Fusion {
 }
 
 /// With the share that is embedded, if the task's meaning was looked for.
-pub(super) fn rank(corpus: &Corpus, web: &Web, task: &str) -> Result<(List, Option<Embedded>)> {
+pub(super) fn rank(corpus: &Corpus, graph: &NameGraph, task: &str) -> Result<(Ranking, Option<Embedded>)> {
     let uses = |stage: &str| !corpus.request.env.get(WITHOUT).unwrap_or_default().split(',').any(|it| it == stage);
-    let (frames, files) = stages::places(corpus, web, task);
-    let (words, paths) = stages::words(web, task, &files, uses("forms"))?;
-    let (frames, names) = (if uses("frames") { frames } else { List::new() }, stages::names(web, task));
+    let (frames, files) = stages::places(corpus, graph, task);
+    let (words, paths) = stages::words(graph, task, &files, uses("forms"))?;
+    let (frames, names) = (if uses("frames") { frames } else { Ranking::new() }, stages::names(graph, task));
     let is_trace = !frames.is_empty();
-    let called: BTreeSet<_> = frames.iter().flat_map(|(it, _)| web.used_by(*it)).map(|(it, _)| it).collect();
+    let called: BTreeSet<_> = frames.iter().flat_map(|(it, _)| graph.used_by(*it)).map(|(it, _)| it).collect();
     // These come first and in their own order, whatever words they have.
-    let mut certain: Vec<_> = frames.iter().map(|(it, _)| *it).filter(|&it| !web.home(it).is_test).collect();
-    if uses("names") && stages::telling_words(task).len() <= FEW_WORDS {
+    let mut certain: Vec<_> = frames.iter().map(|(it, _)| *it).filter(|&it| !graph.file_of(it).is_test).collect();
+    if uses("names") && stages::keywords(task).len() <= FEW_WORDS {
         certain.extend(names.iter().map(|(it, _)| *it));
     }
     let is_prose = !is_trace && task.trim().contains(char::is_whitespace);
     let semantic = (is_prose && uses("meaning")).then(|| Semantic::for_question(corpus, false)).flatten();
-    let (meaning, share) = semantic.map(|it| stages::meaning(corpus, web, task, &it)).unzip();
+    let (meaning, share) = semantic.map(|it| stages::meaning(corpus, graph, task, &it)).unzip();
     // The nearest of a few vectors need not be near.
     let trust = share.as_ref().map_or(0.0, |it| f32::min(f32::from(it.percent()) / 25.0, 1.0));
     let mut fusion = Fusion::default();
@@ -93,10 +93,10 @@ pub(super) fn rank(corpus: &Corpus, web: &Web, task: &str) -> Result<(List, Opti
         ("words", WORDS, words),
         ("meaning", MEANING * trust, meaning.unwrap_or_default()),
     ] {
-        fusion.add(weight, if uses(stage) { list } else { List::new() });
+        fusion.add(weight, if uses(stage) { list } else { Ranking::new() });
     }
     let seeds: Vec<_> = fusion.ranked(|_| 1.0).into_iter().take(SEEDS).map(|(node, _)| node).collect();
-    let neighbours = if uses("neighbours") { stages::neighbours(web, &seeds) } else { List::new() };
+    let neighbours = if uses("neighbours") { stages::neighbours(graph, &seeds) } else { Ranking::new() };
     fusion.add(NEIGHBOURS, neighbours.into_iter().filter(|(it, _)| !seeds.contains(it)).collect());
 
     if !uses("rerank") {
@@ -104,34 +104,34 @@ pub(super) fn rank(corpus: &Corpus, web: &Web, task: &str) -> Result<(List, Opti
     }
     let said = stems(task).collect();
     let nearness = |node| if called.contains(&node) { CALLED_BY_FRAME } else { 1.0 };
-    let mut ranked = fusion.ranked(|node| prior(web, node, is_trace) * likeness(web, node, &said) * nearness(node));
+    let mut ranked = fusion.ranked(|node| prior(graph, node, is_trace) * likeness(graph, node, &said) * nearness(node));
     ranked.sort_by_cached_key(|(node, _)| certain.iter().position(|it| it == node).unwrap_or(usize::MAX));
     Ok((ranked, share))
 }
 
-fn prior(web: &Web, node: Node, is_trace: bool) -> f32 {
-    let card = web.card(node);
-    let of_kind = if card.kind.is_callable() {
+fn prior(graph: &NameGraph, node: SymbolNode, is_trace: bool) -> f32 {
+    let record = graph.record(node);
+    let of_kind = if record.kind.is_callable() {
         1.0
-    } else if card.kind.is_type() {
+    } else if record.kind.is_type() {
         TYPE
     } else {
-        ASIDE
+        OTHER_KIND
     };
     let of_tests = if is_trace { TEST_IN_TRACE } else { TEST };
-    if web.home(node).is_test { of_kind * of_tests } else { of_kind }
+    if graph.file_of(node).is_test { of_kind * of_tests } else { of_kind }
 }
 
 /// BM25 counts the task's words that a symbol has. This counts the symbol's words that the task has.
-fn likeness(web: &Web, node: Node, said: &BTreeSet<String>) -> f32 {
+fn likeness(graph: &NameGraph, node: SymbolNode, said: &BTreeSet<String>) -> f32 {
     let share = |name: &str| {
         let (found, all) =
             stems(name).fold((0.0, 0.0), |(found, all), it| (found + f32::from(said.contains(&it)), all + 1.0));
         found / f32::max(all, 1.0)
     };
-    let (card, file) = (web.card(node), web.home(node).file.name());
-    let place = card.owner().or_else(|| file.split('.').next()).unwrap_or_default();
-    (1.0 + NAME_MATCH * share(&card.name)) * (1.0 + PATH_MATCH * share(place))
+    let (record, file) = (graph.record(node), graph.file_of(node).file.name());
+    let place = record.owner().or_else(|| file.split('.').next()).unwrap_or_default();
+    (1.0 + NAME_MATCH * share(&record.name)) * (1.0 + PATH_MATCH * share(place))
 }
 
 fn stems(text: &str) -> impl Iterator<Item = String> {

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::clues::{self, Place};
+use super::clues::{self, PathClue};
 use super::forms;
 use crate::base::model::{Embedded, Result};
 use crate::base::text::{identifiers, is_among, is_word_char};
 use crate::search::find::TEST_WEIGHT;
-use crate::search::index::{Filed, Node, Web};
-use crate::search::semantic::{Semantic, Unit};
+use crate::search::index::{GraphFile, NameGraph, SymbolNode};
+use crate::search::semantic::{EmbeddingUnit, Semantic};
 use crate::search::{Corpus, lexical};
 
 const MAX_ENTRIES: usize = 50;
@@ -24,17 +24,17 @@ const OTHER_FORM: f32 = 0.8;
 /// Something is always nearest. Below this cosine it has nothing to do with the task.
 const MIN_COSINE: f32 = 0.2;
 
-pub(super) type List = Vec<(Node, String)>;
+pub(super) type Ranking = Vec<(SymbolNode, String)>;
 
 /// The symbols that a trace passes through, and the files that the task names.
-pub(super) fn places<'a>(corpus: &Corpus, web: &'a Web, task: &str) -> (List, Vec<&'a Filed>) {
-    let mut by_name: BTreeMap<&str, Vec<&Filed>> = BTreeMap::new();
-    web.files.iter().for_each(|it| by_name.entry(it.file.name()).or_default().push(it));
-    let (mut frames, mut files) = (List::new(), Vec::new());
+pub(super) fn places<'a>(corpus: &Corpus, graph: &'a NameGraph, task: &str) -> (Ranking, Vec<&'a GraphFile>) {
+    let mut by_name: BTreeMap<&str, Vec<&GraphFile>> = BTreeMap::new();
+    graph.files.iter().for_each(|it| by_name.entry(it.file.name()).or_default().push(it));
+    let (mut frames, mut files) = (Ranking::new(), Vec::new());
     for place in clues::places(task) {
         let namesakes = by_name.get(place.path.rsplit(['/', '\\']).next().unwrap_or_default());
-        for filed in namesakes.map_or(Vec::new(), |it| best_fitting(corpus, it, &place)) {
-            match place.line.and_then(|line| at_line(web, filed, line, place.function)) {
+        for file in namesakes.map_or(Vec::new(), |it| best_fitting(corpus, it, &place)) {
+            match place.line.and_then(|line| at_line(graph, file, line, place.function)) {
                 Some(node) if frames.len() < MAX_ENTRIES && frames.iter().all(|(it, _)| *it != node) => {
                     let reason = if frames.is_empty() {
                         "the first place in the task that is in this workspace"
@@ -43,20 +43,20 @@ pub(super) fn places<'a>(corpus: &Corpus, web: &'a Web, task: &str) -> (List, Ve
                     };
                     frames.push((node, format!("{reason}, at line {}", place.line.unwrap_or_default())));
                 }
-                None if files.len() < MAX_ENTRIES => files.push(filed),
+                None if files.len() < MAX_ENTRIES => files.push(file),
                 _ => {}
             }
         }
     }
-    frames.sort_by_key(|(node, _)| web.home(*node).is_test);
+    frames.sort_by_key(|(node, _)| graph.file_of(*node).is_test);
     (frames, files)
 }
 
 /// The trace may come from another machine or from an installed copy, so only the ends of paths can agree.
-fn best_fitting<'a>(corpus: &Corpus, namesakes: &[&'a Filed], place: &Place) -> Vec<&'a Filed> {
+fn best_fitting<'a>(corpus: &Corpus, namesakes: &[&'a GraphFile], place: &PathClue) -> Vec<&'a GraphFile> {
     let given: Vec<_> = place.path.rsplit(['/', '\\']).filter(|it| !matches!(*it, "" | "." | "..")).collect();
-    let fit = |filed: &Filed| {
-        let path = corpus.snapshot.display(&filed.file.path);
+    let fit = |file: &GraphFile| {
+        let path = corpus.snapshot.display(&file.file.path);
         let own: Vec<_> = path.rsplit('/').collect();
         let shared = own.iter().zip(&given).take_while(|(a, b)| a == b).count();
         // `/usr/lib/json/decoder.py` is not our `codec/decoder.py`, and a dependency's `index.js` is not ours.
@@ -73,31 +73,34 @@ fn best_fitting<'a>(corpus: &Corpus, namesakes: &[&'a Filed], place: &Place) -> 
 }
 
 /// A trace can be older than the file, so a function's name counts for more than its line.
-fn at_line(web: &Web, filed: &Filed, line: u32, function: Option<&str>) -> Option<Node> {
-    let around = filed.nodes().filter(|&it| web.card(it).lines.contains(&line));
-    let innermost =
-        around.min_by_key(|&it| (web.card(it).lines.end() - web.card(it).lines.start(), web.card(it).is_loose_code()));
-    let named = filed.nodes().filter(|&it| Some(&*web.card(it).name) == function.and_then(|it| it.rsplit('.').next()));
-    let nearest = named.min_by_key(|&it| (Some(it) != innermost, web.card(it).line.abs_diff(line)));
+fn at_line(graph: &NameGraph, file: &GraphFile, line: u32, function: Option<&str>) -> Option<SymbolNode> {
+    let around = file.nodes().filter(|&it| graph.record(it).lines.contains(&line));
+    let innermost = around.min_by_key(|&it| {
+        (graph.record(it).lines.end() - graph.record(it).lines.start(), graph.record(it).is_top_level_code())
+    });
+    let named = file
+        .nodes()
+        .filter(|&node| Some(&*graph.record(node).name) == function.and_then(|name| name.rsplit('.').next()));
+    let nearest = named.min_by_key(|&it| (Some(it) != innermost, graph.record(it).line.abs_diff(line)));
     nearest.or(innermost)
 }
 
-pub(super) fn names(web: &Web, task: &str) -> List {
+pub(super) fn names(graph: &NameGraph, task: &str) -> Ranking {
     let mut found = Vec::new();
     for parts in clues::names(task) {
         let Some((&name, owners)) = parts.split_last() else { continue };
-        let all: Vec<_> = web.named(name).collect();
-        let is_owned = |node: &Node| {
-            let in_path = |owner: &str| web.home(*node).file.path.with_extension("").iter().any(|it| it == owner);
+        let all: Vec<_> = graph.named(name).collect();
+        let is_owned = |node: &SymbolNode| {
+            let in_path = |owner: &str| graph.file_of(*node).file.path.with_extension("").iter().any(|it| it == owner);
             owners.last().is_some_and(|it| {
-                web.card(*node).owner().map_or_else(|| in_path(it), |own| own.eq_ignore_ascii_case(it))
+                graph.record(*node).owner().map_or_else(|| in_path(it), |own| own.eq_ignore_ascii_case(it))
             })
         };
         let owned: Vec<_> = all.iter().copied().filter(is_owned).collect();
-        let is_telling = owners.is_empty() || identifiers::parts(name).nth(1).is_some();
-        let mut fitting = if owned.is_empty() && is_telling { all } else { owned };
-        if fitting.iter().any(|&it| !web.home(it).is_test) {
-            fitting.retain(|&it| !web.home(it).is_test);
+        let is_distinctive = owners.is_empty() || identifiers::parts(name).nth(1).is_some();
+        let mut fitting = if owned.is_empty() && is_distinctive { all } else { owned };
+        if fitting.iter().any(|&it| !graph.file_of(it).is_test) {
+            fitting.retain(|&it| !graph.file_of(it).is_test);
         }
         let count = fitting.len();
         found.extend(
@@ -107,12 +110,12 @@ pub(super) fn names(web: &Web, task: &str) -> List {
                 .map(|it| (count, it, format!("the task names `{name}`"))),
         );
     }
-    found.sort_by_key(|(count, node, _)| (web.home(*node).is_test, *count));
+    found.sort_by_key(|(count, node, _)| (graph.file_of(*node).is_test, *count));
     found.into_iter().take(MAX_ENTRIES).map(|(_, node, reason)| (node, reason)).collect()
 }
 
 /// The words of the task that are worth a search, each once.
-pub(super) fn telling_words(task: &str) -> Vec<&str> {
+pub(super) fn keywords(task: &str) -> Vec<&str> {
     let ends = if task.len() > 2 * PROSE_BYTES {
         [&task[..task.floor_char_boundary(PROSE_BYTES / 2)], &task[task.ceil_char_boundary(task.len() - PROSE_BYTES)..]]
     } else {
@@ -120,8 +123,8 @@ pub(super) fn telling_words(task: &str) -> Vec<&str> {
     };
     let mut seen = BTreeSet::new();
     let words = ends.into_iter().flat_map(|it| it.split(|c| !is_word_char(c)));
-    let telling = words.filter(|it| it.contains(char::is_alphanumeric) && !lexical::is_filler(it));
-    telling.filter(|it| seen.insert(normal(it))).take(MAX_WORDS).collect()
+    let keywords = words.filter(|it| it.contains(char::is_alphanumeric) && !lexical::is_stop_word(it));
+    keywords.filter(|it| seen.insert(normal(it))).take(MAX_WORDS).collect()
 }
 
 pub(super) fn normal(word: &str) -> String {
@@ -131,18 +134,19 @@ pub(super) fn normal(word: &str) -> String {
 }
 
 /// Each symbol's BM25 score for `word`, or for the best of its forms.
-fn holders(web: &Web, word: &str, with_forms: bool) -> Result<FxHashMap<Node, f32>> {
+fn matches(graph: &NameGraph, word: &str, with_forms: bool) -> Result<FxHashMap<SymbolNode, f32>> {
     let parts = identifiers::parts(word).take(MAX_WORDS).count() as u8;
     // The index multiplies a score by the number of terms found, and an identifier is a term beside its parts.
     let own = (word.to_owned(), if parts > 1 { 1.0 / f32::from(parts + 1) } else { 1.0 });
     let others = if with_forms && parts == 1 { forms::others(&normal(word)) } else { Vec::new() };
     let mut best = FxHashMap::default();
-    for view in &web.views {
-        let (shelves, total) = (view.shelves()?, view.files.values().map(|(_, cards)| cards.len()).sum());
+    for view in &graph.views {
+        let (text_indexes, total) = (view.text_indexes()?, view.files.values().map(|(_, symbols)| symbols.len()).sum());
         for (form, weight) in others.iter().map(|it| (it, OTHER_FORM)).chain([(&own.0, own.1)]) {
-            for ((version, ordinal), score) in lexical::rank(&shelves, |it| view.files.contains_key(&it), total, form)?
+            for ((version, ordinal), score) in
+                lexical::rank(&text_indexes, |it| view.files.contains_key(&it), total, form)?
             {
-                if let Some(node) = web.node(version, ordinal) {
+                if let Some(node) = graph.node(version, ordinal) {
                     let kept: &mut f32 = best.entry(node).or_default();
                     *kept = kept.max(score * weight);
                 }
@@ -153,16 +157,21 @@ fn holders(web: &Web, word: &str, with_forms: bool) -> Result<FxHashMap<Node, f3
 }
 
 /// BM25. With `within`, also the best of those files.
-pub(super) fn words(web: &Web, task: &str, within: &[&Filed], with_forms: bool) -> Result<(List, List)> {
-    let mut sums: FxHashMap<Node, (f32, f32)> = FxHashMap::default();
-    for word in telling_words(task) {
-        for (node, score) in holders(web, word, with_forms)? {
+pub(super) fn words(
+    graph: &NameGraph,
+    task: &str,
+    within: &[&GraphFile],
+    with_forms: bool,
+) -> Result<(Ranking, Ranking)> {
+    let mut sums: FxHashMap<SymbolNode, (f32, f32)> = FxHashMap::default();
+    for word in keywords(task) {
+        for (node, score) in matches(graph, word, with_forms)? {
             let (sum, matched) = sums.entry(node).or_default();
             (*sum, *matched) = (*sum + score, *matched + 1.0);
         }
     }
-    let weighed = |(node, (sum, matched)): (Node, (f32, f32))| {
-        (sum * matched * if web.home(node).is_test { TEST_WEIGHT } else { 1.0 }, node)
+    let weighed = |(node, (sum, matched)): (SymbolNode, (f32, f32))| {
+        (sum * matched * if graph.file_of(node).is_test { TEST_WEIGHT } else { 1.0 }, node)
     };
     let mut lists: Vec<_> = sums.into_iter().map(weighed).collect();
     lists.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
@@ -172,17 +181,17 @@ pub(super) fn words(web: &Web, task: &str, within: &[&Filed], with_forms: bool) 
     let rest: Vec<_> =
         within.iter().flat_map(|it| it.nodes()).filter(|it| !inside.contains(it)).take(MAX_ENTRIES / 5).collect();
     inside.extend(rest);
-    let because = |reason: &str, nodes: Vec<Node>| nodes.into_iter().map(|it| (it, reason.to_owned())).collect();
+    let because = |reason: &str, nodes: Vec<SymbolNode>| nodes.into_iter().map(|it| (it, reason.to_owned())).collect();
     Ok((
         because("it has the task's words", ranked.take(MAX_ENTRIES).collect()),
         because("the task names its file", inside),
     ))
 }
 
-pub(super) fn meaning(corpus: &Corpus, web: &Web, task: &str, semantic: &Semantic) -> (List, Embedded) {
-    let units = Unit::files(&web.views);
-    let node = |unit: usize, ordinal| web.node(units[unit].version(), ordinal);
-    let is_source = |it: Node| !web.home(it).is_test && corpus.scope.contains(&web.home(it).file.path);
+pub(super) fn meaning(corpus: &Corpus, graph: &NameGraph, task: &str, semantic: &Semantic) -> (Ranking, Embedded) {
+    let units = EmbeddingUnit::files(&graph.views);
+    let node = |unit: usize, ordinal| graph.node(units[unit].version(), ordinal);
+    let is_source = |it: SymbolNode| !graph.file_of(it).is_test && corpus.scope.contains(&graph.file_of(it).file.path);
     let found =
         semantic.find(corpus, task, &units, |unit, ordinal| node(unit, ordinal).is_some_and(is_source), MAX_ENTRIES);
     let near =
@@ -191,18 +200,18 @@ pub(super) fn meaning(corpus: &Corpus, web: &Web, task: &str, semantic: &Semanti
 }
 
 /// What the `seeds` use, and what uses them.
-pub(super) fn neighbours(web: &Web, seeds: &[Node]) -> List {
-    let mut found: BTreeMap<Node, (f32, String)> = BTreeMap::new();
+pub(super) fn neighbours(graph: &NameGraph, seeds: &[SymbolNode]) -> Ranking {
+    let mut found: BTreeMap<SymbolNode, (f32, String)> = BTreeMap::new();
     for (place, &seed) in (1u8..).zip(seeds) {
-        let users: Vec<_> = web.users_of(seed).filter(|(it, _)| !web.home(*it).is_test).collect();
+        let users: Vec<_> = graph.users_of(seed).filter(|(it, _)| !graph.file_of(*it).is_test).collect();
         let share = 0.5 / f32::from(users.len().min(255) as u8).sqrt();
         let users = users.into_iter().map(|(node, weight)| (node, weight * share, "it seems to use"));
         for (node, weight, how) in
-            web.used_by(seed).map(|(node, weight)| (node, weight, "it seems to be used by")).chain(users)
+            graph.used_by(seed).map(|(node, weight)| (node, weight, "it seems to be used by")).chain(users)
         {
-            let card = web.card(node);
-            if card.kind.is_callable() || card.kind.is_type() {
-                found.entry(node).or_insert_with(|| (0.0, format!("{how} `{}`", web.card(seed).name))).0 +=
+            let record = graph.record(node);
+            if record.kind.is_callable() || record.kind.is_type() {
+                found.entry(node).or_insert_with(|| (0.0, format!("{how} `{}`", graph.record(seed).name))).0 +=
                     weight / f32::from(place);
             }
         }

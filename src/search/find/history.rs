@@ -7,16 +7,16 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::words::{self, FUSED};
-use super::{Finder, Ranked, Wanted};
+use super::{FilteredSearch, MatchBy, RankedHits};
 use crate::base::git::Git;
 use crate::base::model::{
     CommitHit, Gap, GapKind, Hit, Language, Location, Mode, Result, SymbolKind, Tests, count, some_of,
 };
 use crate::base::text::{identifiers, shorten};
-use crate::search::commits::{self, Log, Record};
-use crate::search::index::Work;
+use crate::search::commits::{self, CommitLog, CommitRecord};
+use crate::search::index::IndexWork;
 use crate::search::lexical;
-use crate::search::semantic::Unit;
+use crate::search::semantic::EmbeddingUnit;
 use crate::workspace::{Repo, is_test_path};
 
 /// How long a search waits for the symbols of commits that are new to the index.
@@ -26,12 +26,12 @@ const SHORT_ID: usize = 8;
 const SHORTEST_ID: usize = 7;
 const MAX_LISTED: usize = 20;
 
-impl Finder<'_> {
-    pub(super) fn in_history(&self, text: &str, wanted: Wanted) -> Result<Ranked> {
+impl FilteredSearch<'_> {
+    pub(super) fn in_history(&self, text: &str, by: MatchBy) -> Result<RankedHits> {
         let logs = self.logs();
         let all: Vec<_> = logs.iter().flat_map(|(repo, log)| log.records.iter().map(move |it| (*repo, it))).collect();
         let admitted = |index: usize| self.corpus.scope.covers(all[index].0) && self.admits_commit(all[index].1);
-        let latest_first = |is_hit: &dyn Fn(&Record) -> bool| {
+        let latest_first = |is_hit: &dyn Fn(&CommitRecord) -> bool| {
             let mut found: Vec<_> =
                 (0..all.len()).filter(|&it| is_hit(all[it].1) && admitted(it)).map(|it| (it, 0)).collect();
             found.sort_by_key(|(it, _)| std::cmp::Reverse(&all[*it].1.date));
@@ -39,42 +39,43 @@ impl Finder<'_> {
         };
         let mut share = None;
         let by_id = latest_first(&|it| text.trim().len() >= SHORTEST_ID && it.id.starts_with(text.trim()));
-        let (mode, places) = match wanted {
-            Wanted::Words(_) if !by_id.is_empty() => (Mode::Text, by_id),
-            Wanted::Pattern(regex) => (Mode::Regex, latest_first(&|it| self.fits(&regex, &it.message))),
-            Wanted::Name => {
+        let (mode, addresses) = match by {
+            MatchBy::Words(_) if !by_id.is_empty() => (Mode::Text, by_id),
+            MatchBy::Pattern(regex) => (Mode::Regex, latest_first(&|it| self.fits(&regex, &it.message))),
+            MatchBy::Name => {
                 let name = text.trim().trim_end_matches("()").replace("::", ".");
                 let (file, name) = name.rsplit_once(':').unwrap_or(("", &name));
-                let is_it = |(path, it): &(String, String)| {
+                let is_named = |(path, qualified): &(String, String)| {
                     Path::new(path).ends_with(file)
-                        && it.strip_suffix(name).is_some_and(|it| it.is_empty() || it.ends_with('.'))
+                        && qualified.strip_suffix(name).is_some_and(|owner| owner.is_empty() || owner.ends_with('.'))
                 };
-                (Mode::Symbol, latest_first(&|it| it.symbols.iter().any(is_it)))
+                (Mode::Symbol, latest_first(&|it| it.symbols.iter().any(is_named)))
             }
-            Wanted::Words(semantic) => {
-                let words = if semantic.is_some() { &lexical::without_filler(text) } else { text };
+            MatchBy::Words(semantic) => {
+                let words = if semantic.is_some() { &lexical::without_stop_words(text) } else { text };
                 let (mut lists, mut first) = (Vec::new(), 0);
                 for (_, log) in &logs {
                     let ranked = by_words(log, words)?.into_iter().map(|it| first + it);
                     lists.push(ranked.filter(|it| admitted(*it)).map(|it| (it, 0)).collect());
                     first += log.records.len();
                 }
-                let units: Vec<_> = all.iter().map(|(_, it)| Unit::Commit(it)).collect();
+                let units: Vec<_> = all.iter().map(|(_, it)| EmbeddingUnit::Commit(it)).collect();
                 let semantic = semantic.filter(|_| !units.is_empty());
-                let found = semantic.map(|it| it.find(self.corpus, text, &units, |it, _| admitted(it), FUSED));
+                let found =
+                    semantic.map(|semantic| semantic.find(self.corpus, text, &units, |unit, _| admitted(unit), FUSED));
                 let fused = words::fuse(lexical::interleave(lists), found.as_ref());
                 share = found.map(|it| it.share);
                 fused
             }
         };
-        let results = places.into_iter().map(|(index, _)| self.commit_hit(all[index], text)).collect();
-        Ok(Ranked { mode, semantic: share, results })
+        let results = addresses.into_iter().map(|(index, _)| self.commit_hit(all[index], text)).collect();
+        Ok(RankedHits { mode, semantic: share, results })
     }
 
     /// Says what each leaves out.
-    fn logs(&self) -> Vec<(&Repo, Arc<Log>)> {
+    fn logs(&self) -> Vec<(&Repo, Arc<CommitLog>)> {
         let (corpus, mut logs) = (self.corpus, Vec::new());
-        for (repo, log) in commits::logs(Work::of(corpus), PATIENCE) {
+        for (repo, log) in commits::logs(IndexWork::of(corpus), PATIENCE) {
             let gap = |kind, what: &str, fix: &str| {
                 corpus
                     .scope
@@ -120,7 +121,7 @@ impl Finder<'_> {
     }
 
     /// One path of its own must pass all the filters.
-    fn admits_commit(&self, record: &Record) -> bool {
+    fn admits_commit(&self, record: &CommitRecord) -> bool {
         let tests = self.filters.tests;
         let admits = |path: &String| {
             self.admits_language(Language::from_path(Path::new(path)))
@@ -132,11 +133,13 @@ impl Finder<'_> {
     }
 
     /// The paths and symbols that the query names come first.
-    fn commit_hit(&self, (repo, record): (&Repo, &Record), corpus: &str) -> Hit {
-        let words: Vec<_> = identifiers::parts(corpus).map(str::to_lowercase).collect();
+    fn commit_hit(&self, (repo, record): (&Repo, &CommitRecord), text: &str) -> Hit {
+        let words: Vec<_> = identifiers::parts(text).map(str::to_lowercase).collect();
         let listed = |mut all: Vec<String>| {
-            let named = |it: &str| {
-                identifiers::parts(it).filter(|it| words.iter().any(|word| it.eq_ignore_ascii_case(word))).count()
+            let named = |entry: &str| {
+                identifiers::parts(entry)
+                    .filter(|part| words.iter().any(|word| part.eq_ignore_ascii_case(word)))
+                    .count()
             };
             all.sort_by_cached_key(|it| {
                 (is_test_path(Path::new(it.split(':').next().unwrap_or(it))), std::cmp::Reverse(named(it)))
@@ -175,9 +178,9 @@ impl Finder<'_> {
 }
 
 /// The indexes of the log's records, the best first, and the later of two equals.
-fn by_words(log: &Log, text: &str) -> anyhow::Result<Vec<usize>> {
-    let indexes: FxHashMap<_, _> = log.records.iter().map(Record::version).zip(0..).collect();
-    let scored = lexical::rank(&[log.shelf()?], |_| true, log.records.len(), text)?;
+fn by_words(log: &CommitLog, text: &str) -> anyhow::Result<Vec<usize>> {
+    let indexes: FxHashMap<_, _> = log.records.iter().map(CommitRecord::version).zip(0..).collect();
+    let scored = lexical::rank(&[log.text_index()?], |_| true, log.records.len(), text)?;
     let mut found: Vec<_> = scored.into_iter().map(|((version, _), score)| (score, indexes[&version])).collect();
     found.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     Ok(found.into_iter().map(|(_, index)| index).collect())

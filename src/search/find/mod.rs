@@ -1,4 +1,5 @@
-//! Where is the symbol with about this name, the code with these words or this meaning, or the text that fits this pattern?
+//! Where is the symbol with about this name, the code with these words or this meaning, or the text that fits this
+//! pattern?
 
 mod history;
 mod names;
@@ -11,8 +12,8 @@ use std::sync::Arc;
 use regex::{Regex, RegexBuilder};
 
 use super::Corpus;
-use super::index::{self, View};
-use super::lexical::{self, Card};
+use super::index::{self, IndexView};
+use super::lexical::{self, SymbolRecord};
 use super::semantic::Semantic;
 use crate::base::model::{
     Embedded, ErrorKind, Filters, Gap, GapKind, Hit, Language, Likeness, Location, Mode, Result, Search, SymbolKind,
@@ -31,20 +32,20 @@ pub fn search(corpus: &Corpus, text: &str, mode: Mode, filters: &Filters) -> Res
     if text.trim().is_empty() || text.len() > MAX_QUERY_BYTES {
         return Err(ErrorKind::Usage.because(format!("a query must have from 1 to {MAX_QUERY_BYTES} bytes")));
     }
-    let finder = Finder { corpus, filters, path: filters.path.as_deref().map(path_pattern).transpose()? };
+    let search = FilteredSearch { corpus, filters, path: filters.path.as_deref().map(path_pattern).transpose()? };
     let is_history = filters.kind == Some(SymbolKind::Commit);
-    let is_wanted = |file: &Unsearched| !is_history && finder.admits_path(&file.path, file.language);
+    let is_wanted = |file: &Unsearched| !is_history && search.admits_path(&file.path, file.language);
     corpus.files.misses_unsearched(is_wanted);
     let name = text.trim().trim_matches('/');
     if name.chars().all(is_word_char) {
         corpus.files.scan_unsearched(&[name.to_owned()].into(), is_wanted);
     }
     corpus.scope.misses_stored(|_| true);
-    let Ranked { mode, semantic, mut results } = match wanted(corpus, text, mode, is_history)? {
-        wanted if is_history => finder.in_history(text, wanted)?,
-        Wanted::Pattern(regex) => Ranked::by(Mode::Regex, finder.by_pattern(&regex)),
-        Wanted::Name => Ranked::by(Mode::Symbol, finder.by_name(text)),
-        Wanted::Words(semantic) => finder.by_words(text, semantic.as_ref())?,
+    let RankedHits { mode, semantic, mut results } = match match_by(corpus, text, mode, is_history)? {
+        by if is_history => search.in_history(text, by)?,
+        MatchBy::Pattern(regex) => RankedHits::by(Mode::Regex, search.by_pattern(&regex)),
+        MatchBy::Name => RankedHits::by(Mode::Symbol, search.by_name(text)),
+        MatchBy::Words(semantic) => search.by_words(text, semantic.as_ref())?,
     };
     if results.len() > MAX_HITS {
         results.truncate(MAX_HITS);
@@ -55,7 +56,7 @@ pub fn search(corpus: &Corpus, text: &str, mode: Mode, filters: &Filters) -> Res
         ));
     }
     let is_empty = results.is_empty() && !is_history;
-    if is_empty && !corpus.snapshot.own_files().any(|file| finder.admits(file)) {
+    if is_empty && !corpus.snapshot.own_files().any(|file| search.admits(file)) {
         corpus.gaps.note("the filters leave no file to search".to_owned());
     } else if is_empty && mode == Mode::Symbol {
         corpus.gaps.note(
@@ -66,42 +67,42 @@ pub fn search(corpus: &Corpus, text: &str, mode: Mode, filters: &Filters) -> Res
     Ok(Search { mode, coverage: corpus.account.coverage([]), notes: corpus.account.notes(), semantic, results })
 }
 
-enum Wanted<'a> {
+enum MatchBy<'a> {
     Name,
     Pattern(Regex),
     /// And their meaning, where that is switched on.
     Words(Option<Semantic<'a>>),
 }
 
-struct Ranked {
+struct RankedHits {
     mode: Mode,
     semantic: Option<Embedded>,
     results: Vec<Hit>,
 }
 
-impl Ranked {
-    fn by(mode: Mode, results: Vec<Hit>) -> Ranked {
-        Ranked { mode, semantic: None, results }
+impl RankedHits {
+    fn by(mode: Mode, results: Vec<Hit>) -> RankedHits {
+        RankedHits { mode, semantic: None, results }
     }
 }
 
-fn wanted<'a>(corpus: &'a Corpus, given: &str, mode: Mode, is_history: bool) -> Result<Wanted<'a>> {
+fn match_by<'a>(corpus: &'a Corpus, given: &str, mode: Mode, is_history: bool) -> Result<MatchBy<'a>> {
     let text = given.trim();
     let pattern = text.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')).filter(|pattern| !pattern.is_empty());
     let is_word = |part: &str| !part.is_empty() && part.chars().all(|c| is_word_char(c) || c == '$');
     let is_name = text.trim_end_matches("()").replace("::", ".").split('.').all(is_word);
     let is_file = Language::from_path(text.as_ref()).is_some() || lexical::is_prose(text.as_ref());
     Ok(match (mode, pattern) {
-        (Mode::Regex, _) => Wanted::Pattern(regex(pattern.unwrap_or(given))?),
-        (Mode::Auto, None) if !text.contains(is_word_char) => Wanted::Pattern(regex(&regex::escape(text))?),
-        (Mode::Auto, Some(pattern)) => Wanted::Pattern(regex(pattern)?),
-        (Mode::Symbol, _) => Wanted::Name,
-        (Mode::Auto, None) if is_name && !is_file && !is_history => Wanted::Name,
+        (Mode::Regex, _) => MatchBy::Pattern(regex(pattern.unwrap_or(given))?),
+        (Mode::Auto, None) if !text.contains(is_word_char) => MatchBy::Pattern(regex(&regex::escape(text))?),
+        (Mode::Auto, Some(pattern)) => MatchBy::Pattern(regex(pattern)?),
+        (Mode::Symbol, _) => MatchBy::Name,
+        (Mode::Auto, None) if is_name && !is_file && !is_history => MatchBy::Name,
         (Mode::Auto, None) if text.contains(char::is_whitespace) => {
-            Wanted::Words(Semantic::for_question(corpus, false))
+            MatchBy::Words(Semantic::for_question(corpus, false))
         }
-        (Mode::Semantic, _) => Wanted::Words(Semantic::for_question(corpus, true)),
-        (Mode::Auto | Mode::Text, _) => Wanted::Words(None),
+        (Mode::Semantic, _) => MatchBy::Words(Semantic::for_question(corpus, true)),
+        (Mode::Auto | Mode::Text, _) => MatchBy::Words(None),
     })
 }
 
@@ -118,14 +119,14 @@ fn path_pattern(path: &str) -> Result<glob::Pattern> {
     glob::Pattern::new(&pattern).map_err(|error| ErrorKind::Usage.because(format!("path `{path}`: {error}")))
 }
 
-struct Finder<'a> {
+struct FilteredSearch<'a> {
     corpus: &'a Corpus<'a>,
     filters: &'a Filters,
     path: Option<glob::Pattern>,
 }
 
-impl Finder<'_> {
-    fn views(&self) -> Vec<Arc<View>> {
+impl FilteredSearch<'_> {
+    fn views(&self) -> Vec<Arc<IndexView>> {
         let views = self.corpus.index.current_views(self.corpus);
         let skipped = views
             .iter()
@@ -166,21 +167,21 @@ impl Finder<'_> {
         is_test_path(path.strip_prefix(&self.corpus.snapshot.repo_of(path).root).unwrap_or(path))
     }
 
-    fn hit(&self, file: &File, card: &Card, likeness: Option<Likeness>) -> Hit {
+    fn hit(&self, file: &File, record: &SymbolRecord, likeness: Option<Likeness>) -> Hit {
         let (repo, path) =
             (self.corpus.snapshot.repo_of(&file.path).name.clone(), self.corpus.snapshot.display(&file.path));
         Hit {
-            id: card.qualified.as_ref().map(|name| format!("{repo}//{path}:{name}")),
-            location: Location { repo, path, line: card.line, column: card.column },
-            name: Some(if card.qualified.is_some() {
-                card.name.to_string()
+            id: record.qualified.as_ref().map(|name| format!("{repo}//{path}:{name}")),
+            location: Location { repo, path, line: record.line, column: record.column },
+            name: Some(if record.qualified.is_some() {
+                record.name.to_string()
             } else {
-                self.corpus.show.mask(&card.name)
+                self.corpus.show.mask(&record.name)
             }),
-            kind: Some(card.kind),
+            kind: Some(record.kind),
             likeness,
             within: None,
-            text: self.corpus.show.mask(&card.signature),
+            text: self.corpus.show.mask(&record.signature),
             commit: None,
         }
     }

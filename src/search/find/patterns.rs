@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::{Finder, MAX_HITS};
+use super::{FilteredSearch, MAX_HITS};
 use crate::base::model::{Hit, SymbolKind};
 use crate::workspace::File;
 
-impl Finder<'_> {
+impl FilteredSearch<'_> {
     /// A pattern sees only what the asker may, or a few searches would spell a secret out.
     pub(super) fn fits(&self, regex: &Regex, text: &str) -> bool {
         regex.is_match(self.corpus.show.masked(text).as_deref().unwrap_or(text))

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Finder, MAX_HITS, Ranked, TEST_WEIGHT};
+use super::{FilteredSearch, MAX_HITS, RankedHits, TEST_WEIGHT};
 use crate::base::model::{Gap, GapKind, Mode, Result};
-use crate::search::index::View;
-use crate::search::lexical::{self, Deck, Version, reciprocal_rank};
-use crate::search::semantic::{Found, Near, Semantic, Unit};
+use crate::search::index::IndexView;
+use crate::search::lexical::{self, ContentVersion, FileSymbols, reciprocal_rank};
+use crate::search::semantic::{EmbeddingUnit, Semantic, SemanticMatches, VectorHit};
 use crate::workspace::File;
 
 /// So many of the best by words, and so many by meaning, are fused.
@@ -17,19 +17,19 @@ pub(super) const FUSED: usize = 100;
 const TEST_COSINE: f32 = 0.85;
 
 /// A unit's index and a document's ordinal.
-pub(super) type Place = (usize, usize);
+pub(super) type DocumentAddress = (usize, usize);
 
-impl Finder<'_> {
-    pub(super) fn by_words(&self, text: &str, semantic: Option<&Semantic>) -> Result<Ranked> {
+impl FilteredSearch<'_> {
+    pub(super) fn by_words(&self, text: &str, semantic: Option<&Semantic>) -> Result<RankedHits> {
         let views = self.views();
-        let units = Unit::files(&views);
-        let filed = |unit: usize| -> Option<(&File, &Deck)> {
-            let Unit::File(_, file, cards) = units[unit] else { return None };
-            Some((file, cards))
+        let units = EmbeddingUnit::files(&views);
+        let file_of = |unit: usize| -> Option<(&File, &FileSymbols)> {
+            let EmbeddingUnit::File(_, file, symbols) = units[unit] else { return None };
+            Some((file, symbols))
         };
         let admitted = |unit, ordinal| {
-            filed(unit).is_some_and(|(file, cards)| {
-                cards.kind(ordinal).is_some_and(|kind| self.admits_kind(kind)) && self.admits(file)
+            file_of(unit).is_some_and(|(file, symbols)| {
+                symbols.kind(ordinal).is_some_and(|kind| self.admits_kind(kind)) && self.admits(file)
             })
         };
         let indexes: FxHashMap<_, _> = units.iter().map(|it| it.version()).zip(0..).collect();
@@ -37,18 +37,18 @@ impl Finder<'_> {
             let lists = views.iter().map(|view| self.rank(view, text, &indexes, count));
             lists.collect::<anyhow::Result<_>>().map(lexical::interleave)
         };
-        let to_fuse = || best(&lexical::without_filler(text), FUSED + 1);
+        let to_fuse = || best(&lexical::without_stop_words(text), FUSED + 1);
         let (mut found, by_words) =
             semantic.map(|it| rayon::join(|| it.find(self.corpus, text, &units, admitted, 2 * FUSED), to_fuse)).unzip();
         let nearest = found.as_mut().and_then(|it| it.nearest.as_mut());
         let by_words = by_words.filter(|_| nearest.is_some()).unwrap_or_else(|| best(text, MAX_HITS + 1));
         if let Some(nearest) = nearest {
-            let of = |unit| filed(unit).map(|(file, _)| file);
-            for near in nearest.iter_mut().filter(|it| of(it.unit).is_some_and(|it| self.is_test(&it.path))) {
-                near.cosine *= TEST_COSINE;
+            let of = |unit| file_of(unit).map(|(file, _)| file);
+            for hit in nearest.iter_mut().filter(|hit| of(hit.unit).is_some_and(|file| self.is_test(&file.path))) {
+                hit.cosine *= TEST_COSINE;
             }
             nearest.sort_by(|a, b| {
-                let path = |it: &Near| (of(it.unit).map(|it| &it.path), it.ordinal);
+                let path = |hit: &VectorHit| (of(hit.unit).map(|file| &file.path), hit.ordinal);
                 b.cosine.total_cmp(&a.cosine).then_with(|| path(a).cmp(&path(b)))
             });
         }
@@ -58,32 +58,32 @@ impl Finder<'_> {
             let message = format!("only the best {FUSED} hits by words are fused with those by meaning");
             self.corpus.gaps.add(Gap::new(GapKind::Limit, message, "mode `text` lists them all"));
         }
-        let (mode, places) = fuse(by_words, found.as_ref());
-        let hit = |(unit, ordinal)| filed(unit).map(|(file, cards)| self.hit(file, cards.card(ordinal), None));
-        let results = places.into_iter().filter_map(hit).collect();
-        Ok(Ranked { mode, semantic: found.map(|it| it.share), results })
+        let (mode, addresses) = fuse(by_words, found.as_ref());
+        let hit = |(unit, ordinal)| file_of(unit).map(|(file, symbols)| self.hit(file, symbols.record(ordinal), None));
+        let results = addresses.into_iter().filter_map(hit).collect();
+        Ok(RankedHits { mode, semantic: found.map(|it| it.share), results })
     }
 
     /// The best `count` of one repo.
     fn rank(
         &self,
-        view: &View,
+        view: &IndexView,
         text: &str,
-        indexes: &FxHashMap<Version, usize>,
+        indexes: &FxHashMap<ContentVersion, usize>,
         count: usize,
-    ) -> anyhow::Result<Vec<Place>> {
-        let total = view.files.values().map(|(_, cards)| cards.len()).sum();
-        let scored = lexical::rank(&view.shelves()?, |version| view.files.contains_key(&version), total, text)?;
+    ) -> anyhow::Result<Vec<DocumentAddress>> {
+        let total = view.files.values().map(|(_, symbols)| symbols.len()).sum();
+        let scored = lexical::rank(&view.text_indexes()?, |version| view.files.contains_key(&version), total, text)?;
         let mut weights = FxHashMap::default();
-        let weighed = |((version, ordinal), score): ((Version, usize), f32)| {
-            let (file, cards) = &view.files[&version];
+        let weighed = |((version, ordinal), score): ((ContentVersion, usize), f32)| {
+            let (file, symbols) = &view.files[&version];
             let weight = || self.admits(file).then(|| if self.is_test(&file.path) { TEST_WEIGHT } else { 1.0 });
             let weight = (*weights.entry(version).or_insert_with(weight))?;
-            cards.kind(ordinal).filter(|&kind| self.admits_kind(kind))?;
+            symbols.kind(ordinal).filter(|&kind| self.admits_kind(kind))?;
             Some((score * weight, file, (indexes[&version], ordinal)))
         };
         let mut found: Vec<_> = scored.into_iter().filter_map(weighed).collect();
-        let order = |a: &(f32, &Arc<File>, Place), b: &(f32, &Arc<File>, Place)| {
+        let order = |a: &(f32, &Arc<File>, DocumentAddress), b: &(f32, &Arc<File>, DocumentAddress)| {
             b.0.total_cmp(&a.0).then_with(|| (&a.1.path, a.2).cmp(&(&b.1.path, b.2)))
         };
         if found.len() > count {
@@ -96,17 +96,17 @@ impl Finder<'_> {
 }
 
 /// By reciprocal rank. What has no vector yet cannot be on both lists, so its place among the words counts twice.
-pub(super) fn fuse(by_words: Vec<Place>, found: Option<&Found>) -> (Mode, Vec<Place>) {
+pub(super) fn fuse(by_words: Vec<DocumentAddress>, found: Option<&SemanticMatches>) -> (Mode, Vec<DocumentAddress>) {
     let Some((found, nearest)) = found.and_then(|it| Some((it, it.nearest.as_ref()?))) else {
         return (Mode::Text, by_words);
     };
-    let worded = by_words.into_iter().enumerate().map(|(index, (unit, ordinal))| {
+    let from_words = by_words.into_iter().enumerate().map(|(index, (unit, ordinal))| {
         ((unit, ordinal), reciprocal_rank(index) * if found.lacks_vector(unit, ordinal) { 2.0 } else { 1.0 })
     });
-    let meant =
+    let from_meaning =
         nearest.iter().take(FUSED).enumerate().map(|(index, it)| ((it.unit, it.ordinal), reciprocal_rank(index)));
-    let mut scores: FxHashMap<Place, (f64, usize)> = FxHashMap::default();
-    for (turn, (place, gain)) in worded.chain(meant).enumerate() {
+    let mut scores: FxHashMap<DocumentAddress, (f64, usize)> = FxHashMap::default();
+    for (turn, (place, gain)) in from_words.chain(from_meaning).enumerate() {
         scores.entry(place).or_insert((0.0, turn)).0 += gain;
     }
     let mut scores = Vec::from_iter(scores);

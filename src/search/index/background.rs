@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Work;
+use super::IndexWork;
 use crate::base::budget::Budget;
 use crate::base::config::Config;
 use crate::base::model::Environment;
 use crate::search::Index;
-use crate::search::semantic::{Manner, Semantic};
+use crate::search::semantic::{FillMode, Semantic};
 use crate::workspace::Snapshot;
 
 /// It waits this long, so that it does not compete with the question that started it or with the next, and writes a
@@ -20,11 +20,11 @@ const PATIENCE: Duration = Duration::from_hours(24);
 pub(super) struct Background {
     /// The last revision that it took on.
     attempted: Option<u64>,
-    next: Option<Job>,
+    next: Option<RefreshJob>,
     is_running: bool,
 }
 
-struct Job {
+struct RefreshJob {
     snapshot: Arc<Snapshot>,
     config: Config,
     env: Environment,
@@ -37,10 +37,10 @@ impl Index {
         if background.attempted.replace(snapshot.revision) == Some(snapshot.revision) {
             return;
         }
-        let lane = Arc::clone(&self.lane);
-        let budget = Budget::new(PATIENCE, Box::new(move |_, _| lane.give_way()));
+        let scheduler = Arc::clone(&self.scheduler);
+        let budget = Budget::new(PATIENCE, Box::new(move |_, _| scheduler.give_way()));
         background.next =
-            Some(Job { snapshot: Arc::clone(snapshot), config: config.clone(), env: env.clone(), budget });
+            Some(RefreshJob { snapshot: Arc::clone(snapshot), config: config.clone(), env: env.clone(), budget });
         if let Some(Ok(thread)) = (!background.is_running).then(|| crate::base::threads::pool(1)) {
             background.is_running = true;
             let index = Arc::clone(self);
@@ -59,18 +59,18 @@ impl Index {
             std::thread::sleep(DELAY);
             let mut background = self.background.lock();
             background.is_running = background.next.is_some();
-            let Some(Job { snapshot, config, env, budget }) = background.next.take() else { return };
+            let Some(RefreshJob { snapshot, config, env, budget }) = background.next.take() else { return };
             drop(background);
-            let work = Work { index: self, snapshot: &snapshot, config: &config, env: &env, budget: &budget };
+            let work = IndexWork { index: self, snapshot: &snapshot, config: &config, env: &env, budget: &budget };
             snapshot.prepare_scans(|| !snapshot.is_outdated());
-            let turn = self.lane.enter(budget.deadline());
+            let turn = self.scheduler.enter(budget.deadline());
             if !snapshot.is_outdated() {
                 self.write_or_notice(&snapshot, &budget, config.cache_limit, true);
                 drop(turn);
                 // The allocator would keep what indexing has freed until the next question.
                 mimalloc::collect(true);
                 // Answers tell of a failure, with the share that is embedded.
-                Semantic::of(work).ok().flatten().map(|it| it.fill(Manner::Background));
+                Semantic::of(work).ok().flatten().map(|it| it.fill(FillMode::Background));
             }
         }
     }

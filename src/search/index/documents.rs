@@ -6,12 +6,12 @@ use crate::base::model::{Span, SymbolKind};
 use crate::base::store::{FactStore, Key};
 use crate::base::text::is_word_char;
 use crate::resolve::{Decl, Source};
-use crate::search::lexical::{self, Card, Document, Filing, Summary, Version};
+use crate::search::lexical::{self, ContentVersion, FileDocuments, FileSummary, SearchDocument, SymbolRecord};
 use crate::syntax::{Description, IsLate, describe};
 use crate::workspace::{File, Snapshot};
 
-pub(super) struct Reading {
-    pub filing: Filing,
+pub(super) struct ExtractedFile {
+    pub contents: FileDocuments,
     /// The key of a source file's facts, with the facts themselves unless the store has them.
     pub facts: Option<(Key, Option<Vec<u8>>)>,
 }
@@ -24,33 +24,40 @@ pub(super) fn read(
     snapshot: &Snapshot,
     store: &FactStore,
     file: &Arc<File>,
-    version: Version,
+    version: ContentVersion,
     is_late: IsLate,
-) -> Result<Reading, String> {
+) -> Result<ExtractedFile, String> {
     let source = Arc::new(Source::read(snapshot, store, file, is_late)?);
     let documents =
         if source.language.is_some() { symbols(&source) } else { lexical::prose_documents(&file.path, &source.text) };
     let facts = source.language.map(|language| {
         (Key::new(language, source.text.as_str()), (!source.was_stored).then(|| source.facts.to_bytes()))
     });
-    let summary = Summary::new(&documents, source.facts.errors.iter().map(|&span| source.text.slice(span)));
-    Ok(Reading { filing: Filing { version, path: snapshot.display(&file.path), documents, summary }, facts })
+    let summary = FileSummary::new(&documents, source.facts.errors.iter().map(|&span| source.text.slice(span)));
+    Ok(ExtractedFile {
+        contents: FileDocuments { version, path: snapshot.display(&file.path), documents, summary },
+        facts,
+    })
 }
 
 /// A document for each symbol, and one for the code outside them all. Each stretch of text is in the body
 /// of the innermost.
-fn symbols(source: &Arc<Source>) -> Vec<Document> {
+fn symbols(source: &Arc<Source>) -> Vec<SearchDocument> {
     let mut symbols: Vec<_> =
         source.symbols().filter(|symbol| symbol.depth().is_some()).map(|symbol| document(&symbol)).collect();
-    symbols.sort_by_key(|(extent, document)| (extent.start, std::cmp::Reverse(extent.end), document.card.column));
-    let file = Card::new(source.file.name(), None, SymbolKind::Module, source.text.position(0), source.file.name());
+    symbols.sort_by_key(|(extent, document)| (extent.start, std::cmp::Reverse(extent.end), document.record.column));
+    let file =
+        SymbolRecord::new(source.file.name(), None, SymbolKind::Module, source.text.position(0), source.file.name());
     let whole = Span::from(0..source.text.as_str().len());
     let (extents, mut documents): (Vec<_>, Vec<_>) =
-        [(whole, Document { card: file, docs: String::new(), body: String::new() })].into_iter().chain(symbols).unzip();
+        [(whole, SearchDocument { record: file, docs: String::new(), body: String::new() })]
+            .into_iter()
+            .chain(symbols)
+            .unzip();
 
     for (extent, document) in extents.iter().zip(&mut documents) {
         let line = |offset: u32| source.text.position(offset).line;
-        document.card.lines = line(extent.start)..=line(extent.end.saturating_sub(1).max(extent.start));
+        document.record.lines = line(extent.start)..=line(extent.end.saturating_sub(1).max(extent.start));
     }
     let mut mentions = vec![Vec::new(); documents.len()];
     let mut tokens = source.facts.tokens().map(|(_, it)| it).peekable();
@@ -74,7 +81,7 @@ fn symbols(source: &Arc<Source>) -> Vec<Document> {
     for (mut mentions, document) in mentions.into_iter().zip(&mut documents) {
         mentions.sort_unstable();
         mentions.dedup();
-        document.card.mentions = mentions.into();
+        document.record.mentions = mentions.into();
     }
     if !documents[0].body.contains(is_word_char) {
         documents.remove(0);
@@ -82,11 +89,11 @@ fn symbols(source: &Arc<Source>) -> Vec<Document> {
     documents
 }
 
-fn document(symbol: &Decl) -> (Span, Document) {
+fn document(symbol: &Decl) -> (Span, SearchDocument) {
     let (source, def) = (&symbol.source, symbol.fullest());
     let Description { extent, preamble, signature, docs } = describe(&source.facts, &source.text, def);
     let position = source.text.position(symbol.def().name.start);
-    let card = Card::new(symbol.name(), Some(symbol.qualified_name()), symbol.kind(), position, &signature);
+    let record = SymbolRecord::new(symbol.name(), Some(symbol.qualified_name()), symbol.kind(), position, &signature);
     // A setter follows its getter, and an implementation its overloads. They are one symbol.
     let later =
         source.facts.declarations(symbol.id).map(|id| &source.facts[id]).filter(|it| it.whole.start >= extent.end);
@@ -94,5 +101,5 @@ fn document(symbol: &Decl) -> (Span, Document) {
         let between = source.text.slice(Span { start: end, end: next.preamble.max(end) });
         if between.contains(is_word_char) { end } else { next.extent.end.max(end) }
     });
-    (Span { start: preamble, end }, Document { card, docs: docs.unwrap_or_default(), body: String::new() })
+    (Span { start: preamble, end }, SearchDocument { record, docs: docs.unwrap_or_default(), body: String::new() })
 }

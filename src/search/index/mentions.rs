@@ -2,11 +2,11 @@
 
 use crate::base::model::{Language, Role};
 use crate::resolve::Source;
-use crate::search::lexical::Mention;
+use crate::search::lexical::NameUse;
 use crate::syntax::{Expr, Flags, Form, Token};
 
 /// Nothing for a local, a definition, an import or a built-in.
-pub(super) fn mention(source: &Source, token: &Token) -> Option<Mention> {
+pub(super) fn mention(source: &Source, token: &Token) -> Option<NameUse> {
     let (facts, word) = (&source.facts, source.text.slice(token.span));
     if token.def.is_some() || matches!(token.role, Role::Import | Role::Export | Role::Definition) {
         return None;
@@ -25,7 +25,7 @@ pub(super) fn mention(source: &Source, token: &Token) -> Option<Mention> {
         Form::Member(_) => origin(source, token),
         _ => return None,
     };
-    Some(Mention::new(word, qualifier))
+    Some(NameUse::new(word, qualifier))
 }
 
 /// The last word of the module or value that the name is taken from, unless that is close by.

@@ -1,13 +1,13 @@
-//! The persistent index: stored facts for every question, and a catalog of each repo for search.
+//! The persistent index: stored facts for every question, and a text index of each repo for search.
 //!
 //! It only ever saves time. Whatever it lacks is read from the files.
 
 mod background;
-mod catalog;
 mod documents;
-mod lane;
 mod mentions;
-mod web;
+mod name_graph;
+mod repo_index;
+mod scheduler;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -17,43 +17,43 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Corpus;
-use super::commits::{self, Logs};
-use super::lexical::{Filing, Version};
-use super::semantic::{self, Embedders, Semantic, Unit, Vectors};
+use super::commits::{self, CommitLogs};
+use super::lexical::{ContentVersion, FileDocuments};
+use super::semantic::{self, Embedders, EmbeddingUnit, Semantic, WorkspaceVectors};
 use crate::base::budget::Budget;
 use crate::base::config::{Config, Home, Switch};
 use crate::base::model::{Environment, ErrorKind, Gap, IndexReport, Result, SkippedFile, count};
 use crate::base::store::{self, FactStore};
 use crate::workspace::{File, Snapshot};
 use background::Background;
-use catalog::{Catalog, Manner};
+use repo_index::{RepoIndex, WriteOptions};
 
-pub use catalog::View;
-pub use lane::Lane;
-pub use web::{Filed, Node, Web};
+pub use name_graph::{GraphFile, NameGraph, SymbolNode};
+pub use repo_index::IndexView;
+pub use scheduler::IndexScheduler;
 
 /// A search reads up to this many changed files into memory. For more, it updates the index on disk.
-const MAX_LOOSE_FILES: usize = 64;
+const MAX_IN_MEMORY_FILES: usize = 64;
 const REBUILT: &str = "the index was damaged, and is being rebuilt";
 
 /// The index of one workspace.
 pub struct Index {
     home: Home,
     pub store: Arc<FactStore>,
-    catalogs: Mutex<FxHashMap<PathBuf, Arc<Catalog>>>,
-    pub lane: Arc<Lane>,
-    web: Mutex<Option<Arc<Web>>>,
+    repo_indexes: Mutex<FxHashMap<PathBuf, Arc<RepoIndex>>>,
+    pub scheduler: Arc<IndexScheduler>,
+    graph: Mutex<Option<Arc<NameGraph>>>,
     background: Mutex<Background>,
-    pub vectors: Vectors,
+    pub vectors: WorkspaceVectors,
     pub embedders: Arc<Embedders>,
-    pub logs: Logs,
+    pub logs: CommitLogs,
     /// What happened to it, to be told with the next answer.
     notices: Mutex<BTreeSet<String>>,
 }
 
 /// What indexing needs, whether a question asks for it or the background does.
 #[derive(Clone, Copy)]
-pub struct Work<'a> {
+pub struct IndexWork<'a> {
     pub index: &'a Index,
     pub snapshot: &'a Arc<Snapshot>,
     pub config: &'a Config,
@@ -61,31 +61,31 @@ pub struct Work<'a> {
     pub budget: &'a Budget,
 }
 
-impl<'a> Work<'a> {
-    pub fn of(corpus: &'a Corpus) -> Work<'a> {
+impl<'a> IndexWork<'a> {
+    pub fn of(corpus: &'a Corpus) -> IndexWork<'a> {
         let Corpus { index, snapshot, config, budget, .. } = *corpus;
-        Work { index, snapshot, config, env: &corpus.request.env, budget }
+        IndexWork { index, snapshot, config, env: &corpus.request.env, budget }
     }
 
     /// A file's documents with their text, which the index does not keep.
-    pub fn read(self, version: Version, file: &Arc<File>) -> Option<Filing> {
+    pub fn read(self, version: ContentVersion, file: &Arc<File>) -> Option<FileDocuments> {
         file.settle();
-        Some(catalog::read(self.snapshot, &self.index.store, self.budget, version, file)?.ok()?.filing)
+        Some(repo_index::read(self.snapshot, &self.index.store, self.budget, version, file)?.ok()?.contents)
     }
 }
 
 impl Index {
-    pub fn new(home: &Home, lane: &Arc<Lane>, embedders: &Arc<Embedders>) -> Index {
+    pub fn new(home: &Home, scheduler: &Arc<IndexScheduler>, embedders: &Arc<Embedders>) -> Index {
         Index {
             home: home.clone(),
             store: Arc::new(FactStore::at(&home.caches())),
-            catalogs: Mutex::default(),
-            lane: Arc::clone(lane),
-            web: Mutex::default(),
+            repo_indexes: Mutex::default(),
+            scheduler: Arc::clone(scheduler),
+            graph: Mutex::default(),
             background: Mutex::default(),
-            vectors: Vectors::default(),
+            vectors: WorkspaceVectors::default(),
             embedders: Arc::clone(embedders),
-            logs: Logs::default(),
+            logs: CommitLogs::default(),
             notices: Mutex::default(),
         }
     }
@@ -99,33 +99,33 @@ impl Index {
     }
 
     /// What is indexed of each repo, without reading any file.
-    pub fn views(&self, snapshot: &Arc<Snapshot>) -> Vec<Arc<View>> {
-        self.catalogs(snapshot).iter().map(|catalog| catalog.view(snapshot)).collect()
+    pub fn views(&self, snapshot: &Arc<Snapshot>) -> Vec<Arc<IndexView>> {
+        self.repo_indexes(snapshot).iter().map(|repo_index| repo_index.view(snapshot)).collect()
     }
 
     /// Each repo with all its files read, as far as time allows.
-    pub fn current_views(&self, corpus: &Corpus) -> Vec<Arc<View>> {
+    pub fn current_views(&self, corpus: &Corpus) -> Vec<Arc<IndexView>> {
         let pending: usize = self.views(corpus.snapshot).iter().map(|view| view.pending.len()).sum();
-        if pending > if corpus.request.background { MAX_LOOSE_FILES } else { 0 } {
+        if pending > if corpus.request.background { MAX_IN_MEMORY_FILES } else { 0 } {
             self.write_or_notice(corpus.snapshot, corpus.budget, corpus.config.cache_limit, false);
         }
-        self.catalogs(corpus.snapshot)
+        self.repo_indexes(corpus.snapshot)
             .iter()
-            .map(|catalog| catalog.read_pending(corpus.snapshot, &self.store, corpus.budget))
+            .map(|repo_index| repo_index.read_pending(corpus.snapshot, &self.store, corpus.budget))
             .collect()
     }
 
     /// Of the checkouts as they are now. It is kept until one of them changes.
-    pub fn web(&self, corpus: &Corpus) -> Arc<Web> {
+    pub fn name_graph(&self, corpus: &Corpus) -> Arc<NameGraph> {
         let views = self.current_views(corpus);
         if let Some(gap) = unread_gap(&views) {
             corpus.gaps.add(gap);
         }
-        let is_current = |web: &Arc<Web>| web.views.iter().map(Arc::as_ptr).eq(views.iter().map(Arc::as_ptr));
-        let known = self.web.lock().clone().filter(is_current);
+        let is_current = |graph: &Arc<NameGraph>| graph.views.iter().map(Arc::as_ptr).eq(views.iter().map(Arc::as_ptr));
+        let known = self.graph.lock().clone().filter(is_current);
         known.unwrap_or_else(|| {
-            let web = Arc::new(Web::new(corpus.snapshot, views));
-            Arc::clone(self.web.lock().insert(web))
+            let graph = Arc::new(NameGraph::new(corpus.snapshot, views));
+            Arc::clone(self.graph.lock().insert(graph))
         })
     }
 
@@ -139,10 +139,11 @@ impl Index {
     fn write(&self, snapshot: &Arc<Snapshot>, budget: &Budget, limit: u64, waits: bool) -> anyhow::Result<usize> {
         let write_all = || {
             let (lost, mut parsed) = (!self.store.exists(), 0);
-            for catalog in self.catalogs(snapshot).iter().filter(|catalog| lost || !catalog.view(snapshot).is_written())
+            for repo_index in
+                self.repo_indexes(snapshot).iter().filter(|repo_index| lost || !repo_index.view(snapshot).is_written())
             {
-                let written = catalog.write(snapshot, &self.store, budget, Manner { waits, all: lost });
-                self.notices.lock().extend(catalog.was_damaged().then(|| REBUILT.to_owned()));
+                let written = repo_index.write(snapshot, &self.store, budget, WriteOptions { waits, all: lost });
+                self.notices.lock().extend(repo_index.was_damaged().then(|| REBUILT.to_owned()));
                 parsed += written?;
             }
             anyhow::Ok(parsed)
@@ -165,31 +166,31 @@ impl Index {
 
     /// Lets go of the repos that the workspace no longer knows.
     pub fn forget_all_but(&self, snapshot: &Snapshot) {
-        let mut catalogs = self.catalogs.lock();
-        if catalogs.len() > snapshot.checkouts().len() {
-            catalogs.retain(|root, _| snapshot.checkouts().iter().any(|repo| repo.root == *root));
+        let mut repo_indexes = self.repo_indexes.lock();
+        if repo_indexes.len() > snapshot.checkouts().len() {
+            repo_indexes.retain(|root, _| snapshot.checkouts().iter().any(|repo| repo.root == *root));
         }
     }
 
-    fn catalogs(&self, snapshot: &Snapshot) -> Vec<Arc<Catalog>> {
-        let mut catalogs = self.catalogs.lock();
-        let catalog = |repo: &crate::workspace::Repo| {
-            let new = || Arc::new(Catalog::new(repo.clone(), self.home.cache("search", &repo.root)));
-            Arc::clone(catalogs.entry(repo.root.clone()).or_insert_with(new))
+    fn repo_indexes(&self, snapshot: &Snapshot) -> Vec<Arc<RepoIndex>> {
+        let mut repo_indexes = self.repo_indexes.lock();
+        let repo_index = |repo: &crate::workspace::Repo| {
+            let new = || Arc::new(RepoIndex::new(repo.clone(), self.home.cache("search", &repo.root)));
+            Arc::clone(repo_indexes.entry(repo.root.clone()).or_insert_with(new))
         };
-        snapshot.checkouts().iter().map(catalog).collect()
+        snapshot.checkouts().iter().map(repo_index).collect()
     }
 }
 
 /// Builds the index now, after it has switched search by meaning on or off if it is told to.
 pub fn index(corpus: &Corpus, switch: Option<bool>) -> Result<IndexReport> {
-    let (index, work) = (corpus.index, Work::of(corpus));
+    let (index, work) = (corpus.index, IndexWork::of(corpus));
     match switch {
         Some(true) => semantic::switch_on(work)?,
         Some(false) => Switch::set(&index.home, &corpus.snapshot.root, None)?,
         None => {}
     }
-    let turn = index.lane.enter(corpus.budget.deadline());
+    let turn = index.scheduler.enter(corpus.budget.deadline());
     index.store.check();
     index.take_notices().into_iter().for_each(|notice| corpus.gaps.note(notice));
     let parsed = index.write(corpus.snapshot, corpus.budget, corpus.config.cache_limit, true);
@@ -199,7 +200,7 @@ pub fn index(corpus: &Corpus, switch: Option<bool>) -> Result<IndexReport> {
     commits::keep_up(work);
     drop(turn);
     let semantic = Semantic::of(work)?;
-    let embedded = semantic.as_ref().map_or(Ok(0), |it| it.fill(semantic::Manner::Asked))?;
+    let embedded = semantic.as_ref().map_or(Ok(0), |it| it.fill(semantic::FillMode::Asked))?;
     let views = index.views(corpus.snapshot);
     let is_source = |file: &File| file.language.is_some();
     if let Some(gap) = unread_gap(&views) {
@@ -210,20 +211,20 @@ pub fn index(corpus: &Corpus, switch: Option<bool>) -> Result<IndexReport> {
         indexed: views.iter().flat_map(|view| view.files.values()).filter(|(file, _)| is_source(file)).count(),
         parsed,
         embedded,
-        semantic: semantic.map(|it| it.share(&Unit::files(&views))),
+        semantic: semantic.map(|it| it.share(&EmbeddingUnit::files(&views))),
         skipped: skipped(corpus, &views),
         notes: corpus.account.notes(),
     })
 }
 
-fn skipped(corpus: &Corpus, views: &[Arc<View>]) -> Vec<SkippedFile> {
+fn skipped(corpus: &Corpus, views: &[Arc<IndexView>]) -> Vec<SkippedFile> {
     let skipped = views.iter().flat_map(|view| &view.skipped);
     skipped
         .map(|(file, reason)| SkippedFile { path: corpus.snapshot.display(&file.path), reason: reason.clone() })
         .collect()
 }
 
-pub fn unread_gap(views: &[Arc<View>]) -> Option<Gap> {
+pub fn unread_gap(views: &[Arc<IndexView>]) -> Option<Gap> {
     let pending: usize = views.iter().map(|view| view.pending.len()).sum();
     (pending > 0).then(|| Gap {
         fix: "ask again, or run `symnav index`".to_owned(),

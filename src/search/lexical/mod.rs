@@ -2,12 +2,12 @@
 //!
 //! Nothing here parses code. It is given documents, one per symbol or section.
 
-mod deck;
+mod file_symbols;
 mod names;
 mod passage;
 mod prose;
 mod queue;
-mod shelf;
+mod text_index;
 mod tokenizer;
 
 use std::ops::RangeInclusive;
@@ -17,23 +17,23 @@ use serde::{Deserialize, Serialize};
 use crate::base::model::{Position, SymbolKind};
 use crate::base::text::shorten;
 
-pub use deck::{Deck, Summary};
+pub use file_symbols::{FileSummary, FileSymbols};
 pub use names::NameQuery;
 pub use passage::{passage, prose_passage};
 pub use prose::{is_markdown, is_prose, prose_documents};
-pub use shelf::{Shelf, ShelfWriter, rank};
-pub use tokenizer::{is_filler, without_filler};
+pub use text_index::{TextIndex, TextIndexWriter, rank};
+pub use tokenizer::{is_stop_word, without_stop_words};
 
 const MAX_SIGNATURE_CHARS: usize = 160;
 
-/// Names one version of one file.
-pub type Version = u64;
+/// Names one version of one file, or one commit.
+pub type ContentVersion = u64;
 
 /// What is kept of a document, to find it by name and to show it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Card {
+pub struct SymbolRecord {
     pub name: Box<str>,
-    /// Absent for what cannot be a target: a section, an operation, or a file's loose code.
+    /// Absent for what cannot be a target: a section, an operation, or a file's top-level code.
     pub qualified: Option<Box<str>>,
     pub kind: SymbolKind,
     pub line: u32,
@@ -42,19 +42,19 @@ pub struct Card {
     /// With its decorators and the comments above it.
     pub lines: RangeInclusive<u32>,
     /// What its own code refers to, each once.
-    pub mentions: Box<[Mention]>,
+    pub mentions: Box<[NameUse]>,
 }
 
 /// A name in use, and the word that it is taken from, as in `models.Model`. Both are [keys](word_key).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Mention {
+pub struct NameUse {
     pub name: u32,
     pub qualifier: Option<u32>,
 }
 
-impl Mention {
-    pub fn new(name: &str, qualifier: Option<&str>) -> Mention {
-        Mention { name: word_key(name), qualifier: qualifier.map(word_key) }
+impl NameUse {
+    pub fn new(name: &str, qualifier: Option<&str>) -> NameUse {
+        NameUse { name: word_key(name), qualifier: qualifier.map(word_key) }
     }
 }
 
@@ -62,9 +62,9 @@ pub fn word_key(word: &str) -> u32 {
     crate::base::text::stable_hash(word.as_bytes()) as u32
 }
 
-impl Card {
-    pub fn new(name: &str, qualified: Option<&str>, kind: SymbolKind, at: Position, signature: &str) -> Card {
-        Card {
+impl SymbolRecord {
+    pub fn new(name: &str, qualified: Option<&str>, kind: SymbolKind, at: Position, signature: &str) -> SymbolRecord {
+        SymbolRecord {
             name: name.into(),
             qualified: qualified.map(Box::from),
             kind,
@@ -81,24 +81,24 @@ impl Card {
         self.qualified.as_ref()?.rsplit('.').nth(1)
     }
 
-    pub fn is_loose_code(&self) -> bool {
+    pub fn is_top_level_code(&self) -> bool {
         self.qualified.is_none() && self.kind == SymbolKind::Module
     }
 }
 
-pub struct Document {
-    pub card: Card,
+pub struct SearchDocument {
+    pub record: SymbolRecord,
     pub docs: String,
     pub body: String,
 }
 
 /// All the documents of one file.
-pub struct Filing {
-    pub version: Version,
+pub struct FileDocuments {
+    pub version: ContentVersion,
     /// Relative to its repo.
     pub path: String,
-    pub documents: Vec<Document>,
-    pub summary: Summary,
+    pub documents: Vec<SearchDocument>,
+    pub summary: FileSummary,
 }
 
 /// What the item at `index` of a list is worth. Scores from different indexes cannot be compared, but places can.

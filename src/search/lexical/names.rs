@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Card;
+use super::SymbolRecord;
 use crate::base::model::{Likeness, SymbolKind};
 use crate::base::text::identifiers::parts;
 
@@ -12,36 +12,36 @@ use crate::base::text::identifiers::parts;
 const PAIRS_IN_A_TYPO: u32 = 3;
 const SHORTEST_WITH_TYPO: usize = 4;
 
-/// Sixteen bytes about a card, by which nearly all names are passed over without being read.
+/// Sixteen bytes about a symbol, by which nearly all names are passed over without being read.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Silhouette {
+pub struct NameSignature {
     /// One bit for each pair of neighbouring characters, and one for each letter.
     #[serde(with = "postcard::fixint::le")]
     pairs: u64,
     letters: u32,
     /// Five bits each of its first character, its second, and the first of its second part.
     opening: u16,
-    /// 0 for a file's loose code.
+    /// 0 for a file's top-level code.
     length: u8,
     pub kind: SymbolKind,
 }
 
-impl Silhouette {
-    pub(super) fn of(card: &Card) -> Silhouette {
-        let lower = card.name.to_lowercase();
-        let mut parts = parts(&card.name).map(|part| part.chars().map(five_bits));
+impl NameSignature {
+    pub(super) fn of(record: &SymbolRecord) -> NameSignature {
+        let lower = record.name.to_lowercase();
+        let mut parts = parts(&record.name).map(|part| part.chars().map(five_bits));
         let (mut first, mut second) = (parts.next().into_iter().flatten(), parts.next().into_iter().flatten());
         let opening = [first.next(), first.next(), second.next()];
-        Silhouette {
+        NameSignature {
             pairs: pairs(&lower),
             letters: letters(&lower),
             opening: opening.into_iter().fold(0, |bits, it| bits << 5 | it.unwrap_or(0)),
-            length: if card.is_loose_code() { 0 } else { capped_length(&card.name).max(1) },
-            kind: card.kind,
+            length: if record.is_top_level_code() { 0 } else { capped_length(&record.name).max(1) },
+            kind: record.kind,
         }
     }
 
-    pub fn is_loose_code(self) -> bool {
+    pub fn is_top_level_code(self) -> bool {
         self.length == 0
     }
 }
@@ -89,38 +89,38 @@ impl NameQuery {
         NameQuery { name: name.to_owned(), letters: letters(&lower), pairs: pairs(&lower), opening, lower, qualifier }
     }
 
-    /// It is true of every card that has a [likeness](NameQuery::likeness), and of few others.
-    pub fn may_match(&self, it: &Silhouette) -> bool {
-        let (lacks_letters, lacks_pairs) = (self.letters & !it.letters, self.pairs & !it.pairs);
+    /// It is true of every record that has a [likeness](NameQuery::likeness), and of few others.
+    pub fn may_match(&self, signature: &NameSignature) -> bool {
+        let (lacks_letters, lacks_pairs) = (self.letters & !signature.letters, self.pairs & !signature.pairs);
         // A typo changes at most one letter.
-        if lacks_letters & lacks_letters.wrapping_sub(1) != 0 || it.is_loose_code() {
+        if lacks_letters & lacks_letters.wrapping_sub(1) != 0 || signature.is_top_level_code() {
             return false;
         }
         let opens_alike = || {
             let [first, second] = self.opening;
-            first.is_none_or(|first| first == it.opening >> 10)
-                && second.is_none_or(|second| second == it.opening >> 5 & 31 || second == it.opening & 31)
+            first.is_none_or(|first| first == signature.opening >> 10)
+                && second.is_none_or(|second| second == signature.opening >> 5 & 31 || second == signature.opening & 31)
         };
         (lacks_letters == 0 && (lacks_pairs == 0 || opens_alike()))
-            || (it.length.abs_diff(capped_length(&self.name)) <= 1
+            || (signature.length.abs_diff(capped_length(&self.name)) <= 1
                 && self.name.len() >= SHORTEST_WITH_TYPO
                 && lacks_pairs.count_ones() <= PAIRS_IN_A_TYPO)
     }
 
     /// A qualifier may spell the symbol's owner, or part of the `path` of its file.
-    pub fn likeness(&self, card: &Card, path: &Path) -> Option<Likeness> {
+    pub fn likeness(&self, record: &SymbolRecord, path: &Path) -> Option<Likeness> {
         let is_close_in_length =
-            self.name.len() >= SHORTEST_WITH_TYPO && card.name.len().abs_diff(self.name.len()) <= 1;
-        let lower = &*card.name.to_lowercase();
+            self.name.len() >= SHORTEST_WITH_TYPO && record.name.len().abs_diff(self.name.len()) <= 1;
+        let lower = &*record.name.to_lowercase();
         let starts_alike = self.lower.len() > 1
             && lower.trim_start_matches('_').bytes().next() == self.lower.trim_start_matches('_').bytes().next();
-        let likeness = if *card.name == self.name {
+        let likeness = if *record.name == self.name {
             Likeness::Exact
         } else if lower == self.lower {
             Likeness::OtherCase
         } else if lower.starts_with(&self.lower) {
             Likeness::Prefix
-        } else if starts_alike && abbreviates(&self.lower, &card.name, 0) {
+        } else if starts_alike && abbreviates(&self.lower, &record.name, 0) {
             Likeness::Abbreviation
         } else if self.lower.len() > 2 && lower.contains(&self.lower) {
             Likeness::Substring
@@ -128,7 +128,8 @@ impl NameQuery {
             (is_close_in_length && strsim::osa_distance(lower, &self.lower) <= 1).then_some(Likeness::Typo)?
         };
         let is_owned = |qualifier: &String| {
-            card.qualified
+            record
+                .qualified
                 .as_ref()
                 .and_then(|it| it.rsplit_once('.'))
                 .is_some_and(|(owner, _)| owner.to_lowercase().contains(qualifier))
@@ -165,10 +166,12 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 20_000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn a_silhouette_turns_no_match_away(name in "[abAB_$1éÉ]{1,6}", query in "[abB_$1é]{1,5}") {
-            let card = Card::new(&name, Some(&name), SymbolKind::Function, Position { line: 1, column: 1 }, "");
+        fn a_name_signature_turns_no_match_away(name in "[abAB_$1éÉ]{1,6}", query in "[abB_$1é]{1,5}") {
+            let at = Position { line: 1, column: 1 };
+            let record = SymbolRecord::new(&name, Some(&name), SymbolKind::Function, at, "");
             let query = NameQuery::new(&query);
-            prop_assert!(query.likeness(&card, "".as_ref()).is_none() || query.may_match(&Silhouette::of(&card)));
+            let may_match = query.may_match(&NameSignature::of(&record));
+            prop_assert!(may_match || query.likeness(&record, "".as_ref()).is_none());
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Document;
+use super::SearchDocument;
 use crate::base::model::SymbolKind;
 use crate::base::text::identifiers::parts;
 use crate::base::text::{mask_secrets, shorten};
@@ -14,18 +14,18 @@ const MAX_DOCS_CHARS: usize = 200;
 const MAX_READ_CHARS: usize = 4_000;
 
 /// Models have learnt from prose and read only the start of a text. So the name comes first, names are spelled as
-/// words, and code loses its punctuation and its repeats. A file's loose code has no passage.
-pub fn passage(path: &str, document: &Document) -> Option<String> {
-    let Document { card, docs, body } = document;
-    if card.is_loose_code() {
+/// words, and code loses its punctuation and its repeats. A file's top-level code has no passage.
+pub fn passage(path: &str, document: &SearchDocument) -> Option<String> {
+    let SearchDocument { record, docs, body } = document;
+    if record.is_top_level_code() {
         return None;
     }
     let file = path.rsplit('/').next().and_then(|it| it.split('.').next()).unwrap_or_default();
-    let (name, docs, body) = (masked(&card.name), masked(docs), masked(body));
-    if matches!(card.kind, SymbolKind::Section | SymbolKind::Operation) {
+    let (name, docs, body) = (masked(&record.name), masked(docs), masked(body));
+    if matches!(record.kind, SymbolKind::Section | SymbolKind::Operation) {
         return Some(prose(&format!("{name}, in {file}. {docs} {body}")));
     }
-    let place = format!("{} {file}", card.owner().unwrap_or_default());
+    let place = format!("{} {file}", record.owner().unwrap_or_default());
     let head = format!("{}, in {}. {}", spelled(&name), spelled(&place), shorten(&prose(&docs), MAX_DOCS_CHARS));
     let mut said: BTreeSet<_> = parts(&head).map(str::to_lowercase).collect();
     let code: Vec<_> = parts(&body).map(str::to_lowercase).filter(|it| said.insert(it.clone())).collect();

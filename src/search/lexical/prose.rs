@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Card, Document};
+use super::{SearchDocument, SymbolRecord};
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::{Text, shorten};
 
@@ -28,7 +28,7 @@ pub fn is_markdown(path: &Path) -> bool {
     path.extension().is_some_and(|it| ["md", "markdown", "mdx"].iter().any(|other| it.eq_ignore_ascii_case(other)))
 }
 
-pub fn prose_documents(path: &Path, text: &Text) -> Vec<Document> {
+pub fn prose_documents(path: &Path, text: &Text) -> Vec<SearchDocument> {
     if is_markdown(path) {
         sections(&path.file_stem().unwrap_or_default().to_string_lossy(), text)
     } else if IS_API.is_match(text.as_str()) {
@@ -38,7 +38,7 @@ pub fn prose_documents(path: &Path, text: &Text) -> Vec<Document> {
     }
 }
 
-fn sections(file: &str, text: &Text) -> Vec<Document> {
+fn sections(file: &str, text: &Text) -> Vec<SearchDocument> {
     let mut headings: Vec<(usize, &str)> = Vec::new();
     let (mut fence, mut previous) = (None::<&str>, Span::default());
     for span in (0..).map_while(|index| text.line(index)) {
@@ -74,15 +74,15 @@ fn sections(file: &str, text: &Text) -> Vec<Document> {
         .collect()
 }
 
-fn operations(text: &Text) -> Vec<Document> {
+fn operations(text: &Text) -> Vec<SearchDocument> {
     let content = text.as_str();
     let keys = if content.trim_start().starts_with('{') { json_keys(content) } else { yaml_keys(content) };
     // The keys that the current one is nested in.
-    let mut around: Vec<&Key> = Vec::new();
+    let mut around: Vec<&MappingKey> = Vec::new();
     let mut documents = Vec::new();
     for (index, key) in keys.iter().enumerate() {
         around.truncate(around.partition_point(|outer| outer.depth < key.depth));
-        if let [Key { name: "paths", .. }, route] = around[..]
+        if let [MappingKey { name: "paths", .. }, route] = around[..]
             && METHODS.contains(&key.name)
         {
             let end =
@@ -106,20 +106,20 @@ fn operations(text: &Text) -> Vec<Document> {
 }
 
 /// A key of a mapping. Parsers do not keep its place, and give up on a file with one fault.
-struct Key<'a> {
+struct MappingKey<'a> {
     name: &'a str,
     start: usize,
     depth: usize,
 }
 
-fn yaml_keys(text: &str) -> Vec<Key<'_>> {
+fn yaml_keys(text: &str) -> Vec<MappingKey<'_>> {
     let mut end = 0;
     let keys = text.split_inclusive('\n').filter_map(|line| {
         end += line.len();
         let entry = line.trim_start_matches([' ', '-']);
         let name =
             entry.trim_end().split_once(": ").map(|(name, _)| name).or_else(|| entry.trim_end().strip_suffix(':'))?;
-        let key = Key {
+        let key = MappingKey {
             name: name.trim_matches(['"', '\'', ' ']),
             start: end - entry.len(),
             depth: line.len() - entry.len(),
@@ -129,7 +129,7 @@ fn yaml_keys(text: &str) -> Vec<Key<'_>> {
     keys.collect()
 }
 
-fn json_keys(text: &str) -> Vec<Key<'_>> {
+fn json_keys(text: &str) -> Vec<MappingKey<'_>> {
     static TOKEN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"(?:\s*:)?|[\[\]{}]"#).expect("it is tested"));
     let (mut keys, mut depth) = (Vec::new(), 0usize);
@@ -137,7 +137,7 @@ fn json_keys(text: &str) -> Vec<Key<'_>> {
         match token.as_str() {
             "{" | "[" => depth += 1,
             "}" | "]" => depth = depth.saturating_sub(1),
-            string => keys.extend(string.strip_suffix(':').map(|name| Key {
+            string => keys.extend(string.strip_suffix(':').map(|name| MappingKey {
                 name: name.trim_end().trim_matches('"'),
                 start: token.start() + 1,
                 depth,
@@ -147,10 +147,16 @@ fn json_keys(text: &str) -> Vec<Key<'_>> {
     keys
 }
 
-fn document(text: &Text, range: std::ops::Range<usize>, kind: SymbolKind, name: &str, signature: &str) -> Document {
+fn document(
+    text: &Text,
+    range: std::ops::Range<usize>,
+    kind: SymbolKind,
+    name: &str,
+    signature: &str,
+) -> SearchDocument {
     let position = text.position(range.start as u32);
-    let mut card = Card::new(&shorten(name, MAX_NAME_CHARS), None, kind, position, signature);
-    card.lines =
+    let mut record = SymbolRecord::new(&shorten(name, MAX_NAME_CHARS), None, kind, position, signature);
+    record.lines =
         position.line..=text.position(text.as_str()[..range.end].trim_end().len().max(range.start) as u32).line;
-    Document { card, docs: String::new(), body: text.as_str()[range].to_owned() }
+    SearchDocument { record, docs: String::new(), body: text.as_str()[range].to_owned() }
 }

@@ -10,18 +10,18 @@ use crate::base::text::{is_among, is_word_char};
 
 /// Longer words are hashes and encoded data.
 const MAX_WORD_BYTES: usize = 120;
-const FILLER: &str = "a an and are as at be by can could do does for from how i in into is it its me my of on or our please should \
+const STOP_WORDS: &str = "a an and are as at be by can could do does for from how i in into is it its me my of on or our please should \
     that the their there this to we what when where which who why will with would you";
 
 /// Whether an English question has this word whatever it is about.
-pub fn is_filler(word: &str) -> bool {
-    is_among(FILLER, &word.to_lowercase())
+pub fn is_stop_word(word: &str) -> bool {
+    is_among(STOP_WORDS, &word.to_lowercase())
 }
 
 /// A fusion goes by rank alone, so a document that shares only `the` with a query would count as much as a true hit.
-pub fn without_filler(query: &str) -> String {
-    let telling: Vec<_> = query.split_whitespace().filter(|it| !is_filler(it)).collect();
-    if telling.is_empty() { query.to_owned() } else { telling.join(" ") }
+pub fn without_stop_words(query: &str) -> String {
+    let keywords: Vec<_> = query.split_whitespace().filter(|it| !is_stop_word(it)).collect();
+    if keywords.is_empty() { query.to_owned() } else { keywords.join(" ") }
 }
 
 /// With each accent joined to its letter, however it was typed.
@@ -67,21 +67,21 @@ fn split_where(text: &str, is_start: impl Fn(char) -> bool) -> (&str, &str) {
 #[derive(Clone, Default)]
 pub(super) struct CodeTokenizer(Token);
 
-pub(super) struct Stream<'a> {
+pub(super) struct CodeTokenStream<'a> {
     terms: Terms<'a>,
     token: &'a mut Token,
 }
 
 impl Tokenizer for CodeTokenizer {
-    type TokenStream<'a> = Stream<'a>;
+    type TokenStream<'a> = CodeTokenStream<'a>;
 
-    fn token_stream<'a>(&'a mut self, text: &'a str) -> Stream<'a> {
+    fn token_stream<'a>(&'a mut self, text: &'a str) -> CodeTokenStream<'a> {
         self.0.reset();
-        Stream { terms: terms(text), token: &mut self.0 }
+        CodeTokenStream { terms: terms(text), token: &mut self.0 }
     }
 }
 
-impl TokenStream for Stream<'_> {
+impl TokenStream for CodeTokenStream<'_> {
     fn advance(&mut self) -> bool {
         self.token.position = self.token.position.wrapping_add(1);
         self.terms.next().map(|term| normalise(term, &mut self.token.text)).is_some()

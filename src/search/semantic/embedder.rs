@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::encoder::Encoder;
-use super::endpoint::{Endpoint, Refusal};
-use super::vectors::{self, Needle};
+use super::endpoint::{EmbedError, Endpoint};
+use super::vectors::{self, QueryVector};
 use crate::base::budget::Budget;
 use crate::base::config::Model;
 use crate::base::model::{Environment, Error, ErrorKind, Result};
@@ -29,9 +29,9 @@ const REST: Duration = Duration::from_secs(30);
 
 /// Holds the last model that was used, which all workspaces share.
 #[derive(Default)]
-pub struct Embedders(Mutex<Option<Held>>);
+pub struct Embedders(Mutex<Option<LoadedModel>>);
 
-struct Held {
+struct LoadedModel {
     /// With the folder that it was loaded from, and the key that it sends.
     model: (Model, Option<PathBuf>, Option<String>),
     embedder: Arc<Embedder>,
@@ -40,15 +40,15 @@ struct Held {
 
 pub(super) struct Embedder {
     name: String,
-    place: Place,
+    backend: ModelBackend,
     /// The epoch of the last store whose vectors were found to be this model's.
     matched: Mutex<Option<i64>>,
     stalled: Mutex<Option<Instant>>,
 }
 
-enum Place {
-    Here(Box<Encoder>),
-    Elsewhere { endpoint: Endpoint, batch: usize },
+enum ModelBackend {
+    Local(Box<Encoder>),
+    Remote { endpoint: Endpoint, batch: usize },
 }
 
 impl Embedders {
@@ -56,17 +56,17 @@ impl Embedders {
     pub(super) fn get(&self, model: &Model, fetched: Option<&Path>, env: &Environment) -> Result<Arc<Embedder>> {
         let key = if let Model::Endpoint { key_variable, .. } = model { env.get(key_variable) } else { None };
         let wanted = (model.clone(), fetched.map(Path::to_owned), key.map(str::to_owned));
-        let mut held = self.0.lock();
-        let known = held.take().filter(|it| it.model == wanted).map(|it| it.embedder);
+        let mut loaded = self.0.lock();
+        let known = loaded.take().filter(|it| it.model == wanted).map(|it| it.embedder);
         let embedder = known.map_or_else(|| Embedder::new(model, fetched, env).map(Arc::new), Ok)?;
-        *held = Some(Held { model: wanted, embedder: Arc::clone(&embedder), used: Instant::now() });
+        *loaded = Some(LoadedModel { model: wanted, embedder: Arc::clone(&embedder), used: Instant::now() });
         Ok(embedder)
     }
 
     pub fn evict(&self, idle: Duration) {
         // A model that is being loaded is not idle.
-        if let Some(mut held) = self.0.try_lock() {
-            held.take_if(|it| it.used.elapsed() > idle && Arc::strong_count(&it.embedder) == 1);
+        if let Some(mut loaded) = self.0.try_lock() {
+            loaded.take_if(|it| it.used.elapsed() > idle && Arc::strong_count(&it.embedder) == 1);
         }
     }
 
@@ -79,40 +79,40 @@ impl Embedders {
 impl Embedder {
     fn new(model: &Model, fetched: Option<&Path>, env: &Environment) -> Result<Embedder> {
         let load = |folder: &Path| match Encoder::load(folder) {
-            Ok(encoder) => Ok(Place::Here(Box::new(encoder))),
+            Ok(encoder) => Ok(ModelBackend::Local(Box::new(encoder))),
             Err(why) => {
                 Err(ErrorKind::Failure.because(format!("the model in {} cannot be loaded: {why:#}", folder.display())))
             }
         };
-        let place = match model {
+        let backend = match model {
             Model::Hub(name) => load(fetched.unwrap_or(name.as_ref()))?,
             Model::Folder(folder) => load(folder)?,
             Model::Endpoint { url, name, key_variable, batch } => {
-                Place::Elsewhere { endpoint: Endpoint::at(url, name, key_variable, env)?, batch: *batch }
+                ModelBackend::Remote { endpoint: Endpoint::at(url, name, key_variable, env)?, batch: *batch }
             }
         };
-        Ok(Embedder { name: model.to_string(), place, matched: Mutex::default(), stalled: Mutex::default() })
+        Ok(Embedder { name: model.to_string(), backend, matched: Mutex::default(), stalled: Mutex::default() })
     }
 
     pub fn is_local(&self) -> bool {
-        matches!(self.place, Place::Here(_))
+        matches!(self.backend, ModelBackend::Local(_))
     }
 
     pub fn batch(&self) -> usize {
-        match self.place {
-            Place::Here(_) => TEXTS_PER_THREAD * rayon::current_num_threads(),
-            Place::Elsewhere { batch, .. } => batch,
+        match self.backend {
+            ModelBackend::Local(_) => TEXTS_PER_THREAD * rayon::current_num_threads(),
+            ModelBackend::Remote { batch, .. } => batch,
         }
     }
 
     pub fn probe(&self, budget: &Budget) -> Result<Vec<f32>> {
-        Ok(self.embed_all(&[PROBE], RETRIES, budget).map_err(Refusal::into_error)?.remove(0))
+        Ok(self.embed_all(&[PROBE], RETRIES, budget).map_err(EmbedError::into_error)?.remove(0))
     }
 
     /// Refuses a store that was filled by another model under this one's name.
     pub fn check(&self, probe: Vec<f32>, stored: &[u8]) -> Result<()> {
         self.check_dimensions(&probe, stored)?;
-        if Needle::new(probe).cosine(stored).is_some_and(|it| it >= SAME_MODEL) {
+        if QueryVector::new(probe).cosine(stored).is_some_and(|it| it >= SAME_MODEL) {
             return Ok(());
         }
         Err(ErrorKind::Failure.because(format!("{} no longer gives the vectors that are stored", self.name)))
@@ -134,11 +134,11 @@ impl Embedder {
         let is_matched = self.is_local() && *self.matched.lock() == Some(store.epoch);
         let texts = if is_matched { &[text][..] } else { &[text, PROBE] };
         let brief = budget.part(QUERY_PATIENCE);
-        let mut found = self.embed_all(texts, 0, &brief).map_err(|refusal| {
+        let mut found = self.embed_all(texts, 0, &brief).map_err(|error| {
             if brief.is_spent() && !budget.is_half_spent() {
                 *self.stalled.lock() = Some(Instant::now());
             }
-            refusal.into_error()
+            error.into_error()
         })?;
         found.drain(1..).try_for_each(|probe| self.check(probe, &store.probe))?;
         *self.matched.lock() = Some(store.epoch);
@@ -155,8 +155,8 @@ impl Embedder {
                 };
                 found.iter().map(quantised).collect()
             }
-            Err(Refusal::Service(error)) => Err(error),
-            Err(Refusal::Input(_)) => {
+            Err(EmbedError::Service(error)) => Err(error),
+            Err(EmbedError::Input(_)) => {
                 // It is a text's fault only if another goes through.
                 self.probe(budget)?;
                 if texts.len() == 1 {
@@ -168,19 +168,19 @@ impl Embedder {
         }
     }
 
-    fn embed_all(&self, texts: &[&str], retries: u32, budget: &Budget) -> Result<Vec<Vec<f32>>, Refusal> {
+    fn embed_all(&self, texts: &[&str], retries: u32, budget: &Budget) -> Result<Vec<Vec<f32>>, EmbedError> {
         let failure = |why: &str| -> Error { ErrorKind::Failure.because(format!("{} {why}", self.name)) };
-        match &self.place {
-            Place::Here(encoder) => {
+        match &self.backend {
+            ModelBackend::Local(encoder) => {
                 let encode = |text: &&str| match catch_unwind(AssertUnwindSafe(|| encoder.encode(text))) {
                     Ok(encoded) => encoded.map_err(|why| failure(&format!("failed: {why:#}"))),
                     Err(_) => Err(failure("crashed")),
                 };
-                texts.par_iter().with_max_len(1).map(encode).collect::<Result<_>>().map_err(Refusal::Input)
+                texts.par_iter().with_max_len(1).map(encode).collect::<Result<_>>().map_err(EmbedError::Input)
             }
-            Place::Elsewhere { endpoint, .. } => budget
+            ModelBackend::Remote { endpoint, .. } => budget
                 .wait(endpoint.embed(texts, retries))
-                .unwrap_or_else(|| Err(Refusal::Service(failure("did not answer in time")))),
+                .unwrap_or_else(|| Err(EmbedError::Service(failure("did not answer in time")))),
         }
     }
 }

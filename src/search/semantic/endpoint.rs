@@ -26,21 +26,21 @@ pub struct Endpoint {
     key: Option<(String, HeaderValue)>,
 }
 
-pub enum Refusal {
+pub enum EmbedError {
     /// Some text of the batch may be at fault.
     Input(Error),
     Service(Error),
 }
 
-impl Refusal {
+impl EmbedError {
     pub fn into_error(self) -> Error {
-        let (Refusal::Input(error) | Refusal::Service(error)) = self;
+        let (EmbedError::Input(error) | EmbedError::Service(error)) = self;
         error
     }
 }
 
 #[derive(Deserialize)]
-struct Reply {
+struct EmbeddingsResponse {
     data: Vec<Embedding>,
 }
 
@@ -67,7 +67,7 @@ impl Endpoint {
     }
 
     /// A service that is busy is asked up to `retries` times more, after the pause that it names or one that doubles.
-    pub async fn embed(&self, texts: &[&str], retries: u32) -> Result<Vec<Vec<f32>>, Refusal> {
+    pub async fn embed(&self, texts: &[&str], retries: u32) -> Result<Vec<Vec<f32>>, EmbedError> {
         let body = json!({"model": self.model, "input": texts}).to_string();
         let mut attempt = 0;
         loop {
@@ -75,13 +75,13 @@ impl Endpoint {
             let request = self.key.iter().fold(request, |request, (_, key)| request.header(AUTHORIZATION, key));
             let response = request.send().await.map_err(|why| {
                 // A text may crash the service, but cannot keep us from reaching it.
-                let refusal = if why.is_connect() || why.is_timeout() { Refusal::Service } else { Refusal::Input };
-                refusal(http::failed(&self.url, why))
+                let kind = if why.is_connect() || why.is_timeout() { EmbedError::Service } else { EmbedError::Input };
+                kind(http::failed(&self.url, why))
             })?;
             let (status, named_pause) = (response.status(), pause_named_by(&response));
-            let reply = self.read(response).await.map_err(Refusal::Input)?;
+            let reply = self.read(response).await.map_err(EmbedError::Input)?;
             if status.is_success() {
-                return self.vectors(&reply, texts.len()).map_err(Refusal::Input);
+                return self.vectors(&reply, texts.len()).map_err(EmbedError::Input);
             }
             let reply: Value = serde_json::from_slice(&reply).unwrap_or_default();
             let pause = named_pause.unwrap_or(FIRST_PAUSE * 2u32.pow(attempt));
@@ -90,8 +90,8 @@ impl Endpoint {
             match status.as_u16() {
                 408 | 429 | 502..=504 if passes && attempt < retries => tokio::time::sleep(pause).await,
                 // Ollama answers 500 for a text that its model cannot take.
-                400 | 413 | 422 | 500..=599 => return Err(Refusal::Input(self.refused(status, &reply))),
-                _ => return Err(Refusal::Service(self.refused(status, &reply))),
+                400 | 413 | 422 | 500..=599 => return Err(EmbedError::Input(self.refused(status, &reply))),
+                _ => return Err(EmbedError::Service(self.refused(status, &reply))),
             }
             attempt += 1;
         }
@@ -109,7 +109,7 @@ impl Endpoint {
     }
 
     fn vectors(&self, reply: &[u8], expected: usize) -> Result<Vec<Vec<f32>>> {
-        let reply = serde_json::from_slice::<Reply>(reply).ok().filter(|it| it.data.len() == expected);
+        let reply = serde_json::from_slice::<EmbeddingsResponse>(reply).ok().filter(|it| it.data.len() == expected);
         let mut data = reply.ok_or_else(|| self.strange())?.data;
         data.sort_by_key(|it| it.index);
         Ok(data.into_iter().map(|it| it.embedding).collect())

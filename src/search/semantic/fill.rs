@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 
 use super::embedder::Embedder;
-use super::sheets::State;
+use super::file_vectors::VectorState;
 use super::vectors::quantise;
-use super::{FIX, Semantic, Unit, encoder};
+use super::{EmbeddingUnit, FIX, Semantic, encoder};
 use crate::base::config::{Model, Switch};
 use crate::base::model::{Error, ErrorKind, Result, count};
 use crate::base::store::{TextKey, VectorStore};
 use crate::search::commits;
-use crate::search::index::Work;
+use crate::search::index::IndexWork;
 use crate::workspace::is_test_path;
 
 const ESTIMATE_EVERY: Duration = Duration::from_secs(30);
@@ -20,15 +20,15 @@ const ESTIMATE_EVERY: Duration = Duration::from_secs(30);
 const MAX_SHARE: u64 = 75;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Manner {
+pub enum FillMode {
     /// Stops when the tree changes, and leaves alone the texts that failed.
     Background,
     Asked,
 }
 
 /// Nothing changes unless the model works. Vectors that another model made under its name are discarded.
-pub fn switch_on(work: Work) -> Result<()> {
-    let Work { config, budget, .. } = work;
+pub fn switch_on(work: IndexWork) -> Result<()> {
+    let IndexWork { config, budget, .. } = work;
     let attempt = || {
         let folder = if let Model::Hub(name) = &config.model { Some(fetch(work, name)?) } else { None };
         let semantic = Semantic { work, switch: Switch { model: config.model.to_string(), folder } };
@@ -40,7 +40,7 @@ pub fn switch_on(work: Work) -> Result<()> {
     attempt().map_err(|error| explained(error, "search by words works meanwhile"))
 }
 
-fn fetch(work: Work, name: &str) -> Result<std::path::PathBuf> {
+fn fetch(work: IndexWork, name: &str) -> Result<std::path::PathBuf> {
     let announce = || work.budget.report(&format!("fetching the model {name}"));
     let fetched = work.budget.wait(encoder::fetch(name, work.env, &announce));
     fetched.unwrap_or_else(|| Err(anyhow::anyhow!("time ran out"))).map_err(|why| {
@@ -55,10 +55,10 @@ fn explained(error: Error, more: &str) -> Error {
 
 impl Semantic<'_> {
     /// Returns how many texts it embedded.
-    pub fn fill(&self, manner: Manner) -> Result<usize> {
+    pub fn fill(&self, mode: FillMode) -> Result<usize> {
         let mut embedded = 0;
         let outcome = self
-            .embed_waiting(manner, &mut embedded)
+            .embed_waiting(mode, &mut embedded)
             .or_else(|error| if self.work.budget.is_spent() { Ok(()) } else { Err(error) });
         match &outcome {
             Ok(()) => std::fs::remove_file(self.fault_file()).ok(),
@@ -68,16 +68,16 @@ impl Semantic<'_> {
         outcome.map(|()| embedded).map_err(|error| explained(error, &kept))
     }
 
-    fn embed_waiting(&self, manner: Manner, embedded: &mut usize) -> Result<()> {
+    fn embed_waiting(&self, mode: FillMode, embedded: &mut usize) -> Result<()> {
         let work = self.work;
         self.check_model().map_err(|error| explained(error, FIX))?;
         let store = self.store().map_or_else(|| self.open_store(&*self.embedder()?, false), Ok)?;
         let (views, logs) = (work.index.views(work.snapshot), commits::logs(work, Duration::ZERO));
         let commits: Vec<_> =
-            logs.iter().flat_map(|(_, log)| log).flat_map(|it| &it.records).map(Unit::Commit).collect();
-        let mut waiting = self.waiting(&store, &[Unit::files(&views), commits], manner);
-        let mut pace = Pace::new(waiting.iter().map(|(_, keys)| keys.len()).sum());
-        if pace.total == 0 {
+            logs.iter().flat_map(|(_, log)| log).flat_map(|it| &it.records).map(EmbeddingUnit::Commit).collect();
+        let mut waiting = self.waiting(&store, &[EmbeddingUnit::files(&views), commits], mode);
+        let mut progress = FillProgress::new(waiting.iter().map(|(_, keys)| keys.len()).sum());
+        if progress.total == 0 {
             return Ok(());
         }
         let embedder = self.embedder()?;
@@ -91,14 +91,14 @@ impl Semantic<'_> {
             || Switch::of(&work.config.home, &work.snapshot.root).ok().flatten().as_ref() != Some(&self.switch);
         while !(work.budget.is_spent()
             || is_switched_off()
-            || manner == Manner::Background && work.snapshot.is_outdated())
+            || mode == FillMode::Background && work.snapshot.is_outdated())
         {
             let mut batch: Vec<_> = texts.by_ref().take(embedder.batch()).collect();
             let taken = batch.len();
             if taken == 0 {
                 break;
             }
-            let _turn = embedder.is_local().then(|| work.index.lane.take_step(work.budget.deadline()));
+            let _turn = embedder.is_local().then(|| work.index.scheduler.take_step(work.budget.deadline()));
             self.check_room(&store)?;
             // The background, or another process, may be at the same work.
             batch.retain(|(key, _)| store.get(*key).is_none_or(|it| it.len() != store.probe.len()));
@@ -109,7 +109,7 @@ impl Semantic<'_> {
                 store.put(keys.into_iter().zip(vectors)).map_err(unsaved)?;
                 *embedded += made;
             }
-            pace.advance(taken, work);
+            progress.advance(taken, work);
         }
         Ok(())
     }
@@ -118,24 +118,27 @@ impl Semantic<'_> {
     fn waiting<'u>(
         &self,
         store: &VectorStore,
-        kinds: &[Vec<Unit<'u>>],
-        manner: Manner,
-    ) -> Vec<(Unit<'u>, FxHashSet<TextKey>)> {
-        let with_sheets = kinds.iter().flat_map(|units| units.iter().copied().zip(self.sheets(Some(store), units)));
-        let mut all: Vec<_> = with_sheets.collect();
+        kinds: &[Vec<EmbeddingUnit<'u>>],
+        mode: FillMode,
+    ) -> Vec<(EmbeddingUnit<'u>, FxHashSet<TextKey>)> {
+        let with_vectors =
+            kinds.iter().flat_map(|units| units.iter().copied().zip(self.vectors_of(Some(store), units)));
+        let mut all: Vec<_> = with_vectors.collect();
         // Source, docs, commits, tests.
         all.sort_by_cached_key(|(unit, _)| match unit {
-            Unit::File(_, file, _) => {
+            EmbeddingUnit::File(_, file, _) => {
                 let path = self.work.snapshot.display(&file.path);
                 (if is_test_path(path.as_ref()) { 3 } else { u8::from(file.language.is_none()) }, path)
             }
-            Unit::Commit(_) => (2, String::new()),
+            EmbeddingUnit::Commit(_) => (2, String::new()),
         });
-        let is_due = |state: State| state == State::Waiting || (state == State::Failed && manner == Manner::Asked);
+        let is_due = |state: VectorState| {
+            state == VectorState::Waiting || (state == VectorState::Failed && mode == FillMode::Asked)
+        };
         let mut seen = FxHashSet::default();
-        let due = all.into_iter().map(|(unit, sheet)| {
+        let due = all.into_iter().map(|(unit, vectors)| {
             let keys =
-                sheet.keys.iter().zip(&sheet.states).filter(|(key, state)| is_due(**state) && seen.insert(**key));
+                vectors.keys.iter().zip(&vectors.states).filter(|(key, state)| is_due(**state) && seen.insert(**key));
             (unit, keys.map(|(key, _)| *key).collect::<FxHashSet<_>>())
         });
         due.filter(|(_, keys)| !keys.is_empty()).collect()
@@ -166,19 +169,19 @@ fn unsaved(why: anyhow::Error) -> Error {
 }
 
 /// Tells how far the work is, and now and then how long the rest will take.
-struct Pace {
+struct FillProgress {
     total: usize,
     done: usize,
     started: Instant,
     next_estimate: Duration,
 }
 
-impl Pace {
-    fn new(total: usize) -> Pace {
-        Pace { total, done: 0, started: Instant::now(), next_estimate: Duration::ZERO }
+impl FillProgress {
+    fn new(total: usize) -> FillProgress {
+        FillProgress { total, done: 0, started: Instant::now(), next_estimate: Duration::ZERO }
     }
 
-    fn advance(&mut self, steps: usize, work: Work) {
+    fn advance(&mut self, steps: usize, work: IndexWork) {
         self.done += steps;
         let (done, total, elapsed) = (self.done, self.total, self.started.elapsed());
         if elapsed >= self.next_estimate && done < total {

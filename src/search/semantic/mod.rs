@@ -3,72 +3,72 @@
 mod embedder;
 mod encoder;
 mod endpoint;
+mod file_vectors;
 mod fill;
-mod sheets;
 pub(super) mod vectors;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Corpus;
-use super::index::Work;
+use super::index::IndexWork;
 use super::lexical::prose_passage;
 use crate::base::config::Switch;
 use crate::base::model::{Embedded, Error, ErrorKind, Gap, GapKind, Result};
 use crate::base::store::{VECTORS, VectorStore};
 use embedder::Embedder;
-use sheets::{Sheet, Sheets, State};
-use vectors::Needle;
+use file_vectors::{FileVectors, VectorCache, VectorState};
+use vectors::QueryVector;
 
 pub use embedder::Embedders;
-pub use fill::{Manner, switch_on};
-pub use sheets::Unit;
+pub use file_vectors::EmbeddingUnit;
+pub use fill::{FillMode, switch_on};
 
 const FIX: &str = "run `symnav index --semantic`";
 
 /// What is kept of one workspace's vectors from one question to the next.
 #[derive(Default)]
-pub struct Vectors {
-    files: Sheets,
-    commits: Sheets,
+pub struct WorkspaceVectors {
+    files: VectorCache,
+    commits: VectorCache,
 }
 
 /// A workspace that is switched on.
 pub struct Semantic<'a> {
-    work: Work<'a>,
+    work: IndexWork<'a>,
     switch: Switch,
 }
 
 /// A document that is close to a query in meaning.
-pub struct Near {
+pub struct VectorHit {
     /// Its unit's index among those that were searched.
     pub unit: usize,
     pub ordinal: usize,
     pub cosine: f32,
 }
 
-pub struct Found {
+pub struct SemanticMatches {
     /// The nearest first. Absent, and there is a gap that says why.
-    pub nearest: Option<Vec<Near>>,
+    pub nearest: Option<Vec<VectorHit>>,
     pub share: Embedded,
-    sheets: Vec<Arc<Sheet>>,
+    per_unit: Vec<Arc<FileVectors>>,
 }
 
-impl Found {
+impl SemanticMatches {
     /// Whether the document should have a vector, and has none.
     pub fn lacks_vector(&self, unit: usize, ordinal: usize) -> bool {
-        !matches!(self.sheets[unit].states.get(ordinal), Some(State::Embedded | State::Textless))
+        !matches!(self.per_unit[unit].states.get(ordinal), Some(VectorState::Embedded | VectorState::Textless))
     }
 }
 
 impl<'a> Semantic<'a> {
-    pub fn of(work: Work<'a>) -> Result<Option<Semantic<'a>>> {
+    pub fn of(work: IndexWork<'a>) -> Result<Option<Semantic<'a>>> {
         Ok(Switch::of(&work.config.home, &work.snapshot.root)?.map(|switch| Semantic { work, switch }))
     }
 
     /// For a question that words can answer too. One that `insists` on meaning is told when that is off.
     pub fn for_question(corpus: &'a Corpus, insists: bool) -> Option<Semantic<'a>> {
-        match Semantic::of(Work::of(corpus)) {
+        match Semantic::of(IndexWork::of(corpus)) {
             Ok(None) if insists => corpus.gaps.add(gap("search by meaning is off in this workspace")),
             Ok(semantic) => return semantic,
             Err(error) => corpus.gaps.add(gap(&error.message)),
@@ -76,8 +76,8 @@ impl<'a> Semantic<'a> {
         None
     }
 
-    pub fn share(&self, units: &[Unit]) -> Embedded {
-        self.share_of(&self.sheets(self.store().as_ref(), units))
+    pub fn share(&self, units: &[EmbeddingUnit]) -> Embedded {
+        self.share_of(&self.vectors_of(self.store().as_ref(), units))
     }
 
     /// Up to `count` of the documents that are `admitted`, by their unit's index and their ordinal.
@@ -85,19 +85,19 @@ impl<'a> Semantic<'a> {
         &self,
         corpus: &Corpus,
         text: &str,
-        units: &[Unit],
+        units: &[EmbeddingUnit],
         admitted: impl Fn(usize, usize) -> bool + Sync,
         count: usize,
-    ) -> Found {
+    ) -> SemanticMatches {
         let store = self.store();
-        let sheets = self.sheets(store.as_ref(), units);
-        let mut share = self.share_of(&sheets);
+        let per_unit = self.vectors_of(store.as_ref(), units);
+        let mut share = self.share_of(&per_unit);
         let search = || {
             self.check_model()?;
             let store = store.filter(|_| share.embedded > 0 || share.total == 0);
             let store = store.ok_or_else(|| ErrorKind::Failure.because("nothing has a vector yet"))?;
-            let needle = Needle::new(self.embedder()?.embed_query(&prose_passage(text), &store, corpus.budget)?);
-            Ok::<_, Error>(sheets::nearest(&sheets, &store, &needle, &admitted, count))
+            let query = QueryVector::new(self.embedder()?.embed_query(&prose_passage(text), &store, corpus.budget)?);
+            Ok::<_, Error>(file_vectors::nearest(&per_unit, &store, &query, &admitted, count))
         };
         let nearest = search().inspect_err(|error| {
             share.stopped.take_if(|it| it.contains(&error.message));
@@ -106,13 +106,13 @@ impl<'a> Semantic<'a> {
         if share.waiting() > 0 {
             corpus.index.refresh_again();
         }
-        Found { nearest: nearest.ok(), share, sheets }
+        SemanticMatches { nearest: nearest.ok(), share, per_unit }
     }
 
-    fn share_of(&self, sheets: &[Arc<Sheet>]) -> Embedded {
+    fn share_of(&self, per_unit: &[Arc<FileVectors>]) -> Embedded {
         let mut share = Embedded { model: self.switch.model.clone(), total: 0, embedded: 0, failed: 0, stopped: None };
-        for sheet in sheets {
-            sheet.count_in(&mut share);
+        for vectors in per_unit {
+            vectors.count_in(&mut share);
         }
         let fault = || (share.waiting() > 0).then(|| std::fs::read_to_string(self.fault_file()).ok()).flatten();
         Embedded {
@@ -122,9 +122,9 @@ impl<'a> Semantic<'a> {
     }
 
     /// The `units` must be all the workspace's files, or all its commits.
-    fn sheets(&self, store: Option<&VectorStore>, units: &[Unit]) -> Vec<Arc<Sheet>> {
-        let Vectors { files, commits, .. } = &self.work.index.vectors;
-        if matches!(units, [Unit::Commit(_), ..]) { commits } else { files }.of(self.work, store, units)
+    fn vectors_of(&self, store: Option<&VectorStore>, units: &[EmbeddingUnit]) -> Vec<Arc<FileVectors>> {
+        let WorkspaceVectors { files, commits, .. } = &self.work.index.vectors;
+        if matches!(units, [EmbeddingUnit::Commit(_), ..]) { commits } else { files }.of(self.work, store, units)
     }
 
     fn check_model(&self) -> Result<()> {

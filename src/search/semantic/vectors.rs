@@ -22,20 +22,20 @@ pub fn signs(quantised: &[u8]) -> &[u8] {
 }
 
 /// A query's vector, which is not quantised.
-pub struct Needle {
+pub struct QueryVector {
     vector: Vec<f32>,
     length: f32,
     /// For each byte of signs, what each of its values adds to the product.
     tables: Vec<[f32; 256]>,
 }
 
-impl Needle {
-    pub fn new(vector: Vec<f32>) -> Needle {
+impl QueryVector {
+    pub fn new(vector: Vec<f32>) -> QueryVector {
         let table = |eight: &[f32]| {
             std::array::from_fn(|signs| (0..).zip(eight).map(|(bit, it)| signed(*it, signs as u8, bit)).sum())
         };
         let length = vector.iter().map(|it| it * it).sum::<f32>().sqrt();
-        Needle { tables: vector.chunks(8).map(table).collect(), length, vector }
+        QueryVector { tables: vector.chunks(8).map(table).collect(), length, vector }
     }
 
     pub fn dimensions(&self) -> usize {
@@ -85,10 +85,10 @@ mod tests {
         fn quantising_keeps_the_cosine(pairs in prop::collection::vec((-1f32..1.0, -1f32..1.0), 1..400)) {
             let (a, b): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
             let exact = dot(&a, b.clone()) / (dot(&a, a.clone()) * dot(&b, b.clone())).sqrt();
-            let (needle, stored) = (Needle::new(a.clone()), quantise(&b).unwrap());
+            let (query, stored) = (QueryVector::new(a.clone()), quantise(&b).unwrap());
             prop_assert_eq!(dimensions(&stored), b.len());
-            prop_assert!((needle.cosine(&stored).unwrap() - exact).abs() < 0.005);
-            prop_assert!((needle.estimate(signs(&stored)) - dot(&a, b.iter().map(|it| it.signum()))).abs() < 0.01);
+            prop_assert!((query.cosine(&stored).unwrap() - exact).abs() < 0.005);
+            prop_assert!((query.estimate(signs(&stored)) - dot(&a, b.iter().map(|it| it.signum()))).abs() < 0.01);
         }
     }
 

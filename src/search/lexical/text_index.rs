@@ -1,6 +1,6 @@
 //! A tantivy index of one repo's documents, and BM25 over several such indexes at once.
 //!
-//! Documents are filed under their file's version. A reader says which versions are current, so an index
+//! Documents are keyed by their file's version. A reader says which versions are current, so an index
 //! that is behind can give less, but never something stale.
 
 use std::path::Path;
@@ -14,10 +14,10 @@ use tantivy::query::Bm25Weight;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value};
 use tantivy::{DocAddress, DocSet, Index, IndexWriter, ReloadPolicy, Searcher, TERMINATED, TantivyDocument, Term};
 
-use super::deck::HAND;
+use super::file_symbols::BLOCK;
 use super::queue::{Queue, Queued};
 use super::tokenizer::{CodeTokenizer, composed, terms};
-use super::{Card, Deck, Filing, Summary, Version};
+use super::{ContentVersion, FileDocuments, FileSummary, FileSymbols, SymbolRecord};
 use crate::base::text::identifiers::normalise;
 
 /// For each thread.
@@ -36,51 +36,51 @@ const TEXT_FIELDS: [(&str, f32, f32); 5] =
     [("name", 6.0, 3.0), ("signature", 2.0, 10.0), ("docs", 2.0, 30.0), ("path", 1.5, 8.0), ("body", 1.0, 100.0)];
 const VERSION: Field = Field::from_field_id(5);
 const ORDINAL: Field = Field::from_field_id(6);
-/// The first document of each hand stores its cards. One more document follows a file's, with its path and summary.
-const CARDS: Field = Field::from_field_id(7);
+/// The first document of each block stores its records. One more document follows a file's, with its path and summary.
+const RECORDS: Field = Field::from_field_id(7);
 const IS_FILE: Field = Field::from_field_id(8);
 
 /// An index as it stood when it was opened.
-pub struct Shelf {
+pub struct TextIndex {
     searcher: Searcher,
-    /// The path and the cards of each file in it.
-    pub files: FxHashMap<Version, (String, Arc<Deck>)>,
+    /// The path and the records of each file in it.
+    pub files: FxHashMap<ContentVersion, (String, Arc<FileSymbols>)>,
 }
 
-pub struct ShelfWriter {
+pub struct TextIndexWriter {
     writer: IndexWriter<Queued>,
     queue: Arc<Queue>,
 }
 
-impl Shelf {
+impl TextIndex {
     /// The index in `folder`, if there is one. An error means that it is damaged.
-    pub fn open(folder: &Path) -> anyhow::Result<Option<Shelf>> {
+    pub fn open(folder: &Path) -> anyhow::Result<Option<TextIndex>> {
         if !folder.join("meta.json").exists() {
             return Ok(None);
         }
         // tantivy panics on some files that are cut short.
-        std::panic::catch_unwind(|| Shelf::verified(folder))
+        std::panic::catch_unwind(|| TextIndex::verified(folder))
             .unwrap_or_else(|_| Err(anyhow!("its files are cut short")))
             .map(Some)
     }
 
-    fn verified(folder: &Path) -> anyhow::Result<Shelf> {
+    fn verified(folder: &Path) -> anyhow::Result<TextIndex> {
         let index = Index::open_in_dir(folder)?;
         ensure!(
             index.schema() == schema() && index.validate_checksum()?.is_empty(),
             "its files are not as they were written"
         );
-        Shelf::read(&index)
+        TextIndex::read(&index)
     }
 
     /// An index that lives in memory.
-    pub fn of<'a>(filings: impl IntoIterator<Item = &'a Filing>) -> anyhow::Result<Shelf> {
-        let writer = ShelfWriter::new(&Index::create_in_ram(schema()))?;
-        filings.into_iter().try_for_each(|filing| writer.add(filing))?;
+    pub fn of<'a>(files: impl IntoIterator<Item = &'a FileDocuments>) -> anyhow::Result<TextIndex> {
+        let writer = TextIndexWriter::new(&Index::create_in_ram(schema()))?;
+        files.into_iter().try_for_each(|file| writer.add(file))?;
         writer.finish()
     }
 
-    fn read(index: &Index) -> anyhow::Result<Shelf> {
+    fn read(index: &Index) -> anyhow::Result<TextIndex> {
         let searcher = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
         let mut files = FxHashMap::default();
         let marked = tantivy::query::TermQuery::new(Term::from_field_bool(IS_FILE, true), IndexRecordOption::Basic);
@@ -92,32 +92,32 @@ impl Shelf {
             let stored: TantivyDocument = searcher.doc(address)?;
             let version =
                 versions[address.segment_ord as usize].first(address.doc_id).context("a file has no version")?;
-            // Cards of another release's making have a version that is never current, and go with the next write.
-            let (path, summary): (String, Summary) = unpack(&stored).unwrap_or_default();
+            // Records of another release's making have a version that is never current, and go with the next write.
+            let (path, summary): (String, FileSummary) = unpack(&stored).unwrap_or_default();
             // Documents that were added together stay together and in order, in a merge too.
             let (searcher, first) = (searcher.clone(), address.doc_id.saturating_sub(summary.len() as u32));
-            let fetch = move |ordinal: usize| -> Box<[Card]> {
+            let fetch = move |ordinal: usize| -> Box<[SymbolRecord]> {
                 let stored = searcher.doc(DocAddress { doc_id: first + ordinal as u32, ..address });
                 stored.ok().and_then(|it| unpack(&it)).expect("the index's checksums were right when it was opened")
             };
-            files.insert(version, (path, Arc::new(Deck::new(summary, Box::new(fetch)))));
+            files.insert(version, (path, Arc::new(FileSymbols::new(summary, Box::new(fetch)))));
         }
-        Ok(Shelf { searcher, files })
+        Ok(TextIndex { searcher, files })
     }
 }
 
 fn unpack<T: serde::de::DeserializeOwned>(stored: &TantivyDocument) -> Option<T> {
-    postcard::from_bytes(stored.get_first(CARDS)?.as_bytes()?).ok()
+    postcard::from_bytes(stored.get_first(RECORDS)?.as_bytes()?).ok()
 }
 
-impl ShelfWriter {
+impl TextIndexWriter {
     /// The caller must be the only writer of `folder`.
-    pub fn open(folder: &Path) -> anyhow::Result<ShelfWriter> {
+    pub fn open(folder: &Path) -> anyhow::Result<TextIndexWriter> {
         std::fs::create_dir_all(folder)?;
-        ShelfWriter::new(&Index::open_or_create(MmapDirectory::open(folder)?, schema())?)
+        TextIndexWriter::new(&Index::open_or_create(MmapDirectory::open(folder)?, schema())?)
     }
 
-    fn new(index: &Index) -> anyhow::Result<ShelfWriter> {
+    fn new(index: &Index) -> anyhow::Result<TextIndexWriter> {
         index.tokenizers().register("code", CodeTokenizer::default());
         let threads = rayon::current_num_threads().min(WRITER_THREADS);
         let writer = index.writer_with_num_threads(threads, threads * WRITER_BYTES)?;
@@ -125,75 +125,75 @@ impl ShelfWriter {
         policy.set_del_docs_ratio_before_merge(0.2);
         policy.set_max_docs_before_merge(MAX_MERGED_DOCUMENTS);
         writer.set_merge_policy(Box::new(policy));
-        Ok(ShelfWriter { writer, queue: Arc::default() })
+        Ok(TextIndexWriter { writer, queue: Arc::default() })
     }
 
-    pub fn add(&self, filing: &Filing) -> anyhow::Result<()> {
+    pub fn add(&self, file: &FileDocuments) -> anyhow::Result<()> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        for (ordinal, document) in filing.documents.iter().enumerate() {
-            let name = document.card.qualified.as_deref().unwrap_or_default();
+        for (ordinal, document) in file.documents.iter().enumerate() {
+            let name = document.record.qualified.as_deref().unwrap_or_default();
             let owner = name.rsplit_once('.').map_or("", |(owner, _)| owner);
-            // A file's loose code has only the file's name, which the path has already.
-            let (name, signature) = if document.card.is_loose_code() {
+            // A file's top-level code has only the file's name, which the path has already.
+            let (name, signature) = if document.record.is_top_level_code() {
                 ("", "")
             } else {
-                (&*document.card.name, &*document.card.signature)
+                (&*document.record.name, &*document.record.signature)
             };
-            let texts = [name, signature, &document.docs, &format!("{} {owner}", filing.path), &document.body];
+            let texts = [name, signature, &document.docs, &format!("{} {owner}", file.path), &document.body];
             let size = texts.iter().map(|it| it.len()).sum::<usize>() + FRAMING_BYTES;
             let mut fields = TantivyDocument::with_capacity(size);
-            fields.add_u64(VERSION, filing.version);
+            fields.add_u64(VERSION, file.version);
             fields.add_u64(ORDINAL, ordinal as u64);
             for (field, text) in (0..).zip(texts) {
                 // A search that matched part of a secret would tell of it.
                 let masked = crate::base::text::mask_secrets(text);
                 fields.add_text(Field::from_field_id(field), composed(masked.as_deref().unwrap_or(text)));
             }
-            if ordinal % HAND == 0 {
-                let hand = Vec::from_iter(filing.documents[ordinal..].iter().take(HAND).map(|it| &it.card));
-                fields.add_bytes(CARDS, &postcard::to_stdvec(&hand)?);
+            if ordinal % BLOCK == 0 {
+                let block = Vec::from_iter(file.documents[ordinal..].iter().take(BLOCK).map(|it| &it.record));
+                fields.add_bytes(RECORDS, &postcard::to_stdvec(&block)?);
             }
             batch.push(fields);
             bytes += size;
         }
-        let summary = postcard::to_stdvec(&(&filing.path, &filing.summary))?;
-        batch.push(tantivy::doc!(VERSION => filing.version, IS_FILE => true, CARDS => summary));
+        let summary = postcard::to_stdvec(&(&file.path, &file.summary))?;
+        batch.push(tantivy::doc!(VERSION => file.version, IS_FILE => true, RECORDS => summary));
         self.writer.run(self.queue.admit(batch, bytes).into_iter().map(tantivy::indexer::UserOperation::Add))?;
         Ok(())
     }
 
-    pub fn remove(&self, version: Version) {
+    pub fn remove(&self, version: ContentVersion) {
         self.writer.delete_term(Term::from_field_u64(VERSION, version));
     }
 
     /// Commits, and returns the index as it then stands.
-    pub fn finish(mut self) -> anyhow::Result<Shelf> {
+    pub fn finish(mut self) -> anyhow::Result<TextIndex> {
         self.writer.commit()?;
         let index = self.writer.index().clone();
         self.writer.wait_merging_threads()?;
-        Shelf::read(&index)
+        TextIndex::read(&index)
     }
 }
 
 /// Scores the documents that hold any term of `query`, as a version and an ordinal each. Only the
-/// `total` documents whose versions are `current` count, whichever shelf they are on.
+/// `total` documents whose versions are `current` count, whichever index they are in.
 pub fn rank(
-    shelves: &[&Shelf],
-    current: impl Fn(Version) -> bool,
+    text_indexes: &[&TextIndex],
+    current: impl Fn(ContentVersion) -> bool,
     total: usize,
     query: &str,
-) -> anyhow::Result<Vec<((Version, usize), f32)>> {
+) -> anyhow::Result<Vec<((ContentVersion, usize), f32)>> {
     let mut wanted: Vec<String> = Vec::new();
     for term in terms(&composed(query)) {
         let mut normal = String::new();
         normalise(term, &mut normal);
         wanted.extend((wanted.len() < MAX_QUERY_TERMS && !wanted.contains(&normal)).then_some(normal));
     }
-    let mut scores: FxHashMap<(Version, usize), (f32, u64)> = FxHashMap::default();
+    let mut scores: FxHashMap<(ContentVersion, usize), (f32, u64)> = FxHashMap::default();
     for (index, word) in wanted.iter().enumerate() {
         for (field, (_, weight, typical_length)) in (0..).map(Field::from_field_id).zip(TEXT_FIELDS) {
-            let mut holders = Vec::new();
-            for segment in shelves.iter().flat_map(|shelf| shelf.searcher.segment_readers()) {
+            let mut matches = Vec::new();
+            for segment in text_indexes.iter().flat_map(|text_index| text_index.searcher.segment_readers()) {
                 let term = Term::from_field_text(field, word);
                 let Some(mut postings) =
                     segment.inverted_index(field)?.read_postings(&term, IndexRecordOption::WithFreqs)?
@@ -209,18 +209,18 @@ pub fn rank(
                         .first(doc)
                         .filter(|&it| current(it) && !segment.is_deleted(doc))
                         .zip(ordinals.first(doc));
-                    holders.extend(found.map(|(version, ordinal)| {
+                    matches.extend(found.map(|(version, ordinal)| {
                         ((version, ordinal as usize), lengths.fieldnorm_id(doc), postings.term_freq())
                     }));
                     postings.advance();
                 }
             }
             let bm25 = Bm25Weight::for_one_term_without_explain(
-                holders.len() as u64,
-                total.max(holders.len()) as u64,
+                matches.len() as u64,
+                total.max(matches.len()) as u64,
                 typical_length,
             );
-            for (document, length, frequency) in holders {
+            for (document, length, frequency) in matches {
                 let (score, matched) = scores.entry(document).or_default();
                 *score += weight * bm25.score(length, frequency);
                 *matched |= 1 << index;
@@ -243,9 +243,10 @@ fn schema() -> Schema {
     let rest = [
         schema.add_u64_field("version", INDEXED | FAST),
         schema.add_u64_field("ordinal", FAST),
+        // The name is part of the stored schema.
         schema.add_bytes_field("cards", STORED),
         schema.add_bool_field("is_file", INDEXED),
     ];
-    assert_eq!(rest, [VERSION, ORDINAL, CARDS, IS_FILE]);
+    assert_eq!(rest, [VERSION, ORDINAL, RECORDS, IS_FILE]);
     schema.build()
 }

@@ -8,13 +8,13 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 const MAX_PAUSE: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
-pub struct Lane {
+pub struct IndexScheduler {
     job: Mutex<()>,
     questions: Mutex<usize>,
     answered: Condvar,
 }
 
-impl Lane {
+impl IndexScheduler {
     /// To be held while a question is answered.
     pub fn ask(&self) -> impl Sized {
         *self.questions.lock() += 1;

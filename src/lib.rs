@@ -2,7 +2,8 @@
 //! what it could not check.
 //!
 //! The stable interfaces are the commands, the MCP tools and their JSON. `docs/architecture.md` maps
-//! the modules, which are private.
+//! the modules, which are private. [`main`] is the executable, and a [`Session`] runs its commands inside
+//! another program.
 
 mod app;
 mod audit;
@@ -24,4 +25,4 @@ mod syntax;
 mod team;
 mod workspace;
 
-pub use app::cli::main;
+pub use app::cli::{Outcome, Session, main};

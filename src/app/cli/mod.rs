@@ -3,17 +3,20 @@
 mod args;
 mod init;
 mod service;
+mod session;
 
+use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::json;
+use tokio::runtime::Runtime;
 use tracing_subscriber::prelude::*;
 
 use super::daemon::{self, Backend, Call};
@@ -28,27 +31,46 @@ use crate::base::model::{
 use crate::{repos, scip, setup, team};
 use args::{Cli, Command, Options, Refactor, Repo, Scip, Servers};
 
+pub use session::{Outcome, Session};
+
 /// Runs symnav with this process's arguments. The status is 0 for an answer, 1 for a target that is not
 /// found, ambiguous or refused, and 2 for bad usage or a failure.
 #[must_use]
 pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
-            let message = error.to_string();
-            return fail(&ErrorKind::Usage.because(message.trim_start_matches("error: ").trim_end()), Format::Json);
-        }
-        Err(error) => error.exit(),
+        Err(error) => match usage_in_json(&error, std::env::args_os()) {
+            Some(error) => return fail(&error, Format::Json),
+            None => error.exit(),
+        },
     };
-    let format = match cli.command {
-        _ if cli.options.json => Format::Json,
-        Command::Impact { format: Some(format), .. } => format,
-        _ => Format::Text,
-    };
+    let format = format_of(&cli);
     match run(cli, format).and_then(|Output { text, status }| print(&text).map(|()| status)) {
         Ok(status) => ExitCode::from(status),
         Err(error) => fail(&error, format),
     }
+}
+
+/// Arguments that cannot be parsed may still ask for their error as JSON.
+fn usage_in_json(error: &clap::Error, mut args: impl Iterator<Item = impl AsRef<OsStr>>) -> Option<Error> {
+    let is_wanted = error.use_stderr() && args.any(|arg| arg.as_ref() == "--json");
+    is_wanted.then(|| ErrorKind::Usage.because(error.to_string().trim_start_matches("error: ").trim_end()))
+}
+
+fn format_of(cli: &Cli) -> Format {
+    match cli.command {
+        _ if cli.options.json => Format::Json,
+        Command::Impact { format: Some(format), .. } => format,
+        _ => Format::Text,
+    }
+}
+
+/// It is never dropped: work that is still going on is of no use to wait for, and would panic if its timers were
+/// shut down under it.
+fn runtime() -> Result<&'static Runtime> {
+    static RUNTIME: LazyLock<io::Result<Runtime>> =
+        LazyLock::new(|| tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build());
+    RUNTIME.as_ref().map_err(|error| ErrorKind::Failure.because(format!("cannot start: {error}")))
 }
 
 struct Output {
@@ -64,7 +86,7 @@ impl From<String> for Output {
 
 fn run(cli: Cli, format: Format) -> Result<Output> {
     let here = std::env::current_dir().context("cannot read the current folder")?;
-    let env = environment(&here);
+    let env = environment(&here, std::env::vars_os());
     let is_server = matches!(cli.command, Command::Serve(_));
     if let Some(level) =
         env.get("SYMNAV_LOG").and_then(|it| it.parse().ok()).or(is_server.then_some(tracing::Level::WARN))
@@ -74,19 +96,16 @@ fn run(cli: Cli, format: Format) -> Result<Output> {
         let log = tracing_subscriber::fmt().with_max_level(level).with_timer(tracing_subscriber::fmt::time::uptime());
         log.with_writer(io::stderr).finish().with(own).init();
     }
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().context("cannot start")?;
+    let runtime = runtime()?;
     let is_alone = cli.options.no_daemon || env.get("SYMNAV_NO_DAEMON").is_some_and(|it| it != "0");
     let backend = Arc::new(Backend::new(std::env::current_exe().ok().filter(|_| !is_alone)));
-    let dir = cli.options.dir.as_ref().map_or(here.clone(), |dir| here.join(dir));
-    let output = runtime.block_on(execute(&backend, cli, &dir, env, format));
+    let output = runtime.block_on(execute(&backend, cli, &here, env, format));
     runtime.block_on(backend.engine.shut_down());
-    // Work that is still going on is of no use to wait for, and would panic if its timers were shut down under it.
-    std::mem::forget(runtime);
     output
 }
 
-async fn execute(backend: &Arc<Backend>, cli: Cli, dir: &Path, env: Environment, format: Format) -> Result<Output> {
+async fn execute(backend: &Arc<Backend>, cli: Cli, here: &Path, env: Environment, format: Format) -> Result<Output> {
+    let dir = &cli.options.dir.as_ref().map_or_else(|| here.to_owned(), |dir| here.join(dir));
     let is_gate = matches!(cli.command, Command::Impact { fail_on: Some(_), .. });
     let Options { limit, cursor, timeout, sources, scope, install_servers, show_secrets, dir: given_dir, .. } =
         cli.options;
@@ -240,9 +259,8 @@ async fn run_scip(command: Scip, dir: &Path, env: &Environment, timeout: Option<
     }
 }
 
-fn environment(here: &Path) -> Environment {
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+fn environment(here: &Path, variables: impl Iterator<Item = (OsString, OsString)>) -> Environment {
+    let variables = variables.filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let mut env = Environment(variables.collect());
     if let Some(home) = env.get("SYMNAV_HOME").map(|home| here.join(home)) {
         env.0.insert("SYMNAV_HOME".to_owned(), home.display().to_string());
@@ -280,8 +298,12 @@ fn fail(error: &Error, format: Format) -> ExitCode {
     if format != Format::Json || print(&text).is_err() {
         io::stderr().write_all(text.as_bytes()).ok();
     }
+    ExitCode::from(status_of(error))
+}
+
+fn status_of(error: &Error) -> u8 {
     match error.kind {
-        ErrorKind::NotFound | ErrorKind::Ambiguous | ErrorKind::Refused => ExitCode::from(1),
-        ErrorKind::Usage | ErrorKind::Config | ErrorKind::Failure => ExitCode::from(2),
+        ErrorKind::NotFound | ErrorKind::Ambiguous | ErrorKind::Refused => 1,
+        ErrorKind::Usage | ErrorKind::Config | ErrorKind::Failure => 2,
     }
 }

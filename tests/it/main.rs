@@ -8,7 +8,6 @@ mod harness;
 mod answers;
 mod bad_input;
 mod builds;
-mod cases;
 mod changing_tree;
 mod commits;
 mod context;

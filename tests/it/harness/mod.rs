@@ -18,7 +18,7 @@ pub(crate) use answer::{Answer, Certainty, Failure, Gap, Site};
 pub(crate) use client::Client;
 pub(crate) use compiled::with_each_quick_build;
 pub(crate) use project::{Output, Project};
-pub(crate) use sample::{PYTHON, Server, TYPESCRIPT, with_each_server};
+pub(crate) use sample::{PYTHON, SERVED, Server, TYPESCRIPT, with_each_server};
 pub(crate) use scripted::Scripted;
 
 /// The `timeout` of a query that should finish, in seconds. It is generous because the tests

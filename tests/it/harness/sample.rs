@@ -50,6 +50,22 @@ pub(crate) const TYPESCRIPT: Language = Language {
     import_column: Some(10),
 };
 
+/// The servers that run the cases in each folder of `tests/cases`. A folder that is not here runs on syntax alone.
+pub(crate) const SERVED: &[(&str, &[Server])] = &[
+    ("python", &[Server::TY, Server::PYRIGHT]),
+    ("typescript", &[Server::TSGO, Server::TSSERVER]),
+    ("javascript", &[Server::TSGO, Server::TSSERVER]),
+    ("rust", &[Server::RUST_ANALYZER]),
+    ("go", &[Server::GOPLS]),
+    ("c", &[Server::CLANGD_FOR_C]),
+    ("cpp", &[Server::CLANGD_FOR_CPP]),
+    ("intelephense", &[Server::INTELEPHENSE]),
+    ("lua_language_server", &[Server::LUA]),
+    ("bash_language_server", &[Server::BASH]),
+    ("svelte_language_server", &[Server::SVELTE]),
+    ("vue_plugin", &[Server::VUE]),
+];
+
 impl Server {
     pub(crate) const TY: Self = Self::new("ty", &PYTHON);
     pub(crate) const PYRIGHT: Self = Self::new("pyright", &PYTHON);

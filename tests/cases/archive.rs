@@ -49,6 +49,7 @@ impl Case {
         ensure!(!intent.starts_with('>'), "the intent is missing");
         let queries = blocks.map(|block| Query::parse(block[0], &block[1..], &markers));
         let queries: Vec<_> = queries.collect::<Result<_>>()?;
+        ensure!(!queries.is_empty(), "the archive asks nothing");
 
         for it in &markers.expectations {
             let asked = queries.iter().any(|query| query.label == it.label);
@@ -109,7 +110,7 @@ impl Query {
     }
 }
 
-fn title(line: &str) -> Option<&str> {
+pub(super) fn title(line: &str) -> Option<&str> {
     line.strip_prefix("-- ")?.strip_suffix(" --")
 }
 

@@ -1,7 +1,6 @@
 //! Compares one answer with the markers, and describes every difference.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 use super::archive::{Case, Query};
 use super::marker::{Expectation, List, Position, Presence};
@@ -10,19 +9,19 @@ use crate::harness::{Answer, Certainty, Site};
 /// What symnav may consult for an answer.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Witness {
-    Server(&'static str),
+    Server,
     /// Syntax, as the fallback of a language that has servers. The markers say what those find.
     Syntax,
     /// Syntax, where no server is tried. The markers say exactly what it finds.
     SyntaxAlone,
     /// A server, on a case whose markers are for syntax alone. It may decide what they leave possible.
-    Added(&'static str),
+    Added,
 }
 
 /// Everything that is wrong with an answer, followed by its gaps, which often say why.
 pub(super) fn problems(case: &Case, query: &Query, answer: &Answer, by: Witness) -> Vec<String> {
     let mut check = Check { case, query, answer, witness: by, problems: Vec::new() };
-    if matches!(by, Witness::Added(_)) {
+    if by == Witness::Added {
         check.soundness();
     } else {
         check.results();
@@ -225,13 +224,4 @@ fn describe(site: &Site) -> String {
     words.extend(present.map(|(name, value)| format!("{name}={value}")));
     words.extend(site.reason.as_ref().map(|reason| format!("({reason})")));
     words.join(" ")
-}
-
-impl fmt::Display for Witness {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Server(name) | Self::Added(name) => name,
-            Self::Syntax | Self::SyntaxAlone => "syntax",
-        })
-    }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
+use libtest_mimic::Trial;
 
 use crate::harness::Certainty;
 
@@ -148,7 +149,13 @@ fn certainty(word: &str) -> Result<Certainty> {
     })
 }
 
-#[test]
+pub(super) fn trial() -> Trial {
+    Trial::test("marker::a_marker_leaves_its_text_and_counts_columns_in_characters", || {
+        a_marker_leaves_its_text_and_counts_columns_in_characters();
+        Ok(())
+    })
+}
+
 fn a_marker_leaves_its_text_and_counts_columns_in_characters() {
     let mut markers = Markers::default();
     let plain = markers.strip("a.py", 3, "é = «f»(«g|@here; a,b: likely»)");

@@ -40,7 +40,7 @@ CUTS: dict[str, Callable[[bytes], bytes]] = {
     "BM25, 300 bytes of each end": lambda text: text[:300] + b" " + text[300:][-300:],
 }
 FULL = "Full pipeline"
-STAGES = ["frames", "names", "paths", "words", "forms", "neighbours", "rerank"]
+STAGES = ["frames", "names", "words", "neighbours", "rerank"]
 GROUPS = {
     "Traces": [RAISE, WRONG_VALUE],
     "Raises": [RAISE],

@@ -1,12 +1,12 @@
-//! Picks out of a task's text what is more than words: the frames of a trace, paths, and names of code.
+//! Picks out of a task's text what is more than words: the frames of a trace, and names of code.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-const MAX_CLUES: usize = 200;
+const MAX_NAMES: usize = 200;
 
-static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     let python = r#"File "([^"\n]+)", line ([0-9]+)(?:, in (\S+))?"#;
     let other =
         r"([\pL\pN_@.~/\\+-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?:(?::line |:|\(|#L| on line )([0-9]+)(?:: in (\S+))?)?";
@@ -19,33 +19,28 @@ static INNERMOST_LAST: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"File "[^"\n]+", line [0-9]|\.py:[0-9]+: "#).expect("it is tested"));
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct PathClue<'a> {
+pub(super) struct TraceFrame<'a> {
     pub path: &'a str,
-    pub line: Option<u32>,
+    pub line: u32,
     pub function: Option<&'a str>,
     /// What stands before it on its line, where a JVM's frame has the package that its path lacks.
     pub before: &'a str,
 }
 
-/// Of a trace, the innermost frame comes first.
-pub(super) fn places(task: &str) -> Vec<PathClue<'_>> {
-    let found = PLACE.captures_iter(task).map(|captures| {
+/// The innermost comes first.
+pub(super) fn frames(task: &str) -> Vec<TraceFrame<'_>> {
+    let found = FRAME.captures_iter(task).filter_map(|captures| {
         let group = |index| captures.get(index).or_else(|| captures.get(index + 3)).map(|it| it.as_str());
         let start = captures.get_match().start();
         let before =
             task.get(start.saturating_sub(200)..start).unwrap_or_default().rsplit('\n').next().unwrap_or_default();
-        PathClue {
-            path: group(1).unwrap_or_default(),
-            line: group(2).and_then(|it| it.parse().ok()),
-            function: group(3),
-            before,
-        }
+        Some(TraceFrame { path: group(1)?, line: group(2)?.parse().ok()?, function: group(3), before })
     });
-    let mut places: Vec<_> = found.collect();
+    let mut frames: Vec<_> = found.collect();
     if INNERMOST_LAST.is_match(task) {
-        places.reverse();
+        frames.reverse();
     }
-    places
+    frames
 }
 
 /// The names that are written as code, each cut into its parts. A lone word is one too.
@@ -59,7 +54,7 @@ pub(super) fn names(task: &str) -> Vec<Vec<&str>> {
             || name.contains(['_', '.', ':', '#'])
             || name == task.trim();
         let parts: Vec<_> = name.split(['.', ':', '#']).filter(|it| !it.is_empty()).collect();
-        if is_code && names.len() < MAX_CLUES && !names.contains(&parts) {
+        if is_code && names.len() < MAX_NAMES && !names.contains(&parts) {
             names.push(parts);
         }
     }
@@ -71,7 +66,7 @@ mod tests {
     use super::*;
 
     fn frames(task: &str) -> Vec<(&str, u32)> {
-        places(task).into_iter().filter_map(|it| Some((it.path, it.line?))).collect()
+        super::frames(task).into_iter().map(|it| (it.path, it.line)).collect()
     }
 
     #[test]

@@ -1,7 +1,6 @@
 //! Which source does this task need?
 
 mod clues;
-mod forms;
 mod rank;
 mod stages;
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::forms;
 use super::stages::{self, Ranking};
 use crate::base::model::{Embedded, Result};
 use crate::base::text::identifiers;
@@ -19,7 +18,6 @@ const FRAMES: f32 = 6.0;
 const NAMES: f32 = 0.7;
 /// A trace quotes the calls that went wrong.
 const NAMES_IN_TRACE: f32 = 1.4;
-const PATHS: f32 = 1.0;
 const WORDS: f32 = 1.0;
 const MEANING: f32 = 1.0;
 const NEIGHBOURS: f32 = 0.3;
@@ -38,6 +36,8 @@ const TEST: f32 = 0.5;
 const TEST_IN_TRACE: f32 = 0.05;
 /// A task of so few words asks for what it names, whatever kind of symbol that is.
 const FEW_WORDS: usize = 3;
+/// The shortest stem that still means something.
+const MIN_STEM: usize = 3;
 
 #[derive(Default)]
 struct Fusion(BTreeMap<SymbolNode, FusedScore>);
@@ -70,9 +70,8 @@ impl Fusion {
 /// With the share that is embedded, if the task's meaning was looked for.
 pub(super) fn rank(corpus: &Corpus, graph: &NameGraph, task: &str) -> Result<(Ranking, Option<Embedded>)> {
     let uses = |stage: &str| !corpus.request.env.get(WITHOUT).unwrap_or_default().split(',').any(|it| it == stage);
-    let (frames, files) = stages::places(corpus, graph, task);
-    let (words, paths) = stages::words(graph, task, &files, uses("forms"))?;
-    let (frames, names) = (if uses("frames") { frames } else { Ranking::new() }, stages::names(graph, task));
+    let frames = if uses("frames") { stages::frames(corpus, graph, task) } else { Ranking::new() };
+    let names = stages::names(graph, task);
     let is_trace = !frames.is_empty();
     let called: BTreeSet<_> = frames.iter().flat_map(|(it, _)| graph.used_by(*it)).map(|(it, _)| it).collect();
     // These come first and in their own order, whatever words they have.
@@ -89,8 +88,7 @@ pub(super) fn rank(corpus: &Corpus, graph: &NameGraph, task: &str) -> Result<(Ra
     for (stage, weight, list) in [
         ("frames", FRAMES, frames),
         ("names", if is_trace { NAMES_IN_TRACE } else { NAMES }, names),
-        ("paths", PATHS, paths),
-        ("words", WORDS, words),
+        ("words", WORDS, stages::words(graph, task)?),
         ("meaning", MEANING * trust, meaning.unwrap_or_default()),
     ] {
         fusion.add(weight, if uses(stage) { list } else { Ranking::new() });
@@ -135,5 +133,30 @@ fn likeness(graph: &NameGraph, node: SymbolNode, said: &BTreeSet<String>) -> f32
 }
 
 fn stems(text: &str) -> impl Iterator<Item = String> {
-    identifiers::parts(text).map(|it| forms::stem(&stages::normal(it)).to_owned())
+    identifiers::parts(text).map(|it| stem(&stages::normal(it)).to_owned())
+}
+
+/// What the forms of a normalised English word have in common, since a task says "signed" where a name has `signing`.
+fn stem(word: &str) -> &str {
+    if !word.bytes().all(|it| it.is_ascii_lowercase()) {
+        return word;
+    }
+    let cut = |ending: &&str| word.strip_suffix(ending).filter(|it| it.len() >= MIN_STEM);
+    let stem = ["ing", "ied", "ion", "ed", "er", "or", "ie", "e", "y"].iter().find_map(cut).unwrap_or(word);
+    match stem.as_bytes() {
+        [_, _, .., a, b] if a == b => &stem[..stem.len() - 1],
+        _ => stem,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_forms_of_a_word_share_a_stem() {
+        for (word, other) in [("signed", "signing"), ("parser", "parse"), ("wrapped", "wrap"), ("copied", "copy")] {
+            assert_eq!(stem(word), stem(other));
+        }
+    }
 }

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::clues::{self, PathClue};
-use super::forms;
+use super::clues::{self, TraceFrame};
 use crate::base::model::{Embedded, Result};
 use crate::base::text::{identifiers, is_among, is_word_char};
 use crate::search::find::TEST_WEIGHT;
@@ -19,42 +18,37 @@ const MAX_NAMESAKES: usize = 8;
 /// A longer task is searched by its two ends, where a title and an error's message are.
 const PROSE_BYTES: usize = 600;
 const MAX_WORDS: usize = 48;
-/// What another form of a word is worth, beside the word as it is written.
-const OTHER_FORM: f32 = 0.8;
 /// Something is always nearest. Below this cosine it has nothing to do with the task.
 const MIN_COSINE: f32 = 0.2;
 
 pub(super) type Ranking = Vec<(SymbolNode, String)>;
 
-/// The symbols that a trace passes through, and the files that the task names.
-pub(super) fn places<'a>(corpus: &Corpus, graph: &'a NameGraph, task: &str) -> (Ranking, Vec<&'a GraphFile>) {
+/// The symbols that a trace passes through.
+pub(super) fn frames(corpus: &Corpus, graph: &NameGraph, task: &str) -> Ranking {
     let mut by_name: BTreeMap<&str, Vec<&GraphFile>> = BTreeMap::new();
     graph.files.iter().for_each(|it| by_name.entry(it.file.name()).or_default().push(it));
-    let (mut frames, mut files) = (Ranking::new(), Vec::new());
-    for place in clues::places(task) {
-        let namesakes = by_name.get(place.path.rsplit(['/', '\\']).next().unwrap_or_default());
-        for file in namesakes.map_or(Vec::new(), |it| best_fitting(corpus, it, &place)) {
-            match place.line.and_then(|line| at_line(graph, file, line, place.function)) {
-                Some(node) if frames.len() < MAX_ENTRIES && frames.iter().all(|(it, _)| *it != node) => {
-                    let reason = if frames.is_empty() {
-                        "the first place in the task that is in this workspace"
-                    } else {
-                        "a place in the task"
-                    };
-                    frames.push((node, format!("{reason}, at line {}", place.line.unwrap_or_default())));
-                }
-                None if files.len() < MAX_ENTRIES => files.push(file),
-                _ => {}
+    let mut found = Ranking::new();
+    for frame in clues::frames(task) {
+        let namesakes = by_name.get(frame.path.rsplit(['/', '\\']).next().unwrap_or_default());
+        let files = namesakes.map_or(Vec::new(), |it| best_fitting(corpus, it, &frame));
+        for node in files.into_iter().filter_map(|file| at_line(graph, file, frame.line, frame.function)) {
+            if found.len() < MAX_ENTRIES && found.iter().all(|(it, _)| *it != node) {
+                let reason = if found.is_empty() {
+                    "the first place in the task that is in this workspace"
+                } else {
+                    "a place in the task"
+                };
+                found.push((node, format!("{reason}, at line {}", frame.line)));
             }
         }
     }
-    frames.sort_by_key(|(node, _)| graph.file_of(*node).is_test);
-    (frames, files)
+    found.sort_by_key(|(node, _)| graph.file_of(*node).is_test);
+    found
 }
 
 /// The trace may come from another machine or from an installed copy, so only the ends of paths can agree.
-fn best_fitting<'a>(corpus: &Corpus, namesakes: &[&'a GraphFile], place: &PathClue) -> Vec<&'a GraphFile> {
-    let given: Vec<_> = place.path.rsplit(['/', '\\']).filter(|it| !matches!(*it, "" | "." | "..")).collect();
+fn best_fitting<'a>(corpus: &Corpus, namesakes: &[&'a GraphFile], frame: &TraceFrame) -> Vec<&'a GraphFile> {
+    let given: Vec<_> = frame.path.rsplit(['/', '\\']).filter(|it| !matches!(*it, "" | "." | "..")).collect();
     let fit = |file: &GraphFile| {
         let path = corpus.snapshot.display(&file.file.path);
         let own: Vec<_> = path.rsplit('/').collect();
@@ -65,7 +59,7 @@ fn best_fitting<'a>(corpus: &Corpus, namesakes: &[&'a GraphFile], place: &PathCl
         let is_same = shared == given.len()
             || (shared == own.len() && !is_installed)
             || (shared > 1 && (!is_installed || given[shared].ends_with("-packages")));
-        is_same.then(|| (shared, own.iter().skip(1).filter(|it| place.before.contains(&format!("{it}."))).count()))
+        is_same.then(|| (shared, own.iter().skip(1).filter(|it| frame.before.contains(&format!("{it}."))).count()))
     };
     let best = namesakes.iter().filter_map(|it| fit(it)).max();
     let fitting: Vec<_> = namesakes.iter().copied().filter(|it| best.is_some() && fit(it) == best).collect();
@@ -85,6 +79,7 @@ fn at_line(graph: &NameGraph, file: &GraphFile, line: u32, function: Option<&str
     nearest.or(innermost)
 }
 
+/// The symbols that the task names as code. It reads all of a long task, where [`words`] reads only the ends.
 pub(super) fn names(graph: &NameGraph, task: &str) -> Ranking {
     let mut found = Vec::new();
     for parts in clues::names(task) {
@@ -133,39 +128,27 @@ pub(super) fn normal(word: &str) -> String {
     normal
 }
 
-/// Each symbol's BM25 score for `word`, or for the best of its forms.
-fn matches(graph: &NameGraph, word: &str, with_forms: bool) -> Result<FxHashMap<SymbolNode, f32>> {
+/// Each symbol's BM25 score for `word`.
+fn word_scores(graph: &NameGraph, word: &str) -> Result<FxHashMap<SymbolNode, f32>> {
     let parts = identifiers::parts(word).take(MAX_WORDS).count() as u8;
     // The index multiplies a score by the number of terms found, and an identifier is a term beside its parts.
-    let own = (word.to_owned(), if parts > 1 { 1.0 / f32::from(parts + 1) } else { 1.0 });
-    let others = if with_forms && parts == 1 { forms::others(&normal(word)) } else { Vec::new() };
-    let mut best = FxHashMap::default();
+    let weight = if parts > 1 { 1.0 / f32::from(parts + 1) } else { 1.0 };
+    let mut scores = FxHashMap::default();
     for view in &graph.views {
-        let (text_indexes, total) = (view.text_indexes()?, view.files.values().map(|(_, symbols)| symbols.len()).sum());
-        for (form, weight) in others.iter().map(|it| (it, OTHER_FORM)).chain([(&own.0, own.1)]) {
-            for ((version, ordinal), score) in
-                lexical::rank(&text_indexes, |it| view.files.contains_key(&it), total, form)?
-            {
-                if let Some(node) = graph.node(version, ordinal) {
-                    let kept: &mut f32 = best.entry(node).or_default();
-                    *kept = kept.max(score * weight);
-                }
-            }
+        let total = view.files.values().map(|(_, symbols)| symbols.len()).sum();
+        let scored = lexical::rank(&view.text_indexes()?, |it| view.files.contains_key(&it), total, word)?;
+        for ((version, ordinal), score) in scored {
+            scores.extend(graph.node(version, ordinal).map(|node| (node, score * weight)));
         }
     }
-    Ok(best)
+    Ok(scores)
 }
 
-/// BM25. With `within`, also the best of those files.
-pub(super) fn words(
-    graph: &NameGraph,
-    task: &str,
-    within: &[&GraphFile],
-    with_forms: bool,
-) -> Result<(Ranking, Ranking)> {
+/// The symbols that have the task's words, by BM25.
+pub(super) fn words(graph: &NameGraph, task: &str) -> Result<Ranking> {
     let mut sums: FxHashMap<SymbolNode, (f32, f32)> = FxHashMap::default();
     for word in keywords(task) {
-        for (node, score) in matches(graph, word, with_forms)? {
+        for (node, score) in word_scores(graph, word)? {
             let (sum, matched) = sums.entry(node).or_default();
             (*sum, *matched) = (*sum + score, *matched + 1.0);
         }
@@ -173,19 +156,9 @@ pub(super) fn words(
     let weighed = |(node, (sum, matched)): (SymbolNode, (f32, f32))| {
         (sum * matched * if graph.file_of(node).is_test { TEST_WEIGHT } else { 1.0 }, node)
     };
-    let mut lists: Vec<_> = sums.into_iter().map(weighed).collect();
-    lists.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-    let ranked = lists.iter().map(|&(_, node)| node);
-    let inside = ranked.clone().filter(|node| within.iter().any(|it| it.nodes().contains(node)));
-    let mut inside: Vec<_> = inside.take(MAX_ENTRIES).collect();
-    let rest: Vec<_> =
-        within.iter().flat_map(|it| it.nodes()).filter(|it| !inside.contains(it)).take(MAX_ENTRIES / 5).collect();
-    inside.extend(rest);
-    let because = |reason: &str, nodes: Vec<SymbolNode>| nodes.into_iter().map(|it| (it, reason.to_owned())).collect();
-    Ok((
-        because("it has the task's words", ranked.take(MAX_ENTRIES).collect()),
-        because("the task names its file", inside),
-    ))
+    let mut scored: Vec<_> = sums.into_iter().map(weighed).collect();
+    scored.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    Ok(scored.into_iter().take(MAX_ENTRIES).map(|(_, node)| (node, "it has the task's words".to_owned())).collect())
 }
 
 pub(super) fn meaning(corpus: &Corpus, graph: &NameGraph, task: &str, semantic: &Semantic) -> (Ranking, Embedded) {

@@ -74,6 +74,16 @@ fn a_name_a_path_or_plain_words_find_their_symbol() {
 }
 
 #[test]
+fn a_task_that_is_only_a_name_gives_that_symbol_first() {
+    let source =
+        "class Tank:\n    def fill(self):\n        pass\n\ndef tank():\n    return Tank()\n\ndef fill():\n    pass\n";
+    let project = Project::new(&[("lib.py", source)]);
+    for (task, name) in [("Tank", "Tank"), ("`Tank`", "Tank"), ("Tank.fill()", "Tank.fill")] {
+        assert_eq!(context(&project, &[task]).results[0].id, Some(format!("demo//lib.py:{name}")), "{task}");
+    }
+}
+
+#[test]
 fn an_excerpt_has_its_place_its_reason_its_callers_and_its_tests() {
     let project = shop();
     let found = context(&project, &["round_cents"]);

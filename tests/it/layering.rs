@@ -37,7 +37,7 @@ const HOMES: &[(&str, &[&str])] = &[
     ("tree_sitter", &["syntax"]),
     ("clap", &["app/cli"]),
     ("indicatif", &["app/cli"]),
-    ("rusqlite", &["base/store"]),
+    ("rusqlite", &["base/store", "search/semantic/store.rs"]),
     ("tantivy", &["search/lexical"]),
     ("inotify", &["base/os"]),
     ("scip_schema", &["scip"]),

@@ -10,11 +10,11 @@ use rayon::prelude::*;
 
 use super::encoder::Encoder;
 use super::endpoint::{EmbedError, Endpoint};
+use super::store::VectorStore;
 use super::vectors::{self, QueryVector};
 use crate::base::budget::Budget;
 use crate::base::config::Model;
 use crate::base::model::{Environment, Error, ErrorKind, Result};
-use crate::base::store::VectorStore;
 
 /// Its vector tells one model from another, whatever they are called.
 const PROBE: &str = "Retry a request until the server answers.";

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::VectorHit;
+use super::store::{TextKey, VectorStore};
 use super::vectors::{self, QueryVector};
 use crate::base::model::Embedded;
-use crate::base::store::{TextKey, VectorStore};
 use crate::search::commits::CommitRecord;
 use crate::search::index::{IndexView, IndexWork};
 use crate::search::lexical::{self, ContentVersion, FileSymbols};

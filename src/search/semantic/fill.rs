@@ -6,11 +6,11 @@ use rustc_hash::FxHashSet;
 
 use super::embedder::Embedder;
 use super::file_vectors::VectorState;
+use super::store::{TextKey, VectorStore};
 use super::vectors::quantise;
 use super::{EmbeddingUnit, FIX, Semantic, encoder};
 use crate::base::config::{Model, Switch};
 use crate::base::model::{Error, ErrorKind, Result, count};
-use crate::base::store::{TextKey, VectorStore};
 use crate::search::commits;
 use crate::search::index::IndexWork;
 use crate::workspace::is_test_path;

@@ -5,7 +5,8 @@ mod encoder;
 mod endpoint;
 mod file_vectors;
 mod fill;
-pub(super) mod vectors;
+mod store;
+mod vectors;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,9 +16,10 @@ use super::index::IndexWork;
 use super::lexical::prose_passage;
 use crate::base::config::Switch;
 use crate::base::model::{Embedded, Error, ErrorKind, Gap, GapKind, Result};
-use crate::base::store::{VECTORS, VectorStore};
+use crate::base::store::VECTORS;
 use embedder::Embedder;
 use file_vectors::{FileVectors, VectorCache, VectorState};
+use store::VectorStore;
 use vectors::QueryVector;
 
 pub use embedder::Embedders;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, params};
 
-/// The folder of the cache that holds a folder for each model.
-pub const VECTORS: &str = "vectors";
+use crate::base::store;
+
 const FILE: &str = "vectors-1.sqlite";
 const WRITER_PATIENCE: Duration = Duration::from_secs(30);
 
@@ -100,7 +100,8 @@ impl VectorStore {
 
     pub fn keys_of(&self, path: &Path, version: u64) -> Option<Vec<TextKey>> {
         let mut select = self.store.prepare_cached("SELECT keys FROM files WHERE path = ? AND version = ?").ok()?;
-        let row = select.query_row(params![super::bytes(path), version.cast_signed()], |row| row.get(0));
+        let row =
+            select.query_row(params![path.as_os_str().as_encoded_bytes(), version.cast_signed()], |row| row.get(0));
         let keys: Vec<u8> = self.checked(row).ok()?;
         Some(keys.as_chunks().0.iter().map(|it| TextKey(i64::from_le_bytes(*it))).collect())
     }
@@ -110,14 +111,14 @@ impl VectorStore {
             let mut insert = store.prepare_cached("REPLACE INTO files VALUES (?, ?, ?)")?;
             files.into_iter().try_for_each(|(path, version, keys)| {
                 let keys: Vec<_> = keys.iter().flat_map(|it| it.0.to_le_bytes()).collect();
-                insert.execute(params![super::bytes(path), version.cast_signed(), keys]).map(drop)
+                insert.execute(params![path.as_os_str().as_encoded_bytes(), version.cast_signed(), keys]).map(drop)
             })
         })
     }
 
     /// Nothing, once it has been evicted or found damaged.
     pub fn size(&self) -> Option<u64> {
-        self.folder.exists().then(|| super::size_of(&self.folder))
+        self.folder.exists().then(|| store::size_of(&self.folder))
     }
 
     fn write(&self, change: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> anyhow::Result<()> {

@@ -69,7 +69,7 @@ mod marker;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{fs, panic, thread};
+use std::{env, fs, panic, thread};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use serde_json::{Map, Value, json};
@@ -98,7 +98,23 @@ fn main() -> ExitCode {
     let folders = entries(&root).into_iter().filter(|path| path.is_dir());
     let cases = folders.flat_map(|folder| entries(&folder)).flat_map(|archive| trials(&archive));
     let all = edits::trials().chain(cases).chain([marker::trial()]);
-    libtest_mimic::run(&Arguments::from_args(), all.collect()).exit_code()
+    let (options, filters) = options_and_filters();
+    let matches = |name: &str, filter: &str| if options.exact { name == filter } else { name.contains(filter) };
+    let is_chosen = |trial: &Trial| filters.is_empty() || filters.iter().any(|filter| matches(trial.name(), filter));
+    libtest_mimic::run(&options, all.filter(is_chosen).collect()).exit_code()
+}
+
+/// `cargo test -- A B` gives every target both filters, and libtest-mimic would refuse the second.
+fn options_and_filters() -> (Arguments, Vec<String>) {
+    const WITH_VALUE: [&str; 6] = ["--color", "--format", "--logfile", "--skip", "--test-threads", "-Z"];
+    let (mut options, mut filters) = (Vec::<String>::new(), Vec::new());
+    for arg in env::args() {
+        let is_filter =
+            !arg.starts_with('-') && options.last().is_some_and(|last| !WITH_VALUE.contains(&last.as_str()));
+        let list = if is_filter { &mut filters } else { &mut options };
+        list.push(arg);
+    }
+    (Arguments::from_iter(options), filters)
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::thread;
@@ -17,6 +18,7 @@ use crate::harness::{Client, PATIENCE, Project, QUERY_TIMEOUT};
 const LIBRARY: &str = "def greet():\n    \"\"\"Welcomes a visitor.\"\"\"\n";
 const CALLER: &str = "from lib import greet\n\ngreet()\n";
 const MEGABYTE: u64 = 1 << 20;
+const SIGKILL: i32 = 9;
 
 fn small() -> Project {
     Project::new(&[("lib.py", LIBRARY), ("app.py", CALLER)])
@@ -235,24 +237,39 @@ fn two_processes_index_at_once() {
     assert_right_answers(&project);
 }
 
+/// Starts `symnav index` with no cache, and kills it once it has written more than this many bytes. Says whether
+/// the kill came after that, and before the index was whole.
+fn kill_while_indexing(project: &Project, written: u64) -> bool {
+    fs::remove_dir_all(cache(project)).ok();
+    assert_eq!(cache_size(project), 0);
+    let mut child = project.symnav().arg("index").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let started = Instant::now();
+    let mut has_begun = false;
+    while !has_begun && child.try_wait().unwrap().is_none() && started.elapsed() < PATIENCE {
+        thread::yield_now();
+        has_begun = cache_size(project) > written;
+    }
+    child.kill().unwrap();
+    let was_killed = child.wait().unwrap().signal() == Some(SIGKILL);
+    // `status` tells what the index on disk holds, and adds nothing to it.
+    let python = &project.json(&["status"])["languages"][0];
+    has_begun && was_killed && python["indexed"].as_u64().unwrap() < python["files"].as_u64().unwrap()
+}
+
 #[test]
 fn a_kill_during_indexing_leaves_no_wrong_answer() {
     let project = small();
     generate(&project, 200, 0);
     // The first kill comes as the cache is created, and the second once it is being filled.
     for written in [0, 100_000] {
-        let mut child = project.symnav().arg("index").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let started = Instant::now();
-        while cache_size(&project) <= written && child.try_wait().unwrap().is_none() && started.elapsed() < PATIENCE {
-            thread::yield_now();
-        }
-        child.kill().unwrap();
-        child.wait().unwrap();
+        // On a busy machine, the indexer may finish while the test waits for a core.
+        let has_landed = (0..5).any(|_| kill_while_indexing(&project, written));
+        assert!(has_landed, "no kill landed between byte {written} and the end of indexing");
 
         assert_right_answers(&project);
         assert_generated_are_found_once(&project, 200);
         assert_eq!(project.index(&[]).done, 202);
-        fs::remove_dir_all(cache(&project)).unwrap();
+        assert_eq!(project.json(&["status"])["languages"][0]["indexed"], 202);
     }
 }
 

@@ -75,7 +75,8 @@ fn a_broken_config_is_reported_with_its_file_and_line() {
 
 #[test]
 fn a_broken_server_config_is_reported_with_its_file_and_line() {
-    let project = PYTHON.sample();
+    // No daemon starts with this config.
+    let project = PYTHON.sample().without_daemon();
     project.configure_server("mine", "languages = ['python']\ncomand = 'mine'\n");
     assert_message_names(&project, "config", &["references", "greet"], &["mine.toml:2", "comand"]);
 }

@@ -294,7 +294,8 @@ fn only_a_routes_own_methods_are_operations() {
 
 #[test]
 fn an_index_whose_files_are_cut_short_is_rebuilt() {
-    let project = users();
+    // The damage is found as the index is opened, and a daemon has it open already.
+    let project = users().without_daemon();
     project.json(&["index"]);
     let stores = format!("{}/cache/search/*/*.store", glob::Pattern::escape(project.home().to_str().unwrap()));
     for store in glob::glob(&stores).unwrap() {

@@ -38,7 +38,7 @@ struct Running {
 
 impl Shared {
     pub(crate) fn new(project: Project) -> Self {
-        Self(project.with_variable("SYMNAV_NO_DAEMON", "0"))
+        Self(project.with_daemon())
     }
 
     fn sample() -> Self {
@@ -74,12 +74,6 @@ impl Deref for Shared {
 
     fn deref(&self) -> &Project {
         &self.0
-    }
-}
-
-impl Drop for Shared {
-    fn drop(&mut self) {
-        self.symnav().args(["daemon", "stop"]).output().ok();
     }
 }
 

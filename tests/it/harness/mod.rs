@@ -3,6 +3,7 @@
 mod answer;
 mod client;
 mod compiled;
+mod mode;
 mod on_request;
 pub(crate) mod processes;
 mod project;

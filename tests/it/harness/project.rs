@@ -11,12 +11,14 @@ use std::{env, fs, thread};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::mode::Mode;
 use super::{Answer, Client, Failure, PATIENCE, QUERY_TIMEOUT, Server, in_repository, toolchains};
 
 pub(crate) struct Project {
     sandbox: TempDir,
     root: PathBuf,
     variables: Vec<(String, OsString)>,
+    mode: Mode,
 }
 
 /// What a finished command left behind. `code` is `None` if a signal ended it.
@@ -48,7 +50,9 @@ impl Project {
         // The default prefix would hide the folder, and some servers skip hidden folders.
         let sandbox = TempDir::with_prefix("symnav-test-").unwrap();
         let root = sandbox.path().join(name);
-        let project = Self { sandbox, root, variables: Vec::new() };
+        // The test runner names each test's thread after the test.
+        let mode = Mode::of_test(thread::current().name().unwrap_or_default());
+        let project = Self { sandbox, root, variables: Vec::new(), mode };
         fs::create_dir(&project.root).unwrap();
         fs::create_dir(project.home()).unwrap();
         let servers = in_repository(".tools/home/servers");
@@ -64,6 +68,18 @@ impl Project {
 
     pub(crate) fn with_variable(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.variables.push((name.into(), value.as_ref().into()));
+        self
+    }
+
+    /// For a test that needs each command to do its own work.
+    pub(crate) fn without_daemon(mut self) -> Self {
+        self.mode = Mode::Alone;
+        self
+    }
+
+    /// For a test of the daemon itself.
+    pub(crate) fn with_daemon(mut self) -> Self {
+        self.mode = Mode::DaemonUnderTest;
         self
     }
 
@@ -150,7 +166,7 @@ impl Project {
         command
             .current_dir(&self.root)
             .env("SYMNAV_HOME", self.home())
-            .env("SYMNAV_NO_DAEMON", "1")
+            .env("SYMNAV_NO_DAEMON", if self.mode == Mode::Alone { "1" } else { "0" })
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .envs(self.variables.iter().cloned());
@@ -228,6 +244,22 @@ impl Project {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         path
+    }
+}
+
+impl Drop for Project {
+    fn drop(&mut self) {
+        // The first command that looks for a daemon makes this folder.
+        if self.mode == Mode::Alone || !self.home().join("run").exists() {
+            return;
+        }
+        let stopped = self.symnav().current_dir(self.sandbox.path()).args(["daemon", "stop", "--json"]).output();
+        // A command that gets no daemon works alone without a word, and the test would pass all the same.
+        if self.mode == Mode::Daemon && !thread::panicking() {
+            let stopped = stopped.unwrap();
+            let last: Value = serde_json::from_slice(&stopped.stdout).unwrap_or_default();
+            assert!(last["calls"].as_u64() > Some(0), "no daemon answered the questions: {stopped:?}");
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod base;
 mod edit;
 mod engine;
 mod impact;
+mod lang;
 mod locate;
 mod lsp;
 mod nav;

@@ -8,13 +8,12 @@ use rustc_hash::FxHashSet;
 
 use super::search_names::SearchNames;
 use super::{Finding, Mention, Subject, Verdict, Wanted};
-use crate::base::model::{Language, Location, NonReference, Role, Span, SymbolKind};
+use crate::base::model::{Location, NonReference, Role, Span, SymbolKind};
 use crate::base::text::{Text, Words, ends_with_blank_escape, is_word_char};
+use crate::lang::{Language, Traits};
 use crate::query::Query;
 use crate::resolve::{Resolution, Source};
-use crate::syntax::{
-    Expr, Flags, Form, Plain, Reading, TextKind, Token, TokenId, Traits, examples_in_page, is_name_in_string,
-};
+use crate::syntax::{Expr, Flags, Form, Plain, Reading, TextKind, Token, TokenId, TokenMarks, is_name_in_string};
 use crate::workspace::File;
 
 pub(super) struct Occurrences {
@@ -115,25 +114,20 @@ impl Finder<'_> {
         (found.into_iter().map(|(span, kind)| Candidate { source: Arc::clone(source), span, kind }).collect(), mentions)
     }
 
-    /// The lines of a page that are run because Rust source includes it in its docs.
+    /// The lines of a page that are run because source includes it in its docs.
     fn doc_tests_in(&self, page: &Source) -> Vec<Span> {
-        if self.subject.symbol.language() != Language::Rust || !Plain::is_documentation(page.path()) {
+        if !Plain::is_documentation(page.path()) {
             return Vec::new();
         }
-        let is_docs = |line: &String| line.contains("doc =") || line.contains("doc=");
-        let mut examples = examples_in_page(page.text.as_str());
-        examples.retain(|&line| self.words.occur_in(page.text.slice(line).as_bytes()));
-        if examples.is_empty() || self.query.files.lines_including(page.path()).iter().any(is_docs) {
-            examples
-        } else {
-            Vec::new()
-        }
+        let language = self.subject.symbol.language();
+        language.uses.examples_in_page(page.text.as_str(), &|| self.query.files.lines_including(page.path()))
     }
 
     /// A construction can be spelled in many ways. Any other use spells a name or an alias.
     fn worth_a_look(&self, source: &Source) -> Vec<TokenId> {
         let (text, facts) = (source.text.as_str(), &source.facts);
-        let own_class = self.subject.symbol.rules().own_class.iter().filter_map(|start| start.split('(').next());
+        let own_class =
+            self.subject.symbol.language().classes.own_class.iter().filter_map(|start| start.split('(').next());
         let by_convention =
             own_class.chain(["super", "base", "parent"]).filter(|_| !self.subject.constructed.is_empty());
         let words = self.reach.names.iter().chain(&self.reach.aliases).map(String::as_str).chain(by_convention);
@@ -148,8 +142,12 @@ impl Finder<'_> {
     fn in_unrelated(&self, file: &Arc<File>) -> Vec<Mention> {
         let Ok(text) = self.query.snapshot.read(file) else { return Vec::new() };
         // A shell script can hold code of any language, as in `python -c "from m import f"`.
-        let is_shell = file.language.or_else(|| Language::from_shebang(text.as_str())) == Some(Language::Bash);
-        let plain = if is_shell { Plain::Source(None) } else { Plain::Unrelated };
+        let language = file.language.or_else(|| Language::from_shebang(text.as_str()));
+        let plain = if language.is_some_and(|language| language.has(Traits::HOLDS_OTHER_CODE)) {
+            Plain::Source(None)
+        } else {
+            Plain::Unrelated
+        };
         let reader = plain.reader(&text, self.subject.symbol.language().family());
         let mentions = self.whole_words(&text).filter(|&word| reader.read(word) != Reading::Nothing);
         mentions.map(|word| self.mention(file, &text, word)).collect()
@@ -162,7 +160,7 @@ impl Finder<'_> {
         let is_key = |text_kind| {
             let mut bases = symbol.def().parent.into_iter().flat_map(|owner| &symbol.source.facts[owner].bases);
             let in_dictionary =
-                bases.any(|base| matches!(*base, Expr::Token(base) if symbol.source.word(base) == "TypedDict"));
+                bases.any(|base| matches!(*base, Expr::Token(base) if symbol.language().classes.dictionary_bases.contains(&symbol.source.word(base))));
             symbol.kind() == SymbolKind::Field
                 && (in_dictionary || text_kind == TextKind::TypeString && source.has(Traits::STRUCTURAL))
         };
@@ -192,21 +190,21 @@ impl Finder<'_> {
             token.role == Role::Read
                 && !token.is_non_executing
                 && (self.reach.names.contains(source.word(id)) || self.reach.aliases.contains(source.word(id)))
-                && !source.text.as_str()[token.span.range().end..].starts_with(['.', '['])
+                && !token.marks.intersects(TokenMarks::HAS_MEMBER | TokenMarks::IS_SUBSCRIPTED)
                 && self.query.resolver.resolve(source, id).iter().any(is_ours)
         };
-        let tokens = source.facts.tokens().filter(|_| !source.has(Traits::COMPILED)).filter(is_passed);
+        let tokens = source.facts.tokens().filter(|_| !source.has(Traits::FIXED_MEMBERS)).filter(is_passed);
         tokens.map(|(_, token)| self.query.show.location(source.path(), &source.text, token.span.start)).collect()
     }
 
     fn is_in_scope(&self, source: &Arc<Source>, offset: u32) -> bool {
-        self.home.is_none_or(|home| Arc::ptr_eq(source, &self.subject.symbol.source) && home.contains(offset))
+        self.home.is_none_or(|home| *source == self.subject.symbol.source && home.contains(offset))
     }
 
     /// Out of a local's scope, only a parameter has candidates: keywords, and its twins in other declarations.
     fn token_in_scope(&self, source: &Arc<Source>, id: TokenId) -> Option<Kind> {
         let (token, symbol) = (&source.facts[id], &self.subject.symbol);
-        if token.span == symbol.def().name && Arc::ptr_eq(source, &symbol.source) {
+        if token.span == symbol.def().name && *source == symbol.source {
             None
         } else if self.is_in_scope(source, token.span.start) {
             self.token(source, id)
@@ -228,7 +226,7 @@ impl Finder<'_> {
         let (token, word, symbol) = (&source.facts[id], source.word(id), &self.subject.symbol);
         let is_call = token.role == Role::Call && !token.is_non_executing;
         if is_call
-            && symbol.rules().own_class.iter().any(|start| {
+            && symbol.language().classes.own_class.iter().any(|start| {
                 start.starts_with(word) && source.text.as_str()[token.span.range().start..].starts_with(start)
             })
         {
@@ -243,7 +241,7 @@ impl Finder<'_> {
             || self.reach.aliases.contains(word)
             || (is_constructor && is_call && token.form == Form::Super);
         let names_constructor =
-            word == symbol.name() && (token.def.is_some() || !source.has(Traits::IMPLICIT_RECEIVER));
+            word == symbol.name() && (token.def.is_some() || !source.has(Traits::CLASS_NAMED_CONSTRUCTORS));
         let is_class =
             token.def.is_some_and(|def| source.facts[def].kind.is_type() || source.facts[def].is(Flags::ALIAS));
         let names_constructor = names_constructor && !is_class;
@@ -259,9 +257,9 @@ impl Finder<'_> {
     /// The specifiers in calls such as `lazy(() => import("./page"))`, where no token names what is loaded.
     fn loads(&self, source: &Arc<Source>) -> impl Iterator<Item = Span> {
         let facts = &source.facts;
-        let is_call = |span: &Span| {
-            source.text.as_str()[..span.range().start].trim_end_matches(['"', '\'', '`']).trim_end().ends_with('(')
-        };
+        // A stub does not tell statements from calls.
+        let is_stub = source.file.stub().is_ok_and(|stub| stub.is_some());
+        let is_call = |span: &Span| !is_stub && facts.import_statement_at(span.start).is_none();
         let mut loads: Vec<_> = facts
             .imports
             .iter()
@@ -342,7 +340,7 @@ impl Candidate {
                 .is_some_and(|def| super::hierarchy::is_literal_field(&source.symbol(def)));
         let receiver = token.and_then(|token| match token.form {
             Form::Member(Expr::Token(receiver)) => Some(source.word(receiver).to_owned()),
-            Form::Member(Expr::Call(callee)) => Some(format!("{}()", source.word(callee))),
+            Form::Member(receiver) => source.facts.callee(receiver).map(|callee| format!("{}()", source.word(callee))),
             _ => None,
         });
         let (role, is_non_executing) =

@@ -4,21 +4,21 @@
 //! if its receiver is known to have the symbol.
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glob::Pattern;
-use rustc_hash::FxHashSet;
 
 use super::hierarchy::{Hierarchy, is_shape};
 use super::loaders::{self, Loader};
 use super::search_names::is_confined;
 use super::unspelled::mangled_name;
-use crate::base::model::{Language, SymbolKind};
+use crate::base::model::SymbolKind;
 use crate::base::text::{LOADS_MODULES, READS_MODULE, parts_of};
+use crate::lang::{self, Traits};
 use crate::query::Query;
 use crate::resolve::{Decl, Module, Resolution, Source};
-use crate::syntax::{Among, DefId, Expr, Flags, Form, HOLE, Lookup, Traits};
+use crate::syntax::{Among, DefId, Expr, Flags, Form, HOLE, Lookup};
 
 /// Says where `symbol` may be looked up. `named_in` are the files that hold one of its names.
 pub(super) fn lookup_of(
@@ -30,17 +30,17 @@ pub(super) fn lookup_of(
     // To look a class up is to be able to construct it.
     let class = symbol.owner().filter(|_| symbol.kind() == SymbolKind::Constructor);
     let symbol = class.as_ref().unwrap_or(symbol);
-    let is_erased = matches!(symbol.kind(), SymbolKind::Interface | SymbolKind::Type)
-        && symbol.language().family() == Language::TypeScript;
+    let is_erased =
+        matches!(symbol.kind(), SymbolKind::Interface | SymbolKind::Type) && symbol.source.has(Traits::ERASED_TYPES);
     if is_erased || symbol.source.facts.is_local(symbol.id) || symbol.source.is_foreign() {
         return None;
     }
     let owners = LazyCell::new(|| hierarchy.relatives());
     let search = Search { query, symbol, owners: &|class| owners.contains(class) };
 
-    let cued = query.files.cued(&search.cues(), Some(symbol.language().family()));
+    let cued = query.files.cued(search.cues(), Some(symbol.language().family()));
     let mut near = named_in.to_vec();
-    if search.is_member() && has_receivers(symbol.language()) {
+    if search.is_member() && symbol.source.has(Traits::REFLECTIVE) {
         near.extend(hierarchy.sources().iter().chain(owners.iter().map(|it| &it.source)).cloned());
     }
     // Far from a member's class, no receiver is known to be of that class.
@@ -57,11 +57,6 @@ pub(super) fn lookup_of(
         };
         Some(format!("{} {how}", loaders::place(query, source, lookup)))
     })
-}
-
-/// Whether a lookup is made on a value itself, and not on some mirror of its type.
-fn has_receivers(language: Language) -> bool {
-    matches!(language.family(), Language::Python | Language::TypeScript | Language::Ruby | Language::Php)
 }
 
 fn describe(lookup: &Lookup) -> String {
@@ -90,11 +85,11 @@ impl Search<'_> {
     }
 
     fn is_in_module_object(&self) -> bool {
-        matches!(self.symbol.language().family(), Language::Python | Language::TypeScript) && !is_confined(self.symbol)
+        self.symbol.source.has(Traits::MODULE_OBJECTS) && !is_confined(self.symbol)
     }
 
-    fn cues(&self) -> FxHashSet<String> {
-        let mut cues = FxHashSet::from_iter(parts_of(self.symbol.name()));
+    fn cues(&self) -> BTreeSet<String> {
+        let mut cues = BTreeSet::from_iter(parts_of(self.symbol.name()));
         if !self.is_member() && self.is_in_module_object() {
             let path = self.query.snapshot.display(&self.symbol.source.path().with_extension(""));
             cues.extend(path.split('/').chain([LOADS_MODULES, READS_MODULE]).map(str::to_owned));
@@ -105,7 +100,7 @@ impl Search<'_> {
     fn is_found_by(&self, source: &Arc<Source>, lookup: &Lookup) -> bool {
         let (symbol, is_telling) = (self.symbol, lookup.is_telling());
         let mangled = mangled_name(symbol);
-        let is_private = mangled.is_some() || symbol.name().starts_with('#');
+        let is_private = mangled.is_some() || symbol.is_private_by_name();
         let name = mangled.as_deref().unwrap_or(symbol.name());
         let fits = || lookup.pattern == HOLE || as_glob(&lookup.pattern).is_some_and(|it| it.matches(name));
         if (!is_telling && (is_private || source.is_foreign())) || !fits() {
@@ -133,7 +128,7 @@ impl Search<'_> {
             Resolution::Foreign | Resolution::Unknown { .. } => false,
         };
         let can_be_looked_up =
-            self.is_member() || self.is_in_module_object() || self.symbol.language() == Language::Ruby;
+            self.is_member() || self.is_in_module_object() || self.symbol.source.has(Traits::GLOBALS_ARE_MEMBERS);
         (is_telling && can_be_looked_up && !self.is_certain(source, receiver))
             || resolver.types_of(source, receiver).iter().any(has_it)
     }
@@ -151,10 +146,10 @@ impl Search<'_> {
             Resolution::Unknown { .. } => false,
         };
         let resolutions = self.query.resolver.resolve_expr(source, receiver);
-        receiver == Expr::Literal || (!resolutions.is_empty() && resolutions.iter().all(is_certain))
+        receiver.is_literal() || (!resolutions.is_empty() && resolutions.iter().all(is_certain))
     }
 
-    /// Whether `module` has the symbol. What a Python module imports for its own use counts only `with_imports`.
+    /// Whether `module` has the symbol. What a module imports for its own use counts only `with_imports`.
     fn is_in(&self, module: &Module, with_imports: bool) -> bool {
         let (resolver, symbol) = (self.query.resolver, self.symbol);
         let is_ours = |resolutions: Vec<Resolution>| {
@@ -162,7 +157,7 @@ impl Search<'_> {
         };
         let offers_it = |source: Arc<Source>| {
             if source.has(Traits::EXPORTS_EVERYTHING) {
-                let may_pass_on = with_imports || source == symbol.source || source.path().ends_with("__init__.py");
+                let may_pass_on = with_imports || source == symbol.source || lang::runs_for_submodules(source.path());
                 return may_pass_on && is_ours(resolver.follow(Module::of(&source), &[symbol.name()]));
             }
             let mut exports = source.facts.exports.values().flatten();
@@ -185,7 +180,8 @@ impl Search<'_> {
 fn is_settable(symbol: &Decl) -> bool {
     let def = symbol.def();
     let is_setter = |id: DefId| symbol.source.text.slice(symbol.source.facts[id].whole).starts_with("set ");
-    let is_property = def.decorators.iter().any(|&it| symbol.source.text.slice(it).ends_with("property"));
+    let is_property =
+        def.decorators.iter().any(|decorator| symbol.source.text.slice(decorator.name).ends_with("property"));
     !(def.kind.is_callable() || def.kind.is_type())
         || is_property
         || symbol.source.facts.declarations(symbol.id).any(is_setter)

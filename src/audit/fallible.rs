@@ -7,9 +7,10 @@ use super::Verdict;
 use super::candidates::{Candidate, Kind};
 use super::hierarchy::MemberRelation;
 use super::judge::{Evidence, Judge, RANK_UNLIKELY, RANK_UNTYPED, dispatch, possible};
-use crate::base::model::{Language, Role, Witness};
+use crate::base::model::{Role, Witness};
+use crate::lang::Traits;
 use crate::resolve::{Decl, Resolution};
-use crate::syntax::{Flags, Form, Traits};
+use crate::syntax::{Flags, Form};
 
 impl Judge<'_> {
     pub fn with_server(&self, candidate: &Candidate, evidence: &Evidence) -> Verdict {
@@ -36,8 +37,10 @@ impl Judge<'_> {
             {
                 by_rules()
             }
-            // Its server leads to a method and to whatever that overrides alike.
-            Verdict::Confirmed(_) if source.language == Some(Language::Lua) && landed.iter().any(is_rival) => {
+            Verdict::Confirmed(_)
+                if self.query.servers.is_served_by(source, |it| it.leads_to_overridden)
+                    && landed.iter().any(is_rival) =>
+            {
                 dispatch("a field that the server finds in several tables", Witness::Lsp)
             }
             // It lists the calls of whatever a method overrides, and this one leads into an archive.

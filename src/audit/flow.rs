@@ -7,8 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hierarchy::Hierarchy;
 use crate::base::model::{Role, SymbolKind};
+use crate::lang::Traits;
 use crate::resolve::{Decl, Resolution, Resolver, Source};
-use crate::syntax::{Expr, Flags, Form, TokenId, Traits};
+use crate::syntax::{Expr, Flags, Form, TokenId};
+use crate::workspace::FileId;
 
 pub(super) struct Flow<'a> {
     resolver: &'a Resolver,
@@ -16,7 +18,7 @@ pub(super) struct Flow<'a> {
     class_names: OnceCell<FxHashSet<String>>,
     variables: RefCell<FxHashMap<Decl, bool>>,
     /// Whether each file constructs the audited member's class or a subclass.
-    files: RefCell<FxHashMap<*const Source, bool>>,
+    files: RefCell<FxHashMap<FileId, bool>>,
 }
 
 impl<'a> Flow<'a> {
@@ -34,25 +36,28 @@ impl<'a> Flow<'a> {
     pub fn is_unsettled(&self, source: &Arc<Source>, receiver: Expr) -> bool {
         match receiver {
             _ if !source.has(Traits::DYNAMIC) => false,
-            Expr::Choice => true,
+            Expr::Choice(_) => true,
             // A call's result is unsettled if what is called is, as with a class that is kept in a field.
-            Expr::Token(token) | Expr::Call(token) => {
+            _ if let Some(token) = source.facts.last_name(receiver) => {
                 self.resolver.resolve(source, token).iter().filter_map(Resolution::symbol).any(|it| self.variable(it))
             }
+            Expr::Module(_) | Expr::Body(_) => false,
             // An element of a collection is whatever was put there, which takes a file that makes one of ours.
-            Expr::Unknown => self.makes_our_class(source),
-            Expr::Module(_) | Expr::Body(_) | Expr::Literal => false,
+            _ => !receiver.is_literal() && self.makes_our_class(source),
         }
     }
 
     /// Whether `source` loosens the type that has `member`, so that values without its other members fit.
     pub fn is_loosened(source: &Source, member: &Decl) -> bool {
         let holds = |owner: Decl| {
-            ["Pick", "Partial", "Omit"]
+            member
+                .language()
+                .classes
+                .loosening_types
                 .iter()
                 .any(|it| source.text.as_str().contains(&format!("{it}<{}", owner.name())))
         };
-        source.has(Traits::STRUCTURAL) && member.owner().filter(|owner| !owner.def().is_anonymous()).is_some_and(holds)
+        member.owner().filter(|owner| !owner.def().is_anonymous()).is_some_and(holds)
     }
 
     fn variable(&self, variable: &Decl) -> bool {
@@ -78,9 +83,9 @@ impl<'a> Flow<'a> {
         {
             return false;
         }
-        let origin = |value: Expr| if let Expr::Call(callee) = value { Some(source.word(callee)) } else { None };
+        let origin = |value: Expr| facts.callee(value).map(|callee| source.word(callee));
         // `None` and its like have none of the members that we look for.
-        let values: Vec<_> = defs.iter().map(|def| def.value).filter(|value| *value != Expr::Literal).collect();
+        let values: Vec<_> = defs.iter().map(|def| def.value).filter(|value| !value.is_literal()).collect();
         let differ = values.windows(2).any(|pair| origin(pair[0]).is_none() || origin(pair[0]) != origin(pair[1]));
         let partly_literal = values.len() < defs.len() && values.iter().any(|&value| origin(value).is_none());
         variable.kind() == SymbolKind::Parameter
@@ -100,10 +105,8 @@ impl<'a> Flow<'a> {
             let is_it = |resolution: &Resolution| {
                 resolution.symbol().map_or(matches!(token.form, Form::Member(_)), |it| it == variable)
             };
-            match token.def.map(|def| (source.facts[def].kind, source.facts[def].value)) {
-                Some((SymbolKind::Field, Expr::Token(value) | Expr::Call(value))) => {
-                    is_field && self.class_names().contains(source.word(value))
-                }
+            match token.def.map(|def| (source.facts[def].kind, source.facts.last_name(source.facts[def].value))) {
+                Some((SymbolKind::Field, Some(value))) => is_field && self.class_names().contains(source.word(value)),
                 Some(_) => false,
                 None => token.role == Role::Write && self.resolver.resolve(source, id).iter().any(is_it),
             }
@@ -116,7 +119,7 @@ impl<'a> Flow<'a> {
         let names = self.class_names();
         let holds =
             || source.facts.tokens().any(|(id, token)| token.role == Role::Call && names.contains(source.word(id)));
-        *self.files.borrow_mut().entry(Arc::as_ptr(source)).or_insert_with(holds)
+        *self.files.borrow_mut().entry(source.file.id).or_insert_with(holds)
     }
 
     fn class_names(&self) -> &FxHashSet<String> {

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::search_names::SearchNames;
-use crate::base::model::{Language, Span, SymbolKind};
+use crate::base::model::{Span, SymbolKind};
 use crate::base::text::Words;
+use crate::lang::Traits;
 use crate::query::{Query, Spot};
 use crate::resolve::{Base, Decl, Resolution, Source};
-use crate::syntax::{Def, Flags, TokenId, Traits};
+use crate::syntax::{Def, Flags, TokenId};
 
 /// How another symbol stands to the audited one, closest first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -171,9 +172,7 @@ impl<'a> Hierarchy<'a> {
 
     /// Whether a subtype's member of the same name overrides `member`, and does not merely hide it.
     pub fn can_override(&self, member: &Decl) -> bool {
-        let must_be_marked = member.source.has(Traits::IMPLICIT_RECEIVER)
-            && !member.source.has(Traits::NAMESPACES)
-            && !member.kind().is_type();
+        let must_be_marked = member.source.has(Traits::MARKED_OVERRIDES) && !member.kind().is_type();
         let Some(lineage) = self.owner(member).filter(|_| must_be_marked).map(|owner| self.lineage(&owner)) else {
             return true;
         };
@@ -212,13 +211,12 @@ impl<'a> Hierarchy<'a> {
     }
 
     fn compare(&self, ours: &Decl, theirs: &Decl) -> Option<MemberRelation> {
-        // A Ruby module's methods become a class's own when the class extends it.
+        // A mixin's methods become a class's own when the class extends it.
         let is_mixed_in = [ours, theirs].iter().any(|it| it.owner().is_some_and(|owner| owner.def().is(Flags::OPEN)));
-        let statics_stand_apart =
-            ours.rules().has(Traits::STRUCTURAL) || (ours.language() == Language::Ruby && !is_mixed_in);
+        let statics_stand_apart = ours.source.has(Traits::STATICS_APART) && !is_mixed_in;
         let apart = ours.name() != theirs.name()
-            || (ours.source.has(Traits::COMPILED) && ours.kind().is_callable() != theirs.kind().is_callable())
-            || ours.name().starts_with('#')
+            || (ours.source.has(Traits::KINDS_APART) && ours.kind().is_callable() != theirs.kind().is_callable())
+            || ours.is_private_by_name()
             || ours.kind() == SymbolKind::Constructor
             || is_field_beside_method(ours, theirs)
             || is_field_beside_method(theirs, ours)
@@ -264,7 +262,7 @@ impl<'a> Hierarchy<'a> {
             && self.descendants().classes.iter().any(|it| self.satisfies(&self.lineage(it), &above_b))
         {
             distant("a type that a subtype of this one's owner satisfies")
-        } else if ours.rules().has(Traits::STRUCTURAL)
+        } else if ours.language().has(Traits::STRUCTURAL)
             && !is_literal_field(theirs)
             && self.satisfies(&above_a, &above_b)
         {
@@ -291,7 +289,7 @@ impl<'a> Hierarchy<'a> {
             match base {
                 Base::Known(base) => bases.classes.push(base),
                 Base::Computed => bases.computed = true,
-                Base::Named(source, token) if class.rules().marker_bases.contains(&source.word(token)) => {}
+                Base::Named(source, token) if class.language().classes.marker_bases.contains(&source.word(token)) => {}
                 Base::Named(source, token) => {
                     let found = self.ask(&source, token);
                     bases.unknown.extend(found.is_empty().then(|| source.word(token).to_owned()));
@@ -335,13 +333,13 @@ impl<'a> Hierarchy<'a> {
                 Vec::from_iter(root.filter(|root| root.kind().is_type() && !root.def().is(Flags::EXTENSION)));
             let mut known: FxHashSet<Decl> = generation.iter().cloned().collect();
             while !generation.is_empty() {
-                let reach = SearchNames::of(self.query, &generation);
+                let names = SearchNames::of(self.query, &generation);
                 let is_ours = |base: &Base| match base {
                     Base::Known(base) => known.contains(base),
-                    Base::Named(source, token) => reach.leads_here(&self.query.resolver.resolve(source, *token)),
+                    Base::Named(source, token) => names.leads_here(&self.query.resolver.resolve(source, *token)),
                     Base::Computed => false,
                 };
-                let classes = reach.sources.values().flat_map(|source| {
+                let classes = names.sources.values().flat_map(|source| {
                     source
                         .facts
                         .defs()
@@ -354,7 +352,7 @@ impl<'a> Hierarchy<'a> {
                 known.extend(generation.iter().cloned());
                 all.classes.extend(generation.iter().cloned());
                 generation.retain(|class| !class.def().is(Flags::EXTENSION) && !class.def().is_anonymous());
-                all.sources.extend(reach.sources.into_values());
+                all.sources.extend(names.sources.into_values());
             }
             all
         })
@@ -378,13 +376,11 @@ fn as_member(symbol: &Decl) -> Option<Decl> {
     member.def().is(Flags::MEMBER).then_some(member)
 }
 
-/// Whether the two only share a name. A Scala value and a Java record's component can implement a method.
+/// Whether the two only share a name.
 fn is_field_beside_method(field: &Decl, method: &Decl) -> bool {
-    let is_accessor = match field.language() {
-        Language::Java => field.def().is(Flags::PROPERTY),
-        language => language == Language::Scala,
-    };
-    field.source.has(Traits::NAMESPACES)
+    let is_accessor = field.source.has(Traits::VALUES_IMPLEMENT_METHODS)
+        || (field.source.has(Traits::RECORD_COMPONENTS) && field.def().is(Flags::PROPERTY));
+    field.source.has(Traits::SORTS_APART)
         && field.kind() == SymbolKind::Field
         && method.kind().is_callable()
         && !is_accessor

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use super::Mention;
 use super::computed::lookup_of;
 use super::hierarchy::{Hierarchy, is_shape};
-use crate::base::model::{Gap, GapKind, Language, Span, SymbolKind};
+use crate::base::model::{Gap, GapKind, Span, SymbolKind};
+use crate::lang::{DefinitionSite, Traits};
 use crate::lsp::Lease;
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Definition, Expr, Flags, Traits};
+use crate::syntax::{Decorator, Expr};
 use crate::workspace::is_manifest;
 
 /// Says what may call `symbol` without naming it, if anything. `named_in` are the files that hold its names.
@@ -25,8 +26,9 @@ pub(super) fn implicit_caller(
         .or_else(|| as_entry_point(symbol, mentions))
         .or_else(|| as_override(symbol, hierarchy))
         .or_else(|| through_interface(query, symbol))
-        .or_else(|| as_accessor(query, symbol))
-        .or_else(|| by_directive(query, symbol, named_in))
+        .or_else(|| {
+            symbol.language().uses.distant_caller(query.snapshot, symbol, named_in, &|path| query.show.path(path))
+        })
         .or_else(|| lookup_of(query, symbol, hierarchy, named_in))
 }
 
@@ -39,18 +41,9 @@ fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
     };
     let bases = symbol.def().parent.into_iter().flat_map(|parent| &facts[parent].bases);
     let decorators = facts.declarations(symbol.id).flat_map(|id| &facts[id].decorators);
-    let name_of = |&span| {
-        source
-            .text
-            .slice(span)
-            .trim_start_matches(['@', '#', '['])
-            .split(['(', '#', ']', '='])
-            .next()
-            .unwrap_or_default()
-            .trim()
-    };
+    let name_of = |decorator: &Decorator| source.text.slice(decorator.name);
     let declarations = query.resolver.declarations(symbol);
-    (symbol.rules().implicit_caller)(&Definition {
+    symbol.language().uses.implicit_caller(&DefinitionSite {
         path: source.path().strip_prefix(&query.snapshot.root).unwrap_or(source.path()),
         name: symbol.name(),
         def: symbol.def(),
@@ -74,24 +67,6 @@ fn head(declaration: &Decl) -> &str {
     declaration.source.text.slice(Span { end: def.body.unwrap_or(def.whole.end), ..def.whole })
 }
 
-/// Go's `//go:linkname local path.remote` and `//export local` hand a symbol to the linker.
-fn by_directive(query: &Query, symbol: &Decl, named_in: &[Arc<Source>]) -> Option<String> {
-    let folder = symbol.source.path().parent().filter(|_| symbol.language() == Language::Go)?;
-    let remote = format!(".{}", symbol.path().join("."));
-    named_in.iter().find_map(|source| {
-        let names_it = |line: &str| {
-            let Some(names) = line.strip_prefix("//go:linkname ").or_else(|| line.strip_prefix("//export ")) else {
-                return false;
-            };
-            let (local, other) = names.trim().split_once(' ').unwrap_or((names.trim(), ""));
-            (symbol.path() == [local] && source.path().parent() == Some(folder))
-                || other.replace(['(', '*', ')'], "").ends_with(&remote)
-        };
-        let line = source.text.as_str().lines().position(names_it)? + 1;
-        Some(format!("{}:{line} hands it to the linker", query.show.path(source.path())))
-    })
-}
-
 fn as_entry_point(symbol: &Decl, mentions: &[Mention]) -> Option<String> {
     let entry = format!(":{}", symbol.path().join("."));
     let mention = mentions
@@ -99,19 +74,6 @@ fn as_entry_point(symbol: &Decl, mentions: &[Mention]) -> Option<String> {
         .map(|it| &it.non_reference)
         .find(|it| is_manifest(Path::new(&it.location.path)) && it.text.contains(&entry))?;
     Some(format!("{}:{} names it as an entry point", mention.location.path, mention.location.line))
-}
-
-/// Kotlin reads Java's accessors as properties, and Java calls Kotlin's properties as accessors.
-fn as_accessor(query: &Query, symbol: &Decl) -> Option<String> {
-    let is_accessor =
-        symbol.kind().is_callable() && ["get", "set", "is"].iter().any(|prefix| symbol.name().starts_with(prefix));
-    let other = match symbol.language() {
-        Language::Java if is_accessor => Language::Kotlin,
-        Language::Kotlin if symbol.kind() == SymbolKind::Field => Language::Java,
-        _ => return None,
-    };
-    let is_mixed = query.snapshot.own_files().any(|file| file.language == Some(other));
-    is_mixed.then(|| format!("{} spells a property and its accessors differently", other.name()))
 }
 
 /// Where a type need not say what it implements, only a server knows the interfaces of dependencies.
@@ -133,9 +95,7 @@ fn through_interface(query: &Query, symbol: &Decl) -> Option<String> {
 }
 
 fn as_override(symbol: &Decl, hierarchy: &Hierarchy) -> Option<String> {
-    let cannot_override = symbol.kind() == SymbolKind::Constructor
-        || (symbol.language() == Language::Java
-            && (symbol.kind() != SymbolKind::Method || symbol.def().is(Flags::STATIC)));
+    let cannot_override = symbol.kind() == SymbolKind::Constructor || !symbol.language().uses.can_override(symbol);
     let lineage = hierarchy.lineage(&hierarchy.owner(symbol).filter(|_| !cannot_override)?);
     let overridden =
         lineage.classes[1..].iter().find(|class| class.source.is_foreign() && hierarchy.declares(class, symbol.name()));

@@ -9,9 +9,9 @@ use super::candidates::{Candidate, Kind};
 use super::judge::{Evidence, Judge, RANK_IMPORT, RANK_UNLIKELY, possible};
 use super::{Finding, Verdict, place};
 use crate::base::model::{Role, Witness};
+use crate::lang::Traits;
 use crate::resolve::{Decl, Resolution, Source};
 use crate::scip::{Claim, ScipResolution};
-use crate::syntax::Traits;
 
 impl Judge<'_> {
     pub fn by_index(&self, candidate: &Candidate) -> Option<ScipResolution> {
@@ -101,8 +101,9 @@ impl Judge<'_> {
                 && repo(&other.source) != repo(&symbol.source)
                 && repo(&other.source) != repo(&candidate.source)
                 && resolver
-                    .package_of(&other.source)
-                    .zip(resolver.package_of(&symbol.source))
+                    .packages()
+                    .of(&other.source)
+                    .zip(resolver.packages().of(&symbol.source))
                     .is_some_and(|(a, b)| a.name == b.name)
         };
         named.into_iter().find(is_rival).map_or(verdict.clone(), |rival| {

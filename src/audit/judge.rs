@@ -6,11 +6,12 @@ use super::candidates::{Candidate, Kind};
 use super::flow::Flow;
 use super::hierarchy::{Hierarchy, MemberRelation, is_literal, is_literal_field, is_shape};
 use super::{Subject, Verdict};
-use crate::base::model::{Language, Role, SymbolKind, Witness};
+use crate::base::model::{Role, SymbolKind, Witness};
+use crate::lang::{Language, Traits};
 use crate::lsp::Hit;
 use crate::query::Query;
 use crate::resolve::{Decl, Doubt, Resolution};
-use crate::syntax::{Expr, Flags, Form, Token, Traits};
+use crate::syntax::{Expr, Flags, Form, Token, TokenMarks};
 
 /// The ranks of possible sites, before their names are weighed.
 pub const RANK_IMPORT: i32 = 40;
@@ -77,7 +78,7 @@ impl Judge<'_> {
         }
         // Servers overlook a parameter in code that they do not compile, and one whose default is the symbol.
         let is_shadowed = self.is_shadowed(token, resolutions);
-        let is_macro = candidate.source.text.as_str()[token.span.range().end..].starts_with('!');
+        let is_macro = token.marks.contains(TokenMarks::IS_MACRO);
         let is_parameter = is_shadowed
             && !is_macro
             && resolutions.iter().filter_map(Resolution::symbol).all(|it| it.kind() == SymbolKind::Parameter);
@@ -409,10 +410,7 @@ fn is_generic(candidate: &Candidate, token: &Token) -> bool {
     let source = &candidate.source;
     source.facts.enclosing(token.span.start).map(|def| &source.facts[def]).is_some_and(|around| match token.form {
         Form::Member(_) => around.kind == SymbolKind::Macro,
-        Form::Name if token.role == Role::Call => {
-            source.has(Traits::IMPLICIT_RECEIVER)
-                && source.text.as_str()[..around.whole.range().start].trim_end().ends_with('>')
-        }
+        Form::Name if token.role == Role::Call => around.is(Flags::TEMPLATE),
         _ => false,
     })
 }
@@ -420,9 +418,9 @@ fn is_generic(candidate: &Candidate, token: &Token) -> bool {
 /// Whether a member was found by guessing its receiver's type, and not on `this`, `super` or `self`.
 fn is_inferred(candidate: &Candidate, token: &Token) -> bool {
     let facts = &candidate.source.facts;
-    let is_qualified = candidate.source.text.as_str()[..token.span.range().start].ends_with("::");
+
     match token.form {
-        _ if is_qualified && candidate.source.language == Some(Language::Ruby) => false,
+        _ if candidate.source.language.is_some_and(|language| language.uses.is_on_path(token)) => false,
         Form::Member(Expr::Token(id)) => {
             let is_self = || {
                 facts.lookup(&facts[id], candidate.source.word(id)).iter().any(|&def| facts[def].is(Flags::RECEIVER))

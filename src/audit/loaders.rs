@@ -7,8 +7,8 @@ use std::sync::Arc;
 use regex::Regex;
 
 use super::computed::as_glob;
-use crate::base::model::Language;
 use crate::base::text::globs::{self, BY_SEGMENT};
+use crate::lang::{self, Language};
 use crate::query::Query;
 use crate::resolve::{ImportTarget, Source};
 use crate::syntax::{Among, HOLE, Lookup, is_telling};
@@ -29,8 +29,8 @@ impl<'a> Loader<'a> {
     pub fn of(query: &'a Query<'a>, source: &'a Arc<Source>, lookup: &'a Lookup) -> Option<Loader<'a>> {
         let written = &lookup.pattern;
         let path = match lookup.among {
-            Among::Module if source.family() == Some(Language::Python) => dotted_as_path(written),
-            Among::Module | Among::Glob | Among::Folder if !written.starts_with('!') => written.clone(),
+            Among::Module if !written.starts_with('!') => source.language?.imports.as_path(written),
+            Among::Glob | Among::Folder if !written.starts_with('!') => written.clone(),
             Among::Alias => {
                 let package = source.text.slice(lookup.key?).trim_matches(['"', '\'', '$']);
                 let is_installed = query.resolver.resolve_import(source, package) == ImportTarget::Foreign;
@@ -68,7 +68,8 @@ impl<'a> Loader<'a> {
     /// The spelling of `path` that fits. An import can leave out a file's ending and an index, or give another ending.
     fn fitting(&self, path: &str) -> Option<String> {
         let stem = without_ending(path);
-        let module = stem.strip_suffix("/index").or_else(|| stem.strip_suffix("/__init__")).unwrap_or(stem);
+        let module =
+            stem.rsplit_once('/').filter(|(_, last)| lang::stands_for_folder(last)).map_or(stem, |(folder, _)| folder);
         let below = || Path::new(path).strip_prefix(&self.pattern).ok();
         let (name, fits) = match self.lookup.among {
             Among::Glob => (path, globs::matches(&self.pattern, path)),
@@ -78,9 +79,12 @@ impl<'a> Loader<'a> {
                 // Below a folder that is named, a hole can be a whole path.
                 let by_segment = !is_telling(self.pattern.split(HOLE).next().unwrap_or_default());
                 let options = glob::MatchOptions { require_literal_separator: by_segment, ..BY_SEGMENT };
-                let built = Language::from_path(Path::new(path)).map(|_| format!("{stem}.js"));
+                let built = Language::from_path(Path::new(path))
+                    .and_then(|language| language.files.built_extension)
+                    .map(|ending| format!("{stem}.{ending}"));
                 let (glob, spellings) = (as_glob(&self.pattern)?, [path, stem, module]);
-                let is_package_itself = stem.ends_with("__init__") && !glob.matches_with(module, options);
+                let is_package_itself =
+                    lang::runs_for_submodules(Path::new(path)) && !glob.matches_with(module, options);
                 let mut spellings = spellings.into_iter().chain(built.as_deref());
                 (module, !is_package_itself && spellings.any(|it| glob.matches_with(it, options)))
             }
@@ -108,15 +112,6 @@ impl fmt::Display for Loader<'_> {
 
 pub fn place(query: &Query, source: &Source, lookup: &Lookup) -> String {
     format!("{}:{}", query.show.path(source.path()), source.text.position(lookup.span.start).line)
-}
-
-fn dotted_as_path(dotted: &str) -> String {
-    let name = dotted.trim_start_matches('.');
-    let start = match dotted.len() - name.len() {
-        0 => String::new(),
-        dots => format!("./{}", "../".repeat(dots - 1)),
-    };
-    start + &name.replace('.', "/")
 }
 
 fn without_ending(path: &str) -> &str {

@@ -1,6 +1,6 @@
 //! The audit: every occurrence of a symbol's names ends up confirmed, likely, possible or ruled out.
 //!
-//! A server is a witness here, not the answer. `docs/audit.md` gives the rules.
+//! A server is a witness here, not the answer. `docs/commands.md` gives the rules.
 
 mod candidates;
 mod computed;
@@ -20,15 +20,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::base::model::{
-    Certainty, Crossing, Gap, GapKind, Language, NonReference, Role, Span, SymbolKind, Witness, some_of,
-};
-use crate::base::text::{is_word_char, word_at};
+use crate::base::model::{Certainty, Crossing, Gap, GapKind, NonReference, Role, Span, SymbolKind, Witness, some_of};
+use crate::base::text::word_at;
+use crate::lang::{Language, Traits};
 use crate::lsp::Hit;
 use crate::query::{Query, Service, Spot};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Flags, TextKind};
-use crate::workspace::File;
+use crate::workspace::{File, FileId};
 use candidates::Candidate;
 use implicit::implicit_caller;
 use judge::Judge;
@@ -237,10 +236,10 @@ fn inherit_verdicts(candidates: &[Candidate], findings: &mut [Finding]) {
     }
 }
 
-type Place = (*const Source, u32);
+type Place = (FileId, u32);
 
-fn place(source: &Arc<Source>, offset: u32) -> Place {
-    (Arc::as_ptr(source), offset)
+fn place(source: &Source, offset: u32) -> Place {
+    (source.file.id, offset)
 }
 
 /// The hits that lie in the current text of a file that counts.
@@ -250,24 +249,17 @@ fn spots(query: &Query, hits: &[Hit], name: &str) -> FxHashMap<Place, Spot> {
         let file = query.snapshot.file(path).or_else(|| query.snapshot.file(&dunce::canonicalize(path).ok()?))?;
         let source = query.resolver.load(Some(file).filter(|file| query.files.counts(file))?, None).ok()?;
         // A server counts a notebook's lines through its cells, and we count those of the file.
-        (source.language != Some(Language::Jupyter)).then_some(())?;
+        (!source.language.is_some_and(Language::is_notebook)).then_some(())?;
         let offset = past_qualifier(&source, hit.offset_in(&source.text)?, name);
         Some((place(&source, offset), Spot { source, offset }))
     };
     hits.iter().filter_map(spot).collect()
 }
 
-/// The servers of PHP and Java point at the start of a qualified name, such as `Acme\Cart` or `acme.Cart.Item`.
+/// Some servers point at the start of a qualified name, such as `Acme\Cart` or `acme.Cart.Item`.
 pub fn past_qualifier(source: &Source, offset: u32, name: &str) -> u32 {
     let rest = &source.text.as_str()[offset as usize..];
-    let qualified = |separator: char| rest.split(|c| !is_word_char(c) && c != separator).next().unwrap_or_default();
-    let skipped = match source.language {
-        Some(Language::Php) => qualified('\\').rfind('\\').map(|last| last + 1),
-        Some(Language::Java) => {
-            qualified('.').split('.').find(|part| *part == name).map(|part| part.as_ptr().addr() - rest.as_ptr().addr())
-        }
-        _ => None,
-    };
+    let skipped = source.language.and_then(|language| language.uses.name_in_path(rest, name));
     offset + skipped.unwrap_or(0) as u32
 }
 
@@ -279,8 +271,7 @@ fn beyond_candidates(Spot { source, offset }: Spot) -> Option<Finding> {
     } else {
         // Outside comments and strings, a word that is no token is a keyword.
         let (_, text_kind) = source.facts.comment_or_string_at(offset)?;
-        // PHP passes a function by a string of its name.
-        let is_callable = source.language == Some(Language::Php) && text_kind == TextKind::String;
+        let is_callable = source.has(Traits::CALLABLE_STRINGS) && text_kind == TextKind::String;
         let role = if is_callable { Role::Read } else { Role::Type };
         (word_at(source.text.as_str(), offset).filter(|word| word.start < word.end)?, role, false)
     };

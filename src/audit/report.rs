@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Finding, Verdict};
 use crate::base::model::{Certainty, Gap, GapKind, Link, NonReference, Role, Site, Span, Witness, count, some_of};
+use crate::lang::Traits;
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
 use crate::scip::HOLLOW_FIX;
-use crate::syntax::Traits;
 
 /// The finding as a result, unless it was ruled out.
 pub fn site(query: &Query, finding: &Finding) -> Option<Site> {
@@ -88,8 +88,7 @@ pub fn note_doubts(query: &Query, findings: &[&Finding]) {
     let possible = findings.iter().copied().filter(|it| matches!(it.verdict, Verdict::Possible { .. }));
     let (undecided, unparsed): (Vec<_>, Vec<_>) = possible.partition(|it| it.source.language.is_some());
     // Unparsed code could give the symbol another name, unless its language has no way to.
-    let may_alias =
-        |it: &Finding| !it.source.has(Traits::IMPLICIT_RECEIVER) || !matches!(it.verdict, Verdict::Confirmed(_));
+    let may_alias = |it: &Finding| !it.source.has(Traits::KEEPS_NAMES) || !matches!(it.verdict, Verdict::Confirmed(_));
     let is_in_error = |it: &Finding| it.source.facts.is_in_error(it.span.start) && may_alias(it);
     let garbled: Vec<_> = findings.iter().copied().filter(|it| is_in_error(it)).collect();
 

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::base::model::{Language, Role, Span, SymbolKind};
+use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::Words;
+use crate::lang::{self, Language, Traits};
 use crate::query::Query;
 use crate::resolve::{Decl, Doubt, ImportTarget, Resolution, Source};
-use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, ScopeId, Token, Traits, WHOLE_EXPORT, tag_spellings};
+use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, ScopeId, Token, WHOLE_EXPORT};
 use crate::workspace::File;
 
 pub struct SearchNames<'a> {
@@ -67,10 +68,9 @@ impl<'a> SearchNames<'a> {
         };
         let mut words: BTreeSet<_> =
             named.filter(|symbol| !is_confined(symbol)).map(|symbol| symbol.name().to_owned()).collect();
-        // A Vue component can be registered for a whole app, and then used with no import.
-        for component in symbols.iter().filter(|it| it.def().is_file() && it.language() == Language::Vue) {
-            reach.names.extend(tag_spellings(component.name()));
-            words.extend(tag_spellings(component.name()));
+        for name in symbols.iter().flat_map(|symbol| symbol.language().uses.global_names(symbol)) {
+            reach.names.insert(name.clone());
+            words.insert(name);
         }
         loop {
             reach.search(&words);
@@ -95,7 +95,7 @@ impl<'a> SearchNames<'a> {
                 DEFAULT_EXPORT | WHOLE_EXPORT => self.is_spelled(specifier),
                 name => self.exported.contains(name),
             },
-            // A dependency's symbol is reached through imports that the linker does not follow.
+            // A dependency's symbol is reached through imports that the resolver does not follow.
             Resolution::Foreign => self.symbols.iter().any(|symbol| symbol.source.is_foreign()),
             Resolution::Unknown { .. } | Resolution::Module(_) => false,
         })
@@ -219,7 +219,7 @@ impl<'a> SearchNames<'a> {
             },
             Expr::Module(specifier) => self.imports_nameless(source, specifier),
             Expr::Body(_) => true,
-            Expr::Call(_) | Expr::Literal | Expr::Choice | Expr::Unknown => false,
+            _ => false,
         };
         looks_right && self.leads_here(&self.query.resolver.resolve_expr(source, value))
     }
@@ -228,7 +228,7 @@ impl<'a> SearchNames<'a> {
 /// Whether a function is put on an object under its own name, as in `return { login }`, so that code out
 /// of its scope can call it by that name.
 pub(super) fn escapes(symbol: &Decl) -> bool {
-    if symbol.is_dynamically_scoped() {
+    if symbol.source.has(Traits::DYNAMIC_SCOPE) {
         return true;
     }
     let (source, def) = (&symbol.source, symbol.def());
@@ -239,28 +239,29 @@ pub(super) fn escapes(symbol: &Decl) -> bool {
                 && token.span != def.name)
     };
     let is_function =
-        def.kind.is_callable() || (def.kind == SymbolKind::Variable && matches!(def.value, Expr::Call(_)));
+        def.kind.is_callable() || (def.kind == SymbolKind::Variable && source.facts.callee(def.value).is_some());
     let mut visible = source.facts.tokens_in(source.facts[def.scope].span);
     is_function
         && !def.is(Flags::MEMBER)
-        && !source.has(Traits::COMPILED)
+        && !source.has(Traits::FIXED_MEMBERS)
         && visible.any(|(id, token)| is_key(token) && source.word(id) == symbol.name())
 }
 
 /// Whether scope rules keep every use of the symbol inside its own file.
 pub fn is_confined(symbol: &Decl) -> bool {
-    let (facts, def, rules) = (&symbol.source.facts, symbol.def(), symbol.rules());
-    if def.kind == SymbolKind::Parameter && rules.has(Traits::KEYWORD_ARGUMENTS) {
+    let (facts, def) = (&symbol.source.facts, symbol.def());
+    if def.kind == SymbolKind::Parameter && symbol.source.has(Traits::KEYWORD_ARGUMENTS) {
         return false;
     }
     if escapes(symbol) {
         return false;
     }
-    if facts.is_local(symbol.id) || symbol.name().starts_with('#') {
+    if facts.is_local(symbol.id) || symbol.is_private_by_name() {
         return true;
     }
     // A script with no exports shares its names with other scripts, and a stub exports all.
-    let is_module = !facts.exports.is_empty() && !symbol.source.file.name().contains(".d.") && facts.errors.is_empty();
+    let is_module =
+        !facts.exports.is_empty() && !lang::is_declaration_file(symbol.source.path()) && facts.errors.is_empty();
     is_module
         && def.scope == ScopeId::FILE
         && !def.flags.intersects(Flags::MEMBER | Flags::UNBOUND)

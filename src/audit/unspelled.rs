@@ -1,4 +1,4 @@
-//! Finds the uses that have a place but not the symbol's name: Python's mangled names, and Go's literals with no keys.
+//! Finds the uses that have a place but not the symbol's name: mangled names, and literals with no keys.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -6,31 +6,34 @@ use std::sync::Arc;
 use super::hierarchy::Hierarchy;
 use super::judge::{RANK_IMPORT, RANK_UNLIKELY, possible};
 use super::{Finding, Verdict, Wanted};
-use crate::base::model::{Language, Role, Span, SymbolKind};
+use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::Words;
+use crate::lang::Traits;
 use crate::query::Query;
 use crate::resolve::{Decl, Resolution, Source};
 use crate::syntax::{Among, Expr, TextKind};
 
 pub(super) fn uses(query: &Query, symbol: &Decl, hierarchy: &Hierarchy, is_wanted: Wanted) -> Vec<Finding> {
-    let mut findings = match symbol.language().family() {
-        Language::Python => mangled_uses(query, symbol),
-        Language::Go if symbol.kind() == SymbolKind::Field => unkeyed_literals(query, symbol, hierarchy),
-        _ => Vec::new(),
-    };
+    let mut findings = mangled_uses(query, symbol);
+    if symbol.kind() == SymbolKind::Field && symbol.source.has(Traits::POSITIONAL_FIELDS) {
+        findings.extend(unkeyed_literals(query, symbol, hierarchy));
+    }
     findings.retain(|finding| is_wanted(&finding.source));
     findings
 }
 
-/// The name that a private member of a Python class has outside that class.
+/// The name that a private member has outside its class, if that is another.
 pub(super) fn mangled_name(symbol: &Decl) -> Option<String> {
-    mangle(symbol.owner().filter(|it| it.language().family() == Language::Python)?.name(), symbol.name())
+    symbol.language().uses.mangle(symbol.owner()?.name(), symbol.name())
 }
 
 /// The mangled names that hold the symbol's: its own, or those of its members.
 pub(super) fn mangled_names(symbol: &Decl) -> BTreeSet<String> {
-    let members = symbol.source.facts.members(symbol.id).filter(|_| symbol.language().family() == Language::Python);
-    members.filter_map(|(member, _)| mangle(symbol.name(), member)).chain(mangled_name(symbol)).collect()
+    let members = symbol.source.facts.members(symbol.id);
+    members
+        .filter_map(|(member, _)| symbol.language().uses.mangle(symbol.name(), member))
+        .chain(mangled_name(symbol))
+        .collect()
 }
 
 /// What `word` becomes when the symbol is renamed, if it is one of its [`mangled_names`].
@@ -42,12 +45,7 @@ pub fn remangled(symbol: &Decl, word: &str, new: &str) -> Option<String> {
         Some(owner) => (owner.name().to_owned(), new),
         None => (new.to_owned(), &word[1 + symbol.name().trim_start_matches('_').len()..]),
     };
-    Some(mangle(&class, member).unwrap_or_else(|| member.to_owned()))
-}
-
-fn mangle(class: &str, member: &str) -> Option<String> {
-    let class = class.trim_start_matches('_');
-    (member.starts_with("__") && !member.ends_with("__") && !class.is_empty()).then(|| format!("_{class}{member}"))
+    Some(symbol.language().uses.mangle(&class, member).unwrap_or_else(|| member.to_owned()))
 }
 
 fn mangled_uses(query: &Query, symbol: &Decl) -> Vec<Finding> {
@@ -55,8 +53,7 @@ fn mangled_uses(query: &Query, symbol: &Decl) -> Vec<Finding> {
     if names.is_empty() {
         return Vec::new();
     }
-    let mut files = query.files.holding(&names, Some(Language::Python));
-    files.retain(|file| file.language.map(Language::family) == Some(Language::Python));
+    let files = query.files.of_family_holding(&names, symbol.language().family());
     let (words, mut findings) = (Words::new(&names), Vec::new());
     for source in query.files.load(&files, true) {
         for span in words.find(source.text.as_str().as_bytes()) {
@@ -65,7 +62,12 @@ fn mangled_uses(query: &Query, symbol: &Decl) -> Vec<Finding> {
                 (None, Some((_, TextKind::Comment))) => continue,
                 _ => Role::Read,
             };
-            findings.push(Finding::new(&source, span, role, possible("Python mangles a name to this", RANK_IMPORT)));
+            findings.push(Finding::new(
+                &source,
+                span,
+                role,
+                possible("the language mangles a name to this", RANK_IMPORT),
+            ));
         }
     }
     findings

@@ -117,6 +117,7 @@ impl Engine {
         self.idle_threads.lock().truncate(KEPT_THREAD_POOLS);
         let is_wanted = |it: &Arc<Opened>| Arc::strong_count(it) > 1 || it.used.lock().elapsed() <= limits.daemon_idle;
         self.workspaces.lock().retain(|root, it| is_wanted(it) && root.exists());
+        self.workspaces.lock().values().for_each(|opened| opened.tidy());
         self.libraries.lock().retain(|_, library| Arc::strong_count(library) > 1);
     }
 
@@ -135,7 +136,7 @@ impl Engine {
             let workspace =
                 if is_public { Workspace::public(root.to_owned()) } else { Workspace::new(root.to_owned()) };
             let index = Index::new(&config.home, &self.scheduler, &self.embedders);
-            Arc::new(Opened::new(workspace, index, Arc::clone(library), Arc::clone(&self.sources)))
+            Arc::new(Opened::new(workspace, index, Arc::clone(library), &self.sources))
         };
         let mut workspaces = self.workspaces.lock();
         let opened = Arc::clone(workspaces.entry(root.to_owned()).or_insert_with(open));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -13,7 +13,7 @@ use crate::base::config::Config;
 use crate::base::git;
 use crate::base::model::{NotSearched, Request, Result};
 use crate::repos::{self, Relations, unrelated};
-use crate::resolve::{Resolver, SourceCache, Tables};
+use crate::resolve::{Database, Resolver, SourceCache};
 use crate::scip::{Bundles, Catalog, Library};
 use crate::search::Index;
 use crate::workspace::{Snapshot, Workspace};
@@ -26,10 +26,12 @@ pub(super) struct Opened {
     pub workspace: Workspace,
     pub index: Arc<Index>,
     pub library: Arc<Library>,
-    pub sources: Arc<SourceCache>,
+
     pub used: Mutex<Instant>,
     pub worktrees: BusyWorktrees,
-    tables: Mutex<(Weak<Snapshot>, Arc<Tables>)>,
+    database: Database,
+    /// For the look at all known repos that decides which take part.
+    of_all_repos: Database,
     part: Mutex<Option<Part>>,
 }
 
@@ -62,15 +64,17 @@ pub(super) struct Look {
 }
 
 impl Opened {
-    pub fn new(workspace: Workspace, index: Index, library: Arc<Library>, sources: Arc<SourceCache>) -> Opened {
+    pub fn new(workspace: Workspace, index: Index, library: Arc<Library>, sources: &Arc<SourceCache>) -> Opened {
+        let database = || Database::new(Arc::clone(sources), Arc::clone(&index.store));
         Opened {
             workspace,
+            database: database(),
+            of_all_repos: database(),
             index: Arc::new(index),
             library,
-            sources,
             used: Mutex::new(Instant::now()),
             worktrees: BusyWorktrees::default(),
-            tables: Mutex::default(),
+
             part: Mutex::default(),
         }
     }
@@ -87,7 +91,7 @@ impl Opened {
         let known = self.part.lock().as_ref().filter(is_current).map(|it| (Arc::clone(&it.relations), it.gone.clone()));
         let (relations, gone) = known.unwrap_or_else(|| {
             let is_served = request.confined_to.is_some();
-            let resolver = self.resolver_with(&whole, Arc::new(Tables::new(request.env.clone())), request);
+            let resolver = self.of_all_repos.resolver(&whole, &request.env, is_served);
             let relations = Relations::new(resolver, self.bundles(&catalog, request), is_served);
             let gone = if is_served { BTreeSet::new() } else { unrelated::gone(&relations, &config.home) };
             (Arc::new(relations), gone)
@@ -122,19 +126,15 @@ impl Opened {
     }
 
     pub fn resolver(&self, snapshot: &Arc<Snapshot>, request: &Request) -> Resolver {
-        let (revision, tables) = &mut *self.tables.lock();
-        if revision.as_ptr() != Arc::as_ptr(snapshot) || !tables.is_for(&request.env) {
-            (*revision, *tables) = (Arc::downgrade(snapshot), Arc::new(Tables::new(request.env.clone())));
-        }
-        self.resolver_with(snapshot, Arc::clone(tables), request)
+        self.database.resolver(snapshot, &request.env, request.confined_to.is_some())
+    }
+
+    pub fn tidy(&self) {
+        self.database.tidy();
+        self.of_all_repos.tidy();
     }
 
     pub fn bundles(&self, catalog: &Catalog, request: &Request) -> Bundles {
         Bundles::new(Arc::clone(&self.library), catalog, request.sources.scip)
-    }
-
-    fn resolver_with(&self, snapshot: &Arc<Snapshot>, tables: Arc<Tables>, request: &Request) -> Resolver {
-        Resolver::new(Arc::clone(snapshot), tables, Arc::clone(&self.sources), Arc::clone(&self.index.store))
-            .confined(request.confined_to.is_some())
     }
 }

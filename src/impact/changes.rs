@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use regex::Regex;
 
 use super::diffs::{Content, FileChange};
 use super::node::{self, Layouts, Node};
 use super::sides::Sides;
-use crate::base::model::{ChangeKind, Changed, Gap, GapKind, Language, Result, Symbol, some_of};
-use crate::base::text::{Text, Words};
+use crate::base::model::{ChangeKind, Changed, Gap, GapKind, Result, Symbol, some_of};
+use crate::base::text::Text;
+use crate::lang::{self, Language};
 use crate::locate;
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
@@ -135,8 +135,9 @@ pub(super) fn symbols_of(files: &Layouts, source: &Arc<Source>) -> impl Iterator
 
 pub(super) fn of_files(files: &Layouts, changed: &[FileChange]) -> Changes {
     let (query, mut changes, mut opaque) = (files.query, Changes::default(), Vec::new());
-    let has_python = changed.iter().any(|it| Language::from_path(&it.path) == Some(Language::Python));
-    let read_docs = if has_python { names_with_read_docs(query) } else { BTreeSet::new() };
+    let families: BTreeSet<_> =
+        changed.iter().filter_map(|change| Language::from_path(&change.path)).map(Language::family).collect();
+    let read_docs = families.iter().flat_map(|family| family.uses.names_with_read_docs(query.snapshot)).collect();
     let outcomes: Vec<_> = changed.par_iter().map(|change| of_file(files, change, &read_docs)).collect();
     for (FileChange { path, content }, outcome) in changed.iter().zip(outcomes) {
         query.scope.serve_in(path);
@@ -184,12 +185,10 @@ fn note_opaque(query: &Query, files: &[String]) {
 }
 
 fn changes_entry_points(path: &Path, content: &Content) -> bool {
-    let entries = |text: &Option<Box<Text>>| {
-        let manifest: serde_json::Value = serde_json::from_str(text.as_ref()?.as_str()).ok()?;
-        Some(["name", "exports", "main", "module", "types"].map(|key| manifest[key].clone()))
-    };
-    path.ends_with("package.json")
-        && matches!(content, Content::Text { old: old @ Some(_), new } if entries(old) != entries(new))
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let Some(family) = lang::family_of_manifest(name) else { return false };
+    let entries = |text: &Option<Box<Text>>| family.packaging.entry_points(name, text.as_ref()?.as_str());
+    matches!(content, Content::Text { old: old @ Some(_), new } if entries(old) != entries(new))
 }
 
 /// Fails with what the file is, if it cannot be analysed.
@@ -235,7 +234,7 @@ fn of_file(
         now: query.snapshot.file(path).and_then(|file| query.resolver.load(file, None).ok()),
     };
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let module = stem(path.parent().filter(|_| path.ends_with("__init__.py")).unwrap_or(path));
+    let module = stem(path.parent().filter(|_| lang::runs_for_submodules(path)).unwrap_or(path));
     let is_read = |name: Option<&str>| read_docs.contains(name.unwrap_or(&module));
     let comparison = syntax::compare(language, sides.old, sides.new, &is_read).ok_or("not parsed in time")?;
     let is_in_error = new_facts.errors.len() > old_facts.errors.len();
@@ -254,17 +253,6 @@ fn of_file(
     let gained = gained.into_iter().filter(|_| !is_test(query, path));
     let gained = gained.map(|it| (format!("{}:{}", query.show.file_id(path), it.0.join(".")), it)).collect();
     Ok(Changes { all, is_elsewhere, may_hide_a_break: is_in_error, lost, gained })
-}
-
-/// The names whose docstrings some Python code reads, as in `name.__doc__` and `getdoc(name)`.
-fn names_with_read_docs(query: &Query) -> BTreeSet<String> {
-    static READ: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(\w+)\.__doc__|getdoc\(\s*(?:\w+\.)*(\w+)").expect("the pattern is valid"));
-    let python: Vec<_> = query.snapshot.own_files().filter(|it| it.language == Some(Language::Python)).collect();
-    let readers = query.snapshot.scan_some(&python, &Words::new(["__doc__", "getdoc"])).found;
-    let names_in =
-        |text: Text| READ.captures_iter(text.as_str()).map(|it| it.extract::<1>().1[0].to_owned()).collect::<Vec<_>>();
-    readers.iter().filter_map(|file| query.snapshot.read(file).ok()).flat_map(names_in).collect()
 }
 
 pub(super) fn is_test(query: &Query, path: &Path) -> bool {

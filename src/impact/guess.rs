@@ -9,8 +9,9 @@ use super::routes::Expansion;
 use super::spread::Step;
 use crate::audit::{Finding, RANK_IMPORT, RANK_UNLIKELY, Verdict};
 use crate::base::model::{Certainty, EdgeKind, Role, SymbolKind};
+use crate::lang::Traits;
 use crate::resolve::Decl;
-use crate::syntax::{Flags, Traits};
+use crate::syntax::{Flags, TokenMarks};
 
 /// Nothing else explains how the code is run, or the name is too particular to be chance.
 const SOUND: u8 = 1;
@@ -82,8 +83,8 @@ fn of_possible_use(symbol: &Decl, finding: &Finding, has_namesakes: bool) -> u8 
     let Verdict::Possible { rank, .. } = finding.verdict else { return 0 };
     let is_telling = is_telling(symbol.name());
     let is_member = symbol.owner().is_some();
-    let is_on_a_value = finding.source.text.as_str()[..finding.span.range().start].ends_with('.');
-    let is_misused = symbol.source.has(Traits::COMPILED)
+    let is_on_a_value = finding.source.facts.marks_at(finding.span).contains(TokenMarks::IS_AFTER_DOT);
+    let is_misused = symbol.source.has(Traits::KINDS_APART)
         && is_member
         && is_on_a_value
         && (finding.role == Role::Call) != symbol.kind().is_callable();

@@ -1,4 +1,4 @@
-//! What can a change break, and which tests show whether it did? `docs/impact.md` gives the rules.
+//! What can a change break, and which tests show whether it did? `docs/editing.md` gives the rules.
 
 mod cases;
 mod changes;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::cases::{self, Case};
-use crate::base::model::{Language, Location, Symbol, SymbolKind};
+use super::cases;
+use crate::base::model::{Location, Symbol, SymbolKind};
+use crate::lang::{Language, TestCase};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
 use crate::syntax::Units;
@@ -59,7 +60,7 @@ pub(super) struct Layouts<'a> {
 pub(super) struct Layout {
     pub units: Units,
     /// In order of their start, outermost first.
-    pub cases: Vec<Case>,
+    pub cases: Vec<TestCase>,
 }
 
 impl<'a> Layouts<'a> {
@@ -89,7 +90,7 @@ impl<'a> Layouts<'a> {
     }
 
     /// The test, or the group of tests, that a node is.
-    pub fn case(&self, node: &Node) -> Option<Case> {
+    pub fn case(&self, node: &Node) -> Option<TestCase> {
         let layout = self.layout(node.source()?);
         match node {
             Node::Case(_, index) => Some(layout.cases[*index].clone()),

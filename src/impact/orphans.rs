@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use super::node::Gone;
 use crate::audit::{Finding, Verdict};
-use crate::base::model::{Gap, GapKind, Language, Role, Span, SymbolKind, some_of};
+use crate::base::model::{Gap, GapKind, Role, Span, SymbolKind, some_of};
 use crate::base::text::Words;
+use crate::lang::{self, Traits};
 use crate::query::{Query, Spot};
 use crate::resolve::{Doubt, ImportTarget, Resolution, Source};
-use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, Reading, TextKind, TokenId, Traits, WHOLE_EXPORT};
+use crate::syntax::{DEFAULT_EXPORT, Flags, Form, Plain, Reading, TextKind, TokenId, WHOLE_EXPORT};
 
 pub(super) fn users(query: &Query, gone: &Gone) -> Vec<Finding> {
     let (family, stem) = (gone.language.family(), stem(&gone.path));
@@ -25,8 +26,8 @@ pub(super) fn users(query: &Query, gone: &Gone) -> Vec<Finding> {
     let mut found = Vec::new();
     // A re-export that is now broken passes its other name on to more files.
     loop {
-        let mut files = query.files.holding(&words, Some(family));
-        files.retain(|it| it.language.map(Language::family) == Some(family) && query.scope.contains(&it.path));
+        let mut files = query.files.of_family_holding(&words, family);
+        files.retain(|it| query.scope.contains(&it.path));
         let sources = query.files.load(&files, true);
         found.splice(.., sources.iter().flat_map(|source| in_source(query, gone, &names, source)));
         let passed_on =
@@ -79,9 +80,8 @@ pub(super) fn mentions(query: &Query, gone: &Gone) -> Vec<(Arc<Source>, Span)> {
 fn in_source(query: &Query, gone: &Gone, names: &BTreeSet<String>, source: &Arc<Source>) -> Vec<Finding> {
     let (facts, resolver) = (&source.facts, query.resolver);
     let leads_to_file = |specifier: &str| {
-        let last = specifier.rsplit('/').next().unwrap_or_default();
-        let last =
-            if source.family() == Some(Language::Python) { last.rsplit('.').next() } else { last.split('.').next() };
+        let path = gone.language.imports.as_path(specifier);
+        let last = path.rsplit('/').next().and_then(|file| file.split('.').next());
         last == Some(stem(&gone.path)) && resolver.resolve_import(source, specifier) == ImportTarget::Unknown
     };
     let judge = |id: TokenId, name: &str, doubt: &Doubt| {
@@ -112,9 +112,8 @@ fn in_source(query: &Query, gone: &Gone, names: &BTreeSet<String>, source: &Arc<
                 Some(Verdict::likely("nothing binds the name any more"))
             }
             Doubt::Unbound => {
-                let needs_import = matches!(source.family(), Some(Language::Python | Language::TypeScript))
-                    && facts.stars.is_empty()
-                    && !facts.imports.is_empty();
+                let needs_import =
+                    source.has(Traits::MODULE_OBJECTS) && facts.stars.is_empty() && !facts.imports.is_empty();
                 (!needs_import).then(|| possible("no scope or import binds the name"))
             }
             Doubt::Receiver => on_receiver(query, gone, source, id),
@@ -164,7 +163,7 @@ fn on_receiver(query: &Query, gone: &Gone, source: &Arc<Source>, id: TokenId) ->
     if is_known {
         return Some(Verdict::likely("what it is looked up on no longer has it"));
     }
-    (gone.is_member || !matches!(receiver, Expr::Literal) && !source.has(Traits::COMPILED))
+    (gone.is_member || !receiver.is_literal() && !source.has(Traits::FIXED_MEMBERS))
         .then(|| possible("the receiver's type is unknown"))
 }
 
@@ -196,5 +195,5 @@ fn possible(reason: &str) -> Verdict {
 fn stem(path: &Path) -> &str {
     let stem = path.file_name().and_then(|it| it.to_str()?.split('.').next()).unwrap_or_default();
     let folder = path.parent().and_then(|it| it.file_name()?.to_str());
-    folder.filter(|_| matches!(stem, "index" | "__init__" | "mod")).unwrap_or(stem)
+    folder.filter(|_| lang::stands_for_folder(stem)).unwrap_or(stem)
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::cases::{self, Case, CaseKind};
+use super::cases;
 use super::node::{Layouts, Node};
 use super::spread::{Spread, Step, distance};
-use crate::base::model::{Certainty, EdgeKind, Language};
+use crate::base::model::{Certainty, EdgeKind};
 use crate::base::text::{identifiers, is_among};
+use crate::lang::{CaseKind, TestCase, Testing};
 use crate::resolve::Source;
 
 /// What it costs to be taken only because the class or file around it was.
@@ -26,7 +27,7 @@ const OTHER_FILE: u64 = 8;
 pub(super) struct Pick {
     pub source: Arc<Source>,
     /// Absent for the whole file.
-    pub case: Option<Case>,
+    pub case: Option<TestCase>,
     pub certainty: Certainty,
     pub depth: u32,
     cost: u64,
@@ -137,25 +138,25 @@ fn file_words(path: &Path) -> Words {
 }
 
 /// A base class's test, under the name that it has in each subclass.
-fn inherited(files: &Layouts, spread: &Spread, node: &Node) -> Vec<(Arc<Source>, Option<Case>, u64)> {
+fn inherited(files: &Layouts, spread: &Spread, node: &Node) -> Vec<(Arc<Source>, Option<TestCase>, u64)> {
     let Node::Symbol(test) = node else { return Vec::new() };
     if files.case(node).is_none_or(|it| it.kind != CaseKind::Test) {
         return Vec::new();
     }
-    let separator = if test.language() == Language::Java { "#" } else { "::" };
+    let separator = test.language().testing.map_or("::", Testing::member_separator);
     let in_heir = |(_, heir): (&Step, &Node)| {
         let class = files.case(heir)?;
         let name = format!("{}{separator}{}", class.name.as_ref()?, test.name());
-        Some((Arc::clone(heir.source()?), Some(Case { name: Some(name), kind: CaseKind::Test, ..class }), 0))
+        Some((Arc::clone(heir.source()?), Some(TestCase { name: Some(name), kind: CaseKind::Test, ..class }), 0))
     };
     spread.graph.edges_from(node).filter_map(in_heir).collect()
 }
 
 /// The tests that a node is or holds, each with what it costs on top of the node. `None` is the whole file.
-fn cases_of(files: &Layouts, node: &Node, is_carrier: bool) -> Vec<(Option<Case>, u64)> {
+fn cases_of(files: &Layouts, node: &Node, is_carrier: bool) -> Vec<(Option<TestCase>, u64)> {
     let Some(source) = node.source() else { return Vec::new() };
     let layout = files.layout(source);
-    let named = |case: &Case| {
+    let named = |case: &TestCase| {
         // A test whose name is made at run time is run by way of the group or the file around it.
         let mut outwards = layout.cases.iter().rev().filter(|it| it.span.covers(case.span) && it.kind != CaseKind::Doc);
         if case.name.is_some() || case.kind == CaseKind::Doc {

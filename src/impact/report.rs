@@ -121,7 +121,7 @@ fn stand_in(symbol: Symbol, cause: String, is_test: bool) -> Affected {
 }
 
 fn package_of(query: &Query, source: &Arc<Source>) -> (String, Option<String>) {
-    (query.snapshot.repo_of(source.path()).name.clone(), query.resolver.package_of(source).map(|it| it.name.clone()))
+    (query.snapshot.repo_of(source.path()).name.clone(), query.resolver.packages().of(source).map(|it| it.name.clone()))
 }
 
 /// The public exports among what changed, and among what is affected in the same repos. Those with consumers come first.
@@ -140,10 +140,10 @@ fn exports(
         let (package, name) = match node {
             _ if !repos.contains(&query.snapshot.repo_of(node.path()).name) => return None,
             Node::Symbol(symbol) if !cases::is_test_file(query, &symbol.source) => {
-                (resolver.package_of(&symbol.source)?, resolver.public_name(symbol)?)
+                (resolver.packages().of(&symbol.source)?, resolver.packages().public_name(symbol)?)
             }
             Node::Gone(gone) if change?.was_exported => (
-                resolver.package_at(&gone.path, gone.language.family())?,
+                resolver.packages().at(&gone.path, gone.language.family())?,
                 gone.symbol.id.rsplit(':').next()?.to_owned(),
             ),
             _ => return None,
@@ -152,7 +152,7 @@ fn exports(
         for (step, _) in
             spread.graph.edges_from(node).filter(|(it, _)| it.finding.is_some() && it.certainty != Certainty::Possible)
         {
-            if resolver.package_of(&step.source).is_none_or(|it| it.root != package.root) {
+            if resolver.packages().of(&step.source).is_none_or(|it| it.root != package.root) {
                 let version = step
                     .finding
                     .as_ref()

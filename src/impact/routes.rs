@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::cases::{self, CaseKind};
 use super::node::{Layouts, Node};
 use super::spread::Step;
-use super::{guess, orphans};
+use super::{cases, guess, orphans};
 use crate::audit::{self, Audit, Finding, Hierarchy, Verdict};
-use crate::base::model::{Certainty, ChangeKind, EdgeKind, Gap, GapKind, Language, Role, Span, SymbolKind, some_of};
-use crate::base::text::Words;
+use crate::base::model::{Certainty, ChangeKind, EdgeKind, Gap, GapKind, Role, Span, SymbolKind, some_of};
+use crate::base::text::{Words, is_among};
+use crate::lang::{CaseKind, Fixture, Language, SetUpReach, Traits};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Expr, Flags, TextKind, Token, Traits};
+use crate::syntax::{Call, Decorator, Expr, Flags, Operand, TextKind, Token, TokenMarks};
 
 /// Past the direct level, a name in more files than this is a hub.
 const HUB_FILES: usize = 120;
@@ -70,8 +70,8 @@ impl Router<'_> {
         if self.files.case(self.node).is_some_and(|it| it.kind == CaseKind::Test) {
             return self.follow_inherited_test(symbol);
         }
-        if let Some(fixture) = cases::decorator(symbol, "fixture").filter(|_| symbol.language() == Language::Python) {
-            return self.follow_fixture(symbol, fixture);
+        if let Some(fixture) = symbol.language().testing.and_then(|testing| testing.fixture(symbol)) {
+            return self.follow_fixture(symbol, &fixture);
         }
         let name = symbol.owner().filter(|_| symbol.kind() == SymbolKind::Constructor).unwrap_or(symbol.clone());
         let is_special = symbol.name().starts_with("__") && symbol.kind() != SymbolKind::Constructor;
@@ -111,7 +111,7 @@ impl Router<'_> {
             // The runner finds a class of tests by its name, and that runs nothing else in its file.
         } else if implicit.is_some() {
             self.follow_unnamed(symbol, Certainty::Likely);
-        } else if (symbol.owner().is_some() && !symbol.source.has(Traits::COMPILED) && (is_unused || overrides))
+        } else if (symbol.owner().is_some() && !symbol.source.has(Traits::FIXED_MEMBERS) && (is_unused || overrides))
             || (is_value && is_unused)
         {
             self.follow_unnamed(symbol, Certainty::Possible);
@@ -210,7 +210,8 @@ impl Router<'_> {
             let owner = self.files.holder(source, owner.def().name.start);
             return self.add(owner, EdgeKind::Owner, certainty, source, name);
         }
-        let receivers = symbol.def().decorators.iter().filter_map(|&it| source.facts.tokens_in(it).next());
+        let receivers =
+            symbol.def().decorators.iter().filter_map(|decorator| source.facts.tokens_in(decorator.span).next());
         let registries: Vec<_> =
             receivers.flat_map(|(id, _)| resolver.resolve(source, id)).filter_map(|it| it.symbol().cloned()).collect();
         for registry in registries.iter().filter(|it| !it.source.is_foreign()) {
@@ -246,16 +247,14 @@ impl Router<'_> {
     /// Whether a plain function's one decorator does nothing with it but call it, and so cannot register it.
     fn is_only_wrapped(&self, symbol: &Decl) -> bool {
         let source = &symbol.source;
-        let [written] = symbol.def().decorators[..] else { return false };
-        if symbol.language() != Language::Python
+        let [Decorator { value: Expr::Token(name), .. }] = symbol.def().decorators[..] else { return false };
+        if !source.has(Traits::DECORATORS_ARE_CALLS)
             || symbol.name().starts_with("__")
-            || source.text.slice(written).contains('(')
             || symbol.owner().is_some_and(|it| !Hierarchy::new(self.query, symbol).lineage(&it).unknown.is_empty())
         {
             return false;
         }
-        let name = source.facts.tokens_in(written).last();
-        let resolutions = name.map(|(id, _)| self.query.resolver.resolve(source, id)).unwrap_or_default();
+        let resolutions = self.query.resolver.resolve(source, name);
         matches!(&resolutions[..], [it] if it.symbol().is_some_and(only_calls_its_argument))
     }
 
@@ -275,24 +274,21 @@ impl Router<'_> {
         }
     }
 
-    /// pytest hands a fixture to each function in its reach that has a parameter of its name.
-    fn follow_fixture(&mut self, fixture: &Decl, decorator: &str) {
+    /// The runner hands a fixture to each function in its reach that has a parameter of its name.
+    fn follow_fixture(&mut self, fixture: &Decl, &Fixture { ref name, is_automatic }: &Fixture) {
         let (query, home) = (self.query, &fixture.source);
-        let given = decorator.split_once("name=").and_then(|(_, rest)| rest.split(['"', '\'']).nth(1));
-        let name = given.unwrap_or(fixture.name());
         let reach = match home.path().parent() {
             _ if !self.files.layout(home).cases.is_empty() => home.path(),
-            Some(folder) if home.file.name() == "conftest.py" => folder,
+            Some(folder) if set_up_reach(home).is_some() => folder,
             // A plugin's fixtures can be asked for anywhere.
             _ => &query.snapshot.repo_of(home.path()).root,
         };
-        let is_automatic = decorator.replace(' ', "").contains("autouse=True");
         let mut files = if is_automatic {
             query.snapshot.files_under(reach).to_vec()
         } else {
             query.files.holding(&[name.to_owned()].into(), None)
         };
-        files.retain(|it| it.language == Some(Language::Python) && it.path.starts_with(reach));
+        files.retain(|it| it.language == home.language && it.path.starts_with(reach));
         files.push(Arc::clone(&home.file));
         self.found.work = files.len();
         if let Some(owner) = fixture.owner().filter(|_| is_automatic) {
@@ -327,26 +323,23 @@ impl Router<'_> {
     /// A module's own code runs for whoever imports it, or has it loaded by its name.
     fn follow_module(&mut self, module: &Arc<Source>) {
         let query = self.query;
-        if module.file.name() == "conftest.py"
-            || (module.family() == Some(Language::Go) && !module.file.name().ends_with("_test.go"))
-            || module.tokens_named("TestMain").len() == 1
-        {
-            self.follow_folder(module);
+        if let Some(reach) = set_up_reach(module) {
+            self.follow_folder(module, reach);
         }
-        if !matches!(module.family(), Some(Language::Python | Language::TypeScript | Language::C | Language::Ruby)) {
+        if !module.has(Traits::IMPORTS_RUN_FILES) {
             return;
         }
         let mut files =
             query.files.holding(&query.resolver.spellings(&module.file).into_iter().collect(), module.family());
         files.retain(|it| it.language.map(Language::family) == module.family());
         query.scope.searches_widely();
-        let dotted = dotted_name(module);
+        let dotted = module.language.and_then(|language| language.imports.loaded_name(module));
         if let Some(dotted) = dotted.as_ref().filter(|_| files.len() > HUB_FILES) {
             // An absolute import spells the package too, and a relative one comes from inside it.
             let (package, folder) =
                 (dotted.split('.').next().unwrap_or_default(), module.path().parent().unwrap_or(module.path()));
             let spelled = query.files.holding(&[dotted.clone(), format!("{package} import")].into(), None);
-            files.retain(|it| it.path.starts_with(folder) || spelled.iter().any(|other| Arc::ptr_eq(it, other)));
+            files.retain(|it| it.path.starts_with(folder) || spelled.iter().any(|other| other.id == it.id));
         }
         self.found.work = files.len();
         if self.manner.change.is_none() && files.len() > HUB_FILES {
@@ -368,14 +361,14 @@ impl Router<'_> {
         }
     }
 
-    /// The runner loads the module for every test below it, or in Go beside it.
-    fn follow_folder(&mut self, module: &Arc<Source>) {
+    /// The runner loads the module for every test in its reach.
+    fn follow_folder(&mut self, module: &Arc<Source>, reach: SetUpReach) {
         let (query, folder) = (self.query, module.path().parent().unwrap_or(module.path()));
         let mut files = query.snapshot.files_under(folder).to_vec();
         files.retain(|it| {
             it.language == module.language
                 && it.name().contains("test")
-                && (module.family() != Some(Language::Go) || it.path.parent() == Some(folder))
+                && (reach == SetUpReach::Below || it.path.parent() == Some(folder))
         });
         for source in query
             .files
@@ -398,21 +391,22 @@ fn only_calls_its_argument(function: &Decl) -> bool {
     let mut uses = source.facts.tokens_in(def.whole).map(|(_, it)| it).filter(|it| it.span != name);
     let is_called = uses.any(|it| it.role == Role::Call && source.text.slice(it.span) == source.text.slice(name));
     let is_harmless = |token: &Token| {
-        let before = source.text.slice(Span { end: token.span.start, ..source.text.line_around(token.span.start) });
-        let callee = before.rsplit_once('(').map_or("", |(callee, _)| callee);
+        let is_wrapped = |call: &Call| {
+            let is_it = |argument: &Operand| argument.span == token.span;
+            call.callee.token().is_some_and(|callee| is_among("wraps update_wrapper", source.word(callee)))
+                && source.facts[call.arguments].iter().any(is_it)
+        };
+        let is_described =
+            || source.facts.token_at(token.span.end + 1).is_some_and(|member| source.word(member).starts_with("__"));
         token.span == name
             || token.role == Role::Call
-            || source.text.as_str()[token.span.range().end..].starts_with(".__")
-            || ["wraps", "update_wrapper"].iter().any(|it| callee.ends_with(it))
+            || (token.marks.contains(TokenMarks::HAS_MEMBER) && is_described())
+            || source.facts.calls.iter().any(is_wrapped)
     };
     let named = source.tokens_named(source.text.slice(name)).iter().map(|&id| &source.facts[id]);
     is_called && named.filter(|it| def.whole.covers(it.span)).all(is_harmless)
 }
 
-/// The last two parts of a Python module's dotted name, by which settings and route tables load it.
-fn dotted_name(module: &Source) -> Option<String> {
-    let path = module.path().with_extension("");
-    let mut parts = path.iter().rev().filter_map(|it| it.to_str()).filter(|it| *it != "__init__");
-    let (name, package) = (parts.next()?, parts.next()?);
-    (module.language == Some(Language::Python)).then(|| format!("{package}.{name}"))
+fn set_up_reach(module: &Source) -> Option<SetUpReach> {
+    module.language?.testing?.set_up_reach(module)
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::changes::{Change, is_test, symbols_of};
 use super::node::{self, Gone, Layouts, Node};
-use crate::base::model::{ChangeKind, Gap, GapKind, Language, Span, Symbol, SymbolKind};
-use crate::base::text::Text;
+use crate::base::model::{ChangeKind, Gap, GapKind, Symbol, SymbolKind};
+use crate::lang::{Language, Traits};
 use crate::resolve::{Decl, ImportTarget, Module, Resolution, Source};
-use crate::syntax::{self, Comparison, DEFAULT_EXPORT, Def, DefId, Expr, Facts, Flags, Traits, UnitKey, Version};
+use crate::syntax::{Comparison, DEFAULT_EXPORT, Def, DefId, Expr, Flags, UnitKey, Version};
 
 pub(super) struct Sides<'a> {
     pub files: &'a Layouts<'a>,
@@ -60,9 +60,7 @@ impl Sides<'_> {
             was_exported: false,
         });
         // Where files are not imported one by one, nothing tells who depends on a file but its symbols.
-        if let Some(now) = self.now.as_ref().filter(|it| {
-            kind == ChangeKind::Body && !matches!(it.family(), Some(Language::Python | Language::TypeScript))
-        }) {
+        if let Some(now) = self.now.as_ref().filter(|it| kind == ChangeKind::Body && !it.has(Traits::MODULE_OBJECTS)) {
             all.extend(symbols_of(self.files, now).map(|it| Change::through(&file, Node::Symbol(it))));
         }
         all
@@ -95,8 +93,7 @@ impl Sides<'_> {
                 was_exported,
             }];
         }
-        let names =
-            [name.to_owned()].into_iter().chain(exported_as(facts, text, name).filter(|_| !is_member)).collect();
+        let names = [name.to_owned()].into_iter().chain(facts.exported_as(name, text).filter(|_| !is_member)).collect();
         let node = (kind == ChangeKind::Removal && !facts[def].is(Flags::EXTENSION))
             .then(|| self.gone(symbol.clone(), names, is_member));
         let unnamed = (kind == ChangeKind::Removal).then(|| self.ways_to_unnamed(def)).flatten();
@@ -110,13 +107,7 @@ impl Sides<'_> {
     fn ways_to_unnamed(&self, def: DefId) -> Option<Node> {
         let (def, query) = (&self.old.facts[def], self.files.query);
         let name = self.old.text.slice(def.name);
-        let is_registered = match self.language.family() {
-            Language::Python => !def.decorators.is_empty() || name.starts_with("pytest_"),
-            Language::Go => name == "init" || (def.kind == SymbolKind::Method && name.starts_with(char::is_uppercase)),
-            _ => false,
-        };
-        let is_free = def.kind.is_callable() && (def.parent.is_none() || self.language == Language::Go);
-        if !is_registered || !is_free || name.starts_with("test") {
+        if !def.kind.is_callable() || !self.language.uses.was_registered(name, def) {
             return None;
         }
         let message =
@@ -177,9 +168,8 @@ impl Sides<'_> {
             kind: SymbolKind::Import,
             location,
         };
-        let is_entry =
-            self.path.file_stem().is_some_and(|it| ["__init__", "lib", "mod"].iter().any(|entry| it == *entry));
-        let was_exported = is_entry || !syntax::rules(self.language).has(Traits::EXPORTS_EVERYTHING);
+        let was_exported =
+            self.language.packaging.passes_on_imports(self.path) || !self.language.has(Traits::EXPORTS_EVERYTHING);
         let node =
             still.filter(|_| was_exported).unwrap_or_else(|| self.gone(symbol.clone(), vec![name.to_owned()], false));
         Some(Change { kind: ChangeKind::Removal, symbol: Some(symbol), cause: None, node: Some(node), was_exported })
@@ -199,7 +189,7 @@ impl Sides<'_> {
         let files = modules.flat_map(|it| if let ImportTarget::Module(it) = it { it.files } else { Vec::new() });
         files
             .filter_map(|it| resolver.source_at(&it))
-            .flat_map(|it| resolver.names_offered_by(&it))
+            .flat_map(|it| resolver.packages().public_names(&it))
             .filter(|it| it != DEFAULT_EXPORT)
             .collect()
     }
@@ -207,45 +197,17 @@ impl Sides<'_> {
     pub fn was_exported(&self, path: &[String]) -> bool {
         let Version { facts, text } = self.old;
         let is_private = path.iter().any(|it| it.starts_with('#') || (it.starts_with('_') && !it.ends_with("__")));
-        // The words before the name of what has this path, innermost first.
-        let heads = || {
-            let def = facts.defs().find(|(id, it)| {
-                Some(text.slice(it.name)) == path.last().map(String::as_str)
-                    && UnitKey::of(facts, text, *id).path == path
-            });
-            std::iter::successors(def.map(|(_, it)| it), |it| it.parent.map(|it| &facts[it])).map(|it| {
-                let start = it.whole.start.min(text.line_around(it.name.start).start);
-                (it, text.slice(Span { start, end: it.name.start }).split_whitespace().collect::<Vec<_>>())
-            })
+        let has_path = |(id, def): &(DefId, &Def)| {
+            Some(text.slice(def.name)) == path.last().map(String::as_str) && UnitKey::of(facts, text, *id).path == path
         };
-        // A variant and a member of a trait or of its implementation are as public as what they are in.
-        let needs_pub = |it: &Def| {
-            let is_open =
-                |it: &Def| matches!(it.kind, SymbolKind::Enum | SymbolKind::Interface) || !it.bases.is_empty();
-            !it.is(Flags::EXTENSION)
-                && !matches!(it.kind, SymbolKind::Macro | SymbolKind::Field)
-                && !it.parent.is_some_and(|it| is_open(&facts[it]))
-        };
+        let own = || facts.defs().find(has_path).map(|(_, def)| def);
+        let defs = || std::iter::successors(own(), |def| def.parent.map(|parent| &facts[parent])).collect::<Vec<_>>();
         !is_private
             && !is_test(self.files.query, self.path)
-            && match self.language.family() {
-                Language::TypeScript => exported_as(facts, text, &path[0]).next().is_some(),
-                Language::Go => path.iter().all(|it| it.starts_with(char::is_uppercase)),
-                Language::Rust => heads().take(1).all(|(it, head)| !needs_pub(it) || head.contains(&"pub")),
-                _ => heads().all(|(_, head)| !head.contains(&"private")),
-            }
+            && self.language.packaging.is_exported(self.old, path, &defs())
     }
 
     fn gone(&self, symbol: Symbol, names: Vec<String>, is_member: bool) -> Node {
         Node::Gone(Arc::new(Gone { symbol, path: self.path.into(), language: self.language, names, is_member }))
     }
-}
-
-fn exported_as<'a>(facts: &'a Facts, text: &'a Text, name: &'a str) -> impl Iterator<Item = String> {
-    let is_it = move |value: &Expr| matches!(*value, Expr::Token(it) if text.slice(facts[it].span) == name);
-    facts
-        .exports
-        .iter()
-        .filter(move |(export, values)| *export == name || values.iter().any(is_it))
-        .map(|(export, _)| export.to_string())
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Found;
-use crate::base::model::{Certainty, ErrorKind, Language, QualifiedName, Result, Witness, some_of};
+use crate::base::model::{Certainty, ErrorKind, QualifiedName, Result, Witness, some_of};
 use crate::base::text::Words;
+use crate::lang::{self, Language, is_declaration_file};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
 use crate::workspace::{File, is_test_path};
@@ -15,19 +16,23 @@ const MAX_FILES: usize = 20_000;
 
 /// Nothing, if no such package is installed.
 pub(super) fn find(query: &Query, package: &str, name: &QualifiedName) -> Option<Result<Found>> {
-    let places = query.resolver.installed(query.dir, package);
+    let places = query.resolver.packages().installed(query.dir, package);
     let (first, words) = (places.first()?, Words::new([name.last()]));
     let likely = |symbol| Some(Ok(Found { symbol, certainty: Certainty::Likely, witness: Witness::Syntax }));
-    // A Python distribution is a list of files, of which the shallowest `__init__.py` is the entry.
+    // Of a package that is a list of files, the entry is the shallowest that stands for its folder.
     let mut entries = Vec::from_iter(&places);
-    entries.sort_by_key(|it| (it.is_file() && !it.ends_with("__init__.py"), it.iter().count()));
-    if let Some(symbol) = entries.iter().take(2).find_map(|it| query.resolver.offered_by(it, &name.parts)) {
+    entries.sort_by_key(|it| (it.is_file() && !lang::runs_for_submodules(it), it.iter().count()));
+    if let Some(symbol) =
+        entries.iter().take(2).find_map(|it| query.resolver.packages().installed_export(it, &name.parts))
+    {
         return likely(symbol);
     }
     let walk = |place: &std::path::PathBuf| {
         let top = place.clone();
         let is_own = move |it: &ignore::DirEntry| {
-            it.path().strip_prefix(&top).is_ok_and(|it| !it.ends_with("node_modules") && !is_test_path(it))
+            it.path()
+                .strip_prefix(&top)
+                .is_ok_and(|it| !it.file_name().is_some_and(lang::is_packages_folder) && !is_test_path(it))
         };
         ignore::WalkBuilder::new(place)
             .standard_filters(false)
@@ -42,7 +47,7 @@ pub(super) fn find(query: &Query, package: &str, name: &QualifiedName) -> Option
         |file: &File| query.snapshot.text_satisfies(file, |text| words.occur_in(text.as_bytes())).unwrap_or(false);
     let files: Vec<_> = paths.par_iter().filter_map(|it| File::foreign(it)).filter(holds).map(Arc::new).collect();
     // Declarations have the types and the docs, which bundles of the same code lack.
-    let is_typed = |it: &Arc<File>| it.name().contains(".d.");
+    let is_typed = |it: &Arc<File>| is_declaration_file(&it.path);
     let (typed, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_typed);
     let among = |files: &[Arc<File>]| defined_in(&query.files.load(files, true), name);
     let symbols = Some(among(&typed)).filter(|it| !it.is_empty()).unwrap_or_else(|| among(&others));

@@ -9,10 +9,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::base::model::{
-    Certainty, Error, ErrorKind, Language, Position, QualifiedName, Result, SymbolKind, Target, Witness, count, some_of,
+    Certainty, Error, ErrorKind, Position, QualifiedName, Result, SymbolKind, Target, Witness, count, some_of,
 };
+use crate::lang::Language;
 use crate::query::{Query, Spot};
-use crate::resolve::{Decl, MANIFESTS, Module, Resolution, Source};
+use crate::resolve::{Decl, Module, Resolution, Source};
 use crate::syntax::{Flags, TokenId};
 use crate::workspace::{File, shared_depth};
 use suggestions::{near_words, not_found};
@@ -139,9 +140,9 @@ fn in_file(query: &Query, source: &Arc<Source>, name: &QualifiedName) -> Result<
 }
 
 fn exported(query: &Query, package: &str, name: &QualifiedName) -> Result<Vec<Decl>> {
-    let modules = query.resolver.packages_named(package);
+    let modules = query.resolver.modules_named(package);
     let declared: Vec<_> =
-        MANIFESTS.iter().flat_map(|(family, _)| query.resolver.packages_called(*family, package)).collect();
+        Language::families().flat_map(|family| query.resolver.packages().called(family, package)).collect();
     if modules.is_empty() && declared.is_empty() {
         return Err(ErrorKind::NotFound
             .because(format!("the workspace has no package `{package}`, and none is installed for it")));
@@ -151,7 +152,10 @@ fn exported(query: &Query, package: &str, name: &QualifiedName) -> Result<Vec<De
     let mut symbols: Vec<_> = resolutions.iter().filter_map(Resolution::symbol).cloned().collect();
     if symbols.is_empty() {
         // It may be in a submodule, or in a package whose import name is not its own.
-        let offers = declared.iter().flat_map(|it| query.resolver.public_api(it)).filter(|it| it.name == name.parts[0]);
+        let offers = declared
+            .iter()
+            .flat_map(|it| query.resolver.packages().public_api(it))
+            .filter(|it| it.name == name.parts[0]);
         let resolutions =
             offers.flat_map(|it| query.resolver.follow_from(vec![Resolution::Symbol(it.symbol)], &name.parts[1..]));
         symbols.extend(resolutions.filter_map(|it| it.symbol().cloned()));
@@ -238,7 +242,8 @@ fn is_minor(symbol: &Decl) -> bool {
 fn is_module_of(symbol: &Decl, qualifiers: &[&str]) -> bool {
     let module = symbol.source.path().with_extension("");
     let qualifiers = PathBuf::from_iter(qualifiers);
-    module.ends_with(&qualifiers) || ["__init__", "index"].iter().any(|entry| module.ends_with(qualifiers.join(entry)))
+    module.ends_with(&qualifiers)
+        || symbol.language().files.folder_module.is_some_and(|entry| module.ends_with(qualifiers.join(entry)))
 }
 
 fn at_place(query: &Query, source: &Arc<Source>, line: u32, column: Option<u32>) -> Result<Found> {

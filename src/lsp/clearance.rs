@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::base::config::{Config, ServerSpec, Trust};
-use crate::base::model::{Environment, Layout, ServerRoot};
+use crate::base::model::Environment;
+use crate::lang::{self, ProjectLayout, ServerRoot};
 use crate::workspace::{Project, Snapshot};
 
-/// Files by which version managers choose a program for a folder and all below it.
-const VERSION_FILES: [&str; 4] = [".tool-versions", ".python-version", ".node-version", ".go-version"];
+/// By this, a version manager chooses the programs of any language for a folder and all below it.
+const VERSION_FILE: &str = ".tool-versions";
 
 /// Trust belongs to the repo whose code would run, and a server may run that of several.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,7 +28,7 @@ impl Clearance {
         }
         let mut places = files_above(spec, project, own, trust);
         if spec.runs_code_with_trust() {
-            places.extend(snapshot.python_environment(project, env).map(|environment| environment.root));
+            places.extend(project.family.projects.toolchain(snapshot, project, env).environment);
             places.extend(checkouts_below(spec, snapshot, project));
             places.extend(path_dependencies(spec, snapshot, project));
         }
@@ -60,7 +61,13 @@ fn repo_of(place: &Path, snapshot: &Snapshot, trust: &Trust) -> Option<PathBuf> 
 
 /// The files that the server or its toolchain finds by looking upwards, which they do past the repo's root.
 fn files_above(spec: &ServerSpec, project: &Project, own: &Path, trust: &Trust) -> Vec<PathBuf> {
-    let names = spec.reads_above.iter().chain(&spec.manifests).map(String::as_str).chain(VERSION_FILES);
+    let names = spec
+        .reads_above
+        .iter()
+        .chain(&spec.manifests)
+        .map(String::as_str)
+        .chain([VERSION_FILE])
+        .chain(lang::version_files().map(|name| -> &str { name }));
     let folders = project.server_root.ancestors();
     let folders = folders.filter(|folder| folder.starts_with(own) || trust.repo_around(folder).is_some());
     folders.flat_map(|folder| names.clone().map(|name| folder.join(name))).filter(|file| file.exists()).collect()
@@ -77,7 +84,7 @@ fn checkouts_below(spec: &ServerSpec, snapshot: &Snapshot, project: &Project) ->
 /// The projects that the build takes in by their paths, and those that they take in. Manifests have many formats,
 /// so any word counts that leads to another manifest.
 fn path_dependencies(spec: &ServerSpec, snapshot: &Snapshot, project: &Project) -> BTreeSet<PathBuf> {
-    let Layout { manifests, server_root, .. } = project.family.layout();
+    let ProjectLayout { manifests, server_root, .. } = project.family.projects.layout();
     let mut names: Vec<&str> = manifests.iter().copied().chain(spec.manifests.iter().map(String::as_str)).collect();
     if let ServerRoot::Workspace { file, .. } = server_root {
         names.push(file);

@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::client::Client;
 use crate::base::config::ServerSpec;
-use crate::base::model::Language;
 use crate::base::text::Text;
+use crate::lang::Language;
 
 /// Opening a file makes a server drop caches, so this many stay open after their last lease.
 const MAX_IDLE: usize = 200;
@@ -109,11 +109,10 @@ pub(super) fn uri(path: &Path) -> Url {
 }
 
 fn language_id<'a>(document: &Document, spec: &'a ServerSpec) -> &'a str {
-    match document.language {
-        Language::Tsx => "typescriptreact",
-        Language::JavaScript if document.path.extension().is_some_and(|it| it == "jsx") => "javascriptreact",
-        Language::Bash => "shellscript",
-        Language::Other => spec.grammarless_of(&document.path).map_or("plaintext", |(id, _)| id),
-        language => language.name(),
+    let language = document.language;
+    if language == Language::grammarless() {
+        return spec.grammarless_of(&document.path).map_or("plaintext", |(id, _)| id);
     }
+    let fits = |(ending, _): &&(&str, &str)| ending.is_empty() || document.path.extension() == Some(ending.as_ref());
+    language.files.protocol_ids.iter().find(fits).map_or(language.name(), |(_, id)| id)
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::config::Trust;
 use crate::base::model::Environment;
+use crate::lang;
 use crate::workspace::Snapshot;
 
 /// Variables that list the places from which programs and libraries are loaded.
@@ -44,8 +45,7 @@ impl<'a> Suspects<'a> {
             let candidates = path.ancestors().find(is_root).into_iter().chain(self.trust.repo_around(path));
             let repo = candidates.max_by_key(|root| root.as_os_str().len())?;
             // npm adds this for every folder above the one that it runs in.
-            let package =
-                path.ancestors().find(|it| it.ends_with("node_modules/.bin")).and_then(|it| it.ancestors().nth(2));
+            let package = path.ancestors().find_map(lang::installed_programs_of);
             let is_suspect = self.roots.iter().any(|root| {
                 repo.starts_with(root)
                     || package.is_some_and(|package| root.starts_with(package))

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Clearance, Suspects, hazards, placeholders, rustup};
 use crate::base::config::{Config, Home, Installer, ServerSpec, Trust};
-use crate::base::model::{Environment, Language};
+use crate::base::model::Environment;
 use crate::base::process;
+use crate::lang::{self, Language, Toolchain};
 use crate::workspace::{Project, Snapshot, relative};
 
 /// Everything needed to start one server.
@@ -75,13 +76,15 @@ impl Launch {
         let Located { program, beside: mut values } = locate(name, spec, &config.home, &safe_env)?;
 
         let (cache, installed) = (config.home.cache(name, &project.server_root), config.home.servers().join(name));
-        values.extend(placeholders::of_project(snapshot, project, env));
+        let Toolchain { placeholders: of_project, environment, read_once } = lang::toolchains(snapshot, project, env);
+        values.extend(of_project.into_iter().map(|(name, paths)| (name.to_owned(), paths)));
+        values.insert("root".to_owned(), vec![project.server_root.clone()]);
         values.insert("cache".to_owned(), vec![cache.clone()]);
         values.insert("installed".to_owned(), Vec::from_iter(program.starts_with(&installed).then_some(installed)));
         let spec = placeholders::filled(spec, is_trusted, &values)?;
-        let inputs = values["site_packages"].iter().chain(&values["compile_commands"]);
+
         // Two workspaces list a repo's files apart, so one server for both would restart at every change of asker.
-        let places = values["environment"].iter().chain([&program, &snapshot.root]).map(|it| it.display().to_string());
+        let places = environment.iter().chain([&program, &snapshot.root]).map(|it| it.display().to_string());
         let mut launch = Launch {
             name: name.to_owned(),
             toolchain: places.chain(toolchain(&spec, &safe_env)).collect(),
@@ -95,7 +98,7 @@ impl Launch {
             cache,
             home: config.home.clone(),
             runs_code_under: (is_trusted && full.runs_code_with_trust()).then(|| config.trust.clone()),
-            inputs_changed: inputs.filter_map(|path| path.metadata().ok()?.modified().ok()).max(),
+            inputs_changed: read_once.iter().filter_map(|path| path.metadata().ok()?.modified().ok()).max(),
         };
         if let Some(repo) = launch.clearance.lacking() {
             let owner = if repo == snapshot.root { "this workspace".to_owned() } else { repo.display().to_string() };
@@ -166,18 +169,11 @@ impl Launch {
 
 /// Where `PATH` leads for the programs that such a server runs, and the variables that they read.
 fn toolchain<'a>(spec: &ServerSpec, env: &'a Environment) -> impl Iterator<Item = String> + use<'a> {
-    let (programs, prefixes) = match spec.languages.first().map(|it| it.family()) {
-        Some(Language::Python) => ("python3 python", "PYTHONPATH PYTHONHOME CONDA_PREFIX"),
-        Some(Language::TypeScript) => ("node", "NODE_PATH"),
-        Some(Language::Go) => {
-            ("go", "GOFLAGS GOOS GOARCH GOPATH GOROOT GOWORK GOMODCACHE GOTOOLCHAIN GOEXPERIMENT GO111MODULE CGO_")
-        }
-        Some(Language::Rust) => ("cargo", "RUSTUP_ RUSTC RUSTFLAGS RUST_SRC_PATH CARGO_HOME CARGO_BUILD_"),
-        Some(Language::Java) => ("java", "JAVA_HOME"),
-        _ => ("cc", "CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH SDKROOT"),
-    };
-    let found = programs.split(' ').find_map(|it| process::find(it, env)).map(|it| it.display().to_string());
-    let variables = env.0.iter().filter(move |(name, _)| prefixes.split(' ').any(|it| name.starts_with(it)));
+    let layout = spec.languages.first().map_or(Language::grammarless(), |language| language.family()).projects.layout();
+    let found =
+        layout.programs.iter().find_map(|program| process::find(program, env)).map(|path| path.display().to_string());
+    let variables =
+        env.0.iter().filter(move |(name, _)| layout.variables.iter().any(|prefix| name.starts_with(prefix)));
     found.into_iter().chain(variables.map(|(name, value)| format!("{name}={value}")))
 }
 

@@ -5,32 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::rustup;
 use crate::base::config::ServerSpec;
-use crate::base::model::{Environment, Language};
-use crate::workspace::{Project, PythonEnvironment, Snapshot};
 
 pub(super) type Values = BTreeMap<String, Vec<PathBuf>>;
-
-/// Those that depend on the project, and not on the server.
-pub(super) fn of_project(snapshot: &Snapshot, project: &Project, env: &Environment) -> Values {
-    let (root, python) = (&project.server_root, snapshot.python_environment(project, env));
-    let python_path = env.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths).map(|entry| root.join(entry));
-    let toolchain = (project.family == Language::Rust).then(|| rustup::installed_toolchain(root, env).into());
-    let cargo_manifest = root.ancestors().map(|folder| folder.join("Cargo.toml")).find(|manifest| manifest.is_file());
-    let values = [
-        ("root", vec![root.clone()]),
-        ("compile_commands", Vec::from_iter(snapshot.compile_commands(project))),
-        ("import_paths", snapshot.import_paths(project)),
-        ("python_path", python_path.collect()),
-        ("environment", python.iter().map(|it| it.root.clone()).collect()),
-        ("interpreter", python.iter().map(PythonEnvironment::interpreter).collect()),
-        ("site_packages", python.iter().flat_map(PythonEnvironment::site_packages).collect()),
-        ("cargo_manifest", vec![cargo_manifest.unwrap_or_else(|| root.join("Cargo.toml"))]),
-        ("rust_toolchain", Vec::from_iter(toolchain)),
-    ];
-    values.into_iter().map(|(name, paths)| (name.to_owned(), paths)).collect()
-}
 
 /// The description with its `trusted` or its `untrusted` keys set, and every placeholder replaced.
 pub(super) fn filled(spec: &ServerSpec, is_trusted: bool, values: &Values) -> Option<ServerSpec> {

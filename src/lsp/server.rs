@@ -13,8 +13,8 @@ use super::client::Client;
 use super::documents::{Documents, uri};
 use super::{Document, Failure, Launch};
 use crate::base::config::{Problem, Refresh};
-use crate::base::model::Language;
 use crate::base::store::Hold;
+use crate::lang::Language;
 use crate::workspace::{Change, File, Snapshot};
 
 /// After more changes than this, a new process is quicker and surer than catching up.
@@ -143,7 +143,7 @@ impl Server {
             });
         }
         for (file, _) in changed.iter().filter(|(file, _)| must_open && self.launch.may_open(&file.path, snapshot)) {
-            let (language, Ok(text)) = (file.language.unwrap_or(Language::Other), snapshot.read(file)) else {
+            let (language, Ok(text)) = (file.language.unwrap_or(Language::grammarless()), snapshot.read(file)) else {
                 continue;
             };
             let project = snapshot.project_of(&file.path, language).root;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use super::tree::{self, Step};
 use crate::audit::{Finding, Verdict};
-use crate::base::model::{Gap, GapKind, Language, Relation, Result, Role, Sites, SymbolKind, Witness};
+use crate::base::model::{Gap, GapKind, Relation, Result, Role, Sites, SymbolKind, Witness};
+use crate::lang::Traits;
 use crate::locate;
 use crate::lsp::{Hit, Lease};
 use crate::query::{Query, Spot};
 use crate::resolve::{Decl, Resolution};
-use crate::syntax::{Expr, Form, TokenId, Traits};
+use crate::syntax::{Expr, Form, TokenId};
 
 pub fn callees(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
     let root = locate::resolve(query, target)?.symbol;
@@ -19,8 +20,8 @@ pub fn callees(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
         let runs = *caller == root || caller.kind().is_callable() || caller.kind() == SymbolKind::Class;
         bodies(query, caller).iter().filter(|_| runs).flat_map(|body| calls(query, body)).collect()
     };
-    if root.language() == Language::Rust {
-        query.gaps.note("the calls that operators, `?`, `for`, `Deref` and `Drop` make are not listed".to_owned());
+    if let Some(callers) = root.language().uses.unlisted_calls() {
+        query.gaps.note(format!("the calls that {callers} make are not listed"));
     }
     let results = tree::grow(query, Relation::Callees, &root, max_depth, calls_in)?;
     Ok(query.sites(Relation::Callees, &root, results))
@@ -31,7 +32,7 @@ fn bodies(query: &Query, symbol: &Decl) -> Vec<Decl> {
     let mut run = vec![symbol.clone()];
     if symbol.kind() == SymbolKind::Class {
         let by_class_name = symbol.source.has(Traits::IMPLICIT_RECEIVER).then(|| symbol.name());
-        let names = symbol.rules().constructors.iter().copied().chain(by_class_name);
+        let names = symbol.language().classes.constructors.iter().copied().chain(by_class_name);
         let found: Vec<_> = names.flat_map(|name| query.resolver.inherited(symbol, name)).collect();
         run = found.iter().filter_map(Resolution::symbol).map(|it| query.resolver.canonical(it)).collect();
         run.dedup();

@@ -2,6 +2,7 @@
 
 use crate::base::model::{Declaration, Definitions, Result, Role};
 use crate::base::text::shorten;
+use crate::lang::is_declaration_file;
 use crate::locate::{self, Found};
 use crate::query::Query;
 use crate::resolve::Decl;
@@ -21,7 +22,7 @@ pub fn definition(query: &Query, target: &str, with_history: bool) -> Result<Def
     };
     let mut declarations = query.resolver.declarations(&found.symbol);
     // A dependency's types and docs are in its declaration files.
-    declarations.sort_by_key(|it| !(it.source.is_foreign() && it.source.file.name().contains(".d.")));
+    declarations.sort_by_key(|it| !(it.source.is_foreign() && is_declaration_file(it.source.path())));
     let results: Vec<_> = declarations
         .iter()
         .filter(|decl| !is_reassignment(decl) && query.show.may_show(&decl.source))

@@ -8,12 +8,11 @@ use rustc_hash::FxHashSet;
 
 use crate::audit::{self, Finding};
 use crate::base::model::{
-    Certainty, Consumer, ErrorKind, Export, Exports, Gap, GapKind, Language, Result, Role, SymbolKind, Usage, count,
-    some_of,
+    Certainty, Consumer, ErrorKind, Export, Exports, Gap, GapKind, Result, Role, SymbolKind, Usage, count, some_of,
 };
-use crate::base::text::is_word_char;
+use crate::lang::Traits;
 use crate::query::Query;
-use crate::resolve::{Decl, MANIFESTS, Module, Package, PublicItem, Resolution, Source};
+use crate::resolve::{Decl, Module, Package, PublicItem, Resolution, Source};
 use crate::syntax::{Expr, Flags, Form};
 use crate::workspace::shared_depth;
 
@@ -22,7 +21,7 @@ pub fn exports(query: &Query, name: &str, only_unused: bool) -> Result<Exports> 
     query.scope.serve_nowhere();
     query.scope.aim_at(&package.root);
     query.scope.searches_widely();
-    let offers = query.resolver.public_api(&package);
+    let offers = query.resolver.packages().public_api(&package);
     let untraced = Untraced::find(query, &package, &offers);
     let audit = |offer: &PublicItem| {
         let (findings, is_in_doubt) = (!query.budget.is_spent()).then(|| audit_outside(query, &package, offer))?;
@@ -90,7 +89,7 @@ pub fn exports(query: &Query, name: &str, only_unused: bool) -> Result<Exports> 
 fn is_within(query: &Query, source: &Source, package: &Package) -> bool {
     source.path().starts_with(&package.root)
         && query.snapshot.repo_of(source.path()) == query.snapshot.repo_of(&package.root)
-        && query.resolver.package_of(source).is_none_or(|it| it.root == package.root)
+        && query.resolver.packages().of(source).is_none_or(|it| it.root == package.root)
 }
 
 /// The ways in which other packages can use exports without naming them.
@@ -108,24 +107,27 @@ struct Untraced {
 impl Untraced {
     fn find(query: &Query, package: &Package, offers: &[PublicItem]) -> Untraced {
         let mut untraced = Untraced::default();
-        if !matches!(package.family, Language::TypeScript | Language::Python | Language::Rust) {
+        if !package.family.traits.intersects(Traits::MODULE_OBJECTS | Traits::TRAIT_BLOCKS) {
             return untraced;
         }
-        let words = offers.iter().map(|it| import_name(package, it).to_owned()).chain([package.name.clone()]);
-        let mut files = query.files.holding(&words.collect(), Some(package.family));
-        files.retain(|it| it.language.map(Language::family) == Some(package.family) && query.scope.contains(&it.path));
+        let words = offers
+            .iter()
+            .map(|it| package.family.packaging.import_start(package, Some(&it.module)))
+            .chain([package.name.clone()]);
+        let mut files = query.files.of_family_holding(&words.collect(), package.family);
+        files.retain(|it| query.scope.contains(&it.path));
         let is_ours = |module: &Module| module.files.iter().any(|it| it.starts_with(&package.root));
         for source in query.files.load(&files, true).iter().filter(|it| !is_within(query, it, package)) {
             for resolution in source.facts.stars.iter().flat_map(|(_, star)| query.resolver.resolve_expr(source, *star))
             {
-                if package.family == Language::TypeScript
+                if !package.family.has(Traits::EXPORTS_EVERYTHING)
                     && matches!(&resolution, Resolution::Module(it) if is_ours(it))
                 {
                     untraced.passers.insert(query.show.file_id(source.path()));
                 }
                 untraced.starred.push(resolution);
             }
-            if package.family != Language::Rust {
+            if package.family.has(Traits::MODULE_OBJECTS) {
                 for module in modules_held(query, source).into_iter().filter(is_ours) {
                     untraced.holders.insert(query.show.file_id(source.path()));
                     untraced.held.push(module);
@@ -143,7 +145,7 @@ impl Untraced {
                 .flat_map(|name| resolver.follow_from(vec![holder.clone()], &[name]));
             resolutions.any(|it| it.symbol().is_some_and(|it| resolver.canonical(it) == *symbol))
         };
-        if symbol.source.family() != Some(Language::Rust) {
+        if !symbol.source.has(Traits::TRAIT_BLOCKS) {
             return self.held.iter().cloned().map(Resolution::Module).any(offers);
         }
         (symbol.kind() == SymbolKind::Interface && self.starred.iter().cloned().any(offers))
@@ -170,44 +172,27 @@ fn modules_held(query: &Query, source: &Arc<Source>) -> Vec<Module> {
     resolutions.filter_map(|it| if let Resolution::Module(module) = it { Some(module) } else { None }).collect()
 }
 
-/// Whether a macro of its crate names it, and so uses it wherever the macro is used.
+/// Whether a macro of its package names it, and so uses it wherever the macro is used.
 fn is_in_own_macro(query: &Query, symbol: &Decl) -> bool {
-    let mut files = query.files.holding(&[symbol.name().to_owned()].into(), Some(Language::Rust));
+    let mut files = query.files.holding(&[symbol.name().to_owned()].into(), symbol.source.family());
     files.retain(|it| {
         it.language.is_some() && query.snapshot.repo_of(&it.path) == query.snapshot.repo_of(symbol.source.path())
     });
-    query.files.load(&files, true).iter().any(|source| {
-        let paths = source.text.as_str().split("$crate").skip(1);
-        let mut parts =
-            paths.flat_map(|it| it.split(|c| c != ':' && !is_word_char(c)).take(1)).flat_map(|it| it.split(':'));
-        parts.any(|part| part == symbol.name())
-    })
-}
-
-/// The start of every import of the offer.
-fn import_name<'a>(package: &'a Package, offer: &'a PublicItem) -> &'a str {
-    match package.family {
-        Language::Python | Language::Rust => offer.module.split(['.', ':']).next().unwrap_or(&offer.module),
-        Language::Java => &offer.module,
-        _ => &package.name,
-    }
+    query.files.load(&files, true).iter().any(|source| symbol.language().uses.is_named_by_macro(source, symbol.name()))
 }
 
 /// The uses of an export outside its package, and whether something may use it without a trace.
 fn audit_outside(query: &Query, package: &Package, offer: &PublicItem) -> (Vec<Finding>, bool) {
-    let home = query.resolver.package_of(&offer.symbol.source);
+    let home = query.resolver.packages().of(&offer.symbol.source);
     let is_outside = |source: &Source| {
         [package].into_iter().chain(home.as_deref()).all(|it| !is_within(query, source, it))
             && query.scope.contains(source.path())
     };
     let mut audit = audit::audit_where(query, &offer.symbol, false, &is_outside);
     audit.findings.retain(|it| it.verdict.certainty().is_some());
+    let start = package.family.packaging.import_start(package, Some(&offer.module));
     // A string can spell any path to it, as `"sdk.core.Plugin"` and `"sdk:Plugin"` do.
-    (
-        audit.findings,
-        audit.implicit.is_some()
-            || audit.mentions.iter().any(|it| it.non_reference.text.contains(import_name(package, offer))),
-    )
+    (audit.findings, audit.implicit.is_some() || audit.mentions.iter().any(|it| it.non_reference.text.contains(&start)))
 }
 
 fn describe(query: &Query, offer: &PublicItem, findings: &[Finding], is_in_doubt: bool) -> Export {
@@ -238,9 +223,9 @@ fn describe(query: &Query, offer: &PublicItem, findings: &[Finding], is_in_doubt
 
 /// By its name, or by the id `repo//folder` where several have one name.
 fn package_named(query: &Query, name: &str) -> Result<Arc<Package>> {
-    let all: Vec<_> = MANIFESTS.iter().flat_map(|(family, _)| query.resolver.packages(*family)).collect();
+    let all: Vec<_> = query.resolver.packages().all();
     let id = |it: &Package| query.show.file_id(&it.root);
-    let known = query.resolver.packages_known_as(name);
+    let known = query.resolver.packages().known_as(name);
     let mut named: Vec<_> = known.iter().chain(all.iter().filter(|it| id(it) == name)).collect();
     let nearest = named.iter().map(|it| shared_depth(&it.root, query.dir)).max();
     named.retain(|it| Some(shared_depth(&it.root, query.dir)) == nearest);

@@ -63,7 +63,7 @@ pub(super) fn history(query: &Query, symbol: &Decl) -> Vec<CommitEntry> {
 
 fn as_committed(query: &Query, symbol: &Decl, text: &str) -> Option<Decl> {
     let path = symbol.source.path();
-    let resolver = query.resolver.with_overlay(query.snapshot.with_overlay(&[(path, text)].into(), &Path::to_owned));
+    let resolver = query.resolver.with_overlay(&query.snapshot.with_overlay(&[(path, text)].into(), &Path::to_owned));
     let source = resolver.source_at(path)?;
     source.symbols().find(|it| it.qualified_name() == symbol.qualified_name())
 }

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use crate::audit::{self, Finding, Hierarchy, SearchNames, Verdict, is_literal, is_shape};
 use crate::base::model::{Gap, GapKind, Relation, Result, Role, Site, Sites, SymbolKind, Witness, some_of};
 use crate::base::text::word_at;
+use crate::lang::Traits;
 use crate::locate;
 use crate::lsp::{Hit, Lease};
 use crate::query::{Query, Spot};
 use crate::resolve::{Decl, Resolution, Source};
-use crate::syntax::{Expr, Flags, TokenId, Traits};
+use crate::syntax::{Expr, Flags, TokenId};
 
 /// How two types are related.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use super::Query;
 use crate::base::model::Diagnostic;
-use crate::base::text::shorten;
+use crate::base::text::{pattern, shorten};
 use crate::lsp::ServerDiagnostic;
 use crate::resolve::Source;
 
@@ -37,8 +37,4 @@ fn relay(query: &Query, message: String) -> String {
         if is_tracked { &word[0] } else { "…" }.to_owned()
     };
     QUOTED.replace_all(&message, |quoted: &Captures| WORD.replace_all(&quoted[0], shown).into_owned()).into_owned()
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is a constant")
 }

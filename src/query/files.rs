@@ -13,11 +13,12 @@ use super::gaps::Gaps;
 use super::scope::RepoScope;
 use super::show::Presenter;
 use crate::base::budget::Budget;
-use crate::base::model::{Environment, Gap, GapKind, Language, count, some_of};
+use crate::base::model::{Environment, Gap, GapKind, count, some_of};
 use crate::base::text::Words;
-use crate::resolve::{Resolver, Source};
+use crate::lang::Language;
+use crate::resolve::{Resolver, Sought, Source};
 use crate::syntax::Plain;
-use crate::workspace::{File, FileOrigin, MAX_SOURCE_BYTES, Omission, Scan, Snapshot, Unsearched};
+use crate::workspace::{File, FileOrigin, Omission, Scan, Snapshot, Unsearched};
 
 pub struct Files<'a> {
     env: &'a Environment,
@@ -27,7 +28,7 @@ pub struct Files<'a> {
     gaps: &'a Gaps<'a>,
     show: &'a Presenter<'a>,
     scope: &'a RepoScope<'a>,
-    scans: Mutex<FxHashMap<BTreeSet<String>, Arc<Scan>>>,
+
     imported: Mutex<FxHashMap<Arc<Path>, bool>>,
     /// Files that may hold a name but could not be looked into, and why.
     skipped: Mutex<BTreeMap<Arc<Path>, String>>,
@@ -51,7 +52,7 @@ impl<'a> Files<'a> {
             gaps,
             show,
             scope,
-            scans: Mutex::default(),
+
             imported: Mutex::default(),
             skipped: Mutex::default(),
             unsearched: Mutex::default(),
@@ -61,7 +62,7 @@ impl<'a> Files<'a> {
     /// The gaps that the files which were not read, or not understood, leave in an answer.
     pub(super) fn gaps(&self) -> Vec<Gap> {
         let late = self.resolver.was_cut_short().then(|| Gap::timeout("time ran out before every import was followed"));
-        let broken = Some(self.resolver.broken_manifests()).filter(|broken| !broken.is_empty()).map(|broken| {
+        let broken = Some(self.resolver.broken_configs()).filter(|broken| !broken.is_empty()).map(|broken| {
             let message = format!("imports may be missed, because of {}", some_of(broken));
             Gap::new(GapKind::Project, message, "correct the file")
         });
@@ -175,25 +176,35 @@ impl<'a> Files<'a> {
         scan.found.iter().filter(|file| self.counts(file)).cloned().collect()
     }
 
-    /// The files of the checkouts that have one of these cues, parsed.
-    pub fn cued(&self, cues: &FxHashSet<String>, family: Option<Language>) -> Vec<Arc<Source>> {
-        let is_wanted = |file: &&Arc<File>| {
-            file.language.is_some_and(|language| family.is_none_or(|family| family == language.family()))
-                && file.origin == FileOrigin::Own
-                && file.size() <= MAX_SOURCE_BYTES
-        };
-        let files: Vec<_> = self.snapshot.files().iter().filter(is_wanted).collect();
-        self.load(&self.snapshot.scan_some(&files, &Words::cued(cues)).found, true)
+    /// The same, for only the files of `family`.
+    pub fn of_family_holding(&self, words: &BTreeSet<String>, family: Language) -> Vec<Arc<File>> {
+        let mut files = self.holding(words, Some(family));
+        files.retain(|file| file.language.map(Language::family) == Some(family));
+        files
     }
 
-    /// The lines of Rust source that may include the file at `path`, going by its name.
+    /// The files of the checkouts that have one of these cues, parsed.
+    pub fn cued(&self, cues: BTreeSet<String>, family: Option<Language>) -> Vec<Arc<Source>> {
+        self.load(&self.resolver.scan(&Sought::Cues(cues, family)).found, true)
+    }
+
+    /// The lines of source that may take in the text of the file at `path`, going by its name.
     pub fn lines_including(&self, path: &Path) -> Vec<String> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let includes = |line: &&str| line.contains("include_str!") && line.contains(&*name);
-        let scan = self.scan(&["include_str".to_owned()].into());
-        let sources = scan.found.iter().filter(|file| file.language == Some(Language::Rust) && self.counts(file));
-        let texts = sources.filter_map(|file| self.snapshot.read_path(&file.path));
-        texts.flat_map(|text| text.as_str().lines().filter(includes).map(str::to_owned).collect::<Vec<_>>()).collect()
+        let mut lines = Vec::new();
+        for (language, word) in Language::all().filter_map(|language| Some((language, language.uses.include_word()?))) {
+            let scan = self.scan(&[word.to_owned()].into());
+            let sources = scan.found.iter().filter(|file| file.language == Some(language) && self.counts(file));
+            for text in sources.filter_map(|file| self.snapshot.read_path(&file.path)) {
+                lines.extend(
+                    text.as_str()
+                        .lines()
+                        .filter(|line| line.contains(word) && line.contains(&*name))
+                        .map(str::to_owned),
+                );
+            }
+        }
+        lines
     }
 
     /// Parses `files` in parallel. One that fails becomes a gap.
@@ -234,12 +245,7 @@ impl<'a> Files<'a> {
     }
 
     pub fn scan(&self, words: &BTreeSet<String>) -> Arc<Scan> {
-        let known = self.scans.lock().get(words).cloned();
-        known.unwrap_or_else(|| {
-            let scan = Arc::new(self.snapshot.scan(&Words::new(words)));
-            self.scans.lock().insert(words.clone(), Arc::clone(&scan));
-            scan
-        })
+        self.resolver.scan(&Sought::Words(words.clone()))
     }
 
     fn is_imported(&self, file: &Arc<File>, seen: &mut FxHashSet<Arc<Path>>) -> bool {

@@ -186,7 +186,8 @@ impl<'a> RepoScope<'a> {
         if self.request.scope.as_deref().is_some_and(|it| it != "all") {
             return;
         }
-        let broken = (self.count_unrelated(|_, _| true) > 0).then(|| self.resolver.broken_manifest_around(&target));
+        let broken =
+            (self.count_unrelated(|_, _| true) > 0).then(|| self.resolver.packages().broken_manifest_around(&target));
         if let Some(manifest) = broken.flatten() {
             let message = format!(
                 "the repos that use this package are not known, because {} cannot be parsed",

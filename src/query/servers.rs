@@ -13,7 +13,8 @@ use super::gaps::Gaps;
 use super::scope::RepoScope;
 use crate::base::budget::Budget;
 use crate::base::config::{Config, ServerSpec};
-use crate::base::model::{Gap, GapKind, Language, Request, RunningServer};
+use crate::base::model::{Gap, GapKind, Request, RunningServer};
+use crate::lang::Language;
 use crate::lsp::{self, Clearance, Document, Failure, Hit, Launch, Lease, Pool, Server, Suspects};
 use crate::resolve::{Decl, Module, Resolution, Resolver, Source};
 use crate::scip::ScipIndexes;
@@ -109,6 +110,12 @@ impl<'a> Servers<'a> {
     /// Whether a server that may have answered for `source` has this habit.
     pub fn is_served_by(&self, source: &Source, has_habit: fn(&ServerSpec) -> bool) -> bool {
         self.route(source).iter().any(|it| has_habit(&it.spec))
+    }
+
+    /// Whether a language's first server has a habit, wherever it runs.
+    fn has_habit(&self, language: Option<Language>, has_habit: fn(&ServerSpec) -> bool) -> bool {
+        language
+            .is_some_and(|language| self.config.servers_for(language).first().is_some_and(|(_, spec)| has_habit(spec)))
     }
 
     /// The command that grants the trust with which a server would have known more about `source`, if any would.
@@ -217,8 +224,8 @@ impl<'a> Servers<'a> {
     /// What the place that a server pointed to stands for. It is empty if that cannot be told.
     pub fn landing(&self, hit: &Hit) -> Vec<Resolution> {
         let Some(source) = hit.path.as_ref().and_then(|path| self.resolver.source_at(path)) else { return Vec::new() };
-        // Their servers point at the start of a whole definition, which may be the start of the file.
-        if matches!(source.language, Some(Language::Bash | Language::Other)) {
+        // The start of a whole definition may be the start of the file.
+        if source.is_grammarless() || self.has_habit(source.language, |spec| spec.points_at_definitions) {
             let offset = hit.offset_in(&source.text);
             let at = |start: fn(&Def) -> u32| source.facts.defs().find(|(_, def)| Some(start(def)) == offset);
             if let Some((def, _)) = at(|it| it.name.start).or_else(|| at(|it| it.whole.start)) {
@@ -366,9 +373,10 @@ impl<'a> Servers<'a> {
             .language
             .filter(|_| self.service != Service::Off && !source.is_foreign() && self.scope.may_be_served(source));
         let Some(language) = language else { return Route::from([]) };
-        let servers = match language {
-            Language::Other => self.config.servers_by_extension(source.path()),
-            _ => self.config.servers_for(language),
+        let servers = if source.is_grammarless() {
+            self.config.servers_by_extension(source.path())
+        } else {
+            self.config.servers_for(language)
         };
         let first = servers.first().map(|(_, spec)| *spec);
         let name = first.and_then(|it| it.grammarless_of(source.path())).map_or(language.name(), |(name, _)| name);

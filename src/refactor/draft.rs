@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use crate::audit::{self, Finding};
 use crate::base::model::{
-    Certainty, Choices, Doubts, Error, ErrorKind, Language, Leftover, LeftoverKind, Result, Site, Span, Target, count,
-    some_of,
+    Certainty, Choices, Doubts, Error, ErrorKind, Leftover, LeftoverKind, Result, Site, Span, Target, count, some_of,
 };
 use crate::base::text::{Saved, Text};
 use crate::edit::{Edit, Edits, Write, hash, is_linked};
+use crate::lang::{self, Language, is_dependency_folder};
 use crate::locate;
 use crate::query::Query;
 use crate::resolve::Source;
-use crate::workspace::{File, FileOrigin, is_dependency_folder};
+use crate::workspace::{self, File, FileOrigin};
 
 pub(super) struct Draft<'a> {
     pub query: &'a Query<'a>,
@@ -73,7 +73,7 @@ impl Outcome {
             .ok_or_else(|| refuse("it is not valid in its encoding, so other bytes would change"))?;
         for Edit { span, text } in std::mem::take(edits).iter() {
             let is_spelled_otherwise = |it: &str| it.contains(['"', '\\', '\n']);
-            if source.language == Some(Language::Jupyter)
+            if source.language.is_some_and(Language::is_notebook)
                 && [text, source.text.slice(*span)].into_iter().any(is_spelled_otherwise)
             {
                 return Err(refuse("in a notebook, symnav only changes names"));
@@ -295,9 +295,7 @@ impl<'a> Draft<'a> {
 
     /// Where a file is once the moves are made.
     pub fn destination(&self, path: &Path) -> PathBuf {
-        let moved =
-            self.moves.iter().find_map(|(from, to)| Some(to.iter().chain(path.strip_prefix(from).ok()?).collect()));
-        moved.unwrap_or_else(|| path.to_owned())
+        workspace::destination(&self.moves, path)
     }
 
     /// A refusal that names a place.
@@ -325,13 +323,12 @@ pub(super) fn moved_files<'a>(query: &Query<'a>, moves: &[(PathBuf, PathBuf)]) -
 pub(super) fn check_ours(query: &Query, path: &Path) -> Result<()> {
     let (snapshot, repo) = (query.snapshot, query.snapshot.repo_of(path));
     let is_installed = |dir: &Path| {
-        let is_environment = || ["pyvenv.cfg", "conda-meta"].iter().any(|it| dir.join(it).exists());
+        let is_environment = || lang::environment_at(dir).is_some();
         is_dependency_folder(dir)
             || dir.ends_with(".git")
-            || dir.join(".cargo-checksum.json").exists()
+            || Language::families().any(|family| family.projects.is_vendored(dir))
             // An environment can be made in a folder of source, whose files are then listed.
             || (is_environment() && (snapshot.files_under(dir).is_empty() || (path.is_file() && snapshot.file(path).is_none())))
-            || (dir.ends_with("vendor") && ["modules.txt", "autoload.php"].iter().any(|it| dir.join(it).exists()))
     };
     let why = match snapshot.file(path) {
         Some(file) if file.is_stored() => "its repo has no checkout",

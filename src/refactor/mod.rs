@@ -2,7 +2,7 @@
 
 mod apply;
 mod draft;
-mod imports;
+
 mod moves;
 mod occurrences;
 mod preview;

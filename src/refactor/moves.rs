@@ -7,19 +7,17 @@ use std::sync::Arc;
 use walkdir::WalkDir;
 
 use super::draft::{Draft, check_ours};
-use super::imports::{self, Rewriter};
 use super::surroundings;
 use crate::audit::{Finding, Verdict};
-use crate::base::model::{
-    Choices, ErrorKind, Language, LeftoverKind, Result, Role, Span, SymbolKind, Witness, some_of,
-};
-use crate::base::text::{Words, is_among, is_word_char};
+use crate::base::model::{Choices, ErrorKind, LeftoverKind, Result, Role, Span, SymbolKind, Witness, some_of};
+use crate::base::text::{Words, is_word_char};
 use crate::edit::{Edit, Edits};
+use crate::lang::{Language, ModuleRenames, Move, Moving, Rewrite};
 use crate::locate;
 use crate::query::Query;
-use crate::resolve::{Resolution, Resolver, Source};
-use crate::syntax::{self, Plain, TextKind, TokenId};
-use crate::workspace::{File, Link, relative};
+use crate::resolve::{Resolution, Source};
+use crate::syntax::{Plain, TextKind, TokenId, TokenMarks};
+use crate::workspace::{Link, relative};
 
 pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices: &'a Choices) -> Result<Draft<'a>> {
     let mut draft = Draft::new(query, choices)?;
@@ -38,13 +36,11 @@ pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices:
     query.scope.serve_nowhere();
     let moved: Vec<_> =
         query.snapshot.file(&source).into_iter().chain(query.snapshot.files_under(&source)).cloned().collect();
-    let families: BTreeSet<_> = moved.iter().filter_map(|it| Some(it.language?.family())).collect();
-    for &family in &families {
-        check_supported(family, &source, &destination)
-            .map_err(|why| ErrorKind::Refused.because(format!("symnav cannot update the code for this move: {why}")))?;
-    }
-    if families.contains(&Language::Rust) {
-        return move_rust_module(draft, &source, &destination);
+    let languages: BTreeSet<_> = moved.iter().filter_map(|file| file.language).collect();
+    let movers =
+        languages.iter().map(|&language| mover(language, &source, &destination)).collect::<Result<Vec<_>>>()?;
+    if let Some(renames) = movers.iter().find_map(|mover| mover.module_renames()) {
+        return move_module(draft, renames, &source, &destination);
     }
     add_move(&mut draft, &source, &destination)?;
 
@@ -56,68 +52,55 @@ pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices:
     let sources: BTreeMap<_, _> =
         query.files.load(&files, true).into_iter().map(|it| (Arc::clone(&it.file.path), it)).collect();
     let after =
-        query.resolver.with_overlay(query.snapshot.with_overlay(&BTreeMap::new(), &|path| draft.destination(path)));
-    let may_import = |it: &&Arc<Source>| families.is_empty() || it.family().is_some_and(|it| families.contains(&it));
-    for importer in query.gaps.in_time(sources.values().filter(may_import)) {
-        offer_imports(&mut draft, &after, importer);
+        query.resolver.with_overlay(&query.snapshot.with_overlay(&BTreeMap::new(), &|path| draft.destination(path)));
+    let moves = draft.moves.clone();
+    let change = Move { moves: &moves, before: query.resolver, after: &after };
+    for importer in query.gaps.in_time(sources.values()) {
+        for rewrite in rewrites(&change, &languages, importer) {
+            offer_import(&mut draft, importer, rewrite);
+        }
     }
-    surroundings::doubt(&mut draft, &after);
-    let module = families.contains(&Language::Python).then(|| module_naming(query, &source, &destination)).flatten();
+    surroundings::doubt(&mut draft, &change);
+    let module = movers.iter().find_map(|mover| module_naming(query, *mover, &source, &destination));
     for reader in query.gaps.in_time(sources.values()) {
         offer_paths(&mut draft, reader, namings(query, reader.path(), &source, &destination, module.clone()));
     }
     Ok(draft)
 }
 
-fn offer_imports(draft: &mut Draft, after: &Resolver, source: &Arc<Source>) {
-    for (span, edits) in (Rewriter { draft, after, source }).rewrite() {
-        let verdict = if edits.is_empty() {
-            possible("symnav cannot write this import for the new place")
-        } else if source.text.as_str()[..span.range().start].ends_with('<') {
-            possible("the compiler's search path decides which header this is")
-        } else {
-            Verdict::Confirmed(Witness::Syntax)
-        };
-        let (is_sure, mut edits) = (matches!(verdict, Verdict::Confirmed(_)), edits.into_iter());
-        draft.offer(&Finding::new(source, span, Role::Import, verdict), is_sure, edits.next());
-        if draft.reaches(source) {
-            edits.for_each(|(span, text)| draft.edit(source, span, text));
-        }
+fn mover(language: Language, from: &Path, to: &Path) -> Result<&'static dyn Moving> {
+    let unsupported = || format!("it does not rewrite the imports of {}", language.name());
+    let checked = language.moving.ok_or_else(unsupported).and_then(|mover| mover.check(from, to).map(|()| mover));
+    checked.map_err(|why| ErrorKind::Refused.because(format!("symnav cannot update the code for this move: {why}")))
+}
+
+/// A language knows how its files are imported from all of its family. A file of no language, such as a style sheet,
+/// can be imported from any.
+fn rewrites(change: &Move, moved: &BTreeSet<Language>, importer: &Arc<Source>) -> Vec<Rewrite> {
+    let Some(own) = importer.language else { return Vec::new() };
+    let language = if moved.is_empty() {
+        Some(own)
+    } else {
+        moved.iter().copied().find(|language| language.family() == own.family())
+    };
+    language.and_then(|language| language.moving).map(|mover| mover.rewrite(change, importer)).unwrap_or_default()
+}
+
+fn offer_import(draft: &mut Draft, source: &Arc<Source>, Rewrite { at, edits, doubt }: Rewrite) {
+    let doubt = edits.is_empty().then_some("symnav cannot write this import for the new place").or(doubt);
+    let (verdict, mut edits) = (doubt.map_or(Verdict::Confirmed(Witness::Syntax), possible), edits.into_iter());
+    draft.offer(&Finding::new(source, at, Role::Import, verdict), doubt.is_none(), edits.next());
+    if draft.reaches(source) {
+        edits.for_each(|(span, text)| draft.edit(source, span, text));
     }
 }
 
-fn check_supported(family: Language, from: &Path, to: &Path) -> Result<(), String> {
-    let stays_put = from.parent() == to.parent();
-    let why = match family {
-        Language::Rust if !stays_put || from.extension() != to.extension() || from.ends_with("mod.rs") => {
-            "a Rust module can be renamed in place, by its file or its folder, but not given another parent"
-        }
-        Language::Go if from.is_file() && !stays_put => "a Go file would change its package; move the whole folder",
-        Language::Go if from.is_file() && go_constraints(from) != go_constraints(to) => {
-            "a Go file's name says when it is built, and the new one says otherwise"
-        }
-        Language::Python | Language::TypeScript | Language::C | Language::Rust | Language::Go => return Ok(()),
-        other => return Err(format!("it does not rewrite the imports of {}", other.name())),
-    };
-    Err(why.to_owned())
-}
-
-/// Whether the go command passes over the file, and the endings of its name that limit where it is built.
-fn go_constraints(file: &Path) -> (bool, Vec<&str>) {
-    const ENDINGS: &str = "test aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris \
-        wasip1 windows 386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm";
-    let stem = file.file_name().and_then(|it| it.to_str()?.strip_suffix(".go")).unwrap_or(".");
-    let endings = stem.split_once('_').into_iter().flat_map(|(_, rest)| rest.rsplit('_'));
-    (stem.starts_with(['_', '.']), endings.take_while(|it| is_among(ENDINGS, it)).collect())
-}
-
-fn move_rust_module<'a>(draft: Draft<'a>, from: &Path, to: &Path) -> Result<Draft<'a>> {
-    let no_module = || ErrorKind::Refused.because("that is no Rust module which a `mod` declares by its name");
-    let files = [from.to_owned(), from.join("mod.rs"), from.with_extension("rs")];
-    let file = files.iter().find(|it| it.extension().is_some_and(|it| it == "rs") && it.is_file());
-    let (file, name) = file.zip(to.file_stem().and_then(|it| it.to_str())).ok_or_else(no_module)?;
-    let draft = rename_module(draft, file, name)?;
-    // Cargo finds a crate's root by its path.
+fn move_module<'a>(draft: Draft<'a>, renames: &dyn ModuleRenames, from: &Path, to: &Path) -> Result<Draft<'a>> {
+    let no_module = || ErrorKind::Refused.because(renames.refusal());
+    let (file, name) =
+        renames.file_at(from).zip(to.file_stem().and_then(|stem| stem.to_str())).ok_or_else(no_module)?;
+    let draft = rename_module(draft, &file, name)?;
+    // Nothing declares the root of a package, which its build tool finds by its path.
     if draft.edits.is_empty() { Err(no_module()) } else { Ok(draft) }
 }
 
@@ -140,7 +123,7 @@ impl Naming {
     }
 }
 
-/// Config, scripts and strings name a file by its path, and a Python module by its dotted name.
+/// Config, scripts and strings name a file by its path, and some modules by a name of their own.
 fn namings(query: &Query, reader: &Path, from: &Path, to: &Path, module: Option<Naming>) -> Vec<Naming> {
     let folders = [reader.parent().unwrap_or(from), &query.snapshot.repo_of(from).root];
     let folders = folders.into_iter().filter(|it| from.starts_with(it) && from != *it);
@@ -150,8 +133,8 @@ fn namings(query: &Query, reader: &Path, from: &Path, to: &Path, module: Option<
     all
 }
 
-fn module_naming(query: &Query, from: &Path, to: &Path) -> Option<Naming> {
-    let [old, new] = [from, to].map(|path| imports::dotted(query.snapshot, path));
+fn module_naming(query: &Query, mover: &dyn Moving, from: &Path, to: &Path) -> Option<Naming> {
+    let [old, new] = [from, to].map(|path| mover.name_in_strings(query.snapshot, path));
     Some(Naming { old: old?, new: new?, separators: &['.', ':'] })
 }
 
@@ -239,42 +222,32 @@ pub(super) fn add_move(draft: &mut Draft, from: &Path, to: &Path) -> Result<()> 
     Err(ErrorKind::Refused.because(format!("cannot move {} to {}: {why}", query.show.path(from), query.show.path(to))))
 }
 
-/// The file of the Rust module that a token names by its own name.
+/// The file of the module that a token names by its own name.
 pub(super) fn declared_module(query: &Query, source: &Arc<Source>, token: TokenId) -> Option<PathBuf> {
     let resolutions = query.resolver.resolve(source, token);
     let [Resolution::Module(module)] = &resolutions[..] else { return None };
-    let file = module.files.first().filter(|_| source.language == Some(Language::Rust))?;
-    (module_name(file) == Some(source.word(token))).then(|| file.to_path_buf())
+    let file = module.files.first()?;
+    (source.language?.moving?.module_renames()?.name_of(file) == Some(source.word(token))).then(|| file.to_path_buf())
 }
 
-fn module_name(file: &Path) -> Option<&str> {
-    if file.ends_with("mod.rs") { file.parent()?.file_name() } else { file.file_stem() }?.to_str()
-}
-
-/// A Rust module's name is that of its file and of its folder.
+/// Renames a module whose name is that of its file.
 pub(super) fn rename_module<'a>(mut draft: Draft<'a>, file: &Path, new: &str) -> Result<Draft<'a>> {
-    let (query, old) = (draft.query, module_name(file).unwrap_or_default());
+    let language = Language::from_path(file).expect("a module's file has a language");
+    let renames = language.moving.and_then(Moving::module_renames).expect("only such a language has modules to rename");
+    let (query, old) = (draft.query, renames.name_of(file).unwrap_or_default());
     draft.begin(file, format!("rename the module {} to {new}", query.show.file_id(file)))?;
-    syntax::check_name(Language::Rust, new, false)
-        .map_err(|why| ErrorKind::Refused.because(format!("`{new}` {why}")))?;
+    language.check_name(new, false).map_err(|why| ErrorKind::Refused.because(format!("`{new}` {why}")))?;
     query.scope.serve_in(file);
     query.scope.searches_widely();
-    let folder =
-        if file.ends_with("mod.rs") { file.parent().unwrap_or(file).to_owned() } else { file.with_extension("") };
-    if !file.ends_with("mod.rs") {
-        add_move(&mut draft, file, &file.with_file_name(format!("{new}.rs")))?;
-    }
-    if folder.is_dir() {
-        add_move(&mut draft, &folder, &folder.with_file_name(new))?;
+    for (from, to) in renames.moves(file, new) {
+        add_move(&mut draft, &from, &to)?;
     }
     (draft.names, draft.words) = (Some((old.to_owned(), new.to_owned())), [old.to_owned(), new.to_owned()].into());
-    let is_rust = |it: &Arc<File>| it.language == Some(Language::Rust);
-    let files: Vec<_> =
-        query.files.holding(&[old.to_owned()].into(), Some(Language::Rust)).into_iter().filter(is_rust).collect();
+    let files = query.files.of_family_holding(&[old.to_owned()].into(), language.family());
     for source in query.files.load(&files, true) {
         for &id in source.tokens_named(old) {
             let (token, resolutions) = (&source.facts[id], query.resolver.resolve(&source, id));
-            let is_path = source.text.as_str()[token.span.range().end..].starts_with("::")
+            let is_path = token.marks.contains(TokenMarks::STARTS_PATH)
                 || token.def.is_some_and(|it| source.facts[it].kind == SymbolKind::Import);
             let verdict = match &resolutions[..] {
                 all if all.iter().any(|it| matches!(it, Resolution::Module(it) if it.runs(file))) => {

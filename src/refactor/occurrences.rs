@@ -6,10 +6,11 @@ use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
 use crate::audit::{self, Finding, Mention, Verdict};
-use crate::base::model::{Language, LeftoverKind, Role, Span};
+use crate::base::model::{LeftoverKind, Role, Span};
 use crate::base::text::{Words, is_word_char};
-use crate::resolve::{Decl, Module, Resolution, Source};
-use crate::syntax::{Flags, Plain, TextKind, Traits};
+use crate::lang::Traits;
+use crate::resolve::{Decl, Resolution, Source};
+use crate::syntax::{Flags, Plain, TextKind};
 
 /// Functions that take the name of a member as a string.
 const BY_NAME: &[&str] = &[
@@ -115,8 +116,7 @@ fn looks_it_up(symbol: &Decl, source: &Source, span: Span) -> bool {
         .and_then(|it| it.rsplit(|c| !is_word_char(c)).next())
         .filter(|it| !it.is_empty());
     if let Some(qualifier) = qualifier {
-        let is_path =
-            symbol.owner().is_none() && source.family() == Some(Language::Python) && !after.starts_with(['(', ' ']);
+        let is_path = symbol.owner().is_none() && source.has(Traits::DOTTED_PATHS) && !after.starts_with(['(', ' ']);
         let in_template = ["{{", "{%"].iter().any(|it| lead.contains(it));
         return is_path || (is_member && in_template) || is_home(symbol, qualifier);
     }
@@ -127,12 +127,12 @@ fn looks_it_up(symbol: &Decl, source: &Source, span: Span) -> bool {
         let value = before.trim_end().strip_suffix(',').filter(|it| it.ends_with(is_word_char));
         value.is_some_and(|it| it.trim_end_matches(|c| is_word_char(c) || c == '.').trim_end().ends_with('('))
     };
-    let is_tested_for = source.family() == Some(Language::TypeScript) && after.starts_with(" in ");
+    let is_tested_for = source.language.is_some_and(|language| language.editing.tests_for_member(after));
     let by_any_code = (symbol.source.as_ref() == source && (is_member || !is_key_of_data(before)))
         || (is_member && (is_tested_for || follows_value()));
     source.language.is_some()
         && (BY_NAME.iter().any(|it| source.text.slice(line).contains(it))
-            || (by_any_code && !source.has(Traits::COMPILED)))
+            || (by_any_code && !source.has(Traits::FIXED_MEMBERS)))
 }
 
 /// Whether the text ends where a key is looked up in a mapping, and that is not one of a module's own names.
@@ -160,48 +160,15 @@ fn prose_kind(source: &Source, span: Span) -> Option<LeftoverKind> {
             let line =
                 source.text.slice(Span { end: string.start, ..source.text.line_around(string.start) }).trim_start();
             let is_docstring =
-                source.language == Some(Language::Python) && matches!(line.trim_start_matches('r'), "\"\"\"" | "'''");
+                source.has(Traits::DOCSTRINGS) && matches!(line.trim_start_matches('r'), "\"\"\"" | "'''");
             Some(if is_docstring { LeftoverKind::Comment } else { LeftoverKind::Mention })
         }
     }
 }
 
-/// Whether the word ends a link in a Rust doc comment that leads to the symbol, which rustdoc checks.
-fn is_link_to(draft: &Draft, symbol: &Decl, source: &Arc<Source>, span: Span) -> bool {
-    let (resolver, line) = (draft.query.resolver, source.text.line_around(span.start));
-    let (before, after) =
-        (source.text.slice(Span { end: span.end, ..line }), source.text.slice(Span { start: span.end, ..line }));
-    let opening = before.trim_end_matches(|c| is_word_char(c) || c == ':');
-    let rest = after
-        .trim_start_matches(|c| is_word_char(c) || c == ':')
-        .trim_start_matches("()")
-        .trim_start_matches(['!', '`']);
-    let is_link = (opening.trim_end_matches('`').ends_with('[') && rest.starts_with(']'))
-        || (opening.trim_end_matches('`').ends_with("](") && rest.starts_with(')'))
-        || (opening.ends_with("]: ") && rest.is_empty());
-    if source.language != Some(Language::Rust)
-        || !is_link
-        || !["///", "//!"].iter().any(|it| before.trim_start().starts_with(it))
-    {
-        return false;
-    }
-    let path: Vec<_> = before[opening.len()..].split("::").collect();
-    let class =
-        || source.facts.class_around(source.facts.scope_at(span.start)).or_else(|| source.facts.enclosing(span.start));
-    let start = match path[0] {
-        "Self" => Vec::from_iter(class().map(|it| Resolution::Symbol(resolver.canonical(&source.symbol(it))))),
-        "crate" => resolver
-            .package_of(source)
-            .map(|it| resolver.packages_named(&it.name))
-            .unwrap_or_default()
-            .into_iter()
-            .map(Resolution::Module)
-            .collect(),
-        first => resolver.follow(Module::of(source), &[first]),
-    };
-    resolver
-        .follow_from(start, &path[1..])
-        .iter()
-        .filter_map(Resolution::symbol)
-        .any(|it| resolver.canonical(it) == *symbol)
+/// Whether the word ends a link in the docs that leads to the symbol, and that some tool checks.
+fn is_link_to(draft: &Draft, symbol: &Decl, source: &Arc<Source>, word: Span) -> bool {
+    let resolver = draft.query.resolver;
+    let targets = source.language.map(|language| language.editing.doc_link(resolver, source, word)).unwrap_or_default();
+    targets.iter().filter_map(Resolution::symbol).any(|target| resolver.canonical(target) == *symbol)
 }

@@ -34,7 +34,7 @@ impl<'a> Preview<'a> {
         let resolver = draft
             .query
             .resolver
-            .with_overlay(draft.query.snapshot.with_overlay(&texts, &|path| draft.destination(path)));
+            .with_overlay(&draft.query.snapshot.with_overlay(&texts, &|path| draft.destination(path)));
         Preview {
             draft,
             resolver,

@@ -8,15 +8,14 @@ use rustc_hash::FxHashSet;
 use super::draft::Draft;
 use super::{moves, occurrences, proposal};
 use crate::audit::{self, Audit, Finding, Hierarchy, Verdict};
-use crate::base::model::{
-    Choices, ErrorKind, Language, Position, Result, Role, Span, SymbolKind, Target, Witness, count,
-};
+use crate::base::model::{Choices, ErrorKind, Position, Result, Role, Span, SymbolKind, Target, Witness, count};
 use crate::base::text::shorten;
+use crate::lang::{Language, Respelling, Traits};
 use crate::locate;
 use crate::lsp::{Hit, Lease};
 use crate::query::Query;
 use crate::resolve::{Decl, Doubt, Namer, Resolution, Source};
-use crate::syntax::{self, Flags, Form, TokenId, Traits};
+use crate::syntax::{Flags, Form, TokenId};
 
 /// A family larger than this is a protocol in all but name.
 const MAX_FAMILY: usize = 200;
@@ -72,8 +71,7 @@ fn pointed_at(query: &Query, input: &str) -> Option<Namer> {
 
 fn check(source: &Source, old: &str, new: &str, is_member: bool) -> Result<()> {
     let language = source.language.expect("only a parsed file has names");
-    let checked =
-        if old == new { Err("is its name already".to_owned()) } else { syntax::check_name(language, new, is_member) };
+    let checked = if old == new { Err("is its name already".to_owned()) } else { language.check_name(new, is_member) };
     checked.map_err(|why| ErrorKind::Refused.because(format!("`{}` {why}", shorten(new, 80))))
 }
 
@@ -169,20 +167,21 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
     audit::note_doubts(query, &findings.iter().collect::<Vec<_>>());
     proposal::complete(draft, symbol, new, &findings)?;
     occurrences::offer_the_rest(draft, symbol, new, &mentions);
-    if symbol.language() == Language::Java
-        && symbol.parent().is_none()
-        && source.file.name() == format!("{old}.java")
-        && draft.moves.is_empty()
-    {
-        moves::add_move(draft, source.path(), &source.path().with_file_name(format!("{new}.java")))?;
+    if symbol.language().editing.names_its_file(symbol) && draft.moves.is_empty() {
+        moves::add_move(
+            draft,
+            source.path(),
+            &source.path().with_file_name(new).with_extension(source.path().extension().unwrap_or_default()),
+        )?;
     }
     Ok(())
 }
 
-/// The dependency's trait that a Rust member implements. Its block can hold nothing of another name.
+/// The dependency's trait that a member implements. Its block can hold nothing of another name.
 fn foreign_trait(query: &Query, symbol: &Decl) -> Option<Decl> {
     let family = Hierarchy::new(query, symbol);
-    let block = family.owner(symbol).filter(|it| it.language() == Language::Rust && it.def().is(Flags::EXTENSION))?;
+    let block =
+        family.owner(symbol).filter(|it| it.source.has(Traits::TRAIT_BLOCKS) && it.def().is(Flags::EXTENSION))?;
     family.lineage(&block).classes.get(1).filter(|it| it.source.is_foreign()).cloned()
 }
 
@@ -247,7 +246,7 @@ fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
 fn is_third_party(query: &Query, Finding { source, span, verdict, .. }: &Finding) -> bool {
     let is_theirs = |it: &Resolution| match it {
         Resolution::Unknown { doubt: Doubt::Import(module), .. } => {
-            module.split(['.', '/']).next().is_some_and(|top| query.resolver.is_third_party(source, top))
+            module.split(['.', '/']).next().is_some_and(|top| query.resolver.packages().is_third_party(source, top))
         }
         _ => false,
     };
@@ -275,8 +274,7 @@ fn check_inheritance(draft: &Draft, member: &Decl, new: &str) -> Result<()> {
     let lineages: Vec<_> = [&owner].into_iter().chain(family.subtypes()).map(|it| family.lineage(it)).collect();
     for body in lineages.iter().flat_map(|it| &it.classes).flat_map(|it| resolver.bodies(it)) {
         let rivals = body.source.facts.member(body.id, new).iter().map(|&it| &body.source.facts[it]);
-        // Rust and Java keep fields apart from methods.
-        let is_apart = matches!(member.language(), Language::Rust | Language::Java);
+        let is_apart = member.source.has(Traits::FIELDS_APART);
         if let Some(rival) =
             rivals.into_iter().find(|it| !is_apart || it.kind.is_callable() == member.kind().is_callable())
         {
@@ -315,11 +313,12 @@ fn keeps_spelling(query: &Query, family: &[Decl], finding: &Finding, old: &str) 
         || (!family[0].def().is(Flags::MEMBER) && (is_forward() || reads_shorthand(query, source, id)))
 }
 
-/// No server reads an example in the docs or the body of a Rust macro, so there the scope rules are the best witness
+/// No server reads an example in the docs or the body of a macro, so there the scope rules are the best witness
 /// that there can be.
 fn is_beyond_servers(query: &Query, symbol: &Decl, finding: &Finding) -> bool {
     let (source, at) = (&finding.source, finding.span.start);
-    let is_steady = |id| query.resolver.is_steady_in_macro(source, id);
+    let is_steady =
+        |id| source.language.is_some_and(|language| language.uses.is_steady_in_macro(query.resolver, source, id));
     matches!(finding.verdict, Verdict::Likely { dispatch: false, .. })
         && (source.facts.comment_or_string_at(at).is_some() || source.facts.token_at(at).is_some_and(is_steady))
         && query.servers.serves(&symbol.source)
@@ -339,7 +338,7 @@ fn half_of_use(source: &Source, id: TokenId) -> Half {
 
 /// Whether `id` reads the key of a shorthand, as in `table.f` after `table = { f }`. That key keeps its name.
 fn reads_shorthand(query: &Query, source: &Arc<Source>, id: TokenId) -> bool {
-    let (Form::Member(receiver), Some(Language::TypeScript)) = (source.facts[id].form, source.family()) else {
+    let (Form::Member(receiver), true) = (source.facts[id].form, source.has(Traits::OBJECT_SHORTHANDS)) else {
         return false;
     };
     let has_shorthand = |owner: &Decl| {
@@ -362,56 +361,12 @@ fn reads_shorthand(query: &Query, source: &Arc<Source>, id: TokenId) -> bool {
 
 /// Nothing, where the way to write it out is not known.
 fn respell(source: &Arc<Source>, id: TokenId, new: &str, half: Half) -> Option<(Span, String)> {
-    let (token, old, text) = (&source.facts[id], source.word(id), source.text.as_str());
-    let (before, after) = (text[..token.span.range().start].trim_end(), text[token.span.range().end..].trim_start());
-    let modifiers = before.strip_suffix("mut").unwrap_or(before).trim_end();
-    let modifiers = modifiers.strip_suffix("ref").unwrap_or(modifiers).trim_end();
-    let is_shorthand = match source.family() {
-        Some(Language::TypeScript) => {
-            let is_destructured = token
-                .def
-                .is_some_and(|it| source.facts[it].is(Flags::ALIAS) && source.facts[it].kind != SymbolKind::Import)
-                && matches!(token.form, Form::Member(_));
-            (token.is_shorthand || is_destructured) && !after.starts_with(':') && !before.ends_with(':')
-        }
-        Some(Language::Rust) => token.is_shorthand && after.starts_with([',', '}']) && is_in_struct_braces(modifiers),
-        _ => false,
+    let (token, old) = (source.facts[id].span, source.word(id));
+    let start = match source.language?.editing.respelling(source, id) {
+        Respelling::Plain => return Some((token, new.to_owned())),
+        Respelling::Unknown => return None,
+        Respelling::Shorthand { start } => start,
     };
-    if !is_shorthand {
-        return Some((token.span, new.to_owned()));
-    }
-    if source.language.is_some_and(Language::is_component)
-        && before
-            .strip_suffix('{')
-            .is_some_and(|it| it.ends_with([' ', '\n']) && !it.trim_end().ends_with(['=', '(', ',', 'n', 't']))
-    {
-        return None;
-    }
-    let has_modifiers = source.has(Traits::COMPILED) && modifiers.len() < before.len();
-    let start =
-        if has_modifiers { text.len() - text[modifiers.len()..].trim_start().len() } else { token.span.range().start };
     let (key, value) = if half == Half::Key { (new, old) } else { (old, new) };
-    Some((
-        Span::from(start..token.span.range().end),
-        format!("{key}: {}{value}", &text[start..token.span.range().start]),
-    ))
-}
-
-/// Whether the text ends among the fields of `Name { … }`.
-fn is_in_struct_braces(before: &str) -> bool {
-    let mut depth = 0;
-    let open = before.rfind(|c| {
-        depth += i32::from(")]}".contains(c)) - i32::from("([{".contains(c));
-        depth < 0
-    });
-    let head = open.filter(|&at| before[at..].starts_with('{')).map(|at| before[..at].trim_end());
-    let names_type = |head: &str| {
-        head.ends_with('>')
-            || head
-                .rsplit(|c| !crate::base::text::is_word_char(c))
-                .next()
-                .is_some_and(|it| it.starts_with(char::is_uppercase))
-    };
-    head.is_some_and(names_type)
-        && (before.ends_with([',', '{', ']']) || before.lines().next_back().is_some_and(|it| it.contains("//")))
+    Some((Span { start, ..token }, format!("{key}: {}{value}", source.text.slice(Span { start, end: token.start }))))
 }

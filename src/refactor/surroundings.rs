@@ -1,22 +1,22 @@
 //! What a move changes though no import names it: the modules that the new path hides, and the patterns that match it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
 use super::draft::{Draft, moved_files};
 use crate::audit::{Loader, place_of_lookup};
-use crate::base::model::{Language, some_of};
+use crate::base::model::some_of;
 use crate::base::text::{LOADS_MODULES, globs, is_among};
-use crate::resolve::{ImportTarget, Resolver};
+use crate::lang::{Language, Move, Traits, is_declaration_file};
+use crate::resolve::ImportTarget;
 use crate::syntax::Plain;
 use crate::workspace::{File, FileOrigin, relative};
 
-/// `after` sees the files in their new places.
-pub(super) fn doubt(draft: &mut Draft, after: &Resolver) {
+pub(super) fn doubt(draft: &mut Draft, change: &Move) {
     let moved: Vec<_> = moved_files(draft.query, &draft.moves).collect();
-    let clashes = moved.iter().filter_map(|file| clash(draft, after, file)).collect();
+    let clashes = moved.iter().filter_map(|file| clash(draft, change, file)).collect();
     for doubts in [clashes, loaders(draft, &moved), config_globs(draft, &moved)] {
         if !doubts.is_empty() {
             draft.doubt(&some_of(doubts));
@@ -25,33 +25,16 @@ pub(super) fn doubt(draft: &mut Draft, after: &Resolver) {
 }
 
 /// Says which module has the name that `file` would be imported by.
-fn clash(draft: &Draft, after: &Resolver, file: &File) -> Option<String> {
+fn clash(draft: &Draft, change: &Move, file: &File) -> Option<String> {
     let (query, new) = (draft.query, draft.destination(&file.path));
-    let is_stub =
-        |path: &Path| path.extension().is_some_and(|it| it == "pyi") || path.to_string_lossy().contains(".d.");
-    let module = module_path(&new);
-    let (name, is_index) = (module.file_name()?.to_str()?, module != new.with_extension(""));
-    let is_top_level =
-        |resolver: &Resolver, module: &Path| resolver.snapshot.file(&module.with_file_name("__init__.py")).is_none();
-    let specifiers = match file.language.filter(|_| !is_stub(&new))?.family() {
-        Language::TypeScript if !file.language?.is_component() => {
-            vec![format!("{}/{name}", if is_index { ".." } else { "." })]
-        }
-        Language::Python => {
-            let old = module_path(&file.path);
-            let is_new_at_top =
-                is_top_level(after, &module) && !(old.ends_with(name) && is_top_level(query.resolver, &old));
-            let sibling = format!("{}{name}", if is_index { ".." } else { "." });
-            [sibling].into_iter().chain(is_new_at_top.then(|| name.to_owned())).collect()
-        }
-        _ => return None,
-    };
+    let (language, after) = (file.language.filter(|_| !is_declaration_file(&new))?, change.after);
+    let (name, specifiers) = language.moving?.claims(change, file, &new)?;
     let source = after.source_at(&new)?;
-    let project = |path: &Path| query.snapshot.project_of(path, source.family().unwrap_or(Language::Python));
+    let project = |path: &Path| query.snapshot.project_of(path, language.family());
     let rival = |specifier: &String| match query.resolver.resolve_import(&source, specifier) {
         ImportTarget::Foreign => Some(format!("the installed or standard module `{name}`")),
         ImportTarget::Module(rival) => {
-            let place = rival.place().filter(|it| !is_stub(it) && !new.starts_with(it))?;
+            let place = rival.place().filter(|it| !is_declaration_file(it) && !new.starts_with(it))?;
             let stays = after.snapshot.file(place).is_some() || !after.snapshot.files_under(place).is_empty();
             let is_near = specifier.starts_with('.') || (!rival.files.is_empty() && project(place) == project(&new));
             (stays && is_near).then(|| query.show.path(place))
@@ -62,20 +45,17 @@ fn clash(draft: &Draft, after: &Resolver, file: &File) -> Option<String> {
     Some(format!("{} and {rival} would be imported by one name, so one hides the other", query.show.path(&new)))
 }
 
-fn module_path(file: &Path) -> PathBuf {
-    let module = file.with_extension("");
-    let index = if file.extension().is_some_and(|it| it == "py") { "__init__" } else { "index" };
-    if module.ends_with(index) { module.parent().unwrap_or(&module).to_owned() } else { module }
-}
-
 /// The places that would load other files by their pattern, or the same ones by other names.
 fn loaders(draft: &Draft, moved: &[&Arc<File>]) -> Vec<String> {
     let (query, mut doubts) = (draft.query, Vec::new());
-    for source in query.files.cued(&[LOADS_MODULES.to_owned()].into_iter().collect(), None) {
+    for source in query.files.cued([LOADS_MODULES.to_owned()].into(), None) {
         let (from, to) = (source.path(), draft.destination(source.path()));
         let mut files = if from == to { moved.to_vec() } else { query.snapshot.own_files().collect() };
-        let is_python = |language: Option<Language>| language.map(Language::family) == Some(Language::Python);
-        files.retain(|file| *file.path != *from && is_python(file.language) == is_python(source.language));
+        // A dotted name leads only to modules of its own language, and a path to any other file.
+        let by_name = |language: Option<Language>| {
+            language.filter(|language| language.has(Traits::DOTTED_PATHS)).map(Language::family)
+        };
+        files.retain(|file| *file.path != *from && by_name(file.language) == by_name(source.language));
         for lookup in &source.facts.lookups {
             let Some(loader) = Loader::of(query, &source, lookup) else { continue };
             let differs = |file: &&&Arc<File>| {

@@ -2,8 +2,9 @@
 
 use super::draft::Draft;
 use crate::audit::{self, Finding, implicit_gap};
-use crate::base::model::{ErrorKind, Language, Location, Result, Span, SymbolKind, Target, count, some_of};
+use crate::base::model::{ErrorKind, Location, Result, Span, SymbolKind, Target, count, some_of};
 use crate::base::text::is_among;
+use crate::lang::Traits;
 use crate::locate;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Flags, TextKind, describe};
@@ -87,8 +88,11 @@ fn removal(symbol: &Decl, span: Span) -> (Span, String) {
     let indent_of = |line: Option<&str>| line.map_or(0, |it| it.len() - it.trim_start().len());
     let is_code = |line: &&str| !is_blank(line) && !line.trim_start().starts_with('#');
     let (above, below) = (before.lines().rfind(is_code), after.lines().find(is_code));
-    if symbol.language() == Language::Python && indent_of(above) < own.len() && indent_of(below) < own.len() {
-        return (Span { start: line_start, ..span }, format!("{own}pass"));
+    if let Some(filler) = symbol.language().editing.empty_statement()
+        && indent_of(above) < own.len()
+        && indent_of(below) < own.len()
+    {
+        return (Span { start: line_start, ..span }, format!("{own}{filler}"));
     }
     let is_last = below.is_none() || indent_of(below) < own.len();
     let next_line = |from: usize| text[from..].find('\n').map_or(text.len(), |at| from + at + 1);
@@ -123,8 +127,8 @@ fn with_trailing_comment(source: &Source, span: Span) -> Span {
 pub(super) fn replace<'a>(mut draft: Draft<'a>, input: &str, text: &str) -> Result<Draft<'a>> {
     let (symbol, extent) = whole(&mut draft, input, "replace", text)?;
     // The docs above stay, unless the new text brings its own.
-    let brings_docs = ["/*", "//"].iter().any(|it| text.trim_start().starts_with(it))
-        || (symbol.language() == Language::Python && text.trim_start().starts_with('#'));
+    let brings_docs =
+        symbol.language().editing.doc_openings().iter().any(|opening| text.trim_start().starts_with(opening));
     let span = if brings_docs { extent.with_docs() } else { extent.span };
     draft.edit(&symbol.source, span, indented(text, indentation(&symbol, span.start), &symbol));
     // Its users are where a change of signature shows.
@@ -144,7 +148,7 @@ pub(super) fn insert<'a>(mut draft: Draft<'a>, input: &str, text: &str, before: 
     let is_one_line = !symbol.source.text.slice(extent.span).contains('\n') && !text.trim().contains('\n');
     let gap = match () {
         () if is_one_line && !symbol.kind().is_callable() => "\n",
-        () if symbol.language() == Language::Python && indent.is_empty() => "\n\n\n",
+        () if indent.is_empty() => symbol.language().editing.top_level_gap(),
         () => "\n\n",
     };
     let text = indented(text, indent, &symbol);
@@ -203,9 +207,8 @@ impl Extent {
         let described = describe(&source.facts, &source.text, def);
         let mut above = source.text.line_around(described.preamble.min(described.extent.start)).start as usize;
         let mut start = described.extent.range().start;
-        // The attributes of a Rust type are its siblings in the tree.
         let is_attached = |line: &&str| {
-            symbol.language() == Language::Rust && ["#[", "///"].iter().any(|it| line.trim_start().starts_with(it))
+            symbol.language().editing.attached_lines().iter().any(|start| line.trim_start().starts_with(start))
         };
         while let Some(line) = text[..above].lines().next_back().filter(is_attached) {
             above = text[..above].trim_end_matches(['\r', '\n']).len() - line.len();
@@ -252,7 +255,7 @@ fn has_own_declaration(symbol: &Decl, span: Span) -> bool {
     let is_last_of_list = own.ends_with(';')
         && before.ends_with(',')
         && source.facts.comment_or_string_at(before.len() as u32 - 1).is_none();
-    let is_in_one_line_block = symbol.language() == Language::Python && modifiers.trim_end().ends_with(':');
+    let is_in_one_line_block = source.has(Traits::INDENTED_BLOCKS) && modifiers.trim_end().ends_with(':');
     !(has_sibling || is_first_of_list || is_last_of_list || is_in_one_line_block)
 }
 
@@ -295,7 +298,7 @@ fn indented(text: &str, indent: &str, beside: &Decl) -> String {
             facts.comment_or_string_at(offset.saturating_sub(1) as u32).filter(|(_, kind)| *kind == TextKind::String);
         let is_docstring = |start: usize| {
             let line = text[..start].rsplit('\n').next().unwrap_or_default();
-            beside.language() == Language::Python && is_blank(line.trim_end_matches(['"', '\'', 'r']))
+            beside.source.has(Traits::DOCSTRINGS) && is_blank(line.trim_end_matches(['"', '\'', 'r']))
         };
         string.is_some_and(|(span, _)| !is_docstring(span.range().start))
     };

@@ -107,8 +107,8 @@ impl Relations {
             let path = path.as_deref().unwrap_or(target);
             return Vec::from_iter(by_name(path).or_else(|| by_place(path)));
         };
-        let declared = resolver.packages_known_as(&package).into_iter();
-        let modules = resolver.packages_named(&package);
+        let declared = resolver.packages().known_as(&package).into_iter();
+        let modules = resolver.modules_named(&package);
         let places =
             declared.map(|it| it.root.clone()).chain(modules.iter().filter_map(|it| Some(it.place()?.to_owned())));
         let providers: Vec<_> = places.map(|place| snapshot.repo_of(&place)).collect();

@@ -8,10 +8,10 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use crate::base::memo::Memo;
-use crate::base::model::{Language, Role, Span};
+use crate::base::model::{Role, Span};
 use crate::base::text::{Words, is_among};
-use crate::resolve::packages::{normal, parse};
-use crate::resolve::{ImportTarget, MANIFESTS, Module, Package, Resolver, Source, python};
+use crate::lang::{self, Language, RepoFile, Traits};
+use crate::resolve::{ImportTarget, Module, Package, Resolver, Source, normal_name};
 use crate::scip::ScipIndexes;
 use crate::syntax::Plain;
 use crate::workspace::{File, FileOrigin, Repo, is_manifest, is_test_path};
@@ -25,16 +25,12 @@ static IMPORT_LEAD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(keyword).expect("the pattern is a constant")
 });
 
-/// The same in a file that has no grammar, and imports as Python or JavaScript do.
+/// The same in a file that has no grammar, and imports with `from`.
 static FROM_LEAD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"^\s*(?:from |cimport )$|\bfrom\s*["']$"#).expect("the pattern is a constant"));
 
 /// What marks a file as the model for one that each user makes, as in `config.example.py`.
 const SAMPLE_MARKS: &str = "example sample template default dist";
-
-static NAMESPACE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^\s*(?:package|namespace|defmodule)\s+([\w.\\]+)").expect("the pattern is a constant")
-});
 
 /// How an import starts in a family of languages.
 type Start = (Language, String);
@@ -43,7 +39,7 @@ type Start = (Language, String);
 pub(super) struct Offering {
     packages: Vec<Arc<Package>>,
     modules: BTreeSet<Start>,
-    /// Python's top-level folders with no `__init__.py`, which any number of repos can share.
+    /// The top-level folders that have no module of their own, which any number of repos can share.
     namespaces: BTreeSet<Start>,
     /// The path of each source file as an import would spell it, by its last part.
     stems: FxHashMap<Start, Vec<PathBuf>>,
@@ -85,28 +81,39 @@ impl RepoUses<'_> {
     /// How the imports start by which a repo that has `own` could mean `provider`.
     fn offered(&self, own: &Offering, provider: &Repo) -> Vec<Start> {
         let offering = self.offering(provider);
-        let namesakes = offering
-            .packages
-            .iter()
-            .filter(|it| own.packages.iter().any(|user| self.resolver.takes_namesake(user, it)));
-        let namesakes: Vec<_> = namesakes.map(|it| start_of(it)).collect();
+        let is_not_meant = |package: &&Arc<Package>| {
+            let mut users = own.packages.iter().filter(|user| user.family == package.family).peekable();
+            let declares_all = users.peek().is_some() && users.all(|user| !user.is_broken);
+            (declares_all && package.family.packaging.must_be_declared(package))
+                || own.packages.iter().any(|user| self.resolver.packages().takes_namesake(user, package))
+        };
+        let namesakes: Vec<_> =
+            offering.packages.iter().filter(is_not_meant).map(|package| start_of(package)).collect();
         let starts = offering.modules.difference(&own.modules).chain(&offering.namespaces);
         starts.filter(|start| !namesakes.contains(start)).cloned().collect()
     }
 
-    /// What the manifests require that lie outside a sparse checkout or behind a link.
+    /// What is required by lists that declare no package, and by manifests outside a sparse checkout or behind a link.
     fn unlisted_requirements(&self, user: &Repo) -> BTreeSet<String> {
-        let manifests = self
-            .resolver
-            .snapshot
+        let (snapshot, mut manifests) = (&self.resolver.snapshot, Vec::new());
+        for file in snapshot
             .unsearched()
             .iter()
-            .filter(|file| !file.omission.is_intended() && self.resolver.snapshot.repo_of(&file.path) == user);
-        let manifests = manifests.filter_map(|file| {
-            let name = MANIFESTS.iter().flat_map(|(_, names)| *names).find(|name| file.path.ends_with(name))?;
-            parse(name, &file.read(&self.resolver.snapshot, self.resolver.env())?)
-        });
-        manifests.flat_map(|manifest| manifest.requires).map(|(name, _)| normal(&name)).collect()
+            .filter(|file| !file.omission.is_intended() && snapshot.repo_of(&file.path) == user)
+        {
+            let name = file.path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+            manifests.extend(
+                lang::family_of_manifest(name)
+                    .and_then(|family| family.packaging.parse(name, &file.read(snapshot, self.resolver.env())?)),
+            );
+        }
+        for file in self.files_of(user).filter(|file| file.language.is_none()) {
+            let family = Language::families().find(|family| family.packaging.lists_dependencies(&file.path));
+            manifests.extend(
+                family.and_then(|family| family.packaging.parse(file.name(), snapshot.read(file).ok()?.as_str())),
+            );
+        }
+        manifests.into_iter().flat_map(|manifest| manifest.requires).map(|(name, _)| normal_name(&name)).collect()
     }
 
     /// Whether a manifest, an index or a link of `user` leads to `provider`.
@@ -117,11 +124,11 @@ impl RepoUses<'_> {
             let has_namesake = |it: &Arc<Package>| {
                 let is_fixture = || it.root.strip_prefix(&user.root).is_ok_and(|path| is_test_path(&path.join("_")));
                 (it.family == package.family && it.is_called(&package.name) && !is_fixture())
-                    || self.resolver.takes_namesake(it, package)
+                    || self.resolver.packages().takes_namesake(it, package)
             };
             !own.packages.iter().any(has_namesake)
                 && (own.packages.iter().any(|it| it.requires(package))
-                    || unlisted.contains(&normal(&package.name))
+                    || unlisted.contains(&normal_name(&package.name))
                     || is_indexed())
         };
         let is_linked = || {
@@ -164,90 +171,108 @@ impl RepoUses<'_> {
             let is_import = |name| IMPORT_LEAD.is_match(lead(name)) || FROM_LEAD.is_match(lead(name));
             return names.any(|name| is_import(name) && !self.has_itself(file, family, text.slice(name)));
         }
-        let may_be_import: fn(&str) -> bool = match family {
-            Language::Python => |lead| lead.contains("import ") || lead.ends_with("from "),
-            Language::TypeScript | Language::Go => |lead| lead.ends_with(['"', '\'', '`', '/', ':']),
-            _ => {
-                let imports = is_outline.then(|| self.resolver.load(file, None).ok()).flatten();
-                let is_import = |name: Span| {
-                    IMPORT_LEAD.is_match(lead(name))
-                        || imports.iter().flat_map(|it| &it.facts.imports).any(|it| it.covers(name))
-                };
-                let is_own = |name: Span| family == Language::Rust && self.has_itself(file, family, text.slice(name));
-                return names.any(|name| is_import(name) && !is_own(name));
-            }
-        };
-        let may_import = is_outline || names.map(lead).any(may_be_import);
-        may_import && self.resolver.load(file, None).is_ok_and(|source| self.resolves_into(&source, family, provider))
+        if family.packaging.may_lead_import("").is_none() {
+            let imports = is_outline.then(|| self.resolver.load(file, None).ok()).flatten();
+            let is_import = |name: Span| {
+                IMPORT_LEAD.is_match(lead(name))
+                    || imports.iter().flat_map(|source| &source.facts.imports).any(|specifier| specifier.covers(name))
+            };
+            let is_own =
+                |name: Span| family.has(Traits::MODULES_ARE_ITEMS) && self.has_itself(file, family, text.slice(name));
+            return names.any(|name| is_import(name) && !is_own(name));
+        }
+        let may_import = is_outline || names.any(|name| family.packaging.may_lead_import(lead(name)) == Some(true));
+        may_import
+            && self.resolver.load(file, None).is_ok_and(|source| self.resolves_into(&source, family, modules, provider))
     }
 
-    fn resolves_into(&self, source: &Arc<Source>, family: Language, provider: &Repo) -> bool {
+    fn resolves_into(&self, source: &Arc<Source>, family: Language, modules: &Words, provider: &Repo) -> bool {
         let is_provided =
             |module: &Module| module.files.first().is_some_and(|it| self.resolver.snapshot.repo_of(it) == provider);
         let takes_submodule = |namespace: &Module| {
             let names = source.facts.tokens().filter(|(_, token)| token.role == Role::Import);
-            names
-                .filter_map(|(id, _)| python::submodule(self.resolver, &namespace.folders, source.word(id)))
-                .any(|it| is_provided(&it))
+            names.filter_map(|(id, _)| self.resolver.submodule(namespace, source.word(id))).any(|it| is_provided(&it))
         };
-        source.facts.imports.iter().map(|&span| source.text.slice(span)).any(|specifier| {
-            let leads_there = match self.resolver.resolve_import(source, specifier) {
-                _ if specifier.starts_with("npm:") => {
-                    self.offering(provider).packages.iter().any(|it| it.is_named_by(specifier))
-                }
-                ImportTarget::Module(module) => {
-                    is_provided(&module) || (module.files.is_empty() && takes_submodule(&module))
-                }
-                ImportTarget::Unknown => {
-                    family == Language::Python && !self.modules_like(provider, family, specifier).is_empty()
-                }
-                ImportTarget::Foreign => false,
-            };
-            // A folder that merely has the name of someone else's package is not that package.
-            leads_there
-                && !self.resolver.is_third_party(source, specifier.split('.').next().unwrap_or(specifier))
-                && !self.has_itself(&source.file, family, specifier)
-        })
+        source
+            .facts
+            .imports
+            .iter()
+            .map(|&span| source.text.slice(span))
+            .filter(|specifier| modules.occur_in(specifier.as_bytes()))
+            .any(|specifier| {
+                let is_address = |package: &Arc<Package>| family.packaging.is_address_of(specifier, &package.name);
+                let leads_there = match self.resolver.resolve_import(source, specifier) {
+                    _ if self.offering(provider).packages.iter().any(is_address) => true,
+                    ImportTarget::Module(module) => {
+                        is_provided(&module) || (module.files.is_empty() && takes_submodule(&module))
+                    }
+                    ImportTarget::Unknown => {
+                        family.packaging.has_search_path() && !self.modules_like(provider, family, specifier).is_empty()
+                    }
+                    ImportTarget::Foreign => false,
+                };
+                // A folder that merely has the name of someone else's package is not that package.
+                leads_there
+                    && !self
+                        .resolver
+                        .packages()
+                        .is_third_party(source, specifier.split('.').next().unwrap_or(specifier))
+                    && !self.has_itself(&source.file, family, specifier)
+            })
     }
 
     /// Whether the importer's repo has a module that `specifier` may mean, by some alias or search path that we
     /// do not know. One around the importer is rather a wrapper that is named after what it imports.
     fn has_itself(&self, importer: &File, family: Language, specifier: &str) -> bool {
-        let modules = self.modules_like(self.resolver.snapshot.repo_of(&importer.path), family, specifier);
-        modules.iter().any(|module| !stem_of(&importer.path).starts_with(module))
+        let repo = self.resolver.snapshot.repo_of(&importer.path);
+        let is_for_tests = |path: &Path| path.strip_prefix(&repo.root).is_ok_and(is_test_path);
+        // A mock stands in for what the rest of the code really imports.
+        let may_be_meant = |module: &PathBuf| {
+            !stem_of(&importer.path).starts_with(module) && (is_for_tests(&importer.path) || !is_for_tests(module))
+        };
+        self.modules_like(repo, family, specifier).iter().any(may_be_meant)
     }
 
     /// The repo's modules that `specifier` would mean, if their folders were searched.
     fn modules_like(&self, repo: &Repo, family: Language, specifier: &str) -> Vec<PathBuf> {
-        let spelled =
-            PathBuf::from(if family == Language::Python { specifier.replace('.', "/") } else { specifier.to_owned() });
+        let spelled = PathBuf::from(family.imports.as_path(specifier));
         let (offering, last) = (self.offering(repo), spelled.file_name().unwrap_or_default());
         let is_like = |stem: &&PathBuf| {
             stem.ends_with(&spelled)
-                && stem.ancestors().nth(spelled.iter().count()).is_some_and(|it| !self.is_python_package(it))
+                && stem.ancestors().nth(spelled.iter().count()).is_some_and(|it| !self.is_package(family, it))
         };
         let stems = offering.stems.get(&(family, last.to_string_lossy().into_owned())).into_iter().flatten();
         stems.filter(is_like).cloned().collect()
     }
 
-    fn is_python_package(&self, folder: &Path) -> bool {
-        self.resolver.snapshot.file(&folder.join("__init__.py")).is_some()
+    /// Whether what is in a folder can be imported only through that folder's name.
+    fn is_package(&self, family: Language, folder: &Path) -> bool {
+        let own = family.files.folder_module.filter(|_| family.has(Traits::PACKAGES_RUN)).map(|stem| folder.join(stem));
+        own.is_some_and(|own| self.resolver.snapshot.file(&own.with_extension(family.files.extensions[0])).is_some())
     }
 
     fn offering(&self, repo: &Repo) -> Arc<Offering> {
         self.offerings.get_or(repo.root.clone(), || {
-            let mut packages: Vec<_> =
-                MANIFESTS.iter().flat_map(|(family, _)| self.resolver.packages(*family)).collect();
+            let mut packages: Vec<_> = self.resolver.packages().all();
             packages.retain(|package| self.resolver.snapshot.repo_of(&package.root) == repo);
-            let by_layout =
-                python::top_level_modules(self.resolver, repo).map(|name| (Language::Python, name.to_owned()));
+            let by_layout = Language::families().flat_map(|family| {
+                family.packaging.top_level_modules(self.resolver, repo).into_iter().map(move |name| (family, name))
+            });
             let by_layout: BTreeSet<_> = by_layout.collect();
             let mut modules: BTreeSet<_> =
                 packages.iter().map(|it| start_of(it)).chain(by_layout.iter().cloned()).collect();
             let mut folders = BTreeSet::new();
             for (file, language) in self.files_of(repo).filter_map(|file| Some((file, file.language?))) {
-                let is_first = folders.insert((file.path.parent(), language));
-                let name = self.module_of(file, language, repo, is_first);
+                let is_first_of_folder = folders.insert((file.path.parent(), language));
+                let (snapshot, path) =
+                    (&*self.resolver.snapshot, file.path.strip_prefix(&repo.root).unwrap_or(&file.path));
+                let name = language.family().packaging.import_start_of_file(&RepoFile {
+                    snapshot,
+                    repo,
+                    file,
+                    path,
+                    is_first_of_folder,
+                });
                 modules.extend(name.map(|name| (language.family(), name)));
             }
             let mut stems = FxHashMap::<_, Vec<_>>::default();
@@ -262,34 +287,6 @@ impl RepoUses<'_> {
         })
     }
 
-    /// How an import of the file starts, where no manifest says. The files of a folder share their namespace.
-    fn module_of(&self, file: &File, language: Language, repo: &Repo, is_first_of_folder: bool) -> Option<String> {
-        let path = file.path.strip_prefix(&repo.root).ok()?;
-        let below = |folders: &[&str]| {
-            let rest = path.iter().skip_while(|part| folders.iter().all(|folder| part != folder)).skip(1);
-            Some(rest.collect::<PathBuf>()).filter(|rest| rest.iter().next().is_some())
-        };
-        let stem = |path: &Path| Some(Path::new(path.iter().next()?).file_stem()?.to_str()?.to_owned());
-        match language.family() {
-            // Its manifest may have the packages in any folder.
-            Language::Python if file.name() == "__init__.py" && !is_test_path(path) => {
-                let package =
-                    file.path.parent().filter(|it| it.parent().is_some_and(|it| !self.is_python_package(it)))?;
-                Some(package.file_name()?.to_str()?.to_owned())
-            }
-            Language::Python | Language::Rust | Language::Go | Language::Bash => None,
-            Language::C if !path.extension()?.as_encoded_bytes().starts_with(b"h") || file.name() == "config.h" => None,
-            Language::C => Some(below(&["include", "src"]).as_deref().unwrap_or(path).to_str()?.to_owned()),
-            Language::Ruby | Language::Lua | Language::Swift => stem(&below(&["lib", "lua", "Sources"])?),
-            Language::Java | Language::CSharp | Language::Php | Language::Elixir => {
-                let text = is_first_of_folder.then(|| self.resolver.snapshot.read(file).ok())??;
-                Some(NAMESPACE.captures(text.as_str())?[1].to_owned())
-            }
-            // A relative path to it spells its folder, and so does a package that is named after that.
-            _ => Some(repo.root.file_name()?.to_str()?.to_owned()),
-        }
-    }
-
     fn files_of<'a>(&'a self, repo: &'a Repo) -> impl Iterator<Item = &'a Arc<File>> {
         let files = self.resolver.snapshot.files_under(&repo.root).iter();
         files.filter(move |file| {
@@ -298,17 +295,10 @@ impl RepoUses<'_> {
     }
 }
 
-fn start_of(package: &Package) -> Start {
-    match package.family {
-        Language::Rust => (package.family, normal(&package.name).replace('-', "_")),
-        family => (family, package.name.clone()),
-    }
-}
-
 /// A file's path without its ending, or that of the folder that it stands for.
 fn stem_of(path: &Path) -> PathBuf {
     let stem = path.with_extension("");
-    let is_folder = ["__init__", "index", "mod"].iter().any(|name| stem.ends_with(name));
+    let is_folder = stem.file_name().and_then(|name| name.to_str()).is_some_and(lang::stands_for_folder);
     if is_folder { stem.parent().unwrap_or(&stem).to_owned() } else { stem }
 }
 
@@ -322,4 +312,8 @@ fn unsampled(path: &Path) -> PathBuf {
 fn family_of(file: &File, text: &str) -> Option<Language> {
     let without_grammar = || if let Plain::Source(family) = Plain::of(&file.path, "") { family } else { None };
     file.language.or_else(|| Language::from_shebang(text)).map(Language::family).or_else(without_grammar)
+}
+
+fn start_of(package: &Package) -> Start {
+    (package.family, package.family.packaging.import_start(package, None))
 }

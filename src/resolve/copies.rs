@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Decl, Linkage, Module, Resolution, Resolver, Source};
+use super::{Decl, Module, Resolution, Resolver, Source, derived};
 use crate::base::model::SymbolKind;
 use crate::syntax::{DefId, Flags, ScopeId};
 use crate::workspace::File;
@@ -12,7 +12,10 @@ impl Resolver {
     /// The one declaration that stands for the symbol that `decl` declares, copies or describes.
     pub fn canonical(&self, decl: &Decl) -> Decl {
         let symbol = decl.source.symbol(decl.id);
-        self.canonical.get_or(symbol.clone(), || {
+        self.tables.canonical.get_or(self, symbol.symbol_id(), || {
+            if symbol.source.is_foreign() || symbol.source.is_grammarless() {
+                derived::note_fleeting();
+            }
             if symbol.def().is(Flags::EXTENSION) {
                 return self.extended(&symbol).map_or(symbol, |extended| self.canonical(&extended));
             }
@@ -43,13 +46,13 @@ impl Resolver {
         !self.originals(file).is_empty()
     }
 
-    pub(super) fn twins(&self, symbol: &Decl) -> Vec<Decl> {
-        let twins = (Linkage::of(symbol.source.language).twins)(self, symbol);
+    pub fn twins(&self, symbol: &Decl) -> Vec<Decl> {
+        let twins = symbol.language().imports.twins(self, symbol);
         if twins.is_empty() { vec![symbol.clone()] } else { twins }
     }
 
     /// The symbol in a source file and in its stubs and variants, given the endings that pair them.
-    pub(super) fn with_stub(&self, symbol: &Decl, endings: &[(&str, &str)]) -> Vec<Decl> {
+    pub fn with_stub(&self, symbol: &Decl, endings: &[(&str, &str)]) -> Vec<Decl> {
         let source = endings.iter().find_map(|(source, stub)| self.twin(symbol, stub, source));
         let source = source.unwrap_or_else(|| symbol.clone());
         let stubs: Vec<_> = endings.iter().filter_map(|(ending, stub)| self.twin(&source, ending, stub)).collect();
@@ -69,7 +72,7 @@ impl Resolver {
     }
 
     fn originals(&self, file: &File) -> Vec<Module> {
-        (Linkage::of(file.language).originals)(self, file)
+        file.language.map(|language| language.imports.originals(self, file)).unwrap_or_default()
     }
 
     fn original(&self, copy: &Decl) -> Option<Decl> {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::names::ResolveContext;
 use super::{Decl, Doubt, Resolution, Resolver, Source};
-use crate::base::model::{Language, SymbolKind};
-use crate::syntax::{Expr, Flags, Form, ScopeId, TokenId, Traits};
+use crate::base::model::SymbolKind;
+use crate::lang::Traits;
+use crate::syntax::{CallId, Expr, Flags, Form, ScopeId, TokenId};
 
 /// Bounds on guessing a receiver's type, which keep each guess cheap.
 const MAX_RECEIVERS: usize = 16;
@@ -47,7 +48,7 @@ impl Resolver {
     pub fn types_of(&self, source: &Arc<Source>, receiver: Expr) -> Vec<Resolution> {
         let mut ctx = ResolveContext::new(self);
         let mut found =
-            if let Expr::Call(callee) = receiver { ctx.results(source, callee) } else { ctx.expr(source, receiver) };
+            if let Expr::Call(call) = receiver { ctx.results(source, call) } else { ctx.expr(source, receiver) };
         let values: Vec<_> =
             found.iter().filter_map(Resolution::symbol).filter(|it| !it.kind().is_type()).cloned().collect();
         found.extend(values.iter().flat_map(|it| ctx.types(it)));
@@ -70,9 +71,9 @@ impl ResolveContext<'_> {
         self.receivers += 1;
         let found = match receiver {
             _ if self.receivers > MAX_RECEIVERS => Vec::new(),
-            Expr::Literal => vec![Resolution::Foreign],
-            Expr::Call(callee) => {
-                let made = self.results(source, callee);
+            _ if receiver.is_literal() => vec![Resolution::Foreign],
+            Expr::Call(call) => {
+                let made = self.results(source, call);
                 self.member_of_any(&made, name)
             }
             // `super` stands for each base in turn, and the first that has the member wins.
@@ -177,7 +178,7 @@ impl ResolveContext<'_> {
             .namesakes(source, name)
             .into_iter()
             .filter(|it| it.parent().is_some_and(|it| it.path() == path));
-        found.extend(elsewhere.filter(|_| source.has(Traits::IMPLICIT_RECEIVER)).map(Resolution::Symbol));
+        found.extend(elsewhere.filter(|_| source.has(Traits::OPEN_NAMESPACES)).map(Resolution::Symbol));
         found
     }
 
@@ -197,14 +198,11 @@ impl ResolveContext<'_> {
     }
 
     pub fn bodies(&mut self, class: &Decl) -> Vec<Decl> {
-        if class.source.has(Traits::NAMESPACES) {
-            return self.resolver.parts(class);
-        }
-        if class.language() == Language::Ruby {
+        if class.source.has(Traits::OPEN_CLASSES) {
             return self.resolver.twins(class);
         }
-        let mut bodies = vec![class.clone()];
-        if class.source.has(Traits::COMPILED) && class.kind().is_type() && !class.def().is(Flags::EXTENSION) {
+        let mut bodies = self.resolver.parts(class);
+        if class.source.has(Traits::EXTENSIONS) && class.kind().is_type() && !class.def().is(Flags::EXTENSION) {
             for source in self.resolver.unit_with(&class.source, class.name()) {
                 let blocks = source.facts.defs().filter(|(id, def)| def.is(Flags::EXTENSION) && def.symbol == *id);
                 let named = blocks.map(|(id, _)| source.symbol(id)).filter(|it| it.name() == class.name());
@@ -216,7 +214,7 @@ impl ResolveContext<'_> {
     }
 
     pub fn bases(&mut self, class: &Decl) -> Vec<Base> {
-        if class.language() == Language::Ruby {
+        if class.source.has(Traits::OPEN_CLASSES) {
             return self.bodies(class).iter().flat_map(|body| self.bases_in_file(body)).collect();
         }
         self.bases_in_file(class)
@@ -278,8 +276,8 @@ impl ResolveContext<'_> {
         let mut types = Vec::new();
         for id in source.facts.declarations(variable.id) {
             let of_value = match source.facts[id].value {
-                Expr::Call(callee) => self.results(source, callee),
-                Expr::Literal => continue,
+                Expr::Call(call) => self.results(source, call),
+                value if value.is_literal() => continue,
                 Expr::Body(_) => Vec::new(),
                 value => self.expr(source, value),
             };
@@ -294,11 +292,12 @@ impl ResolveContext<'_> {
     /// The parameter, in the type that a callee declares for its callback, that `parameter` fills.
     fn expected(&mut self, parameter: &Decl) -> Option<Decl> {
         let (source, callback) = (&parameter.source, parameter.def().scope);
-        let (callee, argument) = source.facts[callback].passed_to?;
+        let (call, argument) = source.facts[callback].passed_to?;
         let position = source.facts.parameters(callback).position(|it| it == parameter.id)?;
-        let mut callee = self.expr(source, callee).first()?.symbol()?.clone();
+        let mut callee = self.expr(source, source.facts[call].callee).first()?.symbol()?.clone();
         if callee.kind() == SymbolKind::Class {
-            callee = self.inherited(&callee, callee.rules().constructors.first()?).first()?.symbol()?.clone();
+            callee =
+                self.inherited(&callee, callee.language().classes.constructors.first()?).first()?.symbol()?.clone();
         }
         let facts = &callee.source.facts;
         let taker = facts
@@ -309,10 +308,11 @@ impl ResolveContext<'_> {
         Some(callee.source.symbol(facts.parameters(signature).nth(position)?))
     }
 
-    /// The types that calling `callee` gives, where a class or a declared return type says so.
-    fn results(&mut self, source: &Arc<Source>, callee: TokenId) -> Vec<Resolution> {
+    /// The types that a call gives, where a class or a declared return type says so.
+    fn results(&mut self, source: &Arc<Source>, call: CallId) -> Vec<Resolution> {
         let mut types = Vec::new();
-        for callee in self.token(source, callee).iter().filter_map(Resolution::symbol) {
+        let callees = source.facts[call].callee.token().map(|callee| self.token(source, callee));
+        for callee in callees.iter().flatten().filter_map(Resolution::symbol) {
             match callee.def().annotation {
                 _ if callee.kind() == SymbolKind::Class => types.push(Resolution::Symbol(callee.clone())),
                 Some(annotation) if callee.kind().is_callable() => types.extend(self.expr(&callee.source, annotation)),

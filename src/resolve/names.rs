@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::{Decl, Doubt, ImportTarget, Linkage, Module, Resolution, Resolver, Source, python};
+use super::{Decl, Doubt, ImportTarget, Module, Resolution, Resolver, Source, derived};
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::syntax::{self, DEFAULT_EXPORT, DefId, Expr, Flags, Form, ScopeId, TokenId, Traits, WHOLE_EXPORT};
+use crate::lang::{self, Traits};
+use crate::syntax::{DEFAULT_EXPORT, DefId, Expr, Flags, Form, ScopeId, TokenId, WHOLE_EXPORT};
+use crate::workspace::FileId;
 
 /// Bounds on one resolution, far above what real code needs. Past them the name is unknown.
 const MAX_DEPTH: usize = 200;
@@ -35,8 +37,12 @@ impl Resolver {
 }
 
 impl Resolution {
-    pub(super) fn unknown(name: &str, doubt: Doubt) -> Vec<Resolution> {
+    pub fn unknown(name: &str, doubt: Doubt) -> Vec<Resolution> {
         vec![Resolution::Unknown { name: name.into(), doubt }]
+    }
+
+    pub fn into_module(self) -> Option<Module> {
+        if let Resolution::Module(module) = self { Some(module) } else { None }
     }
 
     pub fn symbol(&self) -> Option<&Decl> {
@@ -46,7 +52,17 @@ impl Resolution {
 
 impl Module {
     pub fn of(source: &Source) -> Module {
-        Module { files: vec![Arc::clone(&source.file.path)], folders: Vec::new() }
+        Module::at(&source.file.path)
+    }
+
+    pub fn at(file: &Arc<Path>) -> Module {
+        Module { files: vec![Arc::clone(file)], folders: Vec::new() }
+    }
+
+    /// Nothing, if there are no files.
+    pub fn of_files(files: impl IntoIterator<Item = Arc<Path>>) -> Option<Module> {
+        Some(Module { files: files.into_iter().collect(), folders: Vec::new() })
+            .filter(|module| !module.files.is_empty())
     }
 
     /// Its file, or the folder of a package that has none.
@@ -56,20 +72,21 @@ impl Module {
 
     /// Whether importing the module runs the file at `path`: its own, or that of a package around it.
     pub fn runs(&self, path: &Path) -> bool {
-        let package = path.parent().filter(|_| path.ends_with("__init__.py"));
-        self.files.iter().any(|file| **file == *path || package.is_some_and(|package| file.starts_with(package)))
+        let is_below = |package: &Path| self.files.iter().any(|file| file.starts_with(package));
+        self.files.iter().any(|file| **file == *path)
+            || (path.parent().is_some_and(is_below) && lang::runs_for_submodules(path))
     }
 }
 
 /// One resolution in progress.
-pub(super) struct ResolveContext<'a> {
+pub struct ResolveContext<'a> {
     pub resolver: &'a Resolver,
     /// The tokens being resolved, to notice a cycle.
-    tokens: Vec<(*const Source, TokenId)>,
+    tokens: Vec<(FileId, TokenId)>,
     /// The exports being looked up, for the same reason.
     exports: Vec<(Arc<Path>, SmolStr)>,
     /// The scopes whose star imports are having their own paths resolved.
-    star_paths: Vec<(*const Source, ScopeId)>,
+    star_paths: Vec<(FileId, ScopeId)>,
     /// How many receivers deep the member being looked up is.
     pub receivers: usize,
     depth: usize,
@@ -93,6 +110,7 @@ impl<'a> ResolveContext<'a> {
     pub fn deeper<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> Option<T> {
         self.steps += 1;
         if self.depth >= MAX_DEPTH || self.steps > MAX_STEPS {
+            derived::note_fleeting();
             return None;
         }
         self.depth += 1;
@@ -117,12 +135,18 @@ impl<'a> ResolveContext<'a> {
                     Resolution::unknown(WHOLE_EXPORT, Doubt::Import(source.text.slice(specifier).into()))
                 }
             },
-            Expr::Call(_) | Expr::Literal | Expr::Choice | Expr::Unknown => Vec::new(),
+            Expr::Call(_)
+            | Expr::Subscript(_)
+            | Expr::Choice(_)
+            | Expr::Container(_)
+            | Expr::String(_)
+            | Expr::Literal
+            | Expr::Unknown => Vec::new(),
         }
     }
 
     pub fn token(&mut self, source: &Arc<Source>, id: TokenId) -> Vec<Resolution> {
-        let key = (Arc::as_ptr(source), id);
+        let key = (source.file.id, id);
         if self.tokens.contains(&key) {
             return Vec::new();
         }
@@ -142,7 +166,7 @@ impl<'a> ResolveContext<'a> {
         if let Some(def) = token.def.filter(|&def| facts[def].value != Expr::Token(id)) {
             return self.def(source, def);
         }
-        if let Some(resolutions) = (Linkage::of(source.language).decide)(self, source, id) {
+        if let Some(resolutions) = source.language.and_then(|language| language.imports.decide(self, source, id)) {
             return resolutions;
         }
         match token.form {
@@ -194,7 +218,8 @@ impl<'a> ResolveContext<'a> {
             starred.into_iter().partition(|it| matches!(it, Resolution::Unknown { .. }));
         let mut resolutions = [bound, starred].concat();
         if resolutions.is_empty() {
-            resolutions = (Linkage::of(source.language).ambient)(self, source, id);
+            resolutions =
+                source.language.map(|language| language.imports.ambient(self, source, id)).unwrap_or_default();
         }
         match resolutions {
             resolutions if !resolutions.is_empty() => resolutions,
@@ -237,7 +262,7 @@ impl<'a> ResolveContext<'a> {
         }
         let mut found = self.export(module, name);
         if found.iter().all(|resolution| matches!(resolution, Resolution::Unknown { .. } | Resolution::Foreign))
-            && let Some(submodule) = python::submodule(self.resolver, &module.folders, name)
+            && let Some(submodule) = self.resolver.submodule(module, name)
         {
             return vec![Resolution::Module(submodule)];
         }
@@ -260,21 +285,20 @@ impl<'a> ResolveContext<'a> {
             if self.exports.contains(&key) {
                 continue;
             }
-            found.extend(self.resolver.exports.get(&key).unwrap_or_else(|| {
-                self.exports.push(key.clone());
-                // A lookup made from here does not depend on how we got here, and so can be remembered.
-                let outer =
-                    if self.exports.len() == 1 { std::mem::take(&mut self.tokens) } else { self.tokens.clone() };
-                let found = self
-                    .resolver
-                    .source_at(path)
-                    .and_then(|source| self.deeper(|this| this.file_export(&source, name)));
+            let resolver = self.resolver;
+            let look_up = |ctx: &mut ResolveContext| {
+                ctx.exports.push(key.clone());
                 let found =
-                    found.unwrap_or_else(|| Resolution::unknown(name, Doubt::Import(path.to_string_lossy().into())));
-                self.tokens = outer;
-                self.exports.pop();
-                if self.exports.is_empty() { self.resolver.exports.get_or(key, || found) } else { found }
-            }));
+                    resolver.source_at(path).and_then(|source| ctx.deeper(|ctx| ctx.file_export(&source, name)));
+                ctx.exports.pop();
+                found.unwrap_or_else(|| Resolution::unknown(name, Doubt::Import(path.to_string_lossy().into())))
+            };
+            // The outermost lookup starts afresh. It does not depend on how we got here, and so can be remembered.
+            found.extend(if self.exports.is_empty() {
+                resolver.tables.exports.get_or(resolver, key.clone(), || look_up(&mut ResolveContext::new(resolver)))
+            } else {
+                resolver.tables.exports.get(resolver, &key).unwrap_or_else(|| look_up(self))
+            });
         }
         found
     }
@@ -286,7 +310,7 @@ impl<'a> ResolveContext<'a> {
             let specifier = source.file.name().into();
             return if name == WHOLE_EXPORT { Vec::new() } else { Resolution::unknown(name, Doubt::Import(specifier)) };
         };
-        if syntax::rules(language).has(Traits::EXPORTS_EVERYTHING) {
+        if language.has(Traits::EXPORTS_EVERYTHING) {
             let mut found = self.defs(source, facts.bound_in(ScopeId::FILE, name));
             let certain = !found.is_empty() || name == WHOLE_EXPORT;
             found.extend(
@@ -312,7 +336,7 @@ impl<'a> ResolveContext<'a> {
     /// What the star imports or star exports in `scope` bring in under `name`.
     pub fn stars(&mut self, source: &Arc<Source>, scope: ScopeId, name: &str) -> Vec<Resolution> {
         let (mut found, mut doubts) = (Vec::new(), Vec::new());
-        let key = (Arc::as_ptr(source), scope);
+        let key = (source.file.id, scope);
         // The path of one star must not be looked for through its neighbours, in every order.
         let stars = source.facts.stars.iter().filter(|(within, _)| *within == scope && !self.star_paths.contains(&key));
         for value in stars.map(|(_, value)| *value).collect::<Vec<_>>() {
@@ -346,7 +370,8 @@ impl<'a> ResolveContext<'a> {
         for callee in self.expr(source, callee).iter().filter_map(Resolution::symbol) {
             let mut functions = vec![callee.clone()];
             if !callee.kind().is_callable() {
-                let constructors = callee.rules().constructors.iter().flat_map(|it| self.inherited(callee, it));
+                let constructors =
+                    callee.language().classes.constructors.iter().flat_map(|it| self.inherited(callee, it));
                 functions = constructors.filter_map(|it| it.symbol().cloned()).collect();
                 if functions.is_empty() {
                     found.extend(self.inherited(callee, name));
@@ -369,7 +394,7 @@ fn fitting(mut resolutions: Vec<Resolution>, source: &Source, role: Role) -> Vec
         (None, Role::Call | Role::Read | Role::Write) => !matches!(resolution, Resolution::Module(_)),
         _ => true,
     };
-    if source.has(Traits::COMPILED)
+    if source.has(Traits::KINDS_APART)
         && resolutions.iter().any(|it| fits(it) && !matches!(it, Resolution::Unknown { .. }))
     {
         resolutions.retain(fits);

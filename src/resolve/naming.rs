@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{ImportTarget, Module, Resolution, Resolver, Source};
 use crate::base::model::{Role, SymbolKind};
-use crate::syntax::{DefId, Expr, Flags, Form, ScopeId, TokenId, Traits};
+use crate::lang::Traits;
+use crate::syntax::{DefId, Expr, Flags, Form, ScopeId, TokenId};
 
 const MAX_HOPS: usize = 64;
 

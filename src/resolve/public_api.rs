@@ -6,10 +6,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Decl, Module, Package, Resolution, Resolver, Source, namespaces, npm, python, rust};
-use crate::base::model::{Language, Role, SymbolKind};
-use crate::syntax::{DefId, ScopeId, WHOLE_EXPORT};
-use crate::workspace::FileOrigin;
+use super::packages::{Package, Packages};
+use super::source::{Decl, Source};
+use super::{Module, Resolution, Resolver, derived};
+use crate::base::model::SymbolKind;
+use crate::lang::{Language, Traits};
+use crate::syntax::{DEFAULT_EXPORT, DefId, Flags, ScopeId, Visibility};
+use crate::workspace::FileId;
 
 pub struct PublicItem {
     /// What it is imported from.
@@ -19,271 +22,129 @@ pub struct PublicItem {
     pub symbol: Decl,
 }
 
-/// The modules that have been offered: files, and modules written inside one.
-type Seen = FxHashSet<(Arc<Path>, Option<DefId>)>;
+impl PublicItem {
+    pub fn new(resolver: &Resolver, module: String, symbol: &Decl) -> PublicItem {
+        PublicItem { module, name: symbol.name().to_owned(), symbol: resolver.canonical(symbol) }
+    }
+}
 
-impl Resolver {
+impl Packages<'_> {
     /// Each symbol once, under the shortest way to import it.
-    pub fn public_api(&self, package: &Package) -> Vec<PublicItem> {
-        let mut offers = Vec::new();
-        match package.family {
-            Language::TypeScript => {
-                for (subpath, module) in npm::entries(self, &package.root) {
-                    let from = [&*package.name, &subpath].join("/");
-                    self.offer_module(from.trim_end_matches('/'), &module, &mut offers, &mut FxHashSet::default());
-                }
-            }
-            Language::Rust => {
-                if let Some(library) = rust::nearest_library(self, &package.root, &package.name) {
-                    self.offer_module(
-                        &package.name.replace('-', "_"),
-                        &library,
-                        &mut offers,
-                        &mut FxHashSet::default(),
-                    );
-                }
-                self.offer_macros(package, &mut offers);
-            }
-            _ => {
-                let files = self.snapshot.files_under(&package.root).iter();
-                let files = files.filter(|it| {
-                    it.origin == FileOrigin::Own && it.language.map(Language::family) == Some(package.family)
-                });
-                for source in files.filter_map(|file| self.load(file, None).ok()) {
-                    if self.package_of(&source).is_some_and(|it| it.root == package.root) {
-                        self.offer_file(package, &source, &mut offers);
-                    }
-                }
-            }
-        }
-        offers.retain(|it| !it.symbol.source.is_foreign());
-        offers.sort_by(|a, b| (a.module.len(), &a.module, &a.name).cmp(&(b.module.len(), &b.module, &b.name)));
+    pub fn public_api(self, package: &Package) -> Vec<PublicItem> {
+        let mut items = package.family.packaging.public_api(self.resolver, package);
+        items.retain(|item| !item.symbol.source.is_foreign());
+        items.sort_by(|a, b| (a.module.len(), &a.module, &a.name).cmp(&(b.module.len(), &b.module, &b.name)));
         let mut seen = FxHashSet::default();
-        offers.retain(|it| seen.insert(it.symbol.clone()));
-        offers
+        items.retain(|item| seen.insert(item.symbol.symbol_id()));
+        items
     }
 
     /// What its package exports the symbol as, or the class that it is a member of.
-    pub fn public_name(&self, symbol: &Decl) -> Option<String> {
+    pub fn public_name(self, symbol: &Decl) -> Option<String> {
+        let (resolver, name) = (self.resolver, symbol.name());
         if let Some(owner) = symbol.owner() {
-            let is_private = symbol.def().is(crate::syntax::Flags::PRIVATE)
-                || (symbol.name().starts_with('_') && !symbol.name().ends_with("__"));
-            return Some(format!(
-                "{}.{}",
-                self.public_name(&self.canonical(&owner)).filter(|_| !is_private)?,
-                symbol.name()
-            ));
+            let is_private = symbol.def().is(Flags::PRIVATE) || (name.starts_with('_') && !name.ends_with("__"));
+            return Some(format!("{}.{name}", self.public_name(&resolver.canonical(&owner)).filter(|_| !is_private)?));
         }
-        let package = self.package_of(&symbol.source)?;
-        let names = |offers: Vec<PublicItem>| Arc::new(offers.into_iter().map(|it| (it.symbol, it.name)).collect());
-        if !matches!(package.family, Language::Python | Language::Go | Language::Java) {
-            return self
-                .offered
-                .get_or((package.family, package.root.clone()), || names(self.public_api(&package)))
-                .get(symbol)
-                .cloned();
-        }
-        // Reading the whole package would cost more than the question. Its own file offers it, or a package above.
-        let above = symbol.source.path().ancestors().skip(1).take_while(|dir| dir.starts_with(&package.root));
-        let above = above.filter_map(|dir| self.load(self.snapshot.file(&dir.join("__init__.py"))?, None).ok());
-        [Arc::clone(&symbol.source)].into_iter().chain(above).find_map(|source| {
-            let offered = self.offered.get_or((package.family, source.path().to_owned()), || {
-                let mut offers = Vec::new();
-                self.offer_file(&package, &source, &mut offers);
-                names(offers)
-            });
-            offered.get(symbol).cloned()
+        let package = self.of(&symbol.source)?;
+        let among = |place: &Path, items: &dyn Fn() -> Vec<PublicItem>| {
+            let names = || Arc::new(items().into_iter().map(|item| (item.symbol.symbol_id(), item.name)).collect());
+            resolver
+                .tables
+                .public_names
+                .get_or(resolver, (package.family, place.to_owned()), names)
+                .get(&symbol.symbol_id())
+                .cloned()
+        };
+        let packaging = package.family.packaging;
+        // Reading the whole package would cost more than the question, so it is the last resort.
+        let Some(sources) = packaging.files_offering(resolver, &package, &symbol.source) else {
+            return among(&package.root, &|| self.public_api(&package));
+        };
+        sources.iter().find_map(|source| {
+            among(source.path(), &|| {
+                derived::note(|reads| reads.files.push(source.file.id));
+                packaging.public_items(resolver, &package, source)
+            })
         })
     }
 
     /// The names that others may import from a file.
-    pub fn names_offered_by(&self, source: &Arc<Source>) -> BTreeSet<String> {
-        let mut names = BTreeSet::new();
-        self.public_names(source, &mut names, &mut FxHashSet::default());
-        names
+    pub fn public_names(self, source: &Arc<Source>) -> BTreeSet<String> {
+        public_names(self.resolver, source, &mut FxHashSet::default())
     }
+}
 
-    /// An exported macro is at the crate's root, wherever it is written.
-    fn offer_macros(&self, package: &Package, offers: &mut Vec<PublicItem>) {
-        let files = self.snapshot.files_under(&package.root.join("src")).iter();
-        let files = files.filter(|it| {
-            it.language == Some(Language::Rust)
-                && self.snapshot.read(it).is_ok_and(|it| it.as_str().contains("#[macro_export"))
-        });
-        for source in files.filter_map(|file| self.load(file, None).ok()) {
-            let macros = source.symbols().filter(|it| it.kind() == SymbolKind::Macro && is_exported_macro(it));
-            offers.extend(macros.map(|it| PublicItem {
-                module: package.name.replace('-', "_"),
-                name: it.name().to_owned(),
-                symbol: self.canonical(&it),
-            }));
+/// What can be imported from `module`, whose name is `from`, and from the modules that it offers.
+pub fn items_of_module(resolver: &Resolver, from: &str, module: &Module) -> Vec<PublicItem> {
+    let mut walk = ApiWalk { resolver, items: Vec::new(), seen: FxHashSet::default() };
+    walk.module(from, module);
+    walk.items
+}
+
+struct ApiWalk<'a> {
+    resolver: &'a Resolver,
+    items: Vec<PublicItem>,
+    /// Files, and modules that are written inside one.
+    seen: FxHashSet<(FileId, Option<DefId>)>,
+}
+
+impl ApiWalk<'_> {
+    fn module(&mut self, from: &str, module: &Module) {
+        let source = module.files.first().and_then(|path| self.resolver.source_at(path));
+        let Some(source) = source.filter(|source| self.seen.insert((source.file.id, None))) else { return };
+        let Some(language) = source.language else { return };
+        for name in self.resolver.packages().public_names(&source) {
+            let mut found = self.resolver.follow(module.clone(), &[&name]);
+            found.retain(|found| language.packaging.passes_on(self.resolver, &source, &name, found));
+            self.add(language, from, &name, found);
         }
     }
 
-    /// For languages whose files are importable by where they lie.
-    fn offer_file(&self, package: &Package, source: &Arc<Source>, offers: &mut Vec<PublicItem>) {
-        let relative = source.path().strip_prefix(&package.root).unwrap_or(source.path());
-        let is_in = |folder: &str| relative.iter().any(|part| part == folder);
-        let tops = source.symbols().filter(|it| it.def().scope == ScopeId::FILE && it.def().parent.is_none());
-        let offer =
-            |module: String, it: Decl| PublicItem { module, name: it.name().to_owned(), symbol: self.canonical(&it) };
-        match package.family {
-            Language::Python => {
-                if let Some(module) = python::public_name(self, &package.root, source.path()) {
-                    self.offer_module(&module, &Module::of(source), offers, &mut FxHashSet::default());
-                }
-            }
-            Language::Go if !is_in("internal") && !is_in("testdata") && !source.file.name().ends_with("_test.go") => {
-                let folder = relative.parent().map(Path::to_string_lossy).unwrap_or_default();
-                let module = [&*package.name, &folder].join("/").trim_end_matches('/').to_owned();
-                let is_program = source.facts.tokens().next().is_some_and(|(id, _)| source.word(id) == "main");
-                offers.extend(
-                    tops.filter(|it| !is_program && it.name().starts_with(char::is_uppercase))
-                        .map(|it| offer(module.clone(), it)),
-                );
-            }
-            Language::Java if !is_in("test") => {
-                offers.extend(tops.filter(is_public).map(|it| offer(namespaces::home(&it), it)));
-            }
-            _ => {}
-        }
-    }
-
-    fn offer_module(&self, from: &str, module: &Module, offers: &mut Vec<PublicItem>, seen: &mut Seen) {
-        let Some(source) =
-            module.files.first().filter(|it| seen.insert((Arc::clone(it), None))).and_then(|it| self.source_at(it))
-        else {
-            return;
-        };
-        let mut names = BTreeSet::new();
-        self.public_names(&source, &mut names, &mut FxHashSet::default());
-        let is_listed = |name: &str| source.tokens_named(name).iter().any(|&id| source.facts[id].role == Role::Export);
-        for name in names {
-            let mut resolutions = self.follow(module.clone(), &[&name]);
-            if source.family() == Some(Language::Python) {
-                // What a module imports from another package is for its own use, unless `__all__` has it.
-                resolutions.retain(|it| {
-                    it.symbol().is_some_and(|it| self.share_package(&source, &it.source) || is_listed(&name))
-                });
-            }
-            self.offer_meanings(from, &name, resolutions, offers, seen);
-        }
-    }
-
-    fn offer_meanings(
-        &self,
-        from: &str,
-        name: &str,
-        resolutions: Vec<Resolution>,
-        offers: &mut Vec<PublicItem>,
-        seen: &mut Seen,
-    ) {
-        for resolution in resolutions {
+    fn add(&mut self, language: Language, from: &str, name: &str, found: Vec<Resolution>) {
+        let has_paths = language.has(Traits::MODULES_ARE_ITEMS);
+        let inner = || format!("{from}{}{name}", if has_paths { "::" } else { "#" });
+        for resolution in found {
             match resolution {
-                Resolution::Symbol(inline)
-                    if inline.kind() == SymbolKind::Module && inline.source.family() == Some(Language::Rust) =>
-                {
-                    if !seen.insert((Arc::clone(&inline.source.file.path), Some(inline.id))) {
-                        continue;
-                    }
-                    let items = inline.source.facts.defs().filter(|(_, def)| def.parent == Some(inline.id));
-                    for item in items.map(|(id, _)| Decl { source: Arc::clone(&inline.source), id }).filter(is_public) {
-                        let resolutions = self.follow_from(vec![Resolution::Symbol(inline.clone())], &[item.name()]);
-                        self.offer_meanings(&format!("{from}::{name}"), item.name(), resolutions, offers, seen);
-                    }
+                Resolution::Symbol(inline) if has_paths && inline.kind() == SymbolKind::Module => {
+                    self.inline_module(&inner(), &inline);
                 }
                 Resolution::Symbol(symbol) => {
-                    offers.push(PublicItem {
-                        module: from.to_owned(),
+                    self.items.push(PublicItem {
                         name: name.to_owned(),
-                        symbol: self.canonical(&symbol),
+                        ..PublicItem::new(self.resolver, from.to_owned(), &symbol)
                     });
                 }
-                Resolution::Module(inner) => {
-                    let is_rust = inner.files.iter().any(|it| Language::from_path(it) == Some(Language::Rust));
-                    self.offer_module(
-                        &format!("{from}{}{name}", if is_rust { "::" } else { "#" }),
-                        &inner,
-                        offers,
-                        seen,
-                    );
-                }
-                _ => {}
+                Resolution::Module(module) => self.module(&inner(), &module),
+                Resolution::Foreign | Resolution::Unknown { .. } => {}
             }
         }
     }
 
-    fn public_names(&self, source: &Arc<Source>, names: &mut BTreeSet<String>, seen: &mut FxHashSet<Arc<Path>>) {
-        if !seen.insert(Arc::clone(&source.file.path)) {
+    fn inline_module(&mut self, from: &str, module: &Decl) {
+        if !self.seen.insert((module.source.file.id, Some(module.id))) {
             return;
         }
-        let facts = &source.facts;
-        let tops =
-            facts.defs().filter(|(_, def)| def.scope == ScopeId::FILE && def.parent.is_none() && !def.is_anonymous());
-        let tops = tops.map(|(id, _)| Decl { source: Arc::clone(source), id });
-        let listed: Vec<_> = facts
-            .tokens()
-            .filter(|(_, it)| it.role == Role::Export)
-            .map(|(id, _)| source.word(id).to_owned())
-            .collect();
-        match source.family() {
-            Some(Language::Python) if !listed.is_empty() => return names.extend(listed),
-            Some(Language::Python) => {
-                let passes_on = source.file.name().starts_with("__init__.");
-                let is_public =
-                    |it: &Decl| !it.name().starts_with('_') && (passes_on || it.kind() != SymbolKind::Import);
-                names.extend(tops.filter(is_public).map(|it| it.name().to_owned()));
-            }
-            Some(Language::Rust) => names.extend(tops.filter(is_public).map(|it| it.name().to_owned())),
-            _ => names.extend(
-                facts
-                    .exports
-                    .keys()
-                    .map(|name| if name == WHOLE_EXPORT { "default".to_owned() } else { name.to_string() }),
-            ),
-        }
-        for (_, star) in facts.stars.iter().filter(|(scope, _)| *scope == ScopeId::FILE) {
-            if let crate::syntax::Expr::Token(path) = *star
-                && !is_said_public(source, facts[path].span.start)
-                && source.family() == Some(Language::Rust)
-            {
-                continue;
-            }
-            let modules = self
-                .resolve_expr(source, *star)
-                .into_iter()
-                .filter_map(|it| if let Resolution::Module(it) = it { Some(it) } else { None });
-            let mut inner = BTreeSet::new();
-            for source in modules.flat_map(|it| it.files).filter_map(|it| self.source_at(&it)) {
-                self.public_names(&source, &mut inner, seen);
-            }
-            names.extend(inner.into_iter().filter(|name| name != "default"));
+        let defs = module.source.facts.defs().map(|(_, def)| def);
+        for item in defs.filter(|def| def.parent == Some(module.id) && def.visibility == Visibility::Public) {
+            let name = module.source.text.slice(item.name);
+            let found = self.resolver.follow_from(vec![Resolution::Symbol(module.clone())], &[name]);
+            self.add(module.language(), from, name, found);
         }
     }
 }
 
-fn is_public(symbol: &Decl) -> bool {
-    is_said_public(&symbol.source, symbol.def().name.start)
-}
-
-fn is_exported_macro(symbol: &Decl) -> bool {
-    let before = &symbol.source.text.as_str()[..symbol.def().name.start as usize];
-    let above = before.lines().rev().skip(1).map(str::trim_start).take_while(|it| it.starts_with(['#', '/']));
-    let mut head = before.lines().next_back().into_iter().chain(above);
-    head.any(|it| it.trim_start().starts_with("#[macro_export"))
-}
-
-/// Whether the statement that `offset` is in starts with `pub`, or has `public` among its modifiers.
-fn is_said_public(source: &Source, offset: u32) -> bool {
-    let before = &source.text.as_str()[..offset as usize];
-    let statement = before.rsplit(';').next().unwrap_or(before);
-    let line = before.rsplit('\n').next().unwrap_or(before);
-    if source.family() == Some(Language::Java) {
-        let head = statement.rsplit("*/").next().unwrap_or(statement);
-        return head.split_whitespace().any(|word| word == "public");
+fn public_names(resolver: &Resolver, source: &Arc<Source>, seen: &mut FxHashSet<FileId>) -> BTreeSet<String> {
+    let Some(language) = source.language.filter(|_| seen.insert(source.file.id)) else { return BTreeSet::new() };
+    let mut names = BTreeSet::from_iter(language.packaging.public_names(source));
+    let stars = source
+        .facts
+        .stars
+        .iter()
+        .filter(|(scope, star)| *scope == ScopeId::FILE && language.packaging.passes_on_star(source, *star));
+    let modules = stars.flat_map(|(_, star)| resolver.resolve_expr(source, *star)).filter_map(Resolution::into_module);
+    for starred in modules.flat_map(|module| module.files).filter_map(|path| resolver.source_at(&path)) {
+        names.extend(public_names(resolver, &starred, seen).into_iter().filter(|name| name != DEFAULT_EXPORT));
     }
-    // A `use` may run over several lines.
-    let head =
-        statement.lines().rfind(|line| line.split_whitespace().take(2).any(|word| word == "use")).unwrap_or(line);
-    head.split_whitespace().any(|word| word == "pub")
+    names
 }

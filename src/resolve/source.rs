@@ -8,12 +8,13 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::Resolver;
-use crate::base::model::{Language, SymbolKind};
+use super::{Resolver, derived};
+use crate::base::model::{Role, SymbolKind};
 use crate::base::store::{FactStore, Key};
-use crate::base::text::Text;
-use crate::syntax::{self, Def, DefId, Facts, Flags, IsLate, Rules, ScopeKind, TokenId, Traits};
-use crate::workspace::{File, FileOrigin, Snapshot};
+use crate::base::text::{Text, is_among};
+use crate::lang::{Language, Traits};
+use crate::syntax::{self, Decorator, Def, DefId, Facts, Flags, IsLate, ScopeId, ScopeKind, TokenId};
+use crate::workspace::{File, FileId, FileOrigin, Snapshot};
 
 /// The cache starts over once it holds this much text. Facts take several times as much.
 const MAX_CACHED_BYTES: u64 = 48 << 20;
@@ -34,7 +35,14 @@ pub struct Source {
     by_word: OnceLock<Vec<TokenId>>,
 }
 
-/// One declaration of a symbol.
+/// One declaration in one version of a file. It holds from question to question until that file changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SymbolId {
+    file: FileId,
+    def: DefId,
+}
+
+/// One declaration of a symbol, with the file that it is in.
 #[derive(Clone)]
 pub struct Decl {
     pub source: Arc<Source>,
@@ -49,9 +57,15 @@ pub struct SourceCache(Mutex<Cached>);
 struct Cached {
     sources: FxHashMap<Arc<Path>, Arc<Source>>,
     bytes: u64,
+    /// How often it has started over.
+    generation: u64,
 }
 
 impl SourceCache {
+    pub(super) fn generation(&self) -> u64 {
+        self.0.lock().generation
+    }
+
     fn get(&self, file: &Arc<File>) -> Option<Arc<Source>> {
         let known = self.0.lock().sources.get(&file.path).cloned();
         known.filter(|known| {
@@ -60,10 +74,10 @@ impl SourceCache {
     }
 
     fn insert(&self, source: &Arc<Source>) {
-        let Cached { sources, bytes } = &mut *self.0.lock();
+        let Cached { sources, bytes, generation } = &mut *self.0.lock();
         if *bytes > MAX_CACHED_BYTES {
             sources.clear();
-            *bytes = 0;
+            (*bytes, *generation) = (0, *generation + 1);
         }
         *bytes += source.file.size().max(MIN_COUNTED_BYTES);
         sources.insert(Arc::clone(&source.file.path), Arc::clone(source));
@@ -71,9 +85,9 @@ impl SourceCache {
 }
 
 impl Resolver {
-    /// Reads and parses a file, or says why it cannot. It gives up when it `is_late`, or else at the linker's limit.
+    /// Reads and parses a file, or says why it cannot. It gives up when it `is_late`, or else at the resolver's limit.
     pub fn load(&self, file: &Arc<File>, is_late: Option<IsLate>) -> Result<Arc<Source>, String> {
-        self.sources.get_or(Arc::clone(&file.path), || {
+        let loaded = self.sources.get_or(Arc::clone(&file.path), || {
             if let Some(known) = self.cache.get(file) {
                 return Ok(known);
             }
@@ -86,7 +100,13 @@ impl Resolver {
                 self.cache.insert(&source);
             }
             Ok(source)
-        })
+        });
+        let is_tracked = |source: &Arc<Source>| !source.is_foreign() && !source.is_grammarless();
+        derived::note(|reads| {
+            reads.files.push(file.id);
+            reads.is_fleeting |= !loaded.as_ref().is_ok_and(is_tracked);
+        });
+        loaded
     }
 
     /// Makes `source` the one that its file has for the rest of this question.
@@ -99,6 +119,7 @@ impl Resolver {
         if let Some(file) = self.snapshot.file(path) {
             return self.load(file, None).ok();
         }
+        derived::note_fleeting();
         if let Some(known) = self.sources.get(&path.into()) {
             return known.ok();
         }
@@ -120,11 +141,15 @@ impl Source {
         if let Some(stub) = &stub {
             text = text.standing_in(stub.tokens.iter().map(|it| (it.span.start, it.column)).collect());
         }
-        let is_standard_header = file.origin == FileOrigin::Foreign && file.path.iter().any(|part| part == "c++");
+        let by_folder = || {
+            Language::all().find(|language| {
+                language.files.library_folder.is_some_and(|name| file.path.iter().any(|part| part == name))
+            })
+        };
         let language = file
             .language
             .or_else(|| Language::from_shebang(text.as_str()))
-            .or(is_standard_header.then_some(Language::Cpp));
+            .or_else(|| (file.origin == FileOrigin::Foreign).then(by_folder).flatten());
         let stored = language.and_then(|language| match &stub {
             Some(stub) => Some(syntax::from_stub(language, &text, stub)),
             None => Facts::from_bytes(&store.get(Key::new(language, text.as_str()))?),
@@ -152,7 +177,7 @@ impl Source {
         Source {
             file: Arc::clone(&self.file),
             text: Arc::clone(&self.text),
-            language: Some(Language::Other),
+            language: Some(Language::grammarless()),
             facts,
             was_stored: false,
 
@@ -162,7 +187,7 @@ impl Source {
     }
 
     pub fn is_grammarless(&self) -> bool {
-        self.language == Some(Language::Other)
+        self.language == Some(Language::grammarless())
     }
 
     pub fn path(&self) -> &Path {
@@ -174,7 +199,7 @@ impl Source {
     }
 
     pub fn has(&self, traits: Traits) -> bool {
-        self.language.is_some_and(|language| syntax::rules(language).has(traits))
+        self.language.is_some_and(|language| language.has(traits))
     }
 
     pub fn is_foreign(&self) -> bool {
@@ -210,13 +235,26 @@ impl Source {
         self.facts.defs().filter(named).map(|(id, _)| self.symbol(id))
     }
 
+    /// The named definitions at its top level, imports included.
+    pub fn top_level(&self) -> impl Iterator<Item = (&str, &Def)> {
+        let defs = self
+            .facts
+            .defs()
+            .filter(|(_, def)| def.scope == ScopeId::FILE && def.parent.is_none() && !def.is_anonymous());
+        defs.map(|(_, def)| (self.text.slice(def.name), def))
+    }
+
     /// Its symbols of this name, but for locals.
-    pub(super) fn symbols_named(self: &Arc<Source>, name: &str) -> impl Iterator<Item = Decl> {
+    pub fn symbols_named(self: &Arc<Source>, name: &str) -> impl Iterator<Item = Decl> {
         self.symbols().filter(move |it| it.name() == name && !self.facts.is_local(it.id))
     }
 }
 
 impl Decl {
+    pub fn symbol_id(&self) -> SymbolId {
+        SymbolId { file: self.source.file.id, def: self.id }
+    }
+
     pub fn def(&self) -> &Def {
         &self.source.facts[self.id]
     }
@@ -228,16 +266,51 @@ impl Decl {
         self.source.text.slice(self.def().name)
     }
 
+    /// Whether scope rules keep it inside a function or a block.
+    pub fn is_local(&self) -> bool {
+        self.source.facts.is_local(self.id)
+    }
+
+    /// Whether a name that its own file resolves to `found` may mean this symbol all the same.
+    pub fn may_hide_behind(&self, found: &Decl, role: Role) -> bool {
+        self.name() == found.name() && self.language().uses.may_hide_behind(self, found, role)
+    }
+
+    /// Whether `declared` may only be an assignment to this symbol.
+    pub fn may_be_set_by(&self, declared: &Decl) -> bool {
+        self.source.has(Traits::UNDECLARED_GLOBALS)
+            && matches!(declared.kind(), SymbolKind::Variable | SymbolKind::Field)
+            && !declared.is_local()
+            && self.may_hide_behind(declared, Role::Write)
+    }
+
+    /// Whether its name can be written only inside its class.
+    pub fn is_private_by_name(&self) -> bool {
+        let prefix = self.language().names.private_prefix;
+        !prefix.is_empty() && self.name().starts_with(prefix)
+    }
+
+    pub fn is_top_level(&self) -> bool {
+        self.def().scope == ScopeId::FILE && self.def().parent.is_none()
+    }
+
+    /// The decorator of any of its declarations whose last name is one of `names`.
+    pub fn decorator(&self, names: &str) -> Option<&Decorator> {
+        let Source { facts, text, .. } = &*self.source;
+        let last_name =
+            |decorator: &Decorator| text.slice(decorator.name).rsplit(['.', ':']).next().unwrap_or_default();
+        facts
+            .declarations(self.id)
+            .flat_map(|id| &facts[id].decorators)
+            .find(|decorator| is_among(names, last_name(decorator)))
+    }
+
     pub fn kind(&self) -> SymbolKind {
         self.def().kind
     }
 
     pub fn language(&self) -> Language {
         self.source.language.expect("only a parsed file has definitions")
-    }
-
-    pub fn rules(&self) -> &'static Rules {
-        syntax::rules(self.language())
     }
 
     pub fn parent(&self) -> Option<Decl> {
@@ -314,10 +387,9 @@ impl Decl {
     }
 }
 
-/// One question sees one source for each file.
 impl PartialEq for Source {
     fn eq(&self, other: &Source) -> bool {
-        std::ptr::eq(self, other)
+        self.file.id == other.file.id
     }
 }
 
@@ -325,13 +397,13 @@ impl Eq for Source {}
 
 impl Hash for Source {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self, state);
+        self.file.id.hash(state);
     }
 }
 
 impl PartialEq for Decl {
     fn eq(&self, other: &Decl) -> bool {
-        self.id == other.id && Arc::ptr_eq(&self.source, &other.source)
+        self.symbol_id() == other.symbol_id()
     }
 }
 
@@ -339,7 +411,7 @@ impl Eq for Decl {}
 
 impl Hash for Decl {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (Arc::as_ptr(&self.source), self.id).hash(state);
+        self.symbol_id().hash(state);
     }
 }
 

@@ -14,6 +14,7 @@ use super::{Document, Reader, stub, within};
 use crate::base::model::{ErrorKind, Result};
 use crate::base::store::{List, Mark, Marks, Prepared, ShardWriter, Stub};
 use crate::base::text::{Text, shorten};
+use crate::lang;
 
 /// Gives the text of the file at a path, which the document is about if there is one.
 pub type ReadSource<'a> = &'a mut (dyn FnMut(&str, Option<&Document>) -> Result<Option<Text>> + Send);
@@ -71,7 +72,7 @@ pub fn build(index: Reader, root: &str, source: Option<Source>, scratch: &Path) 
         let path = within(root, &document.path).ok_or_else(|| {
             let path = shorten(&document.path, 200);
             ErrorKind::Refused.because(format!(
-                "the index has a path that leaves the repo, {path:?}; if it was made in a subfolder, pass `--root`"
+                "the index has a path that leaves the repo, {path:?}; if it was made in a subfolder, name that with `scip import --root`"
             ))
         })?;
         Ok((path, Some(document)))
@@ -80,7 +81,7 @@ pub fn build(index: Reader, root: &str, source: Option<Source>, scratch: &Path) 
     let job = |next: Result<(String, Option<Document>)>| {
         let (path, document) = next?;
         let is_repeat = !seen.insert(path.clone());
-        if (is_repeat && document.is_none()) || path.split('/').any(|part| part == "node_modules") {
+        if (is_repeat && document.is_none()) || path.split('/').any(lang::is_packages_folder) {
             return Ok(None);
         }
         let text = read.as_mut().map_or(Ok(None), |read| read(&path, document.as_ref()))?;
@@ -158,7 +159,8 @@ fn prepare(path: String, text: &str, marks: Option<&Marks>) -> Prepared {
         let defined = defined.map(|mark| (List::Definition, it.symbols[mark.symbol as usize].1));
         // Only a bundler renames what it exports, so only these need a way back to their imports.
         let is_built = |(symbol, key): &&(String, u64)| {
-            symbol.contains(".d.") && Symbol::parse(symbol).is_some_and(|it| !it.is_standard() && it.head_key() == *key)
+            lang::declaration_marks().any(|mark| symbol.contains(mark))
+                && Symbol::parse(symbol).is_some_and(|it| !it.is_standard() && it.head_key() == *key)
         };
         defined.chain(it.symbols.iter().filter(is_built).map(|(_, key)| (List::Import, *key)))
     });

@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{BundleWriter, Document};
 use crate::base::config::Config;
 use crate::base::git::{Blob, Blobs, Commit, Git};
-use crate::base::model::{Environment, Language, Result};
+use crate::base::model::{Environment, Result};
 use crate::base::text::Text;
-use crate::resolve::MANIFESTS;
+use crate::lang::{self, Language};
 use crate::syntax::Plain;
 use crate::workspace::{MAX_SOURCE_BYTES, Workspace, is_manifest};
 
@@ -139,10 +139,8 @@ impl Checkout {
 fn is_kept(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let is_lock = name.contains("lock") || name == "go.sum";
-    !path.iter().any(|part| part == "node_modules")
-        && (is_source(path)
-            || (is_manifest(path) && !is_lock)
-            || MANIFESTS.iter().any(|(_, names)| names.contains(&name)))
+    !path.iter().any(lang::is_packages_folder)
+        && (is_source(path) || (is_manifest(path) && !is_lock) || lang::family_of_manifest(name).is_some())
 }
 
 /// Whether a file that a bundle has or names is code.

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 
 use super::Symbol;
-use crate::base::model::{Health, Language, Role, Span};
+use crate::base::model::{Health, Role, Span};
 use crate::base::store::{FactStore, Key, Mark, Marks};
 use crate::base::text::Text;
+use crate::lang::{Indexing, Language};
 use crate::syntax::{self, Facts, Form};
 
 /// Facts are written once this many bytes of them wait.
@@ -97,7 +98,8 @@ fn imports<'t>(language: Language, facts: &Facts, text: &'t Text, marks: &Marks)
     };
     let names =
         facts.tokens().filter(|(_, it)| it.role == Role::Import && facts.comment_or_string_at(it.span.start).is_none());
-    if !matches!(language.family(), Language::TypeScript | Language::Python | Language::Go) {
+    let habits = language.family().indexing.map(Indexing::habits);
+    if !habits.is_some_and(|habits| habits.marks_specifiers) {
         return names
             .filter(|(_, it)| it.form != Form::Inert)
             .map(|(_, it)| (None, mark_on(it.span).is_some()))
@@ -117,8 +119,8 @@ fn imports<'t>(language: Language, facts: &Facts, text: &'t Text, marks: &Marks)
     };
     let is_code =
         |span: &Span| facts.comment_or_string_at(span.start).is_none_or(|(text_kind, _)| text_kind.end <= span.end + 1);
-    // scip-python credits a module that it cannot find to the package that imports it.
-    let is_found = |span| mark_on(span).is_some_and(|it| language != Language::Python || package(it) != own);
+    let mistakes_packages = habits.is_some_and(|habits| habits.mistakes_packages);
+    let is_found = |span| mark_on(span).is_some_and(|it| !mistakes_packages || package(it) != own);
     let modules = facts.imports.iter().filter(|it| is_code(it) && !is_own(text.slice(**it)));
     modules.map(|&it| (Some(text.slice(it)), with_found_name.contains(&it) || is_found(it))).collect()
 }

@@ -1,13 +1,23 @@
 //! Reads a symbol as a module and the names within it, whatever its indexer's habits.
 
 use super::symbol::{Descriptor, Suffix, Symbol};
-use crate::base::model::Language;
-use crate::base::text::{is_among, stable_hash};
-
-/// The packages that hold a language's own library.
-const STANDARD: &str = "typescript python-stdlib std core alloc jdk";
+use crate::base::text::stable_hash;
+use crate::lang::{self, IndexerHabits, Indexing, Language, SymbolHome};
 
 impl Symbol<'_> {
+    /// That of the language whose indexer wrote it.
+    pub fn indexing(&self) -> Option<&'static dyn Indexing> {
+        lang::indexers().iter().copied().find(|indexing| indexing.habits().manager == self.manager)
+    }
+
+    pub fn has_habit(&self, has_habit: fn(&IndexerHabits) -> bool) -> bool {
+        self.indexing().is_some_and(|indexing| has_habit(indexing.habits()))
+    }
+
+    pub fn spells_built_file(&self) -> bool {
+        self.has_habit(|habits| habits.home == SymbolHome::BuiltFile)
+    }
+
     /// The same for one symbol in every index, whichever version of its package they saw.
     pub fn key(&self) -> u64 {
         self.key_of(&self.descriptors)
@@ -19,11 +29,10 @@ impl Symbol<'_> {
     }
 
     fn key_of(&self, descriptors: &[Descriptor]) -> u64 {
-        // scip-python often credits a symbol to the wrong package.
-        let mut key = Vec::from(if self.manager == "python" { "" } else { self.package });
+        let is_mixed = self.has_habit(|habits| habits.mixes_methods_and_terms);
+        let mut key = Vec::from(if self.has_habit(|habits| habits.mistakes_packages) { "" } else { self.package });
         for Descriptor { name, suffix, overload } in descriptors {
-            // scip-go defines an interface's method as a term, and refers to it as a method.
-            let suffix = if self.manager == "gomod" && *suffix == Suffix::Method { Suffix::Term } else { *suffix };
+            let suffix = if is_mixed && *suffix == Suffix::Method { Suffix::Term } else { *suffix };
             key.push(suffix as u8);
             key.extend(name.bytes().chain(overload.bytes()));
         }
@@ -35,7 +44,7 @@ impl Symbol<'_> {
     }
 
     pub fn is_standard(&self) -> bool {
-        is_among(STANDARD, self.package)
+        lang::indexers().iter().any(|indexing| indexing.habits().standard.contains(&self.package))
     }
 
     /// The parts of the path of its file, module or package.
@@ -45,7 +54,8 @@ impl Symbol<'_> {
 
     fn module_length(&self) -> usize {
         let namespaces = self.descriptors.iter().take_while(|it| it.suffix == Suffix::Namespace);
-        let is_file = |it: &Descriptor| self.manager == "npm" && Language::from_path((*it.name).as_ref()).is_some();
+        let spells_file = self.spells_built_file();
+        let is_file = |it: &Descriptor| spells_file && Language::from_path((*it.name).as_ref()).is_some();
         namespaces.clone().position(is_file).map_or_else(|| namespaces.count(), |file| file + 1)
     }
 
@@ -59,7 +69,7 @@ impl Symbol<'_> {
         }
         for Descriptor { name, suffix, .. } in own {
             match (suffix, &**name) {
-                (Suffix::Meta, "__init__") => {}
+                (Suffix::Meta, name) if lang::stands_for_folder(name) && !self.spells_built_file() => {}
                 (Suffix::Meta, name) if name.starts_with("typeLiteral") => {}
                 // scip-typescript numbers the keys of object literals.
                 (Suffix::Meta, name) => names.push(name.trim_end_matches(|c: char| c.is_ascii_digit())),
@@ -88,14 +98,15 @@ impl Symbol<'_> {
         &self.descriptors[self.descriptors.len() - 1]
     }
 
-    /// For an item in a Rust `impl` block, the bare names of the type and of the trait.
+    /// For an item in an `impl` block, the bare names of the type and of the trait.
     pub fn implementation(&self) -> Option<(&str, Option<&str>)> {
         let [block, rest @ ..] = &self.descriptors[self.module_length()..] else { return None };
         let mut types = rest.iter().take_while(|it| it.suffix == Suffix::TypeParameter).map(|it| {
             let head = it.name.split('<').next().unwrap_or_default();
             head.rsplit([' ', '&', ':']).next().unwrap_or(head)
         });
-        (self.manager == "cargo" && block.name == "impl").then(|| Some((types.next()?, types.next())))?
+        (block.name == "impl" && self.has_habit(|habits| habits.names_impl_blocks))
+            .then(|| Some((types.next()?, types.next())))?
     }
 }
 

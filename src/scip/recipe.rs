@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::base::model::{ErrorKind, Language, Result};
+use crate::base::model::{ErrorKind, Result};
+use crate::lang::Language;
 
 static BUILT_IN: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/scip");
 
@@ -47,11 +48,22 @@ pub enum RunFor {
 
 /// Work before a run that no flag can ask for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(try_from = "String")]
 pub enum Prepare {
     Copy,
-    Python,
-    TypeScript,
+    /// What this language's indexer needs.
+    For(Language),
+}
+
+impl TryFrom<String> for Prepare {
+    type Error = String;
+
+    fn try_from(word: String) -> std::result::Result<Prepare, String> {
+        let language = Language::named(&word).filter(|language| language.indexing.is_some()).map(Prepare::For);
+        language
+            .or((word == "copy").then_some(Prepare::Copy))
+            .ok_or_else(|| format!("`prepare` is `copy` or a language that has an indexer, and not `{word}`"))
+    }
 }
 
 /// The recipes by name. A key in one of the user's files replaces that key of the recipe of the same name.

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Bundle, Document, Reader, Symbol, within, writer};
 use crate::base::model::Result;
 use crate::base::text::{stable_hash, word_keys};
+use crate::lang;
 
 /// What others are given beside the index.
 #[derive(Default)]
@@ -28,7 +29,7 @@ impl Disclosed {
     fn spells(&self, symbol: &Symbol) -> bool {
         let module = symbol.module().into_iter();
         let module =
-            module.map(|part| part.split_once('.').filter(|_| symbol.manager == "npm").map_or(part, |it| it.0));
+            module.map(|part| part.split_once('.').filter(|_| symbol.spells_built_file()).map_or(part, |it| it.0));
         let names = symbol.names().into_iter().filter(|name| *name != "constructor");
         let implemented = symbol.implementation().and_then(|(_, name)| name);
         module.chain(names).chain(implemented).flat_map(word_keys).all(|word| self.words.contains(&word))
@@ -118,7 +119,7 @@ impl Screen<'_> {
 
     /// Nothing for an installed package's file, which no question reads.
     fn path_of(&self, document: &Document) -> Option<String> {
-        within(self.root, &document.path).filter(|path| path.split('/').all(|part| part != "node_modules"))
+        within(self.root, &document.path).filter(|path| !path.split('/').any(lang::is_packages_folder))
     }
 
     fn is_disclosed(&self, path: &str) -> bool {
@@ -128,12 +129,10 @@ impl Screen<'_> {
 
 /// Nothing where the indexer gives one name to the project's code and to its dependencies.
 fn package_key(symbol: &Symbol) -> Option<u64> {
-    let package = match (symbol.manager, symbol.package) {
-        // scip-python often credits a symbol to the wrong package.
-        ("python", _) => symbol.module().first()?.split('.').next()?,
-        ("npm", package) => package,
-        (_, ".") => return None,
-        (_, package) => package,
+    let package = match symbol.package {
+        _ if symbol.has_habit(|habits| habits.mistakes_packages) => symbol.module().first()?.split('.').next()?,
+        "." if !symbol.spells_built_file() => return None,
+        package => package,
     };
     Some(stable_hash(package.as_bytes()))
 }

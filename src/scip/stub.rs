@@ -94,20 +94,7 @@ fn kind(symbol: &Symbol) -> SymbolKind {
 
 /// The path and text of a manifest for the package that defines `symbol` in the file at `path`.
 pub(super) fn manifest(symbol: &Symbol, path: &str, root: &str) -> Option<(String, String)> {
-    let (name, version) = (serde_json::Value::from(symbol.package), serde_json::Value::from(symbol.version));
-    let module = symbol.module().join("/");
-    let (folder, file, text) = match symbol.manager {
-        "npm" => (path.strip_suffix(&module)?, "package.json", format!("{{\"name\": {name}, \"version\": {version}}}")),
-        "cargo" => {
-            (&path[..path.rfind("src/")?], "Cargo.toml", format!("[package]\nname = {name}\nversion = {version}"))
-        }
-        "python" => (root, "pyproject.toml", format!("[project]\nname = {name}\nversion = {version}")),
-        "gomod" => {
-            let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-            let below = module.strip_prefix(symbol.package)?.trim_start_matches('/');
-            (folder.strip_suffix(below)?, "go.mod", format!("module {}", symbol.package))
-        }
-        _ => return None,
-    };
-    Some((super::within(folder, file).filter(|_| symbol.package != ".")?, text))
+    let (path, text) =
+        symbol.indexing()?.manifest((symbol.package, symbol.version), &symbol.module().join("/"), path, root)?;
+    Some((super::within("", path.trim_start_matches('/')).filter(|_| symbol.package != ".")?, text))
 }

@@ -9,19 +9,19 @@ use super::index::{GraphFile, NameGraph, SymbolNode};
 use super::lexical::SymbolRecord;
 use crate::base::graph::page_rank;
 use crate::base::model::{
-    Language, Location, MAP_BUDGET, Map, MappedPackage, MappedSymbol, Origin, Result, SymbolKind, bytes_for,
-    check_budget,
+    Location, MAP_BUDGET, Map, MappedPackage, MappedSymbol, Origin, Result, SymbolKind, bytes_for, check_budget,
 };
 use crate::base::text::{is_among, is_word_char};
+use crate::lang::{self, Language, Traits};
 use crate::locate;
 use crate::query::Query;
-use crate::resolve::{MANIFESTS, Package};
+use crate::resolve::Package;
 
 /// No line of a map is shorter.
 const MIN_LINE_BYTES: usize = 12;
 const MAX_ENTRIES_READ: usize = 50;
 const EXPORTED_WEIGHT: f32 = 4.0;
-const ENTRY_FILES: &str = "main __main__ manage cli app server index lib wsgi asgi __init__";
+const ENTRY_FILES: &str = "main manage cli app server lib wsgi asgi";
 
 pub fn map(
     query: &Query,
@@ -82,7 +82,7 @@ pub fn map(
             .note("there is no source file here in a language that symnav can read, or git ignores it".to_owned());
     }
     let weight = |root: &Path| own.clone().filter(|it| it.file.path.starts_with(root)).count();
-    let all: Vec<_> = MANIFESTS.iter().flat_map(|(family, _)| query.resolver.packages(*family)).collect();
+    let all: Vec<_> = query.resolver.packages().all();
     let mut here: Vec<_> = all.iter().filter(|it| is_inside(&it.root) && weight(&it.root) > 0).collect();
     here.sort_by_cached_key(|it| Reverse(weight(&it.root)));
     here.dedup_by(|a, b| (&a.name, &a.root) == (&b.name, &b.root));
@@ -109,7 +109,7 @@ pub fn map(
 
 /// The symbols below a library's entry file whose names it holds.
 fn exported(query: &Query, graph: &NameGraph, GraphFile { file, .. }: &GraphFile) -> Vec<SymbolNode> {
-    let is_library = is_among("index lib __init__", file.name().split('.').next().unwrap_or_default());
+    let is_library = opens_package(file.name().split('.').next().unwrap_or_default());
     let Some(text) = is_library.then(|| query.snapshot.read(file).ok()).flatten() else { return Vec::new() };
     let words: BTreeSet<_> = text.as_str().split(|c| !is_word_char(c)).collect();
     let is_below =
@@ -121,6 +121,11 @@ fn exported(query: &Query, graph: &NameGraph, GraphFile { file, .. }: &GraphFile
         .collect()
 }
 
+/// Whether a file of this name, less its ending, is where a package starts. A `mod` is only a part of one.
+fn opens_package(stem: &str) -> bool {
+    stem == "lib" || (stem != "mod" && lang::stands_for_folder(stem))
+}
+
 /// How much a symbol tells a newcomer, for its rank.
 fn interest(graph: &NameGraph, node: SymbolNode) -> f32 {
     let (record, family) = (graph.record(node), graph.file_of(node).file.language.map(Language::family));
@@ -129,7 +134,7 @@ fn interest(graph: &NameGraph, node: SymbolNode) -> f32 {
     match record.kind {
         // Rank collects at the ends of chains of types, far from the code that does something.
         SymbolKind::Type => 0.05,
-        SymbolKind::Interface if family == Some(Language::TypeScript) => 0.2,
+        SymbolKind::Interface if family.is_some_and(|family| family.has(Traits::ERASED_TYPES)) => 0.2,
         SymbolKind::Variable => 0.2,
         _ if is_overload || record.name.starts_with(['_', '#']) => 0.2,
         _ => 1.0,
@@ -155,7 +160,7 @@ fn focused(query: &Query, graph: &NameGraph, focus: &str) -> Result<Vec<SymbolNo
 fn is_entry(query: &Query, GraphFile { file, symbols, .. }: &GraphFile) -> bool {
     let stem = file.name().split('.').next().unwrap_or_default();
     let is_top = || {
-        let package = file.language.and_then(|it| query.resolver.package_at(&file.path, it.family()));
+        let package = file.language.and_then(|it| query.resolver.packages().at(&file.path, it.family()));
         let root = package.as_ref().map_or(&query.snapshot.repo_of(&file.path).root, |it| &it.root);
         let below = file.path.strip_prefix(root).unwrap_or(&file.path);
         below.strip_prefix("src").unwrap_or(below).iter().count() <= if stem.starts_with("__") { 2 } else { 1 }
@@ -165,7 +170,7 @@ fn is_entry(query: &Query, GraphFile { file, symbols, .. }: &GraphFile) -> bool 
             && it.kind.is_callable()
             && (it.owner().is_none() || it.signature.contains("static "))
     };
-    symbols.iter().any(is_main) || (is_among(ENTRY_FILES, stem) && is_top())
+    symbols.iter().any(is_main) || ((is_among(ENTRY_FILES, stem.trim_matches('_')) || opens_package(stem)) && is_top())
 }
 
 fn package(query: &Query, package: &Package, all: &[std::sync::Arc<Package>]) -> MappedPackage {

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::base::budget::Progress;
 use crate::base::config::{self, Config, Home};
-use crate::base::model::{Environment, ErrorKind, KnownServer, Language, Result};
+use crate::base::model::{Environment, ErrorKind, KnownServer, Result};
+use crate::lang::Language;
 use crate::{lsp, workspace};
 
 pub fn list_servers(dir: &Path, env: &Environment) -> Result<Vec<KnownServer>> {
@@ -27,7 +28,7 @@ pub async fn install_servers(
         let for_language = || {
             let serving = config.servers.iter().filter(|(_, spec)| spec.grammarless.contains_key(name));
             let grammarless = serving.max_by_key(|(_, spec)| spec.priority).map(|(name, _)| name.as_str());
-            Language::ALL.into_iter().find(|language| language.name() == name).map_or(grammarless, first_choice)
+            Language::named(name).map_or(grammarless, first_choice)
         };
         wanted.push(config.servers.contains_key(name).then_some(name.as_str()).or_else(for_language).ok_or_else(
             || {
@@ -41,8 +42,7 @@ pub async fn install_servers(
     }
     if names.is_empty() {
         wanted.extend(
-            Language::ALL
-                .into_iter()
+            Language::all()
                 .filter_map(first_choice)
                 .filter(|name| config.servers[*name].install.as_ref().is_some_and(|it| !it.on_request))
                 .filter(|name| lsp::can_install(&config.servers[*name], env)),

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::model::{Language, LanguageStatus, RepoStatus, SkippedFile, Status, View, count, some_of};
+use crate::base::model::{LanguageStatus, RepoStatus, SkippedFile, Status, View, count, some_of};
 use crate::base::store;
+use crate::lang::Language;
 use crate::lsp;
 use crate::query::Query;
 use crate::search::{self, Corpus, EmbeddingUnit, IndexWork, Semantic};
@@ -39,7 +40,7 @@ pub fn status(query: &Query, corpus: &Corpus) -> Status {
     let skipped: Vec<_> =
         sources.filter_map(|file| Some((&*file.path, obstacle(file).or_else(|| failure(file))?))).collect();
     let unlisted = snapshot.unlisted().iter().map(|(path, why)| (path.as_path(), why.clone()));
-    let languages = Language::ALL.into_iter().filter_map(|language| {
+    let languages = Language::all().filter_map(|language| {
         let unserved = skipped.iter().filter(|(path, _)| Language::from_path(path) == Some(language)).count();
         let indexed =
             views.iter().flat_map(|view| view.files.values()).filter(|(file, _)| file.language == Some(language));

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::facts::{Def, DefId, Expr, Facts, Flags, Form, ScopeId, ScopeKind, TokenId};
-use super::{Rules, Traits};
+use super::expressions::Expr;
+use super::facts::{Def, DefId, Facts, Flags, Form, ScopeId, ScopeKind, TokenId};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::Text;
+use crate::lang::{Language, Traits};
 
 /// What can only be settled once names are bound.
 pub(super) struct Pending<'a> {
@@ -17,7 +18,7 @@ pub(super) struct Pending<'a> {
     pub assignments: Vec<(TokenId, Def)>,
 }
 
-pub(super) fn bind(facts: &mut Facts, text: &Text, rules: &Rules, pending: Pending) {
+pub(super) fn bind(facts: &mut Facts, text: &Text, language: Language, pending: Pending) {
     redirect(facts, text, pending.redirects);
     let mut in_order: Vec<DefId> = facts.defs().map(|(id, _)| id).collect();
     in_order.sort_by_key(|&id| facts[id].name.start);
@@ -28,13 +29,13 @@ pub(super) fn bind(facts: &mut Facts, text: &Text, rules: &Rules, pending: Pendi
             let head = Span { end: facts[id].name.end.max(facts[id].whole.start), ..facts[id].whole };
             facts[id].symbol = *extensions.entry((facts[id].scope, text.slice(head))).or_insert(id);
         }
-        place(facts, id, text, rules);
+        place(facts, id, text, language);
     }
     for (id, owner) in pending.out_of_line {
         // A parameter may have the owner's name. Taking it for the owner would make a cycle of parents.
         let is_outside = |&owner: &DefId| std::iter::successors(Some(owner), |&it| facts[it].parent).all(|it| it != id);
         if let Some(owner) = facts.lookup(&facts[owner], text.slice(facts[owner].span)).into_iter().find(is_outside) {
-            add_member(facts, id, owner, text, rules);
+            add_member(facts, id, owner, text, language);
         }
     }
     for (token, def) in pending.assignments {
@@ -42,7 +43,7 @@ pub(super) fn bind(facts: &mut Facts, text: &Text, rules: &Rules, pending: Pendi
         let id = DefId::new(facts.defs.len());
         facts.defs.push(Def { symbol: id, flags: Flags::ASSIGNED, ..def });
         facts[token].def = Some(id);
-        add_member(facts, id, class, text, rules);
+        add_member(facts, id, class, text, language);
     }
     for index in 0..facts.tokens.len() {
         let Some(id) = facts.tokens[index].def else { continue };
@@ -74,7 +75,7 @@ fn redirect(facts: &mut Facts, text: &Text, redirects: &[(Span, bool)]) {
     }
 }
 
-fn place(facts: &mut Facts, id: DefId, text: &Text, rules: &Rules) {
+fn place(facts: &mut Facts, id: DefId, text: &Text, language: Language) {
     let def = &facts[id];
     let (scope, name) = (def.scope, text.slice(def.name));
     let parent = facts.around(scope).filter_map(|it| facts[it].owner).find(|&owner| owner != id);
@@ -104,7 +105,7 @@ fn place(facts: &mut Facts, id: DefId, text: &Text, rules: &Rules) {
         facts[id].flags -= Flags::RECEIVER;
     }
     if is_name {
-        facts[id].symbol = first_declaration(facts, rules, facts.bound_in(scope, name), id);
+        facts[id].symbol = first_declaration(facts, language, facts.bound_in(scope, name), id);
         // Each cell of a notebook may import a name again, which gives it no further meaning.
         let earlier = facts.bound_in(scope, name).last().and_then(|&it| imported_from(facts, it, text));
         if earlier.is_none() || earlier != imported_from(facts, id, text) {
@@ -112,7 +113,7 @@ fn place(facts: &mut Facts, id: DefId, text: &Text, rules: &Rules) {
         }
     }
     if let Some(owner) = owner {
-        add_member(facts, id, owner, text, rules);
+        add_member(facts, id, owner, text, language);
     }
 }
 
@@ -123,18 +124,19 @@ fn imported_from<'a>(facts: &Facts, id: DefId, text: &'a Text) -> Option<&'a str
     (facts[token].span == facts[id].name).then(|| text.slice(module))
 }
 
-fn add_member(facts: &mut Facts, id: DefId, owner: DefId, text: &Text, rules: &Rules) {
+fn add_member(facts: &mut Facts, id: DefId, owner: DefId, text: &Text, language: Language) {
     let name = text.slice(facts[id].name);
     facts[id].parent = Some(owner);
-    facts[id].symbol = first_declaration(facts, rules, facts.member(owner, name), id);
+    facts[id].symbol = first_declaration(facts, language, facts.member(owner, name), id);
     let key = facts[owner].symbol;
     facts.members.entry(key).or_default().entry(name.into()).or_default().push(id);
     // A namespace only qualifies its names. They take no part in inheritance.
     if facts[facts[id].scope].kind == ScopeKind::Namespace && !facts[id].is(Flags::UNBOUND) {
         return;
     }
-    let by_class_name = rules.has(Traits::IMPLICIT_RECEIVER) && name == text.slice(facts[owner].name);
-    let constructs = by_class_name || (facts[owner].kind == SymbolKind::Class && rules.constructors.contains(&name));
+    let by_class_name = language.has(Traits::CLASS_NAMED_CONSTRUCTORS) && name == text.slice(facts[owner].name);
+    let constructs =
+        by_class_name || (facts[owner].kind == SymbolKind::Class && language.classes.constructors.contains(&name));
     let def = &mut facts[id];
     def.flags |= Flags::MEMBER;
     def.kind = match def.kind {
@@ -147,7 +149,7 @@ fn add_member(facts: &mut Facts, id: DefId, owner: DefId, text: &Text, rules: &R
 
 /// Definitions of one name in one place are one symbol, except that an alias stands for something else,
 /// and a static member is not the instance member of the same name.
-fn first_declaration(facts: &Facts, rules: &Rules, earlier: &[DefId], id: DefId) -> DefId {
+fn first_declaration(facts: &Facts, language: Language, earlier: &[DefId], id: DefId) -> DefId {
     let stands_alone = |def: &Def| def.flags.intersects(Flags::ALIAS | Flags::FRESH);
     let space = |def: &Def| (def.kind.is_type(), def.kind == SymbolKind::Module, def.kind == SymbolKind::Macro);
     let sort = |def: &Def| (def.kind.is_type(), def.kind.is_callable());
@@ -155,8 +157,8 @@ fn first_declaration(facts: &Facts, rules: &Rules, earlier: &[DefId], id: DefId)
     let is_same = |other: &&Def| {
         !stands_alone(other)
             && other.is(Flags::STATIC) == def.is(Flags::STATIC)
-            && (!rules.has(Traits::COMPILED) || space(other) == space(def))
-            && (!rules.has(Traits::NAMESPACES) || sort(other) == sort(def))
+            && (!language.has(Traits::KINDS_APART) || space(other) == space(def))
+            && (!language.has(Traits::SORTS_APART) || sort(other) == sort(def))
     };
     if stands_alone(def) {
         id

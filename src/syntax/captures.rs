@@ -9,11 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::{Node, Query, QueryCursor, QueryCursorOptions, QueryMatch, StreamingIterator};
 
 use super::IsLate;
-use super::facts::{Flags, ScopeKind, TextKind};
+use super::facts::{Flags, ScopeKind, TextKind, Visibility};
 use super::lookups::{self, Among, RawLookup};
 use crate::base::model::{Role, Span, SymbolKind, from_word};
 
-const MAX_ARGUMENTS: usize = 16;
 /// At each node, the query engine goes through the unfinished matches of all the nodes above it. So a deep tree is
 /// queried in bands of this many levels.
 const BAND: u32 = 64;
@@ -29,10 +28,11 @@ pub(super) struct Compiled {
 enum Capture {
     Head(Head),
     Part(Part),
-    /// A function that is written as an argument of the match's callee.
-    Callback,
+
     /// An expression that computes a name.
     Lookup(Among),
+    /// A modifier that says who can use the names of the declaration that it is in.
+    Visibility,
     /// Named only for a predicate.
     Ignored,
 }
@@ -57,11 +57,18 @@ enum Head {
     Module,
     Literal,
     Choice,
+    Container,
+    Subscript,
+    Entry,
+    Spread,
+    Return,
+    Yield,
     Pattern,
     Base,
     Decorator,
     Export,
     Star,
+    Import,
     Global,
     Nonlocal,
     Define(SymbolKind),
@@ -87,11 +94,13 @@ enum Part {
     Specifier,
     Key,
     Element,
+    Path,
+    Operands,
 }
 
 /// A [`Form`](super::Form) whose expressions are still spans.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum RawForm {
+pub enum RawForm {
     Name,
     Property,
     Member(Span),
@@ -103,9 +112,14 @@ pub(super) enum RawForm {
 
 /// What an expression is made of. Where two patterns describe one node, the later variant wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Shape {
+pub enum Shape {
     Literal,
+    Container,
     Choice,
+    Subscript {
+        value: Span,
+        index: Span,
+    },
     Call(Span),
     /// It means what this span means.
     Same(Span),
@@ -113,7 +127,7 @@ pub(super) enum Shape {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct RawDef {
+pub struct RawDef {
     /// A name, or a pattern of names.
     pub name: Span,
     pub pattern_index: usize,
@@ -126,7 +140,7 @@ pub(super) struct RawDef {
     pub owner: Option<Span>,
 }
 
-pub(super) struct RawExport {
+pub struct RawExport {
     /// Absent for the module's default export, and for a value that replaces the module.
     pub name: Option<Span>,
     pub flags: Flags,
@@ -134,7 +148,7 @@ pub(super) struct RawExport {
 }
 
 #[derive(Default)]
-pub(super) struct Raw {
+pub struct Raw {
     pub tokens: Vec<(Span, RawForm)>,
     pub shapes: FxHashMap<Span, Shape>,
     /// The elements of each destructuring pattern, with the key that each is read from.
@@ -152,8 +166,12 @@ pub(super) struct Raw {
     /// Bodies that add members to a type, each with that type.
     pub extensions: Vec<(Span, Span)>,
     pub code: Vec<Span>,
-    /// Functions written as arguments, each with its callee and its index.
-    pub callbacks: Vec<(Span, Span, u32)>,
+    /// The operands of each call, container and choice.
+    pub operands: FxHashMap<Span, Vec<Span>>,
+    /// The key and the value of each operand that has one. One that is spread has no key.
+    pub entries: FxHashMap<Span, (Option<Span>, Span)>,
+    /// What functions return, and whether they yield it.
+    pub outputs: Vec<(Span, bool)>,
     /// Each class body with one of its bases.
     pub bases: Vec<(Span, Span)>,
     /// Each decorated name with one of its decorators.
@@ -163,6 +181,10 @@ pub(super) struct Raw {
     pub exports: Vec<RawExport>,
     pub stars: Vec<(Span, Shape)>,
     pub imports: Vec<Span>,
+    /// Import statements, each with its path as written.
+    pub statements: Vec<(Span, Option<Span>)>,
+    /// Declarations, each with what its modifier says.
+    pub visibilities: Vec<(Span, Visibility)>,
     pub comments_and_strings: Vec<(Span, TextKind)>,
     pub errors: Vec<Span>,
     pub lookups: Vec<RawLookup>,
@@ -185,15 +207,15 @@ impl Compiled {
 
     /// Adds the matches under `root` to `raw`, and says whether it finished in time.
     pub(super) fn run(&self, root: Node, text: &str, is_late: IsLate, raw: &mut Raw) -> bool {
-        self.each_match(root, text, BAND, is_late, &mut |found, top| {
-            self.add(found, top, raw);
-            self.add_lookups(found, text, raw);
+        self.each_match(root, text, BAND, is_late, &mut |found| {
+            self.add(found, raw);
+            self.add_nodes(found, text, raw);
         });
         !is_late()
     }
 
-    /// Gives each match once, with the top of the band that it was found in.
-    fn each_match(&self, root: Node, text: &str, band: u32, is_late: IsLate, take: &mut dyn FnMut(&QueryMatch, Node)) {
+    /// Gives each match once.
+    fn each_match(&self, root: Node, text: &str, band: u32, is_late: IsLate, take: &mut dyn FnMut(&QueryMatch)) {
         let (mut cursor, mut tops) = (QueryCursor::new(), vec![root]);
         // Bands overlap, so that no match is lost between two, and one may then be found in both.
         let mut seen = FxHashSet::default();
@@ -207,21 +229,17 @@ impl Compiled {
             let mut matches = cursor.matches_with_options(&self.query, top, text.as_bytes(), options);
             while let Some(found) = matches.next() {
                 if !is_banded || seen.insert(identity(found)) {
-                    take(found, top);
+                    take(found);
                 }
             }
         }
     }
 
-    fn add(&self, found: &QueryMatch, top: Node, raw: &mut Raw) {
+    fn add(&self, found: &QueryMatch, raw: &mut Raw) {
         let captures =
             found.captures().iter().map(|it| (self.captures[it.index as usize], Span::from(it.node.byte_range())));
         let part = |part| captures.clone().find(|(capture, _)| *capture == Capture::Part(part)).map(|(_, span)| span);
         raw.imports.extend(part(Part::Specifier));
-        for callback in found.captures().iter().filter(|it| self.captures[it.index as usize] == Capture::Callback) {
-            let (span, index) = (callback.node.byte_range().into(), argument_index(top, callback.node));
-            raw.callbacks.extend(part(Part::Callee).map(|callee| (span, callee, index)));
-        }
         for (capture, span) in captures.clone() {
             if let Capture::Head(head) = capture {
                 raw.add(head, span, &part, self.flags[found.pattern_index], found.pattern_index);
@@ -229,7 +247,8 @@ impl Compiled {
         }
     }
 
-    fn add_lookups(&self, found: &QueryMatch, text: &str, raw: &mut Raw) {
+    /// Adds what takes more of a node than its span.
+    fn add_nodes(&self, found: &QueryMatch, text: &str, raw: &mut Raw) {
         let captures = || found.captures().iter().map(|it| (self.captures[it.index as usize], it.node));
         let part = |part| captures().find(|(capture, _)| *capture == Capture::Part(part)).map(|(_, node)| node);
         let span = |node: Node| Span::from(node.byte_range());
@@ -244,6 +263,20 @@ impl Compiled {
                         text,
                     ));
                 }
+                Capture::Visibility => {
+                    let declaration =
+                        std::iter::successors(node.parent(), Node::parent).find(|it| it.kind() != "modifiers");
+                    raw.visibilities
+                        .extend(declaration.map(|it| (span(it), Visibility::from_modifier(&text[node.byte_range()]))));
+                }
+                Capture::Head(Head::Call) => {
+                    raw.operands.extend(part(Part::Operands).map(|list| (span(node), items(list))));
+                }
+                Capture::Head(Head::Container) => raw.operands.extend([(span(node), items(node))]),
+                Capture::Head(Head::Choice) => {
+                    let alternatives = captures().filter(|(capture, _)| *capture == Capture::Part(Part::Element));
+                    raw.operands.insert(span(node), alternatives.map(|(_, node)| span(node)).collect());
+                }
                 Capture::Head(Head::Define(SymbolKind::Variable)) => {
                     let template = part(Part::Value).and_then(|value| lookups::template(value, text));
                     raw.templates.extend(part(Part::Name).map(span).zip(template));
@@ -252,6 +285,10 @@ impl Compiled {
             }
         }
     }
+}
+
+fn items(list: Node) -> Vec<Span> {
+    list.named_children(&mut list.walk()).filter(|item| !item.is_extra()).map(|item| item.byte_range().into()).collect()
 }
 
 fn identity(found: &QueryMatch) -> (usize, Vec<(u32, usize)>) {
@@ -276,15 +313,6 @@ fn tops_below(top: Node, band: u32) -> Vec<Node> {
             depth -= 1;
         }
     }
-}
-
-/// A node finds its siblings by coming down from the root of the file, which `top` is nearer than.
-fn argument_index(top: Node, argument: Node) -> u32 {
-    let way = std::iter::successors(Some(top), |node| node.child_with_descendant(argument));
-    let Some(list) = way.take_while(|node| *node != argument).last() else { return 0 };
-    let mut cursor = list.walk();
-    let earlier = list.named_children(&mut cursor).take(MAX_ARGUMENTS).take_while(|node| *node != argument);
-    earlier.filter(|node| !node.is_extra()).count() as u32
 }
 
 impl Raw {
@@ -325,6 +353,13 @@ impl Raw {
             Head::Module => self.shape(span, Shape::Module(part(Part::Specifier)?)),
             Head::Literal => self.shape(span, Shape::Literal),
             Head::Choice => self.shape(span, Shape::Choice),
+            Head::Container => self.shape(span, Shape::Container),
+            Head::Subscript => {
+                self.shape(span, Shape::Subscript { value: part(Part::Value)?, index: part(Part::Key)? });
+            }
+            Head::Entry => self.entries.extend([(span, (Some(part(Part::Key)?), part(Part::Value)?))]),
+            Head::Spread => self.entries.extend([(span, (None, part(Part::Value)?))]),
+            Head::Return | Head::Yield => self.outputs.push((span, head == Head::Yield)),
             Head::Pattern => {
                 let element = (part(Part::Key), part(Part::Element)?);
                 self.patterns.entry(span).or_default().push(element);
@@ -335,6 +370,7 @@ impl Raw {
                 let name = part(Part::Name).filter(|_| !flags.contains(Flags::DEFAULT));
                 self.exports.push(RawExport { name, flags, value: value().or(part(Part::Name).map(Shape::Same))? });
             }
+            Head::Import => self.statements.push((span, part(Part::Path))),
             Head::Star => self.stars.push((span, value()?)),
             Head::Global | Head::Nonlocal => self.redirects.push((span, head == Head::Global)),
             Head::Define(kind) => {
@@ -385,7 +421,8 @@ fn capture(name: &str) -> Option<Capture> {
     let part = |part| Some(Capture::Part(part));
     Some(Capture::Head(match name.split_once('.').unwrap_or((name, "")) {
         _ if name.starts_with('_') => return Some(Capture::Ignored),
-        ("callback", "") => return Some(Capture::Callback),
+        ("visibility", "") => return Some(Capture::Visibility),
+
         ("lookup", among) => return from_word(among).ok().map(Capture::Lookup),
         ("name", "") => return part(Part::Name),
         ("value", "") => return part(Part::Value),
@@ -397,6 +434,7 @@ fn capture(name: &str) -> Option<Capture> {
         ("callee", "") => return part(Part::Callee),
         ("inner", "") => return part(Part::Inner),
         ("specifier", "") => return part(Part::Specifier),
+        ("path", "") => return part(Part::Path),
         ("key", "") => return part(Part::Key),
         ("element", "") => return part(Part::Element),
         ("token", "") => Head::Token,
@@ -417,11 +455,19 @@ fn capture(name: &str) -> Option<Capture> {
         ("module", "") => Head::Module,
         ("literal", "") => Head::Literal,
         ("choice", "") => Head::Choice,
+        ("operands", "") => return part(Part::Operands),
+        ("container", "") => Head::Container,
+        ("subscript", "") => Head::Subscript,
+        ("entry", "") => Head::Entry,
+        ("spread", "") => Head::Spread,
+        ("return", "") => Head::Return,
+        ("yield", "") => Head::Yield,
         ("pattern", "") => Head::Pattern,
         ("base", "") => Head::Base,
         ("decorator", "") => Head::Decorator,
         ("export", "") => Head::Export,
         ("star", "") => Head::Star,
+        ("import", "") => Head::Import,
         ("global", "") => Head::Global,
         ("nonlocal", "") => Head::Nonlocal,
         ("comment", "") => Head::TextKind(TextKind::Comment),
@@ -447,9 +493,9 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::base::model::Language;
     use crate::base::text::Text;
-    use crate::syntax::{parse, rules};
+    use crate::lang::Language;
+    use crate::syntax::parse;
 
     #[test]
     fn bands_of_any_depth_find_the_same_matches() {
@@ -457,14 +503,13 @@ mod tests {
             from m import n as o\n      return {a: h(b).c for a in o if isinstance(a, A)}\n";
         let script = "export class A extends B { f(x: T) { const { a, b: [c] } = g(x.y, (z) => ({ z, k() {} })); \
             for (const d of a) if (d) import('./m').then(function (m) { return new m.C<T>(<p a={c} />); }); } }";
-        for (language, text) in
-            [(Language::Python, python), (Language::Tsx, script), (Language::Rust, include_str!("captures.rs"))]
-        {
+        for (language, text) in [("python", python), ("tsx", script), ("rust", include_str!("captures.rs"))] {
+            let language = Language::named(language).unwrap();
             let tree = parse::tree(language, &Text::new(text.to_owned())).unwrap();
             let matches = |band| {
                 let mut all = BTreeSet::new();
-                let mut take = |found: &QueryMatch, _: Node| all.extend([identity(found)]);
-                parse::compiled(rules(language)).each_match(tree.root_node(), text, band, &|| false, &mut take);
+                let mut take = |found: &QueryMatch| all.extend([identity(found)]);
+                language.syntax.grammar().query().each_match(tree.root_node(), text, band, &|| false, &mut take);
                 all
             };
             let whole = matches(1000);

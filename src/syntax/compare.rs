@@ -4,12 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::facts::{DefId, Expr, Facts, Flags, Form, ScopeId, TextKind};
+use super::expressions::Expr;
+use super::facts::{DefId, Facts, Flags, Form, ScopeId, TextKind};
 use super::leaves::{Leaf, leaves};
-use super::python;
 use super::units::{UnitKey, Units};
-use crate::base::model::{ChangeKind, Language, Span, SymbolKind};
+use crate::base::model::{ChangeKind, Span, SymbolKind};
 use crate::base::text::{Text, is_among};
+use crate::lang::{Language, Traits};
 
 /// A comment that starts with one of these, after its marker, speaks to a tool.
 const DIRECTIVES: &str = "@ts- go: +build export line type: noqa pragma pylint: mypy: pyright: ty: cython: distutils: eslint \
@@ -54,7 +55,7 @@ struct Digest {
 }
 
 /// Whether another file reads the docstring of the definition with this name, or that of the module.
-type IsRead<'a> = &'a dyn Fn(Option<&str>) -> bool;
+pub type IsRead<'a> = &'a dyn Fn(Option<&str>) -> bool;
 
 /// A file that does not exist is an empty version. Nothing, if one cannot be parsed in time.
 pub fn compare(language: Language, old: Version, new: Version, is_read: IsRead) -> Option<Comparison> {
@@ -101,8 +102,7 @@ pub fn compare(language: Language, old: Version, new: Version, is_read: IsRead) 
     };
     let is_told =
         |name: &str| units.iter().any(|(key, (change, _))| *change == ChangeKind::Removal && key.path == [name]);
-    let passed_on =
-        imported_before.keys().copied().filter(|_| super::rules(language).has(super::Traits::EXPORTS_EVERYTHING));
+    let passed_on = imported_before.keys().copied().filter(|_| language.has(Traits::EXPORTS_EVERYTHING));
     let offered = old.facts.exports.keys().map(smol_str::SmolStr::as_str).chain(passed_on);
     Some(Comparison {
         module_changed: differs(&before[&None], &after[&None]).is_some(),
@@ -172,29 +172,27 @@ fn digests(language: Language, version: Version, is_read: IsRead) -> Option<Dige
         }
     }
     let (mut in_example, mut past_equals) = (false, BTreeSet::new());
-    let reads_comments = language == Language::Go && text.as_str().contains("import \"C\"");
-    let has_one_kind_of_string = matches!(language.family(), Language::Python | Language::TypeScript);
-    let (counts_constants, mut block) =
-        (language == Language::Go && text.as_str().contains("iota"), DefaultHasher::new());
-    let docstrings = (language == Language::Python).then(|| Docstrings::of(version, is_read));
+    let (counter, mut block) =
+        (language.syntax.counter().filter(|word| text.as_str().contains(word)), DefaultHasher::new());
+    let is_read = language.syntax.read_prose(version, is_read);
     let all = leaves(language, facts, text)?;
     for run in all.chunk_by(|a, b| units.at(facts, a.span.start) == units.at(facts, b.span.start)) {
         let unit = units.at(facts, run[0].span.start);
         let Some(first) = run.iter().find(|it| !it.is_prose).or(run.first()) else { continue };
         if let Some(unit) = unit.filter(|_| !first.is_prose) {
             let parent = digests.entry(facts[unit].parent.and_then(|it| keys.get(&it)).cloned()).or_default();
-            // Only a module and a Python class run their code from the top.
-            if parent.def.is_none() || language == Language::Python {
+            // A module runs its code from the top.
+            if parent.def.is_none() || language.has(Traits::CLASS_BODIES_RUN) {
                 parent.places.entry(keys[&unit].clone()).or_default().insert(parent.size);
             }
         }
         let digest = digests.entry(unit.map(|it| keys[&it].clone())).or_default();
-        if counts_constants && !first.is_prose {
-            // In a block of Go constants, one that counts or has no value depends on all those above it.
+        if let Some(counter) = counter.filter(|_| !first.is_prose) {
+            // In a block of constants, one that counts or has no value depends on all those above it.
             let words = || run.iter().filter(|it| !it.is_prose).map(|it| text.slice(it.span));
             if unit.is_none_or(|it| facts[it].kind != SymbolKind::Variable) {
                 block = DefaultHasher::new();
-            } else if words().count() == 1 || words().any(|it| it == "iota") {
+            } else if words().count() == 1 || words().any(|it| it == counter) {
                 block.finish().hash(&mut digest.body);
             }
             words().filter(|_| unit.is_some()).for_each(|it| it.hash(&mut block));
@@ -202,11 +200,7 @@ fn digests(language: Language, version: Version, is_read: IsRead) -> Option<Dige
         for Leaf { span, place, shared, is_prose } in run {
             let written = text.slice(*span);
             if *is_prose {
-                if reads_comments
-                    || is_directive(text, *span)
-                    || is_example(language, written, &mut in_example)
-                    || docstrings.as_ref().is_some_and(|it| it.is_read(*span))
-                {
+                if is_directive(text, *span) || language.syntax.is_example(written, &mut in_example) || is_read(*span) {
                     written.lines().for_each(|line| line.trim().hash(&mut digest.body));
                 }
                 facts.tokens_in(*span).for_each(|(_, token)| text.slice(token.span).hash(&mut digest.body));
@@ -223,53 +217,13 @@ fn digests(language: Language, version: Version, is_read: IsRead) -> Option<Dige
             // What comes before a run is another unit's business.
             (place, (*span != first.span).then_some(shared)).hash(hasher);
             let is_code = facts.comment_or_string_at(span.start).is_none_or(|(_, it)| it == TextKind::Comment);
-            let is_quote = has_one_kind_of_string && is_code && written.len() <= 3;
+            let is_quote = language.has(Traits::ONE_KIND_OF_QUOTE) && is_code && written.len() <= 3;
             let written = written.strip_suffix(['\'', '"']).filter(|_| is_quote).unwrap_or(written);
             written.split('\n').for_each(|line| line.trim_end_matches('\r').hash(hasher));
             (digest.size, in_example) = (digest.size + 1, false);
         }
     }
     Some(digests)
-}
-
-/// Tells which of a Python file's docstrings the program can read.
-struct Docstrings<'a> {
-    version: Version<'a>,
-    is_read_elsewhere: IsRead<'a>,
-    /// The file reads the module's own.
-    reads_own: bool,
-    /// It reads that of a value which may be any of its definitions.
-    reads_any: bool,
-}
-
-impl<'a> Docstrings<'a> {
-    fn of(version: Version<'a>, is_read_elsewhere: IsRead<'a>) -> Docstrings<'a> {
-        let Version { facts, text } = version;
-        let (mut reads_own, mut reads_any) = (false, false);
-        for (_, token) in facts.tokens() {
-            match (text.slice(token.span), token.form) {
-                ("__doc__", Form::Name) => reads_own = true,
-                ("__doc__" | "getdoc", _) => reads_any = true,
-                _ => {}
-            }
-        }
-        Docstrings { version, is_read_elsewhere, reads_own, reads_any }
-    }
-
-    fn is_read(&self, prose: Span) -> bool {
-        let Version { facts, text } = self.version;
-        let is_handed_on =
-            |decorator: &Span| python::may_register(text.slice(*decorator).split('(').next().unwrap_or_default());
-        match facts.enclosing(prose.start).map(|def| &facts[def]) {
-            _ if text.slice(prose).starts_with('#') => false,
-            Some(def) => {
-                self.reads_any
-                    || def.decorators.iter().any(is_handed_on)
-                    || (self.is_read_elsewhere)(Some(text.slice(def.name)))
-            }
-            None => self.reads_own || (self.is_read_elsewhere)(None),
-        }
-    }
 }
 
 fn is_directive(text: &Text, comment: Span) -> bool {
@@ -282,23 +236,4 @@ fn is_directive(text: &Text, comment: Span) -> bool {
         || DIRECTIVES.split_whitespace().any(|it| content.starts_with(it) && is_tight(it))
         || written.contains("@jsx")
         || written.contains("-environment")
-}
-
-/// Whether a comment is, or is part of, a test in the docs. `inside` carries over from the comment before.
-fn is_example(language: Language, written: &str, inside: &mut bool) -> bool {
-    match language {
-        Language::Python => written.contains(">>>"),
-        Language::Rust if written.starts_with("///") || written.starts_with("//!") => {
-            let is_fence = ["```", "~~~"].iter().any(|it| written[3..].trim_start().starts_with(it));
-            *inside ^= is_fence;
-            *inside || is_fence || written[3..].starts_with("     ")
-        }
-        Language::Rust => written.starts_with("/*") && written.contains("```"),
-        // What an example must print is the last thing in it.
-        Language::Go => {
-            *inside |= written.contains("utput:");
-            *inside
-        }
-        _ => false,
-    }
 }

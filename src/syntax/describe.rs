@@ -1,6 +1,7 @@
 //! Reads a definition's signature and docs.
 
-use super::facts::{Def, Expr, Facts, TextKind};
+use super::expressions::Expr;
+use super::facts::{Def, Facts, TextKind};
 use crate::base::model::Span;
 use crate::base::text::{Text, shorten};
 
@@ -20,7 +21,7 @@ pub struct Description {
 
 /// The definition with its decorators and modifiers, and where the comments above it start.
 pub(super) fn extent(facts: &Facts, text: &Text, def: &Def) -> (Span, u32) {
-    let first = def.decorators.iter().map(|it| it.start).fold(def.whole.start, u32::min);
+    let first = def.decorators.iter().map(|decorator| decorator.span.start).fold(def.whole.start, u32::min);
     let start = with_modifiers(text, first);
     (Span { start, end: def.whole.end }, comments_above(facts, text, start))
 }

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::Lookup;
+use super::expressions::{Call, Decorator, Expr, Operand, Output, Subscript};
+use super::marks::TokenMarks;
 use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::Text;
 
 const MAX_SIGNATURE_TOKENS: usize = 200;
 
@@ -18,25 +21,33 @@ pub const WHOLE_EXPORT: &str = "=";
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Facts {
     /// Every name in the code, in order.
-    pub(super) tokens: Vec<Token>,
-    pub(super) defs: Vec<Def>,
+    pub tokens: Vec<Token>,
+    pub defs: Vec<Def>,
     /// In order of their start, outermost first. The first is the whole file.
-    pub(super) scopes: Vec<Scope>,
-    pub(super) bindings: FxHashMap<(ScopeId, SmolStr), Vec<DefId>>,
+    pub scopes: Vec<Scope>,
+    /// In order of their start, outermost first.
+    pub calls: Vec<Call>,
+    pub subscripts: Vec<Subscript>,
+    pub operands: Vec<Operand>,
+    /// Ordered by their function.
+    pub outputs: Vec<Output>,
+    pub bindings: FxHashMap<(ScopeId, SmolStr), Vec<DefId>>,
     /// The members of each owner, keyed by its first declaration.
-    pub(super) members: FxHashMap<DefId, FxHashMap<SmolStr, Vec<DefId>>>,
+    pub members: FxHashMap<DefId, FxHashMap<SmolStr, Vec<DefId>>>,
     /// Every definition, ordered by its symbol.
-    pub(super) by_symbol: Vec<DefId>,
+    pub by_symbol: Vec<DefId>,
     /// Top-level variables in order, which name the callbacks in their values.
-    pub(super) variables: Vec<DefId>,
+    pub variables: Vec<DefId>,
     /// Comments and strings, in order.
-    pub(super) comments_and_strings: Vec<(Span, TextKind)>,
+    pub comments_and_strings: Vec<(Span, TextKind)>,
     /// What the file exports under each name.
     pub exports: FxHashMap<SmolStr, Vec<Expr>>,
     /// What has all its names brought into a scope, or passed on as this file's exports.
     pub stars: Vec<(ScopeId, Expr)>,
     /// The specifier of every module that the file imports.
     pub imports: Vec<Span>,
+    /// The statements that import, in order. A specifier outside them is the argument of a call.
+    pub import_statements: Vec<ImportStatement>,
     /// Where a name is computed, in order.
     pub lookups: Vec<Lookup>,
     /// What the parser could make no sense of.
@@ -49,8 +60,12 @@ macro_rules! ids {
         pub struct $id(u32);
 
         impl $id {
-            pub(super) fn new(index: usize) -> $id {
+            pub fn new(index: usize) -> $id {
                 $id(index as u32)
+            }
+
+            pub fn index(self) -> usize {
+                self.0 as usize
             }
         }
 
@@ -58,13 +73,13 @@ macro_rules! ids {
             type Output = $item;
 
             fn index(&self, id: $id) -> &$item {
-                &self.$field[id.0 as usize]
+                &self.$field[id.index()]
             }
         }
 
         impl std::ops::IndexMut<$id> for Facts {
             fn index_mut(&mut self, id: $id) -> &mut $item {
-                &mut self.$field[id.0 as usize]
+                &mut self.$field[id.index()]
             }
         }
     )*};
@@ -74,6 +89,8 @@ ids! {
     TokenId: Token = tokens;
     DefId: Def = defs;
     ScopeId: Scope = scopes;
+    CallId: Call = calls;
+    SubscriptId: Subscript = subscripts;
 }
 
 impl ScopeId {
@@ -92,6 +109,7 @@ pub struct Token {
     pub is_non_executing: bool,
     /// It may name a member though it has no receiver, as in `{ size }` or among a macro's arguments.
     pub is_shorthand: bool,
+    pub marks: TokenMarks,
 }
 
 /// How a token gets its meaning.
@@ -116,24 +134,6 @@ pub enum Form {
     Inert,
 }
 
-/// As much of an expression as name resolution can use.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Expr {
-    /// A name, or the last member of a chain.
-    Token(TokenId),
-    /// The result of calling a token.
-    Call(TokenId),
-    /// The module with this specifier.
-    Module(Span),
-    /// A function, class or object written in place.
-    Body(ScopeId),
-    /// A value of a built-in type.
-    Literal,
-    /// One of several values, as in `a or b`.
-    Choice,
-    Unknown,
-}
-
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Def {
     /// Empty for a class, object or type that has no name.
@@ -148,11 +148,44 @@ pub struct Def {
     /// The definition that this is a member of, or else the nearest one around it.
     pub parent: Option<DefId>,
     pub flags: Flags,
+    pub visibility: Visibility,
     pub value: Expr,
     /// The declared type, or a function's return type.
     pub annotation: Option<Expr>,
     pub bases: Vec<Expr>,
-    pub decorators: Vec<Span>,
+    pub decorators: Vec<Decorator>,
+}
+
+/// Who can use a definition, as far as a modifier says.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Visibility {
+    /// The language's default.
+    #[default]
+    Unstated,
+    Public,
+    /// Its package, a part of that, or its subclasses.
+    Restricted,
+    Private,
+}
+
+impl Visibility {
+    pub(super) fn from_modifier(modifier: &str) -> Visibility {
+        match modifier {
+            "pub" | "public" => Visibility::Public,
+            "private" => Visibility::Private,
+            _ => Visibility::Restricted,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ImportStatement {
+    pub whole: Span,
+    /// A path that is no specifier, with the marks around it.
+    pub path: Option<Span>,
+    /// The names that it binds, in order.
+    pub names: Vec<DefId>,
+    pub visibility: Visibility,
 }
 
 bitflags::bitflags! {
@@ -203,7 +236,11 @@ bitflags::bitflags! {
         /// On a body: it has members that it does not define, as a spread gives it.
         const OPEN = 1 << 21;
         /// Other files may declare more parts of it.
-        const PARTIAL = 1 << 28;
+        const PARTIAL = 1 << 22;
+        /// A call in it is resolved anew for each of its uses.
+        const TEMPLATE = 1 << 23;
+        /// It has no instances of its own.
+        const ABSTRACT = 1 << 24;
     }
 }
 
@@ -220,8 +257,8 @@ pub struct Scope {
     pub parent: Option<ScopeId>,
     /// The definition whose body this is.
     pub owner: Option<DefId>,
-    /// For a function that is written as an argument: the callee, and the argument's index.
-    pub passed_to: Option<(Expr, u32)>,
+    /// For a function that is written as an argument: the call, and the argument's index.
+    pub passed_to: Option<(CallId, u32)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -300,6 +337,16 @@ impl Facts {
     pub fn comment_or_string_at(&self, offset: u32) -> Option<(Span, TextKind)> {
         let index = self.comments_and_strings.partition_point(|(span, _)| span.end <= offset);
         self.comments_and_strings.get(index).copied().filter(|(span, _)| span.contains(offset))
+    }
+
+    pub fn import_statement_at(&self, offset: u32) -> Option<&ImportStatement> {
+        let index = self.import_statements.partition_point(|statement| statement.whole.end <= offset);
+        self.import_statements.get(index).filter(|statement| statement.whole.contains(offset))
+    }
+
+    /// The marks of the token at `span`.
+    pub fn marks_at(&self, span: Span) -> TokenMarks {
+        self.token_at(span.start).map(|id| self[id].marks).unwrap_or_default()
     }
 
     pub fn is_in_error(&self, offset: u32) -> bool {
@@ -455,5 +502,16 @@ impl Def {
             SymbolKind::Variable | SymbolKind::Parameter | SymbolKind::Function => role != Role::Type,
             _ => true,
         }
+    }
+}
+
+impl Facts {
+    /// The names that the file exports its own `name` under.
+    pub fn exported_as<'a>(&'a self, name: &'a str, text: &'a Text) -> impl Iterator<Item = String> {
+        let is_it = move |value: &Expr| matches!(*value, Expr::Token(it) if text.slice(self[it].span) == name);
+        self.exports
+            .iter()
+            .filter(move |(export, values)| *export == name || values.iter().any(is_it))
+            .map(|(export, _)| export.to_string())
     }
 }

@@ -5,8 +5,9 @@ use std::num::NonZeroU16;
 use tree_sitter::Node;
 
 use super::facts::{Facts, TextKind};
-use crate::base::model::{Language, Span};
+use crate::base::model::Span;
 use crate::base::text::Text;
+use crate::lang::{Language, Traits};
 
 pub(super) struct Leaf {
     pub span: Span,
@@ -36,7 +37,7 @@ pub(super) fn leaves(language: Language, facts: &Facts, text: &Text) -> Option<V
             .comment_or_string_at(span.start)
             .filter(|(text_kind, _)| text_kind.covers(span))
             .map(|(_, kind)| kind);
-        let is_prose = node.kind().contains("comment") || is_docstring(language, node);
+        let is_prose = node.kind().contains("comment") || language.syntax.is_docstring(node);
         let group = groups.last().filter(|(group, _)| parents.last().is_none_or(|it| is_inside(*group, *it)));
         let (is_grouped, part) = (group.is_some(), group.map_or(cursor.field_id(), |(_, part)| *part));
         if !is_prose && text_kind.is_none_or(|it| it == TextKind::Code) && cursor.goto_first_child() {
@@ -79,16 +80,7 @@ fn is_inside(group: Node, other: Node) -> bool {
 fn only_groups(language: Language, node: Node) -> bool {
     let is_postfix = |it: Node| ["member", "field", "call", "subscript"].iter().any(|kind| it.kind().starts_with(kind));
     node.kind() == "parenthesized_expression"
-        && (language == Language::Python || !node.named_children(&mut node.walk()).any(is_postfix))
-}
-
-fn is_docstring(language: Language, node: Node) -> bool {
-    language == Language::Python
-        && node.kind() == "expression_statement"
-        && node.child_count() == 1
-        && node.child(0).is_some_and(|it| {
-            it.kind() == "string" && it.child_count() <= 3 && it.child(1).is_none_or(|it| it.kind() != "interpolation")
-        })
+        && (language.has(Traits::PARENTHESES_ONLY_GROUP) || !node.named_children(&mut node.walk()).any(is_postfix))
 }
 
 /// A formatter adds and drops separators, and the tree says all that they do, but in a few places.

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use tree_sitter::Node;
 
 use super::captures::Raw;
-use super::facts::{DefId, Expr, Facts, Form};
+use super::expressions::Expr;
+use super::facts::{DefId, Facts, Form};
 use crate::base::model::Span;
 use crate::base::text::{is_among, is_word_char};
 
@@ -50,7 +51,7 @@ pub enum Among {
 
 impl Lookup {
     /// The `pieces` that are absent come from the macro's arguments.
-    pub(super) fn pasted<'a>(span: Span, pieces: impl Iterator<Item = Option<&'a str>>) -> Lookup {
+    pub fn pasted<'a>(span: Span, pieces: impl Iterator<Item = Option<&'a str>>) -> Lookup {
         let pattern = tidy(&pieces.map(|piece| piece.unwrap_or(HOLE)).collect::<String>());
         Lookup { span, among: Among::Pasted, pattern, receiver: Expr::Unknown, key: None }
     }
@@ -66,7 +67,7 @@ pub fn is_telling(pattern: &str) -> bool {
 }
 
 /// A [`Lookup`] whose receiver is still a span.
-pub(super) struct RawLookup {
+pub struct RawLookup {
     pub lookup: Lookup,
     pub receiver: Option<Span>,
 }

@@ -2,12 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::facts::{DefId, Expr, Flags, Form, ScopeId, Token, TokenId};
-use crate::base::model::{Language, Role, Span, SymbolKind};
+use super::expressions::Expr;
+use super::facts::{DefId, Flags, Form, ScopeId, Token, TokenId};
+use super::marks::TokenMarks;
+use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::store::{Binding, Stub, StubDef, StubToken, Value};
-use crate::base::text::{Text, Words, is_word_char};
+use crate::base::text::{Text, Words};
+use crate::lang::Language;
 
-/// These say what a Rust or Java file offers, which its facts do not.
+/// A stub has no field for visibility, so its text keeps these.
 const VISIBILITY: [&str; 3] = ["pub", "public", "use"];
 
 /// The text with all else blanked, so that an index still fits it, and what its names are.
@@ -22,7 +25,7 @@ pub fn outline(language: Language, text: &Text) -> Option<(String, Stub)> {
         !token.def.is_some_and(is_local)
             && !names_local
             && !matches!(token.form, Form::This | Form::Super)
-            && !is_data(language, text, token)
+            && !language.syntax.is_data(text, token)
     };
     let kept: Vec<_> = facts.tokens().filter(is_kept).collect();
     let indexes: FxHashMap<_, _> = kept.iter().map(|(id, _)| *id).zip(0..).collect();
@@ -83,22 +86,16 @@ pub fn outline(language: Language, text: &Text) -> Option<(String, Stub)> {
     let visibility = Words::new(VISIBILITY);
     let visibility =
         visibility.find(text.as_str().as_bytes()).filter(|it| facts.comment_or_string_at(it.start).is_none());
-    let names = kept.iter().map(|(_, it)| with_mark(text, it.span));
+    let names = kept.iter().map(|(_, it)| with_mark(it));
     Some((blanked(text, names.chain(facts.imports.iter().copied()).chain(visibility)), stub))
 }
 
-/// Whether it is text that only reads as a name: a key that must be quoted, or an argument in a shell script.
-fn is_data(language: Language, text: &Text, token: &Token) -> bool {
-    let before = &text.as_str()[..token.span.range().start];
-    if language == Language::Bash {
-        return token.def.is_none() && token.role != Role::Call && !before.trim_end_matches('{').ends_with('$');
-    }
-    before.ends_with(['"', '\'', '`']) && !text.slice(token.span).chars().all(is_word_char)
-}
-
 /// What follows a name tells a macro and a qualifier from a plain use.
-fn with_mark(text: &Text, name: Span) -> Span {
-    Span { end: name.end + u32::from(text.as_str()[name.range().end..].starts_with(['!', '.'])), ..name }
+fn with_mark(name: &Token) -> Span {
+    Span {
+        end: name.span.end + u32::from(name.marks.intersects(TokenMarks::IS_MACRO | TokenMarks::HAS_MEMBER)),
+        ..name.span
+    }
 }
 
 /// Each blanked character keeps its width in every encoding.

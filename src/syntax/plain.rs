@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use crate::base::model::{Language, Span};
+use crate::base::model::Span;
 use crate::base::text::{Text, is_among, is_word_char};
+use crate::lang::{Language, Traits};
 
 /// How far around a match is looked at, so that a long line costs no more than a short one.
 const CONTEXT_BYTES: usize = 400;
@@ -32,12 +33,8 @@ impl Plain {
     pub fn of(path: &Path, text: &str) -> Plain {
         let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default().to_ascii_lowercase();
         let among = |list: &str| is_among(list, &extension);
-        if among("astro mdx marko riot coffee gjs gts civet res es6 jsm") {
-            Plain::Source(Some(Language::TypeScript))
-        } else if among("pyx pxd pxi py3 pyt tac wsgi sage") {
-            Plain::Source(Some(Language::Python))
-        } else if among("m mm cu cuh inc def y l s asm") {
-            Plain::Source(Some(Language::C))
+        if let Some(family) = Language::families().find(|family| family.files.kindred.contains(&&*extension)) {
+            Plain::Source(Some(family))
         } else if text.starts_with("#!")
             || among("groovy fs vb pl pm erl hs ml mli clj cljs nim jl r zsh fish ps1 bat sol elm")
         {
@@ -65,7 +62,7 @@ impl Plain {
     /// A reader of matches in `text`, for a symbol of `family`.
     pub fn reader(self, text: &Text, family: Language) -> Reader<'_> {
         let plain = if matches!(self, Plain::Source(Some(own)) if own != family) { Plain::Unrelated } else { self };
-        let has_scripts = plain == Plain::Template && family == Language::TypeScript;
+        let has_scripts = plain == Plain::Template && family.has(Traits::RUNS_IN_PAGES);
         Reader { plain, text, scripts: has_scripts.then(|| scripts(text.as_str())) }
     }
 }

@@ -1,11 +1,15 @@
 //! The facts of a file whose source is not at hand, from a sketch of its names.
 
-use super::Traits;
 use super::bind::{Pending, bind};
-use super::facts::{Def, DefId, Expr, Facts, Flags, Form, Scope, ScopeId, ScopeKind, Token, TokenId};
-use crate::base::model::{Language, SymbolKind};
+use super::expressions::Expr;
+use super::facts::{
+    Def, DefId, Facts, Flags, Form, ImportStatement, Scope, ScopeId, ScopeKind, Token, TokenId, Visibility,
+};
+use super::marks::TokenMarks;
+use crate::base::model::{Span, SymbolKind};
 use crate::base::store::{Binding, Stub, StubToken, Value};
 use crate::base::text::Text;
+use crate::lang::{Language, Traits};
 
 /// The sketch must [fit](Sketch::fits) the text.
 pub fn from_stub(language: Language, text: &Text, stub: &Stub) -> Facts {
@@ -51,13 +55,14 @@ pub fn from_stub(language: Language, text: &Text, stub: &Stub) -> Facts {
             scope: ScopeId::FILE,
             parent: owner,
             flags,
+            visibility: visibility(text, tokens[*at].span),
             value: declared.alias_of.as_ref().or(extended.as_ref()).map_or(Expr::Unknown, expr),
             annotation: None,
             bases: declared.bases.iter().map(|&base| Expr::Token(TokenId::new(base))).collect(),
             decorators: Vec::new(),
         });
         // An index does not say what is exported.
-        if is_top && !stub.has_tables && !super::rules(language).has(Traits::EXPORTS_EVERYTHING) {
+        if is_top && !stub.has_tables && !language.has(Traits::EXPORTS_EVERYTHING) {
             facts.exports.entry(text.slice(tokens[*at].span).into()).or_default().push(Expr::Token(TokenId::new(*at)));
         }
     }
@@ -77,14 +82,40 @@ pub fn from_stub(language: Language, text: &Text, stub: &Stub) -> Facts {
             def: def_at(at).filter(|&it| !facts[it].is(Flags::EXTENSION)),
             is_non_executing: false,
             is_shorthand: false,
+            marks: TokenMarks::around(text, *span),
         });
     }
     facts.imports.clone_from(&stub.imports);
     facts.stars.extend(stub.stars.iter().map(|it| (ScopeId::FILE, expr(it))));
+    for (_, star) in &facts.stars {
+        let Expr::Token(path) = *star else { continue };
+        let whole = facts.tokens[path.index()].span;
+        facts.import_statements.push(ImportStatement {
+            whole,
+            path: None,
+            names: Vec::new(),
+            visibility: visibility(text, whole),
+        });
+    }
     for (name, value) in &stub.exports {
         facts.exports.entry(name.into()).or_default().push(expr(value));
     }
     let pending = Pending { redirects: &[], out_of_line: Vec::new(), assignments: Vec::new() };
-    bind(&mut facts, text, super::rules(language), pending);
+    bind(&mut facts, text, language, pending);
     facts
+}
+
+/// The text of a stub keeps the word that makes a name public, and the word that starts a `use`, which may run over
+/// several lines.
+fn visibility(text: &Text, name: Span) -> Visibility {
+    const LONGEST_STATEMENT: usize = 4096;
+    let text = text.as_str();
+    let before =
+        &text[text.ceil_char_boundary(name.range().start.saturating_sub(LONGEST_STATEMENT))..name.range().start];
+    let has = |line: &str, words: &[&str]| line.split_whitespace().take(4).any(|word| words.contains(&word));
+    let line = before.rsplit('\n').next().unwrap_or(before);
+    let is_continued = |line: &str| line.starts_with(char::is_whitespace) && !has(line, &["use"]);
+    let head = before.rsplit('\n').find(|line| !is_continued(line)).filter(|head| has(head, &["use"]));
+    let is_public = [line].into_iter().chain(head).any(|line| has(line, &["pub", "public"]));
+    if is_public { Visibility::Public } else { Visibility::Unstated }
 }

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::facts::{Def, DefId, Expr, Facts, Flags, Form, Scope, ScopeId, ScopeKind, TextKind, Token, TokenId};
+use super::expressions::Expr;
+use super::facts::{Def, DefId, Facts, Flags, Form, Scope, ScopeId, ScopeKind, TextKind, Token, TokenId, Visibility};
+use super::marks::TokenMarks;
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Text, is_word_char};
 
@@ -56,6 +58,7 @@ pub fn from_words(text: &Text, spelling: Spelling, mut outline: Vec<Heading>) ->
             scope: ScopeId::FILE,
             parent,
             flags: Flags::empty(),
+            visibility: Visibility::Unstated,
             value: Expr::Unknown,
             annotation: None,
             bases: Vec::new(),
@@ -88,6 +91,7 @@ fn read_words(facts: &mut Facts, text: &str, spelling: Spelling) {
             def: None,
             is_non_executing: closes && span.end == span_of(line).end,
             is_shorthand: false,
+            marks: TokenMarks::empty(),
         }));
     }
 }

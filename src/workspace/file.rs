@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
-use crate::base::model::Language;
 use crate::base::os::Inode;
 use crate::base::store::{Entry, Shard, Stub};
 use crate::base::text::WordFilter;
+use crate::lang::Language;
 
 /// Larger files are searched for a name but not parsed.
 pub const MAX_SOURCE_BYTES: u64 = 8 << 20;
@@ -21,7 +21,7 @@ const SEARCHES_BEFORE_FILTER: u8 = 4;
 
 /// One version of one file. It stays the same from revision to revision until the file changes, and is never given to
 /// another.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(u64);
 
 impl FileId {

@@ -10,8 +10,9 @@ use super::Repo;
 use super::file::{File, FileOrigin, Stamp};
 use super::specs::{RepoSet, RepoSpecs};
 use super::unsearched::{Omission, Unsearched};
-use super::walk::{Walker, is_dependency_folder};
+use super::walk::Walker;
 use crate::base::model::{Origin, Result};
+use crate::lang::{self, is_dependency_folder};
 
 /// A link can lead to a folder of any size.
 const MAX_ENTRIES_BEHIND_A_LINK: usize = 20_000;
@@ -139,7 +140,7 @@ impl Listing {
         let is_elsewhere = |path: &Path| {
             is_dependency_folder(path)
                 || path.ends_with(".git")
-                || path.join("pyvenv.cfg").exists()
+                || lang::environment_at(path).is_some()
                 || roots.contains(&path)
         };
         let is_wanted = |entry: &walkdir::DirEntry| {

@@ -28,13 +28,12 @@ use walk::Walker;
 
 pub use file::{File, FileId, FileOrigin, MAX_SOURCE_BYTES};
 pub use listing::Link;
-pub use project::{Project, PythonEnvironment, is_manifest, is_test_path, relative, shared_depth};
+pub use project::{Project, destination, is_manifest, is_test_path, join, relative, shared_depth, with_suffix};
 pub use roots::Roots;
 pub use scan::Scan;
 pub use snapshot::{Change, Snapshot};
 pub use specs::{Content, RepoSpec, RepoSpecs};
 pub use unsearched::{Omission, Unsearched};
-pub use walk::is_dependency_folder;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repo {

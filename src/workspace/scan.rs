@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{File, MAX_SOURCE_BYTES, Snapshot};
-use crate::base::model::Language;
 use crate::base::text::{self, WordFilter, Words};
+use crate::lang::Language;
 
 /// An oversized source file is searched this far for a name. Beyond that it is assumed to hold it.
 const MAX_SEARCHED_BYTES: u64 = 256 << 20;

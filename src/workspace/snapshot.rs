@@ -193,6 +193,18 @@ impl Snapshot {
         present.chain(gone.map(|file| (file, Change::Deleted)))
     }
 
+    /// Each file that was written to, before and after. Nothing, if there is any other difference.
+    pub fn only_edits_since<'a>(&'a self, earlier: &'a Snapshot) -> Option<Vec<(&'a Arc<File>, &'a Arc<File>)>> {
+        let (frame, before) = (&self.frame, &earlier.frame);
+        let has_same_frame = Arc::ptr_eq(frame, before)
+            || (frame.repo_set == before.repo_set
+                && frame.margins == before.margins
+                && frame.stored.iter().map(Arc::as_ptr).eq(before.stored.iter().map(Arc::as_ptr)));
+        let edited: Vec<_> = earlier.files.iter().zip(&self.files).filter(|(old, new)| old.id != new.id).collect();
+        let is_edit = |(old, new): &(&Arc<File>, &Arc<File>)| old.path == new.path && old.origin == new.origin;
+        (has_same_frame && self.files.len() == earlier.files.len() && edited.iter().all(is_edit)).then_some(edited)
+    }
+
     pub fn installs_differ(&self, other: &Snapshot) -> bool {
         self.frame.margins.installed != other.frame.margins.installed
     }
@@ -359,6 +371,11 @@ impl Snapshot {
         let (bytes, root) = (path.as_os_str().as_encoded_bytes(), self.frame.by_root.around(path));
         let relative = String::from_utf8_lossy(root.map_or(bytes, |(_, length)| &bytes[length..]));
         if root.is_some() { relative.trim_matches('/').to_owned() } else { relative.into_owned() }
+    }
+
+    /// A path from the workspace's root, which is how a fix can be typed.
+    pub fn typed_path(&self, path: &Path) -> String {
+        Some(super::relative(&self.root, path)).filter(|path| !path.is_empty()).unwrap_or(".".to_owned())
     }
 
     pub fn read(&self, file: &File) -> io::Result<Text> {

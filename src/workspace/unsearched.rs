@@ -12,8 +12,9 @@ use super::Snapshot;
 use super::file::{File, MAX_SOURCE_BYTES, Stamp};
 use super::scan::{bytes_hold, words_in};
 use crate::base::git::{self, Blobs, Git};
-use crate::base::model::{Environment, Language};
+use crate::base::model::Environment;
 use crate::base::text::{WordFilter, Words};
+use crate::lang::Language;
 
 /// Why a file is not searched.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

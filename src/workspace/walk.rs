@@ -15,19 +15,16 @@ use rayon::prelude::*;
 use super::file::{File, FileOrigin, Stamp};
 use super::ignored::{GitFiles, Ignores, compile, read_text};
 use super::listing::{Link, Listing};
-use super::project::{PythonEnvironment, is_manifest};
+use super::project::is_manifest;
 use super::unsearched::{Omission, Unsearched};
 use crate::base::git::{self, Git, Tracking};
-use crate::base::model::{Environment, ErrorKind, Language, Result};
+use crate::base::model::{Environment, ErrorKind, Result};
 use crate::base::os::Watch;
-use crate::base::text::is_among;
+use crate::lang::{self, Language, is_dependency_folder};
 
 const MAX_FILES: usize = 1_000_000;
 /// Ignored folders hold the odd generated module, but also data sets and caches of any size.
 const MAX_IGNORED_ENTRIES: usize = 200_000;
-
-/// What making a virtual environment adds to a folder, which may be one of source too. `lib` is often both.
-const ENVIRONMENT_PARTS: &str = "bin Scripts include Include Lib share etc man pyvenv.cfg CACHEDIR.TAG .gitignore";
 
 const IGNORED_REPO: &str = "the repo around it ignores it; `symnav repo add` takes it in";
 const WORKTREE: &str = "a worktree is a workspace of its own; pass it as `dir`";
@@ -68,11 +65,6 @@ impl Walker<'_> {
     }
 }
 
-/// Whether a folder holds installed packages.
-pub fn is_dependency_folder(dir: &Path) -> bool {
-    ["node_modules", "site-packages", "dist-packages"].iter().any(|name| dir.ends_with(name))
-}
-
 struct Walk<'a> {
     walker: &'a Walker<'a>,
     root: &'a Path,
@@ -89,7 +81,7 @@ struct Walk<'a> {
 struct Folder {
     ignores: Ignores,
     is_ignored: bool,
-    /// It is part of a Python environment, so only what is tracked in it is the user's.
+    /// It is part of an environment, so only what is tracked in it is the user's.
     is_installed: bool,
 }
 
@@ -108,16 +100,14 @@ impl Walk<'_> {
         };
         let names: Vec<_> = entries.iter().map(DirEntry::file_name).collect();
         let has = |name: &str| names.iter().any(|it| it == name);
-        let (is_virtual, is_conda) = (has("pyvenv.cfg"), has("conda-meta"));
-        if is_virtual || is_conda {
-            self.note_installed(PythonEnvironment::at(dir).site_packages());
-        }
+        let kinds: Vec<_> = lang::environments().iter().filter(|kind| has(kind.marker)).collect();
+        self.note_installed(kinds.iter().flat_map(|kind| (kind.packages)(dir)));
         let is_worktree = has(".git") && dir != self.root && git::is_linked_worktree(dir);
         if is_worktree || (above.is_ignored && has(".git")) {
             let why = if is_worktree { WORKTREE } else { IGNORED_REPO };
             return self.listing.lock().margins.left_out.push((dir.to_owned(), why));
         }
-        let is_generated = above.is_ignored && (has("CACHEDIR.TAG") || is_virtual || is_conda);
+        let is_generated = above.is_ignored && (has("CACHEDIR.TAG") || !kinds.is_empty());
         if is_generated || !self.admit(dir, above, entries.len()) {
             return;
         }
@@ -136,14 +126,12 @@ impl Walk<'_> {
         for (entry, name) in entries.into_iter().zip(&names) {
             let (path, Ok(kind)) = (dir.join(name), entry.file_type()) else { continue };
             let is_installed = folder.is_installed
-                || is_conda
-                || (is_virtual && is_among(ENVIRONMENT_PARTS, &name.to_string_lossy()))
-                || (kind.is_dir() && is_library_of_environment(&path));
+                || kinds.iter().any(|environment| environment.has_part(name))
+                || (kind.is_dir() && lang::environments().iter().any(|environment| (environment.is_library)(&path)));
             let is_unwanted = (is_installed && !folder.ignores.tracks(&path))
                 || (self.walker.is_public && !folder.ignores.publishes(&path));
-            if name == "node_modules" {
-                let records = ["", ".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
-                self.note_installed(records.map(|record| path.join(record)));
+            if let Some(packages) = lang::packages_folders().iter().find(|packages| name == packages.name) {
+                self.note_installed([""].iter().chain(packages.records).map(|record| path.join(record)));
             } else if name == ".git" || is_unwanted || self.excluded.matched(&path, kind.is_dir()).is_ignore() {
             } else if kind.is_dir() {
                 folders.extend(self.subfolder(path, &folder, is_installed));
@@ -188,9 +176,7 @@ impl Walk<'_> {
         let is_tool_cache = is_ignored && path.file_name()?.as_encoded_bytes().starts_with(b".");
         if is_tool_cache {
             self.note_unwatched([path.clone()]);
-            if path.join("pyvenv.cfg").exists() {
-                self.note_installed(PythonEnvironment::at(&path).site_packages());
-            }
+            self.note_installed(lang::environment_at(&path).into_iter().flat_map(|kind| (kind.packages)(&path)));
             return None;
         }
         Some((path, Folder { ignores: above.ignores.clone(), is_ignored, is_installed }))
@@ -293,13 +279,9 @@ impl Walk<'_> {
 
     fn note_installed(&self, paths: impl IntoIterator<Item = PathBuf>) {
         let stamps = paths.into_iter().filter_map(|path| Some((path.clone(), Stamp::of(&path)?)));
-        self.listing.lock().margins.installed.extend(stamps.collect::<Vec<_>>());
+        let stamps: Vec<_> = stamps.collect();
+        if !stamps.is_empty() {
+            self.listing.lock().margins.installed.extend(stamps);
+        }
     }
-}
-
-/// Whether it is a folder such as `lib/python3.12` of a virtual environment.
-fn is_library_of_environment(dir: &Path) -> bool {
-    let name = dir.file_name().unwrap_or_default().as_encoded_bytes();
-    (name.starts_with(b"python") || name.starts_with(b"pypy") || name == b"site-packages")
-        && dir.ancestors().nth(2).is_some_and(|environment| environment.join("pyvenv.cfg").exists())
 }

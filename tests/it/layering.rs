@@ -15,6 +15,7 @@ const LAYERS: &[&[&str]] = &[
     &["workspace"],
     &["syntax", "lsp", "edit"],
     &["resolve"],
+    &["lang"],
     &["scip"],
     &["repos"],
     &["query"],
@@ -34,7 +35,7 @@ const HOMES: &[(&str, &[&str])] = &[
     ("async_lsp", &["lsp"]),
     ("lsp_types", &["lsp"]),
     ("rmcp", &["app/mcp"]),
-    ("tree_sitter", &["syntax"]),
+    ("tree_sitter", &["syntax", "lang"]),
     ("clap", &["app/cli"]),
     ("indicatif", &["app/cli"]),
     ("rusqlite", &["base/store", "search/semantic/store.rs"]),
@@ -64,7 +65,9 @@ fn a_module_uses_only_lower_layers() {
             continue;
         };
         for used in paths_used(&tokens(&file.text), &file.module) {
-            if layer(&used).is_none_or(|other| other != own && other.0 >= own.0) {
+            // The registry of languages is opaque, and any layer can ask it.
+            let is_registry = used[0] == "lang" && used.len() <= 2;
+            if !is_registry && layer(&used).is_none_or(|other| other != own && other.0 >= own.0) {
                 breaches.push(format!("{} uses `{}`", file.path.display(), used.join("::")));
             }
         }
@@ -96,6 +99,38 @@ fn platform_code_is_in_one_place() {
     assert_eq!(strays.map(|it| it.path).collect::<Vec<_>>(), [] as [PathBuf; 0]);
 }
 
+/// The compiler keeps a language's value in its folder. This keeps its name and its files' names there too.
+#[test]
+fn only_its_folder_names_a_language() {
+    const FILES: &str = "package.json tsconfig node_modules pyproject.toml setup.py __init__ pyvenv.cfg site-packages \
+        Cargo.toml go.mod pom.xml build.gradle";
+    // These run the installers of servers, and have no part in reading code.
+    const INSTALLERS: [&str; 2] = ["lsp/install.rs", "lsp/rustup.rs"];
+    let folders = fs::read_dir(in_repository("src/lang"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_dir());
+    let languages =
+        folders.map(|folder| format!("\"{}\"", folder.file_name().unwrap().display())).filter(|name| name != "\"c\"");
+    let marks: Vec<_> = languages.chain(FILES.split_whitespace().map(str::to_owned)).collect();
+    assert!(marks.contains(&"\"python\"".to_owned()));
+    let mut breaches = Vec::new();
+    for file in source_files()
+        .iter()
+        .filter(|file| file.module[0] != "lang" && !INSTALLERS.iter().any(|path| file.path == Path::new(path)))
+    {
+        for line in file.product_code() {
+            breaches.extend(
+                marks
+                    .iter()
+                    .filter(|mark| line.contains(*mark))
+                    .map(|mark| format!("{} names {mark}", file.path.display())),
+            );
+        }
+    }
+    assert!(breaches.is_empty(), "{breaches:#?}");
+}
+
 #[test]
 fn every_way_to_reach_a_module_is_seen() {
     let text = "
@@ -120,6 +155,14 @@ struct SourceFile {
     path: PathBuf,
     module: ItemPath,
     text: String,
+}
+
+impl SourceFile {
+    /// Its lines, but for comments and tests.
+    fn product_code(&self) -> impl Iterator<Item = &str> {
+        let lines = self.text.lines().take_while(|line| *line != "mod tests {" && !self.path.ends_with("tests.rs"));
+        lines.filter(|line| !line.trim_start().starts_with("//"))
+    }
 }
 
 /// The height and the name of the layered module that `path` is in.

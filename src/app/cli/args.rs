@@ -6,9 +6,8 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 
 use crate::app::render::Format;
-use crate::base::model::{
-    Choices, Client, Doubts, Language, Mode, Sources, SymbolKind, Tests, from_word, timeout_from_seconds,
-};
+use crate::base::model::{Choices, Client, Doubts, Mode, Sources, SymbolKind, Tests, from_word, timeout_from_seconds};
+use crate::lang::Language;
 
 const TARGET: &str = "name, Type.method, path:Type.method, path:LINE:COLUMN, package#export, or an id from an answer";
 

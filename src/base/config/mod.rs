@@ -17,7 +17,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::model::{Environment, Error, ErrorKind, Language, Result};
+use super::model::{Environment, Error, ErrorKind, Result};
+use crate::lang::Language;
 use file::{ConfigFile, nearest};
 
 pub use file::with_paste_hint;
@@ -173,7 +174,7 @@ impl Config {
         if let Some(root) = root {
             config.apply(&root.join(WORKSPACE_FILE), trusted, env)?;
         }
-        for language in Language::ALL {
+        for language in Language::all() {
             let variable = format!("SYMNAV_SERVER_{}", language.name().to_uppercase());
             if let Some(name) = env.get(&variable) {
                 config.choose(language, name).map_err(|why| ErrorKind::Config.because(format!("{variable}: {why}")))?;

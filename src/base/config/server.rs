@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Config;
-use crate::base::model::Language;
+use crate::lang::Language;
 
-/// `docs/servers.md` explains each key to users, and the `${…}` placeholders that strings may hold.
+/// `docs/languages.md` explains each key to users, and the `${…}` placeholders that strings may hold.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a key of the file, and none depends on another")]
@@ -44,6 +44,10 @@ pub struct ServerSpec {
     pub refresh: Refresh,
     /// It takes every occurrence of a name for the same symbol.
     pub matches_by_name: bool,
+    /// It points at the start of a whole definition, and not at its name.
+    pub points_at_definitions: bool,
+    /// A use of a method leads it to that method and to whatever that overrides alike.
+    pub leads_to_overridden: bool,
     /// It lists no symbols for a document, which in another server is a sign of death.
     pub lacks_outline: bool,
     /// It answers with an error where it has nothing to say.

@@ -11,6 +11,7 @@ use super::Git;
 use crate::base::model::Environment;
 use crate::base::process;
 use crate::base::text::is_among;
+use crate::lang;
 
 /// What `git clone` and the checkout steps of CI services write into a repo's config, by section and last name.
 const CLONE_SETTINGS: &str = "core.repositoryformatversion core.filemode core.bare core.logallrefupdates \
@@ -65,7 +66,7 @@ impl Git<'_> {
         let active = self.env.get("VIRTUAL_ENV").map(Path::new);
         let is_own = |dir: &PathBuf| {
             dir.starts_with(self.root)
-                || dir.ends_with("node_modules/.bin")
+                || lang::installed_programs_of(dir).is_some()
                 || active.is_some_and(|it| dir.starts_with(it))
         };
         let others = std::env::split_paths(self.env.get("PATH").unwrap_or_default()).filter(|dir| !is_own(dir));

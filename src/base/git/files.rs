@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::command::output_of;
 use super::{Git, common_directory, directory};
 use crate::base::os::path_from_bytes;
+use crate::lang;
 
 /// How git knows a file that it does not ignore.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +20,10 @@ pub enum Tracking {
 impl Git<'_> {
     /// The files that git does not ignore. A submodule or a nested repo counts as one file.
     pub fn files(self) -> anyhow::Result<Vec<(PathBuf, Tracking)>> {
-        let args = ["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--exclude=node_modules"];
+        let installed: Vec<_> =
+            lang::packages_folders().iter().map(|folder| format!("--exclude={}", folder.name)).collect();
+        let mut args = vec!["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"];
+        args.extend(installed.iter().map(String::as_str));
         let entry = |line: &[u8]| {
             let (tracking, path) = match line {
                 [b'?', b' ', path @ ..] => (Tracking::Untracked, path.strip_suffix(b"/").unwrap_or(path)),

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Coverage, Embedded, ErrorKind, Language, Location, Result, SymbolKind};
+use super::{Coverage, Embedded, ErrorKind, Location, Result, SymbolKind};
+use crate::lang::Language;
 
 pub const MAP_BUDGET: u32 = 1_000;
 pub const CONTEXT_BUDGET: u32 = 2_500;

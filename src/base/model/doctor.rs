@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::answer::words;
-use super::{IndexEntry, Language, Severity};
+use super::{IndexEntry, Severity};
+use crate::lang::Language;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Checkup {

@@ -6,7 +6,7 @@ mod doctor;
 mod error;
 mod impact;
 mod init;
-mod language;
+
 mod plan;
 mod repos;
 mod request;
@@ -21,7 +21,7 @@ pub use doctor::*;
 pub use error::{Cause, Error, ErrorKind, Result};
 pub use impact::*;
 pub use init::*;
-pub use language::{Language, Layout, ServerRoot};
+
 pub use plan::*;
 pub use repos::*;
 pub use request::*;

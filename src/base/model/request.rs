@@ -171,6 +171,10 @@ impl Environment {
         self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    pub fn rustup_home(&self) -> Option<PathBuf> {
+        self.get("RUSTUP_HOME").map(PathBuf::from).or_else(|| Some(self.user_home()?.join(".rustup")))
+    }
+
     pub fn user_home(&self) -> Option<&Path> {
         self.get("HOME").or_else(|| self.get("USERPROFILE")).map(Path::new)
     }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::answer::words;
-use super::{Coverage, Language, Location, SkippedFile, SymbolKind};
+use super::{Coverage, Location, SkippedFile, SymbolKind};
+use crate::lang::Language;
 
 words! {
     Mode {

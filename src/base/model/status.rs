@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Embedded, IndexEntry, Language, NotSearched, View};
+use super::{Embedded, IndexEntry, NotSearched, View};
+use crate::lang::Language;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Status {

@@ -9,6 +9,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use anyhow::Context;
 use xattr::FileExt;
 
 /// What the file system knows of a file besides its size and its time of modification.
@@ -100,4 +101,14 @@ pub fn make_private(folder: &Path, user: u32) -> io::Result<()> {
         return Ok(());
     }
     Err(io::Error::other(format!("{} is not a folder that only you can enter", folder.display())))
+}
+
+/// Copies each file to the same place below `to` as it has below `from`.
+pub fn copy_files<'a>(files: impl Iterator<Item = &'a Path>, from: &Path, to: &Path) -> anyhow::Result<()> {
+    for file in files {
+        let target = to.join(file.strip_prefix(from)?);
+        fs::create_dir_all(target.parent().unwrap_or(to))?;
+        fs::copy(file, target).with_context(|| format!("cannot copy {}", file.display()))?;
+    }
+    Ok(())
 }

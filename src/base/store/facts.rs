@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, params};
 
 use super::{EXTRACTOR, bytes};
-use crate::base::model::Language;
+use crate::lang::Language;
 
 const WRITER_PATIENCE: Duration = Duration::from_secs(30);
 const CHECKSUM_BYTES: usize = 8;

@@ -27,3 +27,8 @@ pub fn shorten(text: &str, limit: usize) -> String {
         None => text.to_owned(),
     }
 }
+
+/// Compiles a regular expression that is written in the source.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the pattern is a constant")
+}

@@ -1,9 +1,8 @@
 //! `scip index`: runs an indexer for each project, and imports what it writes.
 
 mod jobs;
-mod python;
+
 mod run;
-mod typescript;
 
 use std::collections::BTreeMap;
 use std::path::Path;

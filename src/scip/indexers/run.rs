@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 
+use super::Setting;
 use super::jobs::Job;
-use super::{Setting, python, typescript};
+use crate::base::os::copy_files;
 use crate::base::process::{self, Tree};
 use crate::base::store::Hold;
+use crate::lang::{IndexerRun, IndexerSetUp};
 use crate::scip::{Placeholders, Prepare, Recipe};
 use crate::workspace::FileOrigin;
 
@@ -79,26 +81,30 @@ fn prepare(job: &Job, scratch: &Path, setting: &Setting, values: &mut Placeholde
     let copy = scratch.join("source").join(job.repo.root.file_name().unwrap_or_default());
     match job.recipe.prepare {
         None => Ok(job.root.clone()),
-        Some(Prepare::TypeScript) => {
-            values.set_all("tsconfigs", typescript::configs(job, setting.snapshot, scratch)?);
-            Ok(job.root.clone())
+        Some(Prepare::For(language)) => {
+            let (snapshot, env) = (setting.snapshot, setting.env);
+            let run = IndexerRun {
+                snapshot,
+                env,
+                root: &job.root,
+                sources: &job.sources,
+                files: job.files(snapshot),
+                scratch,
+                copy: &copy,
+            };
+            let IndexerSetUp { folder, placeholders } =
+                language.indexing.context("the language has no indexer")?.set_up(&run)?;
+            for (name, paths) in placeholders {
+                values.set_all(name, paths);
+            }
+            Ok(folder)
         }
-        Some(Prepare::Python) => python::prepare(job, scratch, &copy, setting, values).map(|()| copy),
         Some(Prepare::Copy) => {
             let own = job.files(setting.snapshot).into_iter().filter(|file| file.origin == FileOrigin::Own);
             copy_files(own.map(|file| &*file.path), &job.repo.root, &copy)?;
             Ok(copy.join(job.folder()))
         }
     }
-}
-
-pub fn copy_files<'a>(files: impl Iterator<Item = &'a Path>, from: &Path, to: &Path) -> anyhow::Result<()> {
-    for file in files {
-        let target = to.join(file.strip_prefix(from)?);
-        fs::create_dir_all(target.parent().unwrap_or(to))?;
-        fs::copy(file, target).with_context(|| format!("cannot copy {}", file.display()))?;
-    }
-    Ok(())
 }
 
 /// What matters in an indexer's output.

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::ScipIndexes;
-use crate::base::model::{Language, Link};
+use crate::base::model::Link;
 use crate::base::store::List;
 use crate::base::text::Words;
-use crate::resolve::{Decl, ImportTarget, Module, Package, Resolution, Source, join, namespaces, npm};
+use crate::lang::{Indexing, Language, SymbolHome};
+use crate::resolve::{Decl, Module, Package, Resolution, Source};
 use crate::scip::{Pointer, Suffix, Symbol, without_number};
 use crate::syntax::{Expr, Flags};
-use crate::workspace::{Repo, shared_depth};
+use crate::workspace::{Repo, join, shared_depth};
 
 /// How many of the files that use a built name are looked through for its import.
 const MAX_IMPORTERS: usize = 8;
@@ -38,19 +39,22 @@ impl ScipIndexes<'_> {
         if symbol.is_standard() {
             return Located::Foreign;
         }
-        let providers = self.resolver.packages_called(family, symbol.package);
+        let providers = self.resolver.packages().called(family, symbol.package);
         let provider = providers.iter().rev().max_by_key(|it| shared_depth(&it.root, from.path()));
+        let habits = family.indexing.map(Indexing::habits);
         // A counter in a name means nothing to another index.
         let is_counted = symbol.descriptors.iter().any(|it| it.suffix == Suffix::Meta);
-        let same = provider.filter(|_| !is_counted && family != Language::Python).and_then(|provider| {
-            let repo = self.resolver.snapshot.repo_of(&provider.root);
-            self.bundles.of(repo).find_map(|it| self.found(self.defined_in(it, repo, symbol), Link::Same))
-        });
-        let by_syntax = || match family {
-            Language::TypeScript if symbol.package == "." => self.in_nameless_package(from, bundle, symbol),
-            Language::TypeScript => self.in_built_package(bundle, repo, symbol, provider.map(Arc::as_ref)),
-            Language::Java => self.in_java_package(from, symbol),
-            _ => self.in_module(from, symbol),
+        let same = provider.filter(|_| !is_counted && !habits.is_some_and(|habits| habits.mistakes_packages)).and_then(
+            |provider| {
+                let repo = self.resolver.snapshot.repo_of(&provider.root);
+                self.bundles.of(repo).find_map(|it| self.found(self.defined_in(it, repo, symbol), Link::Same))
+            },
+        );
+        let by_syntax = || match habits.map(|habits| habits.home) {
+            Some(SymbolHome::BuiltFile) if symbol.package == "." => self.in_nameless_package(from, bundle, symbol),
+            Some(SymbolHome::BuiltFile) => self.in_built_package(bundle, repo, symbol, provider.map(Arc::as_ref)),
+            Some(SymbolHome::Namespace) => self.in_namespace(from, symbol),
+            Some(SymbolHome::Module) | None => self.in_module(from, symbol),
         };
         let is_foreign = provider.is_none() && symbol.package != ".";
         same.or_else(by_syntax).unwrap_or(if is_foreign { Located::Foreign } else { Located::Lost })
@@ -100,20 +104,9 @@ impl ScipIndexes<'_> {
         files.into_iter().filter_map(|file| self.resolver.load(file, None).ok())
     }
 
-    /// Python, Rust and Go spell the module that defines a symbol.
+    /// For a symbol that spells the module which defines it.
     fn in_module(&self, from: &Arc<Source>, symbol: &Symbol) -> Option<Located> {
-        let path = symbol.module();
-        let resolve = |name: &str| match self.resolver.resolve_import(from, name) {
-            ImportTarget::Module(module) if !module.files.is_empty() => Some(module),
-            _ => None,
-        };
-        let owners = match from.family()? {
-            Language::Rust => {
-                self.resolver.follow(crate::resolve::rust::library(self.resolver, symbol.package)?, &path)
-            }
-            // scip-python names a module from the project's root, unless it was told of the source folder.
-            _ => vec![Resolution::Module(resolve(path.first()?).or_else(|| resolve(path[0].strip_prefix("src.")?))?)],
-        };
+        let owners = from.family()?.indexing?.module(self.resolver, from, symbol.package, &symbol.module())?;
         let in_owner = |owner: &Resolution| match owner {
             Resolution::Module(module) if symbol.implementation().is_some() => {
                 let sources = module.files.iter().filter_map(|it| self.resolver.source_at(it));
@@ -126,15 +119,15 @@ impl ScipIndexes<'_> {
         Some(self.found(found, Link::Module).unwrap_or(Located::Lost))
     }
 
-    fn in_java_package(&self, from: &Arc<Source>, symbol: &Symbol) -> Option<Located> {
+    fn in_namespace(&self, from: &Arc<Source>, symbol: &Symbol) -> Option<Located> {
         let (names, package) = (symbol.names(), symbol.module().join("."));
         let mut tops = self.resolver.namesakes(from, names[0]);
-        tops.retain(|it| it.parent().is_none() && namespaces::home(it) == package);
+        tops.retain(|it| it.parent().is_none() && it.language().imports.namespace_of(it).as_ref() == Some(&package));
         let found: Vec<_> = tops.iter().flat_map(|top| self.below(top, symbol)).collect();
         (!tops.is_empty()).then(|| self.found(found, Link::Module).unwrap_or(Located::Lost))
     }
 
-    /// TypeScript spells the file that the compiler read, which is a built one with names of its own.
+    /// For a symbol that spells the file which the compiler read. That is a built one with names of its own.
     fn in_built_package(
         &self,
         bundle: &Arc<Pointer>,
@@ -163,8 +156,11 @@ impl ScipIndexes<'_> {
                 let namesakes = sources.flat_map(|it| it.symbols().filter(is_it).collect::<Vec<_>>());
                 let Located::Found(namesakes, _) = self.found(namesakes, Link::Unique)? else { return None };
                 // An entry may be a bundle, in which a name says nothing of the file that it came from.
-                let mirror =
-                    npm::mirror(self.resolver, &provider.root, &join(&provider.root, &symbol.module().join("/")));
+                let mirror = provider.family.indexing?.source_of_built(
+                    self.resolver,
+                    &provider.root,
+                    &join(&provider.root, &symbol.module().join("/")),
+                );
                 let is_mirror = |it: &&Decl| mirror.as_ref().is_some_and(|(module, _)| module.runs(it.source.path()));
                 match (namesakes.iter().find(is_mirror), &namesakes[..]) {
                     (Some(mirrored), [_]) => Some((mirrored.clone(), Link::Mirror)),
@@ -178,13 +174,14 @@ impl ScipIndexes<'_> {
         self.found(self.below(&head, symbol), link)
     }
 
-    /// A `package.json` with no name in a build folder hides the package's. Unless an import gives it back, the
+    /// A manifest with no name in a build folder hides the package's. Unless an import gives it back, the
     /// symbol is inferred to be that of the one dependency in the workspace that defines it.
     fn in_nameless_package(&self, from: &Arc<Source>, bundle: &Arc<Pointer>, symbol: &Symbol) -> Option<Located> {
         let repo = self.resolver.snapshot.repo_of(from.path());
         self.in_built_package(bundle, repo, symbol, None).or_else(|| {
-            let own = self.resolver.package_of(from)?;
-            let required = self.resolver.packages(own.family).into_iter().filter(|it| own.requirement(it).is_some());
+            let own = self.resolver.packages().of(from)?;
+            let required =
+                self.resolver.packages().of_family(own.family).into_iter().filter(|it| own.requirement(it).is_some());
             let mut located = required.filter_map(|it| self.in_built_package(bundle, repo, symbol, Some(&it)));
             let (Some(Located::Found(found, _)), None) = (located.next(), located.next()) else { return None };
             Some(Located::Found(found, Link::Unique))
@@ -221,7 +218,7 @@ fn symbols(resolutions: &[Resolution]) -> Vec<Decl> {
     resolutions.iter().filter_map(Resolution::symbol).cloned().collect()
 }
 
-/// The definitions in one file that have the symbol's names, and in Rust its trait.
+/// The definitions in one file that have the symbol's names, and its trait if it has one.
 fn named_in(source: &Arc<Source>, symbol: &Symbol) -> Vec<Decl> {
     let (names, for_trait) = (symbol.names(), symbol.implementation().and_then(|(_, name)| name));
     let has_trait = |it: &Decl| {
@@ -244,15 +241,15 @@ impl ScipIndexes<'_> {
         let Some(symbol) = Symbol::parse(text) else { return Vec::new() };
         let in_repo =
             |repo| self.bundles.of(repo).flat_map(|bundle| self.defined_in(bundle, repo, &symbol)).collect::<Vec<_>>();
-        let families = Language::ALL.into_iter().filter(|it| it.family() == *it);
+
         let providers: Vec<_> =
-            families.flat_map(|family| self.resolver.packages_called(family, symbol.package)).collect();
+            Language::families().flat_map(|family| self.resolver.packages().called(family, symbol.package)).collect();
         let defined: Vec<_> =
             providers.iter().flat_map(|it| in_repo(self.resolver.snapshot.repo_of(&it.root))).collect();
         if !defined.is_empty() || symbol.names().is_empty() {
             return defined;
         }
-        let exported = self.resolver.packages_named(symbol.package).into_iter().filter(|_| symbol.manager == "npm");
+        let exported = self.resolver.modules_named(symbol.package).into_iter().filter(|_| symbol.spells_built_file());
         exported.flat_map(|entry: Module| symbols(&self.resolver.follow(entry, &symbol.names()))).collect()
     }
 }

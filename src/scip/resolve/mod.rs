@@ -215,14 +215,14 @@ impl<'a> ScipIndexes<'a> {
         indexed: Option<ScipResolution>,
     ) -> Option<ScipResolution> {
         let (facts, span) = (&source.facts, source.facts[token].span);
-        let is_own = self.resolver.share_package(source, &symbols[0].source);
+        let is_own = self.resolver.packages().are_shared(source, &symbols[0].source);
         // Where it cannot find a module, scip-python makes up a symbol for it all the same.
         let on_import =
             specifier(source, token).and_then(|it| occurrences.at(it).find_map(|mark| occurrences.symbol(mark)));
         let mark = occurrences
             .at(span)
             .find_map(|mark| occurrences.symbol(mark))
-            .or(on_import.filter(|it| it.manager == "npm"));
+            .or(on_import.filter(Symbol::spells_built_file));
         let is_table_entry = is_own && matches!(facts[token].role, Role::Import | Role::Export);
         if (mark.is_none() && !is_table_entry) || occurrences.is_new(span.start) {
             return None;
@@ -239,17 +239,18 @@ impl<'a> ScipIndexes<'a> {
     pub fn crossing(&self, source: &Source, symbol: &Decl, indexed: Option<&ScipResolution>) -> Option<Crossing> {
         if symbol.source.is_foreign()
             || source.language.is_none()
-            || self.resolver.share_package(source, &symbol.source)
+            || self.resolver.packages().are_shared(source, &symbol.source)
         {
             return None;
         }
-        let version = self.resolver.package_of(&symbol.source).and_then(|provider| {
+        let version = self.resolver.packages().of(&symbol.source).and_then(|provider| {
             let labelled = indexed.and_then(|it| it.label.as_ref()).filter(|(package, _)| provider.is_called(package));
             labelled.map(|(_, version)| version.clone()).or_else(|| self.version_used(source, &provider))
         });
         // How the index's symbol was placed says nothing of this one, if that lies in another package.
-        let indexed = indexed
-            .filter(|indexed| indexed.symbols.iter().any(|it| self.resolver.share_package(&it.source, &symbol.source)));
+        let indexed = indexed.filter(|indexed| {
+            indexed.symbols.iter().any(|it| self.resolver.packages().are_shared(&it.source, &symbol.source))
+        });
         Some(Crossing { link: indexed.map_or(Link::Import, |it| it.link), version })
     }
 
@@ -260,7 +261,7 @@ impl<'a> ScipIndexes<'a> {
             shard.versions().iter().find(|(package, _)| provider.is_called(package)).map(|(_, it)| it.clone())
         };
         let required =
-            || Some(self.resolver.package_of(source)?.requirement(provider)?.to_owned()).filter(|it| !it.is_empty());
+            || Some(self.resolver.packages().of(source)?.requirement(provider)?.to_owned()).filter(|it| !it.is_empty());
         indexed().or_else(required)
     }
 }
@@ -289,7 +290,7 @@ fn choose(source: &Arc<Source>, found: &[Decl], ruled: &[Decl]) -> Option<Decl> 
         .find(|it| ruled.contains(it))
         .cloned()
         .map(Some)
-        .or_else(|| only(&|it| Arc::ptr_eq(&it.source, source)))
+        .or_else(|| only(&|it| it.source == *source))
         .or_else(|| only(&is_library))
         .or_else(|| only(&|_| true))?
 }

@@ -1,10 +1,7 @@
 //! Tells which repo a consumer means, where several ship a Python module of one name.
 
-use std::sync::Arc;
-
 use super::{ScipIndexes, ScipResolution};
-use crate::base::model::Language;
-use crate::resolve::{Decl, Source, python};
+use crate::resolve::{Decl, Source};
 
 /// Whose module a use names, as far as its package's label or manifest can tell.
 pub enum Claim {
@@ -25,17 +22,13 @@ impl ScipIndexes<'_> {
         indexed: Option<&ScipResolution>,
     ) -> Option<Claim> {
         let repo = |source: &Source| &self.resolver.snapshot.repo_of(source.path()).name;
-        if symbol.source.family() != Some(Language::Python)
-            || symbol.source.is_foreign()
-            || repo(source) == repo(&symbol.source)
-        {
+        if symbol.source.is_foreign() || repo(source) == repo(&symbol.source) {
             return None;
         }
-        let paths = python::rivals(self.resolver, symbol.source.path());
+        let paths = symbol.language().imports.rivals(self.resolver, symbol.source.path());
         let mut rivals: Vec<_> = paths.iter().filter_map(|path| self.resolver.source_at(path)).collect();
         rivals.retain(|it| repo(it) != repo(&symbol.source) && it.symbols().any(|it| it.path() == symbol.path()));
-        let is_counterpart =
-            |it: &Decl| it.path() == symbol.path() && rivals.iter().any(|rival| Arc::ptr_eq(rival, &it.source));
+        let is_counterpart = |it: &Decl| it.path() == symbol.path() && rivals.contains(&it.source);
         let first = rivals.first().filter(|_| named.iter().any(|it| *it == symbol || is_counterpart(it)))?;
         // A repo's own module comes before any that is installed.
         if rivals.iter().any(|it| repo(it) == repo(source)) {
@@ -43,12 +36,13 @@ impl ScipIndexes<'_> {
         }
         let label = indexed.filter(|it| !it.is_unsettled).and_then(|it| it.label.as_ref());
         let is_labelled = |it: &Source| {
-            label.zip(self.resolver.package_of(it)).is_some_and(|((name, _), package)| package.is_called(name))
+            label.zip(self.resolver.packages().of(it)).is_some_and(|((name, _), package)| package.is_called(name))
         };
         let is_required = |it: &Source| {
             self.resolver
-                .package_of(source)
-                .zip(self.resolver.package_of(it))
+                .packages()
+                .of(source)
+                .zip(self.resolver.packages().of(it))
                 .is_some_and(|(own, it)| own.requirement(&it).is_some())
         };
         Some(match (is_labelled(&symbol.source), rivals.iter().find(|it| is_labelled(it))) {

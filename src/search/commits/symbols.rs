@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::CommitRecord;
 use crate::base::budget::Budget;
 use crate::base::git::{Difference, Git};
-use crate::base::model::Language;
 use crate::base::text::{Changes, Text};
+use crate::lang::Language;
 use crate::syntax::{self, UnitKey, Units};
 
 /// A commit that changes more source files is an import or a reformatting, and says nothing of any one symbol.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::clues::{self, TraceFrame};
 use crate::base::model::{Embedded, Result};
 use crate::base::text::{identifiers, is_among, is_word_char};
+use crate::lang;
 use crate::search::find::TEST_WEIGHT;
 use crate::search::index::{GraphFile, NameGraph, SymbolNode};
 use crate::search::semantic::{EmbeddingUnit, Semantic};
@@ -55,10 +56,12 @@ fn best_fitting<'a>(corpus: &Corpus, namesakes: &[&'a GraphFile], frame: &TraceF
         let shared = own.iter().zip(&given).take_while(|(a, b)| a == b).count();
         // `/usr/lib/json/decoder.py` is not our `codec/decoder.py`, and a dependency's `index.js` is not ours.
         let is_installed =
-            given.iter().any(|it| is_among("node_modules site-packages dist-packages registry rustc", it));
+            given.iter().any(|it| lang::is_dependency_folder(it.as_ref()) || is_among("registry rustc", it));
         let is_same = shared == given.len()
             || (shared == own.len() && !is_installed)
-            || (shared > 1 && (!is_installed || given[shared].ends_with("-packages")));
+            || (shared > 1
+                && (!is_installed
+                    || lang::is_dependency_folder(given[shared].as_ref()) && !lang::is_packages_folder(given[shared])));
         is_same.then(|| (shared, own.iter().skip(1).filter(|it| frame.before.contains(&format!("{it}."))).count()))
     };
     let best = namesakes.iter().filter_map(|it| fit(it)).max();

@@ -9,10 +9,9 @@ use rustc_hash::FxHashMap;
 use super::words::{self, FUSED};
 use super::{FilteredSearch, MatchBy, RankedHits};
 use crate::base::git::Git;
-use crate::base::model::{
-    CommitHit, Gap, GapKind, Hit, Language, Location, Mode, Result, SymbolKind, Tests, count, some_of,
-};
+use crate::base::model::{CommitHit, Gap, GapKind, Hit, Location, Mode, Result, SymbolKind, Tests, count, some_of};
 use crate::base::text::{identifiers, shorten};
+use crate::lang::Language;
 use crate::search::commits::{self, CommitLog, CommitRecord};
 use crate::search::index::IndexWork;
 use crate::search::lexical;

@@ -16,10 +16,11 @@ use super::index::{self, IndexView};
 use super::lexical::{self, SymbolRecord};
 use super::semantic::Semantic;
 use crate::base::model::{
-    Embedded, ErrorKind, Filters, Gap, GapKind, Hit, Language, Likeness, Location, Mode, Result, Search, SymbolKind,
-    Tests, count, some_of,
+    Embedded, ErrorKind, Filters, Gap, GapKind, Hit, Likeness, Location, Mode, Result, Search, SymbolKind, Tests,
+    count, some_of,
 };
 use crate::base::text::is_word_char;
+use crate::lang::Language;
 use crate::workspace::{File, Unsearched, is_test_path};
 
 const MAX_QUERY_BYTES: usize = 4096;

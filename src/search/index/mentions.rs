@@ -1,6 +1,7 @@
 //! Reads what each token of a file refers to, as far as that file alone can tell.
 
-use crate::base::model::{Language, Role};
+use crate::base::model::Role;
+use crate::lang::Traits;
 use crate::resolve::Source;
 use crate::search::lexical::NameUse;
 use crate::syntax::{Expr, Flags, Form, Token};
@@ -15,9 +16,7 @@ pub(super) fn mention(source: &Source, token: &Token) -> Option<NameUse> {
         Form::Name => match facts.lookup(token, word).first() {
             Some(&def) if facts[def].is(Flags::ALIAS) => origin(source, &facts[facts.token_at(facts[def].name.start)?]),
             Some(&def) if facts.is_local(def) => return None,
-            None if matches!(source.family(), Some(Language::Python | Language::TypeScript))
-                && facts.stars.is_empty() =>
-            {
+            None if source.has(Traits::MODULE_OBJECTS) && facts.stars.is_empty() => {
                 return None;
             }
             _ => None,
@@ -39,11 +38,11 @@ fn origin<'a>(source: &'a Source, token: &Token) -> Option<&'a str> {
                 .map_or(specifier, |(it, _)| it);
             bare.rsplit(['/', '.', ':', '\\']).next()?
         }
-        Form::Member(Expr::Token(id) | Expr::Call(id)) if matches!(source.facts[id].form, Form::This | Form::Super) => {
-            return None;
-        }
-        Form::Member(Expr::Token(id) | Expr::Call(id)) => source.word(id),
-        Form::Member(_) => "?",
+        Form::Member(receiver) => match source.facts.last_name(receiver) {
+            Some(id) if matches!(source.facts[id].form, Form::This | Form::Super) => return None,
+            Some(id) => source.word(id),
+            None => "?",
+        },
         _ => return None,
     };
     (!matches!(word, "" | "index" | "src" | "self" | "cls" | "Self" | "super" | "crate")).then_some(word)

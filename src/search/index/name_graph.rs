@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::IndexView;
-use crate::base::model::{Language, SymbolKind};
+use crate::base::model::SymbolKind;
 use crate::base::text::identifiers;
+use crate::lang::Language;
 use crate::search::lexical::{ContentVersion, FileSymbols, NameUse, SymbolRecord, word_key};
 use crate::workspace::{File, Snapshot, is_test_path};
 

@@ -170,7 +170,7 @@ impl RepoIndex {
             match read(snapshot, store, budget, *version, file) {
                 None => return Ok(()),
                 Some(Err(why)) => {
-                    self.update(|state| drop(state.in_memory.insert(*version, (Arc::clone(file), Err(why)))))
+                    self.update(|state| drop(state.in_memory.insert(*version, (Arc::clone(file), Err(why)))));
                 }
                 Some(Ok(ExtractedFile { contents, facts })) => {
                     is_new.then(|| writer.add(&contents)).transpose()?;

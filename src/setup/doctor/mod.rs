@@ -8,13 +8,13 @@ mod state;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use super::status::status;
 use crate::base::model::{
-    Checkup, Condition, Fault, FaultKind, IndexCheck, Language, Origin, ProjectCheck, Severity, Watching, is_marginal,
+    Checkup, Condition, Fault, FaultKind, IndexCheck, Origin, ProjectCheck, Severity, Watching, is_marginal,
 };
+use crate::lang::Language;
 use crate::query::Query;
 use crate::search::Corpus;
 use crate::workspace::{File, Project};
@@ -78,7 +78,7 @@ pub fn doctor(query: &Query, corpus: &Corpus, watch: Watching) -> Checkup {
 fn patients(query: &Query) -> Vec<Patient> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     let servers: BTreeMap<_, _> =
-        Language::ALL.into_iter().map(|it| (it, query.config.servers_for(it).first().map(|(name, _)| *name))).collect();
+        Language::all().map(|it| (it, query.config.servers_for(it).first().map(|(name, _)| *name))).collect();
     for file in query.snapshot.own_files() {
         let repo = query.snapshot.repo_of(&file.path);
         let is_wanted = query.scope.covers(repo) && (repo.origin == Origin::Workspace || query.request.scope.is_some());
@@ -89,7 +89,7 @@ fn patients(query: &Query) -> Vec<Patient> {
     }
     let patient = |((project, _), files): ((Project, _), Vec<Arc<File>>)| {
         let written_in = |language: &Language| files.iter().filter(|it| it.language == Some(*language)).count();
-        let language = Language::ALL.into_iter().rev().max_by_key(written_in).unwrap_or(project.family);
+        let language = Language::all().rev().max_by_key(written_in).unwrap_or(project.family);
         Patient { project, language, files }
     };
     let mut patients: Vec<_> = groups.into_iter().map(patient).collect();
@@ -120,9 +120,4 @@ fn condition(findings: &[Fault]) -> Condition {
     } else {
         Condition::Healthy
     }
-}
-
-/// A path from the workspace's root, which is how a fix can be typed.
-fn shown(query: &Query, path: &Path) -> String {
-    Some(crate::workspace::relative(&query.snapshot.root, path)).filter(|it| !it.is_empty()).unwrap_or(".".to_owned())
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Patient, sample, shown};
+use super::{Patient, sample};
 use crate::audit::{self, Finding, Verdict};
-use crate::base::model::{Fault, FaultKind, Gap, GapKind, Language, ProjectCheck, Severity, Witness, count, some_of};
+use crate::base::model::{Fault, FaultKind, Gap, GapKind, ProjectCheck, Severity, Witness, count, some_of};
 use crate::lsp::{Failure, Hit, Lease};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
@@ -33,7 +33,7 @@ pub(super) fn run(query: &Query, patient: &Patient, sources: &[Arc<Source>], fau
     let uses: Vec<_> = symbols.iter().zip(&lists).flat_map(|(it, listed)| uses(query, patient, it, listed)).collect();
     faults.extend(query.gaps.all().into_iter().collect::<BTreeSet<_>>().into_iter().filter_map(fault));
     let check = ProjectCheck {
-        root: shown(query, &patient.project.root),
+        root: query.snapshot.typed_path(&patient.project.root),
         language: patient.language,
         files: patient.files.len(),
         server,
@@ -85,14 +85,9 @@ fn shortfall(query: &Query, check: &ProjectCheck, uses: &[Use]) -> Option<Fault>
     let known = count(check.uses, "known use");
     let files = |is_missed: fn(&Use) -> bool| {
         let missed = uses.iter().filter(|it| is_missed(it));
-        some_of(missed.map(|it| shown(query, it.finding.source.path())).collect::<BTreeSet<_>>())
+        some_of(missed.map(|it| query.snapshot.typed_path(it.finding.source.path())).collect::<BTreeSet<_>>())
     };
-    let mut fix = match check.language.family() {
-        Language::TypeScript => "include those files in the project's tsconfig.json or jsconfig.json",
-        Language::C => "make compile_commands.json again, so that it includes those files",
-        _ => "make the project's config or build include those files",
-    }
-    .to_owned();
+    let mut fix = check.language.family().projects.advice_on_unseen().to_owned();
     let mut unconfirmed = uses.iter().filter(|it| !it.is_confirmed());
     if let Some(trust) = unconfirmed.find_map(|it| query.servers.trust_wanted_for(&it.finding.source)) {
         fix = format!("{fix}, or run `{trust}` if they need its build scripts or settings");

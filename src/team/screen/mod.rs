@@ -6,7 +6,8 @@ mod manifests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::base::model::{IndexSummary, Language, Result, Span, count};
+use crate::base::model::{IndexSummary, Result, Span, count};
+use crate::lang::Language;
 use crate::scip::{Bundle, BundleWriter, Disclosed, Screen, is_source};
 use crate::syntax;
 

@@ -1,0 +1,61 @@
+//! What an edit of a language's source has to mind.
+
+use std::sync::Arc;
+
+use super::Usual;
+use crate::base::model::Span;
+use crate::resolve::{Decl, Resolution, Resolver, Source};
+use crate::syntax::TokenId;
+
+pub trait Editing: Sync {
+    /// How a token is given another name.
+    fn respelling(&self, _source: &Source, _token: TokenId) -> Respelling {
+        Respelling::Plain
+    }
+
+    /// Whether the symbol's file has to have its name.
+    fn names_its_file(&self, _symbol: &Decl) -> bool {
+        false
+    }
+
+    /// Whether a string that `after` follows is tested for as the name of a member.
+    fn tests_for_member(&self, _after: &str) -> bool {
+        false
+    }
+
+    /// What the link in the docs that ends with `word` leads to, if a tool checks such links.
+    fn doc_link(&self, _resolver: &Resolver, _source: &Arc<Source>, _word: Span) -> Vec<Resolution> {
+        Vec::new()
+    }
+
+    /// What the docs above a definition can start with.
+    fn doc_openings(&self) -> &'static [&'static str] {
+        &["/*", "//"]
+    }
+
+    /// What the lines above a definition start with that belong to it, though the grammar has them beside it.
+    fn attached_lines(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The statement that a block has when it has no other.
+    fn empty_statement(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The line breaks between two top-level definitions.
+    fn top_level_gap(&self) -> &'static str {
+        "\n\n"
+    }
+}
+
+impl Editing for Usual {}
+
+pub enum Respelling {
+    /// The new name takes the place of the old.
+    Plain,
+    /// It is both a key and a value, as in `{ size }`, and has to be written out from `start` on.
+    Shorthand { start: u32 },
+    /// It is a shorthand, and the way to write it out is not known.
+    Unknown,
+}

@@ -1,0 +1,117 @@
+//! Go.
+
+mod constraints;
+mod imports;
+mod indexing;
+mod moving;
+mod packaging;
+mod testing;
+mod uses;
+
+use std::path::Path;
+
+use super::names::NameRules;
+use super::projects::{ProjectLayout, Projects, ServerRoot};
+use super::spec::{ClassRules, FileNames, LanguageSpec};
+use super::traits::Traits;
+use super::{Language, Usual};
+use crate::base::model::Span;
+use crate::resolve::Source;
+use crate::syntax::{Grammar, IsRead, Syntax, Version};
+
+pub(super) use imports::GoModules;
+
+struct Go;
+
+pub(super) static GO: Language = Language(&LanguageSpec {
+    name: "go",
+    family: None,
+    files: FileNames::ending_in(&["go"]),
+    traits: Traits::of(&[
+        Traits::STATIC,
+        Traits::EXPORTS_EVERYTHING,
+        Traits::FOLDER_IS_PACKAGE,
+        Traits::IMPLICIT_INTERFACES,
+        Traits::EXTENSIONS,
+        Traits::POSITIONAL_FIELDS,
+    ]),
+    names: NameRules::except(
+        "_ break case chan const continue default defer else fallthrough for func go goto if import init interface map \
+            package range return select struct switch type var",
+    ),
+    classes: ClassRules { marker_bases: &["any", "comparable"], ..ClassRules::NONE },
+    syntax: &Go,
+    projects: &Go,
+    packaging: &Go,
+    imports: &Go,
+    uses: &Go,
+    editing: &Usual,
+    testing: Some(&Go),
+    moving: Some(&Go),
+    indexing: Some(&Go),
+});
+
+static LAYOUT: ProjectLayout = ProjectLayout {
+    manifests: &["go.mod"],
+    inputs: &["go.sum", "go.work*"],
+    server_root: ServerRoot::Workspace { file: "go.work", marker: "use", takes_in },
+    programs: &["go"],
+    variables: &[
+        "GOFLAGS",
+        "GOOS",
+        "GOARCH",
+        "GOPATH",
+        "GOROOT",
+        "GOWORK",
+        "GOMODCACHE",
+        "GOTOOLCHAIN",
+        "GOEXPERIMENT",
+        "GO111MODULE",
+        "CGO_",
+    ],
+    version_files: &[".go-version"],
+    ..ProjectLayout::NONE
+};
+
+impl Syntax for Go {
+    fn grammar(&self) -> &'static Grammar {
+        static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_go::LANGUAGE.into(), &[include_str!("go.scm")]);
+        &GRAMMAR
+    }
+
+    /// cgo compiles comments.
+    fn read_prose<'a>(&self, version: Version<'a>, _is_read_elsewhere: IsRead<'a>) -> Box<dyn Fn(Span) -> bool + 'a> {
+        let uses_cgo = version.facts.imports.iter().any(|&specifier| version.text.slice(specifier) == "C");
+        Box::new(move |_| uses_cgo)
+    }
+
+    /// What an example must print is the last thing in it.
+    fn is_example(&self, comment: &str, inside: &mut bool) -> bool {
+        *inside |= comment.contains("utput:");
+        *inside
+    }
+
+    fn counter(&self) -> Option<&'static str> {
+        Some("iota")
+    }
+}
+
+impl Projects for Go {
+    fn layout(&self) -> &'static ProjectLayout {
+        &LAYOUT
+    }
+
+    fn is_vendored(&self, dir: &Path) -> bool {
+        dir.ends_with("vendor") && dir.join("modules.txt").exists()
+    }
+}
+
+/// A workspace takes in only what it lists.
+fn takes_in(manifest: &str, member: &Path) -> bool {
+    let mut words = manifest.split(|c: char| c.is_whitespace() || c == '"').filter(|word| !word.is_empty());
+    member == Path::new("") || words.any(|word| Path::new(word.trim_start_matches("./")) == member)
+}
+
+fn is_test_file(source: &Source) -> bool {
+    source.file.name().ends_with("_test.go")
+}

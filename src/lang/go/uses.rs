@@ -1,0 +1,62 @@
+//! What Go's toolchain and standard library call by themselves.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Go;
+use crate::base::model::SymbolKind;
+use crate::base::text::is_among;
+use crate::lang::{DefinitionSite, Uses};
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Def, Flags};
+use crate::workspace::Snapshot;
+
+/// The methods of the standard library's common interfaces, which no type has to declare that it implements.
+const STANDARD_METHODS: &str = "String GoString Format Error Unwrap Is As Read Write Close Seek ReadAt WriteAt ReadFrom WriteTo \
+    ServeHTTP RoundTrip Len Less Swap Push Pop Scan Value LogValue";
+
+impl Uses for Go {
+    fn implicit_caller(&self, site: &DefinitionSite) -> Option<String> {
+        let is_test = ["Test", "Benchmark", "Example", "Fuzz"].iter().any(|prefix| site.name.starts_with(prefix));
+        let is_standard = is_among(STANDARD_METHODS, site.name)
+            || site.name.starts_with("Marshal")
+            || site.name.starts_with("Unmarshal");
+        if !site.def.kind.is_callable() {
+            None
+        } else if site.def.is(Flags::MEMBER) {
+            is_standard.then(|| "the standard library calls methods of this name through its interfaces".to_owned())
+        } else if is_test && site.path.to_string_lossy().ends_with("_test.go") {
+            Some("the test runner finds it by its name".to_owned())
+        } else {
+            matches!(site.name, "main" | "init").then(|| "the runtime calls it when the program starts".to_owned())
+        }
+    }
+
+    /// `//go:linkname local path.remote` and `//export local` hand a symbol to the linker.
+    fn distant_caller(
+        &self,
+        _snapshot: &Snapshot,
+        symbol: &Decl,
+        named_in: &[Arc<Source>],
+        shown: &dyn Fn(&Path) -> String,
+    ) -> Option<String> {
+        let folder = symbol.source.path().parent()?;
+        let remote = format!(".{}", symbol.path().join("."));
+        named_in.iter().find_map(|source| {
+            let names_it = |line: &str| {
+                let Some(names) = line.strip_prefix("//go:linkname ").or_else(|| line.strip_prefix("//export ")) else {
+                    return false;
+                };
+                let (local, other) = names.trim().split_once(' ').unwrap_or((names.trim(), ""));
+                (symbol.path() == [local] && source.path().parent() == Some(folder))
+                    || other.replace(['(', '*', ')'], "").ends_with(&remote)
+            };
+            let line = source.text.as_str().lines().position(names_it)? + 1;
+            Some(format!("{}:{line} hands it to the linker", shown(source.path())))
+        })
+    }
+
+    fn was_registered(&self, name: &str, def: &Def) -> bool {
+        name == "init" || (def.kind == SymbolKind::Method && name.starts_with(char::is_uppercase))
+    }
+}

@@ -1,0 +1,172 @@
+//! Writes Python's imports anew for a move.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::projects::import_paths;
+use super::{PYTHON, Python, is_package, module_path};
+use crate::base::model::Span;
+use crate::base::text::{Words, is_word_char};
+use crate::lang::{Move, Moving, Rewrite};
+use crate::resolve::{Module, Resolution, Resolver, Source};
+use crate::syntax::{Def, Expr, Form, ImportStatement, TokenId};
+use crate::workspace::{File, Snapshot, shared_depth};
+
+impl Moving for Python {
+    fn rewrite(&self, change: &Move, source: &Arc<Source>) -> Vec<Rewrite> {
+        let importer = Importer { change, source };
+        let imports = change.imports_of(source, source.facts.imports.clone());
+        let mut rewrites: Vec<_> =
+            imports.iter().flat_map(|(specifier, module)| importer.of_import(*specifier, module)).collect();
+        let edited =
+            rewrites.iter().flat_map(|rewrite| rewrite.edits.iter().map(|(span, _)| *span).chain([rewrite.at]));
+        let mended = Span::outermost(edited.collect());
+        let is_mended =
+            |span: Span| mended.get(mended.partition_point(|it| it.end < span.end)).is_some_and(|it| it.covers(span));
+        rewrites.extend(
+            change
+                .moves
+                .iter()
+                .flat_map(|(from, to)| importer.of_attributes(from, to))
+                .filter(|rewrite| !is_mended(rewrite.at)),
+        );
+        rewrites
+    }
+
+    fn name_in_strings(&self, snapshot: &Snapshot, path: &Path) -> Option<String> {
+        dotted(snapshot, path)
+    }
+
+    fn claims(&self, change: &Move, file: &File, to: &Path) -> Option<(String, Vec<String>)> {
+        let is_top_level = |resolver: &Resolver, module: &Path| {
+            module.parent().is_none_or(|folder| !is_package(&resolver.snapshot, folder))
+        };
+        let (old, new) = (module_path(&file.path), module_path(to));
+        let name = new.file_name()?.to_str()?;
+        let is_new_at_top =
+            is_top_level(change.after, &new) && !(old.ends_with(name) && is_top_level(change.before, &old));
+        let sibling = format!("{}{name}", if new == to.with_extension("") { "." } else { ".." });
+        Some((name.to_owned(), [sibling].into_iter().chain(is_new_at_top.then(|| name.to_owned())).collect()))
+    }
+}
+
+struct Importer<'a> {
+    change: &'a Move<'a>,
+    source: &'a Arc<Source>,
+}
+
+impl Importer<'_> {
+    fn of_import(&self, specifier: Span, module: &Module) -> Vec<Rewrite> {
+        let (facts, written) = (&self.source.facts, self.source.text.slice(specifier));
+        let statement = facts.import_statement_at(specifier.start);
+        let names =
+            statement.iter().flat_map(|statement| statement.names.iter().map(move |&name| (statement, &facts[name])));
+        let mut rewrites: Vec<_> =
+            names.filter_map(|(statement, name)| self.of_submodule(statement, name, specifier, module)).collect();
+        if !rewrites.iter().flat_map(|rewrite| &rewrite.edits).any(|(span, _)| span.covers(specifier)) {
+            let respelled = self.change.respell(self.source, specifier, module, |_, new| self.spellings(written, new));
+            rewrites.extend(respelled.map(|rewrite| self.with_uses(rewrite)));
+        }
+        rewrites
+    }
+
+    /// A module is an attribute of its package, once anything has imported it.
+    fn of_attributes(&self, from: &Path, to: &Path) -> Vec<Rewrite> {
+        let (facts, moved) = (&self.source.facts, module_path(from));
+        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let is_attribute = |id: &&TokenId| {
+            matches!(facts[**id].form, Form::Member(_))
+                && self.modules(**id).any(|module| module.place().map(module_path).as_ref() == Some(&moved))
+        };
+        let rewrite = |&id: &TokenId| {
+            Rewrite::new(facts[id].span, (from.parent() == to.parent()).then(|| (facts[id].span, stem(to))))
+        };
+        self.source.tokens_named(&stem(from)).iter().filter(is_attribute).map(rewrite).collect()
+    }
+
+    /// The ways to import what is now at `new`, the one most like `written` first.
+    fn spellings(&self, written: &str, new: &Path) -> Vec<String> {
+        let (snapshot, here, module) =
+            (&self.change.after.snapshot, self.change.destination(self.source.path()), module_path(new));
+        let folder = here.parent().unwrap_or(&here);
+        let shared = shared_depth(folder, &module);
+        let is_relative =
+            written.starts_with('.') && is_package(snapshot, &PathBuf::from_iter(folder.iter().take(shared)));
+        let names: Vec<_> = module.iter().skip(shared).map(|name| name.to_string_lossy()).collect();
+        let relative = format!("{}{}", ".".repeat(folder.iter().count() - shared + 1), names.join("."));
+        is_relative.then_some(relative).into_iter().chain(dotted(snapshot, new)).collect()
+    }
+
+    /// After `import a.b`, the code says `a.b` wherever it uses the module.
+    fn with_uses(&self, mut rewrite: Rewrite) -> Rewrite {
+        let (facts, text) = (&self.source.facts, &self.source.text);
+        let binds_itself = facts.token_at(rewrite.at.start).is_some_and(|id| facts[id].def.is_some());
+        let Some((specifier, spelling)) = rewrite.edits.first().filter(|_| binds_itself).cloned() else {
+            return rewrite;
+        };
+        let is_module =
+            |id: TokenId| facts[id].form == Form::Name && facts[id].def.is_none() && self.modules(id).next().is_some();
+        let words = Words::new([text.slice(specifier)]);
+        let uses =
+            words.find(text.as_str().as_bytes()).filter(|word| facts.token_at(word.start).is_some_and(is_module));
+        rewrite.edits.extend(uses.map(|span| (span, spelling.clone())));
+        rewrite
+    }
+
+    fn modules(&self, token: TokenId) -> impl Iterator<Item = Module> {
+        self.change.before.resolve(self.source, token).into_iter().filter_map(Resolution::into_module)
+    }
+
+    /// `from package import module`, where the module leaves its package or changes its name.
+    fn of_submodule(
+        &self,
+        statement: &ImportStatement,
+        bound: &Def,
+        specifier: Span,
+        package: &Module,
+    ) -> Option<Rewrite> {
+        let (facts, text) = (&self.source.facts, &self.source.text);
+        let Expr::Token(id) = bound.value else { return None };
+        let (imported, module) = (facts[id].span, self.modules(id).find(|module| module.place().is_some())?);
+        let (old, package) = (module.place()?, package.place()?);
+        let new = module_path(&self.change.destination(old));
+        let name = new.file_name()?.to_str()?;
+        let stays = new.parent() == Some(&module_path(&self.change.destination(package)));
+        if module_path(old) != module_path(package).join(text.slice(imported))
+            || (stays && name == text.slice(imported))
+        {
+            return None;
+        }
+        let alias = text.slice(bound.name);
+        let item = if alias == name { name.to_owned() } else { format!("{name} as {alias}") };
+        if stays {
+            return Some(Rewrite::new(imported, [(bound.whole, item)]));
+        }
+        let parent =
+            self.spellings(text.slice(specifier), new.parent()?).into_iter().find(|spelling| !spelling.is_empty());
+        let line = parent.map_or_else(|| format!("import {item}"), |parent| format!("from {parent} import {item}"));
+        let index = statement.names.iter().position(|&def| facts[def].whole == bound.whole)?;
+        let neighbour = |index: usize| statement.names.get(index).map(|&def| facts[def].whole);
+        let cut = match (index.checked_sub(1).and_then(neighbour), neighbour(index + 1)) {
+            (None, None) => return Some(Rewrite::new(imported, [(statement.whole, line)])),
+            (_, Some(next)) => Span { end: next.start, ..bound.whole },
+            (Some(previous), None) => Span { start: previous.end, ..bound.whole },
+        };
+        let start = statement.whole.start;
+        let indentation = text.slice(Span { end: start, ..text.line_around(start) });
+        Some(Rewrite::new(
+            imported,
+            [(cut, String::new()), (Span { start, end: start }, format!("{line}\n{indentation}"))],
+        ))
+    }
+}
+
+/// The dotted name of the module or package at `path`.
+fn dotted(snapshot: &Snapshot, path: &Path) -> Option<String> {
+    let module = module_path(path);
+    let roots = import_paths(snapshot, &snapshot.project_of(path, PYTHON));
+    let below = roots.iter().filter_map(|root| module.strip_prefix(root).ok()).min_by_key(|it| it.iter().count())?;
+    let parts: Vec<_> = below.iter().map(|it| it.to_str()).collect::<Option<_>>()?;
+    let is_python = path.extension().is_none_or(|it| it == "py" || it == "pyi");
+    (is_python && !parts.is_empty() && parts.iter().all(|it| it.chars().all(is_word_char))).then(|| parts.join("."))
+}

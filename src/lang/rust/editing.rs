@@ -1,0 +1,82 @@
+//! Rust's shorthands, attributes and links in docs.
+
+use std::sync::Arc;
+
+use super::Rust;
+use crate::base::model::Span;
+use crate::base::text::is_word_char;
+use crate::lang::{Editing, Respelling};
+use crate::resolve::{Module, Resolution, Resolver, Source};
+use crate::syntax::TokenId;
+
+impl Editing for Rust {
+    /// `ref` and `mut` go with the value when a field's shorthand is written out.
+    fn respelling(&self, source: &Source, id: TokenId) -> Respelling {
+        let (token, text) = (&source.facts[id], source.text.as_str());
+        let (before, after) =
+            (text[..token.span.range().start].trim_end(), text[token.span.range().end..].trim_start());
+        let bare = before.strip_suffix("mut").unwrap_or(before).trim_end();
+        let bare = bare.strip_suffix("ref").unwrap_or(bare).trim_end();
+        // Among a macro's arguments, any name may be a shorthand as far as the grammar knows.
+        if token.is_shorthand && after.starts_with([',', '}']) && is_in_struct_braces(bare) {
+            Respelling::Shorthand { start: (text.len() - text[bare.len()..].trim_start().len()) as u32 }
+        } else {
+            Respelling::Plain
+        }
+    }
+
+    /// rustdoc checks these.
+    fn doc_link(&self, resolver: &Resolver, source: &Arc<Source>, span: Span) -> Vec<Resolution> {
+        let line = source.text.line_around(span.start);
+        let (before, after) =
+            (source.text.slice(Span { end: span.end, ..line }), source.text.slice(Span { start: span.end, ..line }));
+        let opening = before.trim_end_matches(|c| is_word_char(c) || c == ':');
+        let rest = after
+            .trim_start_matches(|c| is_word_char(c) || c == ':')
+            .trim_start_matches("()")
+            .trim_start_matches(['!', '`']);
+        let is_link = (opening.trim_end_matches('`').ends_with('[') && rest.starts_with(']'))
+            || (opening.trim_end_matches('`').ends_with("](") && rest.starts_with(')'))
+            || (opening.ends_with("]: ") && rest.is_empty());
+        if !is_link || !["///", "//!"].iter().any(|it| before.trim_start().starts_with(it)) {
+            return Vec::new();
+        }
+        let path: Vec<_> = before[opening.len()..].split("::").collect();
+        let class = || {
+            source.facts.class_around(source.facts.scope_at(span.start)).or_else(|| source.facts.enclosing(span.start))
+        };
+        let start = match path[0] {
+            "Self" => Vec::from_iter(class().map(|it| Resolution::Symbol(resolver.canonical(&source.symbol(it))))),
+            "crate" => resolver
+                .packages()
+                .of(source)
+                .map(|it| resolver.modules_named(&it.name))
+                .unwrap_or_default()
+                .into_iter()
+                .map(Resolution::Module)
+                .collect(),
+            first => resolver.follow(Module::of(source), &[first]),
+        };
+        resolver.follow_from(start, &path[1..])
+    }
+
+    fn attached_lines(&self) -> &'static [&'static str] {
+        &["#[", "///"]
+    }
+}
+
+/// Whether the text ends among the fields of `Name { … }`.
+fn is_in_struct_braces(before: &str) -> bool {
+    let mut depth = 0;
+    let open = before.rfind(|c| {
+        depth += i32::from(")]}".contains(c)) - i32::from("([{".contains(c));
+        depth < 0
+    });
+    let head = open.filter(|&at| before[at..].starts_with('{')).map(|at| before[..at].trim_end());
+    let names_type = |head: &str| {
+        head.ends_with('>')
+            || head.rsplit(|c| !is_word_char(c)).next().is_some_and(|it| it.starts_with(char::is_uppercase))
+    };
+    head.is_some_and(names_type)
+        && (before.ends_with([',', '{', ']']) || before.lines().next_back().is_some_and(|it| it.contains("//")))
+}

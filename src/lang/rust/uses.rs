@@ -1,0 +1,96 @@
+//! What Rust's compiler, macros and rustdoc use by themselves.
+
+use std::sync::Arc;
+
+use super::Rust;
+use super::syntax::examples;
+use crate::base::model::{Span, SymbolKind};
+use crate::base::text::is_among;
+use crate::lang::{DefinitionSite, Uses};
+use crate::resolve::{Module, ResolveContext, Resolver, Source};
+use crate::syntax::{Expr, Form, TokenId, TokenMarks};
+
+/// Attributes that give a function no caller.
+const PLAIN_ATTRIBUTES: &str = "inline cold must_use allow expect warn deny cfg cfg_attr doc deprecated track_caller target_feature derive repr non_exhaustive macro_export rustfmt::skip";
+
+impl Uses for Rust {
+    fn implicit_caller(&self, site: &DefinitionSite) -> Option<String> {
+        let is_active = |attribute: &&&str| !site.def.kind.is_type() && !is_among(PLAIN_ATTRIBUTES, attribute);
+        if let Some(attribute) = site.decorators.iter().find(is_active) {
+            Some(format!("its attribute `#[{attribute}]` gives it a caller"))
+        } else if site.bases.contains(&"Drop") {
+            Some("it runs whenever a value is dropped".to_owned())
+        } else {
+            (site.name == "main" && site.def.parent.is_none()).then(|| "it is the program's entry point".to_owned())
+        }
+    }
+
+    fn is_steady_in_macro(&self, resolver: &Resolver, source: &Arc<Source>, id: TokenId) -> bool {
+        let Some(name) = macro_around(source, id) else {
+            return false;
+        };
+        // Only the first name of a path is looked up at the place of expansion.
+        let (facts, mut head) = (&source.facts, id);
+        while let Form::Member(Expr::Token(owner)) = facts[head].form
+            && facts[head].marks.contains(TokenMarks::IS_IN_PATH)
+        {
+            head = owner;
+        }
+        let (word, meant) = (source.word(head), resolver.resolve(source, head));
+        let is_argument = facts[head].marks.contains(TokenMarks::HAS_SIGIL);
+        if matches!(word, "crate" | "$crate") {
+            return true;
+        }
+        let agrees = |user: &Arc<Source>, call: TokenId| {
+            let bound = user.facts.lookup(&user.facts[call], word);
+            let seen = if bound.is_empty() {
+                resolver.follow(Module::of(user), &[word])
+            } else {
+                ResolveContext::new(resolver).defs(user, &bound)
+            };
+            // A call in another macro's body is itself expanded somewhere else.
+            seen == meant && macro_around(user, call).is_none_or(|it| it == name)
+        };
+        let all_agree = |user: &Arc<Source>| {
+            let mut calls = user.tokens_named(name).iter().filter(|&&it| user.facts[it].def.is_none());
+            calls.all(|&call| agrees(user, call))
+        };
+        facts[head].form == Form::Name && !is_argument && resolver.unit_with(source, name).iter().all(all_agree)
+    }
+
+    fn is_named_by_macro(&self, source: &Source, name: &str) -> bool {
+        let is_from_crate = |&id: &TokenId| {
+            let owner = |&id: &TokenId| {
+                if let Form::Member(Expr::Token(owner)) = source.facts[id].form { Some(owner) } else { None }
+            };
+            std::iter::successors(Some(id), owner).any(|part| source.word(part) == "$crate")
+        };
+        // In a repetition, the grammar does not join a name to the path before it.
+        let is_in_loose_path = |&id: &TokenId| {
+            source.facts[id].form == Form::Member(Expr::Unknown)
+                && source.facts[id].marks.contains(TokenMarks::IS_IN_PATH)
+                && macro_around(source, id).is_some()
+        };
+        source.tokens_named(name).iter().any(|id| is_from_crate(id) || is_in_loose_path(id))
+    }
+
+    fn include_word(&self) -> Option<&'static str> {
+        Some("include_str")
+    }
+
+    fn examples_in_page(&self, page: &str, including: &dyn Fn() -> Vec<String>) -> Vec<Span> {
+        let lines = examples(page, 0, |line| Some(line)).concat();
+        let is_docs = |line: &String| line.contains("doc =") || line.contains("doc=");
+        if lines.is_empty() || including().iter().any(is_docs) { lines } else { Vec::new() }
+    }
+
+    fn unlisted_calls(&self) -> Option<&'static str> {
+        Some("operators, `?`, `for`, `Deref` and `Drop`")
+    }
+}
+
+fn macro_around(source: &Source, id: TokenId) -> Option<&str> {
+    let facts = &source.facts;
+    let mut owners = facts.around(facts[id].scope).filter_map(|scope| facts[scope].owner);
+    owners.find(|&it| facts[it].kind == SymbolKind::Macro).map(|it| source.text.slice(facts[it].name))
+}

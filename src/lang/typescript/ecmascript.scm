@@ -1,0 +1,164 @@
+; What JavaScript and TypeScript have in common.
+
+; Names and text
+
+[(identifier) (shorthand_property_identifier) (shorthand_property_identifier_pattern)] @token
+[(property_identifier) (private_property_identifier)] @property
+(shorthand_property_identifier) @shorthand
+(binary_expression operator: "instanceof" right: (_) @non_executing)
+(this) @this
+(super) @super
+[(comment) (regex) (hash_bang_line) (statement_identifier)] @comment
+(string_fragment) @string
+
+; Expressions
+
+(member_expression object: (_) @receiver property: (_) @member) @access
+(subscript_expression object: (_) @receiver index: (string . (string_fragment) @member .)) @access
+(subscript_expression object: (_) @value index: (_) @key) @subscript
+(call_expression function: (_) @callee arguments: (arguments)? @operands) @call
+(new_expression constructor: (_) @callee arguments: (arguments)? @operands) @call
+(decorator (_) @inner) @wrapper
+(decorator [(identifier) (member_expression)] @role.call)
+((call_expression function: (_) @_function arguments: (arguments . (_ . (string_fragment) @specifier .))) @module
+  (#any-of? @_function "require" "import"))
+
+(parenthesized_expression (_) @inner) @wrapper
+(await_expression (_) @inner) @wrapper
+[(string) (template_string) (number) (true) (false) (null) (undefined) (regex)] @literal
+(array) @container
+(ternary_expression consequence: (_) @element alternative: (_) @element) @choice
+(binary_expression left: (_) @element right: (_) @element) @choice
+(spread_element (_) @value) @spread
+(return_statement (expression) @return)
+(arrow_function body: (expression) @return)
+(yield_expression (_) @yield)
+
+(assignment_expression left: (_) @role.write)
+(augmented_assignment_expression left: (_) @role.write)
+(update_expression argument: (_) @role.write)
+
+; Scopes
+
+[
+  (function_declaration) (function_expression) (generator_function_declaration) (generator_function)
+  (arrow_function) (method_definition) (class_static_block)
+] @scope.function
+[(class_declaration) (class)] @scope.members
+(object) @scope.object
+(object [(spread_element) (shorthand_property_identifier)]) @flag.open
+[(statement_block) (for_statement) (for_in_statement) (catch_clause) (switch_body)] @scope.block
+
+; Definitions
+
+(function_declaration name: (_) @name body: (_) @body) @define.function
+(generator_function_declaration name: (_) @name body: (_) @body) @define.function
+(class_declaration name: (_) @name body: (_) @body) @define.class
+((function_expression name: (_) @name body: (_) @body) @define.function (#set! inner))
+((generator_function name: (_) @name body: (_) @body) @define.function (#set! inner))
+((class name: (_) @name body: (_) @body) @define.class (#set! inner))
+(method_definition name: (_) @name body: (_) @body) @define.function
+(method_definition "static" name: (_) @flag.static)
+(class_body (_ . (private_property_identifier) @flag.private))
+(class_declaration decorator: (_) @decorator name: (_) @name)
+(export_statement decorator: (_) @decorator declaration: (_ name: (_) @name))
+
+(variable_declarator name: (identifier) @name value: (class body: (_) @body) @value) @define.class
+(variable_declarator name: (identifier) @name value: (arrow_function body: (_) @body) @value) @define.function
+(lexical_declaration (variable_declarator name: (_) @name value: (_)? @value) @define.variable)
+((variable_declaration (variable_declarator name: (_) @name value: (_)? @value) @define.variable) (#set! hoist))
+((for_in_statement kind: "var" left: (_) @name @define.variable) (#set! hoist))
+(for_in_statement kind: _ left: (_) @name @define.variable)
+(catch_clause parameter: (_) @name @define.variable)
+(arrow_function parameter: (_) @name @define.parameter)
+(pair key: (property_identifier) @name value: (_) @value) @define.variable
+
+(array_pattern (_) @element) @pattern
+(rest_pattern (_) @element) @pattern
+(assignment_pattern left: (_) @element) @pattern
+(object_pattern (shorthand_property_identifier_pattern) @key @element) @pattern
+(object_pattern (object_assignment_pattern left: (_) @key @element)) @pattern
+(object_pattern (pair_pattern key: (_) @key value: [(assignment_pattern left: (_) @element) (identifier) @element (object_pattern) @element (array_pattern) @element])) @pattern
+(object_pattern (rest_pattern) @element) @pattern
+
+; Imports. In a specifier, JavaScript's grammar takes `default` for a keyword, which `(_)` would not match.
+
+((import_statement (import_clause (identifier) @imported @name @value) source: (_ (string_fragment) @specifier)) @define.import
+  (#set! default))
+(import_statement (import_clause (namespace_import (identifier) @name)) source: (_ (string_fragment) @specifier)) @define.import
+(import_statement
+  (import_clause (named_imports (import_specifier name: _ @imported @value)))
+  source: (_ (string_fragment) @specifier))
+(import_specifier name: (_) @name @value !alias) @define.import
+(import_specifier name: _ @value alias: (_) @name) @define.import
+(import_statement source: (_ (string_fragment) @specifier))
+[(import_statement) (export_statement source: (_))] @import
+
+; Exports
+
+(export_statement
+  (export_clause (export_specifier name: _ @imported))
+  source: (_ (string_fragment) @specifier))
+(export_specifier name: _ @name !alias) @export
+(export_specifier name: _ @value alias: _ @name) @export
+(export_statement "*" source: (_ (string_fragment) @specifier)) @star
+(export_statement (namespace_export (_) @name) source: (_ (string_fragment) @specifier)) @export
+(export_statement "export" . declaration: [(_ name: (_) @name) (_ (variable_declarator name: (_) @name))]) @export
+((export_statement "default" declaration: (_ name: (_) @name)) @export (#set! default))
+((export_statement value: (_) @value) @export (#set! default))
+((export_statement value: (call_expression arguments: (arguments . (function_expression name: (_)) @value))) @export
+  (#set! default))
+((export_statement "default" @name value: (class !name body: (_) @body) @value) @define.class
+  (#set! nameless) (#set! unbound))
+((export_statement "default" @name value: [(function_expression !name body: (_) @body) (arrow_function body: (_) @body) (object)] @value) @define.variable
+  (#set! nameless) (#set! unbound))
+
+; CommonJS
+
+((assignment_expression left: (member_expression) @_exports right: (_) @value) @export
+  (#eq? @_exports "module.exports"))
+((assignment_expression left: (member_expression) @_exports right: [
+    (object (shorthand_property_identifier) @name @export)
+    (object (pair key: (property_identifier) @name value: (_) @value) @export)
+  ])
+  (#eq? @_exports "module.exports"))
+((assignment_expression
+  left: (member_expression property: (_) @name) @_exports
+  right: [(function_expression !name body: (_) @body) (arrow_function body: (_) @body) (class !name body: (_) @body)] @value) @define.variable
+  (#eq? @_exports "module.exports") (#set! nameless) (#set! unbound))
+((assignment_expression left: (member_expression object: (_) @_exports property: (_) @name) right: (_) @value) @export @define.variable
+  (#any-of? @_exports "exports" "module.exports") (#set! unbound))
+
+; A function that is assigned to an object is that object's method.
+
+((assignment_expression
+  left: (member_expression object: (identifier) @owner property: (_) @name)
+  right: [(function_expression body: (_) @body) (arrow_function body: (_) @body)] @value) @define.variable
+  (#not-eq? @owner "module"))
+
+; Computed names
+
+((subscript_expression object: (_) @receiver index: (_) @lookup.member) (#not-match? @lookup.member "^Symbol\\."))
+(assignment_expression left: (subscript_expression object: (_) @receiver index: (_) @lookup.store))
+((call_expression function: (member_expression) @_function arguments: (arguments . (_) @receiver . (_) @lookup.member))
+  (#any-of? @_function "Reflect.get" "Reflect.has"))
+((call_expression function: [(identifier) (import)] @_function arguments: (arguments (_) @lookup.module))
+  (#any-of? @_function "require" "import"))
+((call_expression
+  function: (member_expression) @_function
+  arguments: (arguments . [(string) @lookup.glob (template_string) @lookup.glob (array (string) @lookup.glob)]))
+  (#any-of? @_function "import.meta.glob" "import.meta.globEager"))
+((call_expression function: (member_expression) @_function arguments: (arguments . (string) @lookup.folder (regex pattern: (_) @key)?))
+  (#eq? @_function "require.context"))
+
+; A bundler's aliases
+
+((pair key: (_) @_alias value: (object (pair key: (_) @key value: (_) @lookup.alias))) (#eq? @_alias "alias"))
+((object (pair key: (_) @_find value: (string) @key) . (pair key: (_) @_replacement value: (_) @lookup.alias))
+  (#eq? @_find "find") (#eq? @_replacement "replacement"))
+((assignment_expression left: (member_expression) @_alias right: (object (pair key: (_) @key value: (_) @lookup.alias)))
+  (#match? @_alias "resolve\\.alias$"))
+((assignment_expression
+  left: [(member_expression object: (_) @_alias property: (_) @key) (subscript_expression object: (_) @_alias index: (_) @key)]
+  right: (_) @lookup.alias)
+  (#match? @_alias "resolve\\.alias$"))

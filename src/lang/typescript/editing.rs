@@ -1,0 +1,34 @@
+//! Shorthands, which a rename writes out.
+
+use super::EcmaScript;
+use crate::base::model::SymbolKind;
+use crate::lang::{Editing, Language, Respelling};
+use crate::resolve::Source;
+use crate::syntax::{Def, Flags, Form, TokenId};
+
+impl Editing for EcmaScript {
+    fn respelling(&self, source: &Source, id: TokenId) -> Respelling {
+        let (token, text) = (&source.facts[id], source.text.as_str());
+        let (before, after) =
+            (text[..token.span.range().start].trim_end(), text[token.span.range().end..].trim_start());
+        let is_alias = |def: &Def| def.is(Flags::ALIAS) && def.kind != SymbolKind::Import;
+        let is_destructured =
+            token.def.is_some_and(|def| is_alias(&source.facts[def])) && matches!(token.form, Form::Member(_));
+        // In markup, `{size}` among a tag's attributes is written out in another way.
+        let is_attribute =
+            |tag: &str| tag.ends_with([' ', '\n']) && !tag.trim_end().ends_with(['=', '(', ',', 'n', 't']);
+        if !(token.is_shorthand || is_destructured) || after.starts_with(':') || before.ends_with(':') {
+            Respelling::Plain
+        } else if source.language.is_some_and(Language::is_component)
+            && before.strip_suffix('{').is_some_and(is_attribute)
+        {
+            Respelling::Unknown
+        } else {
+            Respelling::Shorthand { start: token.span.start }
+        }
+    }
+
+    fn tests_for_member(&self, after: &str) -> bool {
+        after.starts_with(" in ")
+    }
+}

@@ -11,7 +11,8 @@ use super::gaps::Gaps;
 use super::show::Presenter;
 use crate::base::config::Config;
 use crate::base::model::{
-    Coverage, ErrorKind, Gap, GapKind, IndexUsed, NotSearched, Origin, Request, Result, View, count, some_of,
+    Coverage, ErrorKind, Gap, GapKind, IndexSummary, IndexUsed, NotSearched, Origin, Request, Result, View, count,
+    some_of,
 };
 use crate::repos::Relations;
 use crate::resolve::{Resolver, Source};
@@ -144,7 +145,13 @@ impl<'a> RepoScope<'a> {
     /// Adds the repos and the indexes behind an answer, with a gap for those that cannot vouch for it.
     pub(super) fn account_for_repos(&self, coverage: &mut Coverage) {
         for (bundle, changed_files) in self.indexes.bundles.consulted() {
-            let crate::base::model::IndexSummary { repo, root, indexer, commit, .. } = bundle.summary.clone();
+            let IndexSummary { repo, root, indexer, commit, .. } = bundle.summary.clone();
+            // A repo that shares its name with another goes by a longer one here.
+            let repo = self
+                .snapshot
+                .repos()
+                .find(|known| known.bundles.contains(&bundle.id))
+                .map_or(repo, |known| known.name.clone());
             coverage.indexes.push(IndexUsed {
                 repo,
                 root,
@@ -257,9 +264,10 @@ impl<'a> RepoScope<'a> {
         let kept = searched
             .iter()
             .filter(|repo| repo.view == View::Bundle)
-            .filter_map(|repo| self.indexes.bundles.of(repo).next());
-        let unkept: Vec<_> =
-            kept.flat_map(|it| it.summary.unkept.iter().map(|path| format!("{}//{path}", it.summary.repo))).collect();
+            .filter_map(|repo| Some((&repo.name, self.indexes.bundles.of(repo).next()?)));
+        let unkept: Vec<_> = kept
+            .flat_map(|(repo, bundle)| bundle.summary.unkept.iter().map(move |path| format!("{repo}//{path}")))
+            .collect();
         if !unkept.is_empty() {
             coverage.add(Gap::new(
                 GapKind::SkippedFile,

@@ -169,6 +169,53 @@ fn a_namesake_that_a_repo_has_itself_or_takes_from_elsewhere_is_not_ours() {
 }
 
 #[test]
+fn every_way_to_declare_a_dependency_counts() {
+    let kit: Files = &[
+        ("Cargo.toml", "[package]\nname = 'kit'\n"),
+        ("src/lib.rs", ""),
+        ("py/pyproject.toml", "[project]\nname = 'acme-kit'\n"),
+        ("py/acme_kit/__init__.py", ""),
+    ];
+    let users: [(&str, Files); 7] = [
+        ("build", &[("Cargo.toml", "[package]\nname = 'a'\n[build-dependencies]\nkit = '1'\n")]),
+        ("mocked", &[("tests/mocks/acme_kit.py", ""), ("run.py", "import acme_kit\n")]),
+        ("pipfile", &[("Pipfile", "[packages]\nacme-kit = '*'\n")]),
+        ("requirements", &[("requirements/base.txt", "acme-kit==1.0\n")]),
+        ("setup", &[("setup.py", "setup(name='shop', install_requires=['acme-kit'])\n")]),
+        ("target", &[("Cargo.toml", "[package]\nname = 'b'\n[target.'cfg(unix)'.dependencies]\nkit = '1'\n")]),
+        ("workspace", &[("Cargo.toml", "[workspace.dependencies]\nk = { package = 'kit', version = '1' }\n")]),
+    ];
+    let mut expected = Vec::from_iter(users.iter().map(|(name, _)| *name).chain(["demo"]));
+    expected.sort_unstable();
+    assert_eq!(taking_part(&among(kit, &users), &[]), expected);
+}
+
+#[test]
+fn a_plain_name_that_nothing_declares_does_not_join_a_stranger() {
+    let theirs: Files = &[
+        ("core/Cargo.toml", "[package]\nname = 'core'\npublish = false\n"),
+        ("config/Cargo.toml", "[package]\nname = 'config'\npublish = false\n"),
+        ("packages/utils/package.json", r#"{"name": "utils", "private": true}"#),
+        ("packages/utils/index.js", ""),
+        ("packages/events/package.json", r#"{"name": "events"}"#),
+        ("packages/events/index.js", ""),
+        ("go.mod", "module demo\n"),
+        ("app/__init__.py", ""),
+        ("app/models.py", ""),
+    ];
+    let ours: Files = &[
+        ("Cargo.toml", "[package]\nname = 'a'\n[dependencies]\nconfig = '0.14'\n"),
+        ("src/main.rs", "use core::fmt;\nuse config::Config;\n"),
+        ("package.json", r#"{"name": "b"}"#),
+        ("page.js", "import 'utils';\nimport 'events';\n"),
+        ("go.mod", "module example.com/c\n"),
+        ("c.go", "package c\nimport \"demo\"\n"),
+        ("src/main.py", "from app.models import User\n"),
+    ];
+    assert_eq!(taking_part(&among(ours, &[("theirs", theirs)]), &[]), ["demo"]);
+}
+
+#[test]
 fn a_dependency_by_path_is_ours_under_any_name() {
     let project = among(WIDGET, &[("user", &[("package.json", r#"{"dependencies": {"ui": "file:../demo"}}"#)])]);
     assert_eq!(taking_part(&project, &[]), ["demo", "user"]);

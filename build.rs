@@ -1,17 +1,34 @@
-//! Fingerprints the source, so that no cache made by other code is ever believed.
+//! Fingerprints the source, so that no daemon and no cache that other code made is ever believed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-const INPUTS: [&str; 4] = ["src", "Cargo.lock", "lsp-configs", "scip"];
+const PROGRAM: &[&str] = &["src", "Cargo.lock", "lsp-configs", "scip"];
+/// What decides the facts of a file and the documents that are indexed for it.
+const EXTRACTOR: &[&str] = &[
+    "Cargo.lock",
+    "src/base/git",
+    "src/base/model",
+    "src/base/store",
+    "src/base/text",
+    "src/lang",
+    "src/resolve/source.rs",
+    "src/search/commits",
+    "src/search/index",
+    "src/search/lexical",
+    "src/syntax",
+];
 
 fn main() {
-    let mut hasher = DefaultHasher::new();
-    for input in INPUTS {
-        println!("cargo::rerun-if-changed={input}");
-        hash(Path::new(input), &mut hasher);
+    for (name, inputs) in [("SYMNAV_BUILD", PROGRAM), ("SYMNAV_EXTRACTOR", EXTRACTOR)] {
+        let mut hasher = DefaultHasher::new();
+        for input in inputs {
+            assert!(Path::new(input).exists(), "{input} has moved");
+            println!("cargo::rerun-if-changed={input}");
+            hash(Path::new(input), &mut hasher);
+        }
+        println!("cargo::rustc-env={name}={:016x}", hasher.finish());
     }
-    println!("cargo::rustc-env=SYMNAV_EXTRACTOR={:016x}", hasher.finish());
 }
 
 fn hash(path: &Path, hasher: &mut DefaultHasher) {

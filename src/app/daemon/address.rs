@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::BUILD;
 use crate::base::config::Home;
 use crate::base::os::{make_private, own_user};
-use crate::base::store::EXTRACTOR;
 use crate::base::text::stable_hash;
 
 /// The shortest limit that a Unix has on the path of a socket.
@@ -25,7 +25,7 @@ impl Address {
             return Err(io::Error::other("the data folder is relative, so a daemon would look elsewhere"));
         }
         // Two builds of one version need not speak alike.
-        let (folder, name) = (home.data().join("run"), format!("{}-{}", env!("CARGO_PKG_VERSION"), &EXTRACTOR[..8]));
+        let (folder, name) = (home.data().join("run"), format!("{}-{}", env!("CARGO_PKG_VERSION"), &BUILD[..8]));
         fs::create_dir_all(home.data())?;
         let user = own_user()?;
         make_private(&folder, user)?;

@@ -165,7 +165,7 @@ fn start(program: &std::path::Path, env: &Environment, address: &Address) -> io:
         ) || name.to_uppercase().ends_with("_PROXY")
     };
     command
-        .args(["daemon", "run", "--build", crate::base::store::EXTRACTOR])
+        .args(["daemon", "run", "--build", super::BUILD])
         .env_clear()
         .envs(env.0.iter().filter(|(name, _)| is_own(name)));
     command.current_dir("/").stdin(Stdio::null()).stdout(Stdio::null()).stderr(std::fs::File::create(&address.log)?);

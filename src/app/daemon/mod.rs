@@ -20,6 +20,9 @@ use crate::engine::Engine;
 pub use client::{Backend, status, stop};
 pub use server::run;
 
+/// Tells this program from any other build of it.
+const BUILD: &str = env!("SYMNAV_BUILD");
+
 /// A question, and how its answer is to be written. Only that page crosses the socket.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Call {

@@ -36,7 +36,7 @@ struct Daemon {
 
 /// `build` is that of the client. An upgrade may have put another build at its path.
 pub async fn run(engine: Arc<Engine>, env: &Environment, build: Option<&str>) -> Result<()> {
-    if build.is_some_and(|it| it != crate::base::store::EXTRACTOR) {
+    if build.is_some_and(|it| it != super::BUILD) {
         return Err(ErrorKind::Refused.because("the client is of another build of symnav"));
     }
     let mut config = Config::load(None, env)?;

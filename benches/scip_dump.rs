@@ -14,13 +14,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use document::{Document, Encoding, Range};
-use reader::{Error, Limits, Reader};
+use document::{Document, Encoding, RawRange};
+use reader::{ReadError, ReadLimits, Reader};
 
 fn main() -> Result<()> {
     let path = PathBuf::from(std::env::args_os().nth(1).context("usage: scip_dump INDEX")?);
     let in_file = || path.display().to_string();
-    let open = || Reader::new(File::open(&path).map_err(Error::Io)?, Limits::default());
+    let open = || Reader::new(File::open(&path).map_err(ReadError::Io)?, ReadLimits::default());
     let reader = open().with_context(in_file)?;
 
     let mut out = BufWriter::new(io::stdout().lock());
@@ -32,7 +32,7 @@ fn main() -> Result<()> {
 }
 
 fn describe(document: &Document) -> Value {
-    let numbers = |range: Range| [range.start.line, range.start.column, range.end.line, range.end.column];
+    let numbers = |range: RawRange| [range.start.line, range.start.column, range.end.line, range.end.column];
     let occurrences = document.occurrences.iter().map(|it| {
         json!({
             "symbol": it.symbol,

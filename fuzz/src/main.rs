@@ -14,11 +14,11 @@ use std::io::Write;
 use flate2::{Compression, write::GzEncoder};
 
 use document::Document;
-use reader::{Error, Limits, Reader};
-use symbol::{Descriptor, Suffix, Symbol};
+use reader::{ReadError, ReadLimits, Reader};
+use symbol::{Descriptor, ScipSymbol, Suffix};
 
 /// Small, so that the fuzzer's inputs can exceed them.
-const LIMITS: Limits = Limits { document: 1 << 10, index: 3 << 10 };
+const LIMITS: ReadLimits = ReadLimits { document: 1 << 10, index: 3 << 10 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check(bytes));
 
@@ -43,10 +43,10 @@ fn check(bytes: &[u8]) {
 
 /// Descriptors that are written out again, with every name quoted, must read the same.
 fn check_symbol(text: &str) {
-    let Some(symbol) = Symbol::parse(text) else { return };
+    let Some(symbol) = ScipSymbol::parse(text) else { return };
     assert!(!symbol::is_local(text));
     let written = format!("s m p v {}", String::from_iter(symbol.descriptors.iter().map(spell)));
-    assert_eq!(Symbol::parse(&written), Some(Symbol { manager: "m", package: "p", version: "v", ..symbol }));
+    assert_eq!(ScipSymbol::parse(&written), Some(ScipSymbol { manager: "m", package: "p", version: "v", ..symbol }));
 }
 
 fn spell(descriptor: &Descriptor) -> String {
@@ -64,7 +64,7 @@ fn spell(descriptor: &Descriptor) -> String {
 }
 
 /// Returns the documents that come before the first error, and that error.
-fn read(bytes: &[u8]) -> (Vec<Document>, Option<Error>) {
+fn read(bytes: &[u8]) -> (Vec<Document>, Option<ReadError>) {
     let mut reader = match Reader::new(bytes, LIMITS) {
         Ok(reader) => reader,
         Err(error) => return (Vec::new(), Some(error)),
@@ -73,7 +73,7 @@ fn read(bytes: &[u8]) -> (Vec<Document>, Option<Error>) {
     let error = reader.by_ref().try_for_each(|next| next.map(|document| documents.push(document))).err();
     assert!(reader.next().is_none(), "the reader goes on after its end");
     assert!((reader.indexer().len() + reader.project_root().len()) as u64 <= LIMITS.document);
-    assert!(!matches!(error, Some(Error::Io(_))), "a fault in the data is blamed on the disk: {error:?}");
+    assert!(!matches!(error, Some(ReadError::Io(_))), "a fault in the data is blamed on the disk: {error:?}");
     (documents, error)
 }
 

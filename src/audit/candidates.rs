@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::search_names::SearchNames;
-use super::{Finding, Mention, Subject, Verdict, Wanted};
+use super::{AuditSubject, Finding, Mention, Verdict, Wanted};
 use crate::base::model::{Location, NonReference, Role, Span, SymbolKind};
 use crate::base::text::{Text, Words, ends_with_blank_escape, is_word_char};
 use crate::lang::{Language, Traits};
@@ -30,10 +30,10 @@ pub(super) struct Occurrences {
 pub(super) struct Candidate {
     pub source: Arc<Source>,
     pub span: Span,
-    pub kind: Kind,
+    pub kind: CandidateKind,
 }
 
-pub(super) enum Kind {
+pub(super) enum CandidateKind {
     /// A name in code, with what scope and import rules make of it.
     Token(TokenId, Vec<Resolution>),
     /// A method constructs its own class without naming it, as with `cls()`.
@@ -44,7 +44,7 @@ pub(super) enum Kind {
     Word,
 }
 
-pub(super) fn find(query: &Query, subject: &Subject, is_wanted: Wanted) -> Occurrences {
+pub(super) fn find(query: &Query, subject: &AuditSubject, is_wanted: Wanted) -> Occurrences {
     let symbols: Vec<_> = [subject.symbol.clone()].into_iter().chain(subject.constructed.iter().cloned()).collect();
     let reach = SearchNames::of(query, &symbols);
     let (facts, def) = (&subject.symbol.source.facts, subject.symbol.def());
@@ -72,7 +72,7 @@ pub(super) fn find(query: &Query, subject: &Subject, is_wanted: Wanted) -> Occur
 
 struct Finder<'a> {
     query: &'a Query<'a>,
-    subject: &'a Subject,
+    subject: &'a AuditSubject,
     reach: &'a SearchNames<'a>,
     words: Words,
     /// The stretch of its own file that a local is visible in.
@@ -87,7 +87,7 @@ impl Finder<'_> {
             .gaps
             .in_time(self.worth_a_look(source))
             .filter_map(|id| Some((facts[id].span, self.token_in_scope(source, id)?)));
-        let mut found: Vec<_> = tokens.chain(self.loads(source).map(|span| (span, Kind::Loaded))).collect();
+        let mut found: Vec<_> = tokens.chain(self.loads(source).map(|span| (span, CandidateKind::Loaded))).collect();
 
         let mut mentions = Vec::new();
         let plain = source.language.is_none().then(|| Plain::of(source.path(), text.as_str()));
@@ -100,14 +100,14 @@ impl Finder<'_> {
             .filter(|word| self.is_in_scope(source, word.start) && facts.token_at(word.start).is_none())
         {
             match reader.as_ref().map_or_else(|| self.read_in_code(source, word), |reader| reader.read(word)) {
-                _ if examples.iter().any(|line| line.covers(word)) => found.push((word, Kind::Word)),
-                Reading::Candidate => found.push((word, Kind::Word)),
+                _ if examples.iter().any(|line| line.covers(word)) => found.push((word, CandidateKind::Word)),
+                Reading::Candidate => found.push((word, CandidateKind::Word)),
                 Reading::Mention => mentions.push(self.mention(&source.file, text, word)),
                 Reading::Nothing => {}
             }
         }
         if plain == Some(Plain::Source(Some(family))) {
-            found.extend(self.imports_by_word(text).map(|word| (word, Kind::Word)));
+            found.extend(self.imports_by_word(text).map(|word| (word, CandidateKind::Word)));
         }
         found.sort_by_key(|(span, _)| span.start);
         found.dedup_by_key(|(span, _)| span.start);
@@ -202,7 +202,7 @@ impl Finder<'_> {
     }
 
     /// Out of a local's scope, only a parameter has candidates: keywords, and its twins in other declarations.
-    fn token_in_scope(&self, source: &Arc<Source>, id: TokenId) -> Option<Kind> {
+    fn token_in_scope(&self, source: &Arc<Source>, id: TokenId) -> Option<CandidateKind> {
         let (token, symbol) = (&source.facts[id], &self.subject.symbol);
         if token.span == symbol.def().name && *source == symbol.source {
             None
@@ -212,9 +212,9 @@ impl Finder<'_> {
             let is_twin = |resolution: &Resolution| {
                 resolution.symbol().is_some_and(|it| self.query.resolver.canonical(it) == *symbol)
             };
-            let belongs = |kind: &Kind| {
+            let belongs = |kind: &CandidateKind| {
                 matches!(token.form, Form::Keyword(_))
-                    || matches!(kind, Kind::Token(_, resolutions) if resolutions.iter().any(is_twin))
+                    || matches!(kind, CandidateKind::Token(_, resolutions) if resolutions.iter().any(is_twin))
             };
             let may_belong =
                 symbol.kind() == SymbolKind::Parameter && matches!(token.form, Form::Keyword(_) | Form::Name);
@@ -222,7 +222,7 @@ impl Finder<'_> {
         }
     }
 
-    fn token(&self, source: &Arc<Source>, id: TokenId) -> Option<Kind> {
+    fn token(&self, source: &Arc<Source>, id: TokenId) -> Option<CandidateKind> {
         let (token, word, symbol) = (&source.facts[id], source.word(id), &self.subject.symbol);
         let is_call = token.role == Role::Call && !token.is_non_executing;
         if is_call
@@ -232,7 +232,7 @@ impl Finder<'_> {
         {
             let class = source.facts.class_around(token.scope).map(|class| source.symbol(class));
             if class.is_some_and(|class| self.subject.constructed.contains(&class)) {
-                return Some(Kind::OwnClass(id));
+                return Some(CandidateKind::OwnClass(id));
             }
         }
         let is_constructor = symbol.kind() == SymbolKind::Constructor;
@@ -251,7 +251,8 @@ impl Finder<'_> {
         }
         let resolutions = self.query.resolver.resolve(source, id);
         let is_keyword = token.def.is_some_and(|def| source.facts[def].is(Flags::NAMELESS));
-        (!is_keyword && (spells_name || self.reach.leads_here(&resolutions))).then_some(Kind::Token(id, resolutions))
+        (!is_keyword && (spells_name || self.reach.leads_here(&resolutions)))
+            .then_some(CandidateKind::Token(id, resolutions))
     }
 
     /// The specifiers in calls such as `lazy(() => import("./page"))`, where no token names what is loaded.
@@ -313,14 +314,14 @@ impl Finder<'_> {
 impl Candidate {
     pub fn token(&self) -> Option<TokenId> {
         match self.kind {
-            Kind::Token(id, _) | Kind::OwnClass(id) => Some(id),
-            Kind::Loaded | Kind::Word => None,
+            CandidateKind::Token(id, _) | CandidateKind::OwnClass(id) => Some(id),
+            CandidateKind::Loaded | CandidateKind::Word => None,
         }
     }
 
     /// The key that a destructured name was taken from.
     pub fn taken_from(&self) -> Option<(&Arc<Source>, Span)> {
-        let Kind::Token(_, resolutions) = &self.kind else { return None };
+        let CandidateKind::Token(_, resolutions) = &self.kind else { return None };
         resolutions.iter().filter_map(Resolution::symbol).find_map(|it| match it.def().value {
             Expr::Token(key) if it.def().is(Flags::ALIAS) => Some((&it.source, it.source.facts[key].span)),
             _ => None,

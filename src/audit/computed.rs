@@ -36,7 +36,7 @@ pub(super) fn lookup_of(
         return None;
     }
     let owners = LazyCell::new(|| hierarchy.relatives());
-    let search = Search { query, symbol, owners: &|class| owners.contains(class) };
+    let search = LookupSearch { query, symbol, owners: &|class| owners.contains(class) };
 
     let cued = query.files.cued(search.cues(), Some(symbol.language().family()));
     let mut near = named_in.to_vec();
@@ -72,14 +72,14 @@ pub(super) fn as_glob(pattern: &str) -> Option<Pattern> {
     Pattern::new(&pattern.split(HOLE).map(Pattern::escape).collect::<Vec<_>>().join("*")).ok()
 }
 
-struct Search<'a> {
+struct LookupSearch<'a> {
     query: &'a Query<'a>,
     symbol: &'a Decl,
     /// Whether a value of this class can have the symbol as a member.
     owners: &'a dyn Fn(&Decl) -> bool,
 }
 
-impl Search<'_> {
+impl LookupSearch<'_> {
     fn is_member(&self) -> bool {
         self.symbol.def().is(Flags::MEMBER) && self.symbol.owner().is_some_and(|it| it.kind() != SymbolKind::Module)
     }

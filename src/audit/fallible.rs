@@ -4,7 +4,7 @@
 //! some languages the place that a name leads to is not the only one that it can run.
 
 use super::Verdict;
-use super::candidates::{Candidate, Kind};
+use super::candidates::{Candidate, CandidateKind};
 use super::hierarchy::MemberRelation;
 use super::judge::{Evidence, Judge, RANK_UNLIKELY, RANK_UNTYPED, dispatch, possible};
 use crate::base::model::{Role, Witness};
@@ -53,7 +53,7 @@ impl Judge<'_> {
 
     /// Whether the token is written as a use of such a symbol, and neither the server nor the rules know of a rival.
     fn is_beyond_doubt(&self, candidate: &Candidate, evidence: &Evidence) -> bool {
-        let Kind::Token(id, resolutions) = &candidate.kind else { return false };
+        let CandidateKind::Token(id, resolutions) = &candidate.kind else { return false };
         let token = &candidate.source.facts[*id];
         let is_ours = |it: &Decl| self.relation(it) == MemberRelation::Same;
         token.form == Form::Name

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::candidates::{Candidate, Kind};
+use super::candidates::{Candidate, CandidateKind};
 use super::judge::{Evidence, Judge, RANK_IMPORT, RANK_UNLIKELY, possible};
 use super::{Finding, Verdict, place};
 use crate::base::model::{Role, Witness};
@@ -15,7 +15,7 @@ use crate::scip::{Claim, ScipResolution};
 
 impl Judge<'_> {
     pub fn by_index(&self, candidate: &Candidate) -> Option<ScipResolution> {
-        let Kind::Token(id, resolutions) = &candidate.kind else { return None };
+        let CandidateKind::Token(id, resolutions) = &candidate.kind else { return None };
         self.query.indexes.resolve(&candidate.source, *id, resolutions)
     }
 
@@ -69,7 +69,7 @@ impl Judge<'_> {
 
     /// Where two repos have one package or module, such as a fork and its origin, a third may be using either.
     pub fn or_rival(&self, candidate: &Candidate, indexed: Option<&ScipResolution>, verdict: Verdict) -> Verdict {
-        let Kind::Token(_, resolutions) = &candidate.kind else { return verdict };
+        let CandidateKind::Token(_, resolutions) = &candidate.kind else { return verdict };
         let (resolver, symbol) = (&self.query.resolver, &self.subject.symbol);
         let named: Vec<_> = resolutions
             .iter()

@@ -2,10 +2,10 @@
 //!
 //! Ruling out a true use is the worst fault there is, so every doubt ends in `possible`.
 
-use super::candidates::{Candidate, Kind};
+use super::candidates::{Candidate, CandidateKind};
 use super::flow::Flow;
 use super::hierarchy::{Hierarchy, MemberRelation, is_literal, is_literal_field, is_shape};
-use super::{Subject, Verdict};
+use super::{AuditSubject, Verdict};
 use crate::base::model::{Role, SymbolKind, Witness};
 use crate::lang::{Language, Traits};
 use crate::lsp::Hit;
@@ -20,7 +20,7 @@ pub const RANK_UNLIKELY: i32 = 0;
 
 pub(super) struct Judge<'a> {
     pub query: &'a Query<'a>,
-    pub subject: &'a Subject,
+    pub subject: &'a AuditSubject,
     pub hierarchy: &'a Hierarchy<'a>,
     pub flow: Flow<'a>,
     /// The symbol's own server answered.
@@ -46,20 +46,20 @@ impl Judge<'_> {
     /// The verdict on a candidate that a probe could tell nothing new about.
     pub fn without_probe(&self, candidate: &Candidate, listed: bool) -> Option<Verdict> {
         let (id, resolutions) = match &candidate.kind {
-            Kind::Token(id, resolutions) => (*id, resolutions),
+            CandidateKind::Token(id, resolutions) => (*id, resolutions),
             _ if listed => return Some(Verdict::Confirmed(Witness::Lsp)),
-            Kind::OwnClass(_) => return Some(Verdict::likely("a method constructs its own class")),
-            Kind::Loaded => return Some(Verdict::likely("loads the module whose default export it is")),
-            Kind::Word if candidate.source.text.is_uncertain() => {
+            CandidateKind::OwnClass(_) => return Some(Verdict::likely("a method constructs its own class")),
+            CandidateKind::Loaded => return Some(Verdict::likely("loads the module whose default export it is")),
+            CandidateKind::Word if candidate.source.text.is_uncertain() => {
                 return Some(possible("the file's encoding is not known, so this may be code", RANK_UNTYPED));
             }
-            Kind::Word if candidate.source.facts.comment_or_string_at(candidate.span.start).is_some() => {
+            CandidateKind::Word if candidate.source.facts.comment_or_string_at(candidate.span.start).is_some() => {
                 return Some(possible("a string that may be its key", RANK_UNTYPED));
             }
-            Kind::Word if candidate.source.language.is_some() => {
+            CandidateKind::Word if candidate.source.language.is_some() => {
                 return Some(possible("the parser could not follow this code", RANK_UNTYPED));
             }
-            Kind::Word => return Some(possible("no grammar for this file", RANK_UNLIKELY)),
+            CandidateKind::Word => return Some(possible("no grammar for this file", RANK_UNLIKELY)),
         };
         if candidate.source.is_grammarless() {
             return listed.then_some(Verdict::Confirmed(Witness::Lsp));
@@ -110,7 +110,7 @@ impl Judge<'_> {
     }
 
     pub fn with_probe(&self, candidate: &Candidate, evidence: &Evidence) -> Verdict {
-        let Kind::Token(id, resolutions) = &candidate.kind else { unreachable!("only tokens are probed") };
+        let CandidateKind::Token(id, resolutions) = &candidate.kind else { unreachable!("only tokens are probed") };
         let token = &candidate.source.facts[*id];
         let witness = evidence.witness.unwrap_or(Witness::Lsp);
         let landings: Vec<_> =

@@ -105,7 +105,7 @@ impl Verdict {
 }
 
 /// What is being audited.
-struct Subject {
+struct AuditSubject {
     symbol: Decl,
     /// The classes whose construction runs it.
     constructed: Vec<Decl>,
@@ -113,7 +113,7 @@ struct Subject {
     escapes: bool,
 }
 
-impl Subject {
+impl AuditSubject {
     fn is(&self, canonical: &Decl) -> bool {
         self.symbol == *canonical || self.constructed.contains(canonical)
     }
@@ -135,7 +135,7 @@ pub fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_wanted:
         SymbolKind::Class if constructions => vec![symbol.clone()],
         _ => Vec::new(),
     };
-    let subject = Subject { symbol: symbol.clone(), constructed, escapes: search_names::escapes(symbol) };
+    let subject = AuditSubject { symbol: symbol.clone(), constructed, escapes: search_names::escapes(symbol) };
 
     query.budget.report("finding the candidates");
     let found = candidates::find(query, &subject, is_wanted);

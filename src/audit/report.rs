@@ -90,7 +90,7 @@ pub fn note_doubts(query: &Query, findings: &[&Finding]) {
     // Unparsed code could give the symbol another name, unless its language has no way to.
     let may_alias = |it: &Finding| !it.source.has(Traits::KEEPS_NAMES) || !matches!(it.verdict, Verdict::Confirmed(_));
     let is_in_error = |it: &Finding| it.source.facts.is_in_error(it.span.start) && may_alias(it);
-    let garbled: Vec<_> = findings.iter().copied().filter(|it| is_in_error(it)).collect();
+    let unparsed_code: Vec<_> = findings.iter().copied().filter(|it| is_in_error(it)).collect();
 
     if !undecided.is_empty() {
         let message = format!("nothing could decide {}", count(undecided.len(), "site"));
@@ -109,8 +109,8 @@ pub fn note_doubts(query: &Query, findings: &[&Finding]) {
             format!("only words were matched in {}, so a use under another name would be missed", files(&unparsed));
         query.gaps.add(Gap::new(GapKind::NoGrammar, message, "read those files"));
     }
-    if !garbled.is_empty() {
-        let message = format!("the parser could not follow the code around the name in {}", files(&garbled));
+    if !unparsed_code.is_empty() {
+        let message = format!("the parser could not follow the code around the name in {}", files(&unparsed_code));
         query.gaps.add(Gap::new(GapKind::SyntaxError, message, "fix the syntax there, or read those files"));
     }
     note_unindexed(query, findings);
@@ -118,13 +118,13 @@ pub fn note_doubts(query: &Query, findings: &[&Finding]) {
 
 /// Records the repos in which no server may run, and where no index took its place.
 fn note_unindexed(query: &Query, findings: &[&Finding]) {
-    let is_by_syntax = |it: &Finding| {
-        let is_unindexed = || query.indexes.occurrences(&it.source).is_none_or(|it| it.is_stale());
-        match it.verdict {
+    let is_by_syntax = |finding: &Finding| {
+        let is_unindexed = || query.indexes.occurrences(&finding.source).is_none_or(|it| it.is_stale());
+        match finding.verdict {
             Verdict::Likely { witness: Witness::Syntax, dispatch: false, .. } => {
                 is_unindexed()
-                    || (it.crossing.as_ref().is_some_and(|it| it.link == Link::Import)
-                        && it.source.facts.comment_or_string_at(it.span.start).is_none())
+                    || (finding.crossing.as_ref().is_some_and(|it| it.link == Link::Import)
+                        && finding.source.facts.comment_or_string_at(finding.span.start).is_none())
             }
             Verdict::Possible { .. } => is_unindexed(),
             _ => false,

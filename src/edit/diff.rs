@@ -11,7 +11,7 @@ const CONTEXT: u32 = 2;
 
 /// One side of a change.
 #[derive(Clone, Copy)]
-pub struct Side<'a> {
+pub struct DiffSide<'a> {
     /// From the root that the diff applies in.
     pub path: &'a str,
     pub text: &'a str,
@@ -20,7 +20,7 @@ pub struct Side<'a> {
 }
 
 /// A move with no edit has one hunk with no text.
-pub fn hunks(old: Side, new: Side) -> Vec<DiffHunk> {
+pub fn hunks(old: DiffSide, new: DiffSide) -> Vec<DiffHunk> {
     let (from, to) = (old.path, new.path);
     let (a, b) = (quote(&format!("a/{from}")), quote(&format!("b/{to}")));
     let renamed =

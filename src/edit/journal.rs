@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
-use super::progress::Progress;
+use super::progress::StepProgress;
 use super::steps::{self, Step, check_all, hash};
 use crate::base::config::{Home, parse_versioned, to_versioned};
 use crate::base::git::Git;
@@ -138,7 +138,7 @@ impl<'a> Journals<'a> {
         let begin = || {
             let folder = self.folder_of(before, name);
             fs::write(Journals::checkouts_file(&folder), self.state_of(repos))?;
-            let progress = Progress::start(&folder)?;
+            let progress = StepProgress::start(&folder)?;
             self.shift(name, before, during).map(|()| progress)
         };
         let mut progress = begin().with_context(|| format!("cannot write in {}", self.folder.display()))?;

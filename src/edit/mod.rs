@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::model::Span;
 
-pub use diff::{Side, hunks};
+pub use diff::{DiffSide, hunks};
 pub use journal::{Journal, Journals};
 pub use plans::{Plans, StoredPlan, Write};
 pub use steps::{Step, check_writable, hash, is_linked, replace};

@@ -8,14 +8,14 @@ use std::time::SystemTime;
 const FILE: &str = "progress";
 
 /// A file with one byte for each step that has begun to show in the user's files.
-pub(super) struct Progress {
+pub(super) struct StepProgress {
     file: File,
     pub begun: usize,
 }
 
-impl Progress {
-    pub fn start(journal: &Path) -> io::Result<Progress> {
-        Ok(Progress { file: File::create(journal.join(FILE))?, begun: 0 })
+impl StepProgress {
+    pub fn start(journal: &Path) -> io::Result<StepProgress> {
+        Ok(StepProgress { file: File::create(journal.join(FILE))?, begun: 0 })
     }
 
     /// Called right before the step shows. A write in place calls it again afterwards, so that nothing we write

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::journal::{APPLIED, APPLYING, Journal, Journals, STAGED, STRANDED, UNDOING, reversed, try_lock};
-use super::progress::Progress;
+use super::progress::StepProgress;
 use super::steps::{self, Step};
 use crate::base::model::{count, some_of};
 use crate::workspace::Snapshot;
@@ -66,7 +66,7 @@ impl Journals<'_> {
         let (steps, before) =
             if state == UNDOING { (reversed(journal), APPLIED) } else { (journal.steps.clone(), STAGED) };
         let folder = self.folder_of(state, name);
-        let Ok((begun, marked)) = Progress::read(&folder) else {
+        let Ok((begun, marked)) = StepProgress::read(&folder) else {
             return self.strand(state, name, "left no record of how far it came");
         };
         let taken = &steps[..steps::taken(&steps, begun)];

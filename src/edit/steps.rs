@@ -30,7 +30,7 @@ pub enum Step {
     },
 }
 
-type Mark<'a> = &'a mut dyn FnMut() -> io::Result<()>;
+type Checkpoint<'a> = &'a mut dyn FnMut() -> io::Result<()>;
 
 pub fn hash(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex().to_string()
@@ -49,7 +49,7 @@ impl Step {
 
     /// Refuses unless the files are as the step expects. `blobs` holds the contents, and `mark` is called just
     /// before anything shows.
-    pub(super) fn take(&self, blobs: &Path, mark: Mark) -> io::Result<()> {
+    pub(super) fn take(&self, blobs: &Path, mark: Checkpoint) -> io::Result<()> {
         match self {
             // It was written under another of its names.
             Step::Write { path, after, .. } if is_linked(path) && check_content(path, after).is_ok() => mark(),
@@ -182,7 +182,7 @@ fn check_unlinked(path: &Path) -> io::Result<()> {
 
 /// A new file takes the old one's place in one step. Where that would part the file from its other names, or
 /// change who may use it, it is written in place.
-pub fn replace(path: &Path, content: &[u8], mark: Mark) -> io::Result<()> {
+pub fn replace(path: &Path, content: &[u8], mark: Checkpoint) -> io::Result<()> {
     let staged = staged(path);
     let clear_up = scopeguard::guard((), |()| fs::remove_file(&staged).unwrap_or(()));
     let stand_in = || {

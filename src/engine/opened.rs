@@ -32,11 +32,11 @@ pub(super) struct Opened {
     database: Database,
     /// For the look at all known repos that decides which take part.
     of_all_repos: Database,
-    part: Mutex<Option<Part>>,
+    part: Mutex<Option<Participants>>,
 }
 
 /// The repos that took part in the latest question, where not all that are known have to.
-struct Part {
+struct Participants {
     relations: Arc<Relations>,
     /// The unrelated repos that are gone.
     gone: BTreeSet<String>,
@@ -87,7 +87,7 @@ impl Opened {
             *self.part.lock() = None;
             return Ok(Look { snapshot: whole, catalog, relations: None });
         }
-        let is_current = |part: &&Part| Arc::ptr_eq(&part.relations.resolver.snapshot, &whole);
+        let is_current = |part: &&Participants| Arc::ptr_eq(&part.relations.resolver.snapshot, &whole);
         let known = self.part.lock().as_ref().filter(is_current).map(|it| (Arc::clone(&it.relations), it.gone.clone()));
         let (relations, gone) = known.unwrap_or_else(|| {
             let is_served = request.confined_to.is_some();
@@ -103,7 +103,7 @@ impl Opened {
         let known = part.as_ref().filter(is_current).filter(|part| part.choice == *choice).map(|part| &part.snapshot);
         let snapshot = known.cloned().unwrap_or_else(|| whole.among(|repo| roots.contains(&repo.root), unmissed));
         let (choice, kept) = (choice.clone(), Arc::clone(&snapshot));
-        *part = Some(Part { relations: Arc::clone(&relations), gone, choice, snapshot: kept });
+        *part = Some(Participants { relations: Arc::clone(&relations), gone, choice, snapshot: kept });
         Ok(Look { snapshot, catalog, relations: Some(relations) })
     }
 

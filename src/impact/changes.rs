@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::diffs::{Content, FileChange};
+use super::diffs::{DiffContent, FileChange};
 use super::node::{self, Layouts, Node};
 use super::sides::Sides;
 use crate::base::model::{ChangeKind, Changed, Gap, GapKind, Result, Symbol, some_of};
@@ -184,11 +184,11 @@ fn note_opaque(query: &Query, files: &[String]) {
     }
 }
 
-fn changes_entry_points(path: &Path, content: &Content) -> bool {
+fn changes_entry_points(path: &Path, content: &DiffContent) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let Some(family) = lang::family_of_manifest(name) else { return false };
     let entries = |text: &Option<Box<Text>>| family.packaging.entry_points(name, text.as_ref()?.as_str());
-    matches!(content, Content::Text { old: old @ Some(_), new } if entries(old) != entries(new))
+    matches!(content, DiffContent::Text { old: old @ Some(_), new } if entries(old) != entries(new))
 }
 
 /// Fails with what the file is, if it cannot be analysed.
@@ -199,8 +199,8 @@ fn of_file(
 ) -> Result<Changes, &'static str> {
     let query = files.query;
     let (old, new) = match content {
-        Content::Text { old, new } => (old.as_deref(), new.as_deref()),
-        Content::Opaque(what) => return Err(what),
+        DiffContent::Text { old, new } => (old.as_deref(), new.as_deref()),
+        DiffContent::Opaque(what) => return Err(what),
     };
     let same_lines = |a: Option<&Text>, b: Option<&Text>| {
         a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| a.as_str().lines().eq(b.as_str().lines()))

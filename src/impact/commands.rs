@@ -33,7 +33,7 @@ pub(super) fn commands(query: &Query, picks: &[Pick]) -> Vec<String> {
     let mut runs: Vec<Run> = Vec::new();
     for (source, is_doc, cases) in by_file {
         let Some(run) = Run::of(suite(query, source, &cases), is_doc) else { continue };
-        let size = |it: &Run| it.arguments.iter().map(|it| it.len() + 1).sum::<usize>();
+        let size = |run: &Run| run.arguments.iter().map(|it| it.len() + 1).sum::<usize>();
         let same = |it: &&mut Run| {
             (&it.dir, &it.head, it.arguments.is_empty()) == (&run.dir, &run.head, run.arguments.is_empty())
         };

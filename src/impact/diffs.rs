@@ -11,10 +11,10 @@ use crate::workspace::{MAX_SOURCE_BYTES, Repo};
 
 pub(super) struct FileChange {
     pub path: PathBuf,
-    pub content: Content,
+    pub content: DiffContent,
 }
 
-pub(super) enum Content {
+pub(super) enum DiffContent {
     /// A side is absent where the file does not exist.
     Text { old: Option<Box<Text>>, new: Option<Box<Text>> },
     /// It cannot be compared, because it is this.
@@ -71,7 +71,7 @@ pub(super) fn from_git(query: &Query, range: Option<&str>) -> Result<Vec<FileCha
             }
             let is_link = is_link || (range.head.is_none() && place.is_symlink());
             let content = if is_submodule || is_link {
-                Some(Content::Opaque(if is_link { "a link" } else { "a submodule" }))
+                Some(DiffContent::Opaque(if is_link { "a link" } else { "a submodule" }))
             } else {
                 let mut read = |id: Option<String>| {
                     id.map(|id| blobs.read_up_to(&id, MAX_SOURCE_BYTES).map(|it| it.ok_or(()))).transpose()
@@ -92,7 +92,7 @@ pub(super) fn from_patch(query: &Query, patch: &[u8]) -> Result<Vec<FileChange>>
         let path = within("", &path).ok_or_else(|| {
             ErrorKind::Refused.because(format!("the patch names {path:?}, which is outside the repo"))
         })?;
-        let content = sides.opaque.map(Content::Opaque).or_else(|| compare(sides.old.map(Ok), sides.new.map(Ok)));
+        let content = sides.opaque.map(DiffContent::Opaque).or_else(|| compare(sides.old.map(Ok), sides.new.map(Ok)));
         changes.extend(content.map(|content| FileChange { path: root.join(path), content }));
     }
     Ok(changes)
@@ -104,18 +104,18 @@ fn may_read(query: &Query, path: &Path) -> bool {
 }
 
 /// Nothing, if the sides are the same.
-fn compare(old: Side, new: Side) -> Option<Content> {
+fn compare(old: Side, new: Side) -> Option<DiffContent> {
     let (Ok(old), Ok(new)) = (old.transpose(), new.transpose()) else {
-        return Some(Content::Opaque("too large or unreadable"));
+        return Some(DiffContent::Opaque("too large or unreadable"));
     };
     if old == new {
         return None;
     }
     if old.iter().chain(&new).any(|bytes| text::is_binary(bytes)) {
-        return Some(Content::Opaque("binary"));
+        return Some(DiffContent::Opaque("binary"));
     }
     let [old, new] = [old, new].map(|side| side.map(|it| Box::new(Text::decode(&it))));
-    Some(Content::Text { old, new })
+    Some(DiffContent::Text { old, new })
 }
 
 /// No link is followed.

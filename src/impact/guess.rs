@@ -6,7 +6,7 @@
 use super::cases;
 use super::node::{Layouts, Node};
 use super::routes::Expansion;
-use super::spread::Step;
+use super::spread::Dependence;
 use crate::audit::{Finding, RANK_IMPORT, RANK_UNLIKELY, Verdict};
 use crate::base::model::{Certainty, EdgeKind, Role, SymbolKind};
 use crate::lang::Traits;
@@ -53,7 +53,7 @@ pub(super) fn is_telling(name: &str) -> bool {
     name.trim_matches('_').contains('_') || name.chars().skip(1).any(char::is_uppercase)
 }
 
-fn is_on_super(step: &Step) -> bool {
+fn is_on_super(step: &Dependence) -> bool {
     step.finding.as_ref().and_then(|it| it.receiver.as_deref()).is_some_and(|it| it.trim_end_matches("()") == "super")
 }
 
@@ -62,7 +62,7 @@ fn of_owner(files: &Layouts, symbol: &Decl, expansion: &Expansion) -> u8 {
     let (name, is_test_code) = (symbol.name(), cases::is_test_file(files.query, &symbol.source));
     let steps = expansion.steps.iter().filter(|(.., leads_on)| *leads_on).map(|(_, step, _)| step);
     let uses: Vec<_> = steps.filter(|it| it.finding.is_some()).collect();
-    let is_sure = |it: &Step| it.certainty != Certainty::Possible && !it.is_dispatch();
+    let is_sure = |it: &Dependence| it.certainty != Certainty::Possible && !it.is_dispatch();
     let in_trait_impl = |owner: Decl| owner.def().is(Flags::EXTENSION) && !owner.def().bases.is_empty();
     match () {
         () if symbol.kind() == SymbolKind::Constructor && expansion.is_implicit => SOUND,

@@ -44,7 +44,7 @@ pub fn path(query: &Query, target: &str, from: &str) -> Result<Sites> {
     if steps.is_empty() {
         query.gaps.note(format!("no path was found from {}", query.show.id(&start)));
     }
-    let site = |(depth, (used, step)): (u32, &(&Node, &spread::Step))| {
+    let site = |(depth, (used, step)): (u32, &(&Node, &spread::Dependence))| {
         let stand_in =
             || Finding::new(&step.source, step.span, Role::Read, Verdict::likely(&format!("by {}", step.kind)));
         let site = audit::site(query, &step.finding.as_deref().cloned().unwrap_or_else(stand_in))?;

@@ -127,7 +127,8 @@ fn in_source(query: &Query, gone: &Gone, names: &BTreeSet<String>, source: &Arc<
         .collect();
     let finding = |&id: &TokenId| {
         let resolutions = resolver.resolve(source, id);
-        let is_orphan = resolutions.iter().all(|it| it.symbol().is_none_or(|it| it.def().is(Flags::ALIAS)));
+        let is_orphan =
+            resolutions.iter().all(|resolution| resolution.symbol().is_none_or(|it| it.def().is(Flags::ALIAS)));
         let doubts = resolutions
             .iter()
             .filter_map(|it| if let Resolution::Unknown { name, doubt } = it { judge(id, name, doubt) } else { None });
@@ -174,13 +175,14 @@ fn without_the_resolved(query: &Query, findings: Vec<Finding>) -> Vec<Finding> {
     let spots: Vec<_> =
         doubtful.iter().map(|it| Spot { source: Arc::clone(&it.source), offset: it.span.start }).collect();
     let landings = spots.first().map(|host| query.servers.probe(&spots, &host.source, &[])).unwrap_or_default();
-    let is_resolved = |index: usize, it: &Finding| {
-        let word = it.source.text.slice(it.span);
+    let is_resolved = |index: usize, finding: &Finding| {
+        let word = finding.source.text.slice(finding.span);
         let mut landed = landings.get(&index).into_iter().flatten().flat_map(|hit| query.servers.landing(hit));
-        let indexed = || query.indexes.resolve(&it.source, it.source.facts.token_at(it.span.start)?, &[]);
-        landed.any(|it| {
-            it == Resolution::Foreign
-                || it.symbol().is_some_and(|it| it.name() == word && !query.resolver.is_copy(&it.source.file))
+        let indexed =
+            || query.indexes.resolve(&finding.source, finding.source.facts.token_at(finding.span.start)?, &[]);
+        landed.any(|resolution| {
+            resolution == Resolution::Foreign
+                || resolution.symbol().is_some_and(|it| it.name() == word && !query.resolver.is_copy(&it.source.file))
         }) || indexed().is_some_and(|it| !it.is_unsettled && !it.is_inferred)
     };
     kept.extend(doubtful.into_iter().enumerate().filter(|(index, it)| !is_resolved(*index, it)).map(|(_, it)| it));

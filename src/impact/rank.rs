@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::cases;
 use super::node::{Layouts, Node};
-use super::spread::{Spread, Step, distance};
+use super::spread::{Dependence, Spread, distance};
 use crate::base::model::{Certainty, EdgeKind};
 use crate::base::text::{identifiers, is_among};
 use crate::lang::{CaseKind, TestCase, Testing};
@@ -35,15 +35,15 @@ pub(super) struct Pick {
 
 /// The words in the names of a changed symbol, of its owner and of its file. Tests tend to be named after them.
 struct Topic {
-    name: Words,
-    owner: Words,
-    file: Words,
+    name: NameWords,
+    owner: NameWords,
+    file: NameWords,
 }
 
-type Words = BTreeSet<String>;
+type NameWords = BTreeSet<String>;
 
 /// How much less likely a user is to run the change than what it uses is.
-fn cost(step: &Step) -> u64 {
+fn cost(step: &Dependence) -> u64 {
     let doubt = if step.is_dispatch() || step.certainty == Certainty::Possible { 4 } else { 0 };
     let way = match step.kind {
         EdgeKind::Call | EdgeKind::Fixture => 10,
@@ -113,7 +113,7 @@ impl Topic {
     /// What a test costs for the words that it lacks.
     fn unlikeness(&self, name: &str, path: &Path) -> u64 {
         let named = words(name);
-        let lack = |wanted: &Words, most: u64| {
+        let lack = |wanted: &NameWords, most: u64| {
             most - most * wanted.intersection(&named).count() as u64 / wanted.len().max(1) as u64
         };
         let other_file = u64::from(self.file.is_disjoint(&file_words(path)));
@@ -121,7 +121,7 @@ impl Topic {
     }
 }
 
-fn words(name: &str) -> Words {
+fn words(name: &str) -> NameWords {
     let normal = |part| {
         let mut word = String::new();
         identifiers::normalise(part, &mut word);
@@ -131,7 +131,7 @@ fn words(name: &str) -> Words {
 }
 
 /// The words of a file's name and of its folder's, but for those that say nothing of its subject.
-fn file_words(path: &Path) -> Words {
+fn file_words(path: &Path) -> NameWords {
     let names = [path.file_stem(), path.parent().and_then(Path::file_name)];
     let all = names.into_iter().flatten().flat_map(|it| words(&it.to_string_lossy()));
     all.filter(|it| !is_among("test spec src lib init mod index", it)).collect()
@@ -144,7 +144,7 @@ fn inherited(files: &Layouts, spread: &Spread, node: &Node) -> Vec<(Arc<Source>,
         return Vec::new();
     }
     let separator = test.language().testing.map_or("::", Testing::member_separator);
-    let in_heir = |(_, heir): (&Step, &Node)| {
+    let in_heir = |(_, heir): (&Dependence, &Node)| {
         let class = files.case(heir)?;
         let name = format!("{}{separator}{}", class.name.as_ref()?, test.name());
         Some((Arc::clone(heir.source()?), Some(TestCase { name: Some(name), kind: CaseKind::Test, ..class }), 0))

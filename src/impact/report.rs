@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changes::{Change, Changes};
 use super::node::{Layouts, Node};
-use super::spread::{Spread, Step, distance};
+use super::spread::{Dependence, Spread, distance};
 use super::{cases, commands, rank};
 use crate::base::model::{
     Affected, Breaking, Certainty, ChangeKind, Consumer, Coverage, EdgeKind, ExportImpact, GapKind, Impact,
@@ -82,9 +82,11 @@ pub(super) fn report(files: &Layouts, changes: &Changes, spread: &Spread) -> Imp
         let how = if was_cut { "before the search was cut short" } else { "that reaches the change" };
         query.gaps.note(format!("no test was found {how}"));
     }
-    let is_listed = |it: &Change| {
-        let is_import = it.symbol.as_ref().is_some_and(|it| it.kind == SymbolKind::Import);
-        !is_import || it.was_exported || it.node.as_ref().is_some_and(|it| spread.graph.edges_from(it).next().is_some())
+    let is_listed = |change: &Change| {
+        let is_import = change.symbol.as_ref().is_some_and(|it| it.kind == SymbolKind::Import);
+        !is_import
+            || change.was_exported
+            || change.node.as_ref().is_some_and(|it| spread.graph.edges_from(it).next().is_some())
     };
     Impact {
         changed: changes.listed(is_listed),
@@ -192,7 +194,7 @@ fn breaking(query: &Query, changes: &Changes, spread: &Spread, coverage: &Covera
             return if change.was_exported { Breaking::Unknown } else { Breaking::No };
         };
         let home = query.snapshot.repo_of(node.path());
-        let is_abroad = |step: &&Step| {
+        let is_abroad = |step: &&Dependence| {
             (step.finding.is_some() || step.kind == EdgeKind::Import)
                 && query.snapshot.repo_of(step.source.path()) != home
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::node::{Layouts, Node};
-use super::spread::Step;
+use super::spread::Dependence;
 use super::{cases, guess, orphans};
 use crate::audit::{self, Audit, Finding, Hierarchy, Verdict};
 use crate::base::model::{Certainty, ChangeKind, EdgeKind, Gap, GapKind, Role, Span, SymbolKind, some_of};
@@ -26,7 +26,7 @@ pub(super) struct Manner {
 #[derive(Default)]
 pub(super) struct Expansion {
     /// Each user, how it depends on the node, and whether its own users are affected too.
-    pub steps: Vec<(Node, Step, bool)>,
+    pub steps: Vec<(Node, Dependence, bool)>,
     /// How many files were looked into.
     pub work: usize,
     /// How many files hold its name, if that kept it from being followed.
@@ -101,7 +101,7 @@ impl Router<'_> {
         let may_be_protocol = symbol.kind() == SymbolKind::Method
             && !guess::is_telling(symbol.name())
             && !cases::is_test_file(query, &symbol.source);
-        let explains = |step: &Step| {
+        let explains = |step: &Dependence| {
             step.certainty != Certainty::Possible && !(may_be_protocol && cases::is_test_file(query, &step.source))
         };
         let is_unused = !self.found.steps.iter().any(|(_, step, leads_on)| *leads_on && explains(step));
@@ -154,15 +154,15 @@ impl Router<'_> {
         }
         let is_broken = self.manner.change == Some(ChangeKind::Removal) && kind != EdgeKind::Override;
         let leads_on = !is_word && (!is_static || kind == EdgeKind::Reference || is_broken);
-        let step = Step { kind, certainty, source: Arc::clone(source), span: *span, finding: None, guess: 0 };
-        self.found.steps.push((user, Step { finding: Some(Box::new(finding)), ..step }, leads_on));
+        let step = Dependence { kind, certainty, source: Arc::clone(source), span: *span, finding: None, guess: 0 };
+        self.found.steps.push((user, Dependence { finding: Some(Box::new(finding)), ..step }, leads_on));
     }
 
     fn add(&mut self, user: Node, kind: EdgeKind, certainty: Certainty, source: &Arc<Source>, span: Span) {
         if user != *self.node && self.query.scope.contains(source.path()) {
             self.found.steps.push((
                 user,
-                Step { kind, certainty, source: Arc::clone(source), span, finding: None, guess: 0 },
+                Dependence { kind, certainty, source: Arc::clone(source), span, finding: None, guess: 0 },
                 true,
             ));
         }
@@ -240,7 +240,7 @@ impl Router<'_> {
         let head = source.facts.tokens_in(Span { end: def.whole.start + length as u32, ..def.whole });
         let named = head.filter(|(_, it)| it.span != def.name).flat_map(|(id, _)| resolver.resolve(source, id));
         let is_concrete = |it: &Decl| matches!(it.kind(), SymbolKind::Class | SymbolKind::Enum);
-        let types = named.filter_map(|it| it.symbol().map(|it| resolver.canonical(it)));
+        let types = named.filter_map(|resolution| resolution.symbol().map(|it| resolver.canonical(it)));
         types.filter(|it| is_concrete(it) && !it.source.is_foreign()).collect()
     }
 
@@ -305,9 +305,9 @@ impl Router<'_> {
                 );
             }
             let is_request = |span: &Span| match source.facts.token_at(span.start) {
-                Some(id) => source.facts[id].def.is_some_and(|it| {
-                    source.facts[it].kind == SymbolKind::Parameter
-                        && source.facts[it].parent.is_some_and(|it| !source.facts.is_local(it))
+                Some(id) => source.facts[id].def.is_some_and(|def| {
+                    source.facts[def].kind == SymbolKind::Parameter
+                        && source.facts[def].parent.is_some_and(|it| !source.facts.is_local(it))
                 }),
                 None => {
                     source.text.slice(source.text.line_around(span.start)).contains("fixture")

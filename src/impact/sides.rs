@@ -143,7 +143,7 @@ impl Sides<'_> {
         let has_meaning = now
             .tokens_named(&path[0])
             .iter()
-            .any(|&it| resolver.resolve(now, it).iter().any(|it| it.symbol().is_some()));
+            .any(|&token| resolver.resolve(now, token).iter().any(|it| it.symbol().is_some()));
         holders
             .filter(|it| (has_meaning || now.text.as_str() == self.old.text.as_str()) && !matches!(it, Node::Module(_)))
             .collect()

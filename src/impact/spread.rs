@@ -25,7 +25,7 @@ const MAX_PROBED_FILES: usize = 8;
 const BATCH: usize = 32;
 
 /// An edge, from what is used to what uses it.
-pub(super) struct Step {
+pub(super) struct Dependence {
     pub kind: EdgeKind,
     pub certainty: Certainty,
     pub source: Arc<Source>,
@@ -36,13 +36,13 @@ pub(super) struct Step {
 }
 
 pub(super) struct Spread {
-    pub graph: Graph<Node, Step>,
+    pub graph: Graph<Node, Dependence>,
     pub hubs: Vec<Hub>,
     /// The nodes whose own users are affected too. An import that still resolves is not one.
     pub carriers: FxHashSet<Node>,
 }
 
-impl Step {
+impl Dependence {
     /// It names another member of the override family.
     pub fn is_dispatch(&self) -> bool {
         self.finding.as_ref().is_some_and(|it| matches!(it.verdict, Verdict::Likely { dispatch: true, .. }))
@@ -55,7 +55,7 @@ impl Step {
 }
 
 /// Shortest first, and then surest.
-pub(super) fn distance(step: &Step) -> u64 {
+pub(super) fn distance(step: &Dependence) -> u64 {
     let doubt = match step.certainty {
         Certainty::Confirmed => 0,
         Certainty::Likely => 1 << 8,
@@ -68,11 +68,11 @@ pub(super) fn distance(step: &Step) -> u64 {
 struct Lead {
     used: Node,
     user: Node,
-    step: Step,
+    step: Dependence,
     leads_on: bool,
 }
 
-struct Search<'a> {
+struct SpreadSearch<'a> {
     files: &'a Layouts<'a>,
     changes: &'a Changes,
     spread: Spread,
@@ -91,7 +91,7 @@ pub(super) fn spread(files: &Layouts, changes: &Changes, max_depth: Option<u32>,
     let mut level: Vec<_> =
         changes.all.iter().filter_map(|it| it.node.clone()).filter(|it| taken.insert(it.clone())).collect();
     let spread = Spread { graph: Graph::new(level.iter().cloned()), hubs: Vec::new(), carriers: taken };
-    let mut search = Search {
+    let mut search = SpreadSearch {
         files,
         changes,
         spread,
@@ -120,7 +120,7 @@ pub(super) fn spread(files: &Layouts, changes: &Changes, max_depth: Option<u32>,
     search.spread
 }
 
-impl Search<'_> {
+impl SpreadSearch<'_> {
     /// Expands one level and returns the next. What there is no time or work left for goes to `left`.
     fn level(&mut self, mut pending: Vec<Node>, depth: u32, left: &mut Vec<Node>) -> Vec<Node> {
         let (query, mut next, mut is_direct) = (self.files.query, Vec::new(), depth == 1);

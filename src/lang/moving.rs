@@ -18,8 +18,8 @@ pub trait Moving: Sync {
         Vec::new()
     }
 
-    /// The name that config and strings give what is at `path`, if that is not its path.
-    fn name_in_strings(&self, _snapshot: &Snapshot, _path: &Path) -> Option<String> {
+    /// The name that code, config and strings give what is moved, before and after, if that is not its path.
+    fn names(&self, _snapshot: &Snapshot, _from: &Path, _to: &Path) -> Option<(String, String)> {
         None
     }
 

@@ -55,9 +55,9 @@ impl Namespaces {
         rivals: (Rivals::None, Rivals::None),
     };
 
-    pub(super) fn name_at<'a>(&'a self, source: &'a Arc<Source>, id: TokenId) -> NameUse<'a> {
+    pub(super) fn name_at<'a>(&'a self, source: &'a Arc<Source>, id: TokenId) -> NameSite<'a> {
         let Token { role, scope, span, marks, .. } = source.facts[id];
-        NameUse { source, id, name: source.word(id), rules: self, role, scope, span, marks }
+        NameSite { source, id, name: source.word(id), rules: self, role, scope, span, marks }
     }
 }
 
@@ -90,7 +90,7 @@ impl Imports for Namespaces {
 
 /// A token whose meaning is wanted.
 #[derive(Clone, Copy)]
-pub(super) struct NameUse<'a> {
+pub(super) struct NameSite<'a> {
     pub source: &'a Arc<Source>,
     pub id: TokenId,
     pub name: &'a str,
@@ -102,7 +102,7 @@ pub(super) struct NameUse<'a> {
 }
 
 /// The nearest of: a local, a member of a class around it, its file's own or imported, and other files'.
-fn bare_name(ctx: &mut ResolveContext, at: NameUse) -> Vec<Resolution> {
+fn bare_name(ctx: &mut ResolveContext, at: NameSite) -> Vec<Resolution> {
     let facts = &at.source.facts;
     if at.role == Role::Import && !at.rules.has_relative_paths {
         return or_else(in_package(ctx.resolver, at, ""), || unresolved_import(ctx.resolver, at));
@@ -127,7 +127,7 @@ fn bare_name(ctx: &mut ResolveContext, at: NameUse) -> Vec<Resolution> {
 }
 
 /// Whether overloading, or a receiver that is not written, could pick something other than what is nearest.
-fn is_contested(ctx: &mut ResolveContext, at: NameUse, found: &[Resolution]) -> bool {
+fn is_contested(ctx: &mut ResolveContext, at: NameSite, found: &[Resolution]) -> bool {
     if at.role == Role::Import {
         return false;
     }
@@ -146,7 +146,7 @@ fn is_contested(ctx: &mut ResolveContext, at: NameUse, found: &[Resolution]) -> 
     rivals.iter().any(|rival| rival.symbol().is_some() && !found.contains(rival))
 }
 
-fn in_classes_around(ctx: &mut ResolveContext, at: NameUse) -> Vec<Resolution> {
+fn in_classes_around(ctx: &mut ResolveContext, at: NameSite) -> Vec<Resolution> {
     let facts = &at.source.facts;
     for class in facts.around(at.scope).filter_map(|scope| facts[scope].owner).filter(|&id| facts[id].kind.is_type()) {
         // A base cannot be found through the bases.
@@ -165,7 +165,7 @@ fn in_classes_around(ctx: &mut ResolveContext, at: NameUse) -> Vec<Resolution> {
 }
 
 /// A file's own package hides its wildcard imports, as a rule.
-fn in_other_files(ctx: &mut ResolveContext, at: NameUse) -> Vec<Resolution> {
+fn in_other_files(ctx: &mut ResolveContext, at: NameSite) -> Vec<Resolution> {
     let resolver = ctx.resolver;
     let own =
         at.open_packages().iter().map(|package| in_package(resolver, at, package)).find(|found| !found.is_empty());
@@ -176,7 +176,7 @@ fn in_other_files(ctx: &mut ResolveContext, at: NameUse) -> Vec<Resolution> {
     }
 }
 
-fn by_wildcard(ctx: &mut ResolveContext, at: NameUse) -> Vec<Resolution> {
+fn by_wildcard(ctx: &mut ResolveContext, at: NameSite) -> Vec<Resolution> {
     let mut found = Vec::new();
     for path in stars(at.source, at.scope).filter(|&path| at.source.facts[path].form != Form::Inert) {
         if let Some(written) = dotted(at, path, true) {
@@ -194,7 +194,7 @@ fn by_wildcard(ctx: &mut ResolveContext, at: NameUse) -> Vec<Resolution> {
 }
 
 /// A member of a value or a type, or else of the package that its qualifier spells.
-fn member(ctx: &mut ResolveContext, at: NameUse, receiver: Expr) -> Vec<Resolution> {
+fn member(ctx: &mut ResolveContext, at: NameSite, receiver: Expr) -> Vec<Resolution> {
     let mut found = at.fitting(ctx.member(at.source, receiver, at.name));
     if symbols(&found).next().is_none() {
         let qualifier = if let Expr::Token(last) = receiver { dotted(at, last, true) } else { None };
@@ -231,7 +231,7 @@ fn member(ctx: &mut ResolveContext, at: NameUse, receiver: Expr) -> Vec<Resoluti
 }
 
 /// The path of a type proves that it is not ours. Anything else can be reached by paths that no source spells.
-pub(super) fn unresolved_import(resolver: &Resolver, at: NameUse) -> Vec<Resolution> {
+pub(super) fn unresolved_import(resolver: &Resolver, at: NameSite) -> Vec<Resolution> {
     let is_qualifier = at.marks.contains(TokenMarks::HAS_MEMBER);
     if is_qualifier && !at.rules.puts_imports_first && at.name.starts_with(char::is_lowercase) {
         return vec![Resolution::Module(Module::default())];
@@ -246,7 +246,7 @@ pub(super) fn unresolved_import(resolver: &Resolver, at: NameUse) -> Vec<Resolut
     Resolution::unknown(at.name, Doubt::Import(dotted(at, at.id, false).unwrap_or_default().into()))
 }
 
-impl NameUse<'_> {
+impl NameSite<'_> {
     /// Keeps what the token can name where it stands, since a type, a variable and a method may share a name.
     pub(super) fn fitting(self, mut resolutions: Vec<Resolution>) -> Vec<Resolution> {
         let is_new = self.marks.contains(TokenMarks::IS_AFTER_NEW);
@@ -303,7 +303,7 @@ impl NameUse<'_> {
     }
 }
 
-pub(super) fn in_package(resolver: &Resolver, at: NameUse, package: &str) -> Vec<Resolution> {
+pub(super) fn in_package(resolver: &Resolver, at: NameSite, package: &str) -> Vec<Resolution> {
     let all = resolver.namesakes(at.source, at.name);
     let is_offered = |symbol: &&Decl| {
         symbol.parent().is_none() && !has_sigil(&symbol.source, symbol.def().name) && home(symbol) == package
@@ -343,7 +343,7 @@ fn stars(source: &Source, scope: ScopeId) -> impl Iterator<Item = TokenId> {
 }
 
 /// The chain of names that ends in `last`. With `expand`, an imported first name gives way to its own path.
-fn dotted(at: NameUse, last: TokenId, expand: bool) -> Option<String> {
+fn dotted(at: NameSite, last: TokenId, expand: bool) -> Option<String> {
     let source = at.source;
     let (mut names, mut id) = (Vec::new(), last);
     while let Form::Member(Expr::Token(qualifier)) = source.facts[id].form {

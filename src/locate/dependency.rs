@@ -29,8 +29,9 @@ pub(super) fn find(query: &Query, package: &str, name: &QualifiedName) -> Option
     }
     let walk = |place: &std::path::PathBuf| {
         let top = place.clone();
-        let is_own = move |it: &ignore::DirEntry| {
-            it.path()
+        let is_own = move |entry: &ignore::DirEntry| {
+            entry
+                .path()
                 .strip_prefix(&top)
                 .is_ok_and(|it| !it.file_name().is_some_and(lang::is_packages_folder) && !is_test_path(it))
         };
@@ -70,10 +71,10 @@ pub(super) fn find(query: &Query, package: &str, name: &QualifiedName) -> Option
 /// Every definition of the name, exported or not, the likeliest first.
 fn defined_in(sources: &[Arc<Source>], name: &QualifiedName) -> Vec<Decl> {
     let parts: Vec<_> = name.parts.iter().map(String::as_str).collect();
-    let is_it = |it: &Decl| {
-        let is_module = |module: &&str| it.source.path().with_extension("").iter().any(|it| it == *module);
-        parts.strip_suffix(it.path().as_slice()).is_some_and(|modules| modules.iter().all(is_module))
-            && it.depth().is_some()
+    let is_it = |symbol: &Decl| {
+        let is_module = |module: &&str| symbol.source.path().with_extension("").iter().any(|it| it == *module);
+        parts.strip_suffix(symbol.path().as_slice()).is_some_and(|modules| modules.iter().all(is_module))
+            && symbol.depth().is_some()
     };
     let mut symbols: Vec<_> = sources.iter().flat_map(Source::symbols).filter(is_it).collect();
     symbols.sort_by_cached_key(|it| {

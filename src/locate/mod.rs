@@ -277,11 +277,11 @@ fn at_place(query: &Query, source: &Arc<Source>, line: u32, column: Option<u32>)
 /// The symbols among `meanings` that `token` names. At a call, servers add the constructor or the
 /// signature that runs, and for a library both its source and a stub of it.
 pub fn named_by(source: &Source, token: TokenId, resolutions: &[Resolution]) -> Vec<Decl> {
-    let rank = |it: &Decl| {
+    let rank = |symbol: &Decl| {
         (
-            it.name() != source.word(token),
-            it.kind() == SymbolKind::Constructor,
-            it.source.path().extension().is_some_and(|it| it == "pyi"),
+            symbol.name() != source.word(token),
+            symbol.kind() == SymbolKind::Constructor,
+            symbol.source.path().extension().is_some_and(|it| it == "pyi"),
         )
     };
     let symbols = resolutions.iter().filter_map(Resolution::symbol);

@@ -19,13 +19,13 @@ pub(super) fn not_found(query: &Query, place: &str, name: &QualifiedName, source
     let mut near = distinct(query, symbols.filter(|symbol| is_near(symbol.name(), name.last())).collect());
     near.sort_by_cached_key(|symbol| strsim::damerau_levenshtein(&symbol.path().join("."), &name.parts.join(".")));
     near.truncate(MAX_SUGGESTIONS);
-    let garbled =
+    let in_error =
         sources.iter().filter(|it| it.facts.errors.iter().any(|&span| it.text.slice(span).contains(name.last())));
-    let garbled = some_of(garbled.map(|it| query.snapshot.display(it.path())));
-    let place = if garbled.is_empty() {
+    let in_error = some_of(in_error.map(|it| query.snapshot.display(it.path())));
+    let place = if in_error.is_empty() {
         place.to_owned()
     } else {
-        format!("{place} (the parser could not follow the code around it in {garbled})")
+        format!("{place} (the parser could not follow the code around it in {in_error})")
     };
     let hint = if near.is_empty() {
         "; for a symbol of a dependency, give the path:LINE:COLUMN of a use"

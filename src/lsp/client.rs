@@ -35,7 +35,7 @@ const PROGRESS_PATIENCE: Duration = Duration::from_secs(8);
 const STDERR_LINES: usize = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum State {
+pub(super) enum ClientState {
     Starting,
     Ready,
     /// It has been told to stop, and why.
@@ -46,16 +46,16 @@ pub(super) enum State {
 
 /// Dropping it ends the process.
 pub(super) struct Client {
-    link: Arc<Link>,
+    link: Arc<Connection>,
     pub spec: ServerSpec,
     signals: watch::Sender<Signals>,
     pub pid: Option<u32>,
 }
 
 /// What the client shares with the task that supervises its process.
-struct Link {
+struct Connection {
     socket: ServerSocket,
-    state: watch::Sender<State>,
+    state: watch::Sender<ClientState>,
     /// async-lsp keeps ids to itself, but counts them up from 0 in the order of sending.
     next_id: Mutex<i32>,
     /// When the oldest request since its last answer was sent.
@@ -90,9 +90,9 @@ impl Client {
 
         let signals = watch::Sender::new(Signals::new(&launch.spec));
         let (main_loop, socket) = MainLoop::new_client(|socket| router(socket, launch, signals.clone()));
-        let link = Link {
+        let link = Connection {
             socket,
-            state: watch::Sender::new(State::Starting),
+            state: watch::Sender::new(ClientState::Starting),
             next_id: Mutex::new(0),
             owing_since: Mutex::new(None),
         };
@@ -109,7 +109,7 @@ impl Client {
         Ok(Client { link, spec: launch.spec.clone(), signals, pid })
     }
 
-    pub fn state(&self) -> State {
+    pub fn state(&self) -> ClientState {
         let stuck = self.link.owing_since.lock().is_some_and(|since| since.elapsed() > PATIENCE);
         if stuck {
             self.stop(&format!("it answered nothing for {} s", PATIENCE.as_secs()));
@@ -118,8 +118,8 @@ impl Client {
     }
 
     pub async fn ready(&self) -> Result<(), Failure> {
-        match self.link.until(|state| *state != State::Starting).await {
-            State::Ready => Ok(()),
+        match self.link.until(|state| *state != ClientState::Starting).await {
+            ClientState::Ready => Ok(()),
             _ => Err(self.death().await),
         }
     }
@@ -208,21 +208,23 @@ impl Drop for Client {
     }
 }
 
-impl Link {
-    async fn until(&self, reached: impl FnMut(&State) -> bool) -> State {
+impl Connection {
+    async fn until(&self, reached: impl FnMut(&ClientState) -> bool) -> ClientState {
         self.state.subscribe().wait_for(reached).await.expect("the sender is ours").clone()
     }
 
     fn stop(&self, why: &str) {
         self.state.send_modify(|state| {
-            if matches!(state, State::Starting | State::Ready) {
-                *state = State::Stopping(why.to_owned());
+            if matches!(state, ClientState::Starting | ClientState::Ready) {
+                *state = ClientState::Stopping(why.to_owned());
             }
         });
     }
 
     async fn death(&self) -> Failure {
-        let State::Dead(why) = self.until(|state| matches!(state, State::Dead(_))).await else { unreachable!() };
+        let ClientState::Dead(why) = self.until(|state| matches!(state, ClientState::Dead(_))).await else {
+            unreachable!()
+        };
         Failure::Dead(why)
     }
 
@@ -269,7 +271,7 @@ impl Link {
         reply
     }
 
-    async fn handshake(self: Arc<Link>, params: Value, settings: Value) {
+    async fn handshake(self: Arc<Connection>, params: Value, settings: Value) {
         if let Err(failure) = self.request::<Initialize>(params).await {
             return self.stop(&failure.to_string());
         }
@@ -278,14 +280,14 @@ impl Link {
             self.socket.notify::<DidChangeConfiguration>(DidChangeConfigurationParams { settings }).ok();
         }
         self.state.send_modify(|state| {
-            if *state == State::Starting {
-                *state = State::Ready;
+            if *state == ClientState::Starting {
+                *state = ClientState::Ready;
             }
         });
     }
 
     async fn supervise(
-        self: Arc<Link>,
+        self: Arc<Connection>,
         mut tree: Tree,
         main_loop: impl Future<Output = async_lsp::Result<()>>,
         stderr: ChildStderr,
@@ -297,9 +299,9 @@ impl Link {
             ended = main_loop => ended.err().map(|error| format!("the connection broke: {error}")),
             // A child of the server can hold the pipes open after the server itself is gone.
             _ = tree.child.wait() => None,
-            _ = self.until(|state| matches!(state, State::Stopping(_))) => None,
+            _ = self.until(|state| matches!(state, ClientState::Stopping(_))) => None,
         };
-        let ordered = if let State::Stopping(why) = &*self.state.borrow() { Some(why.clone()) } else { None };
+        let ordered = if let ClientState::Stopping(why) = &*self.state.borrow() { Some(why.clone()) } else { None };
         let why = match ordered {
             Some(why) => why,
             None => match tokio::time::timeout(GRACE, tree.child.wait()).await {
@@ -311,7 +313,8 @@ impl Link {
         drop(cache);
         let said =
             tokio::time::timeout(GRACE, last_words).await.ok().and_then(Result::ok).filter(|said| !said.is_empty());
-        self.state.send_replace(State::Dead(said.map_or(why.clone(), |said| format!("{why}; it last said: {said}"))));
+        self.state
+            .send_replace(ClientState::Dead(said.map_or(why.clone(), |said| format!("{why}; it last said: {said}"))));
     }
 }
 

@@ -19,7 +19,7 @@ const MAX_ANCHORS: usize = 300;
 
 /// A file as a server should see it.
 #[derive(Debug, Clone)]
-pub struct Document {
+pub struct OpenDocument {
     pub path: Arc<Path>,
     pub language: Language,
     pub text: Arc<Text>,
@@ -35,7 +35,7 @@ pub(super) struct Documents {
 }
 
 struct Open {
-    document: Document,
+    document: OpenDocument,
     version: i32,
     leases: usize,
     last_used: i32,
@@ -43,7 +43,7 @@ struct Open {
 
 impl Documents {
     /// Takes a lease, and returns the version to release it with.
-    pub fn lease(&mut self, client: &Client, document: &Document) -> i32 {
+    pub fn lease(&mut self, client: &Client, document: &OpenDocument) -> i32 {
         self.clock += 1;
         let differs = |open: &Open| {
             !Arc::ptr_eq(&open.document.text, &document.text) && open.document.text.as_str() != document.text.as_str()
@@ -108,7 +108,7 @@ pub(super) fn uri(path: &Path) -> Url {
     Url::from_file_path(path).expect("workspace paths are absolute")
 }
 
-fn language_id<'a>(document: &Document, spec: &'a ServerSpec) -> &'a str {
+fn language_id<'a>(document: &OpenDocument, spec: &'a ServerSpec) -> &'a str {
     let language = document.language;
     if language == Language::grammarless() {
         return spec.grammarless_of(&document.path).map_or("plaintext", |(id, _)| id);

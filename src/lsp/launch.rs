@@ -36,13 +36,13 @@ pub struct Launch {
 }
 
 /// A server's program and the files beside it that it needs.
-pub struct Located {
+pub struct LocatedServer {
     pub program: PathBuf,
     beside: BTreeMap<String, Vec<PathBuf>>,
 }
 
 /// Looks in our own install folder, then on `PATH`.
-pub fn locate(name: &str, spec: &ServerSpec, home: &Home, env: &Environment) -> Option<Located> {
+pub fn locate(name: &str, spec: &ServerSpec, home: &Home, env: &Environment) -> Option<LocatedServer> {
     let installed =
         spec.install.as_ref().and_then(|install| first_match(&home.servers().join(name), install.program.as_ref()?));
     let via = || {
@@ -55,7 +55,7 @@ pub fn locate(name: &str, spec: &ServerSpec, home: &Home, env: &Environment) -> 
     };
     let program = installed.or_else(on_path).or_else(via)?;
     let beside = spec.beside.iter().map(|(name, globs)| Some((name.clone(), vec![next_to(&program, globs)?])));
-    Some(Located { beside: beside.collect::<Option<_>>()?, program })
+    Some(LocatedServer { beside: beside.collect::<Option<_>>()?, program })
 }
 
 impl Launch {
@@ -73,7 +73,7 @@ impl Launch {
         let allowed = if is_trusted { Some(full) } else { config.server_without_workspace(name) };
         let spec = allowed.unwrap_or(full);
         let safe_env = Suspects::new(&config.trust, env, Some(snapshot)).removed_from(env, is_trusted);
-        let Located { program, beside: mut values } = locate(name, spec, &config.home, &safe_env)?;
+        let LocatedServer { program, beside: mut values } = locate(name, spec, &config.home, &safe_env)?;
 
         let (cache, installed) = (config.home.cache(name, &project.server_root), config.home.servers().join(name));
         let Toolchain { placeholders: of_project, environment, read_once } = lang::toolchains(snapshot, project, env);

@@ -21,10 +21,10 @@ mod transport;
 
 use std::path::PathBuf;
 
-use crate::base::text::{Text, Unit};
+use crate::base::text::{ColumnUnit, Text};
 
 pub use clearance::Clearance;
-pub use documents::Document;
+pub use documents::OpenDocument;
 pub use edits::Proposal;
 pub use environment::Suspects;
 pub use install::{can_install, how_to_get, install};
@@ -61,7 +61,7 @@ pub struct Hit {
 
 impl Hit {
     pub fn offset_in(&self, text: &Text) -> Option<u32> {
-        text.offset(self.line, self.column, Unit::Utf16)
+        text.offset(self.line, self.column, ColumnUnit::Utf16)
     }
 
     /// The nearest offset, for a complaint about what is missing at the end of a line or a file.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::client::State;
+use super::client::ClientState;
 use super::{Failure, Launch, Server};
 use crate::base::config::Limits;
 use crate::base::model::RunningServer;
@@ -24,10 +24,10 @@ const REVOKED: &str = "the trust that it ran with was taken back";
 #[derive(Default)]
 pub struct Pool {
     /// The one used last comes last.
-    slots: Mutex<Vec<Slot>>,
+    slots: Mutex<Vec<ServerSlot>>,
 }
 
-struct Slot {
+struct ServerSlot {
     launch: Launch,
     server: Option<Arc<Server>>,
     starts: u32,
@@ -77,7 +77,7 @@ impl Pool {
             self.slots.lock().retain(|slot| !slot.launch.is_same_server(&server.launch));
         }
         let memory = self.memory();
-        let size = |slot: &Slot| slot.pid().and_then(|it| memory.get(&it)).copied().unwrap_or(0);
+        let size = |slot: &ServerSlot| slot.pid().and_then(|it| memory.get(&it)).copied().unwrap_or(0);
         let mut slots = self.slots.lock();
         slots.iter_mut().filter(|slot| slot.is_busy()).for_each(|slot| slot.used = Instant::now());
         slots.retain(|slot| slot.is_busy() || (slot.used.elapsed() <= limits.server_idle && slot.launch.root.exists()));
@@ -88,7 +88,7 @@ impl Pool {
     }
 
     fn memory(&self) -> BTreeMap<u32, u64> {
-        let pids: Vec<_> = self.slots.lock().iter().filter_map(Slot::pid).collect();
+        let pids: Vec<_> = self.slots.lock().iter().filter_map(ServerSlot::pid).collect();
         os::memory_of_groups(&pids)
     }
 
@@ -104,16 +104,16 @@ impl Pool {
     }
 
     fn describe(&self, is_wanted: impl Fn(&Launch) -> bool) -> Vec<RunningServer> {
-        let describe = |slot: &Slot| RunningServer {
+        let describe = |slot: &ServerSlot| RunningServer {
             name: slot.launch.name.clone(),
             root: slot.launch.root.display().to_string(),
             state: match slot.server.as_ref().map(|server| server.client.state()) {
-                Some(State::Starting) => "starting".to_owned(),
-                Some(State::Ready) if slot.server.as_ref().is_some_and(|it| !it.client.is_settled()) => {
+                Some(ClientState::Starting) => "starting".to_owned(),
+                Some(ClientState::Ready) if slot.server.as_ref().is_some_and(|it| !it.client.is_settled()) => {
                     "loading".to_owned()
                 }
-                Some(State::Ready) => "ready".to_owned(),
-                Some(State::Stopping(why) | State::Dead(why)) => format!("failed: {why}"),
+                Some(ClientState::Ready) => "ready".to_owned(),
+                Some(ClientState::Stopping(why) | ClientState::Dead(why)) => format!("failed: {why}"),
                 None => format!("failed: {}", slot.rest.as_ref().map_or("", |(_, why)| why)),
             },
             pid: slot.pid(),
@@ -136,9 +136,14 @@ impl Pool {
         let mut slots = self.slots.lock();
         let mut slot = match slots.iter().position(|slot| slot.launch.is_same_server(launch)) {
             Some(index) => slots.remove(index),
-            None => {
-                Slot { launch: launch.clone(), server: None, starts: 0, used: Instant::now(), failures: 0, rest: None }
-            }
+            None => ServerSlot {
+                launch: launch.clone(),
+                server: None,
+                starts: 0,
+                used: Instant::now(),
+                failures: 0,
+                rest: None,
+            },
         };
         slot.used = Instant::now();
         let server = slot.server(snapshot);
@@ -155,7 +160,7 @@ impl Pool {
     }
 }
 
-impl Slot {
+impl ServerSlot {
     fn pid(&self) -> Option<u32> {
         self.server.as_ref()?.client.pid
     }
@@ -170,7 +175,7 @@ impl Slot {
                 self.failures = 0;
             }
             match server.client.state() {
-                State::Stopping(why) | State::Dead(why) => self.back_off(why),
+                ClientState::Stopping(why) | ClientState::Dead(why) => self.back_off(why),
                 _ if server.can_catch_up(snapshot) => return Ok(Arc::clone(self.server.insert(server))),
                 _ => {}
             }

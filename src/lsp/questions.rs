@@ -13,7 +13,7 @@ use super::documents::uri;
 use super::{Failure, Hit, Lease};
 use crate::base::config::Delivery;
 use crate::base::model::Severity;
-use crate::base::text::Unit;
+use crate::base::text::ColumnUnit;
 
 /// An error or a warning, as a server reports it.
 pub struct ServerDiagnostic {
@@ -141,7 +141,7 @@ impl Lease<'_> {
     }
 
     pub(super) fn place(&self, offset: u32) -> Value {
-        let (line, column) = self.document.text.line_and_column(offset, Unit::Utf16);
+        let (line, column) = self.document.text.line_and_column(offset, ColumnUnit::Utf16);
         json!({"textDocument": {"uri": uri(&self.document.path)}, "position": Position::new(line, column)})
     }
 }

@@ -11,11 +11,11 @@ use parking_lot::Mutex;
 
 use super::client::Client;
 use super::documents::{Documents, uri};
-use super::{Document, Failure, Launch};
+use super::{Failure, Launch, OpenDocument};
 use crate::base::config::{Problem, Refresh};
 use crate::base::store::Hold;
 use crate::lang::Language;
-use crate::workspace::{Change, File, Snapshot};
+use crate::workspace::{File, PathChange, Snapshot};
 
 /// After more changes than this, a new process is quicker and surer than catching up.
 const MAX_CHANGES: usize = 500;
@@ -36,7 +36,7 @@ pub struct Server {
 /// Keeps a document open, and asks about places in it.
 pub struct Lease<'a> {
     pub(super) server: &'a Server,
-    pub(super) document: Document,
+    pub(super) document: OpenDocument,
     pub(super) version: i32,
 }
 
@@ -57,7 +57,7 @@ impl Server {
         })
     }
 
-    pub fn open(&self, document: Document) -> Lease<'_> {
+    pub fn open(&self, document: OpenDocument) -> Lease<'_> {
         let version = self.documents.lock().lease(&self.client, &document);
         Lease { server: self, document, version }
     }
@@ -69,7 +69,7 @@ impl Server {
 
     /// Shows the server the second of each pair of documents, until the guard is dropped, however that comes
     /// about. The caller must have its [turn](Server::turn) alone.
-    pub fn suppose(&self, documents: Vec<[Document; 2]>) -> impl Sized {
+    pub fn suppose(&self, documents: Vec<[OpenDocument; 2]>) -> impl Sized {
         let supposed: Vec<_> = documents.iter().map(|[_, supposed]| self.open(supposed.clone())).collect();
         // Closing would leave it to the server to read the disk again, in its own time.
         scopeguard::guard(supposed, move |supposed| {
@@ -109,8 +109,8 @@ impl Server {
         };
         let changes: Vec<_> =
             snapshot.changes_since(&seen).filter(|(file, _)| self.reads(file) || is_input(file)).collect();
-        let is_routine = |(file, change): &(&Arc<File>, Change)| {
-            !is_input(file) && (*change != Change::Deleted || spec.refresh == Refresh::Notify)
+        let is_routine = |(file, change): &(&Arc<File>, PathChange)| {
+            !is_input(file) && (*change != PathChange::Deleted || spec.refresh == Refresh::Notify)
         };
         !snapshot.installs_differ(&seen) && changes.len() <= MAX_CHANGES && changes.iter().all(is_routine)
     }
@@ -128,11 +128,11 @@ impl Server {
         // Such a server looks at what a document includes, whatever its name, only when the document is opened.
         let is_stale = |path: &Path| must_open || changed.iter().any(|(file, _)| *file.path == *path);
         self.documents.lock().close_all(&self.client, is_stale);
-        let events = |(file, change): &(&Arc<File>, Change)| {
+        let events = |(file, change): &(&Arc<File>, PathChange)| {
             let kind = match change {
-                Change::Created => FileChangeType::CREATED,
-                Change::Edited => FileChangeType::CHANGED,
-                Change::Deleted => FileChangeType::DELETED,
+                PathChange::Created => FileChangeType::CREATED,
+                PathChange::Edited => FileChangeType::CHANGED,
+                PathChange::Deleted => FileChangeType::DELETED,
             };
             let names = snapshot.other_names(&file.path).chain([file.path.to_path_buf()]);
             names.map(|path| FileEvent::new(uri(&path), kind)).collect::<Vec<_>>()
@@ -147,7 +147,8 @@ impl Server {
                 continue;
             };
             let project = snapshot.project_of(&file.path, language).root;
-            let lease = self.open(Document { path: Arc::clone(&file.path), language, text: Arc::new(text), project });
+            let lease =
+                self.open(OpenDocument { path: Arc::clone(&file.path), language, text: Arc::new(text), project });
             if let Err(death @ Failure::Dead(_)) = lease.has_symbols().await {
                 return Err(death);
             }

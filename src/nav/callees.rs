@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::tree::{self, Step};
+use super::tree::{self, CallEdge};
 use crate::audit::{Finding, Verdict};
 use crate::base::model::{Gap, GapKind, Relation, Result, Role, Sites, SymbolKind, Witness};
 use crate::lang::Traits;
@@ -48,7 +48,7 @@ fn bodies(query: &Query, symbol: &Decl) -> Vec<Decl> {
     bodies
 }
 
-fn calls(query: &Query, body: &Decl) -> Vec<Step> {
+fn calls(query: &Query, body: &Decl) -> Vec<CallEdge> {
     let (source, whole) = (&body.source, body.def().whole);
     let facts = &source.facts;
     let may_call = |id: TokenId| {
@@ -89,7 +89,7 @@ fn calls(query: &Query, body: &Decl) -> Vec<Step> {
     steps
 }
 
-fn step(query: &Query, body: &Decl, id: TokenId, hits: &[Hit]) -> Option<Step> {
+fn step(query: &Query, body: &Decl, id: TokenId, hits: &[Hit]) -> Option<CallEdge> {
     let (source, token) = (&body.source, &body.source.facts[id]);
     let landed: Vec<_> = hits.iter().flat_map(|hit| query.servers.landing(hit)).collect();
     let by_rules = query.resolver.resolve(source, id);
@@ -115,11 +115,11 @@ fn step(query: &Query, body: &Decl, id: TokenId, hits: &[Hit]) -> Option<Step> {
     let crossing =
         callee.as_ref().and_then(|it| query.indexes.crossing(source, &query.resolver.canonical(it), indexed.as_ref()));
     let finding = Finding { crossing, ..Finding::new(source, token.span, token.role, verdict) };
-    is_call.then(|| Step { finding, leads_to: callee.map(|it| query.resolver.canonical(&it)) })
+    is_call.then(|| CallEdge { finding, leads_to: callee.map(|it| query.resolver.canonical(&it)) })
 }
 
 /// A call that the server knows of and no token spells, as an operator's is.
-fn unnamed_call(query: &Query, body: &Decl, site: &Hit, callee: &Hit, known: &[Step]) -> Option<Step> {
+fn unnamed_call(query: &Query, body: &Decl, site: &Hit, callee: &Hit, known: &[CallEdge]) -> Option<CallEdge> {
     let offset = site
         .offset_in(&body.source.text)
         .filter(|&at| site.path.as_deref() == Some(body.source.path()) && body.def().whole.contains(at))?;
@@ -127,7 +127,7 @@ fn unnamed_call(query: &Query, body: &Decl, site: &Hit, callee: &Hit, known: &[S
         query.servers.landing(callee).iter().find_map(Resolution::symbol).map(|it| query.resolver.canonical(it))?;
     // Servers mark a call by its name, its receiver or its whole text.
     let line = body.source.text.line_around(offset);
-    let is_known = |step: &Step| {
+    let is_known = |step: &CallEdge| {
         step.leads_to
             .as_ref()
             .is_some_and(|it| *it == callee || Some(it) == callee.owner().as_ref() || it.name() == callee.name())
@@ -135,7 +135,7 @@ fn unnamed_call(query: &Query, body: &Decl, site: &Hit, callee: &Hit, known: &[S
     };
     let span = crate::base::text::word_at(body.source.text.as_str(), offset)
         .filter(|_| !known.iter().any(|step| is_known(step) || step.finding.span.start == offset))?;
-    Some(Step {
+    Some(CallEdge {
         finding: Finding::new(&body.source, span, Role::Call, Verdict::Confirmed(Witness::Lsp)),
         leads_to: Some(callee),
     })

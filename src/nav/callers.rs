@@ -1,6 +1,6 @@
 //! Who calls this symbol, and who calls them?
 
-use super::tree::{self, Step};
+use super::tree::{self, CallEdge};
 use crate::audit::{self, Finding, implicit_gap};
 use crate::base::model::{Gap, GapKind, Relation, Result, Role, Sites, SymbolKind, some_of};
 use crate::locate;
@@ -30,7 +30,7 @@ pub fn callers(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
         // only to show a cycle.
         let caller =
             |it: Decl| if max_depth > 1 || it.name() == root.name() { query.resolver.canonical(&it) } else { it };
-        let step = |finding: Finding| Step { leads_to: finding.within().map(caller), finding };
+        let step = |finding: Finding| CallEdge { leads_to: finding.within().map(caller), finding };
         listed.into_iter().map(step).collect()
     };
     let results = tree::grow(query, Relation::Callers, &root, max_depth, calls_of)?;

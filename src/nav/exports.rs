@@ -143,7 +143,7 @@ impl Untraced {
             let mut resolutions = [&*offer.name, symbol.name()]
                 .into_iter()
                 .flat_map(|name| resolver.follow_from(vec![holder.clone()], &[name]));
-            resolutions.any(|it| it.symbol().is_some_and(|it| resolver.canonical(it) == *symbol))
+            resolutions.any(|resolution| resolution.symbol().is_some_and(|it| resolver.canonical(it) == *symbol))
         };
         if !symbol.source.has(Traits::TRAIT_BLOCKS) {
             return self.held.iter().cloned().map(Resolution::Module).any(offers);

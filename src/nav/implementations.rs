@@ -30,7 +30,7 @@ pub fn implementations(query: &Query, target: &str, up: bool) -> Result<Sites> {
         return Ok(query.sites(relation, &symbol, Vec::new()));
     }
     query.servers.warm_up(&symbol.source);
-    let search = Search { query, family: Hierarchy::new(query, &symbol), symbol: &symbol, up };
+    let search = RelativeSearch { query, family: Hierarchy::new(query, &symbol), symbol: &symbol, up };
     let mut relatives = if symbol.kind().is_type() { search.types() } else { search.members() };
 
     let ask = async |lease: &Lease<'_>| lease.relatives(symbol.def().name.start, up).await;
@@ -84,14 +84,14 @@ pub fn implementations(query: &Query, target: &str, up: bool) -> Result<Sites> {
     Ok(query.sites(relation, &symbol, results))
 }
 
-struct Search<'a> {
+struct RelativeSearch<'a> {
     query: &'a Query<'a>,
     family: Hierarchy<'a>,
     symbol: &'a Decl,
     up: bool,
 }
 
-impl Search<'_> {
+impl RelativeSearch<'_> {
     fn types(&self) -> Vec<(Decl, Tie)> {
         let declared = if self.up { self.ancestors(self.symbol) } else { self.family.subtypes().to_vec() };
         let mut found: Vec<_> = declared.into_iter().map(|it| (it, Tie::Declared)).collect();

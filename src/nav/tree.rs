@@ -13,7 +13,7 @@ use crate::resolve::Decl;
 const MAX_SYMBOLS: usize = 500;
 
 /// A call site, and the symbol at its other end if that is known.
-pub(super) struct Step {
+pub(super) struct CallEdge {
     pub finding: Finding,
     pub leads_to: Option<Decl>,
 }
@@ -24,14 +24,14 @@ pub(super) fn grow(
     relation: Relation,
     root: &Decl,
     max_depth: u32,
-    mut steps: impl FnMut(&Decl) -> Vec<Step>,
+    mut steps: impl FnMut(&Decl) -> Vec<CallEdge>,
 ) -> Result<Vec<Site>> {
     if !(1..=MAX_DEPTH).contains(&max_depth) {
         return Err(ErrorKind::Usage.because(format!("depth must be from 1 to {MAX_DEPTH}")));
     }
     let mut levels = FxHashMap::from_iter([(root.clone(), 0)]);
     let mut pending = VecDeque::from([root.clone()]);
-    let mut grown: Vec<(Decl, Vec<Step>)> = Vec::new();
+    let mut grown: Vec<(Decl, Vec<CallEdge>)> = Vec::new();
     while let Some(from) =
         pending.pop_front_if(|_| grown.is_empty() || (grown.len() < MAX_SYMBOLS && !query.budget.is_spent()))
     {
@@ -58,8 +58,8 @@ pub(super) fn grow(
     }
     audit::note_doubts(query, &grown.iter().flat_map(|(_, steps)| steps).map(|step| &step.finding).collect::<Vec<_>>());
 
-    let edges: FxHashMap<&Decl, &[Step]> = grown.iter().map(|(from, steps)| (from, &steps[..])).collect();
-    let site = |from: &Decl, step: &Step| {
+    let edges: FxHashMap<&Decl, &[CallEdge]> = grown.iter().map(|(from, steps)| (from, &steps[..])).collect();
+    let site = |from: &Decl, step: &CallEdge| {
         let depth = levels[from] + 1;
         // A step closes a cycle if it leads to a symbol that was in the tree already, and that leads here.
         let earlier = step.leads_to.as_ref().filter(|it| levels.get(it).is_some_and(|&level| level < depth));
@@ -75,7 +75,7 @@ pub(super) fn grow(
     Ok(grown.iter().flat_map(|(from, steps)| steps.iter().filter_map(|step| site(from, step))).collect())
 }
 
-fn reaches(edges: &FxHashMap<&Decl, &[Step]>, start: &Decl, goal: &Decl) -> bool {
+fn reaches(edges: &FxHashMap<&Decl, &[CallEdge]>, start: &Decl, goal: &Decl) -> bool {
     let (mut seen, mut pending) = (FxHashSet::default(), vec![start]);
     while let Some(symbol) = pending.pop() {
         let next = edges.get(symbol).copied().unwrap_or_default().iter().filter_map(|step| step.leads_to.as_ref());

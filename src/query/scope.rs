@@ -249,8 +249,9 @@ impl<'a> RepoScope<'a> {
             // The source of one commit says nothing of the uses in another.
             repo.view == View::Index
                 || (repo.view == View::Bundle
-                    && bundles.any(|it| {
-                        !it.has_source && !kept.zip(it.commit.as_deref()).is_some_and(|(kept, it)| kept.starts_with(it))
+                    && bundles.any(|bundle| {
+                        !bundle.has_source
+                            && !kept.zip(bundle.commit.as_deref()).is_some_and(|(kept, it)| kept.starts_with(it))
                     }))
         };
         let bare: Vec<_> = searched.iter().filter(|repo| is_bare(repo)).map(|repo| &repo.name).collect();

@@ -15,7 +15,7 @@ use crate::base::budget::Budget;
 use crate::base::config::{Config, ServerSpec};
 use crate::base::model::{Gap, GapKind, Request, RunningServer};
 use crate::lang::Language;
-use crate::lsp::{self, Clearance, Document, Failure, Hit, Launch, Lease, Pool, Server, Suspects};
+use crate::lsp::{self, Clearance, Failure, Hit, Launch, Lease, OpenDocument, Pool, Server, Suspects};
 use crate::resolve::{Decl, Module, Resolution, Resolver, Source};
 use crate::scip::ScipIndexes;
 use crate::syntax::{Def, Flags, ScopeId};
@@ -353,11 +353,11 @@ impl<'a> Servers<'a> {
     }
 
     /// A file outside the workspace is opened in the project of `host`.
-    pub fn document(&self, source: &Source, host: &Source) -> Document {
+    pub fn document(&self, source: &Source, host: &Source) -> OpenDocument {
         let language = source.language.expect("only parsed files are put to a server");
         let project =
             self.snapshot.project_of(if source.is_foreign() { host.path() } else { source.path() }, language).root;
-        Document { path: Arc::clone(&source.file.path), language, text: Arc::clone(&source.text), project }
+        OpenDocument { path: Arc::clone(&source.file.path), language, text: Arc::clone(&source.text), project }
     }
 
     fn open_transcoded<'s>(&self, server: &'s Server, sources: &[Arc<Source>]) -> Vec<Lease<'s>> {

@@ -52,16 +52,16 @@ struct Chosen<'a> {
 }
 
 /// What becomes of one edited file.
-pub(super) struct Outcome {
+pub(super) struct EditedText {
     pub write: Write,
     pub text: String,
     pub old_for_diff: String,
     pub new_for_diff: String,
 }
 
-impl Outcome {
+impl EditedText {
     /// Line breaks in the edits become those of the line that they are on.
-    fn of(query: &Query, source: &Source, edits: &mut Edits) -> Result<Outcome> {
+    fn of(query: &Query, source: &Source, edits: &mut Edits) -> Result<EditedText> {
         let (path, shown) = (source.path(), query.show.path(source.path()));
         let refuse = |why: &str| ErrorKind::Refused.because(format!("cannot edit {shown}: {why}"));
         let bytes = std::fs::read(path).map_err(|why| refuse(&why.to_string()))?;
@@ -84,7 +84,7 @@ impl Outcome {
         }
         let text = edits.apply(&saved.text).ok_or_else(|| refuse("an edit lies outside it"))?;
         let encoding = saved.encoding();
-        let after = saved.encode(&text).filter(|it| Saved::read(it).is_some_and(|it| it.text == text));
+        let after = saved.encode(&text).filter(|encoded| Saved::read(encoded).is_some_and(|it| it.text == text));
         let after = after.ok_or_else(|| refuse(&format!("its encoding, {encoding}, cannot hold the new text")))?;
         if !saved.is_utf8() {
             query.gaps.note(format!("{shown} keeps its encoding, {encoding}, and the diff shows it as UTF-8"));
@@ -92,7 +92,7 @@ impl Outcome {
         if is_linked(path) {
             query.gaps.note(format!("{shown} has other hard links, which change with it"));
         }
-        Ok(Outcome {
+        Ok(EditedText {
             old_for_diff: saved.for_diff(&saved.text),
             new_for_diff: saved.for_diff(&text),
             text: crate::base::text::decode(&after),
@@ -226,8 +226,10 @@ impl<'a> Draft<'a> {
 
     fn choice(&mut self, source: &Source, span: Span) -> Option<bool> {
         let at = source.text.position(span.start);
-        let is_it = |it: &&mut Chosen| {
-            it.place.0 == source.path() && it.place.1 == at.line && it.place.2.is_none_or(|it| it == at.column)
+        let is_it = |chosen: &&mut Chosen| {
+            chosen.place.0 == source.path()
+                && chosen.place.1 == at.line
+                && chosen.place.2.is_none_or(|it| it == at.column)
         };
         let chosen = self.chosen.iter_mut().filter(is_it).min_by_key(|it| it.place.2.is_none())?;
         chosen.is_used = true;
@@ -279,12 +281,12 @@ impl<'a> Draft<'a> {
     }
 
     /// Works out each file's new bytes.
-    pub fn outcomes(&mut self) -> Result<Vec<Outcome>> {
+    pub fn outcomes(&mut self) -> Result<Vec<EditedText>> {
         let outcomes = self
             .query
             .gaps
             .in_time(self.edits.values_mut())
-            .map(|(source, edits)| Outcome::of(self.query, source, edits));
+            .map(|(source, edits)| EditedText::of(self.query, source, edits));
         let mut outcomes = outcomes.collect::<Result<Vec<_>>>()?;
         outcomes.retain(|it| it.write.before != it.write.after);
         if outcomes.is_empty() && self.moves.is_empty() {

@@ -18,9 +18,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use crate::base::model::{Choices, Coverage, DiffHunk, EditedFile, GapKind, MASKED, Plan, Refactoring, Result};
-use crate::edit::{self, Plans, Side, StoredPlan};
+use crate::edit::{self, DiffSide, Plans, StoredPlan};
 use crate::query::Query;
-use draft::{Draft, Outcome, moved_files};
+use draft::{Draft, EditedText, moved_files};
 use preview::Preview;
 
 pub use apply::{apply, undo};
@@ -40,7 +40,7 @@ pub fn plan(query: &Query, refactoring: &Refactoring) -> Result<Plan> {
     let outcomes = draft.outcomes()?;
     let preview = Preview::new(&draft, &outcomes);
     preview.check()?;
-    let verify::Outcome { verification, errors, blockers } = verify::verify(&preview);
+    let verify::VerifyOutcome { verification, errors, blockers } = verify::verify(&preview);
 
     let coverage = query.account.coverage(draft.certainties.iter().copied());
     let watched = apply::lines_with(query, &draft.words);
@@ -92,7 +92,7 @@ fn blind_spots(draft: &Draft, coverage: &Coverage) -> Vec<String> {
 }
 
 /// The hashes of the files that are moved as they are.
-fn carried(draft: &Draft, outcomes: &[Outcome]) -> Result<BTreeMap<PathBuf, String>> {
+fn carried(draft: &Draft, outcomes: &[EditedText]) -> Result<BTreeMap<PathBuf, String>> {
     let edited: BTreeSet<_> = outcomes.iter().map(|it| it.write.path.as_path()).collect();
     let unedited = moved_files(draft.query, &draft.moves).filter(|file| !edited.contains(&*file.path));
     let hashed = |path: &Path| {
@@ -103,7 +103,7 @@ fn carried(draft: &Draft, outcomes: &[Outcome]) -> Result<BTreeMap<PathBuf, Stri
 }
 
 /// A diff within one repo applies at its root. One across repos starts each path with the repo's name.
-fn show(draft: &Draft, outcomes: &[Outcome]) -> (Vec<EditedFile>, Vec<DiffHunk>) {
+fn show(draft: &Draft, outcomes: &[EditedText]) -> (Vec<EditedFile>, Vec<DiffHunk>) {
     let snapshot = draft.query.snapshot;
     let moved = moved_files(draft.query, &draft.moves).map(|it| &*it.path);
     let outcomes: BTreeMap<_, _> = outcomes.iter().map(|it| (it.write.path.as_path(), it)).collect();
@@ -124,8 +124,8 @@ fn show(draft: &Draft, outcomes: &[Outcome]) -> (Vec<EditedFile>, Vec<DiffHunk>)
         let [old_masked, new_masked] = [old, new].map(|text| draft.query.show.masked(text));
         let diff = |old_shown: &str, new_shown: &str| {
             edit::hunks(
-                Side { path: &shown(path), text: old, shown: old_shown },
-                Side { path: &shown(&to), text: new, shown: new_shown },
+                DiffSide { path: &shown(path), text: old, shown: old_shown },
+                DiffSide { path: &shown(&to), text: new, shown: new_shown },
             )
         };
         let visible = diff(old_masked.as_deref().unwrap_or(old), new_masked.as_deref().unwrap_or(new));

@@ -46,6 +46,9 @@ pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices:
 
     draft.words = moved.iter().flat_map(|it| query.resolver.spellings(it)).filter(|it| it != "package").collect();
     draft.words.extend(source.file_name().map(|it| it.to_string_lossy().into_owned()));
+    let module = movers.iter().find_map(|mover| mover.names(query.snapshot, &source, &destination));
+    draft.words.extend(module.iter().filter_map(|(old, _)| old.rsplit('.').next()).map(str::to_owned));
+    let module = module.map(|(old, new)| Naming { old, new, separators: &['.', ':'] });
     query.scope.searches_widely();
     let mut files = query.files.holding(&draft.words, None);
     files.extend(moved);
@@ -61,7 +64,7 @@ pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices:
         }
     }
     surroundings::doubt(&mut draft, &change);
-    let module = movers.iter().find_map(|mover| module_naming(query, *mover, &source, &destination));
+
     for reader in query.gaps.in_time(sources.values()) {
         offer_paths(&mut draft, reader, namings(query, reader.path(), &source, &destination, module.clone()));
     }
@@ -131,11 +134,6 @@ fn namings(query: &Query, reader: &Path, from: &Path, to: &Path, module: Option<
     let mut all: Vec<_> = paths.chain(module).collect();
     all.sort_by_key(|it| std::cmp::Reverse(it.old.len()));
     all
-}
-
-fn module_naming(query: &Query, mover: &dyn Moving, from: &Path, to: &Path) -> Option<Naming> {
-    let [old, new] = [from, to].map(|path| mover.name_in_strings(query.snapshot, path));
-    Some(Naming { old: old?, new: new?, separators: &['.', ':'] })
 }
 
 fn offer_paths(draft: &mut Draft, source: &Arc<Source>, namings: Vec<Naming>) {

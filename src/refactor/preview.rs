@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::draft::{Draft, Outcome};
+use super::draft::{Draft, EditedText};
 use crate::base::model::{Result, Span, SymbolKind};
 use crate::resolve::{Doubt, Resolution, Resolver, Source};
 use crate::syntax::{TokenId, first_fault};
@@ -26,10 +26,10 @@ pub(super) struct Pair {
 }
 
 /// A place in the files as the plan leaves them.
-pub(super) type Place = (PathBuf, u32);
+pub(super) type EditedPlace = (PathBuf, u32);
 
 impl<'a> Preview<'a> {
-    pub fn new(draft: &'a Draft<'a>, outcomes: &[Outcome]) -> Preview<'a> {
+    pub fn new(draft: &'a Draft<'a>, outcomes: &[EditedText]) -> Preview<'a> {
         let texts = outcomes.iter().map(|it| (it.write.path.as_path(), it.text.as_str())).collect();
         let resolver = draft
             .query
@@ -99,7 +99,7 @@ impl<'a> Preview<'a> {
 
     fn changes_meaning(&self, Pair { old, new, is_edited }: &Pair) -> bool {
         let (before, after) = (self.draft.query.resolver.resolve(&old.0, old.1), self.resolver.resolve(&new.0, new.1));
-        let places = |resolver: &Resolver, resolutions: &[Resolution]| -> Vec<Place> {
+        let places = |resolver: &Resolver, resolutions: &[Resolution]| -> Vec<EditedPlace> {
             resolutions
                 .iter()
                 .filter_map(Resolution::symbol)
@@ -140,8 +140,8 @@ impl<'a> Preview<'a> {
         let query = self.draft.query;
         let family = self.draft.edits.values().find_map(|(it, _)| it.family());
         let mut files = query.files.holding(&[name.clone()].into(), family);
-        files.retain(|it| {
-            it.language.is_some_and(|it| Some(it.family()) == family) && !self.draft.edits.contains_key(&it.path)
+        files.retain(|file| {
+            file.language.is_some_and(|it| Some(it.family()) == family) && !self.draft.edits.contains_key(&file.path)
         });
         let mut pairs = Vec::new();
         for old in query.files.load(&files, true).iter().chain(self.draft.edits.values().map(|(it, _)| it)) {
@@ -173,22 +173,22 @@ impl<'a> Preview<'a> {
     }
 
     /// Where a place in today's files ends up.
-    pub fn follow(&self, path: &Path, offset: u32) -> Place {
+    pub fn follow(&self, path: &Path, offset: u32) -> EditedPlace {
         let moved = self.draft.edits.get(path).map_or(offset, |(_, edits)| edits.follow(&self.results[path], offset));
         (self.draft.destination(path), moved)
     }
 
     /// A place inside an edit's text counts as its start, as it does for `follow`.
-    pub fn settled(&self, path: &Path, offset: u32) -> Place {
+    pub fn settled(&self, path: &Path, offset: u32) -> EditedPlace {
         (path.to_owned(), self.edit_at(path, offset).map_or(offset, |it| it.start))
     }
 
-    pub fn is_edited(&self, (path, offset): &Place) -> bool {
+    pub fn is_edited(&self, (path, offset): &EditedPlace) -> bool {
         self.edit_at(path, *offset).is_some()
     }
 
     /// A shorthand that is written out gains a definition just beside the edit.
-    fn is_near(&self, (path, offset): &Place) -> bool {
+    fn is_near(&self, (path, offset): &EditedPlace) -> bool {
         self.edit_at(path, offset.saturating_sub(1)).is_some()
     }
 

@@ -104,13 +104,13 @@ fn config_globs(draft: &Draft, moved: &[&Arc<File>]) -> Vec<String> {
 }
 
 /// A setting whose value is a pattern of paths, or a list of them.
-struct List<'a> {
+struct PatternList<'a> {
     key: &'a str,
     offset: u32,
     patterns: Vec<&'a str>,
 }
 
-impl List<'_> {
+impl PatternList<'_> {
     fn excludes(&self) -> bool {
         ["exclude", "ignore"].iter().any(|word| self.key.to_lowercase().contains(word))
     }
@@ -127,7 +127,7 @@ impl List<'_> {
 }
 
 /// JSON, TOML and JavaScript write these alike. A key that is a pattern itself, as in `paths`, maps imports.
-fn lists(text: &str) -> impl Iterator<Item = List<'_>> {
+fn lists(text: &str) -> impl Iterator<Item = PatternList<'_>> {
     static SETTING: LazyLock<Regex> = LazyLock::new(|| {
         let string = r#""[^"\n]*"|'[^'\n]*'"#;
         Regex::new(&format!(r#"([\w-]+)["']?\s*[:=]\s*({string}|\[(?:{string}|[^\[\]{{}}"'])*\])"#))
@@ -139,6 +139,6 @@ fn lists(text: &str) -> impl Iterator<Item = List<'_>> {
         let patterns: Vec<_> = patterns.filter(|it| !it.is_empty() && !it.starts_with('!')).collect();
         let are_paths = is_among("include exclude files testpaths", key.as_str())
             || patterns.iter().any(|it| it.contains('*') && *it != "*");
-        are_paths.then(|| List { key: key.as_str(), offset: key.start() as u32, patterns })
+        are_paths.then(|| PatternList { key: key.as_str(), offset: key.start() as u32, patterns })
     })
 }

@@ -6,22 +6,22 @@ use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::preview::{Pair, Place, Preview};
+use super::preview::{EditedPlace, Pair, Preview};
 use crate::base::model::{Diagnostic, Doubts, Severity, Verification, Verified, count, some_of};
-use crate::lsp::{Document, Failure, Hit, Server};
+use crate::lsp::{Failure, Hit, OpenDocument, Server};
 use crate::query::diagnostic;
 use crate::resolve::{Resolver, Source};
 
 const AT_ONCE: usize = 16;
 
-pub(super) struct Outcome {
+pub(super) struct VerifyOutcome {
     pub verification: Verification,
     pub errors: Vec<Diagnostic>,
     pub blockers: Vec<String>,
 }
 
 /// One file before and after, with the names in it to ask about.
-struct Subject {
+struct CheckedFile {
     sides: [Arc<Source>; 2],
     pairs: Vec<Pair>,
     /// Its errors are asked for too.
@@ -43,7 +43,7 @@ struct Tally {
     errors: Vec<Diagnostic>,
 }
 
-pub(super) fn verify(preview: &Preview) -> Outcome {
+pub(super) fn verify(preview: &Preview) -> VerifyOutcome {
     let (draft, query) = (preview.draft, preview.draft.query);
     if !draft.moves.is_empty() {
         return unverified(
@@ -57,22 +57,22 @@ pub(super) fn verify(preview: &Preview) -> Outcome {
     query.servers.per_server(
         subjects.values().map(|it| (&*it.sides[0], it)),
         true,
-        &async |server: &Server, own: &[&Subject]| {
+        &async |server: &Server, own: &[&CheckedFile]| {
             let spec = &server.launch.spec;
             let is_read_from_disk =
-                |it: &&Subject| it.sides[0].language.is_some_and(|it| spec.depends_on.contains(&it));
+                |file: &&CheckedFile| file.sides[0].language.is_some_and(|it| spec.depends_on.contains(&it));
             if spec.ignores_unsaved || edited.iter().any(is_read_from_disk) {
                 return Ok(());
             }
             let before = ask(preview, server, own, 0).await?;
-            let known = edited.iter().filter(|it| it.sides[0].language.is_some_and(|it| spec.can_open(it)));
+            let known = edited.iter().filter(|file| file.sides[0].language.is_some_and(|it| spec.can_open(it)));
             let known = known.filter(|it| server.launch.may_open(it.sides[0].path(), query.snapshot));
             // To a server, a file is another file under each name that a link gives it.
-            let documents = |subject: &&Subject| {
+            let documents = |subject: &&CheckedFile| {
                 let sides = subject.sides.each_ref().map(|side| query.servers.document(side, side));
                 let names = query.snapshot.other_names(&sides[0].path);
                 let linked =
-                    names.map(|path| sides.clone().map(|side| Document { path: path.as_path().into(), ..side }));
+                    names.map(|path| sides.clone().map(|side| OpenDocument { path: path.as_path().into(), ..side }));
                 linked.chain([sides.clone()]).collect::<Vec<_>>()
             };
             let _supposed = server.suppose(known.flat_map(documents).collect());
@@ -112,20 +112,20 @@ pub(super) fn verify(preview: &Preview) -> Outcome {
         () if !unheard.is_empty() => (Verified::No, Some(format!("no server could try it in {}", some_of(unheard)))),
         () => (Verified::Yes, None),
     };
-    Outcome { verification: Verification { status, sites, reason }, errors, blockers }
+    VerifyOutcome { verification: Verification { status, sites, reason }, errors, blockers }
 }
 
-fn unverified(reason: String) -> Outcome {
-    Outcome {
+fn unverified(reason: String) -> VerifyOutcome {
+    VerifyOutcome {
         verification: Verification { status: Verified::No, sites: 0, reason: Some(reason) },
         errors: Vec::new(),
         blockers: Vec::new(),
     }
 }
 
-fn subjects(preview: &Preview) -> BTreeMap<Arc<std::path::Path>, Subject> {
+fn subjects(preview: &Preview) -> BTreeMap<Arc<std::path::Path>, CheckedFile> {
     let subject = |source: &Arc<Source>, is_checked| {
-        Some(Subject { sides: [Arc::clone(source), preview.after(source)?], pairs: Vec::new(), is_checked })
+        Some(CheckedFile { sides: [Arc::clone(source), preview.after(source)?], pairs: Vec::new(), is_checked })
     };
     let changed = preview
         .draft
@@ -153,14 +153,14 @@ fn unless_declined<T>(reply: Result<T, Failure>) -> Result<Option<T>, Failure> {
 async fn ask(
     preview: &Preview<'_>,
     server: &Server,
-    subjects: &[&Subject],
+    subjects: &[&CheckedFile],
     side: usize,
 ) -> Result<Vec<Report>, Failure> {
     let query = preview.draft.query;
     // Opening a file makes a server start over, so all are opened before the first question.
     let leases: Vec<_> =
         subjects.iter().map(|it| server.open(query.servers.document(&it.sides[side], &it.sides[side]))).collect();
-    let report = async |(subject, lease): (&&Subject, &crate::lsp::Lease<'_>)| {
+    let report = async |(subject, lease): (&&CheckedFile, &crate::lsp::Lease<'_>)| {
         let source = &subject.sides[side];
         let probe = async |pair: &Pair| {
             let token = [pair.old.1, pair.new.1][side];
@@ -177,16 +177,17 @@ async fn ask(
     stream::iter(subjects.iter().zip(&leases)).map(&report).buffered(AT_ONCE).try_collect().await
 }
 
-fn compare(preview: &Preview, subject: &Subject, (before, after): (&Report, &Report), tally: &mut Tally) {
+fn compare(preview: &Preview, subject: &CheckedFile, (before, after): (&Report, &Report), tally: &mut Tally) {
     let (query, source) = (preview.draft.query, &subject.sides[0]);
-    let places = |resolver: &Resolver, hits: &[Hit]| -> Vec<Place> {
+    let places = |resolver: &Resolver, hits: &[Hit]| -> Vec<EditedPlace> {
         let place = |hit: &Hit| {
             resolver.source_at(hit.path.as_ref()?).and_then(|it| Some((it.path().to_owned(), hit.offset_in(&it.text)?)))
         };
         hits.iter().filter_map(place).collect()
     };
     // A server that reads a build's output or an installed copy cannot see the edits behind it.
-    let is_copy = |(path, _): &Place| query.resolver.source_at(path).is_some_and(|it| query.resolver.is_copy(&it.file));
+    let is_copy =
+        |(path, _): &EditedPlace| query.resolver.source_at(path).is_some_and(|it| query.resolver.is_copy(&it.file));
     let mut sees_all = true;
     for (pair, (old, new)) in subject.pairs.iter().zip(before.landings.iter().zip(&after.landings)) {
         let old = places(query.resolver, old);

@@ -21,7 +21,7 @@ use crate::workspace::{self, Content, Repo, RepoSpec, RepoSpecs, Workspace};
 pub use related::Relations;
 
 /// A name for a repo, and all that is known to be of that repo.
-struct Claim<'a> {
+struct RepoClaim<'a> {
     name: String,
     origin: Origin,
     groups: BTreeSet<String>,
@@ -49,7 +49,7 @@ pub fn specs(
         Registry::json_store(&config.home).read().map_err(|why| lost("the registered repos", why)).unwrap_or_default();
     let catalog = library.catalog().map_err(|why| lost("the imported indexes", why)).unwrap_or_default();
 
-    let claim = |name: &str, origin, groups: &BTreeSet<_>, places| Claim {
+    let claim = |name: &str, origin, groups: &BTreeSet<_>, places| RepoClaim {
         name: name.to_owned(),
         origin,
         groups: groups.clone(),
@@ -78,19 +78,19 @@ pub fn specs(
         indexes.sort_by_key(|it| !it.summary.has_source);
         let places: Vec<_> = indexes.iter().filter_map(|it| it.checkout.as_deref()).collect();
         // A name alone does not tie indexes to a checkout that is there. The workspace compares the two.
-        let is_theirs = |claim: &&mut Claim| {
+        let is_theirs = |claim: &&mut RepoClaim| {
             claim.name == name && claim.places.iter().all(|path| places.contains(path) || !is_there(path, &indexes))
         };
         match claims[..named].iter_mut().find(is_theirs) {
             Some(claim) => claim.indexes = indexes,
-            None => claims.push(Claim { indexes, ..claim(name, Origin::Index, &BTreeSet::new(), places) }),
+            None => claims.push(RepoClaim { indexes, ..claim(name, Origin::Index, &BTreeSet::new(), places) }),
         }
     }
     let members = claims.into_par_iter().map(|claim| claim.into_spec(library)).collect();
     (Arc::new(RepoSpecs { members, groups: config.groups.clone(), unreadable, nowhere: library.nowhere() }), catalog)
 }
 
-impl Claim<'_> {
+impl RepoClaim<'_> {
     fn into_spec(self, library: &Library) -> RepoSpec {
         let stored = |indexes: &[&Pointer], view| {
             let shards: Result<_> = indexes.iter().map(|it| library.shard(&it.id)).collect();
@@ -195,7 +195,8 @@ pub fn add(dir: &Path, env: &Environment, path: &Path, name: Option<&str>, group
 
 pub fn remove(dir: &Path, env: &Environment, name: &str) -> Result<Repos> {
     let home = Home::locate(env)?;
-    let has_index = Library::new(&home).catalog().is_ok_and(|it| it.indexes.iter().any(|it| it.summary.repo == name));
+    let has_index =
+        Library::new(&home).catalog().is_ok_and(|catalog| catalog.indexes.iter().any(|it| it.summary.repo == name));
     let hint = has_index
         .then(|| format!("`{name}` stays in for as long as it has an index, which `symnav scip remove` deletes"));
     Registry::json_store(&home).update(|registry| {

@@ -14,10 +14,10 @@ use crate::base::config::Config;
 use crate::base::memo::Memo;
 use crate::base::model::{Origin, Question, Request, Target};
 use crate::resolve::Resolver;
-use crate::scip::{Bundles, ScipIndexes, Symbol};
+use crate::scip::{Bundles, ScipIndexes, ScipSymbol};
 use crate::workspace::{Repo, Snapshot};
 
-type Roots = BTreeSet<PathBuf>;
+type RootSet = BTreeSet<PathBuf>;
 
 /// How the repos of one revision stand to its workspace.
 pub struct Relations {
@@ -27,7 +27,7 @@ pub struct Relations {
     offerings: Memo<PathBuf, Arc<Offering>>,
     /// The workspace has no source, so it is only a place to ask from.
     is_empty: bool,
-    related: Roots,
+    related: RootSet,
 }
 
 impl Relations {
@@ -42,7 +42,7 @@ impl Relations {
         let snapshot = &resolver.snapshot;
         let is_empty = snapshot.files_under(&snapshot.root).iter().all(|file| file.language.is_none());
         let was_here = |repo: &Repo| {
-            bundles.of(repo).any(|it| it.checkout.as_ref().is_some_and(|it| it.starts_with(&snapshot.root)))
+            bundles.of(repo).any(|bundle| bundle.checkout.as_ref().is_some_and(|it| it.starts_with(&snapshot.root)))
         };
         let is_ours = |repo: &&Repo| match repo.origin {
             Origin::Workspace => true,
@@ -63,7 +63,7 @@ impl Relations {
     }
 
     /// The roots of the repos that take part. A plan that is being applied names those that it writes in.
-    pub fn taking_part(&self, config: &Config, request: &Request, written: &[PathBuf]) -> Roots {
+    pub fn taking_part(&self, config: &Config, request: &Request, written: &[PathBuf]) -> RootSet {
         let is_configured = |repo: &&Repo| {
             repo.origin == Origin::Config
                 || config.repos.contains(&repo.root)
@@ -88,12 +88,12 @@ impl Relations {
     }
 
     /// The repos that a target names: by their own names, by a path, or by a package that no repo of `known` has.
-    fn named_by(&self, target: &str, request: &Request, known: &Roots) -> Vec<&Repo> {
+    fn named_by(&self, target: &str, request: &Request, known: &RootSet) -> Vec<&Repo> {
         let is_package = matches!(request.question, Question::Exports { .. });
         let is_folder = matches!(request.question, Question::Outline { .. });
         let (resolver, snapshot) = (&self.resolver, &self.resolver.snapshot);
         let (path, package) = match Target::parse(target) {
-            _ if let Some(symbol) = Symbol::parse(target.trim()) => (None, Some(symbol.package.to_owned())),
+            _ if let Some(symbol) = ScipSymbol::parse(target.trim()) => (None, Some(symbol.package.to_owned())),
             Ok(Target::Export { package, .. }) => (None, Some(package)),
             Ok(Target::Place { path, .. } | Target::Name { path: Some(path), .. }) => (Some(path), None),
             Ok(Target::Name { path: None, .. }) | Err(_) => (None, is_package.then(|| target.to_owned())),
@@ -129,7 +129,7 @@ impl Relations {
 
 /// `ours`, with the repos that use them and those that they use, each at any remove. A use can reach our symbols
 /// through another repo's exports, but two users of one library have nothing to do with each other.
-fn related_to(uses: &RepoUses, ours: &[&Repo]) -> Roots {
+fn related_to(uses: &RepoUses, ours: &[&Repo]) -> RootSet {
     let resolver = uses.resolver;
     let users = reached_from(resolver, ours, |known, rest| {
         rest.par_iter().copied().filter(|user| !uses.used_by(user, known).is_empty()).collect()

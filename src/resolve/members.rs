@@ -156,7 +156,7 @@ impl ResolveContext<'_> {
         let mut class = source.facts.class_around(scope).map(|class| source.symbol(class));
         while let Some(around) = class.map(|class| self.extended(&class).unwrap_or(class)) {
             let mut found = self.inherited(&around, name);
-            found.retain(|it| it.symbol().is_none_or(|it| it.kind() != SymbolKind::Constructor));
+            found.retain(|member| member.symbol().is_none_or(|it| it.kind() != SymbolKind::Constructor));
             if !found.is_empty() {
                 return found;
             }
@@ -177,7 +177,7 @@ impl ResolveContext<'_> {
             .resolver
             .namesakes(source, name)
             .into_iter()
-            .filter(|it| it.parent().is_some_and(|it| it.path() == path));
+            .filter(|namesake| namesake.parent().is_some_and(|it| it.path() == path));
         found.extend(elsewhere.filter(|_| source.has(Traits::OPEN_NAMESPACES)).map(Resolution::Symbol));
         found
     }

@@ -76,9 +76,9 @@ impl Packages<'_> {
 
     /// Whether two files belong to one package, or to one repo where neither has a package.
     pub fn are_shared(self, a: &Source, b: &Source) -> bool {
-        let home = |it: &Source| {
-            self.of(it)
-                .map_or_else(|| self.resolver.snapshot.repo_of(it.path()).root.clone(), |it| it.root.clone())
+        let home = |source: &Source| {
+            self.of(source)
+                .map_or_else(|| self.resolver.snapshot.repo_of(source.path()).root.clone(), |it| it.root.clone())
                 .into_os_string()
         };
         a == b || home(a) == home(b)

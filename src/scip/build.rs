@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fit::{Symbols, fit_symbols};
-use super::symbol::Symbol;
+use super::symbol::ScipSymbol;
 use super::{Document, Reader, stub, within};
 use crate::base::model::{ErrorKind, Result};
 use crate::base::store::{List, Mark, Marks, Prepared, ShardWriter, Stub};
@@ -21,11 +21,11 @@ pub type ReadSource<'a> = &'a mut (dyn FnMut(&str, Option<&Document>) -> Result<
 /// Is shown each source file once, with what the index says about it if that fits.
 pub type Inspect<'a> = &'a (dyn Fn(&str, &Text, Option<&Marks>) + Sync);
 
-/// Gives the sketch of a file whose lines were withheld.
+/// Gives the stub of a file whose lines were withheld.
 pub type ReadStub<'a> = &'a (dyn Fn(&str, &Text) -> Result<Option<Stub>> + Sync);
 
 /// The source that an index describes. Paths are relative to the repo.
-pub struct Source<'a> {
+pub struct ShardSource<'a> {
     pub paths: &'a [String],
     pub read: ReadSource<'a>,
     pub stub: ReadStub<'a>,
@@ -41,7 +41,7 @@ pub struct Counts {
     pub mismatched: Vec<String>,
 }
 
-struct Job {
+struct DocumentJob {
     path: String,
     document: Option<Document>,
     text: Option<Text>,
@@ -49,7 +49,7 @@ struct Job {
     is_repeat: bool,
 }
 
-struct Builder<'a> {
+struct ShardBuilder<'a> {
     root: &'a str,
     inspect: Option<Inspect<'a>>,
     writer: Mutex<ShardWriter>,
@@ -59,13 +59,18 @@ struct Builder<'a> {
 }
 
 /// Builds the shard in `scratch`. It is kept only if the writer is then finished.
-pub fn build(index: Reader, root: &str, source: Option<Source>, scratch: &Path) -> Result<(ShardWriter, Counts)> {
+pub fn build(index: Reader, root: &str, source: Option<ShardSource>, scratch: &Path) -> Result<(ShardWriter, Counts)> {
     let writer = tempfile::NamedTempFile::new_in(scratch).and_then(ShardWriter::new).context(CANNOT_WRITE)?;
-    let read_sketch = source.as_ref().map(|it| it.stub);
+    let read_stub = source.as_ref().map(|it| it.stub);
     let (paths, mut read, inspect) =
         source.map_or((&[][..], None, None), |it| (it.paths, Some(it.read), Some(it.inspect)));
-    let builder =
-        Builder { root, inspect, writer: Mutex::new(writer), counts: Mutex::default(), manifests: Mutex::default() };
+    let builder = ShardBuilder {
+        root,
+        inspect,
+        writer: Mutex::new(writer),
+        counts: Mutex::default(),
+        manifests: Mutex::default(),
+    };
 
     let documents = index.map(|document| {
         let document = document?;
@@ -85,8 +90,8 @@ pub fn build(index: Reader, root: &str, source: Option<Source>, scratch: &Path) 
             return Ok(None);
         }
         let text = read.as_mut().map_or(Ok(None), |read| read(&path, document.as_ref()))?;
-        let stub = read_sketch.zip(text.as_ref()).map_or(Ok(None), |(read, text)| read(&path, text))?;
-        Ok(Some(Job { path, document, text, stub, is_repeat }))
+        let stub = read_stub.zip(text.as_ref()).map_or(Ok(None), |(read, text)| read(&path, text))?;
+        Ok(Some(DocumentJob { path, document, text, stub, is_repeat }))
     };
     let jobs = documents.chain(paths.iter().map(|path| Ok((path.clone(), None)))).map(job);
     jobs.par_bridge().try_for_each(|job: Result<_>| job?.map_or(Ok(()), |job| builder.run(job)))?;
@@ -100,8 +105,8 @@ pub fn build(index: Reader, root: &str, source: Option<Source>, scratch: &Path) 
 
 pub(super) const CANNOT_WRITE: &str = "cannot write the index's cache";
 
-impl Builder<'_> {
-    fn run(&self, Job { path, document, mut text, stub, is_repeat }: Job) -> Result<()> {
+impl ShardBuilder<'_> {
+    fn run(&self, DocumentJob { path, document, mut text, stub, is_repeat }: DocumentJob) -> Result<()> {
         let mut marks = None;
         if let Some(document) = &document {
             let symbols = Symbols::of(document);
@@ -154,15 +159,15 @@ impl Builder<'_> {
 }
 
 fn prepare(path: String, text: &str, marks: Option<&Marks>) -> Prepared {
-    let keys = marks.into_iter().flat_map(|it| {
-        let defined = it.marks.iter().filter(|mark| mark.is_definition);
-        let defined = defined.map(|mark| (List::Definition, it.symbols[mark.symbol as usize].1));
+    let keys = marks.into_iter().flat_map(|file| {
+        let defined = file.marks.iter().filter(|mark| mark.is_definition);
+        let defined = defined.map(|mark| (List::Definition, file.symbols[mark.symbol as usize].1));
         // Only a bundler renames what it exports, so only these need a way back to their imports.
         let is_built = |(symbol, key): &&(String, u64)| {
             lang::declaration_marks().any(|mark| symbol.contains(mark))
-                && Symbol::parse(symbol).is_some_and(|it| !it.is_standard() && it.head_key() == *key)
+                && ScipSymbol::parse(symbol).is_some_and(|it| !it.is_standard() && it.head_key() == *key)
         };
-        defined.chain(it.symbols.iter().filter(is_built).map(|(_, key)| (List::Import, *key)))
+        defined.chain(file.symbols.iter().filter(is_built).map(|(_, key)| (List::Import, *key)))
     });
     Prepared::new(path, text, marks, keys)
 }

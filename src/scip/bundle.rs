@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use super::build::{Inspect, Source, build};
-use super::output::{Failure, Output};
-use super::{Limits, Reader, within};
+use super::build::{Inspect, ShardSource, build};
+use super::output::{KeptFailure, ZipOutput};
+use super::{ReadLimits, Reader, within};
 use crate::base::config::{parse_versioned, to_versioned};
 use crate::base::model::{Cause, Error, ErrorKind, IndexSummary, Pedigree, Result, check_name};
 use crate::base::store::{ShardWriter, Stub};
@@ -55,16 +55,16 @@ pub fn is_id(text: &str) -> bool {
 }
 
 pub struct BundleWriter {
-    archive: ZipWriter<Output>,
-    failure: Failure,
+    archive: ZipWriter<ZipOutput>,
+    failure: KeptFailure,
     path: PathBuf,
 }
 
 impl BundleWriter {
     pub fn create(path: PathBuf) -> anyhow::Result<BundleWriter> {
         let file = File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        let failure = Failure::default();
-        Ok(BundleWriter { archive: ZipWriter::new(Output::new(file, failure.clone())), failure, path })
+        let failure = KeptFailure::default();
+        Ok(BundleWriter { archive: ZipWriter::new(ZipOutput::new(file, failure.clone())), failure, path })
     }
 
     pub fn add_source(&mut self, path: &str, text: &str) -> anyhow::Result<()> {
@@ -128,7 +128,10 @@ impl Bundle {
         })?;
         check_name(&summary.repo)?;
         let is_sound = within("", &summary.root).as_ref() == Some(&summary.root)
-            && summary.commit.iter().all(|it| it.len() <= 64 && it.bytes().all(|it| it.is_ascii_hexdigit()))
+            && summary
+                .commit
+                .iter()
+                .all(|commit| commit.len() <= 64 && commit.bytes().all(|it| it.is_ascii_hexdigit()))
             && !summary.indexer.contains(char::is_control);
         if is_sound { Ok(summary) } else { Err(damaged(&"its root, commit or indexer makes no sense")) }
     }
@@ -146,7 +149,7 @@ impl Bundle {
         let for_stubs = Mutex::new(for_stubs);
         let stub = |path: &str, text: &Text| for_stubs.lock().stub(path, text);
         let mut read = |path: &str, _: Option<&_>| self.text(path);
-        let source = summary.has_source.then_some(Source { paths: &paths, read: &mut read, stub: &stub, inspect });
+        let source = summary.has_source.then_some(ShardSource { paths: &paths, read: &mut read, stub: &stub, inspect });
         let (shard, counts) = build(for_index.index(limit)?, &summary.root, source, scratch)?;
         if counts.documents == 0 { Err(damaged(&"its index is empty")) } else { Ok(shard) }
     }
@@ -159,13 +162,13 @@ impl Bundle {
     pub fn stub(&mut self, path: &str, text: &Text) -> Result<Option<Stub>> {
         let read = |json: Vec<u8>| serde_json::from_slice(&json).ok().filter(|it: &Stub| it.fits(text.as_str()));
         let json = self.entry(&format!("{STUBS}{path}"))?;
-        json.map(|json| read(json).ok_or_else(|| damaged(&"a sketch does not fit its file"))).transpose()
+        json.map(|json| read(json).ok_or_else(|| damaged(&"a stub does not fit its file"))).transpose()
     }
 
     pub(super) fn index(&mut self, limit: u64) -> Result<Reader<'_>> {
         Ok(Reader::new(
             self.archive.by_name(INDEX).map_err(|why| damaged(&why))?,
-            Limits { index: limit, ..Limits::default() },
+            ReadLimits { index: limit, ..ReadLimits::default() },
         )?)
     }
 

@@ -16,7 +16,7 @@ use crate::workspace::{MAX_SOURCE_BYTES, Workspace, is_manifest};
 
 /// Which text an index can have been made from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Trust {
+pub enum Reliance {
     /// It was made here, perhaps with changes that are not committed.
     Disk,
     /// It was made elsewhere.
@@ -40,11 +40,11 @@ pub struct Checkout {
     pub oversized: Vec<String>,
     /// How many files were indexed with changes that the commit lacks.
     pub uncommitted: usize,
-    trust: Trust,
+    trust: Reliance,
 }
 
 impl Checkout {
-    pub fn open(root: &Path, commit: Option<&Commit>, trust: Trust, env: &Environment) -> Result<Checkout> {
+    pub fn open(root: &Path, commit: Option<&Commit>, trust: Reliance, env: &Environment) -> Result<Checkout> {
         let git = Git::new(root, env);
         let committed = commit.map(|it| anyhow::Ok((git.tree(&it.id)?, git.blobs()?))).transpose()?;
         let mut files: Vec<(String, u64)> = if let Some((tree, _)) = &committed {
@@ -91,7 +91,7 @@ impl Checkout {
             None => {}
         }
         let committed = self.in_commit(path)?;
-        let may_differ = (document.is_some() && self.trust == Trust::Disk) || self.committed.is_none();
+        let may_differ = (document.is_some() && self.trust == Reliance::Disk) || self.committed.is_none();
         let on_disk = may_differ.then(|| self.on_disk(path)).flatten();
         if committed.is_none() && on_disk.is_some() && !self.unignored.contains(path) {
             self.ignored.insert(path.to_owned());

@@ -27,10 +27,10 @@ pub enum Encoding {
 pub struct Occurrence {
     /// One that starts with `local ` means something only within its document.
     pub symbol: String,
-    pub range: Range,
+    pub range: RawRange,
     pub is_definition: bool,
     /// The whole declaration, for a definition whose indexer gives it.
-    pub extent: Option<Range>,
+    pub extent: Option<RawRange>,
 }
 
 /// `symbol` implements, extends or overrides `of`.
@@ -42,14 +42,14 @@ pub struct Implementation {
 
 /// The end is exclusive, and never before the start.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Range {
-    pub start: Position,
-    pub end: Position,
+pub struct RawRange {
+    pub start: RawPosition,
+    pub end: RawPosition,
 }
 
 /// Both count from 0, and the column is in the document's encoding.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub struct Position {
+pub struct RawPosition {
     pub line: u32,
     pub column: u32,
 }
@@ -102,21 +102,21 @@ fn implementations(information: &schema::SymbolInformation) -> impl Iterator<Ite
     implemented.map(|it| Implementation { symbol: information.symbol.clone(), of: it.symbol.clone() })
 }
 
-fn single_line(range: &schema::SingleLineRange) -> Option<Range> {
+fn single_line(range: &schema::SingleLineRange) -> Option<RawRange> {
     from_array(&[range.line, range.start_character, range.end_character])
 }
 
-fn multi_line(range: &schema::MultiLineRange) -> Option<Range> {
+fn multi_line(range: &schema::MultiLineRange) -> Option<RawRange> {
     from_array(&[range.start_line, range.start_character, range.end_line, range.end_character])
 }
 
-fn from_array(numbers: &[i32]) -> Option<Range> {
+fn from_array(numbers: &[i32]) -> Option<RawRange> {
     let position =
-        |line: i32, column: i32| Some(Position { line: line.try_into().ok()?, column: column.try_into().ok()? });
+        |line: i32, column: i32| Some(RawPosition { line: line.try_into().ok()?, column: column.try_into().ok()? });
     let (start, end) = match *numbers {
         [line, start, end] => (position(line, start)?, position(line, end)?),
         [start_line, start, end_line, end] => (position(start_line, start)?, position(end_line, end)?),
         _ => return None,
     };
-    (start <= end).then_some(Range { start, end })
+    (start <= end).then_some(RawRange { start, end })
 }

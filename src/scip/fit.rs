@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::document::{Document, Encoding, Occurrence};
-use super::symbol::{self, Symbol};
+use super::symbol::{self, ScipSymbol};
 use crate::base::model::Span;
 use crate::base::store::{Mark, Marks};
-use crate::base::text::{Text, Unit, is_word_char};
+use crate::base::text::{ColumnUnit, Text, is_word_char};
 
 pub struct Fit {
     pub marks: Marks,
@@ -24,7 +24,7 @@ impl Fit {
 
 /// The global symbols of a document, each parsed once.
 pub(super) struct Symbols<'a> {
-    pub all: Vec<(&'a str, Symbol<'a>)>,
+    pub all: Vec<(&'a str, ScipSymbol<'a>)>,
     /// Absent for a malformed one.
     indexes: FxHashMap<&'a str, Option<u32>>,
     /// How many occurrences have a malformed symbol.
@@ -39,7 +39,7 @@ impl<'a> Symbols<'a> {
                 continue;
             }
             let index = indexes.entry(text.as_str()).or_insert_with(|| {
-                all.push((text.as_str(), Symbol::parse(text)?));
+                all.push((text.as_str(), ScipSymbol::parse(text)?));
                 Some(all.len() as u32 - 1)
             });
             malformed += usize::from(index.is_none());
@@ -63,9 +63,9 @@ pub fn fit(document: &Document, text: &Text) -> Fit {
 pub(super) fn fit_symbols(document: &Document, symbols: &Symbols, text: &Text) -> Fit {
     let spellings: Vec<_> = symbols.all.iter().map(|(_, symbol)| symbol.spelling()).collect();
     let (unit, mark_width) = match document.encoding {
-        Encoding::Utf8 => (Unit::Byte, 3),
-        Encoding::Utf16 => (Unit::Utf16, 1),
-        Encoding::Utf32 => (Unit::Char, 1),
+        Encoding::Utf8 => (ColumnUnit::Byte, 3),
+        Encoding::Utf16 => (ColumnUnit::Utf16, 1),
+        Encoding::Utf32 => (ColumnUnit::Char, 1),
     };
     let (mut marks, mut exact, mut misfits) = (Vec::new(), 0, 0);
     for Occurrence { symbol, range, is_definition, .. } in &document.occurrences {

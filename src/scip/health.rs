@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use super::Symbol;
+use super::ScipSymbol;
 use crate::base::model::{Health, Role, Span};
 use crate::base::store::{FactStore, Key, Mark, Marks};
 use crate::base::text::Text;
@@ -20,11 +20,11 @@ pub(super) struct Inspector<'a> {
     /// Where the repo's files are filed in the store.
     home: PathBuf,
     root: &'a str,
-    state: Mutex<State>,
+    state: Mutex<InspectionState>,
 }
 
 #[derive(Default)]
-struct State {
+struct InspectionState {
     by_family: BTreeMap<Language, Health>,
     /// Whether anything that is imported from each module was resolved.
     modules: BTreeMap<String, bool>,
@@ -91,7 +91,7 @@ impl<'a> Inspector<'a> {
 /// Each import from outside the file's own package: its module, where the language writes one, and whether
 /// the indexer found it.
 fn imports<'t>(language: Language, facts: &Facts, text: &'t Text, marks: &Marks) -> Vec<(Option<&'t str>, bool)> {
-    let package = |mark: &Mark| Some(Symbol::parse(&marks.symbols[mark.symbol as usize].0)?.package);
+    let package = |mark: &Mark| Some(ScipSymbol::parse(&marks.symbols[mark.symbol as usize].0)?.package);
     let mark_on = |span: Span| {
         let started = &marks.marks[..marks.marks.partition_point(|mark| mark.span.start < span.end)];
         started.last().filter(|mark| mark.span.end > span.start)

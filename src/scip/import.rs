@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::checkout::{Checkout, Trust};
+use super::checkout::{Checkout, Reliance};
 use super::health::Inspector;
-use super::{Bundle, BundleWriter, History, Library, Limits, Pointer, Reader, Scratch};
+use super::{Bundle, BundleWriter, History, Library, Pointer, ReadLimits, Reader, Scratch};
 use crate::base::budget::Progress;
 use crate::base::config::{Config, Home, Registry};
 use crate::base::git::{Commit, Git};
@@ -27,13 +27,13 @@ pub struct Import {
 }
 
 /// What an index is an index of.
-struct Subject {
+struct ImportSubject {
     repo: String,
     checkout: Option<PathBuf>,
     commit: Option<Commit>,
 }
 
-impl Subject {
+impl ImportSubject {
     fn history(&self, env: &Environment) -> History {
         let known = self.checkout.as_ref().map(|it| Git::new(it, env)).zip(self.commit.as_ref());
         known.map_or_else(History::default, |(git, it)| History {
@@ -55,7 +55,7 @@ pub struct Made {
 }
 
 pub fn import(dir: &Path, env: &Environment, import: &Import, progress: &Progress) -> Result<Indexes> {
-    let Made { file, shard, scratch: _scratch, pointer, mut notes } = make(dir, env, import, Trust::Disk, progress)?;
+    let Made { file, shard, scratch: _scratch, pointer, mut notes } = make(dir, env, import, Reliance::Disk, progress)?;
     let library = Library::new(&Home::locate(env)?);
     library.keep_shard(&pointer.id, shard)?;
     let pointer = library.install(&pointer, &file, env)?;
@@ -75,7 +75,7 @@ pub fn build_shard(library: &Library, file: &Path, limit: u64, scratch: &Path) -
     Ok(shard)
 }
 
-pub fn make(dir: &Path, env: &Environment, import: &Import, trust: Trust, progress: &Progress) -> Result<Made> {
+pub fn make(dir: &Path, env: &Environment, import: &Import, trust: Reliance, progress: &Progress) -> Result<Made> {
     let dir = workspace::real_dir(dir)?;
     let config = Config::load(None, env)?;
     let library = Library::new(&config.home);
@@ -112,7 +112,7 @@ pub fn make(dir: &Path, env: &Environment, import: &Import, trust: Trust, progre
         checkout.as_mut().map_or(Ok(None), |it| it.read(path, document, &mut bundle))
     };
     let inspect = |path: &str, text: &_, marks: Option<&_>| inspector.inspect(path, text, marks);
-    let source = summary.has_source.then_some(super::Source {
+    let source = summary.has_source.then_some(super::ShardSource {
         paths: &paths,
         read: &mut read,
         stub: &|_, _| Ok(None),
@@ -183,7 +183,7 @@ fn open(file: &Path, limit: u64) -> Result<Reader<'static>> {
         .caused_by(Cause::TooLarge));
     }
     let input = std::fs::File::open(file).map_err(|why| unreadable(ErrorKind::Failure, &why))?;
-    Ok(Reader::new(input, Limits { index: limit, ..Limits::default() })?)
+    Ok(Reader::new(input, ReadLimits { index: limit, ..ReadLimits::default() })?)
 }
 
 fn check(mismatched: &[String], documents: usize) -> Result<()> {
@@ -202,7 +202,13 @@ fn check(mismatched: &[String], documents: usize) -> Result<()> {
     Ok(())
 }
 
-fn subject(dir: &Path, env: &Environment, import: &Import, config: &Config, library: &Library) -> Result<Subject> {
+fn subject(
+    dir: &Path,
+    env: &Environment,
+    import: &Import,
+    config: &Config,
+    library: &Library,
+) -> Result<ImportSubject> {
     import.repo.as_deref().map(check_name).transpose()?;
     let (registry, catalog) = (Registry::json_store(&config.home).read()?, library.catalog()?);
     let imported = catalog.indexes.iter().rev().filter_map(|it| Some((it.given_name(), it.checkout.as_ref()?)));
@@ -217,7 +223,7 @@ fn subject(dir: &Path, env: &Environment, import: &Import, config: &Config, libr
         if found.is_none() && !((7..=64).contains(&commit.len()) && commit.bytes().all(|it| it.is_ascii_hexdigit())) {
             return Err(ErrorKind::Usage.because("with no checkout that has it, `--commit` must be a commit's hash"));
         }
-        return Ok(Subject { repo: repo.clone(), checkout, commit: found });
+        return Ok(ImportSubject { repo: repo.clone(), checkout, commit: found });
     }
     let root = here.map_err(|error| {
         error.kind.because(format!(
@@ -241,7 +247,7 @@ fn subject(dir: &Path, env: &Environment, import: &Import, config: &Config, libr
         .or_else(|| known.iter().find(|(_, path)| is_same(path)).map(|(name, _)| (*name).to_owned()));
     let repo = repo.unwrap_or_else(|| root.file_name().unwrap_or_default().to_string_lossy().into_owned());
     check_name(&repo)?;
-    Ok(Subject { repo, checkout: Some(root), commit })
+    Ok(ImportSubject { repo, checkout: Some(root), commit })
 }
 
 /// The folder under which most of the first documents exist. An index made elsewhere knows only the end of it.

@@ -25,13 +25,13 @@ use crate::workspace::Content;
 pub struct Library {
     pub(super) occurrences: OccurrenceCache,
     pub home: Home,
-    latest: Mutex<Option<Reading>>,
-    shards: Mutex<FxHashMap<String, Slot>>,
+    latest: Mutex<Option<CatalogRead>>,
+    shards: Mutex<FxHashMap<String, ShardSlot>>,
 }
 
 /// The catalog's bytes when it was last read, and what they said.
-type Reading = (Option<Vec<u8>>, Arc<Catalog>);
-type Slot = Arc<Mutex<Option<Arc<Shard>>>>;
+type CatalogRead = (Option<Vec<u8>>, Arc<Catalog>);
+type ShardSlot = Arc<Mutex<Option<Arc<Shard>>>>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Catalog {
@@ -350,7 +350,7 @@ impl Library {
     }
 
     pub fn remove(&self, is_unwanted: impl Fn(&Pointer) -> bool) -> Result<Vec<Arc<Pointer>>> {
-        let removed = self.update(|it| Ok(it.indexes.extract_if(.., |it| is_unwanted(it)).collect()))?;
+        let removed = self.update(|catalog| Ok(catalog.indexes.extract_if(.., |it| is_unwanted(it)).collect()))?;
         self.sweep().map(|()| removed)
     }
 

@@ -27,20 +27,20 @@ mod writer;
 
 use crate::base::model::{Cause, Error, ErrorKind};
 
-pub use build::{Source, build};
+pub use build::{ShardSource, build};
 pub use bundle::{Bundle, BundleWriter, History, is_id};
-pub use checkout::{Trust, is_source};
+pub use checkout::{Reliance, is_source};
 pub use document::Document;
 pub use fit::{Fit, fit};
 pub use import::{Import, build_shard, import, make};
 pub use indexers::index;
 pub use library::{Catalog, HOLLOW_FIX, Library, Pointer, Scratch, list, now};
 pub use naming::without_number;
-pub use reader::{Limits, Reader};
+pub use reader::{ReadLimits, Reader};
 pub use recipe::{Placeholders, Prepare, Recipe, RunFor, recipes};
 pub use resolve::{Bundles, Claim, ScipIndexes, ScipResolution};
 pub use screen::{Disclosed, Screen};
-pub use symbol::{Suffix, Symbol};
+pub use symbol::{ScipSymbol, Suffix};
 
 /// `root` joined with `path` by spelling alone, unless that leaves the repo. Indexers do write `../`.
 pub fn within(root: &str, path: &str) -> Option<String> {
@@ -56,10 +56,10 @@ pub fn within(root: &str, path: &str) -> Option<String> {
     (!is_absolute && !path.contains('\0')).then(|| parts.join("/"))
 }
 
-impl From<reader::Error> for Error {
-    fn from(error: reader::Error) -> Error {
-        let kind = if matches!(error, reader::Error::Io(_)) { ErrorKind::Failure } else { ErrorKind::Refused };
-        let is_large = matches!(error, reader::Error::DocumentTooLarge(_) | reader::Error::IndexTooLarge(_));
+impl From<reader::ReadError> for Error {
+    fn from(error: reader::ReadError) -> Error {
+        let kind = if matches!(error, reader::ReadError::Io(_)) { ErrorKind::Failure } else { ErrorKind::Refused };
+        let is_large = matches!(error, reader::ReadError::DocumentTooLarge(_) | reader::ReadError::IndexTooLarge(_));
         kind.because(error.to_string()).caused_by(if is_large { Cause::TooLarge } else { Cause::Other })
     }
 }

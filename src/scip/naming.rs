@@ -1,10 +1,10 @@
 //! Reads a symbol as a module and the names within it, whatever its indexer's habits.
 
-use super::symbol::{Descriptor, Suffix, Symbol};
+use super::symbol::{Descriptor, ScipSymbol, Suffix};
 use crate::base::text::stable_hash;
 use crate::lang::{self, IndexerHabits, Indexing, Language, SymbolHome};
 
-impl Symbol<'_> {
+impl ScipSymbol<'_> {
     /// That of the language whose indexer wrote it.
     pub fn indexing(&self) -> Option<&'static dyn Indexing> {
         lang::indexers().iter().copied().find(|indexing| indexing.habits().manager == self.manager)
@@ -121,8 +121,8 @@ mod tests {
 
     #[track_caller]
     fn check(symbol: &str, expected: &str) {
-        let read = |it: Symbol| format!("{}: {}", it.module().join("/"), it.names().join("."));
-        assert_eq!(Symbol::parse(symbol).map_or("malformed".to_owned(), read), expected);
+        let read = |it: ScipSymbol| format!("{}: {}", it.module().join("/"), it.names().join("."));
+        assert_eq!(ScipSymbol::parse(symbol).map_or("malformed".to_owned(), read), expected);
     }
 
     #[test]
@@ -146,7 +146,7 @@ mod tests {
 
     #[test]
     fn a_key_leaves_out_the_version_and_nothing_else() {
-        let key = |symbol| Symbol::parse(symbol).unwrap().key();
+        let key = |symbol| ScipSymbol::parse(symbol).unwrap().key();
         assert_eq!(key("s cargo a 1.0 m/f()."), key("s cargo a 2.0 m/f()."));
         assert_ne!(key("s cargo a 1.0 m/f()."), key("s cargo b 1.0 m/f()."));
         assert_ne!(key("s maven a 1 A#f()."), key("s maven a 1 A#f(+1)."));

@@ -8,27 +8,27 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub(super) struct Output {
+pub(super) struct ZipOutput {
     file: BufWriter<File>,
     position: u64,
     length: u64,
-    failure: Failure,
+    failure: KeptFailure,
 }
 
 /// The first failure. Nothing is written after it.
 #[derive(Clone, Default)]
-pub(super) struct Failure(Arc<Mutex<Option<io::Error>>>);
+pub(super) struct KeptFailure(Arc<Mutex<Option<io::Error>>>);
 
-impl Failure {
+impl KeptFailure {
     pub fn check(&self) -> io::Result<()> {
         self.0.lock().as_ref().map_or(Ok(()), |why| Err(io::Error::new(why.kind(), why.to_string())))
     }
 }
 
-impl Output {
+impl ZipOutput {
     /// `file` is empty.
-    pub fn new(file: File, failure: Failure) -> Output {
-        Output { file: BufWriter::new(file), position: 0, length: 0, failure }
+    pub fn new(file: File, failure: KeptFailure) -> ZipOutput {
+        ZipOutput { file: BufWriter::new(file), position: 0, length: 0, failure }
     }
 
     pub fn sync(mut self) -> io::Result<()> {
@@ -44,7 +44,7 @@ impl Output {
     }
 }
 
-impl Write for Output {
+impl Write for ZipOutput {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.attempt(|file| file.write_all(bytes));
         self.position += bytes.len() as u64;
@@ -58,7 +58,7 @@ impl Write for Output {
     }
 }
 
-impl Seek for Output {
+impl Seek for ZipOutput {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let position = match to {
             SeekFrom::Start(position) => position,

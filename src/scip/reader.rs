@@ -16,7 +16,7 @@ use super::document::{self, Document};
 /// The format cannot reveal that a plain index was cut exactly between two documents.
 pub struct Reader<'a> {
     input: Box<dyn BufRead + Send + 'a>,
-    limits: Limits,
+    limits: ReadLimits,
     /// How many bytes have been read, after decompression.
     offset: u64,
     indexer: String,
@@ -26,13 +26,13 @@ pub struct Reader<'a> {
 
 /// Sizes in bytes after decompression, since a small gzip file can hold a very large index.
 #[derive(Clone, Copy, Debug)]
-pub struct Limits {
+pub struct ReadLimits {
     pub document: u64,
     pub index: u64,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum ReadError {
     #[error("the index is empty; check that the indexer succeeded")]
     Empty,
     #[error("this is not a SCIP index, plain or gzipped: it does not start with an indexer's metadata")]
@@ -60,7 +60,7 @@ const FIXED_32: u64 = 5;
 const METADATA_TAG: u64 = (1 << 3) | SIZED;
 const DOCUMENT_TAG: u64 = (2 << 3) | SIZED;
 
-impl Default for Limits {
+impl Default for ReadLimits {
     fn default() -> Self {
         Self { document: 64 << 20, index: 8 << 30 }
     }
@@ -68,9 +68,9 @@ impl Default for Limits {
 
 impl<'a> Reader<'a> {
     /// Reads as far as the metadata, with which every index starts. The input may be gzipped.
-    pub fn new(mut input: impl Read + Send + 'a, limits: Limits) -> Result<Self, Error> {
+    pub fn new(mut input: impl Read + Send + 'a, limits: ReadLimits) -> Result<Self, ReadError> {
         let mut start = Vec::new();
-        input.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut start).map_err(Error::Io)?;
+        input.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut start).map_err(ReadError::Io)?;
         let is_gzip = start == GZIP_MAGIC;
         let input = BufReader::new(io::Cursor::new(start).chain(input));
         let input: Box<dyn BufRead + Send> =
@@ -79,9 +79,9 @@ impl<'a> Reader<'a> {
         let mut reader =
             Self { input, limits, offset: 0, indexer: String::new(), project_root: String::new(), finished: false };
         match reader.byte()? {
-            None => return Err(Error::Empty),
+            None => return Err(ReadError::Empty),
             Some(tag) if u64::from(tag) == METADATA_TAG => reader.metadata()?,
-            Some(_) => return Err(Error::NotScip),
+            Some(_) => return Err(ReadError::NotScip),
         }
         Ok(reader)
     }
@@ -96,18 +96,18 @@ impl<'a> Reader<'a> {
         &self.project_root
     }
 
-    fn metadata(&mut self) -> Result<(), Error> {
+    fn metadata(&mut self) -> Result<(), ReadError> {
         // The tag is also a line feed, so text can get this far.
-        let metadata = schema::Metadata::parse_from_bytes(&self.message()?).map_err(|_| Error::NotScip)?;
+        let metadata = schema::Metadata::parse_from_bytes(&self.message()?).map_err(|_| ReadError::NotScip)?;
         if metadata.tool_info.is_none() && metadata.project_root.is_empty() {
-            return Err(Error::NotScip);
+            return Err(ReadError::NotScip);
         }
         self.indexer.clone_from(&metadata.tool_info.name);
         self.project_root = metadata.project_root;
         Ok(())
     }
 
-    fn document(&mut self) -> Result<Option<Document>, Error> {
+    fn document(&mut self) -> Result<Option<Document>, ReadError> {
         while let Some(tag) = self.varint_or_end()? {
             match tag {
                 DOCUMENT_TAG => {
@@ -116,7 +116,7 @@ impl<'a> Reader<'a> {
                 }
                 // Indexes can be joined end to end, and each part has its own indexer.
                 METADATA_TAG => self.metadata().map_err(|error| match error {
-                    Error::NotScip => self.damaged(&"unreadable metadata"),
+                    ReadError::NotScip => self.damaged(&"unreadable metadata"),
                     other => other,
                 })?,
                 _ => self.skip(tag)?,
@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Passes over external symbols, and fields that a later version of the format may add.
-    fn skip(&mut self, tag: u64) -> Result<(), Error> {
+    fn skip(&mut self, tag: u64) -> Result<(), ReadError> {
         let size = match (tag >> 3, tag & 7) {
             (3.., SIZED) => self.varint()?,
             (4.., VARINT) => return self.varint().map(drop),
@@ -138,31 +138,31 @@ impl<'a> Reader<'a> {
     }
 
     /// The buffer grows with the bytes that arrive, not to the size that the input claims.
-    fn message(&mut self) -> Result<Vec<u8>, Error> {
+    fn message(&mut self) -> Result<Vec<u8>, ReadError> {
         let size = self.varint()?;
         if size > self.limits.document {
-            return Err(Error::DocumentTooLarge(self.limits.document));
+            return Err(ReadError::DocumentTooLarge(self.limits.document));
         }
         let mut bytes = Vec::new();
         self.copy(size, &mut bytes)?;
         Ok(bytes)
     }
 
-    fn copy(&mut self, size: u64, to: &mut impl io::Write) -> Result<(), Error> {
+    fn copy(&mut self, size: u64, to: &mut impl io::Write) -> Result<(), ReadError> {
         self.advance(size)?;
         let copied = io::copy(&mut self.input.by_ref().take(size), to).map_err(|error| self.failure(error))?;
-        if copied < size { Err(Error::Truncated) } else { Ok(()) }
+        if copied < size { Err(ReadError::Truncated) } else { Ok(()) }
     }
 
-    fn varint(&mut self) -> Result<u64, Error> {
-        self.varint_or_end()?.ok_or(Error::Truncated)
+    fn varint(&mut self) -> Result<u64, ReadError> {
+        self.varint_or_end()?.ok_or(ReadError::Truncated)
     }
 
-    fn varint_or_end(&mut self) -> Result<Option<u64>, Error> {
+    fn varint_or_end(&mut self) -> Result<Option<u64>, ReadError> {
         let mut value = 0;
         for shift in (0..u64::BITS).step_by(7) {
             let Some(byte) = self.byte()? else {
-                return if shift == 0 { Ok(None) } else { Err(Error::Truncated) };
+                return if shift == 0 { Ok(None) } else { Err(ReadError::Truncated) };
             };
             value |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
@@ -172,33 +172,33 @@ impl<'a> Reader<'a> {
         Err(self.damaged(&"a number that does not end"))
     }
 
-    fn byte(&mut self) -> Result<Option<u8>, Error> {
+    fn byte(&mut self) -> Result<Option<u8>, ReadError> {
         let byte = self.input.by_ref().bytes().next().transpose().map_err(|error| self.failure(error))?;
         self.advance(u64::from(byte.is_some()))?;
         Ok(byte)
     }
 
-    fn advance(&mut self, size: u64) -> Result<(), Error> {
+    fn advance(&mut self, size: u64) -> Result<(), ReadError> {
         self.offset = self.offset.saturating_add(size);
-        if self.offset > self.limits.index { Err(Error::IndexTooLarge(self.limits.index)) } else { Ok(()) }
+        if self.offset > self.limits.index { Err(ReadError::IndexTooLarge(self.limits.index)) } else { Ok(()) }
     }
 
     /// The decompressor reports faults in its data as errors of input.
-    fn failure(&self, error: io::Error) -> Error {
+    fn failure(&self, error: io::Error) -> ReadError {
         match error.kind() {
-            io::ErrorKind::UnexpectedEof => Error::Truncated,
+            io::ErrorKind::UnexpectedEof => ReadError::Truncated,
             io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => self.damaged(&error),
-            _ => Error::Io(error),
+            _ => ReadError::Io(error),
         }
     }
 
-    fn damaged(&self, cause: &impl ToString) -> Error {
-        Error::Damaged { offset: self.offset, cause: cause.to_string() }
+    fn damaged(&self, cause: &impl ToString) -> ReadError {
+        ReadError::Damaged { offset: self.offset, cause: cause.to_string() }
     }
 }
 
 impl Iterator for Reader<'_> {
-    type Item = Result<Document, Error>;
+    type Item = Result<Document, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         if self.finished {

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Bundle, Document, Reader, Symbol, within, writer};
+use super::{Bundle, Document, Reader, ScipSymbol, within, writer};
 use crate::base::model::Result;
 use crate::base::text::{stable_hash, word_keys};
 use crate::lang;
@@ -26,7 +26,7 @@ impl Disclosed {
         self.words.extend(word_keys(path).chain(word_keys(text)));
     }
 
-    fn spells(&self, symbol: &Symbol) -> bool {
+    fn spells(&self, symbol: &ScipSymbol) -> bool {
         let module = symbol.module().into_iter();
         let module =
             module.map(|part| part.split_once('.').filter(|_| symbol.spells_built_file()).map_or(part, |it| it.0));
@@ -55,7 +55,7 @@ pub struct Screened {
 
 /// Where the index says that things are defined, by their hashes.
 #[derive(Default)]
-struct Definitions {
+struct DefinedKeys {
     /// Whether a disclosed file is among those that define each symbol.
     symbols: FxHashMap<u64, bool>,
     packages: FxHashSet<u64>,
@@ -90,13 +90,13 @@ impl Screen<'_> {
         Ok(screened)
     }
 
-    fn definitions(&self, index: Reader) -> Result<Definitions> {
-        let mut definitions = Definitions::default();
+    fn definitions(&self, index: Reader) -> Result<DefinedKeys> {
+        let mut definitions = DefinedKeys::default();
         for document in index {
             let document = document?;
             let Some(is_disclosed) = self.path_of(&document).map(|path| self.is_disclosed(&path)) else { continue };
             let defined = document.occurrences.iter().filter(|it| it.is_definition);
-            for symbol in defined.filter_map(|it| Symbol::parse(&it.symbol)) {
+            for symbol in defined.filter_map(|it| ScipSymbol::parse(&it.symbol)) {
                 *definitions.symbols.entry(symbol.key()).or_default() |= is_disclosed;
                 definitions.packages.extend(package_key(&symbol));
             }
@@ -105,8 +105,8 @@ impl Screen<'_> {
     }
 
     /// A symbol that may come from a withheld file is shown only if all its words are disclosed anyway.
-    fn may_show(&self, text: &str, definitions: &Definitions) -> bool {
-        let Some(symbol) = Symbol::parse(text) else { return false };
+    fn may_show(&self, text: &str, definitions: &DefinedKeys) -> bool {
+        let Some(symbol) = ScipSymbol::parse(text) else { return false };
         let has_credentials = text.split_once("://").is_some_and(|(_, rest)| rest.contains(['@', '?']));
         if has_credentials || (self.hides_strings && text.contains(['"', '\''])) {
             return false;
@@ -128,7 +128,7 @@ impl Screen<'_> {
 }
 
 /// Nothing where the indexer gives one name to the project's code and to its dependencies.
-fn package_key(symbol: &Symbol) -> Option<u64> {
+fn package_key(symbol: &ScipSymbol) -> Option<u64> {
     let package = match symbol.package {
         _ if symbol.has_habit(|habits| habits.mistakes_packages) => symbol.module().first()?.split('.').next()?,
         "." if !symbol.spells_built_file() => return None,

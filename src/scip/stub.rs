@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use super::document::{Document, Occurrence, Position};
+use super::document::{Document, Occurrence, RawPosition};
 use super::fit::Symbols;
-use super::symbol::{Suffix, Symbol};
+use super::symbol::{ScipSymbol, Suffix};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::store::{Binding, Mark, Marks, Stub, StubDef, StubToken, Value};
 use crate::base::text::is_word_char;
@@ -37,7 +37,7 @@ pub(super) fn stub(document: &Document, symbols: &Symbols) -> (String, Marks) {
     }
 
     let symbol_at = |at: usize| &symbols.all[marks[at].symbol as usize].1;
-    let first_from = |place: Position| named.partition_point(|(it, _)| it.range.start < place);
+    let first_from = |place: RawPosition| named.partition_point(|(it, _)| it.range.start < place);
     let definitions = (0..marks.len()).rev().filter(|&at| marks[at].is_definition);
     let defined: FxHashMap<_, _> = definitions.map(|at| (symbol_at(at).names(), at)).collect();
     let mut bases: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
@@ -81,7 +81,7 @@ pub(super) fn stub(document: &Document, symbols: &Symbols) -> (String, Marks) {
     (text, Marks { symbols: symbols.with_keys(), marks, stub })
 }
 
-fn kind(symbol: &Symbol) -> SymbolKind {
+fn kind(symbol: &ScipSymbol) -> SymbolKind {
     match symbol.last().suffix {
         Suffix::Namespace => SymbolKind::Module,
         Suffix::Type => SymbolKind::Class,
@@ -93,7 +93,7 @@ fn kind(symbol: &Symbol) -> SymbolKind {
 }
 
 /// The path and text of a manifest for the package that defines `symbol` in the file at `path`.
-pub(super) fn manifest(symbol: &Symbol, path: &str, root: &str) -> Option<(String, String)> {
+pub(super) fn manifest(symbol: &ScipSymbol, path: &str, root: &str) -> Option<(String, String)> {
     let (path, text) =
         symbol.indexing()?.manifest((symbol.package, symbol.version), &symbol.module().join("/"), path, root)?;
     Some((super::within("", path.trim_start_matches('/')).filter(|_| symbol.package != ".")?, text))

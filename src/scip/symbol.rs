@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 /// A symbol that means the same in every document. A field that the indexer left out is `.`.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Symbol<'a> {
+pub struct ScipSymbol<'a> {
     pub manager: &'a str,
     pub package: &'a str,
     pub version: &'a str,
@@ -37,9 +37,9 @@ pub fn is_local(symbol: &str) -> bool {
     symbol.starts_with("local ")
 }
 
-impl<'a> Symbol<'a> {
+impl<'a> ScipSymbol<'a> {
     /// Nothing, for a local symbol or a malformed one.
-    pub fn parse(text: &'a str) -> Option<Symbol<'a>> {
+    pub fn parse(text: &'a str) -> Option<ScipSymbol<'a>> {
         let mut rest = Some(text).filter(|text| !is_local(text))?;
         let [_scheme, manager, package, version] =
             [field(&mut rest)?, field(&mut rest)?, field(&mut rest)?, field(&mut rest)?];
@@ -47,7 +47,7 @@ impl<'a> Symbol<'a> {
         while !rest.is_empty() {
             descriptors.push(descriptor(&mut rest)?);
         }
-        (!descriptors.is_empty()).then_some(Symbol { manager, package, version, descriptors })
+        (!descriptors.is_empty()).then_some(ScipSymbol { manager, package, version, descriptors })
     }
 }
 

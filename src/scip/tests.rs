@@ -7,8 +7,8 @@ use flate2::write::GzEncoder;
 use protobuf::Message;
 use scip_schema::types::{self as schema, PositionEncoding};
 
-use super::document::{Document, Encoding, Range};
-use super::reader::{Error, Limits, Reader};
+use super::document::{Document, Encoding, RawRange};
+use super::reader::{ReadError, ReadLimits, Reader};
 
 fn index(indexer: &str, documents: Vec<schema::Document>) -> Vec<u8> {
     let mut index = schema::Index { documents, ..Default::default() };
@@ -35,15 +35,15 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-fn read(bytes: &[u8]) -> Result<Vec<Document>, Error> {
-    Reader::new(bytes, Limits::default())?.collect()
+fn read(bytes: &[u8]) -> Result<Vec<Document>, ReadError> {
+    Reader::new(bytes, ReadLimits::default())?.collect()
 }
 
 fn read_one(document: schema::Document) -> Document {
     read(&index("tool", vec![document])).unwrap().remove(0)
 }
 
-fn numbers(range: Range) -> [u32; 4] {
+fn numbers(range: RawRange) -> [u32; 4] {
     [range.start.line, range.start.column, range.end.line, range.end.column]
 }
 
@@ -53,15 +53,15 @@ fn plain_and_gzipped_indexes_read_alike() {
     let documents = read(&bytes).unwrap();
     assert_eq!(Vec::from_iter(documents.iter().map(|it| it.path.as_str())), ["a", "b"]);
     assert_eq!(read(&gzip(&bytes)).unwrap(), documents);
-    assert_eq!(Reader::new(&*bytes, Limits::default()).unwrap().indexer(), "tool");
+    assert_eq!(Reader::new(&*bytes, ReadLimits::default()).unwrap().indexer(), "tool");
 }
 
 #[test]
 fn a_document_is_yielded_before_the_rest_is_read() {
     let bytes = sample(&["a"]);
-    let mut reader = Reader::new(bytes.chain(io::repeat(0)), Limits::default()).unwrap();
+    let mut reader = Reader::new(bytes.chain(io::repeat(0)), ReadLimits::default()).unwrap();
     assert_eq!(reader.next().unwrap().unwrap().path, "a");
-    assert!(matches!(reader.next(), Some(Err(Error::Damaged { .. }))));
+    assert!(matches!(reader.next(), Some(Err(ReadError::Damaged { .. }))));
     assert!(reader.next().is_none());
 }
 
@@ -137,7 +137,7 @@ fn every_cut_is_noticed_except_between_documents() {
     let bytes = sample(&["a", "b"]);
     let between = [sample(&[]).len(), sample(&["a"]).len()];
     for cut in (1..bytes.len()).filter(|cut| !between.contains(cut)) {
-        assert!(matches!(read(&bytes[..cut]), Err(Error::Truncated)), "at {cut}");
+        assert!(matches!(read(&bytes[..cut]), Err(ReadError::Truncated)), "at {cut}");
     }
 }
 
@@ -145,7 +145,7 @@ fn every_cut_is_noticed_except_between_documents() {
 fn every_cut_of_a_gzipped_index_is_noticed() {
     let bytes = gzip(&sample(&["a", "b"]));
     for cut in 2..bytes.len() {
-        assert!(matches!(read(&bytes[..cut]), Err(Error::Truncated)), "at {cut}");
+        assert!(matches!(read(&bytes[..cut]), Err(ReadError::Truncated)), "at {cut}");
     }
 }
 
@@ -154,17 +154,17 @@ fn a_wrong_checksum_and_a_spoiled_document_are_damage() {
     let mut zipped = gzip(&sample(&["a"]));
     let checksum = zipped.len() - 8;
     zipped[checksum] ^= 1;
-    assert!(matches!(read(&zipped), Err(Error::Damaged { .. })));
-    assert!(matches!(read(&[&sample(&[]), &b"\x12\x02\x0a\x7f"[..]].concat()), Err(Error::Damaged { .. })));
+    assert!(matches!(read(&zipped), Err(ReadError::Damaged { .. })));
+    assert!(matches!(read(&[&sample(&[]), &b"\x12\x02\x0a\x7f"[..]].concat()), Err(ReadError::Damaged { .. })));
 }
 
 #[test]
 fn empty_and_foreign_input_are_named_as_such() {
-    assert!(matches!(read(b""), Err(Error::Empty)));
-    assert!(matches!(read(&gzip(b"")), Err(Error::Empty)));
+    assert!(matches!(read(b""), Err(ReadError::Empty)));
+    assert!(matches!(read(&gzip(b"")), Err(ReadError::Empty)));
     for text in [r#"{"id":1,"type":"vertex"}"#, "<html>", &"\nsome words".repeat(50), "\n\0"] {
-        assert!(matches!(read(text.as_bytes()), Err(Error::NotScip)), "{text}");
-        assert!(matches!(read(&gzip(text.as_bytes())), Err(Error::NotScip)), "{text}");
+        assert!(matches!(read(text.as_bytes()), Err(ReadError::NotScip)), "{text}");
+        assert!(matches!(read(&gzip(text.as_bytes())), Err(ReadError::NotScip)), "{text}");
     }
 }
 
@@ -172,8 +172,8 @@ fn empty_and_foreign_input_are_named_as_such() {
 fn limits_apply_to_the_decompressed_size() {
     let plain = sample(&["a"; 100]);
     let (size, zipped) = (plain.len() as u64, gzip(&plain));
-    let error = |document, index| Reader::new(&*zipped, Limits { document, index }).unwrap().find_map(Result::err);
+    let error = |document, index| Reader::new(&*zipped, ReadLimits { document, index }).unwrap().find_map(Result::err);
     assert!(error(size, size).is_none());
-    assert!(matches!(error(100, size), Some(Error::DocumentTooLarge(100))));
-    assert!(matches!(error(size, size - 1), Some(Error::IndexTooLarge(_))));
+    assert!(matches!(error(100, size), Some(ReadError::DocumentTooLarge(100))));
+    assert!(matches!(error(size, size - 1), Some(ReadError::IndexTooLarge(_))));
 }

@@ -12,7 +12,7 @@ use protobuf::Message;
 use scip_schema::types::{self as schema, PositionEncoding, SymbolRole};
 
 use super::Document;
-use super::document::{Encoding, Implementation, Occurrence, Range};
+use super::document::{Encoding, Implementation, Occurrence, RawRange};
 use crate::base::model::Result;
 
 pub(super) fn write(indexer: &str, documents: impl Iterator<Item = Result<Document>>, to: &Path) -> Result<()> {
@@ -30,7 +30,7 @@ pub(super) fn write(indexer: &str, documents: impl Iterator<Item = Result<Docume
 
 fn convert(document: Document) -> schema::Document {
     let numbers =
-        |it: Range| [it.start.line, it.start.column, it.end.line, it.end.column].map(u32::cast_signed).to_vec();
+        |it: RawRange| [it.start.line, it.start.column, it.end.line, it.end.column].map(u32::cast_signed).to_vec();
     let occurrence = |it: Occurrence| schema::Occurrence {
         range: numbers(it.range),
         enclosing_range: it.extent.map(numbers).unwrap_or_default(),

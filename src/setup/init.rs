@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::clients::{self, Change, ClientConfig, Invocation};
+use super::clients::{self, ClientConfig, ConfigEdit, Invocation};
 use crate::base::config::Config;
 use crate::base::git::Git;
 use crate::base::model::{
@@ -87,7 +87,7 @@ impl<'a> Setup<'a> {
                 return Ok((Outcome::Skipped, Vec::new()));
             }
             config.write(&change)?;
-            let Change { outcome, mut notes, .. } = change;
+            let ConfigEdit { outcome, mut notes, .. } = change;
             if self.is_tracked(client) == Some(true) {
                 notes.push(format!("git tracks {}, and the entry has a path of this machine", client.config_path()));
             }

@@ -1,4 +1,4 @@
-//! Keeps of a file only what the linker needs: its names, imports and exports, each in its place.
+//! Keeps of a file only what the resolver needs: its names, imports and exports, each in its place.
 
 use rustc_hash::FxHashMap;
 

@@ -166,10 +166,10 @@ fn parse_whole(language: Language, text: &Text, is_late: IsLate) -> Option<(Tree
     }
     let mut repaired = written.to_vec();
     language.syntax.repair(&mut repaired);
-    let garbled = |tree: &Tree| errors(tree).iter().map(|span| span.range().len()).sum::<usize>();
+    let bytes_in_error = |tree: &Tree| errors(tree).iter().map(|span| span.range().len()).sum::<usize>();
     let again = || parse(language, text, &repaired, &[], edited(&tree, text, &repaired).as_ref(), is_late);
     let second = (repaired != written).then(again).flatten();
-    let Some(better) = second.filter(|second| garbled(second) <= garbled(&tree)) else {
+    let Some(better) = second.filter(|second| bytes_in_error(second) <= bytes_in_error(&tree)) else {
         return Some((tree, Vec::new()));
     };
     let blanked = (0..written.len())

@@ -60,21 +60,21 @@ impl Plain {
     }
 
     /// A reader of matches in `text`, for a symbol of `family`.
-    pub fn reader(self, text: &Text, family: Language) -> Reader<'_> {
+    pub fn reader(self, text: &Text, family: Language) -> PlainReader<'_> {
         let plain = if matches!(self, Plain::Source(Some(own)) if own != family) { Plain::Unrelated } else { self };
         let has_scripts = plain == Plain::Template && family.has(Traits::RUNS_IN_PAGES);
-        Reader { plain, text, scripts: has_scripts.then(|| scripts(text.as_str())) }
+        PlainReader { plain, text, scripts: has_scripts.then(|| scripts(text.as_str())) }
     }
 }
 
-pub struct Reader<'a> {
+pub struct PlainReader<'a> {
     plain: Plain,
     text: &'a Text,
     /// A page's `<script>` elements, if the symbol could be used in one.
     scripts: Option<Vec<Span>>,
 }
 
-impl Reader<'_> {
+impl PlainReader<'_> {
     pub fn read(&self, word: Span) -> Reading {
         let text = self.text;
         let in_script = |scripts: &Vec<Span>| {

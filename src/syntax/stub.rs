@@ -1,4 +1,4 @@
-//! The facts of a file whose source is not at hand, from a sketch of its names.
+//! The facts of a file whose source is not at hand, from a stub of its names.
 
 use super::bind::{Pending, bind};
 use super::expressions::Expr;
@@ -11,7 +11,7 @@ use crate::base::store::{Binding, Stub, StubToken, Value};
 use crate::base::text::Text;
 use crate::lang::{Language, Traits};
 
-/// The sketch must [fit](Sketch::fits) the text.
+/// The stub must [fit](Stub::fits) the text.
 pub fn from_stub(language: Language, text: &Text, stub: &Stub) -> Facts {
     let (tokens, mut facts) = (&stub.tokens, Facts::none());
     let defined: Vec<_> = tokens.iter().enumerate().filter_map(|(at, it)| Some((at, it.defines.as_ref()?))).collect();

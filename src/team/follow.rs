@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::blocking;
-use super::remote::{Listing, Published, Remote};
+use super::remote::{Published, Remote, StoreListing};
 use crate::base::config::Home;
 use crate::base::model::{Environment, Error, ErrorKind, Indexes, Kinship, NotSearched, Result, some_of};
 use crate::scip::{self, Library, Pointer, build_shard};
@@ -102,7 +102,7 @@ pub(super) async fn follow(
 }
 
 /// Only the store that an index came from can withdraw it. Another in its place has merely never had it.
-fn drop_withdrawn(library: &Library, remote: &str, listing: &Listing, followed: &mut Followed) -> Result<()> {
+fn drop_withdrawn(library: &Library, remote: &str, listing: &StoreListing, followed: &mut Followed) -> Result<()> {
     let is_from_there = |pointer: &Pointer| pointer.remote.as_deref() == Some(remote);
     let is_listed = |pointer: &Pointer| {
         listing.indexes.iter().any(|it| it.slot() == pointer.given_slot())

@@ -18,7 +18,7 @@ use crate::scip::{self, Bundle, Import, Library, Scratch};
 /// What a server's answers lack of its store. It is kept in memory, since a full disk is one of the causes.
 pub type Unserved = Arc<Mutex<Vec<NotSearched>>>;
 
-pub struct Hub {
+pub struct TeamHub {
     /// The workspace that it serves.
     pub root: PathBuf,
     pub env: Environment,
@@ -46,9 +46,9 @@ pub enum Upload {
     },
 }
 
-impl Hub {
+impl TeamHub {
     /// With no `store`, bundles are kept in a folder under `SYMNAV_HOME`.
-    pub fn new(dir: &Path, env: Environment, store: Option<&str>, quota: u64, unserved: Unserved) -> Result<Hub> {
+    pub fn new(dir: &Path, env: Environment, store: Option<&str>, quota: u64, unserved: Unserved) -> Result<TeamHub> {
         let config = Config::load(None, &env)?;
         let own = config.home.data().join("serve");
         let address = store.map_or_else(|| own.join("store").display().to_string(), str::to_owned);
@@ -58,7 +58,7 @@ impl Hub {
             None => empty_workspace(&own.join("workspace"))?,
         };
         let (library, limit) = (Arc::new(Library::new(&config.home)), config.index_limit);
-        Ok(Hub {
+        Ok(TeamHub {
             root,
             env,
             limit,
@@ -132,7 +132,7 @@ impl Hub {
     }
 
     /// Checks the upload in `file` whole, and stores it. Nothing changes unless it all succeeds.
-    pub async fn receive(self: &Arc<Hub>, upload: Upload, file: PathBuf) -> Result<Receipt> {
+    pub async fn receive(self: &Arc<TeamHub>, upload: Upload, file: PathBuf) -> Result<Receipt> {
         let (hub, _turn) = (Arc::clone(self), self.uploading.lock().await);
         let (bundle, file, shard, _scratch) = blocking(move || hub.check(upload, file)).await?;
         if !self.store().has(&bundle.id).await? {
@@ -161,8 +161,13 @@ impl Hub {
             }
             Upload::Index { repo, commit, root } => {
                 let import = Import { file, repo: Some(repo), commit: Some(commit), root: Some(root) };
-                let made =
-                    scip::make(&self.root, &self.env, &import, scip::Trust::Commit, &(Box::new(|_: &str, _| {}) as _))?;
+                let made = scip::make(
+                    &self.root,
+                    &self.env,
+                    &import,
+                    scip::Reliance::Commit,
+                    &(Box::new(|_: &str, _| {}) as _),
+                )?;
                 let files = match &made.pointer.checkout {
                     Some(root) => PublicFiles::of(root, made.pointer.summary.commit.as_deref(), &self.root, &self.env)?,
                     None => PublicFiles::default(),

@@ -14,7 +14,7 @@ use crate::base::model::{ErrorKind, Result};
 use crate::scip::Bundle;
 use remote::Published;
 
-pub use hub::{Hub, Unserved, Upload};
+pub use hub::{TeamHub, Unserved, Upload};
 pub use pull::keep_up;
 pub use pull::pull;
 pub use push::{Push, push};

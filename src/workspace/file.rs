@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use crate::base::os::Inode;
-use crate::base::store::{Entry, Shard, Stub};
+use crate::base::store::{Shard, ShardEntry, Stub};
 use crate::base::text::WordFilter;
 use crate::lang::Language;
 
@@ -49,7 +49,7 @@ pub struct File {
 #[derive(Debug)]
 enum Body {
     Disk,
-    Stored(Arc<Shard>, Entry),
+    Stored(Arc<Shard>, ShardEntry),
     /// A plan would give it this text.
     Edited(String),
     /// A plan would move this file to its path.
@@ -109,7 +109,7 @@ impl File {
         file
     }
 
-    pub(super) fn stored(path: Arc<Path>, shard: &Arc<Shard>, entry: Entry) -> File {
+    pub(super) fn stored(path: Arc<Path>, shard: &Arc<Shard>, entry: ShardEntry) -> File {
         let stamp = Stamp { size: entry.size.into(), modified: None, inode: Inode::default() };
         File { body: Body::Stored(Arc::clone(shard), entry), ..File::unread(path, FileOrigin::Own, stamp) }
     }

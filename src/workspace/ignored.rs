@@ -26,10 +26,10 @@ pub(super) enum Ignores {
 pub(super) struct GitFiles {
     pub root: PathBuf,
     pub asked: SystemTime,
-    entries: FxHashMap<OsString, Entry>,
+    entries: FxHashMap<OsString, TrackedEntry>,
 }
 
-struct Entry {
+struct TrackedEntry {
     /// Of a folder, the greatest of those in it.
     tracking: Tracking,
     is_accounted_for: AtomicBool,
@@ -37,15 +37,15 @@ struct Entry {
 
 impl GitFiles {
     pub fn new(root: &Path, asked: SystemTime, files: Vec<(PathBuf, Tracking)>) -> GitFiles {
-        let mut entries: FxHashMap<OsString, Entry> = FxHashMap::default();
+        let mut entries: FxHashMap<OsString, TrackedEntry> = FxHashMap::default();
         for (file, tracking) in files {
             for folder in file.ancestors().skip(1) {
                 if entries.get(folder.as_os_str()).is_some_and(|known| known.tracking >= tracking) {
                     break;
                 }
-                entries.insert(folder.into(), Entry { tracking, is_accounted_for: true.into() });
+                entries.insert(folder.into(), TrackedEntry { tracking, is_accounted_for: true.into() });
             }
-            entries.insert(file.into(), Entry { tracking, is_accounted_for: false.into() });
+            entries.insert(file.into(), TrackedEntry { tracking, is_accounted_for: false.into() });
         }
         GitFiles { root: root.to_owned(), asked, entries }
     }
@@ -91,7 +91,7 @@ impl Ignores {
         self.entry(path).inspect(|entry| entry.is_accounted_for.store(true, Ordering::Relaxed));
     }
 
-    fn entry(&self, path: &Path) -> Option<&Entry> {
+    fn entry(&self, path: &Path) -> Option<&TrackedEntry> {
         let Ignores::Git(files) = self else { return None };
         files.entries.get(path.as_os_str())
     }

@@ -31,7 +31,7 @@ pub use listing::Link;
 pub use project::{Project, destination, is_manifest, is_test_path, join, relative, shared_depth, with_suffix};
 pub use roots::Roots;
 pub use scan::Scan;
-pub use snapshot::{Change, Snapshot};
+pub use snapshot::{PathChange, Snapshot};
 pub use specs::{Content, RepoSpec, RepoSpecs};
 pub use unsearched::{Omission, Unsearched};
 
@@ -61,7 +61,7 @@ impl Repo {
 pub struct Workspace {
     root: PathBuf,
     is_public: bool,
-    state: Mutex<State>,
+    state: Mutex<WorkspaceState>,
 }
 
 /// What the latest listing rests on, besides what the watch sees.
@@ -98,7 +98,7 @@ impl Basis {
 }
 
 #[derive(Default)]
-struct State {
+struct WorkspaceState {
     latest: Option<Arc<Snapshot>>,
     watch: Option<Watch>,
     /// How many folders may be watched.

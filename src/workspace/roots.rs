@@ -49,7 +49,7 @@ mod tests {
     #[test]
     fn a_path_belongs_to_the_innermost_root_and_not_to_one_that_only_starts_alike() {
         let roots: Roots<_> = [("/a", 1), ("/a/b", 2), ("/", 0)].into_iter().collect();
-        let found = ["/a", "/a/bc/d", "/a/b/c", "/ab"].map(|it| roots.around(it.as_ref()).map(|(it, _)| *it));
+        let found = ["/a", "/a/bc/d", "/a/b/c", "/ab"].map(|path| roots.around(path.as_ref()).map(|(it, _)| *it));
         assert_eq!(found, [1, 1, 2, 0].map(Some));
     }
 }

@@ -59,7 +59,7 @@ impl Frame {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Change {
+pub enum PathChange {
     Created,
     Edited,
     Deleted,
@@ -183,14 +183,14 @@ impl Snapshot {
         self.outdated.load(Ordering::Relaxed)
     }
 
-    pub fn changes_since<'a>(&'a self, earlier: &'a Snapshot) -> impl Iterator<Item = (&'a Arc<File>, Change)> {
+    pub fn changes_since<'a>(&'a self, earlier: &'a Snapshot) -> impl Iterator<Item = (&'a Arc<File>, PathChange)> {
         let present = self.files.iter().filter_map(|file| match earlier.by_path.get(&file.path) {
             Some(known) if Arc::ptr_eq(known, file) => None,
-            Some(_) => Some((file, Change::Edited)),
-            None => Some((file, Change::Created)),
+            Some(_) => Some((file, PathChange::Edited)),
+            None => Some((file, PathChange::Created)),
         });
         let gone = earlier.files.iter().filter(|file| !self.by_path.contains_key(&file.path));
-        present.chain(gone.map(|file| (file, Change::Deleted)))
+        present.chain(gone.map(|file| (file, PathChange::Deleted)))
     }
 
     /// Each file that was written to, before and after. Nothing, if there is any other difference.

@@ -122,7 +122,7 @@ impl PartialEq for Content {
 pub(super) struct RepoSet {
     /// Those with a checkout. The workspace's root comes last.
     pub live: Vec<Repo>,
-    /// Each with its index in the roster.
+    /// Each with its index in the specs.
     pub stored: Vec<(Repo, usize)>,
     pub absent: Vec<NotSearched>,
 }

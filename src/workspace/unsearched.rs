@@ -57,11 +57,11 @@ pub struct Unsearched {
     pub path: PathBuf,
     pub language: Option<Language>,
     pub omission: Omission,
-    words: Arc<Mutex<Option<Reading>>>,
+    words: Arc<Mutex<Option<KnownWords>>>,
 }
 
 /// A file's words when it was last read, with its stamp then, or that of git's index if it is not on disk.
-type Reading = (Option<Stamp>, WordFilter);
+type KnownWords = (Option<Stamp>, WordFilter);
 
 impl PartialEq for Unsearched {
     fn eq(&self, other: &Unsearched) -> bool {

@@ -1,5 +1,6 @@
 //! Rules of the architecture that the compiler cannot check, read from the text of `src/`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -129,6 +130,22 @@ fn only_its_folder_names_a_language() {
         }
     }
     assert!(breaches.is_empty(), "{breaches:#?}");
+}
+
+#[test]
+fn a_type_name_has_one_meaning() {
+    // Each stands in for its namesake in a build that lacks that.
+    const STAND_INS: [&str; 2] = ["absent.rs", "no_watch.rs"];
+    let mut homes: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
+    for file in source_files().iter().filter(|file| !STAND_INS.iter().any(|name| file.path.ends_with(name))) {
+        for line in file.product_code().filter(|line| !line.starts_with(' ')) {
+            let words = tokens(line);
+            let defined = words.windows(2).find(|pair| ["struct", "enum", "trait", "type"].contains(&pair[0]));
+            homes.entry(defined.map_or("", |pair| pair[1]).to_owned()).or_default().push(file.path.clone());
+        }
+    }
+    homes.retain(|name, files| !name.is_empty() && files.len() > 1);
+    assert!(homes.is_empty(), "{homes:#?}");
 }
 
 #[test]

@@ -164,7 +164,7 @@ pub(super) enum Command {
         #[arg(allow_hyphen_values = true)]
         new_name: String,
         #[command(flatten)]
-        choices: Decisions,
+        choices: DecisionArgs,
     },
     /// Plan a move, a deletion or new source; nothing is written until `apply`
     #[command(subcommand)]
@@ -220,16 +220,16 @@ pub(super) enum Command {
     Serve(Serve),
     /// Look at or stop the process that keeps servers warm
     #[command(subcommand)]
-    Daemon(Daemon),
+    Daemon(DaemonArgs),
     /// Add other repos to every workspace
     #[command(subcommand)]
-    Repo(Repo),
+    Repo(RepoArgs),
     /// Make and manage SCIP indexes
     #[command(subcommand)]
     Scip(Scip),
     /// List or install language servers
     #[command(subcommand)]
-    Servers(Servers),
+    Servers(ServersArgs),
     /// Let this workspace's config name commands, and let servers run its code
     Trust {
         /// Take the trust back
@@ -260,7 +260,7 @@ pub(super) struct Init {
 }
 
 #[derive(Args)]
-pub(super) struct Decisions {
+pub(super) struct DecisionArgs {
     /// Which doubtful sites to edit: include (all), likely, or skip (none)
     #[arg(long, value_name = "CHOICE", value_parser = from_word::<Doubts>)]
     possible: Option<Doubts>,
@@ -278,8 +278,8 @@ pub(super) struct Decisions {
     across_repos: bool,
 }
 
-impl From<Decisions> for Choices {
-    fn from(Decisions { possible, include, skip, comments, across_repos }: Decisions) -> Choices {
+impl From<DecisionArgs> for Choices {
+    fn from(DecisionArgs { possible, include, skip, comments, across_repos }: DecisionArgs) -> Choices {
         Choices { possible, include, skip, comments, across_repos }
     }
 }
@@ -293,7 +293,7 @@ pub(super) enum Refactor {
         /// Its new path
         to: String,
         #[command(flatten)]
-        choices: Decisions,
+        choices: DecisionArgs,
     },
     /// Delete a symbol that nothing uses or mentions
     Delete {
@@ -342,7 +342,7 @@ pub(super) struct Serve {
 }
 
 #[derive(Subcommand)]
-pub(super) enum Daemon {
+pub(super) enum DaemonArgs {
     /// Show its workspaces and servers, and their memory
     Status,
     /// End it and its servers; the next question starts another
@@ -356,7 +356,7 @@ pub(super) enum Daemon {
 }
 
 #[derive(Subcommand)]
-pub(super) enum Repo {
+pub(super) enum RepoArgs {
     /// Add a checkout, or more groups to one that was added
     Add {
         /// Its folder
@@ -438,7 +438,7 @@ pub(super) enum Scip {
 }
 
 #[derive(Subcommand)]
-pub(super) enum Servers {
+pub(super) enum ServersArgs {
     /// Show each known server and where it is installed
     List,
     /// Install servers, each with its ecosystem's installer

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use super::args::Init;
-use super::{Output, progress};
+use super::{Printed, progress};
 use crate::app::mcp::Defaults;
 use crate::app::render::{self, Format};
 use crate::base::budget::Budget;
@@ -30,7 +30,7 @@ enum Consent {
 }
 
 /// The status is 2 if a step failed, and 1 if no client has symnav in the end.
-pub(super) async fn init(engine: &Arc<Engine>, options: Init, defaults: &Defaults, format: Format) -> Result<Output> {
+pub(super) async fn init(engine: &Arc<Engine>, options: Init, defaults: &Defaults, format: Format) -> Result<Printed> {
     let program = std::env::current_exe().context("cannot tell where symnav's executable is")?;
     let setup = Setup::new(&defaults.dir, &defaults.env, &program)?;
     let mut clients = if options.clients.is_empty() { setup.clients_in_use() } else { options.clients.clone() };
@@ -68,7 +68,7 @@ pub(super) async fn init(engine: &Arc<Engine>, options: Init, defaults: &Default
     let notes = notes.into_iter().chain(setup.caution()).chain(unasked.then(|| NOBODY_TO_ASK.to_owned())).collect();
     let report = Initialised { root, trusted, repos, languages, servers, index, index_error, clients, notes };
     let status = if report.has_failures() { 2 } else { u8::from(!report.is_registered()) };
-    Ok(Output { text: render::initialised(&report, format), status })
+    Ok(Printed { text: render::initialised(&report, format), status })
 }
 
 /// One server that fails to install does not stop the others.

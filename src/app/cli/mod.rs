@@ -19,7 +19,7 @@ use serde_json::json;
 use tokio::runtime::Runtime;
 use tracing_subscriber::prelude::*;
 
-use super::daemon::{self, Backend, Call};
+use super::daemon::{self, Backend, DaemonCall};
 use super::mcp;
 use super::render::{self, Format, Paging};
 use crate::base::budget::Progress;
@@ -29,7 +29,7 @@ use crate::base::model::{
     Repos, Request, Result, Subject,
 };
 use crate::{repos, scip, setup, team};
-use args::{Cli, Command, Options, Refactor, Repo, Scip, Servers};
+use args::{Cli, Command, Options, Refactor, RepoArgs, Scip, ServersArgs};
 
 pub use session::{Outcome, Session};
 
@@ -45,7 +45,7 @@ pub fn main() -> ExitCode {
         },
     };
     let format = format_of(&cli);
-    match run(cli, format).and_then(|Output { text, status }| print(&text).map(|()| status)) {
+    match run(cli, format).and_then(|Printed { text, status }| print(&text).map(|()| status)) {
         Ok(status) => ExitCode::from(status),
         Err(error) => fail(&error, format),
     }
@@ -73,18 +73,18 @@ fn runtime() -> Result<&'static Runtime> {
     RUNTIME.as_ref().map_err(|error| ErrorKind::Failure.because(format!("cannot start: {error}")))
 }
 
-struct Output {
+struct Printed {
     text: String,
     status: u8,
 }
 
-impl From<String> for Output {
-    fn from(text: String) -> Output {
-        Output { text, status: 0 }
+impl From<String> for Printed {
+    fn from(text: String) -> Printed {
+        Printed { text, status: 0 }
     }
 }
 
-fn run(cli: Cli, format: Format) -> Result<Output> {
+fn run(cli: Cli, format: Format) -> Result<Printed> {
     let here = std::env::current_dir().context("cannot read the current folder")?;
     let env = environment(&here, std::env::vars_os());
     let is_server = matches!(cli.command, Command::Serve(_));
@@ -104,7 +104,7 @@ fn run(cli: Cli, format: Format) -> Result<Output> {
     output
 }
 
-async fn execute(backend: &Arc<Backend>, cli: Cli, here: &Path, env: Environment, format: Format) -> Result<Output> {
+async fn execute(backend: &Arc<Backend>, cli: Cli, here: &Path, env: Environment, format: Format) -> Result<Printed> {
     let dir = &cli.options.dir.as_ref().map_or_else(|| here.to_owned(), |dir| here.join(dir));
     let is_gate = matches!(cli.command, Command::Impact { fail_on: Some(_), .. });
     let Options { limit, cursor, timeout, sources, scope, install_servers, show_secrets, dir: given_dir, .. } =
@@ -168,9 +168,11 @@ async fn execute(backend: &Arc<Backend>, cli: Cli, here: &Path, env: Environment
         Command::Serve(options) => {
             return service::team(options, defaults, format).await.map(|()| String::new().into());
         }
-        Command::Daemon(command) => return service::control(command, backend, env, format).await.map(Output::from),
-        Command::Servers(Servers::List) => return Ok(render::servers(&setup::list_servers(dir, env)?, format).into()),
-        Command::Servers(Servers::Install { names }) => {
+        Command::Daemon(command) => return service::control(command, backend, env, format).await.map(Printed::from),
+        Command::Servers(ServersArgs::List) => {
+            return Ok(render::servers(&setup::list_servers(dir, env)?, format).into());
+        }
+        Command::Servers(ServersArgs::Install { names }) => {
             return Ok(render::servers(&setup::install_servers(dir, env, &names, &progress()).await?, format).into());
         }
         Command::Trust { revoke } => {
@@ -196,13 +198,13 @@ async fn execute(backend: &Arc<Backend>, cli: Cli, here: &Path, env: Environment
     // A person must see all that a plan would write.
     let paging = Paging { limit: limit.or(is_plan.then_some(0)), cursor, roomy: format == Format::Json };
     let daemon::Reply { text, breaking, condition, .. } =
-        backend.ask(Call { request, timeout, format, paging, sent: render::Sent::new() }, progress()).await?;
+        backend.ask(DaemonCall { request, timeout, format, paging, sent: render::Sent::new() }, progress()).await?;
     let status = match (breaking.filter(|_| is_gate), condition) {
         (Some(Breaking::Yes), _) | (_, Some(Condition::Faulty)) => 3,
         (Some(Breaking::Unknown), _) | (_, Some(Condition::Unchecked)) => 4,
         _ => 0,
     };
-    Ok(Output { text: if is_coloured { render::coloured(&text) } else { text }, status })
+    Ok(Printed { text: if is_coloured { render::coloured(&text) } else { text }, status })
 }
 
 fn completions(shell: clap_complete::Shell, format: Format) -> String {
@@ -235,11 +237,11 @@ fn refactoring(command: Refactor) -> Result<Refactoring> {
     })
 }
 
-fn repo(command: Repo, dir: &Path, env: &Environment) -> Result<Repos> {
+fn repo(command: RepoArgs, dir: &Path, env: &Environment) -> Result<Repos> {
     match command {
-        Repo::Add { path, name, groups } => repos::add(dir, env, &path, name.as_deref(), &groups),
-        Repo::Remove { name } => repos::remove(dir, env, &name),
-        Repo::List => repos::list(dir, env),
+        RepoArgs::Add { path, name, groups } => repos::add(dir, env, &path, name.as_deref(), &groups),
+        RepoArgs::Remove { name } => repos::remove(dir, env, &name),
+        RepoArgs::List => repos::list(dir, env),
     }
 }
 

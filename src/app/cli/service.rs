@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::args::{Daemon, Serve};
+use super::args::{DaemonArgs, Serve};
 use super::print;
 use crate::app::daemon::{self, Backend};
 use crate::app::render::{self, Format};
@@ -23,7 +23,7 @@ pub(super) async fn mcp(backend: &Arc<Backend>, defaults: mcp::Defaults) -> Resu
 
 pub(super) async fn team(options: Serve, defaults: mcp::Defaults, format: Format) -> Result<()> {
     let Serve { listen, store, quota_mb, poll, hosts } = options;
-    let options = serve::Options { listen, store, quota: u64::from(quota_mb) * 1_000_000, poll, hosts };
+    let options = serve::ServeOptions { listen, store, quota: u64::from(quota_mb) * 1_000_000, poll, hosts };
     let ready = |address, root: &Path| {
         let (url, root) = (format!("http://{address}"), root.display().to_string());
         let line = if format == Format::Json {
@@ -36,11 +36,16 @@ pub(super) async fn team(options: Serve, defaults: mcp::Defaults, format: Format
     serve::serve(&defaults.dir.clone(), defaults, options, ready).await
 }
 
-pub(super) async fn control(command: Daemon, backend: &Backend, env: &Environment, format: Format) -> Result<String> {
+pub(super) async fn control(
+    command: DaemonArgs,
+    backend: &Backend,
+    env: &Environment,
+    format: Format,
+) -> Result<String> {
     Ok(match command {
-        Daemon::Status => render::daemon(daemon::status(env).await?.as_ref(), false, format),
-        Daemon::Stop => render::daemon(daemon::stop(env).await?.as_ref(), true, format),
-        Daemon::Run { build } => {
+        DaemonArgs::Status => render::daemon(daemon::status(env).await?.as_ref(), false, format),
+        DaemonArgs::Stop => render::daemon(daemon::stop(env).await?.as_ref(), true, format),
+        DaemonArgs::Run { build } => {
             daemon::run(Arc::clone(&backend.engine), env, build.as_deref()).await.map(|()| String::new())?
         }
     })

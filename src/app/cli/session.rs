@@ -7,7 +7,7 @@ use std::sync::Arc;
 use clap::Parser;
 
 use super::args::Cli;
-use super::{Output, environment, execute, format_of, runtime, status_of, usage_in_json};
+use super::{Printed, environment, execute, format_of, runtime, status_of, usage_in_json};
 use crate::app::daemon::Backend;
 use crate::app::render::{self, Format};
 use crate::base::model::Error;
@@ -48,7 +48,7 @@ impl Session {
         };
         let (format, env) = (format_of(&cli), environment(dir, variables.into_iter()));
         match runtime().and_then(|runtime| runtime.block_on(execute(&self.backend, cli, dir, env, format))) {
-            Ok(Output { text, status }) => Outcome { text, status },
+            Ok(Printed { text, status }) => Outcome { text, status },
             Err(error) => Outcome::of_error(&error, format),
         }
     }

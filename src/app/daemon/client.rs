@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::address::Address;
-use super::{Call, Inbound, Outbound, Reply, answer};
+use super::{DaemonCall, Inbound, Outbound, Reply, answer};
 use crate::base::budget::Progress;
 use crate::base::config::Home;
 use crate::base::model::{DaemonStatus, Environment, ErrorKind, Result};
@@ -46,7 +46,7 @@ impl Backend {
         Backend { engine: Arc::default(), program, gave_up: Mutex::default() }
     }
 
-    pub async fn ask(&self, call: Call, progress: Progress) -> Result<Reply> {
+    pub async fn ask(&self, call: DaemonCall, progress: Progress) -> Result<Reply> {
         let program = self.program.as_ref().filter(|_| self.gave_up.lock().is_none_or(|it| it.elapsed() > TIME_ALONE));
         // A path that is not UTF-8 cannot be written as JSON.
         let line = program.and_then(|_| {

@@ -25,7 +25,7 @@ const BUILD: &str = env!("SYMNAV_BUILD");
 
 /// A question, and how its answer is to be written. Only that page crosses the socket.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Call {
+pub struct DaemonCall {
     pub request: Request,
     pub timeout: Duration,
     pub format: Format,
@@ -47,7 +47,7 @@ pub struct Reply {
 
 #[derive(Serialize, Deserialize)]
 enum Inbound {
-    Call(Box<Call>),
+    Call(Box<DaemonCall>),
     Status,
     Stop,
 }
@@ -59,7 +59,7 @@ enum Outbound {
     Status(DaemonStatus),
 }
 
-async fn answer(engine: &Arc<Engine>, call: Call, progress: Progress) -> Result<Reply> {
+async fn answer(engine: &Arc<Engine>, call: DaemonCall, progress: Progress) -> Result<Reply> {
     let answer = engine.answer(call.request, Budget::new(call.timeout, progress)).await?;
     let breaking = if let Answer::Impact(impact) = &*answer { Some(impact.breaking) } else { None };
     let condition = if let Answer::Checkup(checkup) = &*answer { Some(checkup.condition) } else { None };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::tools::{Kind, Tool};
+use super::tools::{FieldKind, Tool};
 use crate::app::render::Format;
 use crate::base::model::{ErrorKind, Result, Sources, from_word, timeout_from_seconds};
 use crate::base::text::shorten;
@@ -21,7 +21,7 @@ impl Arguments {
                     format!("{} has no argument `{}`; it takes {}", tool.name, shorten(name, 80), valid.join(", "));
                 return Err(ErrorKind::Usage.because(message));
             };
-            if let Kind::OneOf(words) = parameter.kind {
+            if let FieldKind::OneOf(words) = parameter.kind {
                 self.read(name, &words.join(" or "), |value| words.contains(&value.as_str()?).then_some(()))?;
             }
         }

@@ -23,7 +23,7 @@ use tokio::io::{AsyncRead, ReadBuf};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use super::daemon::{Backend, Call, Reply};
+use super::daemon::{Backend, DaemonCall, Reply};
 use super::render::{self, Paging, Sent};
 use crate::base::budget::Progress;
 use crate::base::model::{Environment, ErrorKind, Question, Request, Result, Served, Sources};
@@ -194,7 +194,7 @@ impl Handler {
         });
         let cites = matches!(request.question, Question::Context { .. }) && !arguments.flag("repeat")?;
         let sent = if cites { self.sent.lock().clone() } else { Sent::new() };
-        let call = Call {
+        let call = DaemonCall {
             sent,
             request,
             timeout: arguments.timeout()?.unwrap_or(*timeout),

@@ -16,13 +16,13 @@ pub(super) struct Tool {
 #[derive(Clone, Copy)]
 pub(super) struct Parameter {
     pub name: &'static str,
-    pub kind: Kind,
+    pub kind: FieldKind,
     description: &'static str,
     is_required: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(super) enum FieldKind {
     Text,
     Integer,
     Number,
@@ -31,34 +31,34 @@ pub(super) enum Kind {
     OneOf(&'static [&'static str]),
 }
 
-const fn parameter(name: &'static str, kind: Kind, description: &'static str) -> Parameter {
+const fn parameter(name: &'static str, kind: FieldKind, description: &'static str) -> Parameter {
     Parameter { name, kind, description, is_required: false }
 }
 
-const fn required(name: &'static str, kind: Kind, description: &'static str) -> Parameter {
+const fn required(name: &'static str, kind: FieldKind, description: &'static str) -> Parameter {
     Parameter { name, kind, description, is_required: true }
 }
 
-const TARGET: Parameter = required("target", Kind::Text, "[path:]Type.name, path:LINE:COLUMN, package#name or id");
-const DEPTH: Parameter = parameter("depth", Kind::Integer, "Levels of the call tree, 1 to 10 (1)");
-const TIMEOUT: Parameter = parameter("timeout", Kind::Number, "");
-const SOURCES: Parameter = parameter("sources", Kind::Text, "Of lsp,scip,syntax");
-const SCOPE: Parameter = parameter("scope", Kind::Text, "all, repo, or a name");
+const TARGET: Parameter = required("target", FieldKind::Text, "[path:]Type.name, path:LINE:COLUMN, package#name or id");
+const DEPTH: Parameter = parameter("depth", FieldKind::Integer, "Levels of the call tree, 1 to 10 (1)");
+const TIMEOUT: Parameter = parameter("timeout", FieldKind::Number, "");
+const SOURCES: Parameter = parameter("sources", FieldKind::Text, "Of lsp,scip,syntax");
+const SCOPE: Parameter = parameter("scope", FieldKind::Text, "all, repo, or a name");
 
 const POSSIBLE: Parameter =
-    parameter("possible", Kind::OneOf(&["include", "likely", "skip"]), "Which doubtful sites to edit");
-const ACROSS_REPOS: Parameter = parameter("across_repos", Kind::Boolean, "Edit other checked-out repos too");
+    parameter("possible", FieldKind::OneOf(&["include", "likely", "skip"]), "Which doubtful sites to edit");
+const ACROSS_REPOS: Parameter = parameter("across_repos", FieldKind::Boolean, "Edit other checked-out repos too");
 
 /// The one tool that writes.
 const APPLY: &str = "apply";
 
 /// The server's instructions describe these once, since the list of tools is sent with every prompt.
 const COMMON: &[Parameter] = &[
-    parameter("dir", Kind::Text, ""),
-    parameter("format", Kind::OneOf(&["text", "json"]), ""),
-    parameter("limit", Kind::Integer, ""),
-    parameter("cursor", Kind::Text, ""),
-    parameter("show_secrets", Kind::Boolean, ""),
+    parameter("dir", FieldKind::Text, ""),
+    parameter("format", FieldKind::OneOf(&["text", "json"]), ""),
+    parameter("limit", FieldKind::Integer, ""),
+    parameter("cursor", FieldKind::Text, ""),
+    parameter("show_secrets", FieldKind::Boolean, ""),
 ];
 
 pub(super) static ALL: &[Tool] = &[
@@ -66,20 +66,20 @@ pub(super) static ALL: &[Tool] = &[
         name: "search",
         description: "Find symbols by name (prefix, abbreviation or typo too), code and docs by words or meaning, or lines by /regex/.",
         own: &[
-            required("query", Kind::Text, "A name, some words, or /regex/"),
+            required("query", FieldKind::Text, "A name, some words, or /regex/"),
             parameter(
                 "mode",
-                Kind::OneOf(&["auto", "symbol", "text", "regex", "semantic"]),
+                FieldKind::OneOf(&["auto", "symbol", "text", "regex", "semantic"]),
                 "Default: auto, by the query's shape",
             ),
             parameter(
                 "kind",
-                Kind::Text,
+                FieldKind::Text,
                 "Only this kind, such as function, class or section; commit searches history",
             ),
-            parameter("language", Kind::Text, "Only this language"),
-            parameter("path", Kind::Text, "Only paths that hold this text or match this glob"),
-            parameter("tests", Kind::OneOf(&["include", "exclude", "only"]), "Default: include"),
+            parameter("language", FieldKind::Text, "Only this language"),
+            parameter("path", FieldKind::Text, "Only paths that hold this text or match this glob"),
+            parameter("tests", FieldKind::OneOf(&["include", "exclude", "only"]), "Default: include"),
             SCOPE,
             TIMEOUT,
         ],
@@ -94,9 +94,9 @@ pub(super) static ALL: &[Tool] = &[
         name: "context",
         description: "Start here: ranked, cited source for a task, within a budget, with callers and tests.",
         own: &[
-            required("task", Kind::Text, "A question, an issue's text or a stack trace"),
-            parameter("budget", Kind::Integer, "Tokens (2500)"),
-            parameter("repeat", Kind::Boolean, "Send again what was sent before"),
+            required("task", FieldKind::Text, "A question, an issue's text or a stack trace"),
+            parameter("budget", FieldKind::Integer, "Tokens (2500)"),
+            parameter("repeat", FieldKind::Boolean, "Send again what was sent before"),
             SCOPE,
             TIMEOUT,
         ],
@@ -110,8 +110,8 @@ pub(super) static ALL: &[Tool] = &[
         description: "Every use of a symbol, through aliases, re-exports and overrides, and what could not be checked.",
         own: &[
             TARGET,
-            parameter("ruled_out", Kind::Boolean, "Also list name matches that are other symbols"),
-            parameter("mentions", Kind::Boolean, "Also list the name in strings, templates and config"),
+            parameter("ruled_out", FieldKind::Boolean, "Also list name matches that are other symbols"),
+            parameter("mentions", FieldKind::Boolean, "Also list the name in strings, templates and config"),
             SCOPE,
             TIMEOUT,
             SOURCES,
@@ -130,7 +130,7 @@ pub(super) static ALL: &[Tool] = &[
         own: &[
             TARGET,
             DEPTH,
-            parameter("from", Kind::Text, "Show only how this symbol reaches it"),
+            parameter("from", FieldKind::Text, "Show only how this symbol reaches it"),
             SCOPE,
             TIMEOUT,
             SOURCES,
@@ -143,12 +143,12 @@ pub(super) static ALL: &[Tool] = &[
         name: "impact",
         description: "What a change can break, in all repos, and the tests to run. With no argument: the uncommitted changes.",
         own: &[
-            parameter("targets", Kind::List, "Symbols, files or folders that are to change"),
-            parameter("target", Kind::Text, "Just one"),
-            parameter("diff", Kind::Text, "REV, or A...B"),
-            parameter("patch", Kind::Text, "A unified diff"),
-            parameter("depth", Kind::Integer, "Levels to follow (all)"),
-            parameter("format", Kind::OneOf(&["text", "json", "markdown"]), ""),
+            parameter("targets", FieldKind::List, "Symbols, files or folders that are to change"),
+            parameter("target", FieldKind::Text, "Just one"),
+            parameter("diff", FieldKind::Text, "REV, or A...B"),
+            parameter("patch", FieldKind::Text, "A unified diff"),
+            parameter("depth", FieldKind::Integer, "Levels to follow (all)"),
+            parameter("format", FieldKind::OneOf(&["text", "json", "markdown"]), ""),
             SCOPE,
             TIMEOUT,
         ],
@@ -171,7 +171,7 @@ pub(super) static ALL: &[Tool] = &[
         description: "The subtypes of a type, or the overrides and implementations of a method.",
         own: &[
             TARGET,
-            parameter("up", Kind::Boolean, "List what it extends, implements or overrides instead"),
+            parameter("up", FieldKind::Boolean, "List what it extends, implements or overrides instead"),
             SCOPE,
             TIMEOUT,
             SOURCES,
@@ -182,8 +182,8 @@ pub(super) static ALL: &[Tool] = &[
         name: "exports",
         description: "A package's public API, with use counts per consumer repo and version.",
         own: &[
-            required("package", Kind::Text, "As its manifest names it"),
-            parameter("unused", Kind::Boolean, "Only those with no known use outside the package"),
+            required("package", FieldKind::Text, "As its manifest names it"),
+            parameter("unused", FieldKind::Boolean, "Only those with no known use outside the package"),
             SCOPE,
             TIMEOUT,
         ],
@@ -194,11 +194,11 @@ pub(super) static ALL: &[Tool] = &[
         description: "Plan a rename: a verified diff, what it leaves alone, and what blocks it. Writes nothing; see apply.",
         own: &[
             TARGET,
-            required("new_name", Kind::Text, "The new name"),
+            required("new_name", FieldKind::Text, "The new name"),
             POSSIBLE,
-            parameter("include", Kind::List, "Doubtful sites to edit, as path:LINE[:COLUMN]"),
-            parameter("skip", Kind::List, "Doubtful sites to leave"),
-            parameter("comments", Kind::Boolean, "Edit comments and docs too"),
+            parameter("include", FieldKind::List, "Doubtful sites to edit, as path:LINE[:COLUMN]"),
+            parameter("skip", FieldKind::List, "Doubtful sites to leave"),
+            parameter("comments", FieldKind::Boolean, "Edit comments and docs too"),
             ACROSS_REPOS,
             TIMEOUT,
         ],
@@ -211,11 +211,11 @@ pub(super) static ALL: &[Tool] = &[
         name: "refactor",
         description: "Plan to move a file or folder with its imports, delete an unused symbol, replace one's source, or insert beside it. Writes nothing.",
         own: &[
-            required("action", Kind::OneOf(&["move", "delete", "replace", "insert"]), "What to do"),
-            required("target", Kind::Text, "The symbol, or the path to move"),
-            parameter("to", Kind::Text, "The new path"),
-            parameter("text", Kind::Text, "The new source"),
-            parameter("before", Kind::Boolean, "Insert before it, not after"),
+            required("action", FieldKind::OneOf(&["move", "delete", "replace", "insert"]), "What to do"),
+            required("target", FieldKind::Text, "The symbol, or the path to move"),
+            parameter("to", FieldKind::Text, "The new path"),
+            parameter("text", FieldKind::Text, "The new source"),
+            parameter("before", FieldKind::Boolean, "Insert before it, not after"),
             POSSIBLE,
             ACROSS_REPOS,
             TIMEOUT,
@@ -233,16 +233,16 @@ pub(super) static ALL: &[Tool] = &[
     Tool {
         name: APPLY,
         description: "Write exactly what a plan showed, or nothing if a file has changed or a new use has appeared.",
-        own: &[required("plan", Kind::Text, "The plan's id")],
+        own: &[required("plan", FieldKind::Text, "The plan's id")],
         question: |it| Ok(Question::Apply { plan: it.required("plan")? }),
     },
     Tool {
         name: "outline",
         description: "A file's symbols, or the map of a folder or repo: packages, entry points and central symbols.",
         own: &[
-            parameter("path", Kind::Text, "Default: dir"),
-            parameter("budget", Kind::Integer, "Tokens for a map (1000)"),
-            parameter("focus", Kind::List, "Files or symbols to centre it on"),
+            parameter("path", FieldKind::Text, "Default: dir"),
+            parameter("budget", FieldKind::Integer, "Tokens for a map (1000)"),
+            parameter("focus", FieldKind::List, "Files or symbols to centre it on"),
         ],
         question: |it| {
             Ok(Question::Outline {
@@ -255,13 +255,13 @@ pub(super) static ALL: &[Tool] = &[
     Tool {
         name: "diagnostics",
         description: "The language servers' errors and warnings for files as they are now, and which files were not checked.",
-        own: &[parameter("paths", Kind::List, "Files or folders (default: dir)"), TIMEOUT],
+        own: &[parameter("paths", FieldKind::List, "Files or folders (default: dir)"), TIMEOUT],
         question: |it| Ok(Question::Diagnostics { paths: it.list("paths")?.unwrap_or_default() }),
     },
     Tool {
         name: "definition",
         description: "A symbol's location, signature, docs and source. It reaches into installed dependencies.",
-        own: &[TARGET, parameter("history", Kind::Boolean, "Add its last commits"), TIMEOUT, SOURCES],
+        own: &[TARGET, parameter("history", FieldKind::Boolean, "Add its last commits"), TIMEOUT, SOURCES],
         question: |it| Ok(Question::Definition { target: it.required("target")?, history: it.flag("history")? }),
     },
     Tool {
@@ -310,12 +310,12 @@ impl Tool {
 impl Parameter {
     fn schema(&self) -> Value {
         let mut schema = match self.kind {
-            Kind::Text => json!({"type": "string"}),
-            Kind::Integer => json!({"type": "integer"}),
-            Kind::Number => json!({"type": "number"}),
-            Kind::Boolean => json!({"type": "boolean"}),
-            Kind::List => json!({"type": "array", "items": {"type": "string"}}),
-            Kind::OneOf(words) => json!({"type": "string", "enum": words}),
+            FieldKind::Text => json!({"type": "string"}),
+            FieldKind::Integer => json!({"type": "integer"}),
+            FieldKind::Number => json!({"type": "number"}),
+            FieldKind::Boolean => json!({"type": "boolean"}),
+            FieldKind::List => json!({"type": "array", "items": {"type": "string"}}),
+            FieldKind::OneOf(words) => json!({"type": "string", "enum": words}),
         };
         if !self.description.is_empty() {
             schema["description"] = self.description.into();

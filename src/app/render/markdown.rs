@@ -35,15 +35,15 @@ pub(super) fn impact(answer: &Impact) -> String {
         "Changed | Change",
         answer.changed.iter().map(|it| format!("{} | {}", code(&it.symbol.id), it.change)),
     );
-    let consumers = |it: &crate::base::model::ExportImpact| {
-        it.consumers.iter().take(MAX_ROWS).map(|it| code(&consumer(it))).collect::<Vec<_>>().join(", ")
+    let consumers = |export: &crate::base::model::ExportImpact| {
+        export.consumers.iter().take(MAX_ROWS).map(|it| code(&consumer(it))).collect::<Vec<_>>().join(", ")
     };
-    let exports = answer.exports.iter().map(|it| {
+    let exports = answer.exports.iter().map(|export| {
         format!(
             "{} | {} | {}",
-            code(&format!("{}#{}", it.package, it.name)),
-            it.change.map_or("affected".to_owned(), |it| it.to_string()),
-            consumers(it)
+            code(&format!("{}#{}", export.package, export.name)),
+            export.change.map_or("affected".to_owned(), |it| it.to_string()),
+            consumers(export)
         )
     });
     table(&mut out, "Public export | Change | Used by", exports);
@@ -57,13 +57,13 @@ pub(super) fn impact(answer: &Impact) -> String {
         )
     });
     table(&mut out, "Repo | Package | Symbols | Tests", packages);
-    let tests = files.iter().map(|it| {
-        let picked = if it.iter().any(|it| it.name.is_none()) { "all".to_owned() } else { it.len().to_string() };
+    let tests = files.iter().map(|file| {
+        let picked = if file.iter().any(|it| it.name.is_none()) { "all".to_owned() } else { file.len().to_string() };
         format!(
             "{} | {picked} | {} | {}",
-            code(&format!("{}//{}", it[0].repo, it[0].path)),
-            it[0].depth,
-            it[0].certainty
+            code(&format!("{}//{}", file[0].repo, file[0].path)),
+            file[0].depth,
+            file[0].certainty
         )
     });
     table(&mut out, "Tests, best first | Picked | Depth | Certainty", tests);

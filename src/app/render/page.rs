@@ -141,7 +141,10 @@ fn measure(answer: &Answer, format: Format) -> (usize, u32) {
             exports.results.len()
         }
         Answer::Search(search) => {
-            search.results.iter().for_each(|it| (&it.location, it.commit.as_ref().map(|it| &it.id)).hash(&mut hasher));
+            search
+                .results
+                .iter()
+                .for_each(|hit| (&hit.location, hit.commit.as_ref().map(|it| &it.id)).hash(&mut hasher));
             search.results.len()
         }
         Answer::Index(IndexReport { skipped, .. }) | Answer::Status(Status { skipped, .. }) => {

@@ -2,7 +2,7 @@
 
 use super::page::Page;
 use super::{plain, put, verdict};
-use crate::base::model::{CommitHit, Embedded, Hit, IndexReport, Likeness, Mode, Search, count};
+use crate::base::model::{CommitHit, Embedded, IndexReport, Likeness, Mode, Search, SearchHit, count};
 use crate::base::text::shorten;
 
 /// What the text shows of a commit. The JSON has more.
@@ -19,7 +19,7 @@ pub(super) fn hits(answer: &Search, page: &Page) -> String {
         page,
     );
     embedded(&mut out, answer.semantic.as_ref());
-    let file = |hit: &Hit| super::file(&hit.location.repo, &hit.location.path, &answer.coverage);
+    let file = |hit: &SearchHit| super::file(&hit.location.repo, &hit.location.path, &answer.coverage);
     let name = |id: &str| plain(id.rsplit(':').next().unwrap_or_default());
     if answer.results.iter().any(|hit| hit.commit.is_some()) {
         for (hit, it) in page.of(&answer.results).iter().filter_map(|hit| Some((hit, hit.commit.as_ref()?))) {

@@ -9,8 +9,8 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 
-use super::Server;
-use super::failure::Failure;
+use super::TeamServer;
+use super::failure::HttpFailure;
 use super::incoming::Incoming;
 use crate::base::model::{Environment, ErrorKind, Result};
 
@@ -57,11 +57,11 @@ impl Access {
         env
     }
 
-    fn admit(&self, headers: &HeaderMap, right: Right) -> Result<(), Failure> {
+    fn admit(&self, headers: &HeaderMap, right: Right) -> Result<(), HttpFailure> {
         let text = |name| headers.get(name).map(|it| it.to_str().unwrap_or_default());
         let host = text(header::HOST).unwrap_or_default();
         if !self.is_ours(host) {
-            return Err(Failure::new(
+            return Err(HttpFailure::new(
                 StatusCode::FORBIDDEN,
                 "the server does not go by that host name; start it with `--allow-host`",
             ));
@@ -69,7 +69,7 @@ impl Access {
         if text(header::ORIGIN)
             .is_some_and(|origin| origin.split_once("://").is_none_or(|(_, it)| !it.eq_ignore_ascii_case(host)))
         {
-            return Err(Failure::new(StatusCode::FORBIDDEN, "requests from another origin are refused"));
+            return Err(HttpFailure::new(StatusCode::FORBIDDEN, "requests from another origin are refused"));
         }
         let (wanted, others, verb) = match right {
             Right::Read => (&self.readers, &self.uploaders, "read"),
@@ -80,15 +80,15 @@ impl Access {
         if is_open && PROXY_HEADERS.iter().any(|name| headers.contains_key(*name)) {
             let message =
                 format!("a proxy lets other machines reach the server, so set {READ_TOKENS} and {UPLOAD_TOKENS}");
-            return Err(Failure::new(StatusCode::FORBIDDEN, message));
+            return Err(HttpFailure::new(StatusCode::FORBIDDEN, message));
         }
         match text(header::AUTHORIZATION).and_then(token).map(|it| blake3::hash(it.as_bytes())) {
             token if is_open || token.is_some_and(|it| wanted.contains(&it)) => Ok(()),
             Some(token) if others.contains(&token) => {
-                Err(Failure::new(StatusCode::FORBIDDEN, format!("that token does not let you {verb}")))
+                Err(HttpFailure::new(StatusCode::FORBIDDEN, format!("that token does not let you {verb}")))
             }
-            Some(_) => Err(Failure::new(StatusCode::UNAUTHORIZED, "that token is not known here")),
-            None => Err(Failure::new(
+            Some(_) => Err(HttpFailure::new(StatusCode::UNAUTHORIZED, "that token is not known here")),
+            None => Err(HttpFailure::new(
                 StatusCode::UNAUTHORIZED,
                 format!("you need a token to {verb}; send it as `Authorization: Bearer TOKEN`"),
             )),
@@ -122,7 +122,7 @@ fn token(authorization: &str) -> Option<String> {
 }
 
 pub(super) async fn check(
-    State((server, right)): State<(Arc<Server>, Right)>,
+    State((server, right)): State<(Arc<TeamServer>, Right)>,
     request: Request,
     next: Next,
 ) -> Response {

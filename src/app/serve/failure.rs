@@ -6,19 +6,19 @@ use axum::response::{IntoResponse, Response};
 use crate::app::render::{self, Format};
 use crate::base::model::{Cause, Error, ErrorKind};
 
-pub(super) struct Failure {
+pub(super) struct HttpFailure {
     pub status: StatusCode,
     pub error: Error,
 }
 
-impl Failure {
-    pub fn new(status: StatusCode, message: impl Into<String>) -> Failure {
-        Failure { status, error: ErrorKind::Refused.because(message) }
+impl HttpFailure {
+    pub fn new(status: StatusCode, message: impl Into<String>) -> HttpFailure {
+        HttpFailure { status, error: ErrorKind::Refused.because(message) }
     }
 }
 
-impl From<Error> for Failure {
-    fn from(error: Error) -> Failure {
+impl From<Error> for HttpFailure {
+    fn from(error: Error) -> HttpFailure {
         let status = match (error.cause, error.kind) {
             (Cause::TooLarge, _) => StatusCode::PAYLOAD_TOO_LARGE,
             (Cause::NoRoom, _) => StatusCode::INSUFFICIENT_STORAGE,
@@ -27,11 +27,11 @@ impl From<Error> for Failure {
             (Cause::Other, ErrorKind::Usage | ErrorKind::Refused | ErrorKind::Ambiguous) => StatusCode::BAD_REQUEST,
             (Cause::Other, ErrorKind::Config | ErrorKind::Failure) => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Failure { status, error }
+        HttpFailure { status, error }
     }
 }
 
-impl IntoResponse for Failure {
+impl IntoResponse for HttpFailure {
     fn into_response(self) -> Response {
         if self.status.is_server_error() {
             tracing::warn!("{}", self.error);

@@ -10,8 +10,8 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
 
-use super::State;
-use super::failure::Failure;
+use super::SharedServer;
+use super::failure::HttpFailure;
 use crate::base::model::{IndexEntry, View};
 
 /// Anything else counts as `other`, so that no request can add a series or put its own text in a log.
@@ -29,10 +29,10 @@ const ROUTES: [&str; 9] = [
 
 /// How many requests each route has answered with each status, and how long they took.
 #[derive(Default)]
-pub(super) struct Metrics(Mutex<BTreeMap<(&'static str, u16), Tally>>);
-type Tally = (u64, Duration);
+pub(super) struct Metrics(Mutex<BTreeMap<(&'static str, u16), Timing>>);
+type Timing = (u64, Duration);
 
-pub(super) async fn count(Extract(server): State, request: Request, next: Next) -> Response {
+pub(super) async fn count(Extract(server): SharedServer, request: Request, next: Next) -> Response {
     let path = request.uri().path();
     let route = ROUTES.into_iter().find(|it| path == *it || (it.len() > 1 && path.starts_with(it))).unwrap_or("other");
     let (method, started) = (request.method().clone(), Instant::now());
@@ -45,7 +45,7 @@ pub(super) async fn count(Extract(server): State, request: Request, next: Next) 
     response
 }
 
-pub(super) async fn metrics(Extract(server): State) -> Result<Response, Failure> {
+pub(super) async fn metrics(Extract(server): SharedServer) -> Result<Response, HttpFailure> {
     let (status, stored) = (server.status().await?, server.hub.store().tidy().await.ok());
     let mut out = String::new();
     let mut family = |name: &str, kind: &str, help: &str, samples: Vec<(String, String)>| {
@@ -62,7 +62,7 @@ pub(super) async fn metrics(Extract(server): State) -> Result<Response, Failure>
         status.indexes.iter().filter_map(|it| Some((labels(it), value(it)?))).collect()
     };
     let requests = server.metrics.0.lock().clone();
-    let per_route = |value: &dyn Fn(&Tally) -> String| {
+    let per_route = |value: &dyn Fn(&Timing) -> String| {
         requests
             .iter()
             .map(|((route, code), it)| (labels(&[("route", route), ("code", &code.to_string())]), value(it)))
@@ -100,13 +100,13 @@ pub(super) async fn metrics(Extract(server): State) -> Result<Response, Failure>
         "index_file_coverage_ratio",
         "gauge",
         "The share of source files that the index covers.",
-        per_index(&|it| it.summary.health.map(|it| ratio(it.with_document, it.source_files))),
+        per_index(&|index| index.summary.health.map(|it| ratio(it.with_document, it.source_files))),
     );
     family(
         "index_import_coverage_ratio",
         "gauge",
         "The share of imports that the indexer resolved.",
-        per_index(&|it| it.summary.health.map(|it| ratio(it.resolved_imports, it.imports))),
+        per_index(&|index| index.summary.health.map(|it| ratio(it.resolved_imports, it.imports))),
     );
     family(
         "store_up",

@@ -22,7 +22,7 @@ use super::mcp::{self, Defaults};
 use crate::base::budget::Budget;
 use crate::base::model::{Answer, Question, Request, Result, Status};
 use crate::base::os;
-use crate::team::Hub;
+use crate::team::TeamHub;
 use access::{Access, Right};
 use metrics::Metrics;
 
@@ -31,7 +31,7 @@ const TIDY_EVERY: Duration = Duration::from_mins(10);
 /// How long a shutdown waits for the requests in flight.
 const GRACE: Duration = Duration::from_secs(10);
 
-pub struct Options {
+pub struct ServeOptions {
     pub listen: String,
     pub store: Option<String>,
     pub quota: u64,
@@ -41,21 +41,21 @@ pub struct Options {
     pub hosts: Vec<String>,
 }
 
-struct Server {
-    hub: Arc<Hub>,
+struct TeamServer {
+    hub: Arc<TeamHub>,
     backend: Arc<Backend>,
     defaults: Defaults,
     access: Access,
     metrics: Metrics,
 }
 
-type State = axum::extract::State<Arc<Server>>;
+type SharedServer = axum::extract::State<Arc<TeamServer>>;
 
 /// Serves until the process is told to end. `ready` is told where, and what.
 pub async fn serve(
     dir: &Path,
     defaults: Defaults,
-    options: Options,
+    options: ServeOptions,
     ready: impl FnOnce(SocketAddr, &Path),
 ) -> Result<()> {
     let cannot_listen = || format!("cannot listen on {}", options.listen);
@@ -65,7 +65,7 @@ pub async fn serve(
     let address = listener.local_addr().with_context(cannot_listen)?;
     let (env, backend) = (Access::without_tokens(defaults.env.clone()), Arc::new(Backend::new(None)));
     let unserved = Arc::clone(&backend.engine.unserved);
-    let hub = Arc::new(Hub::new(dir, env, options.store.as_deref(), options.quota, unserved)?);
+    let hub = Arc::new(TeamHub::new(dir, env, options.store.as_deref(), options.quota, unserved)?);
     let defaults = Defaults {
         dir: hub.root.clone(),
         env: without_store_keys(&hub),
@@ -73,7 +73,7 @@ pub async fn serve(
         served: Some(hub.served()),
         ..defaults
     };
-    let server = Arc::new(Server { hub, backend, defaults, access, metrics: Metrics::default() });
+    let server = Arc::new(TeamServer { hub, backend, defaults, access, metrics: Metrics::default() });
     // The hub logs a failure, and answers tell of it.
     server.hub.follow().await.ok();
     let upkeep = tokio::spawn(Arc::clone(&server).keep_up(options.poll));
@@ -94,13 +94,13 @@ pub async fn serve(
 }
 
 /// Language servers inherit a question's environment, and have no business with the store.
-fn without_store_keys(hub: &Hub) -> crate::base::model::Environment {
+fn without_store_keys(hub: &TeamHub) -> crate::base::model::Environment {
     crate::base::model::Environment(
         hub.env.0.clone().into_iter().filter(|(name, _)| !name.starts_with("AWS_")).collect(),
     )
 }
 
-fn routes(server: &Arc<Server>) -> Router {
+fn routes(server: &Arc<TeamServer>) -> Router {
     let needs = |right| middleware::from_fn_with_state((Arc::clone(server), right), access::check);
     let reading = Router::new()
         .route("/", get(page::page))
@@ -122,7 +122,7 @@ fn routes(server: &Arc<Server>) -> Router {
         .with_state(Arc::clone(server))
 }
 
-impl Server {
+impl TeamServer {
     async fn ask(&self, question: Question) -> Result<Arc<Answer>> {
         let request: Request = self.defaults.request(question);
         self.backend.engine.answer(request, Budget::new(self.defaults.timeout, Box::new(|_, _| {}))).await
@@ -133,7 +133,7 @@ impl Server {
         Ok(status.clone())
     }
 
-    async fn keep_up(self: Arc<Server>, poll: Duration) {
+    async fn keep_up(self: Arc<TeamServer>, poll: Duration) {
         let mut tidied = None::<tokio::time::Instant>;
         loop {
             if tidied.is_none_or(|it| it.elapsed() > TIDY_EVERY) {

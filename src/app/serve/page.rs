@@ -7,8 +7,8 @@ use axum::http::header;
 use axum::response::{Html, IntoResponse, Response};
 use serde::Deserialize;
 
-use super::State;
-use super::failure::Failure;
+use super::SharedServer;
+use super::failure::HttpFailure;
 use crate::app::render::age;
 use crate::base::model::{Answer, Coverage, Error, ErrorKind, Exports, Question, Sites, Status, View, count};
 
@@ -18,22 +18,22 @@ const POLICY: &str =
 const MAX_ROWS: usize = 500;
 
 #[derive(Deserialize)]
-pub(super) struct Lookup {
+pub(super) struct PageQuery {
     #[serde(default)]
     q: String,
 }
 
 /// HTML in the making. Only a literal goes in as markup, and all else as text.
 #[derive(Default)]
-struct Markup(String);
+struct SafeHtml(String);
 
-impl Markup {
-    fn raw(&mut self, markup: &'static str) -> &mut Markup {
+impl SafeHtml {
+    fn raw(&mut self, markup: &'static str) -> &mut SafeHtml {
         self.0.push_str(markup);
         self
     }
 
-    fn text(&mut self, text: impl Display) -> &mut Markup {
+    fn text(&mut self, text: impl Display) -> &mut SafeHtml {
         for c in text.to_string().chars() {
             if "<>&\"'".contains(c) {
                 write!(self.0, "&#{};", u32::from(c)).expect("writing to a string cannot fail");
@@ -44,19 +44,22 @@ impl Markup {
         self
     }
 
-    fn cell(&mut self, text: impl Display) -> &mut Markup {
+    fn cell(&mut self, text: impl Display) -> &mut SafeHtml {
         self.raw("<td>").text(text).raw("</td>")
     }
 
-    fn link(&mut self, target: &str, text: impl Display) -> &mut Markup {
+    fn link(&mut self, target: &str, text: impl Display) -> &mut SafeHtml {
         self.raw("<a href=\"?q=");
         target.bytes().for_each(|byte| write!(self.0, "%{byte:02X}").expect("writing to a string cannot fail"));
         self.raw("\">").text(text).raw("</a>")
     }
 }
 
-pub(super) async fn page(Extract(server): State, Query(Lookup { q }): Query<Lookup>) -> Result<Response, Failure> {
-    let (mut body, q) = (Markup::default(), q.trim());
+pub(super) async fn page(
+    Extract(server): SharedServer,
+    Query(PageQuery { q }): Query<PageQuery>,
+) -> Result<Response, HttpFailure> {
+    let (mut body, q) = (SafeHtml::default(), q.trim());
     body.raw("<form><input name=\"q\" aria-label=\"Export or package\" placeholder=\"package#export, or a package\" value=\"");
     body.text(q).raw("\"><button>Find users</button></form>");
     if !q.is_empty() {
@@ -77,7 +80,7 @@ pub(super) async fn page(Extract(server): State, Query(Lookup { q }): Query<Look
     Ok(([(header::CONTENT_SECURITY_POLICY, POLICY)], Html(TEMPLATE.replace("<!-- body -->", &body.0))).into_response())
 }
 
-fn problem(out: &mut Markup, error: &Error) {
+fn problem(out: &mut SafeHtml, error: &Error) {
     out.raw("<p class=\"gap\" role=\"alert\">").text(&error.message).raw("</p><ul>");
     for it in &error.candidates {
         out.raw("<li>").link(&it.id, &it.id).raw("</li>");
@@ -85,7 +88,7 @@ fn problem(out: &mut Markup, error: &Error) {
     out.raw("</ul>");
 }
 
-fn coverage(out: &mut Markup, it: &Coverage, notes: &[String]) {
+fn coverage(out: &mut SafeHtml, it: &Coverage, notes: &[String]) {
     out.raw(if it.complete { "<p><b class=\"good\">Complete.</b> " } else { "<p><b class=\"bad\">Incomplete.</b> " });
     out.text(format!(
         "{} confirmed, {} likely and {} possible, in a search of {}.",
@@ -103,7 +106,7 @@ fn coverage(out: &mut Markup, it: &Coverage, notes: &[String]) {
     }
 }
 
-fn uses(out: &mut Markup, answer: &Sites) {
+fn uses(out: &mut SafeHtml, answer: &Sites) {
     out.raw("<h2>Users of <code>").text(&answer.symbol.id).raw("</code></h2>");
     coverage(out, &answer.coverage, &answer.notes);
     out.raw("<div class=\"wide\"><table id=\"uses\"><tr><th>Repo<th>Version<th>Place<th>Certainty<th>Line</tr>");
@@ -119,7 +122,7 @@ fn uses(out: &mut Markup, answer: &Sites) {
     end_table(out, answer.results.len());
 }
 
-fn exports(out: &mut Markup, answer: &Exports) {
+fn exports(out: &mut SafeHtml, answer: &Exports) {
     out.raw("<h2>Exports of <code>").text(&answer.package).raw("</code></h2>");
     coverage(out, &answer.coverage, &answer.notes);
     out.raw("<div class=\"wide\"><table id=\"exports\"><tr><th>Export<th>Kind<th>Status<th>Uses</tr>");
@@ -130,14 +133,14 @@ fn exports(out: &mut Markup, answer: &Exports) {
     end_table(out, answer.results.len());
 }
 
-fn end_table(out: &mut Markup, rows: usize) {
+fn end_table(out: &mut SafeHtml, rows: usize) {
     out.raw("</table></div>");
     if rows > MAX_ROWS {
         out.raw("<p>").text(format!("And {} more, which MCP gives in pages.", rows - MAX_ROWS)).raw("</p>");
     }
 }
 
-fn repos(out: &mut Markup, status: &Status) {
+fn repos(out: &mut SafeHtml, status: &Status) {
     out.raw("<h2>Repos</h2>");
     if status.repos.is_empty() {
         out.raw("<p>There are none yet. <code>symnav scip push</code> publishes one.</p>");

@@ -8,9 +8,9 @@ use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::failure::{Failure, json};
+use super::failure::{HttpFailure, json};
 use super::incoming::Incoming;
-use super::{Server, State};
+use super::{SharedServer, TeamServer};
 use crate::base::model::{Cause, ErrorKind, Result, check_name};
 use crate::scip::Scratch;
 use crate::team::Upload;
@@ -32,12 +32,12 @@ struct Parameters {
     done: bool,
 }
 
-pub(super) async fn bundle(Extract(server): State, request: Request) -> Result<Response, Failure> {
+pub(super) async fn bundle(Extract(server): SharedServer, request: Request) -> Result<Response, HttpFailure> {
     let (_scratch, file) = receive(&server, request.into()).await?;
     Ok(json(&server.hub.receive(Upload::Bundle, file).await?))
 }
 
-pub(super) async fn index(Extract(server): State, request: Request) -> Result<Response, Failure> {
+pub(super) async fn index(Extract(server): SharedServer, request: Request) -> Result<Response, HttpFailure> {
     let (hub, store) = (&server.hub, server.hub.store());
     let (query, request) = (Query::<Parameters>::try_from_uri(request.uri()), Incoming::from(request));
     let Query(it) = query.map_err(|_| {
@@ -80,7 +80,7 @@ impl Parameters {
     }
 }
 
-async fn finish(server: &Server, id: u64, upload: Upload) -> Result<()> {
+async fn finish(server: &TeamServer, id: u64, upload: Upload) -> Result<()> {
     let (hub, scratch) = (&server.hub, server.hub.scratch()?);
     let file = scratch.path().join("upload");
     let outcome = match hub.store().join_parts(id, &file, hub.limit).await {
@@ -102,7 +102,7 @@ fn number_of(bundle: &str) -> u64 {
 }
 
 /// Saves the body in a folder that goes when the first of the two is dropped.
-async fn receive(server: &Server, mut request: Incoming) -> Result<(Scratch, PathBuf)> {
+async fn receive(server: &TeamServer, mut request: Incoming) -> Result<(Scratch, PathBuf)> {
     request.check_size(server.hub.limit)?;
     let scratch = server.hub.scratch()?;
     let file = scratch.path().join("upload");

@@ -105,7 +105,7 @@ struct Settings {
     server_memory_mb: Option<Spanned<u32>>,
     server_idle_seconds: Option<Spanned<u32>>,
     daemon_idle_seconds: Option<Spanned<u32>>,
-    semantic: Option<Spanned<semantic::Settings>>,
+    semantic: Option<Spanned<semantic::SemanticSettings>>,
     commit_depth: Option<Spanned<usize>>,
     remote: Option<String>,
     #[serde(default)]

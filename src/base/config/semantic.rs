@@ -18,7 +18,7 @@ const MAX_BATCH: usize = 1_000;
 /// The table `[semantic]`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Settings {
+pub(super) struct SemanticSettings {
     model: Option<String>,
     endpoint: Option<String>,
     key_env: Option<String>,
@@ -49,7 +49,7 @@ impl fmt::Display for Model {
     }
 }
 
-impl Settings {
+impl SemanticSettings {
     /// A relative path starts at `folder`.
     pub fn model(&self, folder: &Path, env: &Environment) -> Result<Model, String> {
         if let Some(url) = &self.endpoint {

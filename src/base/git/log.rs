@@ -52,6 +52,6 @@ impl Git<'_> {
     /// Whether the clone leaves older files on its remote until they are asked for.
     pub fn is_partial(self) -> bool {
         let packs = common_directory(self.root).and_then(|it| std::fs::read_dir(it.join("objects/pack")).ok());
-        packs.into_iter().flatten().flatten().any(|it| it.path().extension().is_some_and(|it| it == "promisor"))
+        packs.into_iter().flatten().flatten().any(|pack| pack.path().extension().is_some_and(|it| it == "promisor"))
     }
 }

@@ -10,7 +10,7 @@ pub const MAX_PATCH_BYTES: usize = 64 << 20;
 
 /// A file before and after. A side is absent where the file does not exist.
 #[derive(Default)]
-pub struct Sides {
+pub struct PatchedFile {
     pub old: Option<Vec<u8>>,
     pub new: Option<Vec<u8>>,
     /// What it is, if it has no text to compare.
@@ -18,7 +18,7 @@ pub struct Sides {
 }
 
 /// `read` gives the file at a path in the working tree.
-pub fn patched_files(patch: &[u8], read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Result<BTreeMap<String, Sides>> {
+pub fn patched_files(patch: &[u8], read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Result<BTreeMap<String, PatchedFile>> {
     let malformed = |why: &dyn std::fmt::Display| {
         ErrorKind::Usage.because(format!("that is not a patch ({why}); pass what `git diff` prints"))
     };
@@ -37,10 +37,10 @@ pub fn patched_files(patch: &[u8], read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Re
     if files.is_empty() {
         return Err(malformed(&"it names no file"));
     }
-    let says_nothing = |it: &FilePatch<'_, [u8]>| {
-        matches!(it.operation(), FileOperation::Modify { .. })
-            && it.old_mode() == it.new_mode()
-            && it.patch().as_text().is_some_and(|it| it.hunks().is_empty())
+    let says_nothing = |file: &FilePatch<'_, [u8]>| {
+        matches!(file.operation(), FileOperation::Modify { .. })
+            && file.old_mode() == file.new_mode()
+            && file.patch().as_text().is_some_and(|it| it.hunks().is_empty())
     };
     if files.iter().any(says_nothing) {
         return Err(malformed(&"a file in it has no hunk"));
@@ -83,8 +83,8 @@ fn apply(
     backwards: bool,
     special: &[(String, &'static str)],
     read: &dyn Fn(&str) -> Option<Vec<u8>>,
-) -> Result<BTreeMap<String, Sides>, String> {
-    let mut files: BTreeMap<String, Sides> = BTreeMap::new();
+) -> Result<BTreeMap<String, PatchedFile>, String> {
+    let mut files: BTreeMap<String, PatchedFile> = BTreeMap::new();
     for patch in patches {
         let (mut from, mut to) = paths(patch.operation(), read);
         let is_copy = patch.operation().is_copy();
@@ -97,7 +97,8 @@ fn apply(
         let opaque = special.iter().find(|(head, _)| from.iter().chain(&to).any(|path| is_its_head(head, path)));
         let opaque = opaque.map(|(_, what)| *what).or(patch.patch().is_binary().then_some("binary"));
         for path in from.iter().chain(&to) {
-            let sides = files.entry(path.clone()).or_insert_with(|| Sides { old: read(path), new: read(path), opaque });
+            let sides =
+                files.entry(path.clone()).or_insert_with(|| PatchedFile { old: read(path), new: read(path), opaque });
             sides.opaque = sides.opaque.or(opaque);
         }
         let Some(hunks) = patch.patch().as_text().filter(|_| opaque.is_none()) else { continue };

@@ -51,7 +51,7 @@ pub struct Search {
     pub coverage: Coverage,
     pub notes: Vec<String>,
     pub semantic: Option<Embedded>,
-    pub results: Vec<Hit>,
+    pub results: Vec<SearchHit>,
 }
 
 /// How much can be found by its meaning. The rest is found by its words alone.
@@ -80,7 +80,7 @@ impl Embedded {
 
 /// A symbol, a section or a commit, or a line that a pattern matches.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Hit {
+pub struct SearchHit {
     #[serde(flatten)]
     pub location: Location,
     pub id: Option<String>,

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{ErrorKind, Result};
+use crate::lang::Language;
 
 const MAX_TARGET_BYTES: usize = 4096;
 
@@ -76,7 +77,7 @@ fn scip_symbol(input: &str) -> Option<Target> {
     let module = module.replace('`', "");
     let names = names.replace("`<constructor>`", "constructor").replace("<get>", "").replace("<set>", "");
     let names = names.split(['.', '#', '(', ')', '`']).filter(|name| !name.is_empty() && !name.starts_with('+'));
-    if crate::lang::Language::from_path(module.as_ref()).is_some() {
+    if Language::from_path(module.as_ref()).is_some() {
         let name = QualifiedName::from_parts(names, None)?;
         return Some(Target::Name { path: Some(module), name });
     }

@@ -7,7 +7,7 @@ mod stub;
 
 pub use facts::{FactStore, Key};
 pub use quota::{Hold, enforce_quota, size_of};
-pub use shard::{Entry, List, Mark, Marks, Prepared, SHARD_FORMAT, Shard, ShardWriter};
+pub use shard::{List, Mark, Marks, Prepared, SHARD_FORMAT, Shard, ShardEntry, ShardWriter};
 pub use stub::{Binding, Stub, StubDef, StubToken, Value};
 
 /// Identifies the code that extracts facts and search documents.

@@ -47,7 +47,7 @@ pub struct Shard {
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Header {
     /// By path, relative to the repo.
-    files: BTreeMap<String, Entry>,
+    files: BTreeMap<String, ShardEntry>,
     paths: Vec<String>,
     words: WordFilter,
     /// The version of each package that the index names.
@@ -55,7 +55,7 @@ struct Header {
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Entry {
+pub struct ShardEntry {
     pub id: u32,
     pub size: u32,
     pub has_marks: bool,
@@ -106,7 +106,7 @@ impl Shard {
         self.lost.load(Ordering::Relaxed)
     }
 
-    pub fn files(&self) -> &BTreeMap<String, Entry> {
+    pub fn files(&self) -> &BTreeMap<String, ShardEntry> {
         &self.header.files
     }
 
@@ -220,7 +220,7 @@ impl ShardWriter {
         Ok(ShardWriter { connection, file, header: Header::default(), postings: FxHashMap::default(), pending: 0 })
     }
 
-    pub fn entry(&self, path: &str) -> Option<Entry> {
+    pub fn entry(&self, path: &str) -> Option<ShardEntry> {
         self.header.files.get(path).copied()
     }
 
@@ -249,7 +249,7 @@ impl ShardWriter {
             self.header.paths.push(path.clone());
             self.header.paths.len() as u32 - 1
         });
-        self.header.files.insert(path, Entry { id, size, has_marks, is_stub });
+        self.header.files.insert(path, ShardEntry { id, size, has_marks, is_stub });
         for (sql, data) in
             [("REPLACE INTO texts VALUES (?, ?)", Some(text)), ("REPLACE INTO marks VALUES (?, ?)", marks)]
         {

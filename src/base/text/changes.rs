@@ -14,19 +14,19 @@ pub struct Hunk {
     pub new: Range<u32>,
 }
 
-pub struct Changes<'a> {
+pub struct LineChanges<'a> {
     old: &'a Text,
     new: &'a Text,
     pub hunks: Vec<Hunk>,
 }
 
-impl<'a> Changes<'a> {
-    pub fn between(old: &'a Text, new: &'a Text) -> Changes<'a> {
+impl<'a> LineChanges<'a> {
+    pub fn between(old: &'a Text, new: &'a Text) -> LineChanges<'a> {
         let mut hunks = Vec::new();
         if old.as_str() != new.as_str() {
             hunks = hunks_between(old.as_str().lines(), new.as_str().lines());
         }
-        Changes { old, new, hunks }
+        LineChanges { old, new, hunks }
     }
 
     /// Where a stretch of one line of the old text is now, unless that line has changed.
@@ -61,7 +61,7 @@ mod tests {
     #[test]
     fn a_span_moves_with_its_line_and_is_lost_with_it() {
         let (old, new) = (Text::new("a\nb x\nc\nd y\n".into()), Text::new("new\r\nnew\r\na\r\nb x\r\nd z\r\n".into()));
-        let changes = Changes::between(&old, &new);
+        let changes = LineChanges::between(&old, &new);
         assert_eq!(changes.follow(Span::from(4..5)).map(|span| new.slice(span)), Some("x"));
         assert_eq!(changes.follow(Span::from(10..11)), None);
     }

@@ -9,7 +9,7 @@ const SNIPPET_CHARS: usize = 140;
 
 /// What a column counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Unit {
+pub enum ColumnUnit {
     Byte,
     Char,
     Utf16,
@@ -38,11 +38,11 @@ struct Wide {
 }
 
 impl Wide {
-    fn count(self, unit: Unit) -> u32 {
+    fn count(self, unit: ColumnUnit) -> u32 {
         match unit {
-            Unit::Byte => self.bytes,
-            Unit::Char => self.chars,
-            Unit::Utf16 => self.utf16,
+            ColumnUnit::Byte => self.bytes,
+            ColumnUnit::Char => self.chars,
+            ColumnUnit::Utf16 => self.utf16,
         }
     }
 }
@@ -106,7 +106,7 @@ impl Text {
     /// The offset of a place as users give it.
     pub fn offset_of(&self, place: Position) -> Option<u32> {
         if !self.is_stand_in() {
-            return self.offset(place.line - 1, place.column - 1, Unit::Char);
+            return self.offset(place.line - 1, place.column - 1, ColumnUnit::Char);
         }
         let line = self.line(place.line - 1)?;
         self.columns.iter().rfind(|(at, column)| line.contains(*at) && *column <= place.column).map(|(at, _)| *at)
@@ -126,20 +126,20 @@ impl Text {
     }
 
     pub fn position(&self, offset: u32) -> Position {
-        let (line, column) = self.line_and_column(offset, Unit::Char);
+        let (line, column) = self.line_and_column(offset, ColumnUnit::Char);
         let real = self.columns.binary_search_by_key(&offset, |(at, _)| *at).map(|index| self.columns[index].1);
         Position { line: line + 1, column: real.unwrap_or(column + 1) }
     }
 
     /// The line and column of `offset`, both from 0.
-    pub fn line_and_column(&self, offset: u32, unit: Unit) -> (u32, u32) {
+    pub fn line_and_column(&self, offset: u32, unit: ColumnUnit) -> (u32, u32) {
         let line = self.line_starts.partition_point(|&start| start <= offset) - 1;
         (line as u32, self.count(offset, unit) - self.count(self.line_starts[line], unit))
     }
 
     /// The offset of a line and column, both from 0, unless they lie past the line's end or inside a
     /// character.
-    pub fn offset(&self, line: u32, column: u32, unit: Unit) -> Option<u32> {
+    pub fn offset(&self, line: u32, column: u32, unit: ColumnUnit) -> Option<u32> {
         let line = self.line(line)?;
         let wanted = self.count(line.start, unit).checked_add(column)?;
         let before = self.last_wide(|wide| wide.count(unit) <= wanted);
@@ -183,7 +183,7 @@ impl Text {
         (before + &after).replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'), " ")
     }
 
-    fn count(&self, offset: u32, unit: Unit) -> u32 {
+    fn count(&self, offset: u32, unit: ColumnUnit) -> u32 {
         let before = self.last_wide(|wide| wide.bytes <= offset);
         before.count(unit) + offset - before.bytes
     }
@@ -211,7 +211,7 @@ mod tests {
             for at in (0..=content.len()).filter(|&at| content.is_char_boundary(at) && !content[..at].ends_with('\r')) {
                 let line = content[..at].matches('\n').count() as u32;
                 let before = content[..at].rsplit('\n').next().unwrap();
-                for (unit, column) in [(Unit::Char, before.chars().count()), (Unit::Utf16, before.encode_utf16().count())] {
+                for (unit, column) in [(ColumnUnit::Char, before.chars().count()), (ColumnUnit::Utf16, before.encode_utf16().count())] {
                     prop_assert_eq!(text.line_and_column(at as u32, unit), (line, column as u32));
                     prop_assert_eq!(text.offset(line, column as u32, unit), Some(at as u32));
                 }
@@ -221,7 +221,7 @@ mod tests {
         #[test]
         fn a_position_is_exact_or_refused(content in TEXTS, line in 0..12u32, column in prop_oneof![0..20u32, any::<u32>()]) {
             let text = Text::new(content);
-            for unit in [Unit::Char, Unit::Utf16] {
+            for unit in [ColumnUnit::Char, ColumnUnit::Utf16] {
                 if let Some(offset) = text.offset(line, column, unit) {
                     prop_assert_eq!(text.line_and_column(offset, unit), (line, column));
                 }

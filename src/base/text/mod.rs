@@ -11,11 +11,11 @@ mod saved;
 mod secrets;
 mod words;
 
-pub use changes::{Changes, Hunk, exact_hunks};
+pub use changes::{Hunk, LineChanges, exact_hunks};
 pub use cues::{LOADS_MODULES, READS_MODULE, parts_of};
 pub use decode::{decode, is_binary, is_utf16, may_misspell};
 pub use filter::{WordFilter, stable_hash, word_keys};
-pub use lines::{Text, Unit};
+pub use lines::{ColumnUnit, Text};
 pub use saved::Saved;
 pub use secrets::mask_secrets;
 pub use words::{Words, ends_with_blank_escape, is_among, is_word_char, word_at};

@@ -50,7 +50,7 @@ fn mask_shapes(text: &str) -> Option<String> {
         let body = secret.as_str().trim_end_matches("-----END ");
         // Code that names both marks of a key has no key between them.
         let is_key = || {
-            body.as_bytes().windows(16).any(|it| it.iter().all(|it| it.is_ascii_alphanumeric() || b"+/".contains(it)))
+            body.as_bytes().windows(16).any(|run| run.iter().all(|it| it.is_ascii_alphanumeric() || b"+/".contains(it)))
         };
         if found[0].starts_with("-----") && !is_key() {
             continue;

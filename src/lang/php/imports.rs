@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Php;
 use crate::base::model::Role;
 use crate::lang::namespaces::{
-    NameUse, Namespaces, has_sigil, imported_as, in_package, joined, or_else, package, unresolved_import,
+    NameSite, Namespaces, has_sigil, imported_as, in_package, joined, or_else, package, unresolved_import,
 };
 use crate::lang::{ImportUnit, Imports};
 use crate::resolve::{Doubt, Resolution, ResolveContext, Resolver, Source};
@@ -32,7 +32,7 @@ impl Imports for Php {
 }
 
 /// PHP has no wildcards and no implicit receiver, so a name's spelling and the file's imports settle its path.
-fn name(ctx: &mut ResolveContext, at: NameUse) -> Vec<Resolution> {
+fn name(ctx: &mut ResolveContext, at: NameSite) -> Vec<Resolution> {
     let (facts, resolver) = (&at.source.facts, ctx.resolver);
     let (qualifier, is_absolute) = qualifier_of(at.source, at.id);
     let here = package(at.source, at.scope, at.span.start);

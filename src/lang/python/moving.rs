@@ -33,8 +33,8 @@ impl Moving for Python {
         rewrites
     }
 
-    fn name_in_strings(&self, snapshot: &Snapshot, path: &Path) -> Option<String> {
-        dotted(snapshot, path)
+    fn names(&self, snapshot: &Snapshot, from: &Path, to: &Path) -> Option<(String, String)> {
+        dotted(snapshot, from).zip(dotted(snapshot, to))
     }
 
     fn claims(&self, change: &Move, file: &File, to: &Path) -> Option<(String, Vec<String>)> {

@@ -120,7 +120,8 @@ fn constant(ctx: &mut ResolveContext, source: &Arc<Source>, id: TokenId) -> Opti
 fn top_level(resolver: &Resolver, source: &Arc<Source>, name: &str) -> Option<Decl> {
     let mut namesakes = resolver.namesakes(source, name);
     namesakes.retain(|it| it.kind().is_callable());
-    let is_near = |it: &Decl| Arc::ptr_eq(&it.source, source) && namesakes.iter().all(|it| it.owner().is_none());
+    let is_near =
+        |method: &Decl| Arc::ptr_eq(&method.source, source) && namesakes.iter().all(|it| it.owner().is_none());
     namesakes.iter().find(|it| it.owner().is_none() && (namesakes.len() == 1 || is_near(it))).cloned()
 }
 

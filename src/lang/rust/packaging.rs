@@ -108,8 +108,8 @@ impl Packaging for Rust {
         let env = resolver.env();
         let lock: toml::Table =
             dir.ancestors().find_map(|it| fs::read_to_string(it.join("Cargo.lock")).ok())?.parse().ok()?;
-        let is_it = |it: &&toml::Value| {
-            it.get("name").and_then(|it| it.as_str()).is_some_and(|it| normal_name(it) == normal_name(name))
+        let is_it = |package: &&toml::Value| {
+            package.get("name").and_then(|it| it.as_str()).is_some_and(|it| normal_name(it) == normal_name(name))
         };
         let packages = lock.get("package")?.as_array()?;
         // Where the lock has several versions, the workspace's own crates say which of them they use.

@@ -1,7 +1,7 @@
 //! Svelte: the code in braces and directives, the names that blocks bind, and `$store`.
 
 use super::Language;
-use super::typescript::markup::{Attribute, Markup, Open, Piece, Tag, keywords, skip, top_level};
+use super::typescript::markup::{Attribute, Markup, OpenElement, Piece, Tag, keywords, skip, top_level};
 use super::typescript::{self, EcmaScript, TYPESCRIPT};
 use crate::base::model::{Role, Span};
 use crate::base::text::{Text, is_among, word_at};
@@ -182,5 +182,5 @@ fn open_block(markup: &mut Markup, block: &str, head: Span) {
 }
 
 fn open(markup: &mut Markup, start: u32, function: Option<Span>) {
-    markup.open.push(Open { name: "", start: start as usize, binds: false, function });
+    markup.open.push(OpenElement { name: "", start: start as usize, binds: false, function });
 }

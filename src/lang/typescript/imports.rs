@@ -216,7 +216,7 @@ fn spellings(resolver: &Resolver, path: &Path) -> Vec<String> {
     let is_entry = || {
         enclosing(resolver, path)
             .and_then(|it| it.entry(resolver, ""))
-            .is_some_and(|it| it.files.iter().any(|it| **it == *path))
+            .is_some_and(|entry| entry.files.iter().any(|it| **it == *path))
     };
     if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"index.")) || is_entry() {
         words.extend(["'.'", "\".\"", "./'", "./\"", "..'", "..\""].map(str::to_owned));

@@ -46,11 +46,11 @@ pub struct Markup<'a> {
     pub has_setup: bool,
     /// Tags and directives, whose spelling may differ from that of the name that they use.
     pub tags: Vec<Span>,
-    pub open: Vec<Open<'a>>,
+    pub open: Vec<OpenElement<'a>>,
 }
 
 /// An element or a block that has not ended yet.
-pub struct Open<'a> {
+pub struct OpenElement<'a> {
     /// Empty for a block.
     pub name: &'a str,
     pub start: usize,
@@ -190,7 +190,7 @@ impl<'a> Markup<'a> {
             if self.rest().is_empty() || self.rest().starts_with('>') {
                 self.at = self.text.len().min(self.at + 1);
                 tag.is_empty = self.slice(gap).ends_with('/') || is_among(VOID_ELEMENTS, tag.name);
-                self.open.push(Open { name: tag.name, start, binds: false, function: None });
+                self.open.push(OpenElement { name: tag.name, start, binds: false, function: None });
                 return Some(tag);
             }
             let span = self.take(in_name, braces);

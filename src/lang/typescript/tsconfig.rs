@@ -21,7 +21,7 @@ pub(super) struct TsConfig {
 }
 
 /// Each option that one config sets or inherits, with the folder that it is relative to.
-type Options = Vec<(String, Value, PathBuf)>;
+type CompilerOptions = Vec<(String, Value, PathBuf)>;
 
 impl TsConfig {
     /// Merges every config in `dir`, since a `tsconfig.json` often only refers to its `tsconfig.app.json`.
@@ -89,14 +89,14 @@ pub(super) fn star<'a>(pattern: &str, text: &'a str) -> Option<&'a str> {
 }
 
 /// A config's own options come before those that it inherits.
-fn options(resolver: &Resolver, path: &Path, depth: usize) -> Options {
+fn options(resolver: &Resolver, path: &Path, depth: usize) -> CompilerOptions {
     let (Some(mut config), Some(dir)) =
         (imports::read_json(resolver, path).filter(|_| depth < MAX_EXTENDS), path.parent())
     else {
         return Vec::new();
     };
     let own = if let Value::Object(own) = config["compilerOptions"].take() { own } else { serde_json::Map::new() };
-    let mut all: Options = own.into_iter().map(|(key, value)| (key, value, dir.to_owned())).collect();
+    let mut all: CompilerOptions = own.into_iter().map(|(key, value)| (key, value, dir.to_owned())).collect();
     let extends = &config["extends"];
     for base in
         extends.as_array().map_or(std::slice::from_ref(extends), Vec::as_slice).iter().rev().filter_map(Value::as_str)

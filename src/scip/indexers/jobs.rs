@@ -60,7 +60,7 @@ pub fn find<'a>(
     }
     let (mut jobs, mut notes) = (Vec::new(), Vec::new());
     for repo in repos {
-        let mut search = Search { snapshot, dir, repo, files: files_of(repo, snapshot), set_aside: BTreeSet::new() };
+        let mut search = JobSearch { snapshot, dir, repo, files: files_of(repo, snapshot), set_aside: BTreeSet::new() };
         let mut own = Vec::from_iter(recipes.iter().flat_map(|(name, recipe)| search.jobs(name, recipe, false)));
         if own.is_empty() && insists {
             own.extend(recipes.iter().flat_map(|(name, recipe)| search.jobs(name, recipe, true)));
@@ -86,7 +86,7 @@ pub fn find<'a>(
     Ok((jobs, notes))
 }
 
-struct Search<'a, 'd> {
+struct JobSearch<'a, 'd> {
     snapshot: &'a Snapshot,
     dir: &'d Path,
     repo: &'a Repo,
@@ -94,7 +94,7 @@ struct Search<'a, 'd> {
     set_aside: BTreeSet<&'a Path>,
 }
 
-impl<'a> Search<'a, '_> {
+impl<'a> JobSearch<'a, '_> {
     fn jobs(&mut self, name: &'a str, recipe: &'a Recipe, without_manifest: bool) -> Vec<Job<'a>> {
         let (repo, manifests) = (self.repo, self.manifests(recipe));
         let mut jobs = BTreeMap::new();

@@ -21,7 +21,7 @@ use crate::workspace::{self, Snapshot, Workspace};
 use jobs::Job;
 
 /// What the runs of one command share.
-struct Setting<'a> {
+struct IndexCommand<'a> {
     snapshot: &'a Snapshot,
     config: &'a Config,
     env: &'a Environment,
@@ -48,7 +48,7 @@ pub async fn index(
     let recipes = choose(scip::recipes(&config.home.recipe_overrides())?, indexer)?;
     let snapshot = Workspace::new(root).snapshot(&config, &Arc::default(), env)?;
     let (jobs, notes) = jobs::find(&snapshot, &dir, &recipes, indexer.is_some())?;
-    let setting = Setting { snapshot: &snapshot, config: &config, env, repo, timeout, progress };
+    let setting = IndexCommand { snapshot: &snapshot, config: &config, env, repo, timeout, progress };
     if repo.is_some() && jobs.iter().any(|it| it.repo.root != jobs[0].repo.root) {
         return Err(ErrorKind::Usage.because("`--repo` names one repo, and there are several here"));
     }
@@ -73,7 +73,7 @@ pub async fn index(
     Err(ErrorKind::Failure.because(failures.join("\n")))
 }
 
-async fn index_one(job: &Job<'_>, setting: &Setting<'_>) -> anyhow::Result<Indexes> {
+async fn index_one(job: &Job<'_>, setting: &IndexCommand<'_>) -> anyhow::Result<Indexes> {
     let Recipe { command, install, tested, .. } = job.recipe;
     let program = process::find(command, setting.env).with_context(|| match install {
         Some(install) => format!("`{command}` is not on PATH; to install it: {install}"),

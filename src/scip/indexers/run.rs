@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 
-use super::Setting;
+use super::IndexCommand;
 use super::jobs::Job;
 use crate::base::os::copy_files;
 use crate::base::process::{self, Tree};
@@ -24,7 +24,7 @@ pub async fn run(
     job: &Job<'_>,
     program: &Path,
     scratch: &Path,
-    setting: &Setting<'_>,
+    setting: &IndexCommand<'_>,
 ) -> anyhow::Result<(PathBuf, Vec<String>)> {
     let recipe = job.recipe;
     let _cache = Hold::on(&cache_of(job, setting)).ok();
@@ -63,12 +63,12 @@ pub async fn run(
     Ok((output, said.warnings))
 }
 
-fn cache_of(job: &Job, setting: &Setting) -> PathBuf {
+fn cache_of(job: &Job, setting: &IndexCommand) -> PathBuf {
     setting.config.home.cache(&format!("scip-{}", job.name), &job.root)
 }
 
 /// Returns the folder to run in.
-fn prepare(job: &Job, scratch: &Path, setting: &Setting, values: &mut Placeholders) -> anyhow::Result<PathBuf> {
+fn prepare(job: &Job, scratch: &Path, setting: &IndexCommand, values: &mut Placeholders) -> anyhow::Result<PathBuf> {
     let relative = |path: &Path| Path::new(".").join(path.strip_prefix(&job.root).unwrap_or(path));
     values.set("scratch", scratch);
     values.set("cache", cache_of(job, setting));

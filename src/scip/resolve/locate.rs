@@ -8,7 +8,7 @@ use crate::base::store::List;
 use crate::base::text::Words;
 use crate::lang::{Indexing, Language, SymbolHome};
 use crate::resolve::{Decl, Module, Package, Resolution, Source};
-use crate::scip::{Pointer, Suffix, Symbol, without_number};
+use crate::scip::{Pointer, ScipSymbol, Suffix, without_number};
 use crate::syntax::{Expr, Flags};
 use crate::workspace::{Repo, join, shared_depth};
 
@@ -27,7 +27,7 @@ pub(super) enum Located {
 
 impl ScipIndexes<'_> {
     /// `from` is any file that `bundle` has the symbol in.
-    pub(super) fn locate(&self, from: &Arc<Source>, bundle: &Arc<Pointer>, symbol: &Symbol) -> Located {
+    pub(super) fn locate(&self, from: &Arc<Source>, bundle: &Arc<Pointer>, symbol: &ScipSymbol) -> Located {
         let (names, Some(family)) = (symbol.names(), from.family()) else { return Located::Lost };
         if names.is_empty() {
             return Located::Lost;
@@ -71,7 +71,7 @@ impl ScipIndexes<'_> {
     }
 
     /// What the index itself defines under the symbol, where that is in the source now.
-    fn defined_in(&self, bundle: &Arc<Pointer>, repo: &Repo, symbol: &Symbol) -> Vec<Decl> {
+    fn defined_in(&self, bundle: &Arc<Pointer>, repo: &Repo, symbol: &ScipSymbol) -> Vec<Decl> {
         let (key, mut found) = (symbol.key(), Vec::new());
         for source in self.listed(bundle, repo, List::Definition, key) {
             let Some(occurrences) = self.occurrences_in(bundle, &source) else { continue };
@@ -105,7 +105,7 @@ impl ScipIndexes<'_> {
     }
 
     /// For a symbol that spells the module which defines it.
-    fn in_module(&self, from: &Arc<Source>, symbol: &Symbol) -> Option<Located> {
+    fn in_module(&self, from: &Arc<Source>, symbol: &ScipSymbol) -> Option<Located> {
         let owners = from.family()?.indexing?.module(self.resolver, from, symbol.package, &symbol.module())?;
         let in_owner = |owner: &Resolution| match owner {
             Resolution::Module(module) if symbol.implementation().is_some() => {
@@ -119,7 +119,7 @@ impl ScipIndexes<'_> {
         Some(self.found(found, Link::Module).unwrap_or(Located::Lost))
     }
 
-    fn in_namespace(&self, from: &Arc<Source>, symbol: &Symbol) -> Option<Located> {
+    fn in_namespace(&self, from: &Arc<Source>, symbol: &ScipSymbol) -> Option<Located> {
         let (names, package) = (symbol.names(), symbol.module().join("."));
         let mut tops = self.resolver.namesakes(from, names[0]);
         tops.retain(|it| it.parent().is_none() && it.language().imports.namespace_of(it).as_ref() == Some(&package));
@@ -132,7 +132,7 @@ impl ScipIndexes<'_> {
         &self,
         bundle: &Arc<Pointer>,
         repo: &Repo,
-        symbol: &Symbol,
+        symbol: &ScipSymbol,
         provider: Option<&Package>,
     ) -> Option<Located> {
         if provider.is_none() && symbol.package != "." {
@@ -176,7 +176,7 @@ impl ScipIndexes<'_> {
 
     /// A manifest with no name in a build folder hides the package's. Unless an import gives it back, the
     /// symbol is inferred to be that of the one dependency in the workspace that defines it.
-    fn in_nameless_package(&self, from: &Arc<Source>, bundle: &Arc<Pointer>, symbol: &Symbol) -> Option<Located> {
+    fn in_nameless_package(&self, from: &Arc<Source>, bundle: &Arc<Pointer>, symbol: &ScipSymbol) -> Option<Located> {
         let repo = self.resolver.snapshot.repo_of(from.path());
         self.in_built_package(bundle, repo, symbol, None).or_else(|| {
             let own = self.resolver.packages().of(from)?;
@@ -200,7 +200,7 @@ impl ScipIndexes<'_> {
     }
 
     /// The member of `head` that the symbol's further names lead to.
-    fn below(&self, head: &Decl, symbol: &Symbol) -> Vec<Decl> {
+    fn below(&self, head: &Decl, symbol: &ScipSymbol) -> Vec<Decl> {
         let names = symbol.names();
         let follow =
             |names: &[&str]| symbols(&self.resolver.follow_from(vec![Resolution::Symbol(head.clone())], names));
@@ -219,10 +219,11 @@ fn symbols(resolutions: &[Resolution]) -> Vec<Decl> {
 }
 
 /// The definitions in one file that have the symbol's names, and its trait if it has one.
-fn named_in(source: &Arc<Source>, symbol: &Symbol) -> Vec<Decl> {
+fn named_in(source: &Arc<Source>, symbol: &ScipSymbol) -> Vec<Decl> {
     let (names, for_trait) = (symbol.names(), symbol.implementation().and_then(|(_, name)| name));
-    let has_trait = |it: &Decl| {
-        let bases = it.owner().filter(|owner| owner.def().is(Flags::EXTENSION)).map(|owner| owner.def().bases.clone());
+    let has_trait = |member: &Decl| {
+        let bases =
+            member.owner().filter(|owner| owner.def().is(Flags::EXTENSION)).map(|owner| owner.def().bases.clone());
         let base = bases
             .into_iter()
             .flatten()
@@ -238,7 +239,7 @@ fn named_in(source: &Arc<Source>, symbol: &Symbol) -> Vec<Decl> {
 impl ScipIndexes<'_> {
     /// The workspace's symbols that a SCIP symbol may stand for, for a user who has one in hand.
     pub fn symbols_for(&self, text: &str) -> Vec<Decl> {
-        let Some(symbol) = Symbol::parse(text) else { return Vec::new() };
+        let Some(symbol) = ScipSymbol::parse(text) else { return Vec::new() };
         let in_repo =
             |repo| self.bundles.of(repo).flat_map(|bundle| self.defined_in(bundle, repo, &symbol)).collect::<Vec<_>>();
 

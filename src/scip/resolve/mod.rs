@@ -13,7 +13,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Catalog, Library, Pointer, Symbol};
+use super::{Catalog, Library, Pointer, ScipSymbol};
 use crate::base::memo::Memo;
 use crate::base::model::{Crossing, Link, Role, Span, SymbolKind};
 use crate::base::store::Shard;
@@ -222,7 +222,7 @@ impl<'a> ScipIndexes<'a> {
         let mark = occurrences
             .at(span)
             .find_map(|mark| occurrences.symbol(mark))
-            .or(on_import.filter(Symbol::spells_built_file));
+            .or(on_import.filter(ScipSymbol::spells_built_file));
         let is_table_entry = is_own && matches!(facts[token].role, Role::Import | Role::Export);
         if (mark.is_none() && !is_table_entry) || occurrences.is_new(span.start) {
             return None;
@@ -266,14 +266,15 @@ impl<'a> ScipIndexes<'a> {
     }
 }
 
-fn label(symbol: &Symbol) -> Option<(String, String)> {
+fn label(symbol: &ScipSymbol) -> Option<(String, String)> {
     Some((symbol.package.to_owned(), symbol.version()?.to_owned()))
 }
 
 /// Indexers give one string to several definitions: in a library and its tests, or in two functions.
 fn choose(source: &Arc<Source>, found: &[Decl], ruled: &[Decl]) -> Option<Decl> {
-    let is_library = |it: &Decl| {
-        !it.source
+    let is_library = |symbol: &Decl| {
+        !symbol
+            .source
             .path()
             .iter()
             .rev()

@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::base::model::{Position, Role, Span};
-use crate::base::store::{Entry, Mark, Marks, Shard};
-use crate::base::text::{Changes, Text};
+use crate::base::store::{Mark, Marks, Shard, ShardEntry};
+use crate::base::text::{LineChanges, Text};
 use crate::resolve::Source;
-use crate::scip::{Pointer, Symbol};
+use crate::scip::{Pointer, ScipSymbol};
 use crate::syntax::{self, Facts, ScopeKind};
 use crate::workspace::FileId;
 
@@ -29,7 +29,7 @@ impl FileOccurrences {
     pub(super) fn new(
         bundle: &Arc<Pointer>,
         shard: &Arc<Shard>,
-        entry: Entry,
+        entry: ShardEntry,
         source: &Source,
     ) -> io::Result<FileOccurrences> {
         let Marks { symbols, marks, stub } = shard.marks(entry.id)?;
@@ -54,7 +54,7 @@ impl FileOccurrences {
             occurrences.changed = vec![Span::from(0..new.as_str().len())];
             return Ok(occurrences);
         }
-        let changes = Changes::between(&old, new);
+        let changes = LineChanges::between(&old, new);
         if old.as_str() != new.as_str() {
             occurrences.marks = occurrences
                 .marks
@@ -107,8 +107,8 @@ impl FileOccurrences {
         &self.symbols[mark.symbol as usize].0
     }
 
-    pub(super) fn symbol(&self, mark: &Mark) -> Option<Symbol<'_>> {
-        Symbol::parse(self.text(mark))
+    pub(super) fn symbol(&self, mark: &Mark) -> Option<ScipSymbol<'_>> {
+        ScipSymbol::parse(self.text(mark))
     }
 
     pub(super) fn with_key(&self, key: u64) -> impl Iterator<Item = &Mark> {
@@ -118,7 +118,7 @@ impl FileOccurrences {
     /// Where it has a symbol of this name.
     pub fn spans_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Span> {
         let is_named = |(text, _): &(String, u64)| {
-            text.contains(name) && Symbol::parse(text).is_some_and(|it| it.names().last() == Some(&name))
+            text.contains(name) && ScipSymbol::parse(text).is_some_and(|it| it.names().last() == Some(&name))
         };
         let named: Vec<_> = self.symbols.iter().map(is_named).collect();
         self.marks.iter().filter(move |it| named[it.symbol as usize] && !it.is_definition).map(|it| it.span)

@@ -27,7 +27,9 @@ impl ScipIndexes<'_> {
         }
         let paths = symbol.language().imports.rivals(self.resolver, symbol.source.path());
         let mut rivals: Vec<_> = paths.iter().filter_map(|path| self.resolver.source_at(path)).collect();
-        rivals.retain(|it| repo(it) != repo(&symbol.source) && it.symbols().any(|it| it.path() == symbol.path()));
+        rivals.retain(|rival| {
+            repo(rival) != repo(&symbol.source) && rival.symbols().any(|it| it.path() == symbol.path())
+        });
         let is_counterpart = |it: &Decl| it.path() == symbol.path() && rivals.contains(&it.source);
         let first = rivals.first().filter(|_| named.iter().any(|it| *it == symbol || is_counterpart(it)))?;
         // A repo's own module comes before any that is installed.
@@ -38,11 +40,11 @@ impl ScipIndexes<'_> {
         let is_labelled = |it: &Source| {
             label.zip(self.resolver.packages().of(it)).is_some_and(|((name, _), package)| package.is_called(name))
         };
-        let is_required = |it: &Source| {
+        let is_required = |rival: &Source| {
             self.resolver
                 .packages()
                 .of(source)
-                .zip(self.resolver.packages().of(it))
+                .zip(self.resolver.packages().of(rival))
                 .is_some_and(|(own, it)| own.requirement(&it).is_some())
         };
         Some(match (is_labelled(&symbol.source), rivals.iter().find(|it| is_labelled(it))) {

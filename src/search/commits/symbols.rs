@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::CommitRecord;
 use crate::base::budget::Budget;
 use crate::base::git::{Difference, Git};
-use crate::base::text::{Changes, Text};
+use crate::base::text::{LineChanges, Text};
 use crate::lang::Language;
 use crate::syntax::{self, UnitKey, Units};
 
@@ -69,7 +69,7 @@ pub(super) fn read(git: Git, records: &mut [CommitRecord], budget: &Budget) -> a
 }
 
 fn touched(language: Language, old: &Text, new: &Text) -> BTreeSet<String> {
-    let (removed, added) = Changes::between(old, new).hunks.into_iter().map(|it| (it.old, it.new)).unzip();
+    let (removed, added) = LineChanges::between(old, new).hunks.into_iter().map(|it| (it.old, it.new)).unzip();
     [(old, removed), (new, added)]
         .into_iter()
         .filter_map(|(text, lines)| around(language, text, lines))

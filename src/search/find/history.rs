@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 use super::words::{self, FUSED};
 use super::{FilteredSearch, MatchBy, RankedHits};
 use crate::base::git::Git;
-use crate::base::model::{CommitHit, Gap, GapKind, Hit, Location, Mode, Result, SymbolKind, Tests, count, some_of};
+use crate::base::model::{
+    CommitHit, Gap, GapKind, Location, Mode, Result, SearchHit, SymbolKind, Tests, count, some_of,
+};
 use crate::base::text::{identifiers, shorten};
 use crate::lang::Language;
 use crate::search::commits::{self, CommitLog, CommitRecord};
@@ -132,7 +134,7 @@ impl FilteredSearch<'_> {
     }
 
     /// The paths and symbols that the query names come first.
-    fn commit_hit(&self, (repo, record): (&Repo, &CommitRecord), text: &str) -> Hit {
+    fn commit_hit(&self, (repo, record): (&Repo, &CommitRecord), text: &str) -> SearchHit {
         let words: Vec<_> = identifiers::parts(text).map(str::to_lowercase).collect();
         let listed = |mut all: Vec<String>| {
             let named = |entry: &str| {
@@ -149,7 +151,7 @@ impl FilteredSearch<'_> {
         let message = self.corpus.show.mask(&record.message);
         let (subject, body) = message.split_once('\n').unwrap_or((&message, ""));
         let (subject, paths) = (shorten(subject.trim(), 200), listed(record.paths.clone()));
-        Hit {
+        SearchHit {
             location: Location {
                 repo: repo.name.clone(),
                 path: paths.first().cloned().unwrap_or_default(),

@@ -16,7 +16,7 @@ use super::index::{self, IndexView};
 use super::lexical::{self, SymbolRecord};
 use super::semantic::Semantic;
 use crate::base::model::{
-    Embedded, ErrorKind, Filters, Gap, GapKind, Hit, Likeness, Location, Mode, Result, Search, SymbolKind, Tests,
+    Embedded, ErrorKind, Filters, Gap, GapKind, Likeness, Location, Mode, Result, Search, SearchHit, SymbolKind, Tests,
     count, some_of,
 };
 use crate::base::text::is_word_char;
@@ -78,11 +78,11 @@ enum MatchBy<'a> {
 struct RankedHits {
     mode: Mode,
     semantic: Option<Embedded>,
-    results: Vec<Hit>,
+    results: Vec<SearchHit>,
 }
 
 impl RankedHits {
-    fn by(mode: Mode, results: Vec<Hit>) -> RankedHits {
+    fn by(mode: Mode, results: Vec<SearchHit>) -> RankedHits {
         RankedHits { mode, semantic: None, results }
     }
 }
@@ -168,10 +168,10 @@ impl FilteredSearch<'_> {
         is_test_path(path.strip_prefix(&self.corpus.snapshot.repo_of(path).root).unwrap_or(path))
     }
 
-    fn hit(&self, file: &File, record: &SymbolRecord, likeness: Option<Likeness>) -> Hit {
+    fn hit(&self, file: &File, record: &SymbolRecord, likeness: Option<Likeness>) -> SearchHit {
         let (repo, path) =
             (self.corpus.snapshot.repo_of(&file.path).name.clone(), self.corpus.snapshot.display(&file.path));
-        Hit {
+        SearchHit {
             id: record.qualified.as_ref().map(|name| format!("{repo}//{path}:{name}")),
             location: Location { repo, path, line: record.line, column: record.column },
             name: Some(if record.qualified.is_some() {

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::{FilteredSearch, MAX_HITS};
-use crate::base::model::{Gap, GapKind, Hit, some_of};
+use crate::base::model::{Gap, GapKind, SearchHit, some_of};
 use crate::search::lexical::NameQuery;
 
 /// Fewer files or hits take less time than waking another thread does.
 const WORTH_A_THREAD: usize = 2_000;
 
 impl FilteredSearch<'_> {
-    pub(super) fn by_name(&self, text: &str) -> Vec<Hit> {
+    pub(super) fn by_name(&self, text: &str) -> Vec<SearchHit> {
         let (views, query) = (self.views(), NameQuery::new(text));
         let files: Vec<_> = views.iter().flat_map(|view| view.files.values()).collect();
         let in_file = |index: usize| {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use regex::Regex;
 
 use super::{FilteredSearch, MAX_HITS};
-use crate::base::model::{Hit, SymbolKind};
+use crate::base::model::{SearchHit, SymbolKind};
 use crate::workspace::File;
 
 impl FilteredSearch<'_> {
@@ -15,7 +15,7 @@ impl FilteredSearch<'_> {
         regex.is_match(self.corpus.show.masked(text).as_deref().unwrap_or(text))
     }
 
-    pub(super) fn by_pattern(&self, regex: &Regex) -> Vec<Hit> {
+    pub(super) fn by_pattern(&self, regex: &Regex) -> Vec<SearchHit> {
         let corpus = self.corpus;
         let files: Vec<_> = corpus.snapshot.own_files().filter(|file| self.admits(file)).collect();
         let matches = |file: &&Arc<File>| {
@@ -54,7 +54,7 @@ impl FilteredSearch<'_> {
                 if self.filters.kind.is_none_or(|kind| symbol.as_ref().is_some_and(|it| it.kind() == kind)) {
                     let (location, text) =
                         (corpus.show.location(source.path(), &source.text, offset), corpus.show.quote(&source, offset));
-                    hits.push(Hit {
+                    hits.push(SearchHit {
                         location,
                         id: None,
                         name: None,

@@ -38,7 +38,7 @@ pub struct ClientConfig {
 }
 
 /// What registering would do to a config.
-pub struct Change {
+pub struct ConfigEdit {
     pub outcome: Outcome,
     pub notes: Vec<String>,
     text: String,
@@ -96,7 +96,7 @@ impl ClientConfig {
     }
 
     /// An entry that is there keeps its arguments and settings, and one that starts symnav in another way stays whole.
-    pub fn register(&self, invocation: &Invocation, env: &Environment) -> Result<Change> {
+    pub fn register(&self, invocation: &Invocation, env: &Environment) -> Result<ConfigEdit> {
         let (entry, mut notes) = (self.entry(), self.cautions());
         let is_remote = ["url", "httpUrl"].iter().any(|key| entry.get(key).is_some());
         let mut wanted = self::entry(self.client, invocation);
@@ -115,7 +115,7 @@ impl ClientConfig {
             command => {
                 let way = command.map_or("connects to a URL".to_owned(), |it| format!("runs `{it}`"));
                 notes.push(format!("its entry `{NAME}` {way}, and was kept; delete it to have one written"));
-                return Ok(Change { outcome: Outcome::Unchanged, notes, text: self.text.clone() });
+                return Ok(ConfigEdit { outcome: Outcome::Unchanged, notes, text: self.text.clone() });
             }
         }
         if self.lacks_subcommand() && wanted.get("args").is_none() {
@@ -128,11 +128,11 @@ impl ClientConfig {
             _ if assignments.is_empty() => Outcome::Unchanged,
             _ => Outcome::Updated,
         };
-        Ok(Change { outcome, notes, text: assign(self.client, &self.text, &assignments)? })
+        Ok(ConfigEdit { outcome, notes, text: assign(self.client, &self.text, &assignments)? })
     }
 
     /// Writes in one step, unless the file has changed since it was read.
-    pub fn write(&self, change: &Change) -> Result<()> {
+    pub fn write(&self, change: &ConfigEdit) -> Result<()> {
         let write = || {
             let Some(before) = &self.bytes else { return create(&self.path, change.text.as_bytes()) };
             let after = Saved::read(before).and_then(|saved| saved.encode(&change.text));

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Builder, MAX_NESTING};
+use super::{FactsBuilder, MAX_NESTING};
 use crate::base::model::Span;
 use crate::syntax::captures::Shape;
 use crate::syntax::expressions::Output;
@@ -51,7 +51,7 @@ fn order(span: Span) -> (u32, Reverse<u32>) {
     (span.start, Reverse(span.end))
 }
 
-impl Builder<'_> {
+impl FactsBuilder<'_> {
     pub(super) fn expr(&self, mut span: Span) -> Expr {
         for _ in 0..MAX_NESTING {
             span = match self.raw.shapes.get(&span) {

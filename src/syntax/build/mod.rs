@@ -37,8 +37,14 @@ pub(super) fn facts(mut raw: Raw, text: &Text, language: Language) -> Option<Fac
     let roles = innermost_roles(&mut raw.regions, raw.tokens.iter().map(|(span, _)| span.start));
 
     let facts = Facts { scopes: scope_tree(&mut raw.scopes)?, ..Facts::default() };
-    let mut builder =
-        Builder { raw: &raw, text, facts, arena: Arena::of(&raw), out_of_line: Vec::new(), assignments: Vec::new() };
+    let mut builder = FactsBuilder {
+        raw: &raw,
+        text,
+        facts,
+        arena: Arena::of(&raw),
+        out_of_line: Vec::new(),
+        assignments: Vec::new(),
+    };
     builder.add_tokens(&roles);
     builder.add_expressions();
     builder.mark_aliased_exports();
@@ -61,7 +67,7 @@ pub(super) fn facts(mut raw: Raw, text: &Text, language: Language) -> Option<Fac
     };
     let computed = raw.lookups.iter().map(with_receiver).collect();
 
-    let Builder { mut facts, out_of_line, assignments, .. } = builder;
+    let FactsBuilder { mut facts, out_of_line, assignments, .. } = builder;
     bind::bind(&mut facts, text, language, bind::Pending { redirects: &raw.redirects, out_of_line, assignments });
     facts.lookups = lookups::settle(computed, &raw, &facts, text.as_str());
     Some(Facts { imports: raw.imports, comments_and_strings: raw.comments_and_strings, errors: raw.errors, ..facts })
@@ -102,7 +108,7 @@ fn scope_tree(spans: &mut Vec<(Span, ScopeKind)>) -> Option<Vec<Scope>> {
     Some(scopes)
 }
 
-struct Builder<'a> {
+struct FactsBuilder<'a> {
     raw: &'a Raw,
     text: &'a Text,
     facts: Facts,
@@ -111,7 +117,7 @@ struct Builder<'a> {
     assignments: Vec<(TokenId, Def)>,
 }
 
-impl Builder<'_> {
+impl FactsBuilder<'_> {
     fn add_tokens(&mut self, roles: &[Role]) {
         let token = |(&(span, _), &role)| Token {
             span,

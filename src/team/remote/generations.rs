@@ -47,12 +47,18 @@ pub(super) fn surplus<'a>(all: &[&'a Published]) -> Vec<&'a Published> {
 /// The best first: no ancestor of another, then by the commit's time, or the upload's where that is unknown.
 fn ranked<'a>(all: &[&'a Published], of_side_branches: bool) -> Vec<&'a Published> {
     let mut line: Vec<_> = all.iter().copied().filter(|it| it.history.is_side_branch == of_side_branches).collect();
-    let rank = |it: &Published| {
-        let mut same_commit = all.iter().filter(|other| other.summary.commit == it.summary.commit);
-        let time = same_commit.find_map(|it| it.summary.committed_at).unwrap_or(it.published_at / 1_000_000);
+    let rank = |published: &Published| {
+        let mut same_commit = all.iter().filter(|other| other.summary.commit == published.summary.commit);
+        let time = same_commit.find_map(|it| it.summary.committed_at).unwrap_or(published.published_at / 1_000_000);
         let is_overtaken =
-            all.iter().any(|other| other.history.is_side_branch == of_side_branches && other.descends_from(it));
-        std::cmp::Reverse((!is_overtaken, time, it.summary.has_source, it.published_at, it.id.clone()))
+            all.iter().any(|other| other.history.is_side_branch == of_side_branches && other.descends_from(published));
+        std::cmp::Reverse((
+            !is_overtaken,
+            time,
+            published.summary.has_source,
+            published.published_at,
+            published.id.clone(),
+        ))
     };
     line.sort_by_cached_key(|it| rank(it));
     line

@@ -27,7 +27,7 @@ const ATTEMPTS: usize = 3;
 
 /// A server sends this, so a new field needs a default.
 #[derive(Serialize, Deserialize)]
-pub struct Listing {
+pub struct StoreListing {
     pub indexes: Vec<Published>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unreadable: Vec<Unreadable>,
@@ -44,11 +44,11 @@ pub struct Unreadable {
     pub repo: Option<String>,
     pub reason: String,
     #[serde(skip)]
-    pub(super) fault: Fault,
+    pub(super) fault: EntryFault,
 }
 
 #[derive(Default, PartialEq, Eq)]
-pub(super) enum Fault {
+pub(super) enum EntryFault {
     #[default]
     Damaged,
     Newer,
@@ -56,15 +56,15 @@ pub(super) enum Fault {
     Vanished,
 }
 
-impl Listing {
+impl StoreListing {
     /// Leaves the current bundle of each repo, root and indexer.
-    pub(super) fn into_current(self) -> Listing {
+    pub(super) fn into_current(self) -> StoreListing {
         let mut slots: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for entry in &self.indexes {
             slots.entry(entry.slot()).or_default().push(entry);
         }
         let indexes = slots.values().filter_map(|all| generations::current(all)).cloned().collect();
-        Listing { indexes, ..self }
+        StoreListing { indexes, ..self }
     }
 
     pub(super) fn ids(&self) -> impl Iterator<Item = &str> {
@@ -84,7 +84,7 @@ impl Store {
     }
 
     /// Every entry. It fails with [`Cause::NoStore`] where there is no store.
-    pub(super) async fn listing(&self) -> Result<Listing> {
+    pub(super) async fn listing(&self) -> Result<StoreListing> {
         let mut attempt = 0;
         loop {
             attempt += 1;
@@ -94,7 +94,7 @@ impl Store {
                 return Err(self.absent());
             }
             let store = marker.clone().filter(|it| !it.is_empty());
-            let mut listing = Listing { indexes: Vec::new(), unreadable: Vec::new(), store };
+            let mut listing = StoreListing { indexes: Vec::new(), unreadable: Vec::new(), store };
             let mut entries = stream::iter(ids.unwrap_or_default()).map(|id| self.entry(id)).buffered(AT_ONCE);
             while let Some(entry) = entries.next().await {
                 match entry {
@@ -105,7 +105,7 @@ impl Store {
             *self.known.lock() = listing.indexes.iter().map(|it| (it.id.clone(), it.clone())).collect();
             // A share can be unmounted at any point on the way here.
             let is_same_store = marker.is_none() || self.marker().await? == marker;
-            let is_whole = listing.unreadable.iter().all(|it| it.fault != Fault::Vanished);
+            let is_whole = listing.unreadable.iter().all(|it| it.fault != EntryFault::Vanished);
             if is_same_store && (is_whole || attempt >= ATTEMPTS) {
                 return Ok(listing);
             }
@@ -146,14 +146,16 @@ impl Store {
         let unreadable = |fault, repo, reason| Unreadable { id: id.clone(), repo, reason, fault };
         let bytes = match self.read_small(&key).await {
             Ok(Some(bytes)) => bytes,
-            Ok(None) => return Err(unreadable(Fault::Vanished, None, format!("{what} is listed, but is no file"))),
-            Err(why) => return Err(unreadable(Fault::Damaged, None, format!("{key} cannot be read: {why}"))),
+            Ok(None) => {
+                return Err(unreadable(EntryFault::Vanished, None, format!("{what} is listed, but is no file")));
+            }
+            Err(why) => return Err(unreadable(EntryFault::Damaged, None, format!("{key} cannot be read: {why}"))),
         };
         let (fault, reason) = match parse_versioned::<Published>(&bytes, ENTRY_FORMAT, &what) {
             Ok(entry) if entry.id == id => return Ok(entry),
-            Ok(_) => (Fault::Damaged, format!("{what} is the entry of another bundle; delete it")),
-            Err(why) if why.kind == ErrorKind::Refused => (Fault::Newer, why.message),
-            Err(why) => (Fault::Damaged, shorten(&why.message, 400)),
+            Ok(_) => (EntryFault::Damaged, format!("{what} is the entry of another bundle; delete it")),
+            Err(why) if why.kind == ErrorKind::Refused => (EntryFault::Newer, why.message),
+            Err(why) => (EntryFault::Damaged, shorten(&why.message, 400)),
         };
         let json: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
         let repo = json["summary"]["repo"].as_str().filter(|name| check_name(name).is_ok());

@@ -11,15 +11,15 @@ mod store;
 use std::path::Path;
 
 use crate::base::model::{Environment, ErrorKind, Result};
-use server::Server;
+use server::RemoteServer;
 
 pub use generations::Published;
-pub use listing::Listing;
+pub use listing::StoreListing;
 pub use server::Receipt;
 pub use store::Store;
 
 pub enum Remote {
-    Server(Server),
+    Server(RemoteServer),
     Store(Store),
 }
 
@@ -27,7 +27,7 @@ impl Remote {
     /// `address` is an `http`, `https` or `s3` URL, or a folder relative to `dir`.
     pub fn at(address: &str, dir: &Path, env: &Environment) -> Result<Remote> {
         if address.starts_with("http://") || address.starts_with("https://") {
-            return Server::at(address, env).map(Remote::Server);
+            return RemoteServer::at(address, env).map(Remote::Server);
         }
         Store::at(address, dir, env).map(Remote::Store)
     }
@@ -41,7 +41,7 @@ impl Remote {
     }
 
     /// The current bundle of each repo, root and indexer.
-    pub async fn current(&self) -> Result<Listing> {
+    pub async fn current(&self) -> Result<StoreListing> {
         match self {
             Remote::Server(server) => server.current().await,
             Remote::Store(store) => store.current().await,

@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use tokio::time::timeout;
 use tokio_util::io::ReaderStream;
 
-use super::{Listing, Published};
+use super::{Published, StoreListing};
 use crate::base::http;
 use crate::base::model::{Cause, Environment, ErrorKind, Result};
 
@@ -25,7 +25,7 @@ const DOWNLOAD_PATIENCE: Duration = Duration::from_mins(3);
 const UPLOAD_PATIENCE: Duration = Duration::from_mins(30);
 const CHUNK_BYTES: usize = 64 << 10;
 
-pub struct Server {
+pub struct RemoteServer {
     pub name: String,
     client: Client,
     /// It has no timeout, since the HTTP client would count the time that it spends sending as silence.
@@ -39,11 +39,11 @@ pub struct Receipt {
     pub current: bool,
 }
 
-impl Server {
-    pub(super) fn at(address: &str, env: &Environment) -> Result<Server> {
+impl RemoteServer {
+    pub(super) fn at(address: &str, env: &Environment) -> Result<RemoteServer> {
         let url = http::address(address, "the remote", TOKEN)?;
         let client = http::client(&url).read_timeout(DOWNLOAD_PATIENCE);
-        Ok(Server {
+        Ok(RemoteServer {
             name: url.as_str().trim_end_matches('/').to_owned(),
             client: client.build().map_err(anyhow::Error::from)?,
             uploader: http::client(&url).build().map_err(anyhow::Error::from)?,
@@ -51,7 +51,7 @@ impl Server {
         })
     }
 
-    pub(super) async fn current(&self) -> Result<Listing> {
+    pub(super) async fn current(&self) -> Result<StoreListing> {
         let request = self.client.get(format!("{}/api/indexes", self.name)).timeout(LISTING_PATIENCE);
         self.json(request).await
     }

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
 
 use super::generations::{self, Published};
-use super::listing::{Fault, Listing};
+use super::listing::{EntryFault, StoreListing};
 use super::s3;
 use crate::base::config::to_versioned;
 use crate::base::http::unreachable;
@@ -69,7 +69,7 @@ impl Store {
         })
     }
 
-    pub async fn current(&self) -> Result<Listing> {
+    pub async fn current(&self) -> Result<StoreListing> {
         Ok(self.listing().await?.into_current())
     }
 
@@ -84,7 +84,7 @@ impl Store {
     /// Says whether it became current. Publishing a bundle again changes nothing, unless it was lost or damaged.
     pub async fn publish(&self, bundle: &Published, file: &Path) -> Result<bool> {
         let before = self.listing().await?;
-        if let Some(newer) = before.unreadable.iter().find(|it| it.id == bundle.id && it.fault == Fault::Newer) {
+        if let Some(newer) = before.unreadable.iter().find(|it| it.id == bundle.id && it.fault == EntryFault::Newer) {
             return Err(ErrorKind::Refused.because(&newer.reason));
         }
         // Its entries show it to be a store for now, so a policy that forbids the marker costs nothing yet.
@@ -115,7 +115,7 @@ impl Store {
 
     /// Deletes every bundle of a repo, and says how many there were.
     pub async fn remove(&self, repo: &str) -> Result<usize> {
-        let Listing { indexes, unreadable, .. } = self.listing().await?;
+        let StoreListing { indexes, unreadable, .. } = self.listing().await?;
         let readable = indexes.iter().filter(|it| it.summary.repo == repo).map(|it| &it.id);
         let unreadable = unreadable.iter().filter(|it| it.repo.as_deref() == Some(repo)).map(|it| &it.id);
         let ids: Vec<_> = readable.chain(unreadable).collect();

@@ -60,10 +60,10 @@ pub(super) fn find(base: &AmazonS3Builder, env: &Environment, profile: &Profile)
     }
     if let Some(url) = env.get("AWS_CONTAINER_CREDENTIALS_FULL_URI") {
         let token = env.get("AWS_CONTAINER_AUTHORIZATION_TOKEN").map(str::to_owned);
-        return Ok(Source::Container { url: url.to_owned(), token }.into_provider());
+        return Ok(CredentialSource::Container { url: url.to_owned(), token }.into_provider());
     }
     if env.get("AWS_EC2_METADATA_DISABLED").is_some_and(|it| it.eq_ignore_ascii_case("true")) {
-        return Ok(Source::Nowhere(NONE_FOUND.to_owned()).into_provider());
+        return Ok(CredentialSource::Nowhere(NONE_FOUND.to_owned()).into_provider());
     }
     let endpoint = env.get("AWS_EC2_METADATA_SERVICE_ENDPOINT").map(str::to_owned);
     let builder = match endpoint.or_else(|| profile.get("ec2_metadata_service_endpoint")) {
@@ -71,33 +71,33 @@ pub(super) fn find(base: &AmazonS3Builder, env: &Environment, profile: &Profile)
         None => base.clone(),
     };
     let instance = built_in(&["AWS_METADATA_ENDPOINT", "AWS_IMDSV1_FALLBACK"], builder, METADATA_PATIENCE)?;
-    Ok(Source::Instance(instance).into_provider())
+    Ok(CredentialSource::Instance(instance).into_provider())
 }
 
 fn of_profile(profile: &Profile, env: &Environment) -> Option<AwsCredentialProvider> {
     let name = &profile.name;
-    let program = |words: Vec<String>| Source::Program { profile: name.clone(), words, env: env.clone() };
-    let source = if ["role_arn", "sso_session", "sso_start_url", "login_session"]
-        .iter()
-        .any(|it| profile.get(it).is_some())
-    {
-        // Signing in and assuming roles are left to the tool that the user set them up with.
-        let words = ["aws", "configure", "export-credentials", "--format", "process", "--profile", name];
-        program(words.map(str::to_owned).into())
-    } else if let Some((key_id, secret_key, token)) = profile.keys() {
-        return Some(Arc::new(StaticCredentialProvider::new(AwsCredential { key_id, secret_key, token })));
-    } else if let Some(command) = profile.get("credential_process") {
-        program(shlex::split(&command).unwrap_or_default())
-    } else if profile.is_chosen && !profile.exists() {
-        Source::Nowhere(format!("found no S3 credentials: AWS_PROFILE names `{name}`, and ~/.aws has no such profile"))
-    } else {
-        return None;
-    };
+    let program = |words: Vec<String>| CredentialSource::Program { profile: name.clone(), words, env: env.clone() };
+    let source =
+        if ["role_arn", "sso_session", "sso_start_url", "login_session"].iter().any(|it| profile.get(it).is_some()) {
+            // Signing in and assuming roles are left to the tool that the user set them up with.
+            let words = ["aws", "configure", "export-credentials", "--format", "process", "--profile", name];
+            program(words.map(str::to_owned).into())
+        } else if let Some((key_id, secret_key, token)) = profile.keys() {
+            return Some(Arc::new(StaticCredentialProvider::new(AwsCredential { key_id, secret_key, token })));
+        } else if let Some(command) = profile.get("credential_process") {
+            program(shlex::split(&command).unwrap_or_default())
+        } else if profile.is_chosen && !profile.exists() {
+            CredentialSource::Nowhere(format!(
+                "found no S3 credentials: AWS_PROFILE names `{name}`, and ~/.aws has no such profile"
+            ))
+        } else {
+            return None;
+        };
     Some(source.into_provider())
 }
 
 /// The places that `object_store` does not know, or whose failure it does not explain.
-enum Source {
+enum CredentialSource {
     Program { profile: String, words: Vec<String>, env: Environment },
     Container { url: String, token: Option<String> },
     Instance(AwsCredentialProvider),
@@ -105,11 +105,11 @@ enum Source {
 }
 
 struct Provider {
-    source: Source,
-    latest: tokio::sync::Mutex<Option<Lease>>,
+    source: CredentialSource,
+    latest: tokio::sync::Mutex<Option<TemporaryKeys>>,
 }
 
-struct Lease {
+struct TemporaryKeys {
     credential: Arc<AwsCredential>,
     expires: Option<SystemTime>,
 }
@@ -125,25 +125,25 @@ struct Issued {
     expiration: Option<String>,
 }
 
-impl Source {
+impl CredentialSource {
     fn into_provider(self) -> AwsCredentialProvider {
         Arc::new(Provider { source: self, latest: None.into() })
     }
 
-    async fn fetch(&self) -> anyhow::Result<Lease> {
+    async fn fetch(&self) -> anyhow::Result<TemporaryKeys> {
         match self {
-            Source::Program { profile, words, env } => {
+            CredentialSource::Program { profile, words, env } => {
                 run(words, env).await.with_context(|| format!("got no S3 credentials for the profile `{profile}`"))
             }
-            Source::Container { url, token } => {
+            CredentialSource::Container { url, token } => {
                 ask(url, token.as_deref()).await.context("got no S3 credentials from the container's endpoint")
             }
             // It keeps them itself for as long as they last.
-            Source::Instance(provider) => match provider.get_credential().await {
-                Ok(credential) => Ok(Lease { credential, expires: Some(SystemTime::now()) }),
+            CredentialSource::Instance(provider) => match provider.get_credential().await {
+                Ok(credential) => Ok(TemporaryKeys { credential, expires: Some(SystemTime::now()) }),
                 Err(why) => Err(anyhow!("{NONE_FOUND}; the instance's metadata has none either ({why})")),
             },
-            Source::Nowhere(why) => Err(anyhow!("{why}")),
+            CredentialSource::Nowhere(why) => Err(anyhow!("{why}")),
         }
     }
 }
@@ -154,7 +154,7 @@ impl CredentialProvider for Provider {
 
     async fn get_credential(&self) -> object_store::Result<Arc<AwsCredential>> {
         let mut latest = self.latest.lock().await;
-        let lasts = |lease: &&Lease| lease.expires.is_none_or(|time| time > SystemTime::now() + MARGIN);
+        let lasts = |lease: &&TemporaryKeys| lease.expires.is_none_or(|time| time > SystemTime::now() + MARGIN);
         if let Some(lease) = latest.as_ref().filter(lasts) {
             return Ok(Arc::clone(&lease.credential));
         }
@@ -170,7 +170,7 @@ impl std::fmt::Debug for Provider {
     }
 }
 
-async fn run(words: &[String], env: &Environment) -> anyhow::Result<Lease> {
+async fn run(words: &[String], env: &Environment) -> anyhow::Result<TemporaryKeys> {
     let (name, args) = words.split_first().context("its `credential_process` is no command")?;
     let program = process::find(name, env).with_context(|| format!("it needs `{name}`, which is not on PATH"))?;
     let mut command = process::command(&program, env);
@@ -180,7 +180,7 @@ async fn run(words: &[String], env: &Environment) -> anyhow::Result<Lease> {
     lease(&output.stdout)
 }
 
-async fn ask(url: &str, token: Option<&str>) -> anyhow::Result<Lease> {
+async fn ask(url: &str, token: Option<&str>) -> anyhow::Result<TemporaryKeys> {
     let url = reqwest::Url::parse(url)?;
     let request = http::client(&url).timeout(SERVICE_PATIENCE).build()?.get(url);
     let request = token.iter().fold(request, |request, token| request.header(reqwest::header::AUTHORIZATION, *token));
@@ -188,7 +188,7 @@ async fn ask(url: &str, token: Option<&str>) -> anyhow::Result<Lease> {
     lease(&body.await.map_err(reqwest::Error::without_url)?)
 }
 
-fn lease(json: &[u8]) -> anyhow::Result<Lease> {
+fn lease(json: &[u8]) -> anyhow::Result<TemporaryKeys> {
     // The parser's message could quote a secret.
     let issued: Issued = serde_json::from_slice(json).ok().context("the reply is not JSON with an `AccessKeyId`")?;
     let expires = issued.expiration.as_deref().map(chrono::DateTime::parse_from_rfc3339).transpose();
@@ -197,7 +197,7 @@ fn lease(json: &[u8]) -> anyhow::Result<Lease> {
         secret_key: issued.secret_access_key,
         token: issued.session_token,
     };
-    Ok(Lease {
+    Ok(TemporaryKeys {
         credential: Arc::new(credential),
         expires: expires.ok().context("the reply's `Expiration` is no time")?.map(SystemTime::from),
     })

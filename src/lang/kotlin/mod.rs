@@ -1,9 +1,15 @@
 //! Kotlin.
 
+mod facade;
+mod layout;
+mod moving;
+mod testing;
+
 use std::path::Path;
 use std::sync::Arc;
 
 use super::java::{self, JAVA, Java};
+use super::names::NameRules;
 use super::namespaces::{NAMESPACED, Namespaces, Rivals};
 use super::spec::{ClassRules, FileNames, LanguageSpec};
 use super::traits::Traits;
@@ -21,7 +27,7 @@ pub(super) static KOTLIN: Language = Language(&LanguageSpec {
     family: Some(&JAVA),
     files: FileNames::ending_in(&["kt", "kts"]),
     traits: Traits::of(&[NAMESPACED, Traits::KEYWORD_ARGUMENTS]),
-    names: java::NAMES,
+    names: NAMES,
     classes: ClassRules {
         constructors: &["constructor"],
         own_class: &["this("],
@@ -34,10 +40,21 @@ pub(super) static KOTLIN: Language = Language(&LanguageSpec {
     imports: &Namespaces { has_hidden_receivers: true, rivals: (Rivals::None, Rivals::All), ..Namespaces::PLAIN },
     uses: &Kotlin,
     editing: &Usual,
-    testing: Some(&Java),
-    moving: None,
+    testing: Some(&Kotlin),
+    moving: Some(&Kotlin),
     indexing: Some(&Java),
 });
+
+/// Kotlin's hard keywords and reserved names come first, and then those of Java alone. A Java caller has no way to
+/// escape one of those, and its grammar takes most of them for names, so no later check would catch the rename.
+/// A name cannot hold `$`, which would start another template in `"$name"`.
+const NAMES: NameRules = NameRules::except(
+    "as break class continue do else false for fun if in interface is null object package return super this throw \
+        true try typealias typeof val var when while _ __ ___ \
+        abstract assert boolean byte case catch char const default double enum extends final finally float goto \
+        implements import instanceof int long native new private protected public short static strictfp switch \
+        synchronized throws transient void volatile",
+);
 
 impl Syntax for Kotlin {
     fn grammar(&self) -> &'static Grammar {

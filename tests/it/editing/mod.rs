@@ -4,6 +4,7 @@ mod applying;
 mod bad_input;
 mod choices;
 mod crashes;
+mod kotlin;
 mod moves;
 mod names;
 mod output;

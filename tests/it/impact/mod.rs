@@ -8,6 +8,7 @@ mod classes;
 mod diffs;
 mod edges;
 mod formats;
+mod kotlin;
 mod removals;
 mod routes_found;
 mod runners;

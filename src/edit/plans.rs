@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::Write as _;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Edits, hash};
 use crate::base::config::{Home, parse_versioned, to_versioned};
 use crate::base::model::{EditedFile, ErrorKind, Result};
+use crate::base::os::{Keeping, write_whole};
 use crate::base::text::shorten;
 
 const FORMAT: u32 = 1;
@@ -68,13 +68,8 @@ impl Plans {
         for old in fs::read_dir(&self.0).into_iter().flatten().flatten().filter(|it| is_expired(&it.path())) {
             fs::remove_file(old.path()).ok();
         }
-        let save = || -> anyhow::Result<()> {
-            fs::create_dir_all(&self.0)?;
-            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
-            file.write_all(&bytes)?;
-            Ok(file.persist(self.0.join(format!("{id}.json"))).map(drop)?)
-        };
-        save().with_context(|| format!("cannot save the plan in {}", self.0.display()))?;
+        write_whole(&self.0.join(format!("{id}.json")), &bytes, Keeping::Cached)
+            .with_context(|| format!("cannot save the plan in {}", self.0.display()))?;
         Ok(id)
     }
 

@@ -1,16 +1,16 @@
 //! A small JSON file of the user's that several processes may change at once.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::marker::PhantomData;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::base::model::{ErrorKind, Result};
-use crate::base::os::{create_private, sync_folder};
+use crate::base::os::{Keeping, write_whole};
 
 /// Readers take no lock and see either the old content or the new. Writers take turns.
 pub struct JsonStore<T> {
@@ -52,7 +52,7 @@ impl<T: Default + Serialize + DeserializeOwned> JsonStore<T> {
         let _turn = self.lock()?;
         let mut content = self.read()?;
         let outcome = change(&mut content)?;
-        write_durably(&self.path, &to_versioned(&content, self.format))
+        write_whole(&self.path, &to_versioned(&content, self.format), Keeping::Durable)
             .with_context(|| format!("cannot write {}", self.path.display()))?;
         Ok(outcome)
     }
@@ -85,15 +85,4 @@ pub fn parse_versioned<T: DeserializeOwned>(bytes: &[u8], known: u32, what: &dyn
         return Err(ErrorKind::Refused.because(format!("{what} was written by a newer symnav; upgrade to read it")));
     }
     serde_json::from_slice(bytes).map_err(damaged)
-}
-
-/// Replaces the file in one step that survives a crash. The caller keeps other writers out.
-pub fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let staged = path.with_extension("new");
-    fs::remove_file(&staged).ok();
-    let mut file = create_private(&staged)?;
-    file.write_all(bytes)?;
-    file.sync_all()?;
-    fs::rename(staged, path)?;
-    sync_folder(path.parent().unwrap_or(path))
 }

@@ -10,6 +10,7 @@ mod files;
 mod processes;
 #[cfg_attr(not(target_os = "linux"), path = "no_watch.rs")]
 mod watch;
+mod whole_file;
 
 pub use files::{
     Inode, close_to_others, copy_access, copy_files, create_private, make_private, own_user, path_from_bytes,
@@ -18,6 +19,7 @@ pub use files::{
 pub use processes::{detach, memory_of_groups, own_memory, terminated, watchdog};
 pub use tokio::net::{UnixListener as Listener, UnixStream as Stream};
 pub use watch::Watch;
+pub use whole_file::{Keeping, write_whole};
 
 /// What a [`Watch`] has seen.
 pub enum News {

@@ -2,7 +2,6 @@
 
 mod symbols;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -15,6 +14,7 @@ use super::index::IndexWork;
 use super::lexical::{self, ContentVersion, FileDocuments, FileSummary, SearchDocument, SymbolRecord, TextIndex};
 use crate::base::git::{self, Git, Logged};
 use crate::base::model::{ErrorKind, Position, Result, SymbolKind};
+use crate::base::os::{Keeping, write_whole};
 use crate::base::store::EXTRACTOR;
 use crate::base::text::{shorten, stable_hash};
 use crate::workspace::Repo;
@@ -178,11 +178,8 @@ fn load(path: &Path) -> Vec<CommitRecord> {
 }
 
 fn save(path: &Path, records: &[&CommitRecord]) -> anyhow::Result<()> {
-    let (folder, content) = (path.parent().unwrap_or(path), postcard::to_stdvec(records)?);
-    std::fs::create_dir_all(folder)?;
-    let mut staged = tempfile::NamedTempFile::new_in(folder)?;
-    staged.write_all(&[&checksum(&content)[..], &content].concat())?;
-    Ok(staged.persist(path).map(drop)?)
+    let content = postcard::to_stdvec(records)?;
+    Ok(write_whole(path, &[&checksum(&content)[..], &content].concat(), Keeping::Cached)?)
 }
 
 /// What another build wrote fails it, as damage does.

@@ -5,13 +5,14 @@ mod toml;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use crate::base::config::with_paste_hint;
 use crate::base::model::{Client, Environment, Error, ErrorKind, Outcome, Result};
+use crate::base::os::{Keeping, write_whole};
 use crate::base::process;
 use crate::base::text::Saved;
 use crate::edit;
@@ -134,7 +135,9 @@ impl ClientConfig {
     /// Writes in one step, unless the file has changed since it was read.
     pub fn write(&self, change: &ConfigEdit) -> Result<()> {
         let write = || {
-            let Some(before) = &self.bytes else { return create(&self.path, change.text.as_bytes()) };
+            let Some(before) = &self.bytes else {
+                return write_whole(&self.path, change.text.as_bytes(), Keeping::NewForUser);
+            };
             let after = Saved::read(before).and_then(|saved| saved.encode(&change.text));
             let after = after.ok_or_else(|| io::Error::other("its encoding lacks a character; save it as UTF-8"))?;
             edit::check_writable(&self.path, &edit::hash(before))?;
@@ -262,14 +265,4 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
         }
         (real, _) => real,
     }
-}
-
-fn create(path: &Path, content: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    // Opened as any file is, it gets the user's usual mode, and not that of a temporary one.
-    let mut staged = tempfile::Builder::new().prefix(".symnav-").make_in(folder, |path| fs::File::create_new(path))?;
-    staged.write_all(content)?;
-    staged.as_file().sync_all()?;
-    staged.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
 }

@@ -227,7 +227,7 @@ impl Engine {
             };
             let outcome = Query::run(inputs, |query| {
                 told.iter().chain(&pulled.note).cloned().for_each(|note| query.gaps.note(note));
-                dispatch::answer(query, &opened)
+                opened.index.recovering(snapshot, || dispatch::answer(query, &opened))
             });
             if request.question.writes() {
                 return outcome.map(Arc::new);

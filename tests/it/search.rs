@@ -1,6 +1,7 @@
 //! `search` finds symbols by name, by their words, and by a regex over the files.
 
 use std::fs;
+use std::path::Path;
 
 use serde_json::json;
 
@@ -292,16 +293,38 @@ fn only_a_routes_own_methods_are_operations() {
     assert_eq!(found, ["DELETE /pets", "GET /pets", "POST /pets"]);
 }
 
+/// A daemon has the index open as it is damaged, and a command that works alone opens it afterwards.
+fn assert_rebuilt_after(ending: &str, damage: impl Fn(&Path)) {
+    for project in [users().without_daemon(), users().with_daemon()] {
+        project.json(&["index"]);
+        let home = glob::Pattern::escape(project.home().to_str().unwrap());
+        for file in glob::glob(&format!("{home}/cache/search/*/*.{ending}")).unwrap() {
+            damage(&file.unwrap());
+        }
+        let answer = project.json(&["search", "dormant accounts"]);
+        assert_eq!(answer["results"][0]["name"], "sweep");
+        assert!(answer["notes"].to_string().contains("rebuilt"), "{ending}: {answer}");
+        let answer = project.json(&["search", "sweep"]);
+        assert_eq!(answer["results"][0]["name"], "sweep");
+        assert!(!answer["notes"].to_string().contains("rebuilt"), "{ending}: {answer}");
+    }
+}
+
 #[test]
 fn an_index_whose_files_are_cut_short_is_rebuilt() {
-    // The damage is found as the index is opened, and a daemon has it open already.
-    let project = users().without_daemon();
-    project.json(&["index"]);
-    let stores = format!("{}/cache/search/*/*.store", glob::Pattern::escape(project.home().to_str().unwrap()));
-    for store in glob::glob(&stores).unwrap() {
-        fs::write(store.unwrap(), "short").unwrap();
+    assert_rebuilt_after("store", |file| fs::write(file, "short").unwrap());
+    for ending in ["store", "idx", "term", "fast"] {
+        assert_rebuilt_after(ending, |file| fs::write(file, "").unwrap());
     }
-    let answer = project.json(&["search", "sweep"]);
-    assert_eq!(answer["results"][0]["name"], "sweep");
-    assert!(answer["notes"][0].as_str().unwrap().contains("rebuilt"), "{answer}");
+}
+
+#[test]
+fn an_index_whose_damage_only_a_read_shows_is_rebuilt() {
+    for ending in ["store", "fast"] {
+        assert_rebuilt_after(ending, |file| {
+            let before = fs::metadata(file).unwrap();
+            fs::write(file, vec![0x7f; before.len() as usize]).unwrap();
+            fs::File::open(file).unwrap().set_modified(before.modified().unwrap()).unwrap();
+        });
+    }
 }

@@ -139,7 +139,7 @@ fn word_scores(graph: &NameGraph, word: &str) -> Result<FxHashMap<SymbolNode, f3
     let mut scores = FxHashMap::default();
     for view in &graph.views {
         let total = view.files.values().map(|(_, symbols)| symbols.len()).sum();
-        let scored = lexical::rank(&view.text_indexes()?, |it| view.files.contains_key(&it), total, word)?;
+        let scored = lexical::rank(&view.text_indexes()?, |it| view.files.contains_key(&it), total, word);
         for ((version, ordinal), score) in scored {
             scores.extend(graph.node(version, ordinal).map(|node| (node, score * weight)));
         }

@@ -181,7 +181,7 @@ impl FilteredSearch<'_> {
 /// The indexes of the log's records, the best first, and the later of two equals.
 fn by_words(log: &CommitLog, text: &str) -> anyhow::Result<Vec<usize>> {
     let indexes: FxHashMap<_, _> = log.records.iter().map(CommitRecord::version).zip(0..).collect();
-    let scored = lexical::rank(&[log.text_index()?], |_| true, log.records.len(), text)?;
+    let scored = lexical::rank(&[log.text_index()?], |_| true, log.records.len(), text);
     let mut found: Vec<_> = scored.into_iter().map(|((version, _), score)| (score, indexes[&version])).collect();
     found.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     Ok(found.into_iter().map(|(_, index)| index).collect())

@@ -73,7 +73,7 @@ impl FilteredSearch<'_> {
         count: usize,
     ) -> anyhow::Result<Vec<DocumentAddress>> {
         let total = view.files.values().map(|(_, symbols)| symbols.len()).sum();
-        let scored = lexical::rank(&view.text_indexes()?, |version| view.files.contains_key(&version), total, text)?;
+        let scored = lexical::rank(&view.text_indexes()?, |version| view.files.contains_key(&version), total, text);
         let mut weights = FxHashMap::default();
         let weighed = |((version, ordinal), score): ((ContentVersion, usize), f32)| {
             let (file, symbols) = &view.files[&version];

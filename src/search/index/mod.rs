@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 use super::Corpus;
 use super::commits::{self, CommitLogs};
-use super::lexical::{ContentVersion, FileDocuments};
+use super::lexical::{ContentVersion, FileDocuments, UnreadableIndex};
 use super::semantic::{self, Embedders, EmbeddingUnit, Semantic, WorkspaceVectors};
 use crate::base::budget::Budget;
 use crate::base::config::{Config, Home, Switch};
@@ -98,6 +98,16 @@ impl Index {
         std::mem::take(&mut self.notices.lock())
     }
 
+    /// If a read of an open index fails, `work` starts over without the indexes that prove to be damaged.
+    pub fn recovering<T>(&self, snapshot: &Snapshot, work: impl Fn() -> Result<T>) -> Result<T> {
+        UnreadableIndex::catch(&work).or_else(|_| {
+            for repo_index in self.repo_indexes(snapshot) {
+                repo_index.reopen();
+            }
+            UnreadableIndex::catch(&work)
+        })?
+    }
+
     /// What is indexed of each repo, without reading any file.
     pub fn views(&self, snapshot: &Arc<Snapshot>) -> Vec<Arc<IndexView>> {
         self.repo_indexes(snapshot).iter().map(|repo_index| repo_index.view(snapshot)).collect()
@@ -106,7 +116,8 @@ impl Index {
     /// Each repo with all its files read, as far as time allows.
     pub fn current_views(&self, corpus: &Corpus) -> Vec<Arc<IndexView>> {
         let pending: usize = self.views(corpus.snapshot).iter().map(|view| view.pending.len()).sum();
-        if pending > if corpus.request.background { MAX_IN_MEMORY_FILES } else { 0 } {
+        let is_damaged = self.repo_indexes(corpus.snapshot).iter().any(|repo_index| repo_index.is_damaged());
+        if is_damaged || pending > if corpus.request.background { MAX_IN_MEMORY_FILES } else { 0 } {
             self.write_or_notice(corpus.snapshot, corpus.budget, corpus.config.cache_limit, false);
         }
         self.repo_indexes(corpus.snapshot)

@@ -47,6 +47,15 @@ struct RepoIndexState {
     damaged: bool,
 }
 
+impl RepoIndexState {
+    fn reopen(&mut self, folder: &Path) {
+        let opened = TextIndex::open(folder);
+        self.damaged |= opened.is_err();
+        self.on_disk = opened.ok().flatten().map(Arc::new);
+        self.view = None;
+    }
+}
+
 /// What is known of a repo's files at one revision.
 #[derive(Default)]
 pub struct IndexView {
@@ -94,8 +103,21 @@ impl RepoIndex {
         std::mem::take(&mut self.state.lock().damaged)
     }
 
+    /// Whether damage has been found that no write has dealt with.
+    pub fn is_damaged(&self) -> bool {
+        self.state.lock().damaged
+    }
+
+    /// Opens the index on disk again, which checks all of it.
+    pub fn reopen(&self) {
+        self.state.lock().reopen(&self.folder);
+    }
+
     pub fn view(&self, snapshot: &Arc<Snapshot>) -> Arc<IndexView> {
         let mut state = self.state.lock();
+        if state.on_disk.as_deref().is_some_and(TextIndex::is_overwritten) {
+            state.reopen(&self.folder);
+        }
         if !std::mem::replace(&mut state.opened, true) {
             // Another process may be replacing files just now. Only a writer can tell that from damage.
             state.on_disk = TextIndex::open(&self.folder).ok().flatten().map(Arc::new);

@@ -2,6 +2,7 @@
 //!
 //! Nothing here parses code. It is given documents, one per symbol or section.
 
+mod damage;
 mod file_symbols;
 mod names;
 mod passage;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::model::{Position, SymbolKind};
 use crate::base::text::shorten;
 
+pub use damage::UnreadableIndex;
 pub use file_symbols::{FileSummary, FileSymbols};
 pub use names::NameQuery;
 pub use passage::{passage, prose_passage};

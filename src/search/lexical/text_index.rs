@@ -3,7 +3,7 @@
 //! Documents are keyed by their file's version. A reader says which versions are current, so an index
 //! that is behind can give less, but never something stale.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, ensure};
@@ -14,6 +14,7 @@ use tantivy::query::Bm25Weight;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value};
 use tantivy::{DocAddress, DocSet, Index, IndexWriter, ReloadPolicy, Searcher, TERMINATED, TantivyDocument, Term};
 
+use super::damage::{MappedFiles, UnreadableIndex};
 use super::file_symbols::BLOCK;
 use super::queue::{Queue, Queued};
 use super::tokenizer::{CodeTokenizer, composed, terms};
@@ -43,6 +44,7 @@ const IS_FILE: Field = Field::from_field_id(8);
 /// An index as it stood when it was opened.
 pub struct TextIndex {
     searcher: Searcher,
+    mapped: MappedFiles,
     /// The path and the records of each file in it.
     pub files: FxHashMap<ContentVersion, (String, Arc<FileSymbols>)>,
 }
@@ -50,6 +52,8 @@ pub struct TextIndex {
 pub struct TextIndexWriter {
     writer: IndexWriter<Queued>,
     queue: Arc<Queue>,
+    /// Absent if the index lives in memory.
+    folder: Option<PathBuf>,
 }
 
 impl TextIndex {
@@ -70,17 +74,23 @@ impl TextIndex {
             index.schema() == schema() && index.validate_checksum()?.is_empty(),
             "its files are not as they were written"
         );
-        TextIndex::read(&index)
+        TextIndex::read(&index, Some(folder))
+    }
+
+    /// Whether its files have been written to since it was opened. It must then not be read.
+    pub fn is_overwritten(&self) -> bool {
+        self.mapped.any_is_overwritten()
     }
 
     /// An index that lives in memory.
     pub fn of<'a>(files: impl IntoIterator<Item = &'a FileDocuments>) -> anyhow::Result<TextIndex> {
-        let writer = TextIndexWriter::new(&Index::create_in_ram(schema()))?;
+        let writer = TextIndexWriter::new(&Index::create_in_ram(schema()), None)?;
         files.into_iter().try_for_each(|file| writer.add(file))?;
         writer.finish()
     }
 
-    fn read(index: &Index) -> anyhow::Result<TextIndex> {
+    fn read(index: &Index, folder: Option<&Path>) -> anyhow::Result<TextIndex> {
+        let mapped = folder.map(|folder| MappedFiles::of(index, folder)).transpose()?.unwrap_or_default();
         let searcher = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
         let mut files = FxHashMap::default();
         let marked = tantivy::query::TermQuery::new(Term::from_field_bool(IS_FILE, true), IndexRecordOption::Basic);
@@ -97,12 +107,12 @@ impl TextIndex {
             // Documents that were added together stay together and in order, in a merge too.
             let (searcher, first) = (searcher.clone(), address.doc_id.saturating_sub(summary.len() as u32));
             let fetch = move |ordinal: usize| -> Box<[SymbolRecord]> {
-                let stored = searcher.doc(DocAddress { doc_id: first + ordinal as u32, ..address });
-                stored.ok().and_then(|it| unpack(&it)).expect("the index's checksums were right when it was opened")
+                let block = DocAddress { doc_id: first + ordinal as u32, ..address };
+                UnreadableIndex::guard(|| unpack(&searcher.doc(block)?).context("a block of records is damaged"))
             };
             files.insert(version, (path, Arc::new(FileSymbols::new(summary, Box::new(fetch)))));
         }
-        Ok(TextIndex { searcher, files })
+        Ok(TextIndex { searcher, mapped, files })
     }
 }
 
@@ -114,10 +124,10 @@ impl TextIndexWriter {
     /// The caller must be the only writer of `folder`.
     pub fn open(folder: &Path) -> anyhow::Result<TextIndexWriter> {
         std::fs::create_dir_all(folder)?;
-        TextIndexWriter::new(&Index::open_or_create(MmapDirectory::open(folder)?, schema())?)
+        TextIndexWriter::new(&Index::open_or_create(MmapDirectory::open(folder)?, schema())?, Some(folder))
     }
 
-    fn new(index: &Index) -> anyhow::Result<TextIndexWriter> {
+    fn new(index: &Index, folder: Option<&Path>) -> anyhow::Result<TextIndexWriter> {
         index.tokenizers().register("code", CodeTokenizer::default());
         let threads = rayon::current_num_threads().min(WRITER_THREADS);
         let writer = index.writer_with_num_threads(threads, threads * WRITER_BYTES)?;
@@ -125,7 +135,7 @@ impl TextIndexWriter {
         policy.set_del_docs_ratio_before_merge(0.2);
         policy.set_max_docs_before_merge(MAX_MERGED_DOCUMENTS);
         writer.set_merge_policy(Box::new(policy));
-        Ok(TextIndexWriter { writer, queue: Arc::default() })
+        Ok(TextIndexWriter { writer, queue: Arc::default(), folder: folder.map(Path::to_owned) })
     }
 
     pub fn add(&self, file: &FileDocuments) -> anyhow::Result<()> {
@@ -171,13 +181,22 @@ impl TextIndexWriter {
         self.writer.commit()?;
         let index = self.writer.index().clone();
         self.writer.wait_merging_threads()?;
-        TextIndex::read(&index)
+        TextIndex::read(&index, self.folder.as_deref())
     }
 }
 
 /// Scores the documents that hold any term of `query`, as a version and an ordinal each. Only the
 /// `total` documents whose versions are `current` count, whichever index they are in.
 pub fn rank(
+    text_indexes: &[&TextIndex],
+    current: impl Fn(ContentVersion) -> bool,
+    total: usize,
+    query: &str,
+) -> Vec<((ContentVersion, usize), f32)> {
+    UnreadableIndex::guard(|| try_rank(text_indexes, current, total, query))
+}
+
+fn try_rank(
     text_indexes: &[&TextIndex],
     current: impl Fn(ContentVersion) -> bool,
     total: usize,

@@ -175,17 +175,7 @@ async fn execute(backend: &Arc<Backend>, cli: Cli, here: &Path, env: Environment
         Command::Servers(ServersArgs::Install { names }) => {
             return Ok(render::servers(&setup::install_servers(dir, env, &names, &progress()).await?, format).into());
         }
-        Command::Trust { revoke } => {
-            let root = setup::trust(dir, env, !revoke)?.display().to_string();
-            return Ok(match format {
-                Format::Json => format!("{}\n", json!({"root": root, "trusted": !revoke})),
-                _ if revoke => format!("{root} is not trusted\n"),
-                _ => {
-                    format!("{root} is trusted: its symnav.toml may name commands, and servers may run its code\n")
-                }
-            }
-            .into());
-        }
+        Command::Trust { revoke } => return Ok(trust(dir, env, revoke, format)?.into()),
     };
     let is_plan = matches!(question, Question::Plan(_));
     let is_coloured = is_plan && format == Format::Text && io::stdout().is_terminal() && env.get("NO_COLOR").is_none();
@@ -205,6 +195,15 @@ async fn execute(backend: &Arc<Backend>, cli: Cli, here: &Path, env: Environment
         _ => 0,
     };
     Ok(Printed { text: if is_coloured { render::coloured(&text) } else { text }, status })
+}
+
+fn trust(dir: &Path, env: &Environment, revoke: bool, format: Format) -> Result<String> {
+    let root = setup::trust(dir, env, !revoke)?.display().to_string();
+    Ok(match format {
+        Format::Json => format!("{}\n", json!({"root": root, "trusted": !revoke})),
+        _ if revoke => format!("{root} is not trusted\n"),
+        _ => format!("{root} is trusted: its symnav.toml may name commands, and servers may run its code\n"),
+    })
 }
 
 fn completions(shell: clap_complete::Shell, format: Format) -> String {

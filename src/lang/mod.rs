@@ -51,10 +51,11 @@ pub use editing::{Editing, Respelling};
 pub use imports::{ImportUnit, Imports};
 pub use indexing::{IndexerHabits, IndexerRun, IndexerSetUp, Indexing, SymbolHome, indexers};
 pub use moving::{ModuleRenames, Move, Moving, Rewrite};
-pub use packaging::{Manifest, Packaging, RepoFile};
+pub use packaging::{Manifest, Packaging, RepoFile, Supplier};
 pub use projects::{
     Inspection, PackagesFolder, ProjectLayout, Projects, ServerRoot, Toolchain, environment_at, environments,
-    installed_programs_of, is_dependency_folder, is_packages_folder, packages_folders, toolchains, version_files,
+    generated_inputs, installed_programs_of, is_dependency_folder, is_packages_folder, packages_folders, toolchains,
+    version_files,
 };
 pub use spec::{FileForm, LanguageSpec};
 pub use testing::{CaseKind, Fixture, SetUpReach, Suite, TestCase, TestCommand, Testing};

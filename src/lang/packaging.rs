@@ -30,6 +30,11 @@ pub trait Packaging: Sync {
         None
     }
 
+    /// The dependencies that the files in `dir` take from another place, for every package there and below.
+    fn overrides(&self, _resolver: &Resolver, _dir: &Path) -> Vec<(String, Supplier)> {
+        Vec::new()
+    }
+
     /// Whether a folder with this manifest is a package even if nothing gives it a name.
     fn makes_package(&self, _name: &str) -> bool {
         true
@@ -165,9 +170,20 @@ pub struct Manifest {
     pub name: Option<String>,
     pub version: Option<String>,
     pub requires: Vec<(String, String)>,
-    /// The dependencies that are taken from a folder, each with its path from the manifest.
-    pub paths: Vec<(String, String)>,
+    /// The dependencies that are not the registry's package of their name.
+    pub suppliers: Vec<(String, Supplier)>,
     pub is_private: bool,
+}
+
+/// Where a dependency is taken from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Supplier {
+    /// As it is written, so it may be relative to the file that names it.
+    Folder(String),
+    /// The URL of a git repo.
+    Git(String),
+    /// The package that a registry has under this name.
+    Registry(String),
 }
 
 /// What stands in for a manifest in a bundle with no source.
@@ -284,6 +300,8 @@ pub(super) fn toml_requirement((key, value): (&String, &toml::Value)) -> (String
     (field("package").unwrap_or(key).to_owned(), version.unwrap_or_default().to_owned())
 }
 
-pub(super) fn toml_path((key, value): (&String, &toml::Value)) -> Option<(String, String)> {
-    Some((toml_requirement((key, value)).0, value.get("path")?.as_str()?.to_owned()))
+pub(super) fn toml_supplier((key, value): (&String, &toml::Value)) -> Option<(String, Supplier)> {
+    let field = |name| Some(value.get(name)?.as_str()?.to_owned());
+    let supplier = field("path").map(Supplier::Folder).or_else(|| field("git").map(Supplier::Git))?;
+    Some((toml_requirement((key, value)).0, supplier))
 }

@@ -49,6 +49,8 @@ pub struct ProjectLayout {
     pub manifests: &'static [&'static str],
     /// Other files whose change can change what names resolve to. A `*` stands for any text.
     pub inputs: &'static [&'static str],
+    /// The inputs that a tool writes into a hidden folder, which is otherwise not looked into if it is ignored.
+    pub generated_inputs: &'static [&'static str],
     pub server_root: ServerRoot,
     /// The names of the program that its servers run, of which the first on `PATH` counts.
     pub programs: &'static [&'static str],
@@ -66,6 +68,7 @@ impl ProjectLayout {
     pub(super) const NONE: ProjectLayout = ProjectLayout {
         manifests: &[],
         inputs: &[],
+        generated_inputs: &[],
         server_root: ServerRoot::Repo,
         programs: &["cc"],
         variables: &["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "SDKROOT"],
@@ -162,6 +165,10 @@ pub fn is_dependency_folder(dir: &Path) -> bool {
     static NAMES: LazyLock<Vec<&str>> =
         LazyLock::new(|| layouts().flat_map(|layout| layout.dependency_folders).copied().collect());
     NAMES.iter().any(|name| dir.ends_with(name))
+}
+
+pub fn generated_inputs() -> impl Iterator<Item = &'static str> {
+    layouts().flat_map(|layout| layout.generated_inputs).copied()
 }
 
 pub fn packages_folders() -> &'static [&'static PackagesFolder] {

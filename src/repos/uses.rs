@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use crate::base::memo::Memo;
 use crate::base::model::{Role, Span};
 use crate::base::text::{Words, is_among};
-use crate::lang::{self, Language, RepoFile, Traits};
-use crate::resolve::{ImportTarget, Module, Package, Resolver, Source, normal_name};
+use crate::lang::{self, Language, Manifest, RepoFile, Traits};
+use crate::resolve::{ImportTarget, Module, Package, Resolver, Source};
 use crate::scip::ScipIndexes;
 use crate::syntax::Plain;
 use crate::workspace::{File, FileOrigin, Repo, is_manifest, is_test_path};
@@ -94,7 +94,7 @@ impl RepoUses<'_> {
     }
 
     /// What is required by lists that declare no package, and by manifests outside a sparse checkout or behind a link.
-    fn unlisted_requirements(&self, user: &Repo) -> BTreeSet<String> {
+    fn unlisted_requirements(&self, user: &Repo) -> Vec<Manifest> {
         let (snapshot, mut manifests) = (&self.resolver.snapshot, Vec::new());
         for file in snapshot
             .unsearched()
@@ -113,22 +113,23 @@ impl RepoUses<'_> {
                 family.and_then(|family| family.packaging.parse(file.name(), snapshot.read(file).ok()?.as_str())),
             );
         }
-        manifests.into_iter().flat_map(|manifest| manifest.requires).map(|(name, _)| normal_name(&name)).collect()
+        manifests
     }
 
     /// Whether a manifest, an index or a link of `user` leads to `provider`.
-    fn declares(&self, user: &Repo, own: &Offering, unlisted: &BTreeSet<String>, provider: &Repo) -> bool {
+    fn declares(&self, user: &Repo, own: &Offering, unlisted: &[Manifest], provider: &Repo) -> bool {
         let offering = self.offering(provider);
         let is_required = |package: &Arc<Package>| {
             let is_indexed = || self.indexes.packages_in_indexes(user).iter().any(|name| package.is_called(name));
             let has_namesake = |it: &Arc<Package>| {
                 let is_fixture = || it.root.strip_prefix(&user.root).is_ok_and(|path| is_test_path(&path.join("_")));
-                (it.family == package.family && it.is_called(&package.name) && !is_fixture())
+                let is_vendored = || it.root.ancestors().take(3).any(|dir| it.family.projects.is_vendored(dir));
+                (it.family == package.family && it.is_called(&package.name) && !is_fixture() && !is_vendored())
                     || self.resolver.packages().takes_namesake(it, package)
             };
             !own.packages.iter().any(has_namesake)
-                && (own.packages.iter().any(|it| it.requires(package))
-                    || unlisted.contains(&normal_name(&package.name))
+                && (own.packages.iter().any(|it| self.resolver.packages().requires(it, package))
+                    || unlisted.iter().any(|list| self.resolver.packages().is_listed_in(list, package))
                     || is_indexed())
         };
         let is_linked = || {

@@ -12,6 +12,7 @@ mod naming;
 mod packages;
 mod public_api;
 mod source;
+mod suppliers;
 mod units;
 
 use std::collections::BTreeSet;

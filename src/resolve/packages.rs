@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Resolver, Source};
 use crate::base::text::pattern;
-use crate::lang::Language;
-use crate::workspace::{File, Roots, join};
+use crate::lang::{Language, Supplier};
+use crate::workspace::{File, Roots};
 
 #[derive(Debug)]
 pub struct Package {
@@ -20,8 +20,8 @@ pub struct Package {
     pub version: Option<String>,
     /// The requirement on each dependency, by its [`normal_name`] name.
     requires: FxHashMap<String, String>,
-    /// The folders of the dependencies that it takes by path, by the same names.
-    paths: FxHashMap<String, PathBuf>,
+    /// Where it takes those from that are not the registry's, by the same names, each with the folder that says so.
+    pub(super) suppliers: FxHashMap<String, (Supplier, PathBuf)>,
     /// No registry has it.
     pub is_private: bool,
     /// None of its manifests can be read, so it may depend on anything.
@@ -38,14 +38,6 @@ impl Package {
     /// The version of `other` that this asks for.
     pub fn requirement(&self, other: &Package) -> Option<&str> {
         self.requires.get(&normal_name(&other.name)).map(String::as_str)
-    }
-
-    /// Whether it depends on `other`, under that name, by its path or through an alias.
-    pub fn requires(&self, other: &Package) -> bool {
-        let is_alias = |requirement: &String| self.family.packaging.is_address_of(requirement, &other.name);
-        let by_path = || self.paths.values().any(|folder| *folder == other.root);
-        self.family == other.family
-            && (self.requirement(other).is_some() || self.requires.values().any(is_alias) || by_path())
     }
 
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
@@ -89,23 +81,6 @@ impl Packages<'_> {
         let requires =
             |it: Arc<Package>| it.requires.contains_key(&normal_name(name)) && self.called(it.family, name).is_empty();
         self.of(source).is_some_and(requires)
-    }
-
-    /// Whether `user` says that its dependency of this name is some other package than `provider`.
-    pub fn takes_namesake(self, user: &Package, provider: &Package) -> bool {
-        let is_version =
-            |requirement: &str| requirement.trim_start_matches(['^', '~', '>', '=']).starts_with(char::is_numeric);
-        let is_elsewhere = |folder: &PathBuf| {
-            *folder != provider.root && self.called(provider.family, &provider.name).iter().any(|it| it.root == *folder)
-        };
-        user.family == provider.family
-            && (user.paths.get(&normal_name(&provider.name)).is_some_and(is_elsewhere)
-                || user.requirement(provider).is_some_and(|wanted| {
-                    (provider.is_private
-                        && is_version(wanted)
-                        && !user.paths.contains_key(&normal_name(&provider.name)))
-                        || provider.family.packaging.rules_out(wanted, provider)
-                }))
     }
 
     /// The manifest that would name the package around `path`, if it cannot be parsed.
@@ -153,7 +128,9 @@ impl Packages<'_> {
             let mut files: Vec<_> = self.resolver.snapshot.files_named(names).collect();
             files.sort_by_key(|file| (file.path.parent(), names.iter().position(|name| *name == file.name())));
             let folders = files.chunk_by(|a, b| a.path.parent() == b.path.parent());
-            let packages: Vec<_> = folders.filter_map(|files| self.read_package(family, files)).map(Arc::new).collect();
+            let mut packages: Vec<_> = folders.filter_map(|files| self.read_package(family, files)).collect();
+            self.apply_overrides(family, &mut packages);
+            let packages: Vec<_> = packages.into_iter().map(Arc::new).collect();
             let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
             for package in &packages {
                 by_name.entry(normal_name(&package.name)).or_default().push(Arc::clone(package));
@@ -181,10 +158,10 @@ impl Packages<'_> {
             root: root.to_owned(),
             name: name.or_else(|| (repo.root == root).then(|| repo.name.clone())).or_else(folder)?,
             version: manifests.iter().find_map(|it| it.version.clone()),
-            paths: manifests
+            suppliers: manifests
                 .iter()
-                .flat_map(|it| &it.paths)
-                .map(|(name, path)| (normal_name(name), join(root, path)))
+                .flat_map(|it| &it.suppliers)
+                .map(|(name, supplier)| (normal_name(name), (supplier.clone(), root.to_owned())))
                 .collect(),
             is_broken: manifests.is_empty(),
             is_private: manifests.iter().any(|it| it.is_private),

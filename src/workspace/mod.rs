@@ -28,7 +28,9 @@ use walk::Walker;
 
 pub use file::{File, FileId, FileOrigin, MAX_SOURCE_BYTES};
 pub use listing::Link;
-pub use project::{Project, destination, is_manifest, is_test_path, join, relative, shared_depth, with_suffix};
+pub use project::{
+    Project, destination, is_manifest, is_test_path, join, locate_from, relative, shared_depth, with_suffix,
+};
 pub use roots::Roots;
 pub use scan::Scan;
 pub use snapshot::{PathChange, Snapshot};

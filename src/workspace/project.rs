@@ -90,6 +90,11 @@ pub fn join(dir: &Path, relative: &str) -> PathBuf {
     path
 }
 
+/// The same for a path that a config gives, which may also be absolute.
+pub fn locate_from(dir: &Path, written: &str) -> PathBuf {
+    join(if written.starts_with('/') { Path::new("/") } else { dir }, written)
+}
+
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut path = path.as_os_str().to_owned();
     path.push(suffix);

@@ -2,7 +2,7 @@
 //!
 //! Links are noted and never followed. A tracked file that the walk passes by is noted as [`Unsearched`].
 
-use std::fs::DirEntry;
+use std::fs::{DirEntry, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -176,10 +176,21 @@ impl Walk<'_> {
         let is_tool_cache = is_ignored && path.file_name()?.as_encoded_bytes().starts_with(b".");
         if is_tool_cache {
             self.note_unwatched([path.clone()]);
+            self.list_generated_inputs(&path);
             self.note_installed(lang::environment_at(&path).into_iter().flat_map(|kind| (kind.packages)(&path)));
             return None;
         }
         Some((path, Folder { ignores: above.ignores.clone(), is_ignored, is_installed }))
+    }
+
+    /// A project's config may extend one that a tool has written into its own folder.
+    fn list_generated_inputs(&self, dir: &Path) {
+        for path in lang::generated_inputs().map(|name| dir.join(name)).filter(|_| !self.walker.is_public) {
+            let Some(found) = std::fs::symlink_metadata(&path).ok().filter(Metadata::is_file) else { continue };
+            let (stamp, mut listing) = (Stamp::new(&found), self.listing.lock());
+            listing.unwatched.push((path.clone(), Some(stamp)));
+            listing.files.push(File::new(path.into(), FileOrigin::Ignored, stamp));
+        }
     }
 
     fn file(&self, path: PathBuf, entry: &DirEntry, folder: &Folder) -> Option<File> {

@@ -74,12 +74,21 @@ fn remotes(root: &Path) -> Vec<(String, String)> {
         let url = line.strip_prefix("url").and_then(|rest| rest.trim_start().strip_prefix('=')).map(str::trim);
         // A relative path means another place in each checkout.
         if let Some((name, url)) = remote.zip(url.filter(|url| !url.starts_with('.'))) {
-            let place = url.rsplit('@').next().unwrap_or(url).rsplit("://").next().unwrap_or(url).replacen(':', "/", 1);
-            let place = place.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/');
-            remotes.push((name.to_owned(), place.to_owned()));
+            remotes.push((name.to_owned(), place_of(url)));
         }
     }
     remotes
+}
+
+/// The places that the checkout at `root` has as remotes.
+pub fn remote_places(root: &Path) -> Vec<String> {
+    remotes(root).into_iter().map(|(_, place)| place).collect()
+}
+
+/// A URL without its scheme, its user and its `.git`.
+pub fn place_of(url: &str) -> String {
+    let place = url.rsplit('@').next().unwrap_or(url).rsplit("://").next().unwrap_or(url).replacen(':', "/", 1);
+    place.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/').to_owned()
 }
 
 fn hash_of(place: &str) -> String {

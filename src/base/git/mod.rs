@@ -16,7 +16,7 @@ use super::model::{Environment, ErrorKind, Result};
 
 pub use diff::Difference;
 pub use files::{Tracking, checkout_in_progress};
-pub use identity::is_cloned_from;
+pub use identity::{is_cloned_from, place_of, remote_places};
 pub use log::Logged;
 pub use objects::{Blob, Blobs};
 pub use patch::{MAX_PATCH_BYTES, patched_files};

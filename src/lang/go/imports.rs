@@ -1,29 +1,58 @@
 //! Go's modules and packages. A package is a folder, and its files share one scope.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
+
 use super::constraints::is_built_here;
-use super::{GO, Go};
+use super::{GO, Go, manifests};
 use crate::base::text::is_among;
-use crate::lang::{ImportUnit, Imports};
+use crate::lang::{ImportUnit, Imports, Projects, Supplier};
 use crate::resolve::{Decl, Doubt, ImportTarget, Module, Resolution, ResolveContext, Resolver, Source};
 use crate::syntax::{Expr, TokenId, TokenMarks};
-use crate::workspace::{File, join, shared_depth};
+use crate::workspace::{File, FileOrigin, join, locate_from, shared_depth};
 
-/// The import path and the folder of each module.
 #[derive(Default)]
-pub struct GoModules(OnceLock<Vec<(String, PathBuf)>>);
+pub struct GoModules(OnceLock<Vec<GoModule>>);
+
+struct GoModule {
+    name: String,
+    root: PathBuf,
+    requires: Vec<String>,
+    /// What its own `replace` and then its workspace put in place of a module, each with the folder that says so.
+    suppliers: Vec<(String, Supplier, PathBuf)>,
+}
 
 impl Imports for Go {
     fn resolve(&self, resolver: &Resolver, from: &Path, path: &str) -> ImportTarget {
-        match package(resolver, from, path) {
+        let own = module_around(resolver, from);
+        let vendored = || {
+            let mut folders = resolver.snapshot.ancestors(&own?.root);
+            folders.find_map(|dir| package_in(resolver, &join(&dir.join("vendor"), path)))
+        };
+        match package(resolver, from, path).or_else(vendored) {
             Some(module) => ImportTarget::Module(module),
-            None if path.starts_with('.') || modules(resolver).is_empty() && path.contains('/') => {
-                ImportTarget::Unknown
-            }
-            None => ImportTarget::Foreign,
+            None if is_dependency(resolver, own, path) => ImportTarget::Foreign,
+            None => ImportTarget::Unknown,
         }
+    }
+
+    /// `go mod vendor` and the module cache both keep a package under its import path.
+    fn originals(&self, resolver: &Resolver, copy: &File) -> Vec<Module> {
+        let original = || {
+            let dir = copy.path.parent()?;
+            let is_store = |it: &&Path| {
+                let is_vendor = it.ends_with("vendor") && (Go.is_vendored(it) || copy.is_stored());
+                is_vendor || (copy.origin == FileOrigin::Foreign && it.ends_with("pkg/mod"))
+            };
+            let store = dir.ancestors().find(is_store)?;
+            let parts = dir.strip_prefix(store).ok()?.iter().filter_map(|part| part.to_str()?.split('@').next());
+            let found = package(resolver, store, &unescaped(&Vec::from_iter(parts).join("/")))?;
+            (!found.files.contains(&copy.path)).then_some(found)
+        };
+        Vec::from_iter(original())
     }
 
     fn package(&self, resolver: &Resolver, path: &str) -> Option<Module> {
@@ -80,14 +109,53 @@ impl Imports for Go {
 
 const BUILT_IN: &str = "append cap clear close copy delete len make max min new panic print println recover error any";
 
+/// The workspace's package that code at `from` gets by an import path.
 fn package(resolver: &Resolver, from: &Path, import_path: &str) -> Option<Module> {
-    let inside = |(name, root): &(String, PathBuf)| {
-        let rest = import_path.strip_prefix(name.as_str()).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
-        Some((name.len(), shared_depth(root, from), join(root, rest)))
+    let by_name = |path: &str| {
+        let inside = |GoModule { name, root, .. }: &GoModule| {
+            Some((name.len(), shared_depth(root, from), join(root, below(name, path)?)))
+        };
+        package_in(resolver, &modules(resolver).iter().filter_map(inside).max()?.2)
     };
-    let (.., dir) = modules(resolver).iter().filter_map(inside).max()?;
-    let files: Vec<_> = files_in(resolver, &dir).map(|file| Arc::clone(&file.path)).collect();
-    (!files.is_empty()).then_some(Module { files, folders: Vec::new() })
+    let suppliers = module_around(resolver, from).into_iter().flat_map(|own| &own.suppliers);
+    let matching = suppliers.filter_map(|(name, supplier, dir)| Some((below(name, import_path)?, supplier, dir)));
+    let replaced = match matching.max_by_key(|(rest, ..)| Reverse(rest.len())) {
+        Some((rest, Supplier::Folder(folder), dir)) => package_in(resolver, &join(&locate_from(dir, folder), rest)),
+        Some((rest, Supplier::Registry(other), _)) => return by_name(&format!("{other}{rest}")),
+        Some((_, Supplier::Git(_), _)) | None => None,
+    };
+    replaced.or_else(|| by_name(import_path))
+}
+
+/// Whether a package that the workspace lacks is the standard library's, or that of a module which `own` requires.
+fn is_dependency(resolver: &Resolver, own: Option<&GoModule>, path: &str) -> bool {
+    let longest = |names: &mut dyn Iterator<Item = &String>| {
+        names.filter(|name| below(name, path).is_some()).map(String::len).max()
+    };
+    let ours = longest(&mut modules(resolver).iter().map(|module| &module.name));
+    // Any module of a `go.work` can bring a requirement for all.
+    let required = longest(&mut modules(resolver).iter().flat_map(|module| &module.requires));
+    let has_host = path.split('/').next().is_some_and(|host| host.contains('.'));
+    let is_standard = !has_host && ours.is_none() && (own.is_some() || !path.contains('/'));
+    is_standard || required > ours
+}
+
+/// What follows a module's name in the path of one of its packages.
+fn below<'a>(module: &str, import_path: &'a str) -> Option<&'a str> {
+    import_path.strip_prefix(module).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The module cache writes a capital as `!` and its small letter.
+fn unescaped(path: &str) -> String {
+    let mut pieces = path.split('!');
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces
+        .filter_map(|piece| piece.split_at_checked(1))
+        .fold(start, |all, (first, rest)| all + &first.to_uppercase() + rest)
+}
+
+fn package_in(resolver: &Resolver, dir: &Path) -> Option<Module> {
+    Module::of_files(files_in(resolver, dir).map(|file| Arc::clone(&file.path)))
 }
 
 fn in_package(resolver: &Resolver, source: &Arc<Source>, name: &str) -> impl Iterator<Item = Decl> {
@@ -107,13 +175,27 @@ fn files_in<'a>(resolver: &'a Resolver, dir: &Path) -> impl Iterator<Item = &'a 
         .filter(move |file| file.language == Some(GO) && file.path.parent() == Some(dir))
 }
 
-fn modules(resolver: &Resolver) -> &[(String, PathBuf)] {
+fn module_around<'a>(resolver: &'a Resolver, path: &Path) -> Option<&'a GoModule> {
+    let around = modules(resolver).iter().filter(|module| path.starts_with(&module.root));
+    around.max_by_key(|module| module.root.as_os_str().len())
+}
+
+fn modules(resolver: &Resolver) -> &[GoModule] {
     resolver.language_tables().go.0.get_or_init(|| {
+        let mut workspaces = FxHashMap::default();
         let read = |file: &Arc<File>| {
-            let text = resolver.read_config(&file.path)?;
-            let name =
-                text.as_str().lines().find_map(|line| line.trim().strip_prefix("module")?.split_whitespace().next())?;
-            Some((name.trim_matches('"').to_owned(), file.path.parent()?.to_owned()))
+            let root = file.path.parent().filter(|dir| !dir.ancestors().any(|above| Go.is_vendored(above)))?;
+            let manifest = manifests::parse(resolver.read_config(&file.path)?.as_str());
+            let mut suppliers: Vec<_> =
+                manifest.suppliers.into_iter().map(|(name, supplier)| (name, supplier, root.to_owned())).collect();
+            let has_workspace = |dir: &&Path| resolver.snapshot.file(&dir.join("go.work")).is_some();
+            if let Some(dir) = resolver.snapshot.ancestors(root).find(has_workspace) {
+                let shared =
+                    workspaces.entry(dir.to_owned()).or_insert_with(|| manifests::workspace_suppliers(resolver, dir));
+                suppliers.extend(shared.iter().map(|(name, it)| (name.clone(), it.clone(), dir.to_owned())));
+            }
+            let requires = manifest.requires.into_iter().map(|(name, _)| name).collect();
+            Some(GoModule { name: manifest.name?, root: root.to_owned(), requires, suppliers })
         };
         resolver.snapshot.files_named(&["go.mod"]).filter_map(read).collect()
     })

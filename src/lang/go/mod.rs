@@ -3,6 +3,7 @@
 mod constraints;
 mod imports;
 mod indexing;
+mod manifests;
 mod moving;
 mod packaging;
 mod testing;

@@ -2,16 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
-
-use regex::Regex;
+use std::sync::Arc;
 
 use super::imports::package_name;
-use super::{Go, is_test_file};
+use super::{Go, is_test_file, manifests};
 use crate::base::model::Installed;
-use crate::base::text::pattern;
-use crate::lang::packaging::{Redacted, first, lines, pairs};
-use crate::lang::{Manifest, Packaging, RepoFile};
+use crate::lang::packaging::{Redacted, lines};
+use crate::lang::{Manifest, Packaging, RepoFile, Supplier};
 use crate::resolve::{Package, PublicItem, Resolver, Source};
 use crate::syntax::{Def, Version};
 
@@ -21,15 +18,11 @@ impl Packaging for Go {
     }
 
     fn parse(&self, _name: &str, text: &str) -> Option<Manifest> {
-        static MODULE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^\s*module\s+"?([^\s"]+)"#));
-        static REQUIRE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*(?:require\s+)?(\S+)\s+(v\d\S*)"));
-        static REPLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\S+)(?:\s+v\d\S*)?\s+=>\s+(\.\S*)"));
-        Some(Manifest {
-            name: first(&MODULE, text),
-            requires: pairs(&REQUIRE, text),
-            paths: pairs(&REPLACE, text),
-            ..Manifest::default()
-        })
+        Some(manifests::parse(text))
+    }
+
+    fn overrides(&self, resolver: &Resolver, dir: &Path) -> Vec<(String, Supplier)> {
+        manifests::workspace_suppliers(resolver, dir)
     }
 
     fn redact(&self, name: &str, text: &str) -> Option<Redacted> {

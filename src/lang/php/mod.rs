@@ -1,11 +1,11 @@
 //! PHP.
 
 mod imports;
+mod packaging;
 
 use std::path::Path;
 
 use super::names::NameRules;
-use super::packaging::{Packaging, RepoFile};
 use super::projects::Projects;
 use super::spec::{ClassRules, FileNames, LanguageSpec};
 use super::traits::Traits;
@@ -65,12 +65,6 @@ impl Uses for Php {
 
     fn name_in_path(&self, text: &str, _name: &str) -> Option<usize> {
         text.split(|c| !is_word_char(c) && c != '\\').next()?.rfind('\\').map(|last| last + 1)
-    }
-}
-
-impl Packaging for Php {
-    fn import_start_of_file(&self, file: &RepoFile) -> Option<String> {
-        file.declared_by("namespace")
     }
 }
 

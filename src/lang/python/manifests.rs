@@ -6,11 +6,11 @@ use regex::Regex;
 use serde_json::json;
 
 use crate::base::text::pattern;
-use crate::lang::Manifest;
-use crate::lang::packaging::{Redacted, first, lines, toml_path, toml_requirement};
+use crate::lang::packaging::{Redacted, first, lines, toml_requirement, toml_supplier};
+use crate::lang::{Manifest, Supplier};
 
 pub(super) fn parse(name: &str, text: &str) -> Option<Manifest> {
-    Some(match name {
+    let mut manifest = match name {
         "pyproject.toml" => from_pyproject(&text.parse().ok()?),
         "Pipfile" => {
             let table: toml::Table = text.parse().ok()?;
@@ -19,7 +19,17 @@ pub(super) fn parse(name: &str, text: &str) -> Option<Manifest> {
         }
         "setup.py" | "setup.cfg" => from_setup(text),
         _ => Manifest { requires: text.lines().filter_map(requirement).collect(), ..Manifest::default() },
-    })
+    };
+    let from_git = manifest.requires.iter().filter_map(|(name, wanted)| Some((name.clone(), git_supplier(wanted)?)));
+    manifest.suppliers.splice(..0, Vec::from_iter(from_git));
+    Some(manifest)
+}
+
+/// Reads `@ git+https://host/owner/name.git@v1`, in which the last `@` starts a revision if it is in the path.
+fn git_supplier(wanted: &str) -> Option<Supplier> {
+    let (scheme, rest) = wanted.strip_prefix('@')?.trim().strip_prefix("git+")?.split_once("://")?;
+    let (host, path) = rest.split_once('/')?;
+    Some(Supplier::Git(format!("{scheme}://{host}/{}", path.split('@').next()?)))
 }
 
 pub(super) fn redact(name: &str, text: &str) -> Option<Redacted> {
@@ -47,10 +57,11 @@ fn from_pyproject(table: &toml::Table) -> Manifest {
     let groups = groups.into_iter().filter_map(|groups| groups?.as_table()).flat_map(toml::Table::values);
     let lists = groups.chain(project.and_then(|project| project.get("dependencies"))).filter_map(toml::Value::as_array);
     let listed = lists.flatten().filter_map(|line| requirement(line.as_str()?));
+    let sources = table.get("tool").and_then(|tool| tool.get("uv")?.get("sources")?.as_table());
     Manifest {
         name: own("name"),
         version: own("version"),
-        paths: keyed.iter().copied().filter_map(toml_path).collect(),
+        suppliers: keyed.iter().copied().chain(sources.into_iter().flatten()).filter_map(toml_supplier).collect(),
         requires: keyed.into_iter().map(toml_requirement).chain(listed).collect(),
         is_private: false,
     }
@@ -77,7 +88,9 @@ fn from_setup(text: &str) -> Manifest {
 
 /// Splits a Python requirement such as `acme-sdk[async] >=2.0 ; python_version < "4"`.
 fn requirement(line: &str) -> Option<(String, String)> {
-    let line = line.split([';', '#']).next()?.trim();
+    // Options such as `--hash` follow the range, on the same line or after a backslash.
+    let line = line.split([';', '#']).next()?.trim().trim_end_matches('\\');
+    let line = &line[..[" --", "\t--"].iter().filter_map(|option| line.find(option)).min().unwrap_or(line.len())];
     let (name, rest) =
         line.split_at(line.find(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).unwrap_or(line.len()));
     let version = rest.rsplit(']').next()?.trim();
@@ -98,4 +111,17 @@ fn setup_cfg(manifest: &Manifest) -> String {
     let name = manifest.name.iter().map(|name| format!("name = {name}"));
     let version = manifest.version.iter().map(|version| format!("version = {version}"));
     lines(name.chain(version).chain(manifest.requirements()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_ends_before_the_options_of_its_line() {
+        let text = "a==1.0 \\\n    --hash=sha256:00 \\\n    --hash=sha256:11\nb>=2,<3 --hash=sha256:22\nc[x]==3\\\n";
+        let requires = parse("requirements.txt", text).unwrap().requires;
+        let ranges: Vec<_> = requires.iter().map(|(name, range)| format!("{name} {range}")).collect();
+        assert_eq!(ranges, ["a ==1.0", "b >=2,<3", "c ==3"]);
+    }
 }

@@ -13,7 +13,8 @@ use crate::workspace::{File, FileOrigin, Project, Snapshot, shared_depth};
 
 static LAYOUT: ProjectLayout = ProjectLayout {
     manifests: &["pyproject.toml", "setup.py", "setup.cfg", "pyrightconfig.json", "ty.toml"],
-    inputs: &["uv.lock", "poetry.lock"],
+    inputs: &["uv.lock", "poetry.lock", "pytest.ini", "pytest.toml", "tox.ini"],
+    generated_inputs: &[],
     server_root: ServerRoot::Project,
     programs: &["python3", "python"],
     variables: &["PYTHONPATH", "PYTHONHOME", "CONDA_PREFIX"],

@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::imports::nearest_library;
 use super::{RUST, Rust};
 use crate::base::model::{Installed, SymbolKind};
-use crate::lang::packaging::{Redacted, local, pick, toml_path, toml_requirement};
-use crate::lang::{Manifest, Packaging, RepoFile};
+use crate::lang::packaging::{Redacted, local, pick, toml_requirement, toml_supplier};
+use crate::lang::{Manifest, Packaging, RepoFile, Supplier};
 use crate::resolve::{Package, PublicItem, Resolver, Sought, Source, items_of_module, normal_name};
 use crate::syntax::{Def, Expr, Flags, Version, Visibility};
 
@@ -28,9 +28,26 @@ impl Packaging for Rust {
             name: own("name").and_then(toml::Value::as_str).map(str::to_owned),
             version: own("version").and_then(toml::Value::as_str).map(str::to_owned),
             requires: dependencies(&manifest).map(toml_requirement).collect(),
-            paths: dependencies(&manifest).filter_map(toml_path).collect(),
+            suppliers: dependencies(&manifest).filter_map(toml_supplier).collect(),
             is_private: own("publish").and_then(toml::Value::as_bool) == Some(false),
         })
+    }
+
+    /// A member that inherits a dependency takes it from where its workspace says.
+    fn overrides(&self, resolver: &Resolver, dir: &Path) -> Vec<(String, Supplier)> {
+        let read = |name| resolver.read_config(&dir.join(name))?.as_str().parse::<toml::Table>().ok();
+        let mut found = Vec::new();
+        for file in ["Cargo.toml", ".cargo/config", ".cargo/config.toml"].into_iter().filter_map(read) {
+            let inherited = file.get("workspace").and_then(|workspace| workspace.get("dependencies"));
+            let patches = file.get("patch").and_then(toml::Value::as_table).into_iter().flat_map(toml::Table::values);
+            let tables = inherited.into_iter().chain(patches).chain(file.get("replace"));
+            found.extend(tables.filter_map(toml::Value::as_table).flatten().filter_map(toml_supplier));
+        }
+        // A key of `[replace]` has a version after the name.
+        for (name, _) in &mut found {
+            name.truncate(name.find([':', '@']).unwrap_or(name.len()));
+        }
+        found
     }
 
     fn redact(&self, name: &str, text: &str) -> Option<Redacted> {

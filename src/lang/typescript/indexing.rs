@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 use serde_json::{Value, json};
 
-use super::{EcmaScript, JAVASCRIPT, imports};
+use super::{EcmaScript, JAVASCRIPT, entries};
 use crate::lang::{IndexerHabits, IndexerRun, IndexerSetUp, Indexing, Language, SymbolHome};
 use crate::resolve::{Module, Resolver};
 use crate::workspace::{FileOrigin, Snapshot};
@@ -44,7 +44,7 @@ impl Indexing for EcmaScript {
     }
 
     fn source_of_built(&self, resolver: &Resolver, root: &Path, place: &Path) -> Option<(Module, bool)> {
-        imports::mirror(resolver, root, place)
+        entries::mirror(resolver, root, place)
     }
 
     fn set_up(&self, run: &IndexerRun) -> anyhow::Result<IndexerSetUp> {

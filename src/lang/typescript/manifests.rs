@@ -7,8 +7,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::base::text::pattern;
-use crate::lang::Manifest;
 use crate::lang::packaging::{Redacted, pick};
+use crate::lang::{Manifest, Supplier};
 
 pub(super) const DEPENDENCY_KINDS: [&str; 4] =
     ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
@@ -22,10 +22,10 @@ pub(super) fn parse_json(text: &str) -> Result<Value, String> {
     }
 }
 
-const PACKAGE_KEYS: [&str; 9] =
-    ["name", "version", "source", "types", "typings", "module", "main", "exports", "imports"];
+const PACKAGE_KEYS: [&str; 10] =
+    ["name", "version", "source", "types", "typings", "module", "main", "browser", "exports", "imports"];
 
-const COMPILER_OPTIONS: [&str; 5] = ["baseUrl", "paths", "rootDir", "outDir", "declarationDir"];
+const COMPILER_OPTIONS: [&str; 6] = ["baseUrl", "paths", "rootDir", "rootDirs", "outDir", "declarationDir"];
 
 static NPM_REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^(?:(?:file|link|portal|workspace|npm|catalog):[\w\s@./^~<>=*|+-]*|[\w\s./^~<>=*|+-]*)$")
@@ -36,15 +36,35 @@ pub(super) fn parse(text: &str) -> Option<Manifest> {
     let tables = DEPENDENCY_KINDS.iter().rev().filter_map(|kind| json[kind].as_object());
     let requires: Vec<_> =
         tables.flatten().filter_map(|(name, wanted)| Some((name.clone(), wanted.as_str()?.to_owned()))).collect();
-    let path = |(name, wanted): &(String, String)| {
-        Some((name.clone(), wanted.strip_prefix("file:").or_else(|| wanted.strip_prefix("link:"))?.to_owned()))
-    };
+    let supplied = |(name, wanted): &(String, String)| Some((name.clone(), supplier(wanted)?));
     Some(Manifest {
         name: json["name"].as_str().map(str::to_owned),
         version: json["version"].as_str().map(str::to_owned),
-        paths: requires.iter().filter_map(path).collect(),
+        suppliers: requires.iter().filter_map(supplied).collect(),
         is_private: json["private"] == true,
         requires,
+    })
+}
+
+/// Where a requirement says that its package is, unless it only gives a range or the URL of an archive.
+pub(super) fn supplier(requirement: &str) -> Option<Supplier> {
+    let address = requirement.split('#').next()?;
+    let is_path = |text: &str| text.starts_with("./") || text.starts_with("../") || text.starts_with('/');
+    let (protocol, rest) = address.split_once(':').unwrap_or(("", address));
+    let name = rest.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty());
+    Some(match protocol {
+        "file" | "link" | "portal" => Supplier::Folder(rest.to_owned()),
+        "" | "workspace" if is_path(rest) => Supplier::Folder(rest.to_owned()),
+        "workspace" => Supplier::Registry(name?.to_owned()),
+        // Yarn also writes a plain range after `npm:`.
+        "npm" if name.is_none() && rest.starts_with(|c: char| c.is_ascii_digit() || "^~<>=*".contains(c)) => {
+            return None;
+        }
+        "npm" => Supplier::Registry(name.unwrap_or(rest).to_owned()),
+        "" if rest.contains('/') && !rest.starts_with(['$', '~']) => Supplier::Git(rest.to_owned()),
+        "github" | "gitlab" | "bitbucket" => Supplier::Git(rest.to_owned()),
+        _ if protocol.starts_with("git") || rest.strip_suffix(".git").is_some() => Supplier::Git(address.to_owned()),
+        _ => return None,
     })
 }
 
@@ -77,7 +97,7 @@ fn package_json(json: &Value) -> String {
 }
 
 fn tsconfig(json: &Value) -> String {
-    let mut kept = pick(json, &["extends"]);
+    let mut kept = pick(json, &["extends", "references"]);
     kept["compilerOptions"] = pick(&json["compilerOptions"], &COMPILER_OPTIONS);
     format!("{kept:#}\n")
 }

@@ -1,6 +1,11 @@
 //! TypeScript, TSX and JavaScript, and what the components that hold them share.
 
+mod aliases;
+mod bundlers;
+mod dependencies;
 mod editing;
+mod entries;
+mod files;
 mod imports;
 mod indexing;
 mod manifests;
@@ -11,6 +16,7 @@ mod projects;
 mod syntax;
 mod testing;
 mod tsconfig;
+mod twins;
 mod uses;
 
 use super::Language;

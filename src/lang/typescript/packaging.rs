@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{EcmaScript, imports, manifests};
+use super::{EcmaScript, dependencies, entries, manifests};
 use crate::base::model::Installed;
 use crate::lang::packaging::Redacted;
-use crate::lang::{Manifest, Packaging};
+use crate::lang::{Manifest, Packaging, Supplier};
 use crate::resolve::{Module, Package, PublicItem, Resolver, Source, items_of_module};
 use crate::syntax::{Def, Version};
 
@@ -20,6 +20,10 @@ impl Packaging for EcmaScript {
 
     fn parse(&self, _name: &str, text: &str) -> Option<Manifest> {
         manifests::parse(text)
+    }
+
+    fn overrides(&self, resolver: &Resolver, dir: &Path) -> Vec<(String, Supplier)> {
+        dependencies::overrides(resolver, dir).to_vec()
     }
 
     /// A build folder often has a manifest of its own, with no name in it.
@@ -63,7 +67,7 @@ impl Packaging for EcmaScript {
         let of_entry = |(subpath, module): (String, Module)| {
             items_of_module(resolver, [&*package.name, &subpath].join("/").trim_end_matches('/'), &module)
         };
-        imports::entries(resolver, &package.root).into_iter().flat_map(of_entry).collect()
+        entries::all(resolver, &package.root).into_iter().flat_map(of_entry).collect()
     }
 
     fn files_offering(

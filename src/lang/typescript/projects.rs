@@ -11,6 +11,7 @@ use crate::lang::{Inspection, PackagesFolder, ProjectLayout, Projects, ServerRoo
 static LAYOUT: ProjectLayout = ProjectLayout {
     manifests: &["tsconfig.json", "jsconfig.json", "package.json"],
     inputs: &["tsconfig*.json", "package-lock.json", "pnpm-*.yaml", "yarn.lock"],
+    generated_inputs: &["tsconfig.json", "tsconfig.app.json", "tsconfig.server.json"],
     server_root: ServerRoot::Repo,
     programs: &["node"],
     variables: &["NODE_PATH"],

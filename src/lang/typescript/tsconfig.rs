@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::imports;
+use super::{dependencies, imports};
 use crate::resolve::Resolver;
 use crate::workspace::{join, with_suffix};
 
@@ -18,6 +18,10 @@ pub(super) struct TsConfig {
     pub base_urls: Vec<PathBuf>,
     pub root_dirs: Vec<PathBuf>,
     pub out_dirs: Vec<PathBuf>,
+    /// Those of `rootDirs`, which relative imports see as one folder.
+    merged_dirs: Vec<PathBuf>,
+    /// The folders of the projects that it refers to.
+    pub references: Vec<PathBuf>,
 }
 
 /// Each option that one config sets or inherits, with the folder that it is relative to.
@@ -59,6 +63,10 @@ impl TsConfig {
                     ));
                 }
             }
+            if let Some((_, Value::Array(folders), from)) = option("rootDirs") {
+                config.merged_dirs.extend(folders.iter().filter_map(|it| Some(path(from, it.as_str()?))));
+            }
+            config.references.extend(references(resolver, &file.path).into_iter().filter(|other| other != dir));
             config.base_urls.extend(base_url);
             config.root_dirs.extend(folder("rootDir"));
             config
@@ -66,6 +74,13 @@ impl TsConfig {
                 .extend(folder("outDir").into_iter().chain(folder("declarationDir")).filter(|out| out != dir));
         }
         config
+    }
+
+    /// The same place in each of the other folders that are merged with its own.
+    pub fn merged_with(&self, place: &Path) -> Vec<PathBuf> {
+        let below = self.merged_dirs.iter().filter_map(|dir| place.strip_prefix(dir).ok());
+        let Some(below) = below.min_by_key(|it| it.as_os_str().len()) else { return Vec::new() };
+        self.merged_dirs.iter().map(|dir| dir.join(below)).collect()
     }
 
     /// The places to try for `specifier`, most specific pattern first.
@@ -88,6 +103,16 @@ pub(super) fn star<'a>(pattern: &str, text: &'a str) -> Option<&'a str> {
     }
 }
 
+/// A reference names a folder, or a config in it. References are not inherited.
+fn references(resolver: &Resolver, path: &Path) -> Vec<PathBuf> {
+    let folder = |reference: &Value| {
+        let place = join(path.parent()?, reference["path"].as_str()?);
+        Some(if resolver.snapshot.file(&place).is_some() { place.parent()?.to_owned() } else { place })
+    };
+    let config = imports::read_json(resolver, path).unwrap_or_default();
+    config["references"].as_array().into_iter().flatten().filter_map(folder).collect()
+}
+
 /// A config's own options come before those that it inherits.
 fn options(resolver: &Resolver, path: &Path, depth: usize) -> CompilerOptions {
     let (Some(mut config), Some(dir)) =
@@ -101,8 +126,11 @@ fn options(resolver: &Resolver, path: &Path, depth: usize) -> CompilerOptions {
     for base in
         extends.as_array().map_or(std::slice::from_ref(extends), Vec::as_slice).iter().rev().filter_map(Value::as_str)
     {
-        let place =
-            if base.starts_with('.') { Some(join(dir, base)) } else { imports::place_in_package(resolver, dir, base) };
+        let place = if base.starts_with('.') {
+            Some(join(dir, base))
+        } else {
+            dependencies::place_in_package(resolver, dir, base)
+        };
         let choices =
             place.into_iter().flat_map(|place| [with_suffix(&place, ".json"), place.join("tsconfig.json"), place]);
         if let Some(base) = choices.into_iter().find(|base| base != path && resolver.snapshot.file(base).is_some()) {

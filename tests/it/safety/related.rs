@@ -169,6 +169,70 @@ fn a_namesake_that_a_repo_has_itself_or_takes_from_elsewhere_is_not_ours() {
 }
 
 #[test]
+fn a_user_takes_part_by_where_its_manifests_say_that_the_package_is() {
+    let ours: Files = &[
+        ("Cargo.toml", "[package]\nname = 'kit'\npublish = false\n"),
+        ("package.json", r#"{"name": "sdk", "private": true}"#),
+        ("index.js", ""),
+        ("go.mod", "module example.com/fork\n"),
+        ("composer.json", r#"{"name": "acme/pay"}"#),
+        ("src/Pay.php", "<?php declare(strict_types=1); namespace Acme; class Pay {}\n"),
+    ];
+    let member = ("app/package.json", r#"{"name": "app", "dependencies": {"sdk": "^1"}}"#);
+    let users: [(&str, Files); 9] = [
+        (
+            "cargo",
+            &[
+                ("Cargo.toml", "[workspace]\n[patch.crates-io]\nkit = { path = '../demo' }\n"),
+                ("app/Cargo.toml", "[package]\nname = 'app'\n[dependencies]\nkit = '1'\n"),
+            ],
+        ),
+        ("composer", &[("composer.json", r#"{"require": {"acme/pay": "dev-main"}}"#)]),
+        ("git", &[("package.json", r#"{"dependencies": {"sdk": "git+ssh://git@work/acme/sdk.git#v1"}}"#)]),
+        ("go", &[("go.work", "use (\n\t.\n\t../demo // ours\n)\n"), ("go.mod", "module m\n")]),
+        ("npm", &[("package.json", r#"{"overrides": {"sdk": "file:../demo"}}"#), member]),
+        ("php", &[("m.php", "<?php use Acme\\Pay;\n")]),
+        ("pnpm", &[("pnpm-workspace.yaml", "overrides:\n  'sdk@1': link:../demo\n"), member]),
+        ("renamed", &[("package.json", r#"{"dependencies": {"other": "acme/sdk"}}"#)]),
+        ("yarn", &[("package.json", r#"{"resolutions": {"**/sdk": "portal:../demo"}}"#), member]),
+    ];
+    let project = among(ours, &users);
+    project.git(&["remote", "add", "origin", "https://example.com/acme/sdk"]);
+    let mut names = taking_part(&project, &[]);
+    names.retain(|name| name != "demo");
+    assert_eq!(names, users.map(|(name, _)| name));
+}
+
+#[test]
+fn a_name_that_stands_for_another_package_or_for_a_folder_is_not_ours() {
+    let ours: Files = &[
+        ("package.json", r#"{"name": "utils"}"#),
+        ("index.js", ""),
+        ("pyproject.toml", "[project]\nname = 'kit'\n"),
+        ("Cargo.toml", "[package]\nname = 'kit'\n"),
+    ];
+    let (user, own) = (("src/m.js", "import 'utils';\n"), ("src/helpers/index.js", ""));
+    let strangers: [(&str, Files); 7] = [
+        ("renamed", &[("package.json", r#"{"dependencies": {"utils": "npm:@other/utils@2"}}"#), user]),
+        ("git", &[("package.json", r#"{"dependencies": {"utils": "github:other/utils"}}"#), user]),
+        ("pip", &[("requirements.txt", "kit @ git+https://example.com/other/kit.git@v1\n")]),
+        ("cargo", &[("Cargo.toml", "[dependencies]\nkit = { git = 'https://example.com/other/kit' }\n")]),
+        (
+            "babel",
+            &[(".babelrc", r#"{"plugins": [["module-resolver", {"alias": {"utils": "./src/helpers"}}]]}"#), user, own],
+        ),
+        (
+            "webpack",
+            &[("config/webpack.dev.js", "c.resolve.alias.utils = path.join(__dirname, '../src/helpers');"), user, own],
+        ),
+        ("unreadable", &[("vite.config.ts", "export default { resolve: { alias: { utils: paths.utils } } };"), user]),
+    ];
+    let project = among(ours, &strangers);
+    project.git(&["remote", "add", "origin", "https://example.com/acme/utils"]);
+    assert_eq!(taking_part(&project, &[]), ["demo"]);
+}
+
+#[test]
 fn every_way_to_declare_a_dependency_counts() {
     let kit: Files = &[
         ("Cargo.toml", "[package]\nname = 'kit'\n"),

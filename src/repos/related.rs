@@ -31,6 +31,14 @@ pub struct Relations {
 }
 
 impl Relations {
+    /// The roots of the repos whose code can be handed a value of `home`: its users, and all that it or they use.
+    #[expect(dead_code, reason = "the audit does not ask yet")]
+    pub fn sharing_values_with(resolver: &Resolver, indexes: ScipIndexes, home: &Repo) -> RootSet {
+        let offerings = Memo::default();
+        let uses = RepoUses { resolver, indexes, offerings: &offerings };
+        providers_of(&uses, &users_of(&uses, &[home])).into_iter().map(|repo| repo.root.clone()).collect()
+    }
+
     /// Whether there is anything to decide.
     pub fn matter_in(snapshot: &Snapshot) -> bool {
         let is_optional = |repo: &Repo| matches!(repo.origin, Origin::Registry | Origin::Index);
@@ -129,15 +137,20 @@ impl Relations {
 
 /// `ours`, with the repos that use them and those that they use, each at any remove. A use can reach our symbols
 /// through another repo's exports, but two users of one library have nothing to do with each other.
-fn related_to(uses: &RepoUses, ours: &[&Repo]) -> RootSet {
-    let resolver = uses.resolver;
-    let users = reached_from(resolver, ours, |known, rest| {
+fn related_to<'a>(uses: &RepoUses<'a>, ours: &[&'a Repo]) -> RootSet {
+    users_of(uses, ours).into_iter().chain(providers_of(uses, ours)).map(|repo| repo.root.clone()).collect()
+}
+
+fn users_of<'a>(uses: &RepoUses<'a>, start: &[&'a Repo]) -> Vec<&'a Repo> {
+    reached_from(uses.resolver, start, |known, rest| {
         rest.par_iter().copied().filter(|user| !uses.used_by(user, known).is_empty()).collect()
-    });
-    let providers = reached_from(resolver, ours, |known, rest| {
+    })
+}
+
+fn providers_of<'a>(uses: &RepoUses<'a>, start: &[&'a Repo]) -> Vec<&'a Repo> {
+    reached_from(uses.resolver, start, |known, rest| {
         known.par_iter().flat_map_iter(|user| uses.used_by(user, rest)).collect()
-    });
-    users.into_iter().chain(providers).map(|repo| repo.root.clone()).collect()
+    })
 }
 
 /// `step` picks those of the rest that the repos reached last lead to.

@@ -1,11 +1,14 @@
 //! Where Python's imports lead.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::projects::{environment, import_paths, module_roots, site_packages};
+use super::projects::{environment, site_packages};
+use super::roots::{editable_roots, import_paths, module_roots, own_paths, package_folders, python_path};
+use super::scripts::hides_standard;
 use super::{PYTHON, Python, is_package, module_path};
 use crate::base::memo::Memo;
 use crate::base::text::is_among;
@@ -16,12 +19,18 @@ use crate::workspace::{File, FileOrigin, Project, join, shared_depth, with_suffi
 #[derive(Default)]
 pub struct SearchPaths {
     by_project: Memo<Project, Arc<ImportPaths>>,
+    /// The folders that hold the modules of the project at each root.
+    shipped: Memo<PathBuf, Arc<[PathBuf]>>,
+    /// The folder of each package that a build names.
+    renamed: OnceLock<Vec<(String, PathBuf)>>,
     /// The folders of any repo that offer a top-level module, by its name.
     providers: OnceLock<FxHashMap<String, Vec<PathBuf>>>,
 }
 
 /// Where one project's absolute imports are looked up.
 struct ImportPaths {
+    /// Those that come before the standard library.
+    own: Vec<PathBuf>,
     roots: Vec<PathBuf>,
     installed: Vec<PathBuf>,
 }
@@ -112,26 +121,26 @@ fn resolve(resolver: &Resolver, from: &Path, specifier: &str) -> ImportTarget {
     }
     let project = resolver.snapshot.project_of(from, PYTHON);
     let paths = paths(resolver, &project);
-    let ImportPaths { roots, installed } = &*paths;
-    let own = roots
-        .iter()
-        .filter(|root| **root == project.root || **root == project.root.join("src"))
-        .cloned()
-        .collect::<Vec<_>>();
+    let ImportPaths { own, roots, installed } = &*paths;
     // Running a script or a test puts the first folder above it that is no package on the path.
     let script =
         resolver.snapshot.ancestors(from).skip(1).find(|dir| !is_package(&resolver.snapshot, dir)).map(Path::to_owned);
     let top = name.split('.').next().unwrap_or(name);
     let is_standard = is_among(STANDARD_LIBRARY, top);
     let search: Vec<_> = if is_standard {
-        own
+        let hides = |dir: &PathBuf| {
+            let neighbour = module_at(resolver, &dir.join(top)).filter(|_| !own.contains(dir));
+            neighbour.is_some_and(|neighbour| hides_standard(resolver, from, top, &neighbour))
+        };
+        script.filter(hides).into_iter().chain(own.iter().cloned()).collect()
     } else {
-        script.into_iter().chain(own).chain(roots.iter().cloned()).chain(providers(resolver, from, top)).collect()
+        script.into_iter().chain(roots.iter().cloned()).chain(providers(resolver, from, top)).collect()
     };
 
     let found = name.split('.').try_fold(Module { files: Vec::new(), folders: search }, |parent, part| {
         submodule(resolver, &parent.folders, part)
     });
+    let found = found.or_else(|| renamed(resolver, from, name));
     let is_installed = || installed.iter().any(|dir| dir.join(top).is_dir() || dir.join(format!("{top}.py")).is_file());
     match found {
         // A mere folder of the same name does not hide a real package.
@@ -139,6 +148,25 @@ fn resolve(resolver: &Resolver, from: &Path, specifier: &str) -> ImportTarget {
         _ if is_standard || is_installed() => ImportTarget::Foreign,
         _ => ImportTarget::Unknown,
     }
+}
+
+/// The module in a package that a build ships under another name than its folder's.
+fn renamed(resolver: &Resolver, from: &Path, name: &str) -> Option<Module> {
+    let all = resolver.language_tables().python.renamed.get_or_init(|| {
+        let manifests = resolver.snapshot.files_named(&["pyproject.toml", "setup.cfg", "setup.py"]);
+        let roots: BTreeSet<_> = manifests.filter_map(|file| file.path.parent()).collect();
+        let folders = roots.into_iter().flat_map(|root| package_folders(&resolver.snapshot, root));
+        folders.filter(|(package, _)| !package.is_empty()).collect()
+    });
+    let inside = |(package, folder): &(String, PathBuf)| {
+        let rest = name.strip_prefix(package).filter(|rest| rest.is_empty() || rest.starts_with('.'))?;
+        Some((shared_depth(folder, from), module_at(resolver, &join(folder, &rest.replace('.', "/")))?))
+    };
+    all.iter().filter_map(inside).max_by_key(|(depth, _)| *depth).map(|(_, module)| module)
+}
+
+pub(super) fn shipped_roots(resolver: &Resolver, root: &Path) -> Arc<[PathBuf]> {
+    resolver.language_tables().python.shipped.get_or(root.to_owned(), || module_roots(&resolver.snapshot, root).into())
 }
 
 /// The module with this dotted name, or that a distribution of this name most likely provides.
@@ -162,8 +190,7 @@ pub(super) fn all_providers(resolver: &Resolver) -> &FxHashMap<String, Vec<PathB
     resolver.language_tables().python.providers.get_or_init(|| {
         let snapshot = &resolver.snapshot;
         let projects = snapshot.files_named(PYTHON.projects.layout().manifests).filter_map(|file| file.path.parent());
-        let projects: std::collections::BTreeSet<_> =
-            projects.chain(snapshot.repos().map(|it| it.root.as_path())).collect();
+        let projects: BTreeSet<_> = projects.chain(snapshot.repos().map(|it| it.root.as_path())).collect();
         let mut all: FxHashMap<String, Vec<PathBuf>> = FxHashMap::default();
         for root in projects.into_iter().flat_map(|project| module_roots(snapshot, project)) {
             let files = snapshot.files_under(&root).iter().filter(|file| file.language == Some(PYTHON));
@@ -195,10 +222,12 @@ fn paths(resolver: &Resolver, project: &Project) -> Arc<ImportPaths> {
         for folder in installed.iter().flatten() {
             resolver.depend_on_folder(folder);
         }
-        Arc::new(ImportPaths {
-            roots: import_paths(&resolver.snapshot, project),
-            installed: installed.unwrap_or_default(),
-        })
+        let (snapshot, installed) = (&resolver.snapshot, installed.unwrap_or_default());
+        let editable = installed.iter().flat_map(|site| editable_roots(snapshot, site));
+        let own = [python_path(project, resolver.env()), own_paths(snapshot, project)].concat();
+        // What is installed says which of several projects with one package is meant.
+        let roots = own.iter().cloned().chain(editable).chain(import_paths(snapshot, project)).collect();
+        Arc::new(ImportPaths { own, roots, installed })
     })
 }
 
@@ -214,6 +243,7 @@ fn module_at(resolver: &Resolver, base: &Path) -> Option<Module> {
     let holds_python = resolver.snapshot.files_under(base).iter().any(|file| file.language == Some(PYTHON));
     holds_python.then(|| Module { files: package, folders: vec![base.to_owned()] })
 }
+
 /// The module `name` in the first of `folders` that has it, or else a namespace package spread over them.
 fn submodule(resolver: &Resolver, folders: &[PathBuf], name: &str) -> Option<Module> {
     let mut namespace = Module::default();

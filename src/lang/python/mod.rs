@@ -7,6 +7,8 @@ mod moving;
 mod notebook;
 mod packaging;
 mod projects;
+mod roots;
+mod scripts;
 mod syntax;
 mod testing;
 mod uses;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::projects::import_paths;
+use super::roots::import_paths;
 use super::{PYTHON, Python, is_package, module_path};
 use crate::base::model::Span;
 use crate::base::text::{Words, is_word_char};

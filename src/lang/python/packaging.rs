@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::imports::{UNSHIPPED, all_providers};
-use super::projects::{environment, module_roots, site_packages};
+use super::imports::{UNSHIPPED, all_providers, shipped_roots};
+use super::projects::{environment, site_packages};
 use super::{PYTHON, Python, is_package, manifests};
 use crate::base::model::{Installed, Role, SymbolKind};
 use crate::base::text::is_among;
@@ -160,7 +160,10 @@ fn listed_names(source: &Source) -> impl Iterator<Item = &str> {
 
 /// The dotted name that others import a file of the project at `root` by, unless it is not for them.
 fn public_name(resolver: &Resolver, root: &Path, path: &Path) -> Option<String> {
-    let module = path.strip_prefix(module_roots(&resolver.snapshot, root).next()?).ok()?.with_extension("");
+    let roots = shipped_roots(resolver, root);
+    // Where the packages have a folder of their own, what lies beside that is not shipped.
+    let mut shipped = roots.iter().filter(|dir| roots.len() == 1 || *dir != root);
+    let module = shipped.find_map(|dir| path.strip_prefix(dir).ok())?.with_extension("");
     let parts: Vec<_> = module.iter().filter_map(|part| part.to_str()).filter(|part| *part != "__init__").collect();
     let is_public =
         !is_among(UNSHIPPED, parts.first()?) && parts.iter().all(|it| !it.starts_with(['_', '.']) && *it != "tests");

@@ -1,15 +1,14 @@
 //! Python's projects and virtual environments.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use super::roots::{editable_roots, import_paths, python_path};
 use super::{PYTHON, Python};
 use crate::base::model::{Environment, Fault, FaultKind};
 use crate::base::text::Text;
 use crate::lang::projects::{EnvironmentKind, jsonc_error, toml_error};
 use crate::lang::{Inspection, ProjectLayout, Projects, ServerRoot, Toolchain};
-use crate::workspace::{File, FileOrigin, Project, Snapshot, shared_depth};
+use crate::workspace::{Project, Snapshot};
 
 static LAYOUT: ProjectLayout = ProjectLayout {
     manifests: &["pyproject.toml", "setup.py", "setup.cfg", "pyrightconfig.json", "ty.toml"],
@@ -57,10 +56,13 @@ impl Projects for Python {
     fn toolchain(&self, snapshot: &Snapshot, project: &Project, env: &Environment) -> Toolchain {
         let environment = environment(snapshot, project, env);
         let sites = environment.as_deref().map(site_packages).unwrap_or_default();
-        let search_path = env.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
+        let (own, users) = (import_paths(snapshot, project), python_path(project, env));
+        let editable = sites.iter().flat_map(|site| editable_roots(snapshot, site));
+        let all = users.iter().chain(&own).cloned().chain(editable).filter(|_| project.family == PYTHON).collect();
         let placeholders = vec![
-            ("import_paths", import_paths(snapshot, project)),
-            ("python_path", search_path.map(|entry| project.server_root.join(entry)).collect()),
+            ("import_paths", own),
+            ("python_path", users),
+            ("search_paths", all),
             ("environment", Vec::from_iter(environment.clone())),
             ("interpreter", environment.iter().map(|root| root.join("bin/python")).collect()),
             ("site_packages", sites.clone()),
@@ -95,30 +97,6 @@ impl Projects for Python {
         let message = format!("{message}, so types that come through dependencies may be unknown");
         Some(Fault::warning(FaultKind::Dependencies, message, fix))
     }
-}
-
-/// The folders that absolute imports in `project` are looked up in: its own, then those of the
-/// repo's other projects, nearest first.
-pub(super) fn import_paths(snapshot: &Snapshot, project: &Project) -> Vec<PathBuf> {
-    if project.family != PYTHON {
-        return Vec::new();
-    }
-    let repo = &snapshot.repo_of(&project.root).root;
-    let is_manifest = |file: &&Arc<File>| file.origin == FileOrigin::Own && LAYOUT.manifests.contains(&file.name());
-    let mut roots: BTreeSet<&Path> =
-        snapshot.files_under(repo).iter().filter(is_manifest).filter_map(|file| file.path.parent()).collect();
-    roots.extend([project.root.as_path(), repo]);
-    let mut roots = Vec::from_iter(roots);
-    roots.sort_by_key(|root| std::cmp::Reverse(shared_depth(root, &project.root)));
-    roots.into_iter().flat_map(|root| module_roots(snapshot, root)).collect()
-}
-
-/// The folders that hold the top-level modules of the Python project at `root`.
-pub(super) fn module_roots(snapshot: &Snapshot, root: &Path) -> impl Iterator<Item = PathBuf> {
-    // A `src` with an `__init__.py` is a package itself, not a folder of packages.
-    let source = root.join("src");
-    let is_layout = !snapshot.files_under(&source).is_empty() && snapshot.file(&source.join("__init__.py")).is_none();
-    is_layout.then_some(source).into_iter().chain([root.to_owned()])
 }
 
 /// The project's own virtual environment, one above it, or else the one that the asker has activated.

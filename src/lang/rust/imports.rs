@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::modules::{crate_root, parent};
 use super::packaging::dependencies;
 use super::{RUST, Rust};
 use crate::base::model::SymbolKind;
@@ -49,10 +50,8 @@ impl Imports for Rust {
         let is_macro = facts[token].marks.contains(TokenMarks::IS_MACRO);
         match name {
             "self" => Vec::from_iter(outwards.next()),
-            "super" => {
-                Vec::from_iter(outwards.nth(1).or_else(|| parent(resolver, source.path()).map(Resolution::Module)))
-            }
-            "crate" | "$crate" => Vec::from_iter(crate_root(resolver, source.path()).map(Resolution::Module)),
+            "super" => Vec::from_iter(outwards.nth(1).or_else(|| parent(resolver, source).map(Resolution::Module))),
+            "crate" | "$crate" => Vec::from_iter(crate_root(resolver, source).map(Resolution::Module)),
             // A macro is in scope for all the text after it, whatever the module.
             _ if is_macro => resolver
                 .namesakes(source, name)
@@ -121,8 +120,8 @@ impl Imports for Rust {
 const PRELUDE: &str =
     "std core alloc Option Some None Result Ok Err Vec String Box Default Clone Drop From Into Iterator ToString";
 
-struct Crate {
-    root: PathBuf,
+pub(super) struct Crate {
+    pub root: PathBuf,
     manifest: toml::Value,
 }
 
@@ -140,7 +139,20 @@ impl Crate {
         dependencies(&self.manifest).rfind(|(key, _)| is_same_name(key, name)).map(|(_, value)| value)
     }
 
-    fn library(&self, resolver: &Resolver) -> Option<Module> {
+    /// Whether Cargo compiles the file as the top of a crate, because the manifest says so or by where it lies.
+    pub fn has_target(&self, path: &Path) -> bool {
+        let lists =
+            ["bin", "test", "example", "bench"].into_iter().filter_map(|kind| self.manifest.get(kind)?.as_array());
+        let listed = lists.flatten().filter_map(|target| target.get("path")?.as_str());
+        let own =
+            [self.text("lib", "path").unwrap_or("src/lib.rs"), self.text("package", "build").unwrap_or("build.rs")];
+        let folder = path.ancestors().nth(if path.ends_with("main.rs") { 2 } else { 1 });
+        let holds_targets = |name: &&str| folder == Some(&self.root.join(name));
+        listed.chain(own).chain(["src/main.rs"]).any(|target| join(&self.root, target) == path)
+            || ["src/bin", "tests", "examples", "benches"].iter().any(holds_targets)
+    }
+
+    pub fn library(&self, resolver: &Resolver) -> Option<Module> {
         module(resolver, [join(&self.root, self.text("lib", "path").unwrap_or("src/lib.rs"))])
     }
 }
@@ -154,26 +166,7 @@ pub(super) fn nearest_library(resolver: &Resolver, from: &Path, name: &str) -> O
     named.max_by_key(|it| shared_depth(&it.root, from))?.library(resolver)
 }
 
-fn parent(resolver: &Resolver, path: &Path) -> Option<Module> {
-    let dir = path.ancestors().nth(if path.ends_with("mod.rs") { 2 } else { 1 })?;
-    module(resolver, [dir.with_extension("rs"), dir.join("mod.rs"), dir.join("lib.rs"), dir.join("main.rs")])
-}
-
-/// The top of the module tree. A file with no parent, such as an integration test, is its own crate.
-fn crate_root(resolver: &Resolver, path: &Path) -> Option<Module> {
-    let root = crate_of(resolver, path).map_or(&resolver.snapshot.repo_of(path).root, |it| &it.root);
-    // An installed crate is in no repo, and is not among ours.
-    let is_root = path.ends_with("lib.rs") || path.ends_with("main.rs") || path.parent()?.ends_with("src/bin");
-    let mut folders = path
-        .ancestors()
-        .skip(1)
-        .take_while(|dir| (dir.starts_with(root) || resolver.snapshot.file(path).is_none()) && !is_root);
-    folders
-        .find_map(|dir| module(resolver, [dir.join("lib.rs"), dir.join("main.rs")]))
-        .or_else(|| module(resolver, [path.to_owned()]))
-}
-
-fn module(resolver: &Resolver, places: impl IntoIterator<Item = PathBuf>) -> Option<Module> {
+pub(super) fn module(resolver: &Resolver, places: impl IntoIterator<Item = PathBuf>) -> Option<Module> {
     let files: Vec<_> = places.into_iter().filter_map(|place| resolver.file_at(&place)).collect();
     (!files.is_empty()).then_some(Module { files, folders: Vec::new() })
 }
@@ -193,7 +186,7 @@ fn crates(resolver: &Resolver) -> &[Crate] {
     })
 }
 
-fn crate_of<'a>(resolver: &'a Resolver, path: &Path) -> Option<&'a Crate> {
+pub(super) fn crate_of<'a>(resolver: &'a Resolver, path: &Path) -> Option<&'a Crate> {
     crates_around(resolver, path).next()
 }
 

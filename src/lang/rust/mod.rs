@@ -3,6 +3,7 @@
 mod editing;
 mod imports;
 mod indexing;
+mod modules;
 mod moving;
 mod packaging;
 mod projects;

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use async_lsp::router::Router;
@@ -60,6 +60,8 @@ struct Connection {
     next_id: Mutex<i32>,
     /// When the oldest request since its last answer was sent.
     owing_since: Mutex<Option<Instant>>,
+    /// What it says in the handshake that it can do.
+    capabilities: OnceLock<Value>,
 }
 
 /// `R` with its result left as JSON, so that one bad element does not cost the whole answer.
@@ -95,6 +97,7 @@ impl Client {
             state: watch::Sender::new(ClientState::Starting),
             next_id: Mutex::new(0),
             owing_since: Mutex::new(None),
+            capabilities: OnceLock::new(),
         };
         let link = Arc::new(link);
         let (sender, messages) = futures::channel::mpsc::unbounded();
@@ -151,6 +154,10 @@ impl Client {
             self.signals.send_modify(|signals| signals.ready = true);
         }
         self.signal(|signals| signals.ready).await
+    }
+
+    pub fn claims(&self, capability: &str) -> bool {
+        self.link.capabilities.get().is_some_and(|all| !matches!(all[capability], Value::Null | Value::Bool(false)))
     }
 
     pub fn is_settled(&self) -> bool {
@@ -272,9 +279,10 @@ impl Connection {
     }
 
     async fn handshake(self: Arc<Connection>, params: Value, settings: Value) {
-        if let Err(failure) = self.request::<Initialize>(params).await {
-            return self.stop(&failure.to_string());
-        }
+        match self.request::<Initialize>(params).await {
+            Ok(reply) => self.capabilities.get_or_init(|| reply["capabilities"].clone()),
+            Err(failure) => return self.stop(&failure.to_string()),
+        };
         self.socket.notify::<Initialized>(InitializedParams {}).ok();
         if !settings.is_null() {
             self.socket.notify::<DidChangeConfiguration>(DidChangeConfigurationParams { settings }).ok();

@@ -22,7 +22,7 @@ pub struct Listed {
 impl Lease<'_> {
     /// The document's symbols at every depth. A server that cannot list them gives none.
     pub async fn outline(&self) -> Result<Vec<Listed>, Failure> {
-        let reply = self.ask_if_known::<DocumentSymbolRequest>(self.whole()).await?;
+        let reply = self.ask_if_known::<DocumentSymbolRequest>("documentSymbolProvider", self.whole()).await?;
         let (mut listed, mut lists) = (Vec::new(), vec![&reply]);
         while let Some(list) = lists.pop() {
             for item in list.as_array().into_iter().flatten() {

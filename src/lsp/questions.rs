@@ -41,13 +41,16 @@ impl Lease<'_> {
     /// What implements or directly extends the symbol at `offset`, or with `up`, what it implements or
     /// extends. Servers mix the two directions, so the caller must check each hit.
     pub async fn relatives(&self, offset: u32, up: bool) -> Result<Vec<Hit>, Failure> {
-        let mut found = hits(&self.ask_if_known::<GotoImplementation>(self.place(offset)).await?);
-        for item in items(&self.ask_if_known::<TypeHierarchyPrepare>(self.place(offset)).await?) {
+        let mut found =
+            hits(&self.ask_if_known::<GotoImplementation>("implementationProvider", self.place(offset)).await?);
+        for item in
+            items(&self.ask_if_known::<TypeHierarchyPrepare>("typeHierarchyProvider", self.place(offset)).await?)
+        {
             let params = json!({"item": item});
             let related = if up {
-                self.ask_if_known::<TypeHierarchySupertypes>(params).await
+                self.ask_if_known::<TypeHierarchySupertypes>("typeHierarchyProvider", params).await
             } else {
-                self.ask_if_known::<TypeHierarchySubtypes>(params).await
+                self.ask_if_known::<TypeHierarchySubtypes>("typeHierarchyProvider", params).await
             };
             found.extend(hits(&related?));
         }
@@ -57,8 +60,14 @@ impl Lease<'_> {
     /// Each call that the function at `offset` makes, with its callee.
     pub async fn outgoing_calls(&self, offset: u32) -> Result<Vec<(Hit, Hit)>, Failure> {
         let mut found = Vec::new();
-        for item in items(&self.ask_if_known::<CallHierarchyPrepare>(self.place(offset)).await?) {
-            for call in items(&self.ask_if_known::<CallHierarchyOutgoingCalls>(json!({"item": item})).await?) {
+        for item in
+            items(&self.ask_if_known::<CallHierarchyPrepare>("callHierarchyProvider", self.place(offset)).await?)
+        {
+            for call in items(
+                &self
+                    .ask_if_known::<CallHierarchyOutgoingCalls>("callHierarchyProvider", json!({"item": item}))
+                    .await?,
+            ) {
                 let sites = items(&call["fromRanges"])
                     .iter()
                     .filter_map(|range| hit(&json!({"uri": item["uri"], "range": range})));
@@ -122,16 +131,17 @@ impl Lease<'_> {
 
     pub(super) async fn ask<R: Request>(&self, params: Value) -> Result<Value, Failure> {
         self.server.client.settled().await?;
+        let means_nothing = |why: &str| self.server.launch.spec.empty_errors.iter().any(|words| why.contains(words));
         match self.server.client.request::<R>(params).await {
-            Err(Failure::Declined(_)) if self.server.launch.spec.errs_when_empty => Ok(Value::Null),
+            Err(Failure::Declined(why)) if means_nothing(&why) => Ok(Value::Null),
             reply => reply,
         }
     }
 
-    /// Asks what not every server can answer.
-    pub(super) async fn ask_if_known<R: Request>(&self, params: Value) -> Result<Value, Failure> {
+    /// Asks what not every server can answer. An error is a failure only in one that claims the `capability`.
+    pub(super) async fn ask_if_known<R: Request>(&self, capability: &str, params: Value) -> Result<Value, Failure> {
         match self.ask::<R>(params).await {
-            Err(Failure::Declined(_)) => Ok(Value::Null),
+            Err(Failure::Declined(_)) if !self.server.client.claims(capability) => Ok(Value::Null),
             reply => reply,
         }
     }

@@ -106,6 +106,12 @@ fn a_server_that_only_returns_errors_is_a_gap() {
 }
 
 #[test]
+fn an_error_about_what_a_server_claims_to_know_is_a_gap() {
+    let (project, _server) = Scripted::sample("ErrsAboutCalls");
+    project.ask(&["callees", "greet"]).expect_gap("server_failed");
+}
+
+#[test]
 fn a_request_that_is_never_answered_ends_in_a_labelled_fallback() {
     let (project, _server) = Scripted::sample("Holds");
     assert_is_labelled(&project.ask(&["references", "greet", "--timeout", "3"]), "timeout");

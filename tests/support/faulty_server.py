@@ -178,6 +178,21 @@ class AlwaysErrs(Healthy):
             super().on_client_message(method, message)
 
 
+class ErrsAboutCalls(Healthy):
+    """Claims to know the calls that a function makes, and answers that question with an error."""
+
+    def on_client_message(self, method, message):
+        if method == "textDocument/prepareCallHierarchy":
+            self.refuse(message, INTERNAL_ERROR, "the call graph is on fire")
+        else:
+            super().on_client_message(method, message)
+
+    def on_result(self, method, result):
+        if method == "initialize":
+            result["capabilities"]["callHierarchyProvider"] = True
+        return result
+
+
 class StaleHits(Healthy):
     """Repeats every reference, and adds hits in text and files that do not exist."""
 

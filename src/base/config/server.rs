@@ -50,8 +50,8 @@ pub struct ServerSpec {
     pub leads_to_overridden: bool,
     /// It lists no symbols for a document, which in another server is a sign of death.
     pub lacks_outline: bool,
-    /// It answers with an error where it has nothing to say.
-    pub errs_when_empty: bool,
+    /// The words of the errors with which it answers where it has nothing to say.
+    pub empty_errors: Vec<String>,
     /// One open file does not see the unsaved text of another, so a plan cannot be tried in it.
     pub ignores_unsaved: bool,
     pub diagnostics: DiagnosticsSpec,

@@ -89,6 +89,17 @@ impl<'a> Layouts<'a> {
         }
     }
 
+    /// Whether `offset` is in the string that names a test or a group, which is prose for a reader.
+    pub fn is_in_title(&self, source: &Arc<Source>, offset: u32) -> bool {
+        let texts = &source.facts.comments_and_strings;
+        self.layout(source).cases.iter().filter(|case| case.def.is_none()).any(|case| {
+            let first = texts.get(texts.partition_point(|(text, _)| text.start < case.span.start));
+            first
+                .zip(case.name.as_ref())
+                .is_some_and(|(&(title, _), name)| title.contains(offset) && name.ends_with(source.text.slice(title)))
+        })
+    }
+
     /// The test, or the group of tests, that a node is.
     pub fn case(&self, node: &Node) -> Option<TestCase> {
         let layout = self.layout(node.source()?);

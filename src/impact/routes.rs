@@ -178,6 +178,7 @@ impl Router<'_> {
                 || mention.non_reference.text.contains(&format!(":{name}"));
             match query.resolver.load(&mention.file, None).ok().filter(|it| it.language.is_some()) {
                 _ if !is_telling && !is_qualified && self.manner.change.is_none() => {}
+                Some(source) if self.files.is_in_title(&source, mention.offset) => {}
                 Some(source) => {
                     let span = Span { start: mention.offset, end: mention.offset };
                     self.add(

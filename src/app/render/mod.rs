@@ -170,7 +170,7 @@ fn verdict(out: &mut String, counts: &str, coverage: &Coverage, notes: &[String]
     caveats(out, coverage, &[]);
     if page.is_first() {
         repos::extent(out, coverage);
-        caveats(out, &Coverage::default(), notes);
+        caveats(out, &Coverage::new([], Vec::new()), notes);
     }
 }
 

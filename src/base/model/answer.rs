@@ -314,7 +314,7 @@ pub struct Declaration {
     pub package: Option<super::Installed>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Coverage {
     pub complete: bool,
     pub confirmed: usize,
@@ -341,7 +341,7 @@ fn is_zero(number: &usize) -> bool {
 }
 
 impl Coverage {
-    /// The only place where an answer is declared complete.
+    /// The only place where an answer is declared complete. One that is not has a gap that says why.
     pub fn new(certainties: impl IntoIterator<Item = Certainty>, mut gaps: Vec<Gap>) -> Coverage {
         let (mut confirmed, mut likely, mut possible) = (0, 0, 0);
         for certainty in certainties {
@@ -351,10 +351,27 @@ impl Coverage {
                 Certainty::Possible => possible += 1,
             }
         }
+        if possible > 0 && gaps.is_empty() {
+            let message = format!("nothing could decide {}", count(possible, "result"));
+            gaps.push(Gap::new(GapKind::Unresolved, message, "read the possible ones"));
+        }
         gaps.sort();
         gaps.dedup();
-        let complete = possible == 0 && gaps.is_empty();
-        Coverage { complete, confirmed, likely, possible, gaps, ..Coverage::default() }
+        let complete = gaps.is_empty();
+        Coverage {
+            complete,
+            confirmed,
+            likely,
+            possible,
+            ruled_out: 0,
+            mentions: 0,
+            left_out: 0,
+            gaps,
+            searched: Vec::new(),
+            not_searched: Vec::new(),
+            indexes: Vec::new(),
+            home: String::new(),
+        }
     }
 
     pub fn add(&mut self, gap: Gap) {

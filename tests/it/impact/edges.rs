@@ -128,3 +128,20 @@ fn callers_from_shows_one_shortest_path_or_says_there_is_none() {
     assert!(none.notes.iter().any(|it| it.contains("no path")), "{none:#?}");
     project.expect_error("not_found", &["callers", "inner", "--from", "nobody"]);
 }
+
+#[test]
+fn a_title_that_spells_a_name_is_no_edge() {
+    let test = "import { expand } from './ip';\ndescribe('expand', () => { it('works', () => { expand(); }); });\n";
+    let project = Project::new(&[("ip.ts", "export const expand = () => 1;\n"), ("ip.test.ts", test)]);
+    let answer = Impact(project.json(&["impact", "expand"]));
+    assert_eq!(answer.tests(), ["ip.test.ts expand > works"]);
+    assert_eq!(answer.0["coverage"]["complete"], true, "{:#}", answer.0);
+}
+
+#[test]
+fn a_possible_result_comes_with_a_gap() {
+    let project =
+        Project::new(&[("a.py", "def expand_all(): ...\n"), ("b.py", "def run():\n    return 'expand_all'\n")]);
+    let coverage = &project.json(&["impact", "expand_all"])["coverage"];
+    assert_eq!((&coverage["complete"], &coverage["gaps"][0]["kind"]), (&json!(false), &json!("unresolved")));
+}

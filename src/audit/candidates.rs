@@ -161,8 +161,14 @@ impl Finder<'_> {
             let mut bases = symbol.def().parent.into_iter().flat_map(|owner| &symbol.source.facts[owner].bases);
             let in_dictionary =
                 bases.any(|base| matches!(*base, Expr::Token(base) if symbol.language().classes.dictionary_bases.contains(&symbol.source.word(base))));
-            symbol.kind() == SymbolKind::Field
-                && (in_dictionary || text_kind == TextKind::TypeString && source.has(Traits::STRUCTURAL))
+            let naming = |name: &str| {
+                let files = self.query.files.of_family_holding(&[name.to_owned()].into(), symbol.language().family());
+                self.query.files.load(&files, true)
+            };
+            let is_picked =
+                || text_kind == TextKind::TypeString && symbol.language().uses.may_be_key(source, word, &naming);
+            matches!(symbol.kind(), SymbolKind::Field | SymbolKind::Method) && is_picked()
+                || (symbol.kind() == SymbolKind::Field && in_dictionary)
         };
         match source.facts.comment_or_string_at(word.start) {
             _ if source.text.is_uncertain() => Reading::Candidate,
@@ -187,10 +193,14 @@ impl Finder<'_> {
                     .symbol()
                     .is_some_and(|it| self.subject.constructed.contains(&self.query.resolver.canonical(it)))
             };
+            let is_taken_apart = || match source.past_type_arguments(id) {
+                Some(rest) => rest.starts_with(['(', '.']),
+                None => token.marks.intersects(TokenMarks::HAS_MEMBER | TokenMarks::IS_SUBSCRIPTED),
+            };
             token.role == Role::Read
                 && !token.is_non_executing
                 && (self.reach.names.contains(source.word(id)) || self.reach.aliases.contains(source.word(id)))
-                && !token.marks.intersects(TokenMarks::HAS_MEMBER | TokenMarks::IS_SUBSCRIPTED)
+                && !is_taken_apart()
                 && self.query.resolver.resolve(source, id).iter().any(is_ours)
         };
         let tokens = source.facts.tokens().filter(|_| !source.has(Traits::FIXED_MEMBERS)).filter(is_passed);
@@ -224,7 +234,7 @@ impl Finder<'_> {
 
     fn token(&self, source: &Arc<Source>, id: TokenId) -> Option<CandidateKind> {
         let (token, word, symbol) = (&source.facts[id], source.word(id), &self.subject.symbol);
-        let is_call = token.role == Role::Call && !token.is_non_executing;
+        let is_call = source.role_of_class(id) == Role::Call && !token.is_non_executing;
         if is_call
             && symbol.language().classes.own_class.iter().any(|start| {
                 start.starts_with(word) && source.text.as_str()[token.span.range().start..].starts_with(start)
@@ -328,12 +338,19 @@ impl Candidate {
         })
     }
 
+    fn role_as_class(&self) -> Option<Role> {
+        let CandidateKind::Token(id, resolutions) = &self.kind else { return None };
+        let is_class = resolutions.iter().all(|it| it.symbol().is_none_or(|symbol| symbol.kind() == SymbolKind::Class));
+        is_class.then(|| self.source.role_of_class(*id))
+    }
+
     pub fn finding(&self, verdict: Verdict) -> Finding {
         let source = &self.source;
         let token = self.token().map(|id| &source.facts[id]);
         let is_called =
             source.text.as_str()[self.span.range().end..].trim_start_matches(['"', '\'', ')']).starts_with('(');
         let role = token.map_or(if is_called { Role::Call } else { Role::Read }, |token| token.role);
+        let role = self.role_as_class().unwrap_or(role);
         // A key in an object literal sets the field that a type declares.
         let sets_field = matches!(verdict, Verdict::Confirmed(_) | Verdict::Possible { .. })
             && token

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use glob::Pattern;
 
-use super::hierarchy::{Hierarchy, is_shape};
+use super::hierarchy::{Hierarchy, is_literal, is_shape};
 use super::loaders::{self, Loader};
 use super::search_names::is_confined;
 use super::unspelled::mangled_name;
@@ -47,7 +47,8 @@ pub(super) fn lookup_of(
     let far = cued.iter().map(|source| (source.path(), (source, search.is_member())));
     let sources: BTreeMap<_, _> = far.chain(near.iter().map(|source| (source.path(), (source, false)))).collect();
     let lookups = sources.into_values().flat_map(|(source, must_tell)| {
-        let lookups = source.facts.lookups.iter().filter(move |lookup| !must_tell || lookup.is_telling());
+        let lookups = source.facts.lookups.iter();
+        let lookups = lookups.filter(move |lookup| !must_tell || lookup.is_telling() || lookup.among == Among::All);
         lookups.map(move |lookup| (source, lookup))
     });
     query.gaps.in_time(lookups).find_map(|(source, lookup)| {
@@ -62,6 +63,7 @@ pub(super) fn lookup_of(
 fn describe(lookup: &Lookup) -> String {
     match lookup.among {
         Among::Pasted => format!("pastes together names like `{}`", lookup.pattern),
+        Among::All | Among::Copy => "goes through all the names where this one is".to_owned(),
         _ if lookup.pattern == HOLE => "looks up a computed name where this one is".to_owned(),
         _ => format!("looks up names like `{}`", lookup.pattern),
     }
@@ -88,12 +90,19 @@ impl LookupSearch<'_> {
         self.symbol.source.has(Traits::MODULE_OBJECTS) && !is_confined(self.symbol)
     }
 
+    /// The named namespace or object literal that holds the symbol.
+    fn table(&self) -> Option<Decl> {
+        let is_table = |parent: &Decl| parent.kind() == SymbolKind::Module || (self.is_member() && is_literal(parent));
+        self.symbol.parent().filter(|parent| is_table(parent) && !parent.def().is_anonymous())
+    }
+
     fn cues(&self) -> BTreeSet<String> {
         let mut cues = BTreeSet::from_iter(parts_of(self.symbol.name()));
         if !self.is_member() && self.is_in_module_object() {
             let path = self.query.snapshot.display(&self.symbol.source.path().with_extension(""));
             cues.extend(path.split('/').chain([LOADS_MODULES, READS_MODULE]).map(str::to_owned));
         }
+        cues.extend(self.table().map(|table| table.name().to_owned()));
         cues
     }
 
@@ -115,7 +124,10 @@ impl LookupSearch<'_> {
             },
             Among::Store if !is_telling && !is_settable(symbol) => false,
             Among::Store | Among::Member => self.is_on(source, lookup.receiver, is_telling),
-            Among::Position | Among::Module | Among::Glob | Among::Folder | Among::Alias => false,
+            // What is done with the keys of an instance or of a copy is mostly to pass data on.
+            Among::All if self.is_member() => self.table().is_some() && self.is_on(source, lookup.receiver, false),
+            Among::All | Among::Copy => !self.is_member() && self.is_on(source, lookup.receiver, false),
+            Among::Position | Among::Matched | Among::Module | Among::Glob | Among::Folder | Among::Alias => false,
         }
     }
 

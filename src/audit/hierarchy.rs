@@ -12,7 +12,7 @@ use crate::base::text::Words;
 use crate::lang::Traits;
 use crate::query::{Query, Spot};
 use crate::resolve::{Base, Decl, Resolution, Source};
-use crate::syntax::{Def, Flags, TokenId};
+use crate::syntax::{Def, Expr, Flags, ScopeKind, TokenId};
 
 /// How another symbol stands to the audited one, closest first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,11 +92,33 @@ impl<'a> Hierarchy<'a> {
         let (Some(ours), Some(theirs)) = (&self.member, as_member(other).filter(|_| same_sort)) else {
             return MemberRelation::Other;
         };
+        if self.trait_of(ours).zip(self.trait_of(&theirs)).is_some_and(|(a, b)| a != b) {
+            return MemberRelation::Other;
+        }
         let known = self.relation.borrow().get(&theirs).cloned();
         known.unwrap_or_else(|| {
             let relation = self.compare(ours, &theirs).unwrap_or(MemberRelation::Other);
             self.relation.borrow_mut().entry(theirs).or_insert(relation).clone()
         })
+    }
+
+    /// The trait that declares `member` or that its block implements, where no trait overrides another.
+    fn trait_of(&self, member: &Decl) -> Option<Decl> {
+        let owner = self.owner(member).filter(|_| member.source.has(Traits::TRAIT_BLOCKS))?;
+        match owner.kind() {
+            SymbolKind::Interface => Some(owner),
+            _ => self.bases(&owner).classes.first().cloned(),
+        }
+    }
+
+    /// The types whose members those of `owner` can override.
+    pub fn overridable(&self, owner: &Decl) -> Lineage {
+        let (above, own) = match owner.kind() {
+            _ if !owner.source.has(Traits::TRAIT_BLOCKS) => (self.lineage(owner), 1),
+            SymbolKind::Interface => return Lineage::default(),
+            _ => (self.bases(owner), 0),
+        };
+        Lineage { classes: above.classes[own..].to_vec(), unknown: above.unknown.clone(), computed: above.computed }
     }
 
     /// The classes whose construction runs the audited constructor: its own, and those that inherit it.
@@ -352,6 +374,8 @@ impl<'a> Hierarchy<'a> {
                 known.extend(generation.iter().cloned());
                 all.classes.extend(generation.iter().cloned());
                 generation.retain(|class| !class.def().is(Flags::EXTENSION) && !class.def().is_anonymous());
+                let holders: Vec<_> = names.holders().into_iter().filter(|it| known.insert(it.clone())).collect();
+                generation.extend(holders);
                 all.sources.extend(names.sources.into_values());
             }
             all
@@ -399,6 +423,14 @@ pub(super) fn is_literal_field(member: &Decl) -> bool {
 pub fn is_shape(owner: &Decl) -> bool {
     match owner.kind() {
         SymbolKind::Interface => owner.source.has(Traits::IMPLICIT_INTERFACES),
-        kind => kind == SymbolKind::Type && owner.source.has(Traits::STRUCTURAL),
+        SymbolKind::Type => owner.source.has(Traits::STRUCTURAL) || is_written_in_place(owner),
+        _ => false,
     }
+}
+
+/// As `interface{ Flush() }` is, with no name or under an alias.
+fn is_written_in_place(shape: &Decl) -> bool {
+    let (facts, def) = (&shape.source.facts, shape.def());
+    let body = if let Expr::Body(body) = def.value { body } else { facts.scope_at(def.whole.start) };
+    facts[body].kind == ScopeKind::Shape && facts[body].owner == Some(shape.id)
 }

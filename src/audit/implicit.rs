@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Mention;
 use super::computed::lookup_of;
+use super::enums::listing_of;
 use super::hierarchy::{Hierarchy, is_shape};
 use crate::base::model::{Gap, GapKind, Span, SymbolKind};
 use crate::lang::{DefinitionSite, Traits};
@@ -24,6 +25,7 @@ pub(super) fn implicit_caller(
 ) -> Option<String> {
     by_convention(query, symbol)
         .or_else(|| as_entry_point(symbol, mentions))
+        .or_else(|| listing_of(query, symbol))
         .or_else(|| as_override(symbol, hierarchy))
         .or_else(|| through_interface(query, symbol))
         .or_else(|| {
@@ -96,9 +98,9 @@ fn through_interface(query: &Query, symbol: &Decl) -> Option<String> {
 
 fn as_override(symbol: &Decl, hierarchy: &Hierarchy) -> Option<String> {
     let cannot_override = symbol.kind() == SymbolKind::Constructor || !symbol.language().uses.can_override(symbol);
-    let lineage = hierarchy.lineage(&hierarchy.owner(symbol).filter(|_| !cannot_override)?);
+    let lineage = hierarchy.overridable(&hierarchy.owner(symbol).filter(|_| !cannot_override)?);
     let overridden =
-        lineage.classes[1..].iter().find(|class| class.source.is_foreign() && hierarchy.declares(class, symbol.name()));
+        lineage.classes.iter().find(|class| class.source.is_foreign() && hierarchy.declares(class, symbol.name()));
     match overridden {
         Some(class) => {
             Some(format!("it overrides {}.{} of a dependency, which may use it", class.name(), symbol.name()))

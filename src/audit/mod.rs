@@ -4,15 +4,19 @@
 
 mod candidates;
 mod computed;
+mod enums;
 mod fallible;
 mod flow;
 mod hierarchy;
 mod implicit;
 mod indexed;
 mod judge;
+mod keys;
+mod keywords;
 mod loaders;
 mod report;
 mod search_names;
+mod spellings;
 mod unspelled;
 
 use std::collections::BTreeSet;
@@ -26,7 +30,7 @@ use crate::lang::{Language, Traits};
 use crate::lsp::Hit;
 use crate::query::{Query, Service, Spot};
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Flags, TextKind};
+use crate::syntax::{Flags, Form, TextKind};
 use crate::workspace::{File, FileId};
 use candidates::Candidate;
 use implicit::implicit_caller;
@@ -128,6 +132,10 @@ pub fn audit(query: &Query, symbol: &Decl, constructions: bool) -> Audit {
 type Wanted<'a> = &'a dyn Fn(&Source) -> bool;
 
 pub fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wanted) -> Audit {
+    spellings::with_stand_ins(query, symbol, |symbol| audit_one(query, symbol, constructions, is_wanted))
+}
+
+fn audit_one(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wanted) -> Audit {
     query.servers.warm_up(&symbol.source);
     let hierarchy = Hierarchy::new(query, symbol);
     let constructed = match symbol.kind() {
@@ -165,6 +173,12 @@ pub fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_wanted:
         query.gaps.add(Gap::new(GapKind::NoGrammar, message, "look for aliases where it is imported"));
     }
     let mut listed = spots(query, &answer, symbol.name());
+    if symbol.def().is(Flags::SHORTHAND) {
+        // A server lists the uses of the variable along with those of the key.
+        listed.retain(|_, Spot { source, offset }| {
+            source.facts.token_at(*offset).is_some_and(|id| source.facts[id].form != Form::Name)
+        });
+    }
     for declaration in query.resolver.declarations(symbol).iter().take(1) {
         listed.remove(&place(&declaration.source, declaration.def().name.start));
     }
@@ -200,10 +214,15 @@ pub fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_wanted:
 
     inherit_verdicts(&found.candidates[..findings.len()], &mut findings);
 
+    if judge.served {
+        keys::confirm(query, symbol, &mut findings);
+    }
+
     let runs_it = |it: &Finding| symbol.kind() != SymbolKind::Constructor || it.role == Role::Call;
     let mut extras: Vec<_> =
         listed.into_values().filter(|it| is_wanted(&it.source)).filter_map(beyond_candidates).collect();
     extras.extend(judge.beyond_candidates(&found.sources, &findings));
+    extras.extend(keywords::spread_keys(query, symbol, &hierarchy, &found.sources));
     extras.retain(runs_it);
     let taken: FxHashSet<_> =
         extras.iter().map(|it| query.show.location(it.source.path(), &it.source.text, it.span.start)).collect();
@@ -211,7 +230,10 @@ pub fn audit_where(query: &Query, symbol: &Decl, constructions: bool, is_wanted:
         found.mentions.into_iter().filter(|mention| !taken.contains(&mention.non_reference.location)).collect();
     findings.extend(extras);
     let known: FxHashSet<_> = findings.iter().map(|it| place(&it.source, it.span.start)).collect();
-    let unspelled = unspelled::uses(query, symbol, &hierarchy, is_wanted);
+    let mut unspelled = unspelled::uses(query, symbol, &hierarchy, is_wanted);
+    if !judge.served {
+        unspelled.extend(spellings::own_type_uses(query, symbol, &found.sources));
+    }
     findings.extend(unspelled.into_iter().filter(|it| !known.contains(&place(&it.source, it.span.start))));
     let passed = found.passed.iter().map(|it| format!("{}:{}", it.path, it.line));
     let passed =

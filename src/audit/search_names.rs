@@ -12,7 +12,7 @@ use crate::base::text::Words;
 use crate::lang::{self, Language, Traits};
 use crate::query::Query;
 use crate::resolve::{Decl, Doubt, ImportTarget, Resolution, Source};
-use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, ScopeId, Token, WHOLE_EXPORT};
+use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, Plain, ScopeId, Token, TokenId, WHOLE_EXPORT};
 use crate::workspace::File;
 
 pub struct SearchNames<'a> {
@@ -110,6 +110,24 @@ impl<'a> SearchNames<'a> {
                 ImportTarget::Unknown => self.is_spelled(specifier),
                 ImportTarget::Foreign => false,
             }
+    }
+
+    /// The top-level variables that may be set to one of the symbols, and so pass it on to other files.
+    pub fn holders(&self) -> Vec<Decl> {
+        let holds_it = |variable: &Decl| {
+            variable.values().any(|value| value.token().is_some() && self.is_ours(&variable.source, value))
+        };
+        let sources = self.sources.values().filter(|source| !source.has(Traits::FIXED_MEMBERS));
+        let variables = sources.flat_map(|source| source.facts.variables.iter().map(|&id| source.symbol(id)));
+        variables.filter(holds_it).collect()
+    }
+
+    /// Each token that names one of the symbols, or may.
+    pub fn tokens(&self) -> impl Iterator<Item = (&Arc<Source>, TokenId)> {
+        let spelled = self.sources.values().flat_map(|source| {
+            self.names.union(&self.aliases).flat_map(|word| source.tokens_named(word)).map(move |&id| (source, id))
+        });
+        spelled.filter(|&(source, id)| self.leads_here(&self.query.resolver.resolve(source, id)))
     }
 
     /// The files that hold a name, may hold code of the symbols' language, and have no grammar.
@@ -267,4 +285,5 @@ pub fn is_confined(symbol: &Decl) -> bool {
         && !def.flags.intersects(Flags::MEMBER | Flags::UNBOUND)
         && !facts.exports.contains_key(symbol.name())
         && !facts.exports.contains_key(WHOLE_EXPORT)
+        && !symbol.language().uses.may_be_script(&symbol.source)
 }

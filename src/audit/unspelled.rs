@@ -1,11 +1,11 @@
-//! Finds the uses that have a place but not the symbol's name: mangled names, and literals with no keys.
+//! Finds the uses that have a place but not the symbol's name: mangled names, and positions in literals and patterns.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::hierarchy::Hierarchy;
 use super::judge::{RANK_IMPORT, RANK_UNLIKELY, possible};
-use super::{Finding, Verdict, Wanted};
+use super::{Finding, Verdict, Wanted, spellings};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::Words;
 use crate::lang::Traits;
@@ -18,6 +18,8 @@ pub(super) fn uses(query: &Query, symbol: &Decl, hierarchy: &Hierarchy, is_wante
     if symbol.kind() == SymbolKind::Field && symbol.source.has(Traits::POSITIONAL_FIELDS) {
         findings.extend(unkeyed_literals(query, symbol, hierarchy));
     }
+    findings.extend(positional_patterns(query, symbol, hierarchy));
+    findings.extend(spellings::backing_uses(query, symbol, hierarchy));
     findings.retain(|finding| is_wanted(&finding.source));
     findings
 }
@@ -99,6 +101,47 @@ fn unkeyed_literals(query: &Query, field: &Decl, hierarchy: &Hierarchy) -> Vec<F
             };
             let brace = Span { end: literal.span.start + 1, ..literal.span };
             findings.push(Finding::new(source, brace, Role::Write, verdict));
+        }
+    }
+    findings
+}
+
+/// The patterns such as `Point(x, y)` that have a part at the member's position.
+fn positional_patterns(query: &Query, member: &Decl, hierarchy: &Hierarchy) -> Vec<Finding> {
+    let can_be_matched = member.kind() == SymbolKind::Field || member.has_accessors();
+    let Some(owner) = hierarchy.owner(member).filter(|owner| can_be_matched && owner.kind() == SymbolKind::Class)
+    else {
+        return Vec::new();
+    };
+    let uses = member.language().uses;
+    let position_in = |class: &Decl| {
+        uses.matched_fields(query.resolver, class).map(|fields| fields.iter().position(|field| field == member.name()))
+    };
+    if member.source.has(Traits::FIXED_MEMBERS) && position_in(&owner) == Some(None) {
+        return Vec::new();
+    }
+    let mut findings = Vec::new();
+    for source in hierarchy.sources().iter().collect::<rustc_hash::FxHashSet<_>>() {
+        let parts = source.facts.lookups.iter().filter(|lookup| lookup.among == Among::Matched);
+        let mut lengths = BTreeMap::new();
+        for class in parts.filter_map(|part| part.receiver.token()) {
+            *lengths.entry(class).or_insert(0) += 1;
+        }
+        for (token, length) in lengths {
+            let resolutions = query.resolver.resolve(source, token);
+            let mut classes = resolutions.iter().filter_map(Resolution::symbol).map(|it| query.resolver.canonical(it));
+            let Some(class) = classes.find(|class| hierarchy.lineage(class).classes.contains(&owner)) else { continue };
+            let verdict = match position_in(&class) {
+                Some(Some(position)) if position < length => Verdict::likely("a pattern reads it by its position"),
+                None if member.kind() == SymbolKind::Field => {
+                    let reason = "a pattern may read it by its position".to_owned();
+                    Verdict::Possible { reason, rank: RANK_UNLIKELY }
+                }
+                _ => continue,
+            };
+            let start = source.facts[token].span.end;
+            let end = source.text.as_str().ceil_char_boundary(start as usize + 1) as u32;
+            findings.push(Finding::new(source, Span { start, end }, Role::Read, verdict));
         }
     }
     findings

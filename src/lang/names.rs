@@ -12,6 +12,8 @@ pub struct NameRules {
     pub more_chars: &'static str,
     /// What a name can end in besides.
     pub last_chars: &'static [char],
+    /// The marks that some variables start with. They are part of the name, but for a language with `Traits::SIGILS`.
+    pub sigils: &'static [char],
     /// What makes a name of a keyword.
     pub raw_prefix: &'static str,
     /// What makes a member private.
@@ -26,6 +28,7 @@ impl NameRules {
             keywords,
             more_chars: "",
             last_chars: &[],
+            sigils: &[],
             raw_prefix: "",
             private_prefix: "",
             has_free_members: false,
@@ -34,6 +37,11 @@ impl NameRules {
 }
 
 impl Language {
+    /// A name as its sigil and the rest.
+    pub fn split_sigil(self, name: &str) -> (&str, &str) {
+        name.split_at(name.len() - name.trim_start_matches(self.names.sigils).len())
+    }
+
     /// Says why `name` cannot be a name, if it cannot.
     pub fn check_name(self, name: &str, is_member: bool) -> Result<(), String> {
         let rules = &self.names;

@@ -8,7 +8,7 @@ use super::Usual;
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::is_among;
 use crate::resolve::{Decl, Resolver, Source};
-use crate::syntax::{Def, Token, TokenId};
+use crate::syntax::{Def, DefId, Flags, Token, TokenId};
 use crate::workspace::Snapshot;
 
 pub trait Uses: Sync {
@@ -41,6 +41,65 @@ pub trait Uses: Sync {
     /// The names that a symbol goes by everywhere, with no import.
     fn global_names(&self, _symbol: &Decl) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Whether a file that exports names may also be run as a script, which shares them all.
+    fn may_be_script(&self, _source: &Source) -> bool {
+        false
+    }
+
+    /// The words by which the code of a type names that type.
+    fn own_type_names(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The name of the variable that a generated accessor reads or sets.
+    fn backing_name(&self, _accessor: &Decl) -> Option<String> {
+        None
+    }
+
+    /// The method that is declared as another name for the one that `original` names.
+    fn alias_of(&self, _source: &Source, _original: TokenId) -> Option<DefId> {
+        None
+    }
+
+    /// What marks an argument whose keys are passed as the names of arguments.
+    fn keyword_spread(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// What is left of `after`, which follows the name of a class, past type arguments that read as a subscript.
+    fn past_type_arguments<'t>(&self, _after: &'t str) -> Option<&'t str> {
+        None
+    }
+
+    /// The fields that a pattern of `class` reads by position, in order. Nothing, if that cannot be told.
+    fn matched_fields(&self, _resolver: &Resolver, class: &Decl) -> Option<Vec<String>> {
+        Some(fields_in_order(class, |field| field.is(Flags::PROPERTY)))
+    }
+
+    /// Whether a member is written as a key of the type that is its receiver, where no server looks for it.
+    fn is_key_of_type(&self, _member: &Token) -> bool {
+        false
+    }
+
+    /// Whether a string that is a type may be the key of a member. `naming` gives the files that hold a word.
+    fn may_be_key(&self, _source: &Source, _string: Span, _naming: &dyn Fn(&str) -> Vec<Arc<Source>>) -> bool {
+        false
+    }
+
+    fn is_enum(&self, class: &Decl) -> bool {
+        class.kind() == SymbolKind::Enum
+    }
+
+    /// Whether a token lists the members of the enum that it names or is written in, in a way of the language's own.
+    fn lists_enum(&self, _source: &Source, _token: TokenId) -> bool {
+        false
+    }
+
+    /// Whether the constants after this one would get other values without it.
+    fn is_counted_from(&self, _constant: &Decl) -> bool {
+        false
     }
 
     /// The name that a member has outside its class, if that is another.
@@ -150,4 +209,31 @@ pub(super) fn passes_by(symbol: &Decl, found: &Decl, role: Role) -> bool {
 /// Whether it is a member of a class that inherits nothing.
 pub(super) fn stands_alone(member: &Decl) -> bool {
     member.owner().is_some_and(|owner| owner.kind() == SymbolKind::Class && owner.def().bases.is_empty())
+}
+
+/// The names of those fields of `class` that are `wanted`, as they are written.
+pub(super) fn fields_in_order(class: &Decl, is_wanted: impl Fn(&Def) -> bool) -> Vec<String> {
+    let members = class.source.facts.members(class.id);
+    let mut fields: Vec<_> = members.filter(|(_, def)| def.kind == SymbolKind::Field && is_wanted(def)).collect();
+    fields.sort_by_key(|(_, def)| def.name);
+    fields.into_iter().map(|(name, _)| name.to_owned()).collect()
+}
+
+/// The definitions of the same kind that follow `symbol` in its scope.
+pub(super) fn later_siblings(symbol: &Decl) -> impl Iterator<Item = &Def> {
+    let (facts, own) = (&symbol.source.facts, symbol.def());
+    let later = facts.tokens_in(Span { start: own.whole.end, ..facts[own.scope].span });
+    later.filter_map(|(_, token)| Some(&facts[token.def?])).filter(|def| def.scope == own.scope && def.kind == own.kind)
+}
+
+/// Whether it is in an enum, where the next member has no value of its own.
+pub(super) fn precedes_unnumbered(member: &Decl) -> bool {
+    member.owner().is_some_and(|owner| owner.kind() == SymbolKind::Enum)
+        && later_siblings(member).next().is_some_and(|next| !member.source.text.slice(next.whole).contains('='))
+}
+
+/// The text on either side of a token.
+pub(super) fn sides(source: &Source, token: TokenId) -> (&str, &str) {
+    let (text, span) = (source.text.as_str(), source.facts[token].span.range());
+    (&text[..span.start], &text[span.end..])
 }

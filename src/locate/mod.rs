@@ -11,10 +11,11 @@ use std::sync::Arc;
 use crate::base::model::{
     Certainty, Error, ErrorKind, Position, QualifiedName, Result, SymbolKind, Target, Witness, count, some_of,
 };
-use crate::lang::Language;
+use crate::lang::{Language, Traits};
+use crate::lsp::Hit;
 use crate::query::{Query, Spot};
 use crate::resolve::{Decl, Module, Resolution, Source};
-use crate::syntax::{Flags, TokenId};
+use crate::syntax::{Flags, Form, TokenId, TokenMarks};
 use crate::workspace::{File, shared_depth};
 use suggestions::{near_words, not_found};
 
@@ -198,9 +199,10 @@ fn gaps(query: &Query) -> String {
 
 /// The symbols that `name` fits best: by their whole qualified name, else by its end. Locals come last.
 fn best_matches(query: &Query, sources: &[Arc<Source>], name: &QualifiedName) -> Vec<Decl> {
-    let wanted: Vec<&str> = name.parts.iter().map(String::as_str).collect();
     let fit = |symbol: &Decl| {
         let path = symbol.path();
+        let qualifiers = name.parts[..name.parts.len() - 1].iter().map(String::as_str);
+        let wanted: Vec<&str> = qualifiers.chain([symbol.name()]).collect();
         let fits = match name.ordinal {
             Some(_) => symbol.qualified_name() == name.to_string(),
             None => {
@@ -217,7 +219,7 @@ fn best_matches(query: &Query, sources: &[Arc<Source>], name: &QualifiedName) ->
             by_module,
         ))
     };
-    let named = sources.iter().flat_map(Source::symbols).filter(|symbol| symbol.name() == name.last());
+    let named = sources.iter().flat_map(Source::symbols).filter(|symbol| is_spelled(symbol, name.last()));
     let fitting: Vec<_> = named.filter_map(|symbol| Some((fit(&symbol)?, symbol))).collect();
     let best = fitting.iter().map(|(fit, _)| *fit).min();
     let (matching, others): (Vec<_>, Vec<_>) = fitting.into_iter().partition(|(fit, _)| Some(*fit) == best);
@@ -230,6 +232,12 @@ fn best_matches(query: &Query, sources: &[Arc<Source>], name: &QualifiedName) ->
         ));
     }
     matching.into_iter().map(|(_, symbol)| symbol).collect()
+}
+
+/// A variable can be asked for with a sigil that is no part of its name.
+fn is_spelled(symbol: &Decl, word: &str) -> bool {
+    let has_sigil = symbol.source.has(Traits::SIGILS) && !symbol.kind().is_callable() && !symbol.kind().is_type();
+    symbol.name() == if has_sigil { symbol.language().split_sigil(word).1 } else { word }
 }
 
 /// A local variable or a key of an object literal, which is seldom what a bare name is meant for.
@@ -263,6 +271,9 @@ fn at_place(query: &Query, source: &Arc<Source>, line: u32, column: Option<u32>)
     let token = source
         .facts
         .token_at(offset)
+        .or_else(|| {
+            source.facts.token_at(offset + 1).filter(|&id| source.facts[id].marks.contains(TokenMarks::HAS_SIGIL))
+        })
         .ok_or_else(|| missing(&format!("is not on a name in code: {}", query.show.quote(source, offset))))?;
     match source.facts[token].def.filter(|&def| !source.facts[def].is(Flags::ALIAS)) {
         Some(def) => Ok(defined(query.resolver.canonical(&source.symbol(def)))),
@@ -291,6 +302,26 @@ pub fn named_by(source: &Source, token: TokenId, resolutions: &[Resolution]) -> 
     symbols
 }
 
+/// The field that a member reads, if a shorthand such as `{ size }` makes it.
+pub fn shorthand_read_by(query: &Query, source: &Arc<Source>, token: TokenId) -> Option<Decl> {
+    may_read_shorthand(query, source, token).then_some(())?;
+    query.scope.serve_in(source.path());
+    let spot = Spot { source: Arc::clone(source), offset: source.facts[token].span.start };
+    shorthand_among(query, source, token, &query.servers.probe(&[spot], source, &[]).remove(&0)?)
+}
+
+fn shorthand_among(query: &Query, source: &Arc<Source>, token: TokenId, hits: &[Hit]) -> Option<Decl> {
+    let [hit] = hits else { return None };
+    query.servers.shorthand_at(hit).filter(|_| may_read_shorthand(query, source, token))
+}
+
+/// A shorthand among a module's exports is no such field, and the rules follow it.
+fn may_read_shorthand(query: &Query, source: &Arc<Source>, token: TokenId) -> bool {
+    source.has(Traits::OBJECT_SHORTHANDS)
+        && matches!(source.facts[token].form, Form::Member(_))
+        && query.resolver.resolve(source, token).iter().all(|it| it.symbol().is_none())
+}
+
 fn at_use(query: &Query, source: &Arc<Source>, token: TokenId, place: &str) -> Result<Found> {
     let spot = Spot { source: Arc::clone(source), offset: source.facts[token].span.start };
     let indexed = query.indexes.resolve_token(source, token);
@@ -307,6 +338,9 @@ fn at_use(query: &Query, source: &Arc<Source>, token: TokenId, place: &str) -> R
     };
     let landed = named_by(source, token, &hits.iter().flat_map(|hit| query.servers.landing(hit)).collect::<Vec<_>>());
     let by_rules = named_by(source, token, &query.resolver.resolve(source, token));
+    // A function is what a reader wants of `auth.login()`, though the key that holds it is a symbol of its own.
+    let key = shorthand_among(query, source, token, &hits).filter(|_| !landed.iter().any(|it| it.kind().is_callable()));
+    let landed = key.map_or(landed, |key| vec![key]);
     // In code that it cannot compile, a server may point at whatever is nearest.
     let has_its_name = |symbols: &[Decl]| symbols.iter().any(|it| it.name() == source.word(token));
     let (symbols, certainty, witness) = if let Some(indexed) = indexed.filter(|_| landed.is_empty()) {

@@ -63,7 +63,9 @@ fn calls(query: &Query, body: &Decl) -> Vec<CallEdge> {
         };
         let is_example = facts.comment_or_string_at(token.span.start).is_some();
         let is_read = token.role == Role::Read && matches!(token.form, Form::Name | Form::Member(_)) && !is_local();
-        !token.is_non_executing && !is_example && token.form != Form::Inert && (token.role == Role::Call || is_read)
+        let is_set = token.role == Role::Write && matches!(token.form, Form::Member(_));
+        let may_run = token.role == Role::Call || is_read || is_set;
+        !token.is_non_executing && !is_example && token.form != Form::Inert && may_run
     };
     let tokens: Vec<_> = facts.tokens_in(whole).map(|(id, _)| id).filter(|&id| may_call(id)).collect();
     let spots: Vec<_> =
@@ -110,11 +112,16 @@ fn step(query: &Query, body: &Decl, id: TokenId, hits: &[Hit]) -> Option<CallEdg
             _ => (None, Verdict::Possible { reason: "nothing can tell what it calls".to_owned(), rank: 0 }),
         };
     // A getter is read, not passed on, but it runs all the same.
-    let is_call = token.role == Role::Call
-        || callee.as_ref().is_some_and(|it| it.kind().is_callable() && it.kind() != SymbolKind::Macro);
+    let is_class = callee.as_ref().is_some_and(|it| it.kind() == SymbolKind::Class);
+    let role = if is_class { source.role_of_class(id) } else { token.role };
+    let is_call = match role {
+        Role::Call => true,
+        Role::Write => callee.as_ref().is_some_and(Decl::has_accessors),
+        _ => callee.as_ref().is_some_and(|it| it.kind().is_callable() && it.kind() != SymbolKind::Macro),
+    };
     let crossing =
         callee.as_ref().and_then(|it| query.indexes.crossing(source, &query.resolver.canonical(it), indexed.as_ref()));
-    let finding = Finding { crossing, ..Finding::new(source, token.span, token.role, verdict) };
+    let finding = Finding { crossing, ..Finding::new(source, token.span, role, verdict) };
     is_call.then(|| CallEdge { finding, leads_to: callee.map(|it| query.resolver.canonical(&it)) })
 }
 

@@ -20,7 +20,9 @@ pub fn callers(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
         }
         // A function that is read is passed on to be called. A class that is read has the gap `implicit`.
         let is_passed = |it: &Finding| it.role == Role::Read && callee.kind() != SymbolKind::Class;
-        audit.findings.retain(|it| !it.is_non_executing && (it.role == Role::Call || is_passed(it)));
+        let has_accessors = callee.has_accessors();
+        let runs_it = |it: &Finding| it.role == Role::Call || (it.role == Role::Write && has_accessors);
+        audit.findings.retain(|it| !it.is_non_executing && (runs_it(it) || is_passed(it)));
         let (listed, others): (Vec<_>, Vec<_>) =
             audit.findings.into_iter().partition(|it| it.verdict.certainty().is_some());
         ruled_out += others.len();

@@ -243,6 +243,14 @@ impl<'a> Servers<'a> {
         }
     }
 
+    /// The field that is made by the shorthand which a server pointed to, if it pointed to one.
+    pub fn shorthand_at(&self, hit: &Hit) -> Option<Decl> {
+        let source = self.resolver.source_at(hit.path.as_ref()?)?;
+        let offset = hit.offset_in(&source.text)?;
+        let (id, _) = source.facts.defs().find(|(_, def)| def.is(Flags::SHORTHAND) && def.name.start == offset)?;
+        Some(source.symbol(id))
+    }
+
     async fn probe_files(
         &self,
         server: &Server,
@@ -479,7 +487,7 @@ fn has_symbols(source: &Source) -> bool {
 async fn check_health(server: &Server, lease: &Lease<'_>, source: &Source) -> Result<(), Failure> {
     let ServerSpec { lacks_outline, untested, .. } = server.launch.spec;
     let should_see = !lacks_outline && !untested && !source.is_grammarless() && has_symbols(source);
-    if should_see && matches!(lease.has_symbols().await, Ok(false)) && !server.tells_of_a_problem().await {
+    if should_see && !lease.has_symbols().await? && !server.tells_of_a_problem().await {
         return Err(server.condemn("it answers every request with nothing").await);
     }
     Ok(())

@@ -13,7 +13,7 @@ use crate::edit::{Edit, Edits, Write, hash, is_linked};
 use crate::lang::{self, Language, is_dependency_folder};
 use crate::locate;
 use crate::query::Query;
-use crate::resolve::Source;
+use crate::resolve::{Decl, Source};
 use crate::workspace::{self, File, FileOrigin};
 
 pub(super) struct Draft<'a> {
@@ -25,6 +25,7 @@ pub(super) struct Draft<'a> {
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// The old name and the new, if it is a rename.
     pub names: Option<(String, String)>,
+    pub is_deletion: bool,
     /// A new use would hold one of these.
     pub words: BTreeSet<String>,
     pub blockers: Vec<String>,
@@ -124,6 +125,7 @@ impl<'a> Draft<'a> {
             edits: BTreeMap::new(),
             moves: Vec::new(),
             names: None,
+            is_deletion: false,
             words: BTreeSet::new(),
             blockers: Vec::new(),
             leftovers: Vec::new(),
@@ -192,6 +194,18 @@ impl<'a> Draft<'a> {
             reason: site.reason.unwrap_or_default(),
             text: site.text,
         });
+    }
+
+    /// Lists a use that names a dependency's `member`. If that is tied to the symbol, the rename unties them.
+    pub fn leave_to_dependency(&mut self, finding: &Finding, member: &Decl) {
+        let Some(site) = audit::site(self.query, finding).filter(|_| self.reaches(&finding.source)) else { return };
+        let reason = format!("names {} of a dependency, which keeps its name", member.path().join("."));
+        if self.choice(&finding.source, finding.span).is_none() {
+            self.doubt(&format!("{} {reason}", self.place(&finding.source, finding.span.start)));
+        }
+        let kind = if site.certainty == Certainty::Possible { LeftoverKind::Possible } else { LeftoverKind::Likely };
+        self.certainties.push(site.certainty);
+        self.leftovers.push(Leftover { location: site.location, kind, reason, text: site.text });
     }
 
     /// Makes the edit in a string, a comment or the docs if it is wanted, and otherwise lists the place.

@@ -1,8 +1,8 @@
 //! Plans an edit, and writes nothing but the plan. `docs/editing.md` gives the rules.
 
 mod apply;
+mod dependencies;
 mod draft;
-
 mod moves;
 mod occurrences;
 mod preview;

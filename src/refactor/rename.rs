@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
-use super::{moves, occurrences, proposal};
+use super::{dependencies, moves, occurrences, proposal};
 use crate::audit::{self, Audit, Finding, Hierarchy, Verdict};
 use crate::base::model::{Choices, ErrorKind, Position, Result, Role, Span, SymbolKind, Target, Witness, count};
 use crate::base::text::shorten;
@@ -35,6 +35,10 @@ pub(super) fn rename<'a>(query: &'a Query<'a>, input: &str, new: &str, choices: 
         }
     }
     let mut symbol = locate::resolve(query, input)?.symbol;
+    if let Some(key) = pointed.and_then(|(source, token)| locate::shorthand_read_by(query, &source, token)) {
+        symbol = key;
+    }
+    let new = if symbol.source.has(Traits::SIGILS) { symbol.language().split_sigil(new).1 } else { new };
     if symbol.kind() == SymbolKind::Constructor && symbol.owner().is_some_and(|it| it.name() == symbol.name()) {
         symbol = symbol.owner().unwrap_or(symbol);
     }
@@ -71,7 +75,12 @@ fn pointed_at(query: &Query, input: &str) -> Option<Namer> {
 
 fn check(source: &Source, old: &str, new: &str, is_member: bool) -> Result<()> {
     let language = source.language.expect("only a parsed file has names");
-    let checked = if old == new { Err("is its name already".to_owned()) } else { language.check_name(new, is_member) };
+    let ((sigil, _), (new_sigil, bare)) = (language.split_sigil(old), language.split_sigil(new));
+    let checked = match () {
+        () if old == new => Err("is its name already".to_owned()),
+        () if sigil != new_sigil => Err(format!("would be another sort of name than `{old}`")),
+        () => language.check_name(bare, is_member),
+    };
     checked.map_err(|why| ErrorKind::Refused.because(format!("`{}` {why}", shorten(new, 80))))
 }
 
@@ -140,8 +149,17 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
     }
     let half = |source, id| if symbol.def().is(Flags::MEMBER) { Half::Key } else { half_of_use(source, id) };
     let mut unwitnessed = 0;
-    for finding in query.gaps.in_time(&findings) {
+    let theirs = dependencies::their_members(query, symbol, &findings);
+    for (index, finding) in query.gaps.in_time(&findings).enumerate() {
         let token = finding.source.facts.token_at(finding.span.start);
+        if let Some(member) = theirs.get(&index) {
+            draft.leave_to_dependency(finding, member);
+            continue;
+        }
+        if let Some(twin) = with_other_sigil(symbol, finding.source.text.slice(finding.span), new) {
+            draft.offer(finding, false, Some((finding.span, twin)));
+            continue;
+        }
         if let Some(mangled) = audit::remangled(symbol, finding.source.text.slice(finding.span), new) {
             draft.offer(finding, false, Some((finding.span, mangled)));
             continue;
@@ -165,7 +183,11 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
             .note(format!("scope rules alone decided {uses} in doc examples or macro bodies, where no server looks"));
     }
     audit::note_doubts(query, &findings.iter().collect::<Vec<_>>());
-    proposal::complete(draft, symbol, new, &findings)?;
+    // At a shorthand, a server renames the variable.
+    if !symbol.def().is(Flags::SHORTHAND) {
+        proposal::complete(draft, symbol, new, &findings)?;
+    }
+    check_in_each_language(draft, symbol, new)?;
     occurrences::offer_the_rest(draft, symbol, new, &mentions);
     if symbol.language().editing.names_its_file(symbol) && draft.moves.is_empty() {
         moves::add_move(
@@ -175,6 +197,27 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// A name that its own language allows may be a keyword where it is used.
+fn check_in_each_language(draft: &Draft, symbol: &Decl, new: &str) -> Result<()> {
+    let mut others = draft.edits.values().map(|(source, _)| source);
+    others.try_for_each(|source| match source.language {
+        Some(language) if language != symbol.language() => {
+            check(source, symbol.name(), new, symbol.def().is(Flags::MEMBER)).map_err(|error| {
+                let place = draft.query.show.path(source.path());
+                ErrorKind::Refused.because(format!("{}, and {place} would have to use it", error.message))
+            })
+        }
+        _ => Ok(()),
+    })
+}
+
+/// What `word` becomes, if it is the symbol's name with another sigil, as `@note` is for the accessor `note`.
+fn with_other_sigil(symbol: &Decl, word: &str, new: &str) -> Option<String> {
+    let [(sigil, bare), (own_sigil, own), (_, new)] =
+        [word, symbol.name(), new].map(|it| symbol.language().split_sigil(it));
+    (bare == own && sigil != own_sigil).then(|| format!("{sigil}{new}"))
 }
 
 /// The dependency's trait that a member implements. Its block can hold nothing of another name.
@@ -297,7 +340,8 @@ fn keeps_spelling(query: &Query, family: &[Decl], finding: &Finding, old: &str) 
     if source.word(id) != old {
         return true;
     }
-    if token.def.is_some_and(|it| is_ours(&source.symbol(it))) {
+    let is_declaration = *source == family[0].source && token.span == family[0].def().name;
+    if is_declaration || token.def.is_some_and(|it| is_ours(&source.symbol(it))) {
         return false;
     }
     let is_forward = || {

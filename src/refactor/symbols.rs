@@ -44,7 +44,9 @@ pub(super) fn delete<'a>(mut draft: Draft<'a>, input: &str) -> Result<Draft<'a>>
     let listed = listed
         .map(|(places, noun)| format!("it has {} ({})", count(places.len(), noun), some_of(places.iter().map(place))));
     let gaps = query.account.coverage([]).gaps.into_iter().chain(audit.implicit.as_deref().map(implicit_gap));
+    let is_counted_from = symbol.language().uses.is_counted_from(&symbol);
     let objections: Vec<_> = listed
+        .chain(is_counted_from.then(|| "the constants after it would get other values".to_owned()))
         .chain(gaps.map(|it| format!("{} ({})", it.message, it.fix)))
         .chain(query.files.left_out_note())
         .collect();
@@ -55,7 +57,7 @@ pub(super) fn delete<'a>(mut draft: Draft<'a>, input: &str) -> Result<Draft<'a>>
             objections.join("; ")
         )));
     }
-    draft.words = audit.words;
+    (draft.words, draft.is_deletion) = (audit.words, true);
     let mut spans: Vec<(&Decl, Span)> = Vec::new();
     for (extent, declared) in &declarations {
         let is_adjacent = |(last, span): &&mut (&Decl, Span)| {

@@ -104,6 +104,9 @@ pub(super) fn verify(preview: &Preview) -> VerifyOutcome {
             count(errors.len(), "error")
         ));
     }
+    if draft.is_deletion && !errors.is_empty() {
+        blockers.push(format!("it would add {}; delete it by hand, and mend them", count(errors.len(), "error")));
+    }
     let (status, reason) = match () {
         () if !wrong.is_empty() => {
             (Verified::Failed, Some(format!("{} would resolve wrongly", count(wrong.len(), "name"))))
@@ -164,7 +167,7 @@ async fn ask(
         let source = &subject.sides[side];
         let probe = async |pair: &Pair| {
             let token = [pair.old.1, pair.new.1][side];
-            Ok(unless_declined(lease.definition(source.facts[token].span.start).await)?.unwrap_or_default())
+            lease.definition(source.facts[token].span.start).await
         };
         let landings = stream::iter(&subject.pairs).map(&probe).buffered(AT_ONCE).try_collect().await?;
         let complaints = if subject.is_checked { unless_declined(lease.diagnostics().await)? } else { None };

@@ -226,7 +226,8 @@ impl ResolveContext<'_> {
             return class.def().bases.iter().map(|_| Base::Computed).collect();
         }
         let mut bases = Vec::new();
-        for &base in source.facts.declarations(*id).flat_map(|id| &source.facts[id].bases) {
+        let written = source.facts.declarations(*id).flat_map(|id| &source.facts[id].bases);
+        for base in written.flat_map(|&base| source.alternatives(base)) {
             let Expr::Token(token) = base else {
                 bases.push(Base::Computed);
                 continue;
@@ -237,18 +238,32 @@ impl ResolveContext<'_> {
                 bases.push(Base::Named(Arc::clone(source), token));
             }
             for symbol in symbols {
-                let classes = if symbol.kind().is_type() {
-                    vec![Resolution::Symbol(self.unaliased(symbol))]
-                } else {
-                    self.held(symbol)
-                };
-                let classes: Vec<_> =
-                    classes.iter().filter_map(Resolution::symbol).filter(|it| it.kind().is_type()).collect();
-                bases.extend(classes.is_empty().then_some(Base::Computed));
-                bases.extend(classes.into_iter().map(|class| Base::Known(self.resolver.canonical(class))));
+                self.add_held_classes(symbol, &mut vec![class.clone()], &mut bases);
             }
         }
         bases
+    }
+
+    /// Adds each class that `symbol` is or is set to, as in `Base = Model if ready else Stub`.
+    fn add_held_classes(&mut self, symbol: &Decl, seen: &mut Vec<Decl>, bases: &mut Vec<Base>) {
+        if seen.contains(symbol) {
+            return;
+        }
+        if symbol.kind().is_type() {
+            let class = self.unaliased(symbol);
+            return bases.push(Base::Known(self.resolver.canonical(&class)));
+        }
+        if symbol.kind().is_callable() || seen.len() > MAX_ASSIGNMENTS {
+            return bases.push(Base::Computed);
+        }
+        seen.push(symbol.clone());
+        for value in symbol.values() {
+            let held = self.expr(&symbol.source, value);
+            bases.extend(held.iter().all(|it| it.symbol().is_none()).then_some(Base::Computed));
+            for held in held.iter().filter_map(Resolution::symbol) {
+                self.add_held_classes(held, seen, bases);
+            }
+        }
     }
 
     /// What a variable was set to, as in `Base = Model`.

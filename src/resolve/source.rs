@@ -9,11 +9,11 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{Resolver, derived};
-use crate::base::model::{Role, SymbolKind};
+use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::store::{FactStore, Key};
-use crate::base::text::{Text, is_among};
+use crate::base::text::{Text, is_among, is_word_char};
 use crate::lang::{Language, Traits};
-use crate::syntax::{self, Decorator, Def, DefId, Facts, Flags, IsLate, ScopeId, ScopeKind, TokenId};
+use crate::syntax::{self, Decorator, Def, DefId, Expr, Facts, Flags, IsLate, ScopeId, ScopeKind, TokenId};
 use crate::workspace::{File, FileId, FileOrigin, Snapshot};
 
 /// The cache starts over once it holds this much text. Facts take several times as much.
@@ -219,6 +219,31 @@ impl Source {
         &sorted[sorted.partition_point(|&id| self.word(id) < word)..sorted.partition_point(|&id| self.word(id) <= word)]
     }
 
+    /// Each value that `expr` can choose.
+    pub fn alternatives(&self, expr: Expr) -> Vec<Expr> {
+        let (mut open, mut values) = (vec![expr], Vec::new());
+        while let Some(expr) = open.pop() {
+            match expr {
+                Expr::Choice(among) if !self.facts[among].is_empty() => {
+                    open.extend(self.facts[among].iter().rev().map(|operand| operand.value));
+                }
+                value => values.push(value),
+            }
+        }
+        values
+    }
+
+    /// What follows a token's type arguments, if it has some that read as a subscript.
+    pub fn past_type_arguments(&self, token: TokenId) -> Option<&str> {
+        self.language?.uses.past_type_arguments(&self.text.as_str()[self.facts[token].span.range().end..])
+    }
+
+    /// The role that a token has if it names a class, which `Box[int](3)` calls.
+    pub fn role_of_class(&self, token: TokenId) -> Role {
+        let is_called = self.past_type_arguments(token).is_some_and(|rest| rest.starts_with('('));
+        if is_called { Role::Call } else { self.facts[token].role }
+    }
+
     /// The symbol that `def` declares.
     pub fn symbol(self: &Arc<Source>, def: DefId) -> Decl {
         Decl { source: Arc::clone(self), id: self.facts[def].symbol }
@@ -229,7 +254,7 @@ impl Source {
         let named = |(id, def): &(DefId, &Def)| {
             def.symbol == *id
                 && (!def.is_anonymous() || def.is_file())
-                && !def.is(Flags::EXTENSION)
+                && !def.flags.intersects(Flags::EXTENSION | Flags::SHORTHAND)
                 && def.kind != SymbolKind::Import
         };
         self.facts.defs().filter(named).map(|(id, _)| self.symbol(id))
@@ -288,6 +313,29 @@ impl Decl {
     pub fn is_private_by_name(&self) -> bool {
         let prefix = self.language().names.private_prefix;
         !prefix.is_empty() && self.name().starts_with(prefix)
+    }
+
+    /// Each value that one of its declarations in this file can give it.
+    pub fn values(&self) -> impl Iterator<Item = Expr> {
+        let facts = &self.source.facts;
+        facts.declarations(self.id).flat_map(|id| self.source.alternatives(facts[id].value))
+    }
+
+    /// Whether to assign to it or to delete it runs code.
+    pub fn has_accessors(&self) -> bool {
+        let Source { facts, text, .. } = &*self.source;
+        let has_word =
+            |span: Span, words: &str| text.slice(span).split(|c| !is_word_char(c)).any(|word| is_among(words, word));
+        let is_accessor = |def: &Def| match def.kind {
+            SymbolKind::Method => has_word(Span { end: def.name.start, ..def.whole }, "get set"),
+            SymbolKind::Field | SymbolKind::Variable => {
+                !self.source.has(Traits::MODULE_OBJECTS)
+                    && has_word(Span { start: def.name.end, ..def.whole }, "set willSet didSet")
+            }
+            _ => false,
+        };
+        self.decorator("property cached_property setter deleter").is_some()
+            || facts.declarations(self.id).any(|id| facts[id].whole.covers(facts[id].name) && is_accessor(&facts[id]))
     }
 
     pub fn is_top_level(&self) -> bool {

@@ -241,6 +241,8 @@ bitflags::bitflags! {
         const TEMPLATE = 1 << 23;
         /// It has no instances of its own.
         const ABSTRACT = 1 << 24;
+        /// The field that `{ size }` makes. Only a use of it leads to it, since its name is the variable's.
+        const SHORTHAND = 1 << 30;
     }
 }
 

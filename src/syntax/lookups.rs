@@ -40,6 +40,12 @@ pub enum Among {
     Pasted,
     /// The fields of the receiver, which is a type. They are set by position.
     Position,
+    /// The field of the receiver, which is a class, that this part of a pattern reads by its position.
+    Matched,
+    /// The receiver's members, which are all gone through.
+    All,
+    /// The receiver's members, which are all copied to another object.
+    Copy,
     Module,
     /// Files. The pattern is a glob.
     Glob,
@@ -85,7 +91,11 @@ impl RawLookup {
             Among::Position => unkeyed(node, receiver?, 0).map(|(literal, of)| (literal, Some(of)))?,
             _ => (node, receiver),
         };
-        let mut pattern = if among == Among::Alias { strings_in(node, text, 0).join("/") } else { pattern(node, text) };
+        let mut pattern = match among {
+            Among::Alias => strings_in(node, text, 0).join("/"),
+            Among::Matched | Among::All | Among::Copy => HOLE.to_owned(),
+            _ => pattern(node, text),
+        };
         // Python's relative import starts at the package that is given with it.
         if let Some(package) = receiver.filter(|_| among == Among::Module && pattern.starts_with('.')) {
             pattern.insert_str(0, self::pattern(package, text).trim_start_matches(HOLE));

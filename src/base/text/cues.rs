@@ -101,14 +101,20 @@ fn is_one_plain_string(arguments: &[u8]) -> bool {
     QUOTES.contains(quote) && end.is_some_and(|end| rest[end] == *quote && rest[end + 1..].starts_with(b")"))
 }
 
-/// As `tasks` is in `getattr(app.tasks, name)`, `vars(tasks)` and `tasks.__dict__`.
+/// As `tasks` is in `getattr(app.tasks, name)`, `tasks.__dict__`, `Object.values(tasks)`, `for (name in tasks)` and
+/// `{ ...tasks }`.
 fn is_reflected_on(before: &[u8], after: &[u8]) -> bool {
+    const OPENINGS: [&str; 9] =
+        ["attr(", "vars(", "dir(", "getmembers(", ".values(", ".entries(", ".keys(", ".ownKeys(", "PropertyNames("];
     let is_first_argument = || {
         let path = before.iter().rev().take_while(|&&byte| is_word(byte) || byte == b'.').count();
         let call = before[..before.len() - path].trim_ascii_end();
-        call.ends_with(b"attr(") || call.ends_with(b"vars(")
+        OPENINGS.iter().any(|opening| call.ends_with(opening.as_bytes()))
+            || (call.ends_with(b" in") && after[0] == b')')
     };
-    after.starts_with(b".__dict__") || (matches!(after, [b',' | b')', ..]) && is_first_argument())
+    after.starts_with(b".__dict__")
+        || before.ends_with(b"...")
+        || ((matches!(after, [b',' | b')', ..]) || after.starts_with(b" as ")) && is_first_argument())
 }
 
 /// As `tasks` is in `tasks[name]` and `(tasks as any)[name]`.

@@ -3,9 +3,22 @@
 use super::CFamily;
 use crate::base::model::SymbolKind;
 use crate::base::text::{is_among, is_word_char};
+use crate::lang::uses::later_siblings;
 use crate::lang::{DefinitionSite, Uses};
+use crate::resolve::Decl;
 
 impl Uses for CFamily {
+    /// An enumerator belongs to the scope around its enum, and is known by the comma that parts it from the next.
+    fn is_counted_from(&self, constant: &Decl) -> bool {
+        let (text, end) = (&constant.source.text, constant.def().whole.end);
+        !constant.kind().is_callable()
+            && later_siblings(constant).next().is_some_and(|next| {
+                let is_code = |&at: &u32| constant.source.facts.comment_or_string_at(at).is_none();
+                let marks = (end..next.name.start).filter(is_code).map(|at| text.as_str().as_bytes()[at as usize]);
+                marks.filter(|mark| b",;}".contains(mark)).eq([b',']) && !text.slice(next.whole).contains('=')
+            })
+    }
+
     fn implicit_caller(&self, site: &DefinitionSite) -> Option<String> {
         if let Some(attribute) = site.heads.iter().find_map(|head| linker_attribute(head)) {
             return Some(format!("its attribute `{attribute}` hands it to the linker or the loader"));

@@ -5,11 +5,12 @@ use super::namespaces::{NAMESPACED, Namespaces, Rivals};
 use super::packaging::{Packaging, RepoFile};
 use super::spec::{ClassRules, FileNames, LanguageSpec};
 use super::traits::Traits;
-use super::uses::{DefinitionSite, Uses};
+use super::uses::{DefinitionSite, Uses, precedes_unnumbered, sides};
 use super::{Language, Usual, java};
 use crate::base::model::SymbolKind;
 use crate::base::text::is_among;
-use crate::syntax::{Grammar, Syntax};
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Grammar, Syntax, TokenId};
 
 struct CSharp;
 
@@ -44,6 +45,15 @@ impl Syntax for CSharp {
 }
 
 impl Uses for CSharp {
+    fn lists_enum(&self, source: &Source, token: TokenId) -> bool {
+        let (before, _) = sides(source, token);
+        ["typeof(", "GetValues<", "GetNames<", "Parse<"].iter().any(|call| before.ends_with(call))
+    }
+
+    fn is_counted_from(&self, constant: &Decl) -> bool {
+        precedes_unnumbered(constant)
+    }
+
     fn implicit_caller(&self, site: &DefinitionSite) -> Option<String> {
         if site.def.kind.is_callable() && is_among(STANDARD_METHODS, site.name) {
             Some("the runtime or the compiler calls methods of this name".to_owned())

@@ -36,7 +36,8 @@
 ; Scopes
 
 [(function_declaration) (method_declaration) (func_literal) (method_elem) (function_type)] @scope.function
-[(struct_type) (interface_type)] @scope.members
+(struct_type) @scope.members
+(interface_type) @scope.shape
 [
   (block) (if_statement) (for_statement) (expression_switch_statement) (type_switch_statement)
   (expression_case) (type_case) (communication_case) (default_case) (type_spec)

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Go;
 use crate::base::model::SymbolKind;
 use crate::base::text::is_among;
+use crate::lang::uses::later_siblings;
 use crate::lang::{DefinitionSite, Uses};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Def, Flags};
@@ -53,6 +54,17 @@ impl Uses for Go {
             };
             let line = source.text.as_str().lines().position(names_it)? + 1;
             Some(format!("{}:{line} hands it to the linker", shown(source.path())))
+        })
+    }
+
+    /// In a block, `iota` counts the constants above, and one with no value repeats the last that has one.
+    fn is_counted_from(&self, constant: &Decl) -> bool {
+        let (text, own) = (constant.source.text.as_str(), constant.def().whole.range());
+        let Some(start) = text[..own.start].rfind("const (") else { return false };
+        let lines = text[start..].split_inclusive('\n').take_while(|line| !line.trim_start().starts_with(')'));
+        let end = start + lines.map(str::len).sum::<usize>();
+        later_siblings(constant).next().filter(|next| next.name.range().start < end).is_some_and(|next| {
+            text[start..end].contains("iota") || (text[own].contains('=') && !text[next.whole.range()].contains('='))
         })
     }
 

@@ -96,3 +96,4 @@
 
 ((method_invocation name: (_) @_function arguments: (argument_list . (_) @lookup.member))
   (#any-of? @_function "getMethod" "getDeclaredMethod" "getField" "getDeclaredField"))
+(record_pattern . (_) @receiver (record_pattern_body (_) @lookup.matched))

@@ -15,11 +15,11 @@ use super::namespaces::{NAMESPACED, Namespaces};
 use super::projects::{ProjectLayout, Projects};
 use super::spec::{ClassRules, FileNames, LanguageSpec};
 use super::traits::Traits;
-use super::uses::{DefinitionSite, Uses};
+use super::uses::{DefinitionSite, Uses, sides};
 use crate::base::model::SymbolKind;
 use crate::base::text::{is_among, is_word_char};
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Flags, Grammar, Syntax};
+use crate::syntax::{Flags, Grammar, Syntax, TokenId};
 use crate::workspace::Snapshot;
 
 pub(super) struct Java;
@@ -54,6 +54,12 @@ impl Syntax for Java {
 }
 
 impl Uses for Java {
+    fn lists_enum(&self, source: &Source, token: TokenId) -> bool {
+        let (before, after) = sides(source, token);
+        after.starts_with(".class")
+            || (is_among("values valueOf", source.word(token)) && after.starts_with('(') && !before.ends_with('.'))
+    }
+
     fn implicit_caller(&self, site: &DefinitionSite) -> Option<String> {
         let is_method = site.def.kind.is_callable() && site.def.is(Flags::MEMBER);
         if site.def.kind.is_callable() && site.name == "main" {

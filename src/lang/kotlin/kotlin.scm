@@ -34,6 +34,9 @@
 (assignment left: (_) @role.write)
 (unary_expression argument: (_) @role.write operator: ["++" "--"])
 
+; The grammar reads `Box<Int>(1)` as two comparisons.
+(binary_expression left: (binary_expression left: (_) @role.call operator: "<") operator: ">" right: (parenthesized_expression))
+
 ; Scopes. The members of a companion are its class's, unless it has bases of its own.
 
 [(class_declaration) (object_declaration)] @scope.members

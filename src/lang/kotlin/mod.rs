@@ -13,11 +13,11 @@ use super::names::NameRules;
 use super::namespaces::{NAMESPACED, Namespaces, Rivals};
 use super::spec::{ClassRules, FileNames, LanguageSpec};
 use super::traits::Traits;
-use super::uses::{DefinitionSite, Uses};
+use super::uses::{DefinitionSite, Uses, sides};
 use super::{Language, Usual};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::resolve::{Decl, Source};
-use crate::syntax::{EmbeddedCode, Grammar, Syntax, TextKind};
+use crate::syntax::{EmbeddedCode, Grammar, Syntax, TextKind, TokenId};
 use crate::workspace::Snapshot;
 
 struct Kotlin;
@@ -88,6 +88,13 @@ impl Syntax for Kotlin {
 }
 
 impl Uses for Kotlin {
+    fn lists_enum(&self, source: &Source, token: TokenId) -> bool {
+        let (before, after) = sides(source, token);
+        after.starts_with("::class")
+            || ["enumValues<", "enumValueOf<", "enumEntries<"].iter().any(|call| before.ends_with(call))
+            || (matches!(source.word(token), "values" | "valueOf" | "entries") && !before.ends_with('.'))
+    }
+
     fn implicit_caller(&self, site: &DefinitionSite) -> Option<String> {
         if site.decorators.contains(&"operator") {
             return Some("an operator calls it".to_owned());

@@ -30,7 +30,7 @@ pub(super) static PHP: Language = Language(&LanguageSpec {
         Traits::REFLECTIVE,
         Traits::CALLABLE_STRINGS,
     ]),
-    names: NameRules { has_free_members: true, ..NameRules::except("") },
+    names: NameRules { sigils: &['$'], has_free_members: true, ..NameRules::except("") },
     classes: ClassRules { constructors: &["__construct"], own_class: &["self(", "static("], ..ClassRules::NONE },
     syntax: &Php,
     projects: &Php,
@@ -61,6 +61,14 @@ impl Uses for Php {
         } else {
             site.by_annotation("Override \\Override Deprecated \\Deprecated")
         }
+    }
+
+    fn own_type_names(&self) -> &'static [&'static str] {
+        &["self", "static"]
+    }
+
+    fn keyword_spread(&self) -> Option<&'static str> {
+        Some("...")
     }
 
     fn name_in_path(&self, text: &str, _name: &str) -> Option<usize> {

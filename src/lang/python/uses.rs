@@ -8,8 +8,10 @@ use regex::Regex;
 use super::{PYTHON, Python};
 use crate::base::model::SymbolKind;
 use crate::base::text::{Text, Words, pattern};
+use crate::lang::uses::{fields_in_order, later_siblings, sides};
 use crate::lang::{DefinitionSite, Uses};
-use crate::syntax::{Def, Flags};
+use crate::resolve::{Decl, Resolution, Resolver, Source};
+use crate::syntax::{Def, Flags, Form, Token, TokenId, TokenMarks};
 use crate::workspace::Snapshot;
 
 impl Uses for Python {
@@ -36,6 +38,62 @@ impl Uses for Python {
 
     fn was_registered(&self, name: &str, def: &Def) -> bool {
         def.parent.is_none() && (!def.decorators.is_empty() || name.starts_with("pytest_")) && !name.starts_with("test")
+    }
+
+    fn keyword_spread(&self) -> Option<&'static str> {
+        Some("**")
+    }
+
+    fn past_type_arguments<'t>(&self, after: &'t str) -> Option<&'t str> {
+        let mut depth = 0;
+        let close = after.starts_with('[').then_some(after)?.find(|c| {
+            depth += i32::from(c == '[') - i32::from(c == ']');
+            depth == 0
+        })?;
+        Some(&after[close + 1..])
+    }
+
+    /// A data class and a named tuple make their own `__match_args__`.
+    fn matched_fields(&self, resolver: &Resolver, class: &Decl) -> Option<Vec<String>> {
+        let listed = resolver.inherited(class, "__match_args__");
+        if let Some(listed @ Decl { source, .. }) = listed.iter().find_map(Resolution::symbol) {
+            let names = source.facts.tokens_in(listed.def().whole).filter(|(_, token)| token.def.is_none());
+            let names: Option<Vec<_>> = names
+                .map(|(id, token)| token.marks.contains(TokenMarks::IS_QUOTED).then(|| source.word(id).to_owned()))
+                .collect();
+            return names.filter(|_| listed.owner().as_ref() == Some(class) || class.def().decorators.is_empty());
+        }
+        let decorators = class.def().decorators.iter().map(|decorator| decorator.span);
+        let mut written = decorators.chain([class.def().whole]).map(|span| class.source.text.slice(span));
+        let is_irregular = written
+            .any(|text| ["kw_only", "KW_ONLY", "ClassVar", "InitVar", "init="].iter().any(|it| text.contains(it)));
+        let inherits = resolver.bases(class).iter().any(|base| base.known().is_some());
+        (!is_irregular && !inherits)
+            .then(|| fields_in_order(class, |field| field.annotation.is_some() && !field.is(Flags::ASSIGNED)))
+    }
+
+    /// As in `case Order(paid=True)` and `__match_args__ = ("paid",)`.
+    fn is_key_of_type(&self, member: &Token) -> bool {
+        !member.marks.contains(TokenMarks::IS_AFTER_DOT)
+    }
+
+    fn is_enum(&self, class: &Decl) -> bool {
+        let mut bases = class.def().bases.iter().filter_map(|base| base.token());
+        bases.any(|base| ["Enum", "Flag", "Choices"].iter().any(|ending| class.source.word(base).ends_with(ending)))
+    }
+
+    fn lists_enum(&self, source: &Source, token: TokenId) -> bool {
+        let (_, after) = sides(source, token);
+        source.word(token) == "cls"
+            && source.facts[token].form == Form::Name
+            && source.facts[token].def.is_none()
+            && (!after.starts_with('.') || after.starts_with("._"))
+    }
+
+    fn is_counted_from(&self, constant: &Decl) -> bool {
+        let Source { facts, text, .. } = &*constant.source;
+        let is_counted = |def: &Def| facts.callee(def.value).is_some_and(|it| text.slice(facts[it].span) == "auto");
+        constant.owner().is_some() && constant.kind() == SymbolKind::Field && later_siblings(constant).any(is_counted)
     }
 
     fn mangle(&self, class: &str, member: &str) -> Option<String> {

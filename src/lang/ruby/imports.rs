@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Ruby;
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::is_among;
-use crate::lang::{ImportUnit, Imports};
+use crate::lang::{ImportUnit, Imports, Uses};
 use crate::resolve::{Decl, Doubt, ImportTarget, Module, Resolution, ResolveContext, Resolver, Source};
 use crate::syntax::{Expr, Flags, Form, ScopeId, ScopeKind, TokenId, TokenMarks};
 use crate::workspace::join;
@@ -30,7 +30,13 @@ impl Imports for Ruby {
         let (found, doubt) = match token.form {
             Form::Name if is_constant(name) => (constant(ctx, source, id), Doubt::Unbound),
             Form::Name if token.role == Role::Call || name.starts_with('@') => {
-                let own = own_receiver(ctx.resolver, source, id).and_then(|own| member(ctx, &own, name));
+                // An alias is made in the body of a class, but of a method that its instances have.
+                let alias = Ruby.alias_of(source, id).filter(|&alias| !source.facts[alias].is(Flags::STATIC));
+                let own = own_receiver(ctx.resolver, source, id).map(|own| match own {
+                    Receiver::Class(class) if alias.is_some() => Receiver::Instance(class),
+                    own => own,
+                });
+                let own = own.and_then(|own| member(ctx, &own, name));
                 (own.or_else(|| top_level(ctx.resolver, source, name)), Doubt::Unbound)
             }
             Form::Member(receiver) => match receiver_of(ctx, source, receiver) {

@@ -10,6 +10,7 @@ use super::uses::{DefinitionSite, Uses};
 use super::{Language, Usual};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Text, is_among};
+use crate::resolve::{Decl, Source};
 use crate::syntax::{DefId, Facts, Flags, Form, Grammar, Raw, ScopeId, ScopeKind, Syntax, Token, TokenId, TokenMarks};
 
 struct Ruby;
@@ -30,7 +31,7 @@ pub(super) static RUBY: Language = Language(&LanguageSpec {
         Traits::OPEN_CLASSES,
         Traits::STATICS_APART,
     ]),
-    names: NameRules { last_chars: &['?', '!'], ..NameRules::except("") },
+    names: NameRules { sigils: &['@', '$'], last_chars: &['?', '!'], ..NameRules::except("") },
     classes: ClassRules { constructors: &["initialize"], own_class: &["new"], ..ClassRules::NONE },
     syntax: &Ruby,
     projects: &Usual,
@@ -109,6 +110,25 @@ impl Uses for Ruby {
         } else {
             None
         }
+    }
+
+    fn backing_name(&self, accessor: &Decl) -> Option<String> {
+        let Source { facts, text, .. } = &*accessor.source;
+        let is_generated = facts.declarations(accessor.id).any(|id| text.slice(facts[id].whole).starts_with("attr"));
+        (is_generated && accessor.kind().is_callable()).then(|| format!("@{}", accessor.name()))
+    }
+
+    /// The new name comes just before the old, in `alias sum total` and in `alias_method :sum, :total`.
+    fn alias_of(&self, source: &Source, original: TokenId) -> Option<DefId> {
+        let [keyword, name] = [2, 1].map(|back| original.index().checked_sub(back).map(TokenId::new));
+        let alias = source.facts[name?].def?;
+        let whole = source.facts[alias].whole;
+        let is_statement = source.text.slice(whole).starts_with("alias ") && whole.covers(source.facts[original].span);
+        (is_statement || source.word(keyword?) == "alias_method").then_some(alias)
+    }
+
+    fn keyword_spread(&self) -> Option<&'static str> {
+        Some("**")
     }
 
     fn is_on_path(&self, member: &Token) -> bool {

@@ -30,7 +30,8 @@
 
 (parenthesized_statements . (_) @inner .) @wrapper
 [(string) (array) (string_array) (symbol_array) (hash) (integer) (float) (range) (regex) (simple_symbol)] @literal
-[(binary) (conditional)] @choice
+(binary) @choice
+(conditional consequence: (_) @element alternative: (_) @element) @choice
 (exceptions) @non_executing
 
 ; Scopes
@@ -56,9 +57,9 @@
   (#any-of? @_attribute "attr" "attr_reader" "attr_writer" "attr_accessor") (#set! hoist) (#set! virtual))
 ((call !receiver method: (identifier) @_define arguments: (argument_list . (simple_symbol) @token @name @define.function))
   (#any-of? @_define "define_method" "alias_method") (#set! hoist) (#set! virtual))
-((call !receiver method: (identifier) @_alias arguments: (argument_list (_) . (simple_symbol) @property @role.call))
+((call !receiver method: (identifier) @_alias arguments: (argument_list (_) . (simple_symbol) @token @role.call))
   (#eq? @_alias "alias_method"))
-((alias name: [(identifier) (simple_symbol)] @token @name alias: [(identifier) (simple_symbol)] @property @role.call) @define.function
+((alias name: [(identifier) (simple_symbol)] @token @name alias: [(identifier) (simple_symbol)] @token @role.call) @define.function
   (#set! hoist) (#set! virtual))
 (singleton_class body: (body_statement [
   (method) @flag.static

@@ -1,5 +1,6 @@
 //! Rust.
 
+mod attributes;
 mod editing;
 mod imports;
 mod indexing;

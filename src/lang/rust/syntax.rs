@@ -1,6 +1,6 @@
 //! Rust's doc tests, format strings and items inside macros.
 
-use super::Rust;
+use super::{Rust, attributes};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Text, word_at};
 use crate::syntax::{EmbeddedCode, Facts, Grammar, Lookup, Syntax, TextKind, Visibility, blank};
@@ -39,6 +39,7 @@ impl Syntax for Rust {
 
     fn finish(&self, facts: &mut Facts, text: &Text) {
         facts.lookups = pasted_names(facts, text.as_str());
+        attributes::bind_names(facts, text);
         for def in facts.defs.iter_mut().filter(|def| def.kind == SymbolKind::Macro) {
             // Doc comments may stand between a macro and its attributes, so the query cannot join them.
             let mut above = text.as_str()[..def.name.range().start].rsplit('\n').map(str::trim_start);

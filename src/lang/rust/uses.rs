@@ -6,12 +6,13 @@ use super::Rust;
 use super::syntax::examples;
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::is_among;
+use crate::lang::uses::precedes_unnumbered;
 use crate::lang::{DefinitionSite, Uses};
-use crate::resolve::{Module, ResolveContext, Resolver, Source};
+use crate::resolve::{Decl, Module, ResolveContext, Resolver, Source};
 use crate::syntax::{Expr, Form, TokenId, TokenMarks};
 
 /// Attributes that give a function no caller.
-const PLAIN_ATTRIBUTES: &str = "inline cold must_use allow expect warn deny cfg cfg_attr doc deprecated track_caller target_feature derive repr non_exhaustive macro_export rustfmt::skip";
+pub(super) const PLAIN_ATTRIBUTES: &str = "inline cold must_use allow expect warn deny cfg cfg_attr doc deprecated track_caller target_feature derive repr non_exhaustive macro_export rustfmt::skip";
 
 impl Uses for Rust {
     fn implicit_caller(&self, site: &DefinitionSite) -> Option<String> {
@@ -23,6 +24,20 @@ impl Uses for Rust {
         } else {
             (site.name == "main" && site.def.parent.is_none()).then(|| "it is the program's entry point".to_owned())
         }
+    }
+
+    fn own_type_names(&self) -> &'static [&'static str] {
+        &["Self"]
+    }
+
+    /// Only an enum with no fields can be cast to its number, unless it says how it is laid out.
+    fn is_counted_from(&self, variant: &Decl) -> bool {
+        let Source { facts, text, .. } = &*variant.source;
+        let has_numbers = |owner: Decl| {
+            owner.decorator("repr").is_some()
+                || facts.members(owner.id).all(|(_, def)| !text.slice(def.whole).contains(['(', '{']))
+        };
+        precedes_unnumbered(variant) && variant.owner().is_some_and(has_numbers)
     }
 
     fn is_steady_in_macro(&self, resolver: &Resolver, source: &Arc<Source>, id: TokenId) -> bool {

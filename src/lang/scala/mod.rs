@@ -4,9 +4,10 @@ use super::java::{self, JAVA, Java};
 use super::namespaces::{NAMESPACED, Namespaces, Rivals};
 use super::spec::{ClassRules, FileNames, LanguageSpec};
 use super::traits::Traits;
-use super::uses::{DefinitionSite, Uses};
+use super::uses::{DefinitionSite, Uses, fields_in_order};
 use super::{Language, Usual};
 use crate::base::text::is_among;
+use crate::resolve::{Decl, Resolver};
 use crate::syntax::{Grammar, Syntax};
 
 struct Scala;
@@ -47,6 +48,11 @@ impl Syntax for Scala {
 }
 
 impl Uses for Scala {
+    /// The parameters of a case class come before its body.
+    fn matched_fields(&self, _resolver: &Resolver, class: &Decl) -> Option<Vec<String>> {
+        Some(fields_in_order(class, |field| class.def().body.is_none_or(|body| field.name.start < body)))
+    }
+
     fn implicit_caller(&self, site: &DefinitionSite) -> Option<String> {
         if site.decorators.iter().any(|word| matches!(*word, "implicit" | "given")) {
             Some("the compiler supplies it where its type is wanted".to_owned())

@@ -100,3 +100,7 @@
 (arrow_renamed_identifier name: (_) @value alias: (identifier) @name) @define.import
 (as_renamed_identifier name: (_) @value alias: (identifier) @name) @define.import
 (import_declaration (identifier) @value . [(namespace_wildcard) (namespace_selectors (namespace_wildcard))]) @star
+
+; Fields that are read by position
+
+(case_class_pattern type: (_) @receiver "(" (_) @lookup.matched)

@@ -5,7 +5,7 @@
 (field_definition property: (_) @name value: (_)? @value) @define.variable
 (field_definition "static" property: (_) @flag.static)
 (field_definition decorator: (_) @decorator property: (_) @name)
-(method_definition decorator: (_) @decorator name: (_) @name)
+(method_definition decorator: (_) @decorator @scope.outer name: (_) @name)
 
 (_ (class_heritage (_) @base)) @owner
 ; A base made by a call, as in `extends Mixin(Base)`, takes after its arguments.

@@ -8,6 +8,7 @@ mod entries;
 mod files;
 mod imports;
 mod indexing;
+mod keys;
 mod manifests;
 pub(super) mod markup;
 mod moving;

@@ -1,8 +1,9 @@
 //! The three grammars, and the types in JSDoc.
 
+use super::keys;
 use crate::base::model::Span;
-use crate::base::text::{is_among, word_at};
-use crate::syntax::{EmbeddedCode, Grammar, Syntax, TextKind, blank};
+use crate::base::text::{Text, is_among, word_at};
+use crate::syntax::{EmbeddedCode, Facts, Grammar, Raw, Syntax, TextKind, blank};
 
 const COMMON: &str = include_str!("ecmascript.scm");
 const JSX: &str = include_str!("jsx.scm");
@@ -47,6 +48,14 @@ impl Syntax for Dialect {
             text[at] = b';';
         }
         blank(text, "export type *", 7..11);
+    }
+
+    fn amend(&self, raw: &mut Raw, text: &Text) {
+        keys::complete_unions(raw, text);
+    }
+
+    fn finish(&self, facts: &mut Facts, _text: &Text) {
+        keys::define_shorthands(facts);
     }
 
     fn embedded(&self, text: &str, comment: Span, text_kind: TextKind) -> Vec<EmbeddedCode> {

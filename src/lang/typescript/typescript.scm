@@ -8,6 +8,17 @@
 [(type_annotation) (type_arguments) (type_query) (type_parameters) (implements_clause)] @region.type
 (type_alias_declaration value: (_) @region.type)
 
+; A key of a type is a member of it. The query finds the last key of a union, and `Syntax::amend` the others.
+(lookup_type . (_) @receiver . [
+  (literal_type (string . (string_fragment) @member .))
+  (union_type (literal_type (string . (string_fragment) @member .)) .)
+])
+((generic_type name: (_) @_generic type_arguments: (type_arguments . (_) @receiver . [
+  (literal_type (string . (string_fragment) @member .))
+  (union_type (literal_type (string . (string_fragment) @member .)) .)
+]))
+  (#any-of? @_generic "Pick" "Omit"))
+
 (type_annotation (_) @inner) @wrapper
 (generic_type name: (_) @inner) @wrapper
 (union_type . (_) @inner . (literal_type [(undefined) (null)]) .) @wrapper
@@ -29,6 +40,7 @@
 (internal_module body: (_) @scope.namespace)
 (module body: (_) @scope.namespace)
 (ambient_declaration (statement_block) @scope.namespace)
+[(required_parameter (decorator) @scope.outer) (optional_parameter (decorator) @scope.outer)]
 
 ; Definitions
 

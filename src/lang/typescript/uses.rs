@@ -1,9 +1,14 @@
 //! What runtimes and frameworks call by themselves.
 
-use super::EcmaScript;
+use std::sync::Arc;
+
+use super::{EcmaScript, keys};
+use crate::base::model::{Role, Span};
 use crate::base::text::is_among;
-use crate::lang::{DefinitionSite, Uses};
-use crate::syntax::Flags;
+use crate::lang::uses::precedes_unnumbered;
+use crate::lang::{DefinitionSite, Language, Uses};
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Flags, Token, TokenMarks};
 
 /// Methods that the language, the browser or a common framework calls on any object that has them.
 const PROTOCOL_METHODS: &str = "toString valueOf toJSON then handleEvent connectedCallback disconnectedCallback \
@@ -43,5 +48,35 @@ impl Uses for EcmaScript {
             let is_loaded = file.contains(".config.") || file.contains(".stories.");
             (is_loaded && !site.exported_as.is_empty()).then(|| format!("a tool loads the exports of `{file}`"))
         }
+    }
+
+    /// A script for both Node and the browser exports only once it has found that it can.
+    fn may_be_script(&self, source: &Source) -> bool {
+        let text = source.text.as_str();
+        let has_line = |starts: &[&str]| text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)));
+        let is_guarded = || {
+            ["typeof module", "typeof exports"].iter().any(|test| text.contains(test))
+                || !has_line(&["module.exports", "exports"])
+        };
+        !source.tokens_named("exports").is_empty()
+            && !source.language.is_some_and(Language::is_component)
+            && !has_line(&["export ", "import "])
+            && is_guarded()
+    }
+
+    fn is_key_of_type(&self, member: &Token) -> bool {
+        member.role == Role::Type && member.marks.contains(TokenMarks::IS_QUOTED)
+    }
+
+    fn is_on_path(&self, member: &Token) -> bool {
+        self.is_key_of_type(member)
+    }
+
+    fn may_be_key(&self, source: &Source, string: Span, naming: &dyn Fn(&str) -> Vec<Arc<Source>>) -> bool {
+        keys::may_be_key(source, string, naming, 0)
+    }
+
+    fn is_counted_from(&self, constant: &Decl) -> bool {
+        precedes_unnumbered(constant)
     }
 }

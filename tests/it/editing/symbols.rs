@@ -33,7 +33,7 @@ fn a_delete_keeps_its_neighbours() {
     deletes("-- a.py --\nKEPT = 2  # Needed.\n«SPARE = 1\n→»", "SPARE");
     deletes("-- a.py --\n«def spare(): ...\n\n\n→»# The end.\n", "spare");
     deletes("-- a.py --\n#!/usr/bin/env python\n«def spare(): ...\n→»KEPT = 1\n", "spare");
-    deletes("-- a.ts --\nenum Side {\n  «Spare,\n  →»Kept,\n}\n", "Side.Spare");
+    deletes("-- a.ts --\nenum Side {\n  «Spare,\n  →»Kept = 1,\n}\n", "Side.Spare");
 }
 
 #[test]

@@ -93,6 +93,7 @@
 (type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)])) @define.type
 
 (class_definition superclasses: (argument_list [(identifier) (attribute) (subscript) (call)] @base)) @owner
+(class_definition superclasses: (argument_list [(conditional_expression) (boolean_operator) (parenthesized_expression)] @base)) @owner
 ; A base made by a call, as in `with_metaclass(Meta, Base)`, takes after its arguments.
 (class_definition superclasses: (argument_list (call arguments: (argument_list [(identifier) (attribute)] @base)))) @owner
 
@@ -128,7 +129,12 @@
 (splat_pattern (identifier) @name @define.variable)
 (as_pattern (case_pattern) (identifier) @name @define.variable)
 (dotted_name (identifier) @receiver . (identifier) @member)
-(class_pattern (dotted_name (identifier) @callee .) (case_pattern (keyword_pattern . (identifier) @keyword)))
+(class_pattern (dotted_name (identifier) @receiver .) (case_pattern (keyword_pattern . (identifier) @member)))
+((class_pattern (dotted_name (identifier) @receiver .) (case_pattern) @lookup.matched) (#not-match? @lookup.matched "^\\w+\\s*="))
+((class_definition
+  name: (identifier) @receiver
+  body: (block (expression_statement (assignment left: (identifier) @_names right: (_ (string (string_content) @member))))))
+  (#eq? @_names "__match_args__"))
 
 ; Imports and exports
 
@@ -179,3 +185,9 @@
   function: (_) @_function
   arguments: (argument_list . (_) @lookup.module . [(string) @receiver (keyword_argument value: (_) @receiver)]?))
   (#any-of? @_function "import_module" "importlib.import_module" "__import__"))
+((call function: (_) @_function arguments: (argument_list . [(identifier) (attribute)] @receiver @lookup.all))
+  (#any-of? @_function "vars" "dir" "getmembers" "inspect.getmembers"))
+((attribute object: (attribute object: (_) @receiver @lookup.all attribute: (_) @_names) attribute: (_) @_view)
+  (#eq? @_names "__dict__") (#any-of? @_view "items" "values" "keys"))
+((attribute object: (call) @lookup.global attribute: (_) @_view)
+  (#eq? @lookup.global "globals()") (#any-of? @_view "items" "values"))

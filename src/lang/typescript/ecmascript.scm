@@ -142,6 +142,10 @@
 (assignment_expression left: (subscript_expression object: (_) @receiver index: (_) @lookup.store))
 ((call_expression function: (member_expression) @_function arguments: (arguments . (_) @receiver . (_) @lookup.member))
   (#any-of? @_function "Reflect.get" "Reflect.has"))
+((call_expression function: (member_expression) @_function arguments: (arguments . (_) @receiver @lookup.all))
+  (#any-of? @_function "Object.values" "Object.entries" "Object.keys" "Object.getOwnPropertyNames" "Reflect.ownKeys"))
+(for_in_statement "in" right: (_) @receiver @lookup.all)
+(object (spread_element (identifier) @receiver @lookup.copy))
 ((call_expression function: [(identifier) (import)] @_function arguments: (arguments (_) @lookup.module))
   (#any-of? @_function "require" "import"))
 ((call_expression

@@ -14,4 +14,5 @@ mod renames;
 mod repos;
 mod sample;
 mod symbols;
+mod unnamed;
 mod verification;

@@ -1,0 +1,188 @@
+//! Plans mind the uses that do not look like one, and leave alone what only does.
+
+use super::plan::{BY_SYNTAX, Plan, assert_refused};
+use super::sample::{FRESH, Sample};
+use crate::harness::Server;
+
+const TSCONFIG: &str = "-- tsconfig.json --\n{\"compilerOptions\": {\"target\": \"es2022\", \"module\": \"esnext\", \"moduleResolution\": \"bundler\"}}\n";
+const CARGO: &str = "-- Cargo.toml --\n[package]\nname = \"a\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+
+/// With no server a delete is always refused, but it gives all its reasons.
+#[track_caller]
+fn assert_objects(text: &str, target: &str, reason: &str, is_expected: bool) {
+    let args = ["refactor", "delete", target, "--sources=syntax"];
+    let message = Sample::new(text).project.expect_error("refused", &args).message;
+    assert_eq!(message.contains(reason), is_expected, "{text}\n{message}");
+}
+
+#[test]
+fn an_enum_that_is_gone_through_uses_each_member() {
+    let typescript =
+        "-- a.ts --\nexport enum Color { Red = 'r', Blue = 'b' }\n-- b.ts --\nimport { Color as Hue } from './a';\n";
+    let python = "-- a.py --\nimport enum\nclass Color(enum.Enum):\n    Red = 1\n    Blue = 2\n";
+    let java = "-- A.java --\nenum Color { Red, Blue }\n";
+    for (declared, user, is_whole) in [
+        (typescript, "Object.keys(Hue);", true),
+        (typescript, "let hue: Hue = Hue.Red;", false),
+        (python, "for color in Color: ...", true),
+        (python, "Color(2)", true),
+        (python, "    @classmethod\n    def all(cls): return list(cls)", true),
+        (python, "color: Color = Color.Red\nisinstance(color, Color)", false),
+        (java, "class A { Object all = Color.values(); }", true),
+        (java, "class A { Color one = Color.Red; }", false),
+    ] {
+        assert_objects(&format!("{declared}{user}\n"), "Color.Blue", "as a whole", is_whole);
+    }
+}
+
+#[test]
+fn a_module_or_a_namespace_that_is_gone_through_uses_each_name() {
+    let javascript = "-- rules.js --\nexport const spare = 1;\n-- main.js --\nimport * as all from './rules.js';\n";
+    let namespace =
+        "-- a.ts --\nexport namespace Rules { export const spare = 1; }\n-- b.ts --\nimport { Rules } from './a';\n";
+    let python = "-- rules.py --\ndef spare(): ...\n-- main.py --\nimport inspect, rules\n";
+    for (declared, user, is_whole) in [
+        (javascript, "Object.entries(all);", true),
+        (javascript, "for (const name in all) console.log(name);", true),
+        (javascript, "run({ ...all });", true),
+        (javascript, "Object.entries(all.other);", false),
+        (namespace, "Object.values(Rules);", true),
+        (python, "inspect.getmembers(rules)", true),
+        (python, "rules.__dict__.values()", true),
+        (python, "vars(inspect)", false),
+    ] {
+        assert_objects(&format!("{declared}{user}\n"), "spare", "goes through all", is_whole);
+    }
+}
+
+#[test]
+fn a_constant_that_later_ones_are_counted_from_stays() {
+    for (text, shifts) in [
+        ("-- a.ts --\nenum Level { Low, Mid, High }\n", true),
+        ("-- a.ts --\nenum Level { Low, Mid, High = 2 }\n", false),
+        ("-- a.ts --\nenum Level { Low, Mid }\n", false),
+        ("-- a.py --\nclass Level(Enum):\n    Mid = auto()\n    High = auto()\n", true),
+        ("-- a.py --\nclass Level(Enum):\n    Mid = 1\n    High = 2\n", false),
+        ("-- a.go --\npackage a\nconst (\n\tMid = iota\n\tHigh\n)\n", true),
+        ("-- a.go --\npackage a\nconst (\n\tMid = iota\n)\nconst High = 2\n", false),
+        ("-- a.rs --\nenum Level { Low, Mid, High }\n", true),
+        ("-- a.rs --\nenum Level { Low(u8), Mid, High }\n", false),
+        ("-- a.c --\nenum level { Low, Mid = 4, High };\n", true),
+        ("-- a.c --\nenum level { Low, Mid = 4 };\nint high;\n", false),
+    ] {
+        assert_objects(text, "Mid", "other values", shifts);
+    }
+}
+
+#[test]
+fn a_delete_that_would_add_an_error_is_blocked() {
+    let sample =
+        Sample::new("-- go.mod --\nmodule a\n-- a.go --\npackage a\n\nimport \"os\"\n\nfunc spare() { os.Exit(1) }\n");
+    Plan::of(&sample.project, &["refactor", "delete", "spare"]).assert_blocked_by(&sample.project, "would add 1 error");
+}
+
+#[test]
+fn a_use_of_a_shorthand_renames_the_key_and_not_the_variable() {
+    let text = "-- load.ts --
+export function load() {
+  const servers = ['a'];
+  return { «servers→fresh: servers» };
+}
+export function other(servers: number) {
+  return { servers };
+}
+-- page.ts --
+import { load, other } from './load';
+load().«servers»;
+other(1).servers;
+";
+    for server in [Server::TSGO, Server::TSSERVER] {
+        Sample::served_by(server, &format!("{TSCONFIG}{text}")).check(&[
+            "rename",
+            "page.ts:2:8",
+            FRESH,
+            "--skip=load.ts:6",
+        ]);
+    }
+}
+
+#[test]
+fn a_call_of_a_dependencys_method_keeps_its_name() {
+    let text = "-- go.mod --\nmodule a\n\ngo 1.21\n-- a.go --
+package a
+
+import \"strings\"
+
+type Sizer interface{ «Cap→Room»() int }
+
+type own struct{ text strings.Builder }
+
+func (it *own) «Cap→Room»() int { return it.text.Cap() }
+";
+    let plan = Sample::new(text).check(&["rename", "Sizer.Cap", "Room", "--possible=include"]);
+    assert_eq!(plan.leftovers(), ["a.go:9 likely"]);
+}
+
+#[test]
+fn a_trait_overrides_nothing_of_its_supertraits() {
+    let text = "-- src/lib.rs --
+pub trait Named { fn label(&self) -> u8; }
+pub trait Flag: Named + std::fmt::Debug { fn «label»(&self) -> u8; }
+#[derive(Debug)]
+pub struct On;
+impl Named for On { fn label(&self) -> u8 { 1 } }
+impl Flag for On { fn «label»(&self) -> u8 { 2 } }
+";
+    Sample::served_by(Server::RUST_ANALYZER, &format!("{CARGO}{text}")).check(&["rename", "src/lib.rs:2:46", FRESH]);
+}
+
+#[test]
+fn a_name_in_an_attribute_follows_its_parameter_or_field() {
+    let parameter = "-- a.rs --
+#[instrument(name = \"a\", skip(«name»), fields(size = «name».len()))]
+/// Logs in.
+fn login(«name»: &str) {}
+";
+    Sample::new(parameter).check_by_syntax(&["rename", "login.name", FRESH]);
+    let field = "-- a.rs --
+#[error(\"no {«skip»} {}\", .«skip»)]
+struct Absent {
+    #[serde(skip)]
+    «skip»: String,
+}
+";
+    Sample::new(field).check(&["rename", "Absent.skip", FRESH, "--sources=syntax", "--possible=likely"]);
+}
+
+#[test]
+fn self_is_a_use_of_its_type_with_no_server() {
+    let sample = Sample::new("-- a.rs --\nstruct «Meter»;\nimpl «Meter» {\n    fn new() -> Self { loop {} }\n}\n");
+    let answer = sample.project.json(&["references", "Meter", "--sources=syntax"]);
+    let lines: Vec<_> = answer["results"].as_array().unwrap().iter().map(|site| site["line"].clone()).collect();
+    assert_eq!(lines, [2, 3]);
+    sample.check_by_syntax(&["rename", "Meter", FRESH]);
+}
+
+#[test]
+fn an_accessor_and_its_variable_are_renamed_together() {
+    let text = "-- a.rb --
+class Order
+  attr_reader :«note»
+  def initialize = @«note» = 1
+  alias memo «note»
+  def both = «note» + memo
+end
+";
+    Sample::new(text).check_by_syntax(&["rename", "Order.note", FRESH]);
+    Sample::new(text).check_by_syntax(&["rename", "Order.@note", "@fresh"]);
+    assert_refused(&Sample::new(text).project, &["rename", "Order.@note", FRESH], &["another sort of name"]);
+}
+
+#[test]
+fn a_new_name_must_be_one_in_each_file_that_is_edited() {
+    let java = "-- A.java --\npackage a;\npublic class A { public static void «greet→when»() {} }\n";
+    let args = [&["rename", "A.greet", "when"][..], &BY_SYNTAX].concat();
+    Sample::new(java).check(&args);
+    let both = Sample::new(&format!("{java}-- b.kt --\npackage a\nfun call() {{ A.greet() }}\n"));
+    assert_refused(&both.project, &args, &["keyword in kotlin", "b.kt"]);
+}

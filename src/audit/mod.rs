@@ -231,9 +231,7 @@ fn audit_one(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wante
     findings.extend(extras);
     let known: FxHashSet<_> = findings.iter().map(|it| place(&it.source, it.span.start)).collect();
     let mut unspelled = unspelled::uses(query, symbol, &hierarchy, is_wanted);
-    if !judge.served {
-        unspelled.extend(spellings::own_type_uses(query, symbol, &found.sources));
-    }
+    unspelled.extend(spellings::own_type_uses(query, symbol, &found.sources));
     findings.extend(unspelled.into_iter().filter(|it| !known.contains(&place(&it.source, it.span.start))));
     let passed = found.passed.iter().map(|it| format!("{}:{}", it.path, it.line));
     let passed =

@@ -48,6 +48,12 @@ pub trait Imports: Sync {
         Vec::new()
     }
 
+    /// A file that an importer may get in place of the symbol's, and that a rename would leave with the old name.
+    #[expect(dead_code, reason = "a rename does not ask yet")]
+    fn odd_branch(&self, _resolver: &Resolver, _symbol: &Decl) -> Option<Arc<Path>> {
+        None
+    }
+
     /// The modules that a built or installed file may have been made from, likeliest first.
     fn originals(&self, _resolver: &Resolver, _copy: &File) -> Vec<Module> {
         Vec::new()

@@ -60,6 +60,10 @@ impl Imports for EcmaScript {
         twins::of(resolver, symbol)
     }
 
+    fn odd_branch(&self, resolver: &Resolver, symbol: &Decl) -> Option<Arc<Path>> {
+        twins::odd_branch(resolver, symbol)
+    }
+
     fn originals(&self, resolver: &Resolver, copy: &File) -> Vec<Module> {
         originals(resolver, copy)
     }

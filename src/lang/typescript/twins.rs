@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::dependencies::enclosing;
 use super::files::file_at;
 use crate::lang::is_declaration_file;
-use crate::resolve::{Decl, Module, Resolution, Resolver};
+use crate::resolve::{Decl, Doubt, Module, Resolution, Resolver};
 use crate::syntax::DEFAULT_EXPORT;
 
 /// The endings of a source file, and of a stub of it or a variant that a bundler picks in its place.
@@ -30,25 +30,46 @@ const STUBS: &[(&str, &str)] = &[
 ];
 
 pub(super) fn of(resolver: &Resolver, symbol: &Decl) -> Vec<Decl> {
-    let beside = resolver.with_stub(symbol, STUBS);
-    let head = &beside[0];
-    if head.source.is_foreign() || head.is_local() || head.def().is_file() {
-        return beside;
-    }
-    let path = &head.source.file.path;
-    let sets = enclosing(resolver, path).map(|package| package.branch_sets(resolver)).unwrap_or_default();
-    let sets = sets.iter().filter(|set| !set.is_of_pattern || set.files.contains(path)).map(|set| &set.files);
-    let with_stub = file_at(resolver, path).map(|module| module.files).filter(|files| files.len() > 1);
-    let families = sets.chain(&with_stub).flat_map(|files| families(resolver, files, head));
-    let ours = families.filter(|family| family.len() > 1 && family.contains(head)).flatten();
-    let mut twins = Vec::new();
-    for twin in ours.flat_map(|it| resolver.with_stub(&it, STUBS)).chain(beside.iter().cloned()) {
-        if !twins.contains(&twin) {
-            twins.push(twin);
+    let head = |symbol: &Decl| resolver.with_stub(symbol, STUBS).swap_remove(0);
+    let (mut heads, mut next) = (vec![head(symbol)], 0);
+    // One file can be a branch of two entries, which ties their other branches together.
+    while let Some(known) = heads.get(next).cloned() {
+        next += 1;
+        let sets = sets_around(resolver, &known);
+        let found = sets.iter().flat_map(|files| families(resolver, files, &known));
+        for twin in found.filter(|family| family.contains(&known)).flatten().map(|twin| head(&twin)) {
+            if !heads.contains(&twin) {
+                heads.push(twin);
+            }
         }
     }
-    twins.sort_by_key(|twin| is_declaration_file(twin.source.path()));
-    twins
+    // The order must not depend on which of them was asked about.
+    heads.sort_by_key(|it| (is_declaration_file(it.source.path()), Arc::clone(&it.source.file.path), it.def().name));
+    heads.iter().flat_map(|head| resolver.with_stub(head, STUBS)).collect()
+}
+
+/// A branch that offers the symbol's name for something which is declared under another, or in a dependency.
+pub(super) fn odd_branch(resolver: &Resolver, symbol: &Decl) -> Option<Arc<Path>> {
+    let twins = of(resolver, symbol);
+    let is_twin = |found: &Resolution| found.symbol().is_some_and(|it| twins.contains(it));
+    let is_absent = |found: &Resolution| matches!(found, Resolution::Unknown { doubt: Doubt::Receiver, .. });
+    sets_around(resolver, symbol).into_iter().find_map(|files| {
+        let offered = files.into_iter().map(|file| (resolver.follow(Module::at(&file), &[symbol.name()]), file));
+        let (ours, others): (Vec<_>, Vec<_>) = offered.partition(|(found, _)| found.iter().any(is_twin));
+        let odd = others.into_iter().find(|(found, _)| !found.iter().all(is_absent));
+        odd.filter(|_| !ours.is_empty()).map(|(_, file)| file)
+    })
+}
+
+/// The lists of files that one import leads to, and of which one may export the symbol.
+fn sets_around(resolver: &Resolver, symbol: &Decl) -> Vec<Vec<Arc<Path>>> {
+    if symbol.source.is_foreign() || symbol.is_local() || symbol.def().is_file() {
+        return Vec::new();
+    }
+    let path = &symbol.source.file.path;
+    let sets = enclosing(resolver, path).map(|package| package.branch_sets(resolver)).unwrap_or_default();
+    let sets = sets.iter().filter(|set| !set.is_of_pattern || set.files.contains(path)).map(|set| set.files.clone());
+    sets.chain(file_at(resolver, path).map(|module| module.files).filter(|files| files.len() > 1)).collect()
 }
 
 /// The groups of `symbol`'s namesakes that stand in each other's place in the files of one import.
@@ -63,7 +84,8 @@ fn families(resolver: &Resolver, files: &[Arc<Path>], symbol: &Decl) -> Vec<Vec<
             let found = [top, DEFAULT_EXPORT].map(|key| resolver.follow(Module::at(file), &[key])).concat();
             let mut found = namesakes(found, top);
             // A declaration file need not say that it exports what it declares.
-            if let Some(stub) = is_declaration_file(file).then(|| resolver.source_at(file)).flatten() {
+            let stub = is_declaration_file(file).then(|| resolver.source_at(file)).flatten();
+            if let Some(stub) = stub.filter(|stub| !stub.tokens_named(top).is_empty()) {
                 found.extend(stub.symbols_named(top).filter(Decl::is_top_level));
             }
             found

@@ -24,7 +24,7 @@ impl BundlerAlias {
         Some(self.find.replace(specifier, self.replacement.as_deref()?).into_owned())
     }
 
-    /// A name stands for itself and for the paths below it, unless it ends in webpack's `$` or in SvelteKit's `/*`.
+    /// A name stands for itself and for the paths below it, unless it ends in webpack's `$` or in Svelte's `/*`.
     fn of_name(key: &str, value: Option<String>) -> Option<BundlerAlias> {
         if key.starts_with('^') {
             return BundlerAlias::of_pattern(key, value);
@@ -79,7 +79,7 @@ struct BundlerConfig<'a> {
 impl<'a> BundlerConfig<'a> {
     fn set_by(&self, node: Node<'a>) -> Option<Vec<BundlerAlias>> {
         let field = |name| node.child_by_field_name(name);
-        let is_table = |it: Node| self.written(it).ends_with(".alias");
+        let is_table = |it: Node| self.written(it).rsplit('.').next() == Some("alias");
         match node.kind() {
             "pair" if self.key(field("key")?)? == "alias" => Some(self.table(field("value")?, 0)),
             "shorthand_property_identifier" if self.written(node) == "alias" => Some(self.table(node, 0)),

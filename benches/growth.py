@@ -1,4 +1,4 @@
-"""How the CPU time of a question grows with ten times the input, for shapes that strain a parser."""
+"""How a question's CPU time grows with ten times the input, for shapes that strain a parser."""
 
 import resource
 import sys

@@ -10,6 +10,7 @@ mod audit;
 mod base;
 mod edit;
 mod engine;
+mod flow;
 mod impact;
 mod lang;
 mod locate;

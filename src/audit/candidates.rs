@@ -269,8 +269,8 @@ impl Finder<'_> {
     fn loads(&self, source: &Arc<Source>) -> impl Iterator<Item = Span> {
         let facts = &source.facts;
         // A stub does not tell statements from calls.
-        let is_stub = source.file.stub().is_ok_and(|stub| stub.is_some());
-        let is_call = |span: &Span| !is_stub && facts.import_statement_at(span.start).is_none();
+
+        let is_call = |span: &Span| !source.is_stub() && facts.import_statement_at(span.start).is_none();
         let mut loads: Vec<_> = facts
             .imports
             .iter()
@@ -315,6 +315,7 @@ impl Finder<'_> {
         let non_reference = NonReference {
             location: self.query.show.location(&file.path, text, word.start),
             reason: reason.to_owned(),
+            proof: None,
             text: self.query.show.snippet(text, word.start),
         };
         Mention { file: Arc::clone(file), offset: word.start, non_reference }
@@ -327,6 +328,10 @@ impl Candidate {
             CandidateKind::Token(id, _) | CandidateKind::OwnClass(id) => Some(id),
             CandidateKind::Loaded | CandidateKind::Word => None,
         }
+    }
+
+    pub fn resolutions(&self) -> &[Resolution] {
+        if let CandidateKind::Token(_, resolutions) = &self.kind { resolutions } else { &[] }
     }
 
     /// The key that a destructured name was taken from.

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::search_names::SearchNames;
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::Words;
+use crate::flow::{Flow, Ours, PassedAs};
 use crate::lang::Traits;
 use crate::query::{Query, Spot};
 use crate::resolve::{Base, Decl, Resolution, Source};
@@ -29,6 +30,13 @@ pub enum MemberRelation {
     Other,
 }
 
+impl MemberRelation {
+    /// Whether to use the other is, or may run, a use of the audited one.
+    pub fn is_family(&self) -> bool {
+        !matches!(self, MemberRelation::Possible(_) | MemberRelation::Other)
+    }
+}
+
 /// A class with everything that it inherits from.
 #[derive(Default)]
 pub struct Lineage {
@@ -41,6 +49,14 @@ pub struct Lineage {
 }
 
 impl Lineage {
+    /// The members that a value needs to satisfy it.
+    fn required(&self) -> impl Iterator<Item = (&str, &Def)> {
+        let members = self.classes.iter().flat_map(|class| class.source.facts.members(class.id));
+        members.filter(|(_, def)| {
+            !def.flags.intersects(Flags::OPTIONAL | Flags::STATIC) && def.kind != SymbolKind::Constructor
+        })
+    }
+
     fn is_open(&self) -> bool {
         self.computed || !self.unknown.is_empty()
     }
@@ -65,6 +81,17 @@ pub struct Hierarchy<'a> {
     /// Every class that shares a subtype with the member's owner.
     in_laws: OnceCell<FxHashMap<Decl, Decl>>,
     is_newly_named: OnceCell<bool>,
+    /// Absent where values are not followed.
+    flow: Option<RefCell<Flow<'a>>>,
+    /// Where the values of each type go.
+    journeys: RefCell<FxHashMap<Decl, Rc<Journey>>>,
+    merged: OnceCell<FxHashSet<Decl>>,
+}
+
+struct Journey {
+    passed_as: PassedAs,
+    is_lost: bool,
+    is_made: bool,
 }
 
 impl<'a> Hierarchy<'a> {
@@ -79,7 +106,20 @@ impl<'a> Hierarchy<'a> {
             descendants: OnceCell::new(),
             in_laws: OnceCell::new(),
             is_newly_named: OnceCell::new(),
+            flow: Flow::new(query.resolver, symbol.language(), query.budget)
+                .filter(|_| query.follows_values)
+                .map(RefCell::new),
+            journeys: RefCell::default(),
+            merged: OnceCell::new(),
         }
+    }
+
+    pub fn follows_values(&self) -> bool {
+        self.flow.is_some()
+    }
+
+    pub fn with_flow<T>(&self, work: impl FnOnce(&mut Flow<'a>) -> T) -> Option<T> {
+        self.flow.as_ref().map(|flow| work(&mut flow.borrow_mut()))
     }
 
     /// How the canonical symbol `other` stands to the audited one.
@@ -215,11 +255,8 @@ impl<'a> Hierarchy<'a> {
 
     /// Whether `value` has every member that `shape` requires.
     pub fn satisfies(&self, value: &Lineage, shape: &Lineage) -> bool {
-        let members = shape.classes.iter().flat_map(|class| class.source.facts.members(class.id));
-        let is_required =
-            |def: &Def| !def.flags.intersects(Flags::OPTIONAL | Flags::STATIC) && def.kind != SymbolKind::Constructor;
         let has = |name| value.classes.iter().any(|class| self.declares(class, name));
-        members.filter(|(_, def)| is_required(def)).all(|(name, def)| !def.is(Flags::PRIVATE) && has(name))
+        shape.required().all(|(name, def)| !def.is(Flags::PRIVATE) && has(name))
     }
 
     /// Whether all its members are optional, so that to satisfy it says nothing about a type.
@@ -268,37 +305,100 @@ impl<'a> Hierarchy<'a> {
                 && it.source.facts.member(it.id, name).iter().any(|&id| self.can_override(&it.source.symbol(id)))
         }) {
             distant(&format!("which also overrides {}.{name}", base.name()))
+        } else if self.follows_values() {
+            let in_law = || dispatch(&format!("which {} inherits along with this", self.in_laws().get(&b)?.name()));
+            let may_override = b.source.is_foreign() && above_a.unknown.iter().any(|base| base == b.name());
+            in_law()
+                .or_else(|| self.by_flow((ours, &a), (theirs, &b)))
+                .or_else(|| dispatch("which is merged into one object with this").filter(|_| self.is_merged(&a, &b)))
+                .or_else(|| possible("which this may override").filter(|_| may_override))
         } else if [(&a, &above_a), (&b, &above_b)].iter().any(|(it, above)| is_shape(it) && self.fits_anything(above)) {
             possible("though one of the two owners requires no member at all")
         } else if is_shape(&b) && self.satisfies(&above_a, &above_b) {
             distant("a type that this one's owner satisfies")
         } else if is_shape(&a) && self.satisfies(&above_b, &above_a) {
-            if is_literal_field(theirs) {
-                possible("in an object of the right shape")
-            } else {
-                distant("whose owner satisfies this one's")
-            }
+            distant("whose owner satisfies this one's")
         } else if let Some(subtype) = self.in_laws().get(&b) {
             dispatch(&format!("which {} inherits along with this", subtype.name()))
         } else if is_shape(&b)
             && self.descendants().classes.iter().any(|it| self.satisfies(&self.lineage(it), &above_b))
         {
             distant("a type that a subtype of this one's owner satisfies")
-        } else if ours.language().has(Traits::STRUCTURAL)
-            && !is_literal_field(theirs)
-            && self.satisfies(&above_a, &above_b)
-        {
-            possible("whose owner has the same shape")
         } else if (is_shape(&b) && above_a.is_open()) || (is_shape(&a) && above_b.is_open() && !b.def().is_anonymous())
         {
             possible("though not all members of one of the two owners are known")
-        } else if is_shape(&a) && is_literal_field(theirs) && !b.def().is_anonymous() {
-            possible("in an object that may be spread into one of the right shape")
         } else if b.source.is_foreign() && above_a.unknown.iter().any(|base| base == b.name()) {
             possible("which this may override")
         } else {
             None
         }
+    }
+
+    /// Two structural types are related when a value passes from one to the other, and never because they look alike.
+    fn by_flow(&self, ours: (&Decl, &Decl), theirs: (&Decl, &Decl)) -> Option<MemberRelation> {
+        let other = theirs.0.path().join(".");
+        let one_way = |(member, value): (&Decl, &Decl), (expected, target): (&Decl, &Decl), how: &str| {
+            let is_structural =
+                is_shape(target) || (target.kind() == SymbolKind::Class && target.source.has(Traits::STRUCTURAL));
+            if !is_structural || value.source.is_foreign() || target.source.is_foreign() {
+                return None;
+            }
+            let (own, shape) = (self.lineage(value), self.lineage(target));
+            let fits = self.satisfies(&own, &shape);
+            // To follow every namesake's owner would cost more than the question.
+            let journey = (fits || own.is_open() || is_literal(value) || member == self.symbol)
+                .then(|| self.journey(value))??;
+            // Where a value gets out of sight, it may be passed as anything that it fits. One field is too little to go by.
+            let is_telling = if is_function(member) {
+                is_function(expected) && (journey.is_lost || !journey.is_made)
+            } else {
+                journey.is_lost && shape.required().nth(1).is_some()
+            };
+            match journey.passed_as.get(target) {
+                Some(true) if is_literal_field(member) => Some(MemberRelation::Dispatch(format!("{other}, {how}"))),
+                Some(true) => Some(MemberRelation::Distant(format!("{other}, {how}"))),
+                Some(false) => Some(MemberRelation::Possible(format!("{other}, {}", how.replace(" is ", " may be ")))),
+                None => (fits && is_telling && is_shape(target)).then(|| {
+                    MemberRelation::Possible(format!("{other}, though no value is seen to pass between their owners"))
+                }),
+            }
+        };
+        [
+            one_way(ours, theirs, "a type that this one's owner is passed as"),
+            one_way(theirs, ours, "whose owner is passed as this one's"),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
+    }
+
+    /// `ours` is the owner of the audited member.
+    fn is_merged(&self, ours: &Decl, theirs: &Decl) -> bool {
+        let find = |flow: &mut Flow| {
+            let ours = Ours::Owner(ours.clone());
+            flow.follow(&ours);
+            flow.solve();
+            flow.merged_with(&ours)
+        };
+        (is_literal(ours) || is_literal(theirs))
+            && self.merged.get_or_init(|| self.with_flow(find).unwrap_or_default()).contains(theirs)
+    }
+
+    fn journey(&self, owner: &Decl) -> Option<Rc<Journey>> {
+        let follow = |flow: &mut Flow| {
+            let ours = Ours::Owner(owner.clone());
+            flow.follow(&ours);
+            flow.solve();
+            Rc::new(Journey {
+                passed_as: flow.passed_as(&ours),
+                is_lost: flow.is_lost(&ours),
+                is_made: flow.is_made(&ours),
+            })
+        };
+        let known = self.journeys.borrow().get(owner).cloned();
+        known
+            .or_else(|| self.with_flow(follow))
+            .inspect(|journey| drop(self.journeys.borrow_mut().insert(owner.clone(), Rc::clone(journey))))
     }
 
     /// The direct bases of `class`. A server is asked for those that the workspace does not define.
@@ -433,4 +533,10 @@ fn is_written_in_place(shape: &Decl) -> bool {
     let (facts, def) = (&shape.source.facts, shape.def());
     let body = if let Expr::Body(body) = def.value { body } else { facts.scope_at(def.whole.start) };
     facts[body].kind == ScopeKind::Shape && facts[body].owner == Some(shape.id)
+}
+
+/// Whether a member is a method, or a field whose type or value is written as a function.
+fn is_function(member: &Decl) -> bool {
+    let is_signature = |expr| matches!(expr, Expr::Body(body) if member.source.facts[body].kind == ScopeKind::Function);
+    member.kind().is_callable() || member.def().annotation.is_some_and(is_signature)
 }

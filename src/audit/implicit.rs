@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Mention;
 use super::computed::lookup_of;
 use super::enums::listing_of;
+use super::handed::handing_of;
 use super::hierarchy::{Hierarchy, is_shape};
 use crate::base::model::{Gap, GapKind, Span, SymbolKind};
 use crate::lang::{DefinitionSite, Traits};
@@ -32,6 +33,7 @@ pub(super) fn implicit_caller(
             symbol.language().uses.distant_caller(query.snapshot, symbol, named_in, &|path| query.show.path(path))
         })
         .or_else(|| lookup_of(query, symbol, hierarchy, named_in))
+        .or_else(|| handing_of(query, symbol, hierarchy))
 }
 
 fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {

@@ -1,63 +1,22 @@
-//! What the audit makes of an index, which is a weaker witness than a server: it may be old, and it knows
-//! nothing of a dependency but a name.
+//! The evidence that comes from indexes and from the manifests of other repos.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::candidates::{Candidate, CandidateKind};
-use super::judge::{Evidence, Judge, RANK_IMPORT, RANK_UNLIKELY, possible};
+use super::evidence::Evidence;
+use super::judge::Judge;
 use super::{Finding, Verdict, place};
 use crate::base::model::{Role, Witness};
 use crate::lang::Traits;
-use crate::resolve::{Decl, Resolution, Source};
-use crate::scip::{Claim, ScipResolution};
+use crate::repos::Relations;
+use crate::resolve::{Decl, Doubt, Resolution, Source};
+use crate::scip::ScipResolution;
 
 impl Judge<'_> {
-    pub fn by_index(&self, candidate: &Candidate) -> Option<ScipResolution> {
-        let CandidateKind::Token(id, resolutions) = &candidate.kind else { return None };
-        self.query.indexes.resolve(&candidate.source, *id, resolutions)
-    }
-
-    pub fn with_index(&self, candidate: &Candidate, indexed: &ScipResolution) -> Verdict {
-        let is_foreign = indexed.symbols.is_empty();
-        let landings = if is_foreign {
-            vec![vec![Resolution::Foreign]]
-        } else {
-            indexed.symbols.iter().map(|it| vec![Resolution::Symbol(it.clone())]).collect()
-        };
-        let by_rules = || self.with_probe(candidate, &Evidence::default());
-        match self.with_probe(
-            candidate,
-            &Evidence { listed: false, witness: Some(Witness::Scip), landings, is_partial: false },
-        ) {
-            Verdict::Confirmed(witness) if indexed.is_inferred => Verdict::Likely {
-                reason: "nothing else in its package has this name".to_owned(),
-                witness,
-                dispatch: false,
-            },
-            Verdict::RuledOut(_)
-                if indexed.is_unsettled
-                    || indexed.is_inferred
-                    || self.subject.symbol.source.is_foreign()
-                    || self.hierarchy.is_newly_named() =>
-            {
-                by_rules()
-            }
-            Verdict::RuledOut(reason) if is_foreign => match (by_rules(), &indexed.foreign_owner) {
-                (verdict @ Verdict::Likely { .. }, _) if !self.is_member() => verdict,
-                (_, Some(owner)) if self.may_stand_in_for(owner) => possible(
-                    &format!("names a member of {owner} in a dependency, which this may stand in for"),
-                    RANK_UNLIKELY,
-                ),
-                _ => Verdict::RuledOut(reason),
-            },
-            verdict => verdict,
-        }
-    }
-
     /// An index does not say whether a dependency's type is an interface, nor what it derives from.
-    fn may_stand_in_for(&self, foreign_type: &str) -> bool {
+    pub(super) fn may_stand_in_for(&self, foreign_type: &str) -> bool {
         let symbol = &self.subject.symbol;
         self.hierarchy.owner(symbol).is_some_and(|owner| {
             let lineage = self.hierarchy.lineage(&owner);
@@ -67,36 +26,22 @@ impl Judge<'_> {
         })
     }
 
-    /// Where two repos have one package or module, such as a fork and its origin, a third may be using either.
-    pub fn or_rival(&self, candidate: &Candidate, indexed: Option<&ScipResolution>, verdict: Verdict) -> Verdict {
-        let CandidateKind::Token(_, resolutions) = &candidate.kind else { return verdict };
-        let (resolver, symbol) = (&self.query.resolver, &self.subject.symbol);
-        let named: Vec<_> = resolutions
+    /// Adds what is known of other repos that have the symbol's package or module.
+    pub fn note_rivals(&self, evidence: &mut Evidence, indexed: Option<&ScipResolution>) {
+        let (candidate, resolver, symbol) = (evidence.candidate, &self.query.resolver, &self.subject.symbol);
+        if !matches!(candidate.kind, CandidateKind::Token(..)) {
+            return;
+        }
+        let named: Vec<_> = candidate
+            .resolutions()
             .iter()
             .filter_map(Resolution::symbol)
-            .chain(indexed.into_iter().flat_map(|it| &it.symbols))
+            .chain(indexed.into_iter().flat_map(|indexed| &indexed.symbols))
             .collect();
-        let is_by_server = matches!(verdict, Verdict::Confirmed(Witness::Lsp));
-        match self.query.indexes.claim(&candidate.source, symbol, &named, indexed).filter(|_| !is_by_server) {
-            Some(Claim::Theirs(repo)) => return Verdict::RuledOut(format!("the index says that it comes from {repo}")),
-            Some(Claim::Either(repo)) => {
-                return possible(
-                    &format!("{repo} has a module of the same name, and either may be meant"),
-                    RANK_IMPORT,
-                );
-            }
-            Some(Claim::Ours) if !named.contains(&symbol) && indexed.is_some() => {
-                return Verdict::Confirmed(Witness::Scip);
-            }
-            Some(Claim::Ours) if !named.contains(&symbol) => {
-                return Verdict::likely("its manifest asks for this package");
-            }
-            _ if !matches!(verdict, Verdict::RuledOut(_)) => return verdict,
-            _ => {}
-        }
         let repo = |source: &Source| &resolver.snapshot.repo_of(source.path()).name;
         let is_rival = |other: &&Decl| {
-            other.name() == symbol.name()
+            *other != symbol
+                && other.name() == symbol.name()
                 && other.path() == symbol.path()
                 && repo(&other.source) != repo(&symbol.source)
                 && repo(&other.source) != repo(&candidate.source)
@@ -106,12 +51,18 @@ impl Judge<'_> {
                     .zip(resolver.packages().of(&symbol.source))
                     .is_some_and(|(a, b)| a.name == b.name)
         };
-        named.into_iter().find(is_rival).map_or(verdict.clone(), |rival| {
-            possible(
-                &format!("{} has a package of the same name, and either may be meant", repo(&rival.source)),
-                RANK_IMPORT,
-            )
-        })
+        evidence.claim = self.query.indexes.claim(&candidate.source, symbol, &named, indexed);
+        evidence.rival = named.into_iter().find(is_rival).map(|rival| repo(&rival.source).clone());
+
+        let (home, theirs) =
+            (resolver.snapshot.repo_of(symbol.source.path()), resolver.snapshot.repo_of(candidate.source.path()));
+        let related =
+            || self.related_repos.get_or_init(|| Relations::sharing_values_with(resolver, self.query.indexes, home));
+        evidence.is_in_unrelated_repo = home.root != theirs.root
+            && is_on_untyped_receiver(candidate)
+            && !symbol.source.is_foreign()
+            && !self.subject.is_member()
+            && !related().contains(&theirs.root);
     }
 
     /// The uses that only an index can see, such as a link in a doc comment, in files that no server was asked about.
@@ -139,4 +90,9 @@ impl Judge<'_> {
         }
         found
     }
+}
+
+fn is_on_untyped_receiver(candidate: &Candidate) -> bool {
+    let is_untyped = |resolution: &Resolution| matches!(resolution, Resolution::Unknown { doubt: Doubt::Receiver, .. });
+    !candidate.resolutions().is_empty() && candidate.resolutions().iter().all(is_untyped)
 }

@@ -4,9 +4,10 @@
 
 mod candidates;
 mod computed;
+mod decide;
 mod enums;
-mod fallible;
-mod flow;
+mod evidence;
+mod handed;
 mod hierarchy;
 mod implicit;
 mod indexed;
@@ -14,37 +15,44 @@ mod judge;
 mod keys;
 mod keywords;
 mod loaders;
+mod receivers;
 mod report;
 mod search_names;
 mod spellings;
+mod unsettled;
 mod unspelled;
+mod verdict;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::base::model::{Certainty, Crossing, Gap, GapKind, NonReference, Role, Span, SymbolKind, Witness, some_of};
+use crate::base::model::{Crossing, Gap, GapKind, NonReference, Role, Span, SymbolKind, Witness, some_of};
 use crate::base::text::word_at;
 use crate::lang::{Language, Traits};
 use crate::lsp::Hit;
 use crate::query::{Query, Service, Spot};
 use crate::resolve::{Decl, Source};
+use crate::scip::ScipResolution;
 use crate::syntax::{Flags, Form, TextKind};
 use crate::workspace::{File, FileId};
 use candidates::Candidate;
+use evidence::Evidence;
 use implicit::implicit_caller;
 use judge::Judge;
+use unsettled::Unsettled;
 
 pub use implicit::implicit_gap;
 
 pub use report::{non_reference, note_doubts, site, sort};
 
 pub use hierarchy::{Hierarchy, is_literal, is_shape};
-pub use judge::{RANK_IMPORT, RANK_UNLIKELY};
 pub use loaders::{Loader, place as place_of_lookup};
 pub use search_names::{SearchNames, is_confined};
 pub use unspelled::remangled;
+pub use verdict::{RANK_IMPORT, RANK_UNLIKELY, Verdict};
 
 pub struct Audit {
     pub findings: Vec<Finding>,
@@ -76,38 +84,6 @@ pub struct Finding {
     pub crossing: Option<Crossing>,
 }
 
-#[derive(Debug, Clone)]
-pub enum Verdict {
-    Confirmed(Witness),
-    Likely {
-        reason: String,
-        witness: Witness,
-        dispatch: bool,
-    },
-    /// A higher rank is a better guess.
-    Possible {
-        reason: String,
-        rank: i32,
-    },
-    RuledOut(String),
-}
-
-impl Verdict {
-    /// Likely by scope and import rules.
-    pub fn likely(reason: &str) -> Verdict {
-        Verdict::Likely { reason: reason.to_owned(), witness: Witness::Syntax, dispatch: false }
-    }
-
-    pub fn certainty(&self) -> Option<Certainty> {
-        match self {
-            Verdict::Confirmed(_) => Some(Certainty::Confirmed),
-            Verdict::Likely { .. } => Some(Certainty::Likely),
-            Verdict::Possible { .. } => Some(Certainty::Possible),
-            Verdict::RuledOut(_) => None,
-        }
-    }
-}
-
 /// What is being audited.
 struct AuditSubject {
     symbol: Decl,
@@ -118,6 +94,10 @@ struct AuditSubject {
 }
 
 impl AuditSubject {
+    fn is_member(&self) -> bool {
+        self.symbol.def().is(Flags::MEMBER)
+    }
+
     fn is(&self, canonical: &Decl) -> bool {
         self.symbol == *canonical || self.constructed.contains(canonical)
     }
@@ -162,7 +142,8 @@ fn audit_one(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wante
         query,
         subject: &subject,
         hierarchy: &hierarchy,
-        flow: flow::Flow::new(query.resolver, &hierarchy),
+        unsettled: Unsettled::new(query.resolver, &hierarchy),
+        related_repos: OnceCell::new(),
         served: answer.is_some(),
         unseen: answer.as_ref().is_some_and(Vec::is_empty) && !by_probes,
     };
@@ -183,35 +164,11 @@ fn audit_one(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wante
         listed.remove(&place(&declaration.source, declaration.def().name.start));
     }
 
-    let heard: Vec<_> =
-        found.candidates.iter().map(|it| listed.remove(&place(&it.source, it.span.start)).is_some()).collect();
-    let early: Vec<_> = query
-        .gaps
-        .in_time(found.candidates.iter().zip(&heard))
-        .map(|(it, &listed)| judge.without_probe(it, listed))
-        .collect();
-    let open = found.candidates.iter().zip(&early).filter(|(_, verdict)| verdict.is_none());
-    let open: Vec<_> = open.map(|(it, _)| Spot { source: Arc::clone(&it.source), offset: it.span.start }).collect();
-    query.budget.report(&format!("checking {} of {} candidates one by one", open.len(), found.candidates.len()));
-    let mut landings = query.servers.probe(&open, &symbol.source, &found.sources);
-
-    query.budget.report("weighing the evidence");
-    let mut probed = 0..;
-    let decide = |((candidate, listed), early): ((&Candidate, bool), Option<Verdict>)| {
-        let hits = early.is_none().then(|| probed.next().and_then(|index| landings.remove(&index)).unwrap_or_default());
-        let indexed = hits.as_ref().filter(|hits| hits.is_empty() && !listed).and_then(|_| judge.by_index(candidate));
-        let verdict = match (early, &indexed) {
-            (Some(verdict), _) => verdict,
-            (None, Some(indexed)) => judge.with_index(candidate, indexed),
-            (None, None) => judge.with_server(candidate, &judge.evidence(candidate, listed, &hits.unwrap_or_default())),
-        };
-        let verdict = judge.or_rival(candidate, indexed.as_ref(), verdict);
-        let crossing =
-            verdict.certainty().and_then(|_| query.indexes.crossing(&candidate.source, symbol, indexed.as_ref()));
-        Finding { crossing, ..candidate.finding(verdict) }
+    let mut look_at = |candidate @ &Candidate { ref source, span, .. }| {
+        judge.look_at(candidate, listed.remove(&place(source, span.start)).is_some())
     };
-    let mut findings: Vec<_> = query.gaps.in_time(found.candidates.iter().zip(heard).zip(early)).map(decide).collect();
-
+    let evidence: Vec<_> = query.gaps.in_time(&found.candidates).map(&mut look_at).collect();
+    let mut findings = weigh(&judge, evidence, &found.sources);
     inherit_verdicts(&found.candidates[..findings.len()], &mut findings);
 
     if judge.served {
@@ -244,6 +201,36 @@ fn audit_one(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wante
     }
 }
 
+/// Asks whatever the first look leaves open, and decides each candidate. `sources` hold the symbol's names.
+fn weigh(judge: &Judge, mut all: Vec<Evidence>, sources: &[Arc<Source>]) -> Vec<Finding> {
+    let (query, symbol) = (judge.query, &judge.subject.symbol);
+    let is_open: Vec<_> = all.iter().map(|evidence| decide::at_sight(evidence).is_none()).collect();
+    let open = all.iter().zip(&is_open).filter(|(_, is_open)| **is_open).map(|(evidence, _)| evidence.candidate);
+    let open: Vec<_> =
+        open.map(|candidate| Spot { source: Arc::clone(&candidate.source), offset: candidate.span.start }).collect();
+    query.budget.report(&format!("checking {} of {} candidates one by one", open.len(), all.len()));
+    let (mut hits, mut probed) = (query.servers.probe(&open, &symbol.source, sources), 0..);
+
+    query.budget.report("weighing the evidence");
+    let hear = |(evidence, is_open): (&mut Evidence, bool)| {
+        let hits = is_open.then(|| probed.next().and_then(|index| hits.remove(&index)).unwrap_or_default());
+        let indexed = hits.and_then(|hits| judge.hear(evidence, &hits));
+        judge.note_rivals(evidence, indexed.as_ref());
+        indexed
+    };
+    let indexed: Vec<_> = query.gaps.in_time(all.iter_mut().zip(is_open)).map(hear).collect();
+    all.truncate(indexed.len());
+    judge.follow_receivers(&mut all);
+    let finding = |(evidence, indexed): (&Evidence, Option<ScipResolution>)| {
+        let verdict = decide::decide(evidence);
+        let crossing = verdict
+            .certainty()
+            .and_then(|_| query.indexes.crossing(&evidence.candidate.source, symbol, indexed.as_ref()));
+        Finding { crossing, ..evidence.candidate.finding(verdict) }
+    };
+    all.iter().zip(indexed).map(finding).collect()
+}
+
 /// A destructured name is as sure as the key that it was taken from.
 fn inherit_verdicts(candidates: &[Candidate], findings: &mut [Finding]) {
     let index: FxHashMap<_, _> =
@@ -256,14 +243,14 @@ fn inherit_verdicts(candidates: &[Candidate], findings: &mut [Finding]) {
     }
 }
 
-type Place = (FileId, u32);
+type SiteKey = (FileId, u32);
 
-fn place(source: &Source, offset: u32) -> Place {
+fn place(source: &Source, offset: u32) -> SiteKey {
     (source.file.id, offset)
 }
 
 /// The hits that lie in the current text of a file that counts.
-fn spots(query: &Query, hits: &[Hit], name: &str) -> FxHashMap<Place, Spot> {
+fn spots(query: &Query, hits: &[Hit], name: &str) -> FxHashMap<SiteKey, Spot> {
     let spot = |hit: &Hit| {
         let path = hit.path.as_ref()?;
         let file = query.snapshot.file(path).or_else(|| query.snapshot.file(&dunce::canonicalize(path).ok()?))?;

@@ -41,9 +41,22 @@ pub fn site(query: &Query, finding: &Finding) -> Option<Site> {
 
 /// The finding as a ruled-out occurrence, if it is one.
 pub fn non_reference(query: &Query, finding: &Finding) -> Option<NonReference> {
-    let Finding { source, span, verdict: Verdict::RuledOut(reason), .. } = finding else { return None };
+    let Finding { source, span, verdict: Verdict::RuledOut(proof), .. } = finding else { return None };
     let location = query.show.location(source.path(), &source.text, span.start);
-    Some(NonReference { location, reason: reason.clone(), text: query.show.quote(source, span.start) })
+    // A dependency's long path says little.
+    let name = |symbol: &Decl| {
+        if symbol.source.is_foreign() {
+            format!("{} in {}", symbol.path().join("."), symbol.source.file.name())
+        } else {
+            query.show.id(symbol)
+        }
+    };
+    Some(NonReference {
+        location,
+        reason: proof.describe(&name),
+        proof: Some(proof.kind()),
+        text: query.show.quote(source, span.start),
+    })
 }
 
 /// Orders by place, but for possible sites. Those come last, grouped by receiver, best guess first.

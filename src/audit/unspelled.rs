@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::hierarchy::Hierarchy;
-use super::judge::{RANK_IMPORT, RANK_UNLIKELY, possible};
+use super::verdict::{RANK_IMPORT, RANK_UNLIKELY};
 use super::{Finding, Verdict, Wanted, spellings};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::Words;
@@ -68,7 +68,7 @@ fn mangled_uses(query: &Query, symbol: &Decl) -> Vec<Finding> {
                 &source,
                 span,
                 role,
-                possible("the language mangles a name to this", RANK_IMPORT),
+                Verdict::possible("the language mangles a name to this", RANK_IMPORT),
             ));
         }
     }
@@ -95,7 +95,7 @@ fn unkeyed_literals(query: &Query, field: &Decl, hierarchy: &Hierarchy) -> Vec<F
             let verdict = if types.contains(&owner) {
                 Verdict::likely("a literal with no keys sets it by its position")
             } else if types.iter().any(is_built_on_owner) {
-                possible("a literal with no keys may set it by its position", RANK_UNLIKELY)
+                Verdict::possible("a literal with no keys may set it by its position", RANK_UNLIKELY)
             } else {
                 continue;
             };

@@ -85,7 +85,8 @@ impl Router<'_> {
             self.found.hub = Some(std::mem::take(&mut self.found.work)).filter(|_| !is_special);
             return self.follow_unnamed(symbol, Certainty::Possible);
         }
-        let Audit { findings, mentions, implicit, .. } = audit::audit(query, symbol, true);
+        let Audit { findings, mentions, implicit, .. } =
+            audit::audit(&Query { follows_values: self.manner.change.is_some(), ..*query }, symbol, true);
         let implicit = implicit.filter(|_| !self.is_only_wrapped(symbol));
         self.found.is_implicit = implicit.is_some();
         self.found.has_namesakes = findings

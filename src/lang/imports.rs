@@ -49,7 +49,6 @@ pub trait Imports: Sync {
     }
 
     /// A file that an importer may get in place of the symbol's, and that a rename would leave with the old name.
-    #[expect(dead_code, reason = "a rename does not ask yet")]
     fn odd_branch(&self, _resolver: &Resolver, _symbol: &Decl) -> Option<Arc<Path>> {
         None
     }

@@ -17,6 +17,7 @@ mod spec;
 mod testing;
 mod traits;
 mod uses;
+mod values;
 
 mod bash;
 mod c;
@@ -61,6 +62,7 @@ pub use spec::{FileForm, LanguageSpec};
 pub use testing::{CaseKind, Fixture, SetUpReach, Suite, TestCase, TestCommand, Testing};
 pub use traits::Traits;
 pub use uses::{DefinitionSite, Uses};
+pub use values::{FunctionEffect, MethodEffect, Protocols, ValueRules};
 
 /// In the order that answers list them.
 static ALL: &[&Language] = &[

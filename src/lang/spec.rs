@@ -93,16 +93,9 @@ pub struct ClassRules {
     pub marker_bases: &'static [&'static str],
     /// Bases whose subclasses' fields are keys, and are written as strings.
     pub dictionary_bases: &'static [&'static str],
-    /// Generic types that loosen their argument, so that values without its other members fit.
-    pub loosening_types: &'static [&'static str],
 }
 
 impl ClassRules {
-    pub(super) const NONE: ClassRules = ClassRules {
-        constructors: &[],
-        own_class: &[],
-        marker_bases: &[],
-        dictionary_bases: &[],
-        loosening_types: &[],
-    };
+    pub(super) const NONE: ClassRules =
+        ClassRules { constructors: &[], own_class: &[], marker_bases: &[], dictionary_bases: &[] };
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::base::model::Span;
-use crate::resolve::{Decl, Source};
+use crate::resolve::{Decl, Resolver, Source};
 use crate::syntax::{DefId, Units};
 use crate::workspace::Snapshot;
 
@@ -26,6 +26,11 @@ pub trait Testing: Sync {
 
     /// How the runner hands a symbol to the tests that ask for it by name, if it does.
     fn fixture(&self, _symbol: &Decl) -> Option<Fixture> {
+        None
+    }
+
+    /// The fixture that the runner passes for the parameter `name` of `function`.
+    fn fixture_for(&self, _resolver: &Resolver, _function: &Decl, _name: &str) -> Option<Decl> {
         None
     }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Usual;
+use super::values::ValueRules;
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::is_among;
 use crate::resolve::{Decl, Resolver, Source};
@@ -145,6 +146,11 @@ pub trait Uses: Sync {
     /// The names whose docs some code reads.
     fn names_with_read_docs(&self, _snapshot: &Snapshot) -> BTreeSet<String> {
         BTreeSet::new()
+    }
+
+    /// How its values are followed. Without that, only a type that is written nearby tells what a receiver is.
+    fn value_rules(&self) -> Option<&'static ValueRules> {
+        None
     }
 
     /// What makes calls that a list of callees lacks.

@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use crate::base::config::ServerSpec;
 
-pub(super) type Values = BTreeMap<String, Vec<PathBuf>>;
+pub(super) type Fillings = BTreeMap<String, Vec<PathBuf>>;
 
 /// The description with its `trusted` or its `untrusted` keys set, and every placeholder replaced.
-pub(super) fn filled(spec: &ServerSpec, is_trusted: bool, values: &Values) -> Option<ServerSpec> {
+pub(super) fn filled(spec: &ServerSpec, is_trusted: bool, values: &Fillings) -> Option<ServerSpec> {
     let keys = if is_trusted { &spec.trusted } else { &spec.untrusted };
     let mut plain = ServerSpec { trusted: Value::Null, untrusted: Value::Null, ..spec.overlaid(keys.clone()).ok()? };
     plain.problems.retain(|it| it.lacks.as_ref().is_none_or(|name| values.get(name).is_none_or(Vec::is_empty)));
@@ -20,7 +20,7 @@ pub(super) fn filled(spec: &ServerSpec, is_trusted: bool, values: &Values) -> Op
 
 /// Replaces `${name}` in every string. In an array, a lone placeholder becomes one element per path;
 /// elsewhere paths are joined as in `PATH`. A string whose placeholder has no value is left out.
-fn fill(value: Value, values: &Values) -> Option<Value> {
+fn fill(value: Value, values: &Fillings) -> Option<Value> {
     let lone = |item: &Value| values.get(item.as_str()?.strip_prefix("${")?.strip_suffix('}')?);
     Some(match value {
         Value::String(text) => {

@@ -62,6 +62,8 @@ pub struct Query<'a> {
     pub show: &'a Presenter<'a>,
     pub gaps: &'a Gaps<'a>,
     pub account: Account<'a>,
+    /// An audit follows values to its receivers, which costs too much to do for hundreds of symbols.
+    pub follows_values: bool,
 }
 
 /// Sums up, for the head of an answer, what the parts have met.
@@ -84,6 +86,7 @@ impl Query<'_> {
         let servers = Servers::new(inputs, routes, gaps, scope);
         let (snapshot, account) = (&resolver.snapshot, Account { inputs: &inputs, scope, files, gaps });
         work(&Query {
+            follows_values: true,
             request,
             budget,
             config,

@@ -323,7 +323,7 @@ impl<'a> Draft<'a> {
         ))
     }
 
-    fn place(&self, source: &Source, offset: u32) -> String {
+    pub fn place(&self, source: &Source, offset: u32) -> String {
         let at = source.text.position(offset);
         format!("{}:{}:{}", self.query.show.path(source.path()), at.line, at.column)
     }

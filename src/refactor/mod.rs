@@ -4,6 +4,7 @@ mod apply;
 mod dependencies;
 mod draft;
 mod moves;
+mod namesakes;
 mod occurrences;
 mod preview;
 mod proposal;

@@ -10,7 +10,7 @@ use crate::base::model::{LeftoverKind, Role, Span};
 use crate::base::text::{Words, is_word_char};
 use crate::lang::Traits;
 use crate::resolve::{Decl, Resolution, Source};
-use crate::syntax::{Flags, Plain, TextKind};
+use crate::syntax::{Flags, Plain, TextKind, is_in_format_field};
 
 /// Functions that take the name of a member as a string.
 const BY_NAME: &[&str] = &[
@@ -117,7 +117,7 @@ fn looks_it_up(symbol: &Decl, source: &Source, span: Span) -> bool {
         .filter(|it| !it.is_empty());
     if let Some(qualifier) = qualifier {
         let is_path = symbol.owner().is_none() && source.has(Traits::DOTTED_PATHS) && !after.starts_with(['(', ' ']);
-        let in_template = ["{{", "{%"].iter().any(|it| lead.contains(it));
+        let in_template = ["{{", "{%"].iter().any(|it| lead.contains(it)) || is_in_format_field(before, after);
         return is_path || (is_member && in_template) || is_home(symbol, qualifier);
     }
     let quotes = ['"', '\''];

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
-use super::{dependencies, moves, occurrences, proposal};
+use super::{dependencies, moves, namesakes, occurrences, proposal};
 use crate::audit::{self, Audit, Finding, Hierarchy, Verdict};
-use crate::base::model::{Choices, ErrorKind, Position, Result, Role, Span, SymbolKind, Target, Witness, count};
+use crate::base::model::{
+    Choices, Doubts, ErrorKind, Position, Result, Role, Span, SymbolKind, Target, Witness, count,
+};
 use crate::base::text::shorten;
 use crate::lang::{Language, Respelling, Traits};
 use crate::locate;
@@ -140,6 +142,10 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
     if let Some(required_by) = foreign_trait(query, symbol) {
         return Err(cannot(&format!("the trait {} of a dependency fixes its name", required_by.name())));
     }
+    if let Some(branch) = symbol.language().imports.odd_branch(query.resolver, symbol) {
+        let branch = query.show.path(&branch);
+        return Err(cannot(&format!("importers may get {branch} in its place, which has the name for something else")));
+    }
     check(source, old, new, symbol.def().is(Flags::MEMBER))?;
     draft.names = Some((old.to_owned(), new.to_owned()));
 
@@ -240,14 +246,18 @@ struct Gathered {
 fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
     let query = draft.query;
     let mut all = Gathered { family: vec![symbol.clone()], findings: Vec::new(), mentions: Vec::new() };
-    let (mut next, mut reasons) = (0, BTreeSet::new());
+    let (mut next, mut reasons, mut sharers) = (0, BTreeSet::new(), Vec::new());
     while let Some(member) = all.family.get(next).cloned() {
         next += 1;
         let Audit { findings, mentions, implicit, words } = audit::audit(query, &member, false);
         reasons.extend(implicit);
         draft.words.extend(words);
         all.mentions.extend(mentions.into_iter().filter(|_| member == *symbol));
-        let declared = query.resolver.declarations(&member).into_iter().filter(|_| member == *symbol);
+        for (namesake, Finding { source, span, .. }) in namesakes::sharing_uses(query, &member, &findings) {
+            sharers.push((namesake, draft.place(source, span.start)));
+        }
+        let is_named = member == *symbol || sharers.iter().any(|(sharer, _)| *sharer == member);
+        let declared = query.resolver.declarations(&member).into_iter().filter(|_| is_named);
         let declared = declared.flat_map(|it| constructors(&it).into_iter().chain([it]));
         all.findings.extend(
             declared.map(|it| {
@@ -267,12 +277,25 @@ fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
             all.family.extend(relative.filter(|it| !all.family.contains(it)));
             all.findings.push(finding);
         }
+        for (sharer, _) in
+            sharers.iter().filter(|_| draft.choices.possible.is_some_and(|doubts| doubts != Doubts::Skip))
+        {
+            all.family.extend(
+                Some(sharer.clone()).filter(|sharer| !all.family.contains(sharer) && draft.reaches(&sharer.source)),
+            );
+        }
         if all.family.len() > MAX_FAMILY || (query.budget.is_spent() && next < all.family.len()) {
             return Err(ErrorKind::Refused.because(format!(
                 "its override family has {} members or more, which is too many to audit in time",
                 all.family.len()
             )));
         }
+    }
+    for (sharer, place) in sharers.iter().filter(|(sharer, _)| !all.family.contains(sharer)) {
+        draft.doubt(&format!(
+            "{place} can also be a use of {}, which would have to be renamed with it",
+            sharer.path().join(".")
+        ));
     }
     for how in reasons {
         query.gaps.add(crate::audit::implicit_gap(&how));

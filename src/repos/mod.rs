@@ -18,7 +18,7 @@ use crate::base::model::{
 use crate::scip::{Catalog, Library, Pointer};
 use crate::workspace::{self, Content, Repo, RepoSpec, RepoSpecs, Workspace};
 
-pub use related::Relations;
+pub use related::{Relations, RootSet};
 
 /// A name for a repo, and all that is known to be of that repo.
 struct RepoClaim<'a> {

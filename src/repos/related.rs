@@ -17,7 +17,7 @@ use crate::resolve::Resolver;
 use crate::scip::{Bundles, ScipIndexes, ScipSymbol};
 use crate::workspace::{Repo, Snapshot};
 
-type RootSet = BTreeSet<PathBuf>;
+pub type RootSet = BTreeSet<PathBuf>;
 
 /// How the repos of one revision stand to its workspace.
 pub struct Relations {
@@ -32,7 +32,6 @@ pub struct Relations {
 
 impl Relations {
     /// The roots of the repos whose code can be handed a value of `home`: its users, and all that it or they use.
-    #[expect(dead_code, reason = "the audit does not ask yet")]
     pub fn sharing_values_with(resolver: &Resolver, indexes: ScipIndexes, home: &Repo) -> RootSet {
         let offerings = Memo::default();
         let uses = RepoUses { resolver, indexes, offerings: &offerings };

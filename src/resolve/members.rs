@@ -229,6 +229,7 @@ impl ResolveContext<'_> {
         let written = source.facts.declarations(*id).flat_map(|id| &source.facts[id].bases);
         for base in written.flat_map(|&base| source.alternatives(base)) {
             let Expr::Token(token) = base else {
+                bases.extend(self.classes_made(source, base).into_iter().map(Base::Known));
                 bases.push(Base::Computed);
                 continue;
             };
@@ -264,6 +265,24 @@ impl ResolveContext<'_> {
                 self.add_held_classes(held, seen, bases);
             }
         }
+    }
+
+    /// The classes that a call's function defines and returns, as a mixin does.
+    fn classes_made(&mut self, source: &Arc<Source>, call: Expr) -> Vec<Decl> {
+        let Expr::Call(call) = call else { return Vec::new() };
+        let mut classes = Vec::new();
+        for function in self.expr(source, source.facts[call].callee).iter().filter_map(Resolution::symbol) {
+            let (source, facts) = (&function.source, &function.source.facts);
+            let Expr::Body(body) = facts.value_of(function.id) else { continue };
+            for output in facts.outputs_of(body) {
+                match output.value {
+                    Expr::Body(class) => classes.extend(facts[class].owner.map(|class| source.symbol(class))),
+                    value => classes.extend(self.expr(source, value).iter().filter_map(Resolution::symbol).cloned()),
+                }
+            }
+        }
+        classes.retain(|class| class.kind() == SymbolKind::Class);
+        classes
     }
 
     /// What a variable was set to, as in `Base = Model`.

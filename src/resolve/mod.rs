@@ -67,7 +67,7 @@ pub enum Doubt {
     ForeignReceiver,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Module {
     /// Its source, and any stub of it.
     pub files: Vec<Arc<Path>>,

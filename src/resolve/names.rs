@@ -135,13 +135,7 @@ impl<'a> ResolveContext<'a> {
                     Resolution::unknown(WHOLE_EXPORT, Doubt::Import(source.text.slice(specifier).into()))
                 }
             },
-            Expr::Call(_)
-            | Expr::Subscript(_)
-            | Expr::Choice(_)
-            | Expr::Container(_)
-            | Expr::String(_)
-            | Expr::Literal
-            | Expr::Unknown => Vec::new(),
+            _ => Vec::new(),
         }
     }
 

@@ -10,10 +10,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Resolver, derived};
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::base::store::{FactStore, Key};
+use crate::base::store::{FactStore, FactsKey};
 use crate::base::text::{Text, is_among, is_word_char};
 use crate::lang::{Language, Traits};
-use crate::syntax::{self, Decorator, Def, DefId, Expr, Facts, Flags, IsLate, ScopeId, ScopeKind, TokenId};
+use crate::syntax::{self, Decorator, Def, DefId, Expr, Facts, Flags, Form, IsLate, ScopeId, ScopeKind, TokenId};
 use crate::workspace::{File, FileId, FileOrigin, Snapshot};
 
 /// The cache starts over once it holds this much text. Facts take several times as much.
@@ -152,7 +152,7 @@ impl Source {
             .or_else(|| (file.origin == FileOrigin::Foreign).then(by_folder).flatten());
         let stored = language.and_then(|language| match &stub {
             Some(stub) => Some(syntax::from_stub(language, &text, stub)),
-            None => Facts::from_bytes(&store.get(Key::new(language, text.as_str()))?),
+            None => Facts::from_bytes(&store.get(FactsKey::new(language, text.as_str()))?),
         });
         let was_stored = stored.is_some();
         let facts = stored.or_else(|| {
@@ -202,6 +202,11 @@ impl Source {
         self.language.is_some_and(|language| language.has(traits))
     }
 
+    /// Whether only its names are known, as for a file that was published without its source.
+    pub fn is_stub(&self) -> bool {
+        self.file.stub().is_ok_and(|stub| stub.is_some())
+    }
+
     pub fn is_foreign(&self) -> bool {
         self.file.origin == FileOrigin::Foreign
     }
@@ -242,6 +247,17 @@ impl Source {
     pub fn role_of_class(&self, token: TokenId) -> Role {
         let is_called = self.past_type_arguments(token).is_some_and(|rest| rest.starts_with('('));
         if is_called { Role::Call } else { self.facts[token].role }
+    }
+
+    /// Whether the file binds a token's name to something of another name.
+    pub fn is_renamed(&self, token: TokenId) -> bool {
+        let (facts, word) = (&self.facts, self.word(token));
+        let renames = |&def: &DefId| {
+            facts[def].value.token().is_some_and(|value| {
+                self.word(value) != word || matches!(facts[value].form, Form::Import { default: true, .. })
+            }) || matches!(facts[def].value, Expr::Module(_))
+        };
+        facts[token].form == Form::Name && facts.lookup(&facts[token], word).iter().any(renames)
     }
 
     /// The symbol that `def` declares.

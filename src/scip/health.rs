@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::ScipSymbol;
 use crate::base::model::{Health, Role, Span};
-use crate::base::store::{FactStore, Key, Mark, Marks};
+use crate::base::store::{FactStore, FactsKey, Mark, Marks};
 use crate::base::text::Text;
 use crate::lang::{Indexing, Language};
 use crate::syntax::{self, Facts, Form};
@@ -28,7 +28,7 @@ struct InspectionState {
     by_family: BTreeMap<Language, Health>,
     /// Whether anything that is imported from each module was resolved.
     modules: BTreeMap<String, bool>,
-    waiting: Vec<(PathBuf, Key, Vec<u8>)>,
+    waiting: Vec<(PathBuf, FactsKey, Vec<u8>)>,
     waiting_bytes: usize,
 }
 
@@ -39,7 +39,7 @@ impl<'a> Inspector<'a> {
 
     pub fn inspect(&self, path: &str, text: &Text, marks: Option<&Marks>) {
         let Some(language) = Language::from_path(path.as_ref()) else { return };
-        let key = Key::new(language, text.as_str());
+        let key = FactsKey::new(language, text.as_str());
         let stored = self.store.get(key).and_then(|bytes| Facts::from_bytes(&bytes));
         let is_new = stored.is_none();
         let Some(facts) = stored.or_else(|| syntax::extract(language, text, None)) else { return };
@@ -82,7 +82,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// Facts that are not saved only have to be parsed again.
-    fn save(&self, batch: &[(PathBuf, Key, Vec<u8>)]) {
+    fn save(&self, batch: &[(PathBuf, FactsKey, Vec<u8>)]) {
         let rows: Vec<_> = batch.iter().map(|(path, key, bytes)| (path.as_path(), *key, Some(&bytes[..]))).collect();
         self.store.put(&rows).ok();
     }

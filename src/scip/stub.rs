@@ -8,7 +8,7 @@ use super::document::{Document, Occurrence, RawPosition};
 use super::fit::Symbols;
 use super::symbol::{ScipSymbol, Suffix};
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::base::store::{Binding, Mark, Marks, Stub, StubDef, StubToken, Value};
+use crate::base::store::{Binding, Mark, Marks, Stub, StubDef, StubToken, StubValue};
 use crate::base::text::is_word_char;
 
 /// No real file is this long, and the stand-in has a line end for each line.
@@ -74,7 +74,7 @@ pub(super) fn stub(document: &Document, symbols: &Symbols) -> (String, Marks) {
             Suffix::Type | Suffix::TypeParameter => Role::Type,
             _ => Role::Read,
         };
-        let binding = if defines.is_some() { Binding::Name } else { Binding::Member(Value::Unknown) };
+        let binding = if defines.is_some() { Binding::Name } else { Binding::Member(StubValue::Unknown) };
         StubToken { span, column: occurrence.range.start.column + 1, role, binding, defines }
     };
     let stub = Stub { tokens: named.iter().enumerate().map(stub_token).collect(), ..Stub::default() };

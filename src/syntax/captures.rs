@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::{Node, Query, QueryCursor, QueryCursorOptions, QueryMatch, StreamingIterator};
 
 use super::IsLate;
+use super::expressions::ContainerKind;
 use super::facts::{Flags, ScopeKind, TextKind, Visibility};
 use super::lookups::{self, Among, RawLookup};
 use crate::base::model::{Role, Span, SymbolKind, from_word};
@@ -56,14 +57,19 @@ enum Head {
     Wrapper,
     Module,
     Literal,
+    Null,
     Choice,
-    Container,
+    Operation,
+    Container(ContainerKind),
     Subscript,
+    Slice,
     Entry,
     Spread,
-    Return,
-    Yield,
-    Pattern,
+    Output(OutputKind),
+    Assign,
+    Augment,
+    Escape,
+    Pattern(PatternKind),
     Base,
     Decorator,
     Export,
@@ -96,6 +102,9 @@ enum Part {
     Element,
     Path,
     Operands,
+    Target,
+    Iterated,
+    Entered,
 }
 
 /// A [`Form`](super::Form) whose expressions are still spans.
@@ -114,16 +123,42 @@ pub enum RawForm {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shape {
     Literal,
-    Container,
+    Null,
+    Container(ContainerKind),
+    Operation,
     Choice,
     Subscript {
         value: Span,
         index: Span,
     },
+    Slice(Span),
+    /// The value of a loop's variable.
+    Element(Span),
+    /// The value of the variable of a `with`.
+    Context(Span),
     Call(Span),
     /// It means what this span means.
     Same(Span),
     Module(Span),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OutputKind {
+    Return,
+    Yield,
+    /// Each of its elements is yielded.
+    Delegate,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PatternKind {
+    /// Its elements have keys, or get the whole value.
+    Plain,
+    /// Its elements are taken by position.
+    Sequence,
+    /// Its element gets what the others leave, of the positions or of the keywords.
+    Rest,
+    Keywords,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -170,8 +205,14 @@ pub struct Raw {
     pub operands: FxHashMap<Span, Vec<Span>>,
     /// The key and the value of each operand that has one. One that is spread has no key.
     pub entries: FxHashMap<Span, (Option<Span>, Span)>,
-    /// What functions return, and whether they yield it.
-    pub outputs: Vec<(Span, bool)>,
+    pub outputs: Vec<(Span, OutputKind)>,
+    /// Each target or pattern with its value.
+    pub assignments: Vec<(Span, Shape)>,
+    /// The two sides of each `+=` and its like.
+    pub augmented: Vec<(Span, Span)>,
+    pub escapes: Vec<Span>,
+    /// The patterns that are not plain.
+    pub pattern_kinds: FxHashMap<Span, PatternKind>,
     /// Each class body with one of its bases.
     pub bases: Vec<(Span, Span)>,
     /// Each decorated name with one of its decorators.
@@ -269,13 +310,12 @@ impl Compiled {
                     raw.visibilities
                         .extend(declaration.map(|it| (span(it), Visibility::from_modifier(&text[node.byte_range()]))));
                 }
-                Capture::Head(Head::Call) => {
-                    raw.operands.extend(part(Part::Operands).map(|list| (span(node), items(list))));
-                }
-                Capture::Head(Head::Container) => raw.operands.extend([(span(node), items(node))]),
-                Capture::Head(Head::Choice) => {
-                    let alternatives = captures().filter(|(capture, _)| *capture == Capture::Part(Part::Element));
-                    raw.operands.insert(span(node), alternatives.map(|(_, node)| span(node)).collect());
+                Capture::Head(head @ (Head::Call | Head::Container(_) | Head::Choice | Head::Operation)) => {
+                    let named = captures().filter(|(capture, _)| *capture == Capture::Part(Part::Element));
+                    let named =
+                        Some(Vec::from_iter(named.map(|(_, node)| span(node)))).filter(|named| !named.is_empty());
+                    let list = part(Part::Operands).or(matches!(head, Head::Container(_)).then_some(node));
+                    raw.operands.extend(named.or_else(|| list.map(items)).map(|operands| (span(node), operands)));
                 }
                 Capture::Head(Head::Define(SymbolKind::Variable)) => {
                     let template = part(Part::Value).and_then(|value| lookups::template(value, text));
@@ -325,7 +365,13 @@ impl Raw {
         flags: Flags,
         pattern_index: usize,
     ) -> Option<()> {
-        let value = || part(Part::Value).map(Shape::Same).or_else(|| part(Part::Specifier).map(Shape::Module));
+        let value = || {
+            part(Part::Value)
+                .map(Shape::Same)
+                .or_else(|| part(Part::Specifier).map(Shape::Module))
+                .or_else(|| part(Part::Iterated).map(Shape::Element))
+                .or_else(|| part(Part::Entered).map(Shape::Context))
+        };
         match head {
             Head::Token => self.tokens.push((span, RawForm::Name)),
             Head::Property => self.tokens.push((span, RawForm::Property)),
@@ -353,14 +399,21 @@ impl Raw {
             Head::Module => self.shape(span, Shape::Module(part(Part::Specifier)?)),
             Head::Literal => self.shape(span, Shape::Literal),
             Head::Choice => self.shape(span, Shape::Choice),
-            Head::Container => self.shape(span, Shape::Container),
+            Head::Null => self.shape(span, Shape::Null),
+            Head::Operation => self.shape(span, Shape::Operation),
+            Head::Slice => self.shape(span, Shape::Slice(part(Part::Value)?)),
+            Head::Assign => self.assignments.push((part(Part::Target)?, value()?)),
+            Head::Augment => self.augmented.push((part(Part::Target)?, part(Part::Value)?)),
+            Head::Escape => self.escapes.push(span),
+            Head::Container(kind) => self.shape(span, Shape::Container(kind)),
             Head::Subscript => {
                 self.shape(span, Shape::Subscript { value: part(Part::Value)?, index: part(Part::Key)? });
             }
             Head::Entry => self.entries.extend([(span, (Some(part(Part::Key)?), part(Part::Value)?))]),
             Head::Spread => self.entries.extend([(span, (None, part(Part::Value)?))]),
-            Head::Return | Head::Yield => self.outputs.push((span, head == Head::Yield)),
-            Head::Pattern => {
+            Head::Output(kind) => self.outputs.push((span, kind)),
+            Head::Pattern(kind) => {
+                self.pattern_kinds.extend((kind != PatternKind::Plain).then_some((span, kind)));
                 let element = (part(Part::Key), part(Part::Element)?);
                 self.patterns.entry(span).or_default().push(element);
             }
@@ -456,13 +509,26 @@ fn capture(name: &str) -> Option<Capture> {
         ("literal", "") => Head::Literal,
         ("choice", "") => Head::Choice,
         ("operands", "") => return part(Part::Operands),
-        ("container", "") => Head::Container,
+        ("target", "") => return part(Part::Target),
+        ("iterated", "") => return part(Part::Iterated),
+        ("entered", "") => return part(Part::Entered),
+        ("null", "") => Head::Null,
+        ("operation", "") => Head::Operation,
+        ("slice", "") => Head::Slice,
+        ("assign", "") => Head::Assign,
+        ("augment", "") => Head::Augment,
+        ("escape", "") => Head::Escape,
+        ("container", kind) => Head::Container(from_word(kind).ok()?),
         ("subscript", "") => Head::Subscript,
         ("entry", "") => Head::Entry,
         ("spread", "") => Head::Spread,
-        ("return", "") => Head::Return,
-        ("yield", "") => Head::Yield,
-        ("pattern", "") => Head::Pattern,
+        ("return", "") => Head::Output(OutputKind::Return),
+        ("yield", "") => Head::Output(OutputKind::Yield),
+        ("yield", "each") => Head::Output(OutputKind::Delegate),
+        ("pattern", "") => Head::Pattern(PatternKind::Plain),
+        ("pattern", "sequence") => Head::Pattern(PatternKind::Sequence),
+        ("pattern", "rest") => Head::Pattern(PatternKind::Rest),
+        ("pattern", "keywords") => Head::Pattern(PatternKind::Keywords),
         ("base", "") => Head::Base,
         ("decorator", "") => Head::Decorator,
         ("export", "") => Head::Export,

@@ -6,29 +6,34 @@ use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
-use super::facts::{Facts, SubscriptId};
+use super::facts::{ContainerId, DefId, Facts, ParameterId, ProjectionId};
 use super::{CallId, ScopeId, TokenId};
 use crate::base::model::Span;
 use crate::base::text::Text;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Expr {
     /// A name, or the last member of a chain.
     Token(TokenId),
     Call(CallId),
-    Subscript(SubscriptId),
+    Projection(ProjectionId),
+    /// What a function is given for a parameter.
+    Parameter(ParameterId),
     /// The module with this specifier.
     Module(Span),
     /// A function, class or object written in place.
     Body(ScopeId),
     /// One of several values, as in `a or b`.
     Choice(Operands),
-    /// A list, a tuple, a set or a dictionary.
-    Container(Operands),
+    /// What an operator makes of its operands, as in `a + b`.
+    Operation(Operands),
+    Container(ContainerId),
     /// A string with no computed part, and its text as written between the quotes.
     String(Span),
     /// Any other value of a built-in type.
     Literal,
+    /// `None`, `null` or `undefined`.
+    Null,
     Unknown,
 }
 
@@ -40,15 +45,78 @@ pub struct Call {
     pub arguments: Operands,
 }
 
-/// As in `value[index]`.
+/// A part that is taken from a value.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Subscript {
+pub struct Projection {
     pub value: Expr,
-    pub index: Expr,
+    pub selector: Selector,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Selector {
+    /// As in `value[index]`.
+    Index(Expr),
+    /// By a number, or by its place in a pattern.
+    Position(u32),
+    /// Each that a loop goes through.
+    Element,
+    /// A slice, or what a pattern leaves over.
+    Rest,
+    /// What `with` makes of it.
+    Context,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Container {
+    pub span: Span,
+    pub kind: ContainerKind,
+    pub items: Operands,
+}
+
+/// A query captures one as `@container.sequence`, and so on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ContainerKind {
+    /// Its items are known by their positions.
+    Sequence,
+    /// Its items are not told apart.
+    Bag,
+    /// It has keys, and a loop goes through those.
+    Mapping,
+    /// It has keys, and a loop goes through pairs.
+    Table,
+    /// An object, whose keys are its members. As an expression it is a [`Expr::Body`].
+    Record,
+}
+
+/// One that declares nothing. What a definition is given is its [value](super::Def::value).
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Assignment {
+    /// A token or a projection.
+    pub target: Expr,
+    pub value: Expr,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Parameter {
+    /// Its name or its pattern.
+    pub span: Span,
+    pub function: ScopeId,
+    pub kind: ParameterKind,
+    pub annotation: Option<Expr>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ParameterKind {
+    Single,
+    /// It takes the arguments that are left over.
+    Rest,
+    /// It takes the keywords that are left over.
+    Keywords,
 }
 
 /// A run of [`Operand`]s in the facts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Operands {
     pub(super) start: u32,
     pub(super) end: u32,
@@ -64,7 +132,7 @@ pub struct Operand {
 }
 
 /// Where an operand goes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Slot {
     Next,
     /// A keyword is a token, and a dictionary's key is any expression.
@@ -92,7 +160,7 @@ pub struct Decorator {
 impl Expr {
     /// Whether it is written out, and so of a built-in type.
     pub fn is_literal(self) -> bool {
-        matches!(self, Expr::Literal | Expr::String(_) | Expr::Container(_))
+        matches!(self, Expr::Literal | Expr::Null | Expr::String(_) | Expr::Container(_))
     }
 
     pub fn token(self) -> Option<TokenId> {
@@ -123,6 +191,38 @@ impl Facts {
         expr.token().or_else(|| self.callee(expr))
     }
 
+    /// What a definition is given, or is itself if it has a body.
+    pub fn value_of(&self, def: DefId) -> Expr {
+        let own_body =
+            || self.around(self.scope_at(self[def].name.start)).take(3).find(|&scope| self[scope].owner == Some(def));
+        if self[def].value == Expr::Unknown { own_body().map_or(Expr::Unknown, Expr::Body) } else { self[def].value }
+    }
+
+    /// The items of the object that is this body.
+    pub fn record_of(&self, body: ScopeId) -> Option<&Container> {
+        let span = self[body].span;
+        self.containers[self.containers.partition_point(|container| container.span.start < span.start)..]
+            .iter()
+            .take_while(|container| container.span.start == span.start)
+            .find(|container| container.span == span)
+    }
+
+    pub fn calls_in(&self, span: Span) -> impl Iterator<Item = CallId> + use<> {
+        let from = self.calls.partition_point(|call| call.span.start < span.start);
+        (from..self.calls.partition_point(|call| call.span.start < span.end)).map(CallId::new)
+    }
+
+    pub fn parameters_of(&self, function: ScopeId) -> impl Iterator<Item = ParameterId> + use<> {
+        let from = self.parameters.partition_point(|parameter| parameter.function < function);
+        (from..self.parameters.partition_point(|parameter| parameter.function <= function)).map(ParameterId::new)
+    }
+
+    /// What a function returns and yields.
+    pub fn outputs_of(&self, function: ScopeId) -> &[Output] {
+        let from = self.outputs.partition_point(|output| output.function < function);
+        &self.outputs[from..self.outputs.partition_point(|output| output.function <= function)]
+    }
+
     /// What `expr`, if it is a call, passes under the keyword `name`.
     pub fn keyword_argument(&self, expr: Expr, name: &str, text: &Text) -> Option<&Operand> {
         let Expr::Call(call) = expr else { return None };
@@ -142,7 +242,7 @@ mod tests {
         let text = Text::new(source.to_owned());
         let facts = extract(Language::named(language).unwrap(), &text, None).unwrap();
         let (function, _) = facts.scopes().find(|(_, scope)| scope.kind == ScopeKind::Function).unwrap();
-        let spelled = facts.outputs.iter().filter(|output| output.function == function).map(|output| {
+        let spelled = facts.outputs_of(function).iter().map(|output| {
             format!("{} {}", if output.is_yielded { "yield" } else { "return" }, spell(&facts, &text, output.value))
         });
         spelled.collect::<Vec<_>>().join("; ")
@@ -164,9 +264,15 @@ mod tests {
                 _ => text.slice(facts[id].span).to_owned(),
             },
             Expr::Call(id) => format!("{}({})", part(facts[id].callee), list(facts[id].arguments, ", ")),
-            Expr::Subscript(id) => format!("{}[{}]", part(facts[id].value), part(facts[id].index)),
+            Expr::Projection(id) => match facts[id].selector {
+                Selector::Index(index) => format!("{}[{}]", part(facts[id].value), part(index)),
+                selector => format!("{}[{selector:?}]", part(facts[id].value)),
+            },
+            Expr::Parameter(_) => "parameter".to_owned(),
+            Expr::Null => "null".to_owned(),
+            Expr::Operation(operands) => format!("({})", list(operands, " + ")),
             Expr::Choice(operands) => format!("({})", list(operands, " | ")),
-            Expr::Container(operands) => format!("[{}]", list(operands, ", ")),
+            Expr::Container(id) => format!("[{}]", list(facts[id].items, ", ")),
             Expr::String(span) => format!("'{}'", text.slice(span)),
             Expr::Body(_) => "body".to_owned(),
             Expr::Module(_) => "module".to_owned(),
@@ -180,7 +286,7 @@ mod tests {
         let source = "def f():\n  yield a.b(c,  # why\n    *d, k=[1, 'x', f'{y}z'], **e)[0]\n  def g(): return hidden\n  return {'k': p or q, **r}, (s if t else lambda: u)\n";
         assert_eq!(
             outputs("python", source),
-            "yield a.b(c, *d, k=[literal, 'x', literal], *e)[literal]; return [['k'=(p | q), *r], (s | body)]"
+            "yield a.b(c, *d, k=[literal, 'x', literal], *e)[Position(0)]; return [['k'=(p | q), *r], (s | body)]"
         );
     }
 

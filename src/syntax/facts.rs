@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::Lookup;
-use super::expressions::{Call, Decorator, Expr, Operand, Output, Subscript};
+use super::expressions::{Assignment, Call, Container, Decorator, Expr, Operand, Output, Parameter, Projection};
 use super::marks::TokenMarks;
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::Text;
@@ -27,7 +27,16 @@ pub struct Facts {
     pub scopes: Vec<Scope>,
     /// In order of their start, outermost first.
     pub calls: Vec<Call>,
-    pub subscripts: Vec<Subscript>,
+    pub projections: Vec<Projection>,
+    /// In the same order as the calls.
+    pub containers: Vec<Container>,
+    pub assignments: Vec<Assignment>,
+    /// Ordered by their function, and then as they are written.
+    pub parameters: Vec<Parameter>,
+    /// What is handed to something that no expression follows, such as an exception or a tag's attribute.
+    pub escapes: Vec<Expr>,
+    /// Every choice and every operation.
+    pub combinations: Vec<Expr>,
     pub operands: Vec<Operand>,
     /// Ordered by their function.
     pub outputs: Vec<Output>,
@@ -90,7 +99,9 @@ ids! {
     DefId: Def = defs;
     ScopeId: Scope = scopes;
     CallId: Call = calls;
-    SubscriptId: Subscript = subscripts;
+    ProjectionId: Projection = projections;
+    ContainerId: Container = containers;
+    ParameterId: Parameter = parameters;
 }
 
 impl ScopeId {
@@ -241,6 +252,16 @@ bitflags::bitflags! {
         const TEMPLATE = 1 << 23;
         /// It has no instances of its own.
         const ABSTRACT = 1 << 24;
+        /// It is declared with no value.
+        const UNSET = 1 << 25;
+        /// A method that runs when its name is read.
+        const GETTER = 1 << 26;
+        /// A method that runs when its name is set or deleted.
+        const SETTER = 1 << 27;
+        /// A method whose receiver is its class.
+        const CLASS_METHOD = 1 << 28;
+        /// On a function: `this` in it is not that of the code around it.
+        const OWN_THIS = 1 << 29;
         /// The field that `{ size }` makes. Only a use of it leads to it, since its name is the variable's.
         const SHORTHAND = 1 << 30;
     }
@@ -261,6 +282,7 @@ pub struct Scope {
     pub owner: Option<DefId>,
     /// For a function that is written as an argument: the call, and the argument's index.
     pub passed_to: Option<(CallId, u32)>,
+    pub has_own_this: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -299,7 +321,14 @@ impl Facts {
     pub fn none() -> Facts {
         let span = Span { start: 0, end: u32::MAX };
         Facts {
-            scopes: vec![Scope { span, kind: ScopeKind::File, parent: None, owner: None, passed_to: None }],
+            scopes: vec![Scope {
+                span,
+                kind: ScopeKind::File,
+                parent: None,
+                owner: None,
+                passed_to: None,
+                has_own_this: false,
+            }],
             ..Facts::default()
         }
     }

@@ -23,17 +23,20 @@ mod words;
 pub use captures::{Raw, RawForm};
 pub use compare::{Comparison, IsRead, Version, compare};
 pub use describe::{Description, describe};
-pub use expressions::{Call, Decorator, Expr, Operand, Operands, Slot, Subscript};
+pub use expressions::{
+    Assignment, Call, Container, ContainerKind, Decorator, Expr, Operand, Operands, Output, Parameter, ParameterKind,
+    Selector, Slot,
+};
 pub use facts::{
-    CallId, DEFAULT_EXPORT, Def, DefId, Facts, Flags, Form, ImportStatement, Scope, ScopeId, ScopeKind, TextKind,
-    Token, TokenId, Visibility, WHOLE_EXPORT,
+    CallId, ContainerId, DEFAULT_EXPORT, Def, DefId, Facts, Flags, Form, ImportStatement, ParameterId, ProjectionId,
+    Scope, ScopeId, ScopeKind, TextKind, Token, TokenId, Visibility, WHOLE_EXPORT,
 };
 pub use grammar::{EmbeddedCode, Grammar, Syntax, blank, words_of_code};
 pub use lookups::{Among, HOLE, Lookup, is_telling};
 pub use marks::TokenMarks;
 pub use outline::outline;
 pub use parse::{Extractor, IsLate, extract, first_fault};
-pub use plain::{Plain, Reading, is_name_in_string};
+pub use plain::{Plain, Reading, is_in_format_field, is_name_in_string};
 pub use stub::from_stub;
 pub use units::{UnitKey, Units};
 pub use words::{Heading, Spelling, from_words};

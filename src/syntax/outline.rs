@@ -6,7 +6,7 @@ use super::expressions::Expr;
 use super::facts::{DefId, Flags, Form, ScopeId, Token, TokenId};
 use super::marks::TokenMarks;
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::base::store::{Binding, Stub, StubDef, StubToken, Value};
+use crate::base::store::{Binding, Stub, StubDef, StubToken, StubValue};
 use crate::base::text::{Text, Words};
 use crate::lang::Language;
 
@@ -31,10 +31,10 @@ pub fn outline(language: Language, text: &Text) -> Option<(String, Stub)> {
     let indexes: FxHashMap<_, _> = kept.iter().map(|(id, _)| *id).zip(0..).collect();
     let index_of = |def: DefId| indexes.get(&facts.token_at(facts[def].name.start)?).copied();
     let value = |expr: Expr| match expr {
-        Expr::Token(id) => indexes.get(&id).map_or(Value::Unknown, |&it| Value::Token(it)),
-        Expr::Body(scope) => facts[scope].owner.and_then(index_of).map_or(Value::Unknown, Value::Token),
-        Expr::Module(specifier) => Value::Module(specifier),
-        _ => Value::Unknown,
+        Expr::Token(id) => indexes.get(&id).map_or(StubValue::Unknown, |&it| StubValue::Token(it)),
+        Expr::Body(scope) => facts[scope].owner.and_then(index_of).map_or(StubValue::Unknown, StubValue::Token),
+        Expr::Module(specifier) => StubValue::Module(specifier),
+        _ => StubValue::Unknown,
     };
     let extensions: FxHashMap<_, _> =
         facts.defs().filter(|(_, it)| it.is(Flags::EXTENSION)).map(|(id, it)| (it.name, id)).collect();
@@ -49,19 +49,19 @@ pub fn outline(language: Language, text: &Text) -> Option<(String, Stub)> {
         column: text.position(token.span.start).column,
         role: if is_loose_key(token) { Role::Write } else { token.role },
         binding: match token.form {
-            _ if is_loose_key(token) => Binding::Member(Value::Unknown),
+            _ if is_loose_key(token) => Binding::Member(StubValue::Unknown),
             Form::Name => Binding::Name,
             Form::Member(receiver) => Binding::Member(value(receiver)),
             Form::Import { module, default } => Binding::Import { module, default },
             Form::Alias(original) => Binding::Alias(value(original)),
             Form::Inert => Binding::Inert,
-            Form::Keyword(_) | Form::This | Form::Super => Binding::Member(Value::Unknown),
+            Form::Keyword(_) | Form::This | Form::Super => Binding::Member(StubValue::Unknown),
         },
         defines: defined(token).map(|id| {
             let def = &facts[id];
             let owner = def.parent.and_then(index_of);
             let bases =
-                def.bases.iter().filter_map(|it| if let Value::Token(it) = value(*it) { Some(it) } else { None });
+                def.bases.iter().filter_map(|it| if let StubValue::Token(it) = value(*it) { Some(it) } else { None });
             StubDef {
                 kind: def.kind,
                 whole: def.whole,

@@ -116,8 +116,15 @@ pub fn is_name_in_string(text: &Text, whole: Span, word: Span) -> bool {
     let is_whole = before.len() + after.len() == whole.range().len() - word.range().len();
     let in_template = before.rfind("{{") > before.rfind("}}") || before.rfind("{%") > before.rfind("%}");
     in_template
+        || is_in_format_field(before, after)
         || is_in_handler(before)
         || (is_whole && before.chars().all(is_in_path) && after.trim_end_matches("()").chars().all(is_in_path))
+}
+
+/// As `label` is in `"{job.label}"`.
+pub fn is_in_format_field(before: &str, after: &str) -> bool {
+    let chain = before.strip_suffix('.').map(|chain| chain.trim_end_matches(|c| is_word_char(c) || c == '.'));
+    chain.is_some_and(|before| before.ends_with('{')) && after.starts_with(['}', '.', '!', ':', '['])
 }
 
 fn is_in_path(c: char) -> bool {

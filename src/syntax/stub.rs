@@ -7,7 +7,7 @@ use super::facts::{
 };
 use super::marks::TokenMarks;
 use crate::base::model::{Span, SymbolKind};
-use crate::base::store::{Binding, Stub, StubToken, Value};
+use crate::base::store::{Binding, Stub, StubToken, StubValue};
 use crate::base::text::Text;
 use crate::lang::{Language, Traits};
 
@@ -16,10 +16,10 @@ pub fn from_stub(language: Language, text: &Text, stub: &Stub) -> Facts {
     let (tokens, mut facts) = (&stub.tokens, Facts::none());
     let defined: Vec<_> = tokens.iter().enumerate().filter_map(|(at, it)| Some((at, it.defines.as_ref()?))).collect();
     let def_at = |at: usize| defined.binary_search_by_key(&at, |(at, _)| *at).ok().map(DefId::new);
-    let expr = |value: &Value| match *value {
-        Value::Token(at) => Expr::Token(TokenId::new(at)),
-        Value::Module(specifier) => Expr::Module(specifier),
-        Value::Unknown => Expr::Unknown,
+    let expr = |value: &StubValue| match *value {
+        StubValue::Token(at) => Expr::Token(TokenId::new(at)),
+        StubValue::Module(specifier) => Expr::Module(specifier),
+        StubValue::Unknown => Expr::Unknown,
     };
     for (at, declared) in &defined {
         // An owner comes first, which also keeps owners from going round in a circle.
@@ -38,6 +38,7 @@ pub fn from_stub(language: Language, text: &Text, stub: &Stub) -> Facts {
                 parent,
                 owner: Some(id),
                 passed_to: None,
+                has_own_this: false,
             });
         }
         let mut flags = Flags::empty();
@@ -45,7 +46,7 @@ pub fn from_stub(language: Language, text: &Text, stub: &Stub) -> Facts {
         flags.set(Flags::MEMBER, declared.is_member);
         flags.set(Flags::ALIAS, declared.alias_of.is_some());
         flags.set(Flags::EXTENSION, declared.is_extension);
-        let extended = declared.is_extension.then_some(Value::Token(*at));
+        let extended = declared.is_extension.then_some(StubValue::Token(*at));
         facts.defs.push(Def {
             name: tokens[*at].span,
             whole: declared.whole,

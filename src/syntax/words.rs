@@ -44,7 +44,14 @@ pub fn from_words(text: &Text, spelling: Spelling, mut outline: Vec<Heading>) ->
         around.push(id);
         if kind.is_callable() || kind.is_type() {
             let parent = Some(facts.scope_at(whole.start));
-            let scope = Scope { span: whole, kind: ScopeKind::Function, parent, owner: Some(id), passed_to: None };
+            let scope = Scope {
+                span: whole,
+                kind: ScopeKind::Function,
+                parent,
+                owner: Some(id),
+                passed_to: None,
+                has_own_this: false,
+            };
             facts.scopes.push(scope);
         }
         // A signature and each clause of a function are listed apart.

@@ -82,3 +82,19 @@ fn a_pattern_exports_only_the_files_that_it_matches() {
     let answer = project.json(&["exports", "sdk"]).to_string();
     assert!(answer.contains("parse") && !answer.contains("hidden"), "{answer}");
 }
+
+#[test]
+fn a_rename_is_refused_if_another_branch_would_keep_the_old_name() {
+    let project = Project::new(&[
+        ("package.json", r#"{"name": "io", "exports": {"browser": "./web.js", "default": "./node.js"}}"#),
+        ("node.js", "export function watch() {}\nexport function own() {}\n"),
+    ]);
+    for web in ["function f() {}\nexport { f as watch };", "export { watch } from 'fs';", "export * from 'fs';"] {
+        project.write("web.js", web);
+        assert!(project.expect_error("refused", &["rename", "node.js:watch", "observe"]).message.contains("web.js"));
+    }
+    project.write("web.js", "export function watch() {}\n");
+    for target in ["node.js:watch", "own"] {
+        project.json(&["rename", target, "other"]);
+    }
+}

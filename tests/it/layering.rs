@@ -17,7 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["syntax", "lsp", "edit"],
     &["resolve"],
     &["lang"],
-    &["scip"],
+    &["scip", "flow"],
     &["repos"],
     &["query"],
     &["audit", "locate"],

@@ -24,6 +24,7 @@ mod index;
 mod layering;
 mod lifetime;
 mod mcp;
+mod oracle;
 mod outline;
 mod released;
 mod renames_found;

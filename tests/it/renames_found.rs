@@ -71,6 +71,7 @@ fn a_name_destructured_from_a_relative_keeps_its_spelling() {
     let source = "export interface Clock { tick(): number }
 const system = { tick() { return 1; } };
 const { tick } = system;
+export const spare: Clock = system;
 export const clock: Clock = { tick() { return tick(); } };
 ";
     let project = Project::new(&[TSCONFIG, ("clock.ts", source)]).served_by(Server::TSGO);
@@ -79,6 +80,7 @@ export const clock: Clock = { tick() { return tick(); } };
     let expected = "export interface Clock { beat(): number }
 const system = { beat() { return 1; } };
 const { beat: tick } = system;
+export const spare: Clock = system;
 export const clock: Clock = { beat() { return tick(); } };
 ";
     assert_eq!(fs::read_to_string(project.root().join("clock.ts")).unwrap(), expected);

@@ -9,12 +9,12 @@ use crate::base::model::{CONTEXT_BUDGET, Choices, Filters, Mode, Question, Refac
 pub(super) struct Tool {
     pub name: &'static str,
     description: &'static str,
-    own: &'static [Parameter],
+    own: &'static [ToolParameter],
     pub question: fn(&Arguments) -> Result<Question>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Parameter {
+pub(super) struct ToolParameter {
     pub name: &'static str,
     pub kind: FieldKind,
     description: &'static str,
@@ -31,29 +31,30 @@ pub(super) enum FieldKind {
     OneOf(&'static [&'static str]),
 }
 
-const fn parameter(name: &'static str, kind: FieldKind, description: &'static str) -> Parameter {
-    Parameter { name, kind, description, is_required: false }
+const fn parameter(name: &'static str, kind: FieldKind, description: &'static str) -> ToolParameter {
+    ToolParameter { name, kind, description, is_required: false }
 }
 
-const fn required(name: &'static str, kind: FieldKind, description: &'static str) -> Parameter {
-    Parameter { name, kind, description, is_required: true }
+const fn required(name: &'static str, kind: FieldKind, description: &'static str) -> ToolParameter {
+    ToolParameter { name, kind, description, is_required: true }
 }
 
-const TARGET: Parameter = required("target", FieldKind::Text, "[path:]Type.name, path:LINE:COLUMN, package#name or id");
-const DEPTH: Parameter = parameter("depth", FieldKind::Integer, "Levels of the call tree, 1 to 10 (1)");
-const TIMEOUT: Parameter = parameter("timeout", FieldKind::Number, "");
-const SOURCES: Parameter = parameter("sources", FieldKind::Text, "Of lsp,scip,syntax");
-const SCOPE: Parameter = parameter("scope", FieldKind::Text, "all, repo, or a name");
+const TARGET: ToolParameter =
+    required("target", FieldKind::Text, "[path:]Type.name, path:LINE:COLUMN, package#name or id");
+const DEPTH: ToolParameter = parameter("depth", FieldKind::Integer, "Levels of the call tree, 1 to 10 (1)");
+const TIMEOUT: ToolParameter = parameter("timeout", FieldKind::Number, "");
+const SOURCES: ToolParameter = parameter("sources", FieldKind::Text, "Of lsp,scip,syntax");
+const SCOPE: ToolParameter = parameter("scope", FieldKind::Text, "all, repo, or a name");
 
-const POSSIBLE: Parameter =
+const POSSIBLE: ToolParameter =
     parameter("possible", FieldKind::OneOf(&["include", "likely", "skip"]), "Which doubtful sites to edit");
-const ACROSS_REPOS: Parameter = parameter("across_repos", FieldKind::Boolean, "Edit other checked-out repos too");
+const ACROSS_REPOS: ToolParameter = parameter("across_repos", FieldKind::Boolean, "Edit other checked-out repos too");
 
 /// The one tool that writes.
 const APPLY: &str = "apply";
 
 /// The server's instructions describe these once, since the list of tools is sent with every prompt.
-const COMMON: &[Parameter] = &[
+const COMMON: &[ToolParameter] = &[
     parameter("dir", FieldKind::Text, ""),
     parameter("format", FieldKind::OneOf(&["text", "json"]), ""),
     parameter("limit", FieldKind::Integer, ""),
@@ -288,7 +289,7 @@ impl Tool {
         matches!(self.name, APPLY | "refactor")
     }
 
-    pub fn parameters(&self) -> impl Iterator<Item = &Parameter> {
+    pub fn parameters(&self) -> impl Iterator<Item = &ToolParameter> {
         self.own.iter().chain(COMMON.iter().filter(|common| self.own.iter().all(|own| own.name != common.name)))
     }
 
@@ -307,7 +308,7 @@ impl Tool {
     }
 }
 
-impl Parameter {
+impl ToolParameter {
     fn schema(&self) -> Value {
         let mut schema = match self.kind {
             FieldKind::Text => json!({"type": "string"}),

@@ -112,8 +112,9 @@ fn list(out: &mut String, title: &str, asides: &[NonReference], home: &Coverage)
     }
     for asides in asides.chunk_by(|a, b| same_file(&a.location, &b.location)) {
         put!(out, "{}", file(&asides[0].location, home));
-        for NonReference { location, reason, text } in asides {
-            put!(out, " {}:{} [{}] {text}", location.line, location.column, plain(reason));
+        for NonReference { location, proof, reason, text } in asides {
+            let proof = proof.map(|proof| format!("{proof}: ")).unwrap_or_default();
+            put!(out, " {}:{} [{proof}{}] {text}", location.line, location.column, plain(reason));
         }
     }
 }

@@ -293,7 +293,23 @@ pub struct NonReference {
     #[serde(flatten)]
     pub location: Location,
     pub reason: String,
+    /// Absent for a mention.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<ProofKind>,
     pub text: String,
+}
+
+words! {
+    /// The sort of proof that rules an occurrence out.
+    ProofKind {
+        Declaration = "declaration",
+        Form = "form",
+        Binding = "binding",
+        Import = "import",
+        Type = "type",
+        Origins = "origins",
+        Contained = "contained",
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -31,15 +31,15 @@ const PRUNE: &str = "
 
 /// Names one text in one language, as read by this very extractor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Key([u8; 32]);
+pub struct FactsKey([u8; 32]);
 
-impl Key {
-    pub fn new(language: Language, text: &str) -> Key {
+impl FactsKey {
+    pub fn new(language: Language, text: &str) -> FactsKey {
         let mut hasher = blake3::Hasher::new();
         for part in [EXTRACTOR, language.name(), "\0", text] {
             hasher.update(part.as_bytes());
         }
-        Key(hasher.finalize().into())
+        FactsKey(hasher.finalize().into())
     }
 
     fn checksum(self, packed: &[u8]) -> [u8; CHECKSUM_BYTES] {
@@ -62,7 +62,7 @@ impl FactStore {
         FactStore { path: cache.join("facts.sqlite"), readers: Mutex::default(), damaged: AtomicBool::new(false) }
     }
 
-    pub fn get(&self, key: Key) -> Option<Vec<u8>> {
+    pub fn get(&self, key: FactsKey) -> Option<Vec<u8>> {
         let pooled = self.readers.lock().pop();
         let reader = pooled.or_else(|| {
             let reader = Connection::open_with_flags(
@@ -84,8 +84,8 @@ impl FactStore {
     }
 
     /// Records which content each file has, with its facts if they are new.
-    pub fn put(&self, files: &[(&Path, Key, Option<&[u8]>)]) -> anyhow::Result<()> {
-        let row = |key: Key, facts: &[u8]| {
+    pub fn put(&self, files: &[(&Path, FactsKey, Option<&[u8]>)]) -> anyhow::Result<()> {
+        let row = |key: FactsKey, facts: &[u8]| {
             let packed = lz4_flex::compress_prepend_size(facts);
             [&key.checksum(&packed)[..], &packed].concat()
         };

@@ -5,10 +5,10 @@ mod quota;
 mod shard;
 mod stub;
 
-pub use facts::{FactStore, Key};
+pub use facts::{FactStore, FactsKey};
 pub use quota::{Hold, enforce_quota, size_of};
 pub use shard::{List, Mark, Marks, Prepared, SHARD_FORMAT, Shard, ShardEntry, ShardWriter};
-pub use stub::{Binding, Stub, StubDef, StubToken, Value};
+pub use stub::{Binding, Stub, StubDef, StubToken, StubValue};
 
 /// Identifies the code that extracts facts and search documents.
 pub const EXTRACTOR: &str = env!("SYMNAV_EXTRACTOR");

@@ -13,8 +13,8 @@ pub struct Stub {
     /// It was made from source, and so has the three tables that follow. An index gives none of them.
     pub has_tables: bool,
     pub imports: Vec<Span>,
-    pub exports: Vec<(String, Value)>,
-    pub stars: Vec<Value>,
+    pub exports: Vec<(String, StubValue)>,
+    pub stars: Vec<StubValue>,
 }
 
 /// A name, with its span in the text that stands in for the file.
@@ -33,15 +33,15 @@ pub struct StubToken {
 #[serde(rename_all = "snake_case")]
 pub enum Binding {
     Name,
-    Member(Value),
+    Member(StubValue),
     Import { module: Span, default: bool },
-    Alias(Value),
+    Alias(StubValue),
     Inert,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Value {
+pub enum StubValue {
     #[serde(rename = "stroke")]
     Token(usize),
     /// The module with this specifier.
@@ -56,7 +56,7 @@ pub struct StubDef {
     pub owner: Option<usize>,
     pub is_member: bool,
     pub bases: Vec<usize>,
-    pub alias_of: Option<Value>,
+    pub alias_of: Option<StubValue>,
     /// It is a block that adds members to the type that the stroke names.
     #[serde(default)]
     pub is_extension: bool,
@@ -67,10 +67,10 @@ impl Stub {
     pub fn fits(&self, text: &str) -> bool {
         let span = |it: &Span| text.get(it.range()).is_some();
         let index = |it: &usize| *it < self.tokens.len();
-        let value = |it: &Value| match it {
-            Value::Token(it) => index(it),
-            Value::Module(it) => span(it),
-            Value::Unknown => true,
+        let value = |it: &StubValue| match it {
+            StubValue::Token(it) => index(it),
+            StubValue::Module(it) => span(it),
+            StubValue::Unknown => true,
         };
         let definition = |it: &StubDef| {
             span(&it.whole) && it.owner.iter().chain(&it.bases).all(index) && it.alias_of.iter().all(value)

@@ -12,6 +12,7 @@ mod scripts;
 mod syntax;
 mod testing;
 mod uses;
+mod values;
 
 use std::path::{Path, PathBuf};
 
@@ -96,7 +97,6 @@ const CLASSES: ClassRules = ClassRules {
     own_class: &["cls(", "__class__(", "type(self)("],
     marker_bases: &["object", "ABC", "Generic", "Protocol", "NamedTuple", "TypedDict"],
     dictionary_bases: &["TypedDict"],
-    ..ClassRules::NONE
 };
 
 impl Editing for Python {

@@ -9,7 +9,9 @@
 (attribute object: (_) @receiver attribute: (identifier) @member) @access
 (member_type (type) @receiver (identifier) @member) @access
 (call function: (_) @callee arguments: (argument_list)? @operands) @call
+(call function: (_) @callee arguments: (generator_expression) @element) @call
 (subscript value: (_) @value . subscript: (_) @key) @subscript
+(subscript value: (_) @value subscript: (slice)) @slice
 (call function: (_) @callee arguments: (argument_list (keyword_argument name: (identifier) @keyword)))
 (class_definition superclasses: (argument_list (keyword_argument name: (identifier) @inert)))
 ((call function: (identifier) @inner @super @non_executing) @wrapper (#eq? @super "super"))
@@ -22,8 +24,19 @@
 (assignment right: (_) @inner) @wrapper
 (class_definition superclasses: (argument_list (subscript value: (_) @inner) @wrapper))
 
-[(string) (concatenated_string) (integer) (float) (true) (false) (none)] @literal
-[(list) (dictionary) (set) (tuple) (expression_list)] @container
+[(string) (concatenated_string) (integer) (float) (true) (false) (comparison_operator) (not_operator)] @literal
+(none) @null
+[(tuple) (expression_list)] @container.sequence
+[(list) (set)] @container.bag
+(dictionary) @container.mapping
+[(list_comprehension body: (_) @element) (set_comprehension body: (_) @element) (generator_expression body: (_) @element)] @container.bag
+(dictionary_comprehension body: (_) @element) @container.mapping
+(binary_operator left: (_) @element right: (_) @element) @operation
+(augmented_assignment left: (_) @element @target right: (_) @element) @operation @value @assign
+(augmented_assignment left: (_) @target right: (_) @value) @augment
+(named_expression value: (_) @element) @choice
+(raise_statement (_) @escape)
+(match_statement subject: (_) @escape)
 (boolean_operator left: (_) @element right: (_) @element) @choice
 (conditional_expression . (_) @element "else" (_) @element .) @choice
 [(keyword_argument name: (_) @key value: (_) @value) (pair key: (_) @key value: (_) @value)] @entry
@@ -31,6 +44,7 @@
 (return_statement (_) @return)
 (lambda body: (_) @return)
 (yield (_) @yield)
+(yield "from" (_) @yield.each)
 (decorator . (_) @inner) @wrapper
 
 (decorator [(identifier) (attribute)] @role.call)
@@ -100,6 +114,12 @@
 (decorated_definition (decorator) @decorator definition: (_ name: (identifier) @name))
 ((decorated_definition (decorator (identifier) @_decorator) definition: (_ name: (identifier) @flag.static))
   (#eq? @_decorator "staticmethod"))
+((decorated_definition (decorator (identifier) @_decorator) definition: (_ name: (identifier) @flag.class_method))
+  (#eq? @_decorator "classmethod"))
+((decorated_definition (decorator [(identifier) (attribute)] @_decorator) definition: (_ name: (identifier) @flag.getter))
+  (#match? @_decorator "(property|\\.getter)$"))
+((decorated_definition (decorator (attribute attribute: (_) @_decorator)) definition: (_ name: (identifier) @flag.setter))
+  (#any-of? @_decorator "setter" "deleter"))
 
 (parameters [(identifier) (list_splat_pattern) (dictionary_splat_pattern)] @name @define.parameter)
 (lambda_parameters [(identifier) (list_splat_pattern) (dictionary_splat_pattern)] @name @define.parameter)
@@ -109,18 +129,20 @@
 (parameters . [(identifier) @flag.receiver (typed_parameter . (identifier) @flag.receiver)])
 
 (assignment left: (_) @name type: (_)? @type right: (_)? @value) @define.variable
-(augmented_assignment left: (identifier) @name @define.variable)
-(for_statement left: (_) @name @define.variable)
-(for_in_clause left: (_) @name @define.variable)
+(assignment left: (_) @flag.unset !right)
+(augmented_assignment left: (identifier) @name @define.variable @flag.unset)
+(for_statement left: (_) @name @define.variable right: (_) @iterated)
+(for_in_clause left: (_) @name @define.variable right: (_) @iterated)
+(with_item value: (as_pattern . (_) @entered alias: (as_pattern_target (_) @name @define.variable)))
 (as_pattern_target (_) @name @define.variable)
 ((named_expression name: (identifier) @name value: (_) @value) @define.variable (#set! hoist))
 
-(pattern_list (_) @element) @pattern
-(tuple_pattern (_) @element) @pattern
-(list_pattern (_) @element) @pattern
-(list_splat_pattern (_) @element) @pattern
-(dictionary_splat_pattern (_) @element) @pattern
-(as_pattern_target (tuple (_) @element) @pattern)
+(pattern_list (_) @element) @pattern.sequence
+(tuple_pattern (_) @element) @pattern.sequence
+(list_pattern (_) @element) @pattern.sequence
+(list_splat_pattern (_) @element) @pattern.rest
+(dictionary_splat_pattern (_) @element) @pattern.keywords
+(as_pattern_target (tuple (_) @element) @pattern.sequence)
 
 ; `match`. A lone name captures, and a dotted one is looked up.
 

@@ -6,7 +6,7 @@ use super::{PYTHON, Python};
 use crate::base::model::SymbolKind;
 use crate::lang::testing::cases_by;
 use crate::lang::{CaseKind, Fixture, SetUpReach, Suite, TestCase, TestCommand, Testing};
-use crate::resolve::{Decl, Source};
+use crate::resolve::{Decl, Resolver, Source};
 use crate::syntax::{Expr, Units};
 
 impl Testing for Python {
@@ -54,6 +54,29 @@ impl Testing for Python {
         let given = option("name").and_then(|argument| argument.value.string()).map(|name| source.text.slice(name));
         let is_automatic = option("autouse").is_some_and(|argument| source.text.slice(argument.span).ends_with("True"));
         Some(Fixture { name: given.unwrap_or(symbol.name()).to_owned(), is_automatic })
+    }
+
+    fn fixture_for(&self, resolver: &Resolver, function: &Decl, name: &str) -> Option<Decl> {
+        if !function.name().starts_with("test") && self.fixture(function).is_none() {
+            return None;
+        }
+        let above = resolver
+            .snapshot
+            .ancestors(function.source.path())
+            .filter_map(|dir| resolver.snapshot.file(&dir.join("conftest.py")));
+        let homes =
+            [Arc::clone(&function.source)].into_iter().chain(above.filter_map(|file| resolver.load(file, None).ok()));
+        let is_it = |symbol: &Decl| {
+            symbol != function
+                && symbol.owner().is_none_or(|class| function.owner() == Some(class))
+                && self.fixture(symbol).is_some_and(|fixture| fixture.name == name)
+        };
+        homes.into_iter().find_map(|home| {
+            home.symbols()
+                .filter(|symbol| !symbol.def().decorators.is_empty())
+                .filter(is_it)
+                .max_by_key(|symbol| symbol.owner().is_some())
+        })
     }
 
     fn set_up_reach(&self, module: &Source) -> Option<SetUpReach> {

@@ -9,12 +9,16 @@ use super::{PYTHON, Python};
 use crate::base::model::SymbolKind;
 use crate::base::text::{Text, Words, pattern};
 use crate::lang::uses::{fields_in_order, later_siblings, sides};
-use crate::lang::{DefinitionSite, Uses};
+use crate::lang::{DefinitionSite, Uses, ValueRules};
 use crate::resolve::{Decl, Resolution, Resolver, Source};
 use crate::syntax::{Def, Flags, Form, Token, TokenId, TokenMarks};
 use crate::workspace::Snapshot;
 
 impl Uses for Python {
+    fn value_rules(&self) -> Option<&'static ValueRules> {
+        Some(&super::values::VALUES)
+    }
+
     fn implicit_caller(&self, site: &DefinitionSite) -> Option<String> {
         let DefinitionSite { name, def, .. } = *site;
         let file = site.file_name();

@@ -107,7 +107,7 @@ pub(super) fn is_dependency(resolver: &Resolver, dir: &Path, specifier: &str) ->
     !name.is_empty()
         && !name.starts_with('.')
         && named(resolver, dir, name).is_none()
-        && (name.starts_with("node:") || is_among(NODE_MODULES, name) || is_fetched() || installed())
+        && (is_standard(name) || is_fetched() || installed())
 }
 
 /// The package around `dir` that depends on `name`, and the version that it asks for.
@@ -164,4 +164,8 @@ fn yaml_entries<'a>(text: &'a str, section: &'a str) -> impl Iterator<Item = (&'
 pub(super) fn split(specifier: &str) -> (&str, &str) {
     let slash = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
     slash.map_or((specifier, ""), |(at, _)| (&specifier[..at], &specifier[at + 1..]))
+}
+
+pub(super) fn is_standard(module: &str) -> bool {
+    module.starts_with("node:") || is_among(NODE_MODULES, module)
 }

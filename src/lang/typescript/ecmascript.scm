@@ -25,14 +25,27 @@
 
 (parenthesized_expression (_) @inner) @wrapper
 (await_expression (_) @inner) @wrapper
-[(string) (template_string) (number) (true) (false) (null) (undefined) (regex)] @literal
-(array) @container
+[(string) (template_string) (number) (true) (false) (regex) (unary_expression)] @literal
+[(null) (undefined)] @null
+(array) @container.sequence
+(object) @container.record
+(pair key: (_) @key value: (_) @value) @entry
 (ternary_expression consequence: (_) @element alternative: (_) @element) @choice
-(binary_expression left: (_) @element right: (_) @element) @choice
+(binary_expression) @literal
+(binary_expression left: (_) @element operator: ["||" "&&" "??"] right: (_) @element) @choice
+(assignment_expression left: (_) @target right: (_) @value @element) @assign @choice
+(augmented_assignment_expression left: (_) @target @element operator: ["||=" "&&=" "??="] right: (_) @value @element) @assign @choice
+(assignment_pattern left: (identifier) @target right: (_) @value) @assign
+(object_assignment_pattern left: (_) @target right: (_) @value) @assign
+(for_in_statement !kind left: (_) @target "of" right: (_) @iterated) @assign
+(throw_statement (_) @escape)
+(sequence_expression (_) @escape)
+(call_expression arguments: (template_string (template_substitution (_) @escape)))
 (spread_element (_) @value) @spread
 (return_statement (expression) @return)
 (arrow_function body: (expression) @return)
 (yield_expression (_) @yield)
+(yield_expression "*" (_) @yield.each)
 
 (assignment_expression left: (_) @role.write)
 (augmented_assignment_expression left: (_) @role.write)
@@ -45,6 +58,7 @@
   (arrow_function) (method_definition) (class_static_block)
 ] @scope.function
 [(class_declaration) (class)] @scope.members
+[(function_declaration) (function_expression) (generator_function_declaration) (generator_function) (method_definition)] @flag.own_this
 (object) @scope.object
 (object [(spread_element) (shorthand_property_identifier)]) @flag.open
 [(statement_block) (for_statement) (for_in_statement) (catch_clause) (switch_body)] @scope.block
@@ -59,6 +73,8 @@
 ((class name: (_) @name body: (_) @body) @define.class (#set! inner))
 (method_definition name: (_) @name body: (_) @body) @define.function
 (method_definition "static" name: (_) @flag.static)
+(method_definition "get" name: (_) @flag.getter)
+(method_definition "set" name: (_) @flag.setter)
 (class_body (_ . (private_property_identifier) @flag.private))
 (class_declaration decorator: (_) @decorator name: (_) @name)
 (export_statement decorator: (_) @decorator declaration: (_ name: (_) @name))
@@ -67,14 +83,17 @@
 (variable_declarator name: (identifier) @name value: (arrow_function body: (_) @body) @value) @define.function
 (lexical_declaration (variable_declarator name: (_) @name value: (_)? @value) @define.variable)
 ((variable_declaration (variable_declarator name: (_) @name value: (_)? @value) @define.variable) (#set! hoist))
-((for_in_statement kind: "var" left: (_) @name @define.variable) (#set! hoist))
-(for_in_statement kind: _ left: (_) @name @define.variable)
+(variable_declarator name: (_) @flag.unset !value)
+((for_in_statement kind: "var" left: (_) @name @define.variable "of" right: (_) @iterated) (#set! hoist))
+((for_in_statement kind: "var" left: (_) @name @define.variable "in") (#set! hoist))
+(for_in_statement kind: ["let" "const"] left: (_) @name @define.variable "of" right: (_) @iterated)
+(for_in_statement kind: ["let" "const"] left: (_) @name @define.variable "in")
 (catch_clause parameter: (_) @name @define.variable)
 (arrow_function parameter: (_) @name @define.parameter)
 (pair key: (property_identifier) @name value: (_) @value) @define.variable
 
-(array_pattern (_) @element) @pattern
-(rest_pattern (_) @element) @pattern
+(array_pattern (_) @element) @pattern.sequence
+(rest_pattern (_) @element) @pattern.rest
 (assignment_pattern left: (_) @element) @pattern
 (object_pattern (shorthand_property_identifier_pattern) @key @element) @pattern
 (object_pattern (object_assignment_pattern left: (_) @key @element)) @pattern

@@ -3,6 +3,7 @@
 (export_specifier "default" @token)
 (formal_parameters (_) @name @define.parameter)
 (field_definition property: (_) @name value: (_)? @value) @define.variable
+(field_definition property: (_) @flag.unset !value)
 (field_definition "static" property: (_) @flag.static)
 (field_definition decorator: (_) @decorator property: (_) @name)
 (method_definition decorator: (_) @decorator @scope.outer name: (_) @name)

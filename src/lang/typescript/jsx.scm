@@ -8,3 +8,4 @@
 ((jsx_closing_element name: (identifier) @inert) (#match? @inert "^[a-z]"))
 (jsx_attribute (property_identifier) @keyword @role.write)
 (jsx_text) @comment
+(jsx_expression (_) @escape)

@@ -338,6 +338,7 @@ pub fn define_component(facts: &mut Facts, length: u32) {
         parent: Some(ScopeId::FILE),
         owner: Some(id),
         passed_to: None,
+        has_own_this: false,
     });
     facts.exports.entry(DEFAULT_EXPORT.into()).or_default().insert(0, Expr::Body(body));
 }

@@ -19,6 +19,7 @@ mod testing;
 mod tsconfig;
 mod twins;
 mod uses;
+mod values;
 
 use super::Language;
 use super::names::NameRules;
@@ -122,12 +123,8 @@ const NAMES: NameRules = NameRules {
     )
 };
 
-const CLASSES: ClassRules = ClassRules {
-    constructors: &["constructor"],
-    own_class: &["this(", "constructor("],
-    loosening_types: &["Pick", "Partial", "Omit"],
-    ..ClassRules::NONE
-};
+const CLASSES: ClassRules =
+    ClassRules { constructors: &["constructor"], own_class: &["this(", "constructor("], ..ClassRules::NONE };
 
 const fn file_names(extensions: &'static [&'static str]) -> FileNames {
     FileNames {

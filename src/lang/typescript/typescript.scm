@@ -70,6 +70,8 @@
 (optional_parameter [(accessibility_modifier) "readonly"] pattern: (_) @flag.property)
 
 (accessibility_modifier) @visibility
+(public_field_definition name: (_) @flag.unset !value)
+(required_parameter pattern: (identifier) @target value: (_) @value) @assign
 (public_field_definition "static" name: (_) @flag.static)
 (method_signature "static" name: (_) @flag.static)
 (property_signature name: (_) @flag.optional "?")

@@ -6,7 +6,7 @@ use super::{EcmaScript, keys};
 use crate::base::model::{Role, Span};
 use crate::base::text::is_among;
 use crate::lang::uses::precedes_unnumbered;
-use crate::lang::{DefinitionSite, Language, Uses};
+use crate::lang::{DefinitionSite, Language, Uses, ValueRules};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Flags, Token, TokenMarks};
 
@@ -20,6 +20,10 @@ const CONVENTIONAL_FILES: &str =
     "page layout route loading error not-found template middleware instrumentation hooks _app _document";
 
 impl Uses for EcmaScript {
+    fn value_rules(&self) -> Option<&'static ValueRules> {
+        Some(&super::values::VALUES)
+    }
+
     fn implicit_caller(&self, site: &DefinitionSite) -> Option<String> {
         let DefinitionSite { name, def, .. } = *site;
         let file = site.file_name();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::base::model::{Span, SymbolKind};
-use crate::base::store::{FactStore, Key};
+use crate::base::store::{FactStore, FactsKey};
 use crate::base::text::is_word_char;
 use crate::resolve::{Decl, Source};
 use crate::search::lexical::{self, ContentVersion, FileDocuments, FileSummary, SearchDocument, SymbolRecord};
@@ -13,7 +13,7 @@ use crate::workspace::{File, Snapshot};
 pub(super) struct ExtractedFile {
     pub contents: FileDocuments,
     /// The key of a source file's facts, with the facts themselves unless the store has them.
-    pub facts: Option<(Key, Option<Vec<u8>>)>,
+    pub facts: Option<(FactsKey, Option<Vec<u8>>)>,
 }
 
 pub(super) fn is_indexed(file: &File) -> bool {
@@ -31,7 +31,7 @@ pub(super) fn read(
     let documents =
         if source.language.is_some() { symbols(&source) } else { lexical::prose_documents(&file.path, &source.text) };
     let facts = source.language.map(|language| {
-        (Key::new(language, source.text.as_str()), (!source.was_stored).then(|| source.facts.to_bytes()))
+        (FactsKey::new(language, source.text.as_str()), (!source.was_stored).then(|| source.facts.to_bytes()))
     });
     let summary = FileSummary::new(&documents, source.facts.errors.iter().map(|&span| source.text.slice(span)));
     Ok(ExtractedFile {

@@ -256,7 +256,7 @@ impl RepoIndex {
     }
 }
 
-type FactBatch = Vec<(Arc<Path>, crate::base::store::Key, Option<Vec<u8>>)>;
+type FactBatch = Vec<(Arc<Path>, crate::base::store::FactsKey, Option<Vec<u8>>)>;
 
 fn flush(store: &FactStore, batch: &mut FactBatch) -> anyhow::Result<()> {
     let batch = std::mem::take(batch);

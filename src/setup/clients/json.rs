@@ -4,7 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::{Value, json};
 
-use super::{Assignment, Flaw};
+use super::{Flaw, KeyedValue};
 
 /// The most that any client accepts.
 const LENIENT: ParseOptions = ParseOptions {
@@ -38,7 +38,7 @@ pub(super) fn trailing_comma(text: &str) -> Option<(usize, &'static str)> {
     Some((line, "a trailing comma"))
 }
 
-pub(super) fn assign(text: &str, assignments: &[Assignment]) -> Option<String> {
+pub(super) fn assign(text: &str, assignments: &[KeyedValue]) -> Option<String> {
     let root = CstRootNode::parse(text, &LENIENT).ok()?;
     for (keys, value) in assignments {
         let (last, parents) = keys.split_last()?;

@@ -46,7 +46,7 @@ pub struct ConfigEdit {
 }
 
 /// A value for the place that these keys lead to.
-type Assignment<'a> = (Vec<&'a str>, Value);
+type KeyedValue<'a> = (Vec<&'a str>, Value);
 
 /// A line, and what is wrong on it.
 type Flaw = (usize, String);
@@ -203,7 +203,7 @@ fn entry(client: Client, Invocation { program, env }: &Invocation) -> Value {
 }
 
 /// Adds the fewest assignments after which `found` has all that `wanted` has.
-fn differences<'a>(found: &Value, wanted: &'a Value, keys: &[&'a str], assignments: &mut Vec<Assignment<'a>>) {
+fn differences<'a>(found: &Value, wanted: &'a Value, keys: &[&'a str], assignments: &mut Vec<KeyedValue<'a>>) {
     match wanted.as_object().filter(|_| found.is_object()) {
         Some(members) => {
             for (key, member) in members {
@@ -220,7 +220,7 @@ fn parse(client: Client, text: &str) -> Result<Value, Flaw> {
     parsed.map_err(|(line, why)| (line, with_paste_hint(&why, text.lines().nth(line - 1).unwrap_or_default())))
 }
 
-fn assign(client: Client, text: &str, assignments: &[Assignment]) -> Result<String> {
+fn assign(client: Client, text: &str, assignments: &[KeyedValue]) -> Result<String> {
     let edit = if client == Client::Codex { toml::assign } else { json::assign };
     let edited = edit(text, assignments).map(|edited| with_line_ends_of(text, &edited));
     // The user's file must not suffer for a layout that the libraries get wrong.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike};
 
-use super::{Assignment, Flaw};
+use super::{Flaw, KeyedValue};
 
 pub(super) fn parse(text: &str) -> Result<Value, Flaw> {
     toml::from_str(text).map_err(|error| {
@@ -12,7 +12,7 @@ pub(super) fn parse(text: &str) -> Result<Value, Flaw> {
     })
 }
 
-pub(super) fn assign(text: &str, assignments: &[Assignment]) -> Option<String> {
+pub(super) fn assign(text: &str, assignments: &[KeyedValue]) -> Option<String> {
     let mut document: DocumentMut = text.parse().ok()?;
     // Comments at the end belong to what is above them, so a new table must come after them.
     let trailing = document.trailing().as_str()?.to_owned();

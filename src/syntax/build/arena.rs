@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 
 use super::{FactsBuilder, MAX_NESTING};
 use crate::base::model::Span;
-use crate::syntax::captures::Shape;
-use crate::syntax::expressions::Output;
-use crate::syntax::facts::SubscriptId;
-use crate::syntax::{Call, CallId, Decorator, Expr, Operand, Operands, Raw, ScopeId, ScopeKind, Slot, Subscript};
+use crate::syntax::captures::{OutputKind, Shape};
+use crate::syntax::expressions::{Output, Projection};
+use crate::syntax::facts::{ContainerId, ProjectionId};
+use crate::syntax::{
+    Call, CallId, Container, ContainerKind, Decorator, Expr, Operand, Operands, Raw, ScopeId, ScopeKind, Selector, Slot,
+};
 
 /// The expression at each span that has parts. All get their place first, so that filling them in needs no recursion.
 pub(super) struct Arena {
@@ -20,10 +22,10 @@ impl Arena {
         let mut shapes: Vec<_> = raw
             .shapes
             .iter()
-            .filter(|(_, shape)| !matches!(shape, Shape::Literal | Shape::Same(_) | Shape::Module(_)))
+            .filter(|(_, shape)| !matches!(shape, Shape::Literal | Shape::Null | Shape::Same(_) | Shape::Module(_)))
             .collect();
         shapes.sort_unstable_by_key(|(span, _)| order(**span));
-        let (mut calls, mut subscripts, mut operands) = (0.., 0.., Operands::default());
+        let (mut calls, mut projections, mut containers, mut operands) = (0.., 0.., 0.., Operands::default());
         let place = |(&span, shape): (&Span, &Shape)| {
             operands = Operands {
                 start: operands.end,
@@ -31,9 +33,10 @@ impl Arena {
             };
             let expr = match shape {
                 Shape::Call(_) => Expr::Call(CallId::new(calls.next()?)),
-                Shape::Subscript { .. } => Expr::Subscript(SubscriptId::new(subscripts.next()?)),
                 Shape::Choice => Expr::Choice(operands),
-                _ => Expr::Container(operands),
+                Shape::Operation => Expr::Operation(operands),
+                Shape::Container(_) => Expr::Container(ContainerId::new(containers.next()?)),
+                _ => Expr::Projection(ProjectionId::new(projections.next()?)),
             };
             Some((span, expr))
         };
@@ -58,8 +61,9 @@ impl FactsBuilder<'_> {
                 Some(&Shape::Same(inner)) => inner,
                 Some(&Shape::Module(specifier)) => return Expr::Module(specifier),
                 Some(Shape::Literal) => return self.string_in(span).map_or(Expr::Literal, Expr::String),
-                Some(_) => return self.arena.at(span),
-                None => {
+                Some(Shape::Null) => return Expr::Null,
+                Some(shape) if *shape != Shape::Container(ContainerKind::Record) => return self.arena.at(span),
+                _ => {
                     return self
                         .token(span)
                         .map(Expr::Token)
@@ -72,12 +76,22 @@ impl FactsBuilder<'_> {
     }
 
     /// The value of a definition, an export or a star.
-    pub(super) fn shaped(&self, shape: Shape) -> Expr {
+    pub(super) fn shaped(&mut self, shape: Shape) -> Expr {
         match shape {
             Shape::Same(span) => self.expr(span),
             Shape::Module(specifier) => Expr::Module(specifier),
+            Shape::Element(span) => self.project(self.expr(span), Selector::Element),
+            Shape::Context(span) => self.project(self.expr(span), Selector::Context),
             _ => Expr::Unknown,
         }
+    }
+
+    pub(super) fn project(&mut self, value: Expr, selector: Selector) -> Expr {
+        if value == Expr::Unknown {
+            return value;
+        }
+        self.facts.projections.push(Projection { value, selector });
+        Expr::Projection(ProjectionId::new(self.facts.projections.len() - 1))
     }
 
     /// What is between the quotes of a literal, if that is all text. An escape may lie between two pieces of it.
@@ -97,29 +111,36 @@ impl FactsBuilder<'_> {
 
     pub(super) fn add_expressions(&mut self) {
         for index in 0..self.arena.compounds.len() {
-            let (span, _) = self.arena.compounds[index];
+            let (span, expr) = self.arena.compounds[index];
             let start = self.facts.operands.len() as u32;
             for &written in self.raw.operands.get(&span).into_iter().flatten() {
                 let operand = self.operand(written);
                 self.facts.operands.push(operand);
             }
+            let operands = Operands { start, end: self.facts.operands.len() as u32 };
             match self.raw.shapes[&span] {
-                Shape::Call(callee) => self.add_call(Call {
-                    span,
-                    callee: self.expr(callee),
-                    arguments: Operands { start, end: self.facts.operands.len() as u32 },
-                }),
+                Shape::Call(callee) => self.add_call(Call { span, callee: self.expr(callee), arguments: operands }),
+                Shape::Container(kind) => self.facts.containers.push(Container { span, kind, items: operands }),
                 Shape::Subscript { value, index } => {
-                    self.facts.subscripts.push(Subscript { value: self.expr(value), index: self.expr(index) });
+                    let selector = self
+                        .text
+                        .slice(index)
+                        .parse()
+                        .map_or_else(|_| Selector::Index(self.expr(index)), Selector::Position);
+                    self.facts.projections.push(Projection { value: self.expr(value), selector });
                 }
-                _ => {}
+                Shape::Slice(value) => {
+                    self.facts.projections.push(Projection { value: self.expr(value), selector: Selector::Rest });
+                }
+                _ => self.facts.combinations.push(expr),
             }
         }
         let mut written = self.raw.outputs.clone();
-        written.sort_unstable();
-        self.facts.outputs =
-            written.into_iter().filter_map(|(value, is_yielded)| self.output(value, is_yielded)).collect();
+        written.sort_unstable_by_key(|&(span, kind)| (span, Reverse(kind)));
+        written.dedup_by_key(|(span, _)| *span);
+        self.facts.outputs = written.into_iter().filter_map(|(value, kind)| self.output(value, kind)).collect();
         self.facts.outputs.sort_by_key(|output| output.function);
+        self.facts.escapes = self.raw.escapes.iter().map(|&span| self.expr(span)).collect();
     }
 
     fn operand(&self, span: Span) -> Operand {
@@ -142,12 +163,13 @@ impl FactsBuilder<'_> {
         self.facts.calls.push(call);
     }
 
-    fn output(&self, value: Span, is_yielded: bool) -> Option<Output> {
+    fn output(&mut self, value: Span, kind: OutputKind) -> Option<Output> {
         // The value may be a function itself.
         let is_around =
             |&id: &ScopeId| self.facts[id].kind == ScopeKind::Function && !value.covers(self.facts[id].span);
         let function = self.facts.around(self.facts.scope_at(value.start)).find(is_around)?;
-        Some(Output { function, value: self.expr(value), is_yielded })
+        let value = self.shaped(if kind == OutputKind::Delegate { Shape::Element(value) } else { Shape::Same(value) });
+        Some(Output { function, value, is_yielded: kind != OutputKind::Return })
     }
 
     pub(super) fn add_decorators(&mut self) {

@@ -1,6 +1,7 @@
 //! Turns a query's matches into tokens, expressions, definitions and exports.
 
 mod arena;
+mod patterns;
 
 use std::cmp::Reverse;
 
@@ -48,9 +49,13 @@ pub(super) fn facts(mut raw: Raw, text: &Text, language: Language) -> Option<Fac
     builder.add_tokens(&roles);
     builder.add_expressions();
     builder.mark_aliased_exports();
+    builder.add_parameters();
     for def in &raw.defs {
-        builder.define(def, def.name, def.value.map_or(Expr::Unknown, |value| builder.shaped(value)), 0);
+        let given = (def.kind == SymbolKind::Parameter).then(|| builder.parameter_at(def.name)).flatten();
+        let value = given.or_else(|| def.value.map(|value| builder.shaped(value))).unwrap_or(Expr::Unknown);
+        builder.define(def, def.name, value, 0);
     }
+    builder.add_assignments();
     builder.add_extensions();
     builder.add_decorators();
     builder.add_visibilities();
@@ -99,6 +104,7 @@ fn scope_tree(spans: &mut Vec<(Span, ScopeKind)>) -> Option<Vec<Scope>> {
             parent: open.last().map(|&index| ScopeId::new(index)),
             owner: None,
             passed_to: None,
+            has_own_this: false,
         });
         open.push(scopes.len() - 1);
         if open.len() > MAX_SCOPE_DEPTH {
@@ -193,7 +199,7 @@ impl FactsBuilder<'_> {
     }
 
     /// A path that was captured as one token is that token, and not its last name.
-    fn star_path(&self, value: Shape) -> Expr {
+    fn star_path(&mut self, value: Shape) -> Expr {
         let whole = if let Shape::Same(span) = value { self.token(span) } else { None };
         whole.map_or_else(|| self.shaped(value), Expr::Token)
     }
@@ -222,19 +228,25 @@ impl FactsBuilder<'_> {
         }
         if let Some(elements) = self.raw.patterns.get(&span).filter(|_| depth < MAX_NESTING) {
             for &(key, element) in elements {
-                let Some(key) = key.and_then(|key| self.token(key)) else {
-                    self.define(raw, element, Expr::Unknown, depth + 1);
+                let Some(name) = key.and_then(|key| self.token(key)) else {
+                    let share = if key.is_some() { Expr::Unknown } else { self.share_of(span, element, value) };
+                    self.define(raw, element, share, depth + 1);
                     continue;
                 };
                 // `{ key: name } = value` reads `value.key`, and `name` stands for it from then on.
-                self.facts[key].form = Form::Member(value);
-                self.facts[key].role = if matches!(value, Expr::Module(_)) { Role::Import } else { Role::Read };
+                self.facts[name].form = Form::Member(value);
+                self.facts[name].role = if matches!(value, Expr::Module(_)) { Role::Import } else { Role::Read };
                 let flags = raw.flags | Flags::ALIAS;
-                self.define(&RawDef { flags, annotation: None, ..*raw }, element, Expr::Token(key), depth + 1);
+                self.define(&RawDef { flags, annotation: None, ..*raw }, element, Expr::Token(name), depth + 1);
             }
         } else if let Expr::Token(member) = self.expr(span) {
             self.facts[member].role = Role::Write;
             self.assignments.push((member, self.new_def(raw, member, value)));
+            if raw.value.is_some() {
+                self.assign(span, value, depth);
+            }
+        } else if matches!(self.expr(span), Expr::Projection(_)) {
+            self.assign(span, value, depth);
         } else if raw.kind == SymbolKind::Module && raw.flags.contains(Flags::QUALIFIED) {
             // A dotted name that the grammar leaves in one piece defines its last part.
             if let Some((last, _)) = self.facts.tokens_in(span).last() {
@@ -426,6 +438,10 @@ impl FactsBuilder<'_> {
                 self.facts[body].owner = Some(def.symbol);
                 self.facts.defs.push(def);
             }
+        }
+        for (&function, _) in self.raw.flags.iter().filter(|(_, flags)| flags.contains(Flags::OWN_THIS)) {
+            let Some(function) = self.scope(function) else { continue };
+            self.facts[function].has_own_this = true;
         }
         for (&body, _) in self.raw.flags.iter().filter(|(_, flags)| flags.contains(Flags::OPEN)) {
             let Some(object) = self.scope(body).and_then(|body| self.facts[body].owner) else { continue };

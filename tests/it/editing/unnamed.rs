@@ -186,3 +186,61 @@ fn a_new_name_must_be_one_in_each_file_that_is_edited() {
     let both = Sample::new(&format!("{java}-- b.kt --\npackage a\nfun call() {{ A.greet() }}\n"));
     assert_refused(&both.project, &args, &["keyword in kotlin", "b.kt"]);
 }
+
+#[test]
+fn a_use_that_two_unrelated_methods_share_blocks_until_both_are_renamed() {
+    let text = "-- a.py --
+class Smtp:
+    def «send»(self): ...
+class Fake:
+    def «send»(self): ...
+class Socket:
+    def send(self): ...
+def notify(mailer: Smtp):
+    mailer.«send»()
+notify(Smtp())
+notify(Fake())
+Fake().«send»()
+Socket().send()
+";
+    let sample = Sample::served_by(Server::TY, text);
+    let plan = Plan::of(&sample.project, &["rename", "Smtp.send", FRESH]);
+    plan.assert_blocked_by(&sample.project, "a.py:8:12 can also be a use of Fake.send");
+    sample.check(&["rename", "Smtp.send", FRESH, "--possible=likely"]);
+}
+
+#[test]
+fn what_the_standard_library_uses_by_name_is_not_unused() {
+    let python = "-- a.py --
+import dataclasses
+@dataclasses.dataclass
+class Log:
+    path: str
+    def close(self): ...
+    def write(self, text): ...
+-- b.py --
+import contextlib, dataclasses, shutil
+from a import Log
+";
+    let javascript =
+        "-- a.js --\nexport class Log { path = ''; close() {} }\n-- b.js --\nimport { Log } from './a.js';\n";
+    for (declared, user, target, is_used) in [
+        (python, "contextlib.closing(Log(''))", "Log.close", true),
+        (python, "contextlib.closing(Log(''))", "Log.write", false),
+        (python, "print(1, file=Log(''))", "Log.write", true),
+        (python, "shutil.copyfileobj(None, Log(''))", "Log.write", true),
+        (python, "dataclasses.asdict(Log(''))", "Log.path", true),
+        (python, "print(Log('').__dict__)", "Log.path", true),
+        (python, "print(Log(''))", "Log.path", false),
+        (javascript, "JSON.stringify({ logs: [new Log()] });", "Log.path", true),
+        (javascript, "JSON.stringify(new Log());", "Log.close", false),
+    ] {
+        assert_objects(&format!("{declared}{user}\n"), target, "to the standard library", is_used);
+    }
+}
+
+#[test]
+fn a_field_of_a_format_string_follows_its_member() {
+    let text = "-- a.py --\nclass Job:\n    «label» = 'a'\nprint('{job.«label»:>4} is its label'.format(job=Job()))\n";
+    Sample::new(text).check_by_syntax(&["rename", "Job.label", FRESH]);
+}

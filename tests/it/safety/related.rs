@@ -54,6 +54,21 @@ fn an_unrelated_repo_is_in_no_answer() {
 }
 
 #[test]
+fn an_untyped_receiver_is_no_module_of_a_repo_that_its_own_has_no_tie_to() {
+    let calls = ("index.ts", "export const run = (given: any) => given.greet();\n");
+    let stranger: Files = &[("package.json", r#"{"name": "stranger"}"#), calls];
+    let user: Files = &[("package.json", r#"{"name": "user", "dependencies": {"sdk": "1"}}"#), calls];
+    let sdk: Files =
+        &[("package.json", r#"{"name": "sdk", "version": "1.0.0"}"#), ("index.ts", "export function greet() {}\n")];
+    let project = among(sdk, &[("stranger", stranger), ("user", user)]);
+    let answer = project.json(&["references", "greet", "--scope", "everything", "--sources", "syntax", "--ruled-out"]);
+    let repos =
+        |list: &str| Vec::from_iter(answer[list].as_array().unwrap().iter().map(|site| site["repo"].as_str().unwrap()));
+    assert_eq!((repos("results"), repos("ruled_out")), (vec!["user"], vec!["stranger"]), "{answer}");
+    assert_eq!(answer["ruled_out"][0]["proof"], "import");
+}
+
+#[test]
 fn a_repo_takes_part_when_it_is_named_and_its_hits_carry_its_name() {
     let project = among(WIDGET, &[("client", CLIENT)]);
     for args in [

@@ -30,7 +30,9 @@ fn assert_same_sites(ci: &Repos, repo: &str, index: &[u8]) {
         let marked = ci.archive.uses(&symbol.label).filter(|it| it.repo == repo && !it.has("optional"));
         let missing = marked.map(|it| it.place() + " ").filter(|it| !without.iter().any(|site| site.starts_with(it)));
         let lost = with.iter().filter(|it| !without.contains(it)).map(|it| format!("only with source: {it}"));
-        let added = without.iter().filter(|it| !with.contains(it)).map(|it| format!("only without source: {it}"));
+        // Only source shows that a receiver never gets the symbol's owner.
+        let is_added = |site: &&String| !with.contains(site) && !site.contains(" possible ");
+        let added = without.iter().filter(is_added).map(|it| format!("only without source: {it}"));
         let all = missing.map(|it| format!("missing {it}")).chain(lost).chain(added);
         faults.extend(all.map(|it| format!("{}: {it}", symbol.label)));
     }

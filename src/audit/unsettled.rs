@@ -1,4 +1,5 @@
-//! Tells when the type that a server sees for a receiver is not the only one that it can have.
+//! Tells when the type that a server sees for a receiver is not the only one that it can have, in a dynamic
+//! language whose values are not followed.
 
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use crate::resolve::{Decl, Resolution, Resolver, Source};
 use crate::syntax::{Expr, Flags, Form, TokenId};
 use crate::workspace::FileId;
 
-pub(super) struct Flow<'a> {
+pub(super) struct Unsettled<'a> {
     resolver: &'a Resolver,
     hierarchy: &'a Hierarchy<'a>,
     class_names: OnceCell<FxHashSet<String>>,
@@ -21,9 +22,9 @@ pub(super) struct Flow<'a> {
     files: RefCell<FxHashMap<FileId, bool>>,
 }
 
-impl<'a> Flow<'a> {
-    pub fn new(resolver: &'a Resolver, hierarchy: &'a Hierarchy<'a>) -> Flow<'a> {
-        Flow {
+impl<'a> Unsettled<'a> {
+    pub fn new(resolver: &'a Resolver, hierarchy: &'a Hierarchy<'a>) -> Unsettled<'a> {
+        Unsettled {
             resolver,
             hierarchy,
             class_names: OnceCell::new(),
@@ -45,19 +46,6 @@ impl<'a> Flow<'a> {
             // An element of a collection is whatever was put there, which takes a file that makes one of ours.
             _ => !receiver.is_literal() && self.makes_our_class(source),
         }
-    }
-
-    /// Whether `source` loosens the type that has `member`, so that values without its other members fit.
-    pub fn is_loosened(source: &Source, member: &Decl) -> bool {
-        let holds = |owner: Decl| {
-            member
-                .language()
-                .classes
-                .loosening_types
-                .iter()
-                .any(|it| source.text.as_str().contains(&format!("{it}<{}", owner.name())))
-        };
-        member.owner().filter(|owner| !owner.def().is_anonymous()).is_some_and(holds)
     }
 
     fn variable(&self, variable: &Decl) -> bool {

@@ -1,0 +1,91 @@
+//! What Python's built-ins do with values.
+
+use super::imports::STANDARD_LIBRARY;
+use crate::base::text::is_among;
+use crate::lang::values::{FunctionEffect, MethodEffect, Protocols, ValueRules};
+use crate::syntax::ContainerKind;
+
+pub(super) static VALUES: ValueRules = ValueRules {
+    functions: &[
+        (
+            "print len str repr ascii int float bool bytes bytearray complex hash id isinstance issubclass callable hasattr delattr \
+            any all range ord chr hex oct bin abs round format dir json.dumps warnings.warn \
+            path.* math.* inspect.isclass inspect.isfunction inspect.signature",
+            FunctionEffect::Inspect,
+        ),
+        (
+            "copy.copy copy.deepcopy iter aiter reversed dataclasses.replace asyncio.run asyncio.wait_for asyncio.create_task \
+            asyncio.ensure_future contextlib.closing contextlib.nullcontext weakref.proxy staticmethod classmethod \
+            functools.cache functools.update_wrapper types.MappingProxyType",
+            FunctionEffect::Same(0),
+        ),
+        (
+            "importlib.* __import__ inspect.getmembers pickle.loads pickle.load eval globals locals",
+            FunctionEffect::Reflect,
+        ),
+        ("typing.cast", FunctionEffect::Same(1)),
+        (
+            "list tuple set frozenset sorted filter collections.deque itertools.chain itertools.islice itertools.cycle \
+            weakref.WeakSet",
+            FunctionEffect::Collect(ContainerKind::Bag),
+        ),
+        (
+            "dict collections.OrderedDict collections.ChainMap weakref.WeakKeyDictionary weakref.WeakValueDictionary",
+            FunctionEffect::Collect(ContainerKind::Mapping),
+        ),
+        ("types.SimpleNamespace argparse.Namespace", FunctionEffect::Collect(ContainerKind::Record)),
+        ("asyncio.gather", FunctionEffect::Pack),
+        ("next anext min max random.choice", FunctionEffect::Pick),
+        ("zip itertools.product", FunctionEffect::Zip(0)),
+        ("enumerate", FunctionEffect::Zip(1)),
+        ("map", FunctionEffect::Map),
+        ("collections.defaultdict", FunctionEffect::Default),
+        ("getattr", FunctionEffect::GetMember),
+        ("setattr object.__setattr__", FunctionEffect::SetMember),
+        ("type", FunctionEffect::ClassOf),
+        ("vars", FunctionEffect::FieldsOf),
+    ],
+    methods: &[
+        ("index count clear remove discard issubset issuperset isdisjoint close move_to_end", MethodEffect::Inspect),
+        ("append appendleft add insert", MethodEffect::Put),
+        ("setdefault __setitem__", MethodEffect::PutKeyed),
+        ("extend extendleft update", MethodEffect::Merge),
+        ("get pop popleft __getitem__", MethodEffect::Get),
+        ("copy union intersection difference", MethodEffect::Copy),
+        ("sort reverse rotate", MethodEffect::Visit),
+        ("values", MethodEffect::Values),
+        ("keys", MethodEffect::Keys),
+        ("items", MethodEffect::Entries),
+    ],
+    used_members: &[
+        ("dataclasses.asdict dataclasses.astuple vars", "*"),
+        ("contextlib.closing contextlib.aclosing", "close aclose"),
+        ("print", "write flush"),
+        ("dict", "keys"),
+    ],
+    standard_methods: "close read readinto readline write writelines flush seek tell fileno keys",
+    is_standard: |module| is_among(STANDARD_LIBRARY, module.split('.').next().unwrap_or(module)),
+    protocols: Protocols {
+        call: &["__call__"],
+        iterate: &["__iter__", "__aiter__"],
+        next: &["__next__", "__anext__"],
+        enter: &["__enter__", "__aenter__"],
+        get_item: &["__getitem__"],
+        set_item: &["__setitem__"],
+        describe: &["__get__"],
+        fall_back: &["__getattr__"],
+        fields: &["__dict__"],
+        class: &["__class__"],
+        prototype: &[],
+        listing: &["__dict__", "_asdict"],
+        arguments: &[],
+        then: &[],
+        settle: &[],
+    },
+    plain_decorators: "staticmethod classmethod abstractmethod override overload final wraps cache lru_cache contextmanager \
+        asynccontextmanager dataclass total_ordering runtime_checkable",
+    class_methods: "__new__ __init_subclass__ __class_getitem__",
+    special_affix: "__",
+    has_keyed_members: false,
+    has_data_classes: true,
+};

@@ -1,5 +1,6 @@
 """How a question's CPU time grows with ten times the input, for shapes that strain a parser."""
 
+import os
 import resource
 import sys
 import tempfile
@@ -69,7 +70,8 @@ def cpu_seconds(files: Files, question: list[str]) -> tuple[float, int]:
             (root / path).write_text(text)
         options = ["--sources", "syntax", "--timeout", "300"]
         before = spent()
-        answer, _ = run_symnav([*question, *options], root, empty_home(Path(folder) / "home"))
+        env = {**os.environ, **empty_home(Path(folder) / "home")}
+        answer, _ = run_symnav([*question, *options], root, env)
         kinds = [gap["kind"] for gap in answer["coverage"]["gaps"]]
         return spent() - before, kinds.count("timeout") + kinds.count("skipped_file")
 

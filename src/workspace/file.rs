@@ -40,6 +40,8 @@ pub struct File {
     pub(super) stamp: Stamp,
     /// The hash of a file that was written so lately that a second write could leave its stamp as it is.
     fresh_content: Option<u64>,
+    /// A tool writes it anew whenever it runs, so that only its content tells its version.
+    is_regenerated: bool,
     body: Body,
     searches: AtomicU8,
     words: OnceLock<WordFilter>,
@@ -109,6 +111,11 @@ impl File {
         file
     }
 
+    pub(super) fn regenerated(path: Arc<Path>, stamp: Stamp) -> File {
+        let file = File::unread(path, FileOrigin::Ignored, stamp);
+        File { fresh_content: file.content_hash(), is_regenerated: true, ..file }
+    }
+
     pub(super) fn stored(path: Arc<Path>, shard: &Arc<Shard>, entry: ShardEntry) -> File {
         let stamp = Stamp { size: entry.size.into(), modified: None, inode: Inode::default() };
         File { body: Body::Stored(Arc::clone(shard), entry), ..File::unread(path, FileOrigin::Own, stamp) }
@@ -123,6 +130,8 @@ impl File {
             language,
             stamp,
             fresh_content: None,
+            is_regenerated: false,
+
             body: Body::Disk,
             searches,
             words,
@@ -187,9 +196,7 @@ impl File {
 
     /// Changes with the file, once it has [settled](File::settle).
     pub fn fingerprint(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (self.path.as_os_str(), self.stamp).hash(&mut hasher);
-        hasher.finish()
+        hash_of(&(self.path.as_os_str(), self.stamp))
     }
 
     pub fn size(&self) -> u64 {
@@ -206,14 +213,14 @@ impl File {
 
     /// Whether `later`, a newer look at the same path, found the same content.
     pub fn is_same_as(&self, later: &File) -> bool {
-        self.stamp == later.stamp
+        self.may_have(later.stamp)
             && self.origin == later.origin
             && self.fresh_content.is_none_or(|hash| later.content_hash() == Some(hash))
     }
 
     /// Whether the disk still has this version.
     pub(super) fn is_current(&self) -> bool {
-        Stamp::of(&self.path) == Some(self.stamp)
+        Stamp::of(&self.path).is_some_and(|stamp| self.may_have(stamp))
             && self.fresh_content.is_none_or(|hash| self.content_hash() == Some(hash))
     }
 
@@ -232,7 +239,8 @@ impl File {
                 let file = std::fs::File::open(&self.path)?;
                 buffer.reserve(self.size() as usize + 1);
                 (&file).take(MAX_SOURCE_BYTES).read_to_end(buffer)?;
-                return Ok(Stamp::new(&file.metadata()?) == self.stamp);
+                let is_rewritten = || self.is_regenerated && self.fresh_content == Some(hash_of(buffer));
+                return Ok(Stamp::new(&file.metadata()?) == self.stamp || is_rewritten());
             }
         }
         Ok(true)
@@ -241,8 +249,17 @@ impl File {
     fn content_hash(&self) -> Option<u64> {
         let mut bytes = Vec::new();
         self.read_into(&mut bytes).ok()?;
-        let mut hasher = DefaultHasher::new();
-        hasher.write(&bytes);
-        Some(hasher.finish())
+        Some(hash_of(&bytes))
     }
+
+    /// Whether this version can have `stamp`.
+    fn may_have(&self, stamp: Stamp) -> bool {
+        stamp == self.stamp || (self.is_regenerated && self.fresh_content.is_some())
+    }
+}
+
+pub(super) fn hash_of(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }

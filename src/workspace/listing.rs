@@ -34,8 +34,8 @@ pub(super) struct Listing {
 pub(super) struct Margins {
     /// Repos in the tree that are no part of the workspace, and why.
     pub left_out: Vec<(PathBuf, &'static str)>,
-    /// Stamps that change when a dependency is installed or removed.
-    pub installed: Vec<(PathBuf, Stamp)>,
+    /// Hashes that change when a dependency is installed or removed.
+    pub installed: Vec<(PathBuf, u64)>,
     /// Folders whose files are unknown, and why.
     pub unlisted: Vec<(PathBuf, String)>,
     /// Checkouts that git would not list, with its message.
@@ -113,7 +113,7 @@ pub(super) fn list(walker: &Walker, root: &Path, ignore: &[String], specs: &Repo
     listing.margins.sort();
     let hard_links = listing.files.iter().filter(|file| file.stamp.inode.is_linked);
     listing.unwatched.extend(hard_links.map(|file| (file.path.to_path_buf(), Some(file.stamp))));
-    listing.unwatched.extend(listing.margins.installed.iter().map(|(path, stamp)| (path.clone(), Some(*stamp))));
+
     Ok(listing)
 }
 

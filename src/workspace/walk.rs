@@ -2,6 +2,8 @@
 //!
 //! Links are noted and never followed. A tracked file that the walk passes by is noted as [`Unsearched`].
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs::{DirEntry, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,7 +14,7 @@ use ignore::gitignore::Gitignore;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::file::{File, FileOrigin, Stamp};
+use super::file::{File, FileOrigin, Stamp, hash_of};
 use super::ignored::{GitFiles, Ignores, compile, read_text};
 use super::listing::{Link, Listing};
 use super::project::is_manifest;
@@ -189,7 +191,7 @@ impl Walk<'_> {
             let Some(found) = std::fs::symlink_metadata(&path).ok().filter(Metadata::is_file) else { continue };
             let (stamp, mut listing) = (Stamp::new(&found), self.listing.lock());
             listing.unwatched.push((path.clone(), Some(stamp)));
-            listing.files.push(File::new(path.into(), FileOrigin::Ignored, stamp));
+            listing.files.push(File::regenerated(path.into(), stamp));
         }
     }
 
@@ -289,10 +291,17 @@ impl Walk<'_> {
     }
 
     fn note_installed(&self, paths: impl IntoIterator<Item = PathBuf>) {
-        let stamps = paths.into_iter().filter_map(|path| Some((path.clone(), Stamp::of(&path)?)));
-        let stamps: Vec<_> = stamps.collect();
-        if !stamps.is_empty() {
-            self.listing.lock().margins.installed.extend(stamps);
+        for (stamp, path) in paths.into_iter().filter_map(|path| Some((Stamp::of(&path)?, path))) {
+            let state = package_names(&path).map_or_else(|| hash_of(&stamp), |names| hash_of(&names));
+            let mut listing = self.listing.lock();
+            listing.unwatched.push((path.clone(), Some(stamp)));
+            listing.margins.installed.push((path, state));
         }
     }
+}
+
+/// Tools keep their caches among the packages, in hidden folders that come and go.
+fn package_names(folder: &Path) -> Option<BTreeSet<OsString>> {
+    let names = std::fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name());
+    Some(names.filter(|name| !name.as_encoded_bytes().starts_with(b".") && name != "__pycache__").collect())
 }

@@ -1,6 +1,8 @@
 //! Imports lead where the language's own tools send them, also by what is generated, installed or set by the user.
 
-use crate::harness::{Answer, Project, Server};
+use serde_json::json;
+
+use crate::harness::{Answer, Client, Project, Server};
 
 #[test]
 fn a_generated_config_is_in_the_next_answer_of_a_running_server() {
@@ -19,6 +21,14 @@ fn a_generated_config_is_in_the_next_answer_of_a_running_server() {
     assert_eq!(client.references("Row.id").sites(), ["src/use.ts:2:31 possible"]);
     generate("a");
     assert_eq!(client.references("Row.id").sites(), ["src/use.ts:2:31 confirmed"]);
+    // Tools do both whenever they start, a server's own among them.
+    project.write("node_modules/.keep", "");
+    let revision =
+        |client: &mut Client| client.call("status", &json!({"format": "json"})).json()["revision"].as_u64().unwrap();
+    let before = revision(&mut client);
+    generate("a");
+    project.write("node_modules/.cache/a", "");
+    assert_eq!(revision(&mut client), before);
     generate("b");
     assert!(!client.references("Row.id").sites().contains(&"src/use.ts:2:31 confirmed".to_owned()));
 }

@@ -11,6 +11,7 @@ mod base;
 mod edit;
 mod engine;
 mod flow;
+mod frameworks;
 mod impact;
 mod lang;
 mod locate;

@@ -375,7 +375,9 @@ impl Candidate {
             is_non_executing,
             receiver,
             verdict,
+            is_settled: false,
             crossing: None,
+            tie: None,
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::base::model::{Role, SymbolKind, Witness};
 use crate::lang::{Language, Traits};
 use crate::resolve::{Decl, Doubt, Resolution};
 use crate::scip::Claim;
-use crate::syntax::{Expr, Flags, Form, Token, TokenMarks};
+use crate::syntax::{DefId, Expr, Flags, Form, Token, TokenMarks};
 
 pub(super) fn decide(evidence: &Evidence) -> Verdict {
     let verdict = at_sight(evidence).unwrap_or_else(|| {
@@ -287,6 +287,11 @@ fn of_other_meaning(evidence: &Evidence, token: &Token, resolution: &Resolution)
         Resolution::Unknown { doubt: Doubt::ForeignReceiver, .. } if subject.is_member() => {
             Verdict::possible("the receiver comes from a dependency", RANK_UNLIKELY)
         }
+        Resolution::Unknown { doubt: Doubt::ForeignReceiver, .. } | Resolution::Foreign
+            if may_be_computed(evidence, token) =>
+        {
+            Verdict::possible("a dependency's object may compute this attribute from ours", RANK_UNLIKELY)
+        }
         Resolution::Unknown { doubt: Doubt::ForeignReceiver, .. } | Resolution::Foreign => {
             Verdict::RuledOut(Proof::Import)
         }
@@ -305,6 +310,28 @@ fn of_other_meaning(evidence: &Evidence, token: &Token, resolution: &Resolution)
         }
         Resolution::Symbol(other) => Verdict::RuledOut(Proof::Binding(other.clone())),
     }
+}
+
+/// Whether a module's variable is read from an object that a third party exports, and no witness finds it there.
+fn may_be_computed(Evidence { subject, candidate, .. }: &Evidence, token: &Token) -> bool {
+    let (source, facts) = (&candidate.source, &candidate.source.facts);
+    let Form::Member(Expr::Token(object)) = token.form else { return false };
+    let is_of_third_party = |def: &DefId| {
+        let Some(Form::Import { module, default: false }) = facts[*def].value.token().map(|name| facts[name].form)
+        else {
+            return false;
+        };
+        subject
+            .symbol
+            .language()
+            .uses
+            .value_rules()
+            .is_some_and(|rules| !(rules.is_standard)(source.text.slice(module)))
+    };
+    subject.symbol.kind() == SymbolKind::Variable
+        && source.has(Traits::DYNAMIC | Traits::EXPORTS_EVERYTHING)
+        && token.role != Role::Call
+        && facts.lookup(&facts[object], source.word(object)).iter().any(is_of_third_party)
 }
 
 /// Where two repos have one package or module, such as a fork and its origin, a third may be using either.

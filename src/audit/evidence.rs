@@ -80,10 +80,22 @@ pub(super) struct ReceiverEvidence {
     /// Absent if only ours were followed to it, because its type is enforced.
     pub openings: Option<BTreeSet<Opening>>,
     pub has_declared: bool,
+    /// It can also be a built-in value.
+    pub has_builtins: bool,
     /// Ours are made in the workspace, and never get out of what can be followed.
     pub is_ours_contained: bool,
     /// How the closest of the arrivals gets here.
     pub path: String,
+}
+
+impl ReceiverEvidence {
+    pub fn is_only_ours(&self) -> bool {
+        let is_ours = |(arrival, relation): &(Arrival, MemberRelation)| arrival.is_sure && relation.is_family();
+        self.openings.as_ref().is_some_and(BTreeSet::is_empty)
+            && !self.has_builtins
+            && !self.arrivals.is_empty()
+            && self.arrivals.iter().all(is_ours)
+    }
 }
 
 impl Meaning {

@@ -9,6 +9,7 @@ use super::enums::listing_of;
 use super::handed::handing_of;
 use super::hierarchy::{Hierarchy, is_shape};
 use crate::base::model::{Gap, GapKind, Span, SymbolKind};
+use crate::frameworks::{Route, RouteHandler};
 use crate::lang::{DefinitionSite, Traits};
 use crate::lsp::Lease;
 use crate::query::Query;
@@ -21,13 +22,25 @@ pub(super) fn implicit_caller(
     query: &Query,
     symbol: &Decl,
     hierarchy: &Hierarchy,
+    routes: &[Route],
     mentions: &[Mention],
     named_in: &[Arc<Source>],
 ) -> Option<String> {
-    by_convention(query, symbol)
+    let by_name =
+        routes.iter().find(|route| matches!(&route.handler, RouteHandler::Conventional(handler) if handler == symbol));
+    // A framework that lists its uses explains the decorator or the base that hands it over.
+    let is_explained =
+        routes.iter().any(|route| matches!(&route.handler, RouteHandler::Symbol(handler) if handler == symbol))
+            || query.frameworks.account_for(symbol);
+    let unexplained = || {
+        by_convention(query, symbol)
+            .or_else(|| as_override(symbol, hierarchy))
+            .or_else(|| query.frameworks.entry_point(symbol))
+            .or_else(|| by_name.map(|route| format!("its framework goes by its name to serve {}", route.label())))
+    };
+    listing_of(query, symbol)
+        .or_else(|| (!is_explained).then(unexplained).flatten())
         .or_else(|| as_entry_point(symbol, mentions))
-        .or_else(|| listing_of(query, symbol))
-        .or_else(|| as_override(symbol, hierarchy))
         .or_else(|| through_interface(query, symbol))
         .or_else(|| {
             symbol.language().uses.distant_caller(query.snapshot, symbol, named_in, &|path| query.show.path(path))

@@ -236,7 +236,8 @@ impl<'a> Judge<'a> {
         });
         let Some((origins, is_kept)) = origins else { return };
         let is_ours_contained = is_kept && !self.may_be_loaded_by_name(&ours);
-        for (((_, is_asked), evidence), Origins { members, openings, has_declared, .. }) in open.iter_mut().zip(origins)
+        for (((_, is_asked), evidence), Origins { members, openings, has_declared, has_builtins }) in
+            open.iter_mut().zip(origins)
         {
             let arrivals: Vec<_> = members
                 .into_iter()
@@ -252,6 +253,7 @@ impl<'a> Judge<'a> {
                 arrivals,
                 openings: is_asked.then_some(openings),
                 has_declared,
+                has_builtins,
                 is_ours_contained,
                 path,
             });

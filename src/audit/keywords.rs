@@ -54,7 +54,8 @@ pub(super) fn spread_keys(
     };
     let reason = "a key that may be passed as the name of an argument".to_owned();
     let verdict = Verdict::Possible { reason, rank: RANK_IMPORT };
-    let keys = keys.into_iter().filter(|(source, _)| is_spread || is_handed_on_in(source));
+    let is_explained = query.frameworks.account_for(symbol);
+    let keys = keys.into_iter().filter(|(source, _)| is_spread || (!is_explained && is_handed_on_in(source)));
     keys.map(|(source, key)| Finding::new(source, key, Role::Write, verdict.clone())).collect()
 }
 

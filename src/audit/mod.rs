@@ -19,6 +19,7 @@ mod receivers;
 mod report;
 mod search_names;
 mod spellings;
+mod ties;
 mod unsettled;
 mod unspelled;
 mod verdict;
@@ -31,6 +32,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::model::{Crossing, Gap, GapKind, NonReference, Role, Span, SymbolKind, Witness, some_of};
 use crate::base::text::word_at;
+use crate::frameworks::{NameSpelling, Route};
 use crate::lang::{Language, Traits};
 use crate::lsp::Hit;
 use crate::query::{Query, Service, Spot};
@@ -39,7 +41,7 @@ use crate::scip::ScipResolution;
 use crate::syntax::{Flags, Form, TextKind};
 use crate::workspace::{File, FileId};
 use candidates::Candidate;
-use evidence::Evidence;
+use evidence::{Evidence, ReceiverEvidence};
 use implicit::implicit_caller;
 use judge::Judge;
 use unsettled::Unsettled;
@@ -51,6 +53,7 @@ pub use report::{non_reference, note_doubts, site, sort};
 pub use hierarchy::{Hierarchy, is_literal, is_shape};
 pub use loaders::{Loader, place as place_of_lookup};
 pub use search_names::{SearchNames, is_confined};
+pub use ties::{finding_of, note_requests, note_unread_routes};
 pub use unspelled::remangled;
 pub use verdict::{RANK_IMPORT, RANK_UNLIKELY, Verdict};
 
@@ -59,6 +62,8 @@ pub struct Audit {
     pub mentions: Vec<Mention>,
     /// What calls the symbol without naming it, if anything may.
     pub implicit: Option<String>,
+    /// The routes that it runs for.
+    pub routes: Vec<Route>,
     /// A new use anywhere would put one of these in some file.
     pub words: BTreeSet<String>,
 }
@@ -81,7 +86,11 @@ pub struct Finding {
     /// What a member is looked up on, in a word.
     pub receiver: Option<String>,
     pub verdict: Verdict,
+    /// A server answered, and all that its receiver can be is known and has the symbol.
+    pub is_settled: bool,
     pub crossing: Option<Crossing>,
+    /// How it spells the name, if it is a framework that ties it to the symbol.
+    pub tie: Option<NameSpelling>,
 }
 
 /// What is being audited.
@@ -181,20 +190,22 @@ fn audit_one(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wante
     extras.extend(judge.beyond_candidates(&found.sources, &findings));
     extras.extend(keywords::spread_keys(query, symbol, &hierarchy, &found.sources));
     extras.retain(runs_it);
-    let taken: FxHashSet<_> =
-        extras.iter().map(|it| query.show.location(it.source.path(), &it.source.text, it.span.start)).collect();
-    let mentions: Vec<_> =
-        found.mentions.into_iter().filter(|mention| !taken.contains(&mention.non_reference.location)).collect();
     findings.extend(extras);
     let known: FxHashSet<_> = findings.iter().map(|it| place(&it.source, it.span.start)).collect();
     let mut unspelled = unspelled::uses(query, symbol, &hierarchy, is_wanted);
     unspelled.extend(spellings::own_type_uses(query, symbol, &found.sources));
     findings.extend(unspelled.into_iter().filter(|it| !known.contains(&place(&it.source, it.span.start))));
+    let routes = query.frameworks.routes_of(symbol, &found.sources);
+    ties::add(query, symbol, &routes, is_wanted, &mut findings);
+    let taken: FxHashSet<_> = findings.iter().map(|finding| place(&finding.source, finding.span.start)).collect();
+    let mut mentions = found.mentions;
+    mentions.retain(|mention| !taken.contains(&(mention.file.id, mention.offset)));
     let passed = found.passed.iter().map(|it| format!("{}:{}", it.path, it.line));
     let passed =
         (!found.passed.is_empty()).then(|| format!("its class is passed on as a value at {}", some_of(passed)));
     Audit {
-        implicit: implicit_caller(query, symbol, &hierarchy, &mentions, &found.sources).or(passed),
+        implicit: implicit_caller(query, symbol, &hierarchy, &routes, &mentions, &found.sources).or(passed),
+        routes,
         findings,
         mentions,
         words: found.words.into_iter().chain(unspelled::mangled_names(symbol)).collect(),
@@ -226,7 +237,8 @@ fn weigh(judge: &Judge, mut all: Vec<Evidence>, sources: &[Arc<Source>]) -> Vec<
         let crossing = verdict
             .certainty()
             .and_then(|_| query.indexes.crossing(&evidence.candidate.source, symbol, indexed.as_ref()));
-        Finding { crossing, ..evidence.candidate.finding(verdict) }
+        let is_settled = judge.served && evidence.receiver.as_ref().is_some_and(ReceiverEvidence::is_only_ours);
+        Finding { is_settled, crossing, ..evidence.candidate.finding(verdict) }
     };
     all.iter().zip(indexed).map(finding).collect()
 }

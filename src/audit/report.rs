@@ -99,7 +99,8 @@ pub fn note_doubts(query: &Query, findings: &[&Finding]) {
         some_of(findings.iter().map(|it| query.show.path(it.source.path())).collect::<BTreeSet<_>>())
     };
     let possible = findings.iter().copied().filter(|it| matches!(it.verdict, Verdict::Possible { .. }));
-    let (undecided, unparsed): (Vec<_>, Vec<_>) = possible.partition(|it| it.source.language.is_some());
+    let (undecided, unparsed): (Vec<_>, Vec<_>) =
+        possible.partition(|it| it.source.language.is_some() || it.tie.is_some());
     // Unparsed code could give the symbol another name, unless its language has no way to.
     let may_alias = |it: &Finding| !it.source.has(Traits::KEEPS_NAMES) || !matches!(it.verdict, Verdict::Confirmed(_));
     let is_in_error = |it: &Finding| it.source.facts.is_in_error(it.span.start) && may_alias(it);
@@ -143,9 +144,9 @@ fn note_unindexed(query: &Query, findings: &[&Finding]) {
             _ => false,
         }
     };
-    let unserved = findings
-        .iter()
-        .filter(|it| !it.source.is_foreign() && !query.scope.may_be_served(&it.source) && is_by_syntax(it));
+    let unserved = findings.iter().filter(|it| {
+        it.tie.is_none() && !it.source.is_foreign() && !query.scope.may_be_served(&it.source) && is_by_syntax(it)
+    });
     let repos: BTreeMap<_, _> =
         unserved.map(|it| query.snapshot.repo_of(it.source.path())).map(|it| (&it.name, it)).collect();
     for (name, repo) in &repos {
@@ -173,7 +174,9 @@ impl Finding {
             is_non_executing: false,
             receiver: None,
             verdict,
+            is_settled: false,
             crossing: None,
+            tie: None,
         }
     }
 

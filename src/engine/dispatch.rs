@@ -26,6 +26,7 @@ pub(super) fn answer(query: &Query, opened: &Opened) -> Result<Answer> {
             Answer::Search(search::search(corpus, text, *mode, filters)?)
         }
         Question::Exports { package, unused } => Answer::Exports(nav::exports(query, package, *unused)?),
+        Question::Routes { filter } => Answer::Routes(nav::routes(query, filter.as_deref())),
         Question::Plan(refactoring) => Answer::Plan(refactor::plan(query, refactoring)?),
         Question::Apply { plan } => Answer::Applied(refactor::apply(query, plan)?),
         Question::Undo { plan } => Answer::Applied(refactor::undo(query, plan.as_deref())?),

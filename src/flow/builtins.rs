@@ -127,6 +127,9 @@ impl Flow<'_> {
 
     pub(super) fn call_builtin(&mut self, of: Held, name: &str, arguments: &Rc<CallArguments>, result: NodeId) {
         let (holder, given) = (of.value, &arguments.positional[..]);
+        if let Value::Rows(rows) = &*self.values.get(holder) {
+            return self.call_rows(rows, name, arguments, result);
+        }
         if self.rules.protocols.then.contains(&name) || self.rules.protocols.settle.contains(&name) {
             return self.call_then(of, self.rules.protocols.then.contains(&name), given, result);
         }

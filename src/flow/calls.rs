@@ -11,6 +11,7 @@ use super::expressions::is_constructor_function;
 use super::graph::{Held, Key, NodeId, NodeState, Place};
 use super::values::{Exactness, InFile, Opening, Value, ValueId};
 use crate::base::model::Role;
+use crate::frameworks::Code;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{
     CallId, ContainerKind, Expr, Form, Output, Parameter, ParameterId, ParameterKind, ScopeId, Slot, TokenId,
@@ -58,6 +59,10 @@ impl Flow<'_> {
                 _ => arguments.later.push(value),
             }
         }
+        if let Some(gift) = self.frameworks.result(&Code::new(source, Expr::Call(id))) {
+            self.leak_all(&arguments, Opening::Foreign);
+            return self.give(node, gift);
+        }
         let callee = self.expr(source, facts[id].callee);
         self.apply(callee, Rc::new(arguments), node);
     }
@@ -98,6 +103,7 @@ impl Flow<'_> {
             }
             Value::Builtin(of, name) => self.call_builtin(Held { value: *of, ..callee }, name, arguments, result),
             Value::Plain => self.add(result, Value::Plain, true),
+            Value::Rows(_) => self.call_unknown(arguments, result, Opening::Foreign),
             Value::Open(opening) => {
                 self.note_handover("", *opening, arguments);
                 self.call_unknown(arguments, result, *opening);

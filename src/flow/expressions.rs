@@ -62,7 +62,7 @@ impl Flow<'_> {
                 }
             }
             Expr::Container(container) => self.wire_container(node, source, &facts[container]),
-            Expr::String(_) | Expr::Literal => self.add(node, Value::Plain, true),
+            Expr::String(_) | Expr::Template(_) | Expr::Literal => self.add(node, Value::Plain, true),
             Expr::Null => self.add(node, Value::Null, true),
             Expr::Unknown => self.open(node, Opening::Unfollowed),
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::calls::CallArguments;
 use super::graph::{Key, NodeId, Place};
-use super::values::{InFile, Opening, Value, ValueId};
+use super::values::{Exactness, InFile, Opening, Value, ValueId};
 use super::{Flow, Ours};
 use crate::base::model::Span;
 use crate::base::text::is_among;
@@ -28,6 +28,8 @@ pub struct Handing {
     pub span: Span,
     /// The dependency's function that takes it. Absent for the standard library.
     pub taker: Option<Expr>,
+    /// It is only declared to be of the owner's type.
+    pub is_declared: bool,
 }
 
 impl Flow<'_> {
@@ -57,7 +59,8 @@ impl Flow<'_> {
         {
             let (source, call) = (&call.source, &call.source.facts[call.id]);
             let given = arguments.iter().find_map(|&argument| self.find_among(argument, &values, MAX_NESTING));
-            handings.extend(given.map(|_| Handing {
+            handings.extend(given.map(|given| Handing {
+                is_declared: matches!(*self.values.get(given), Value::Instance(_, Exactness::Declared)),
                 source: Arc::clone(source),
                 span: call.span,
                 taker: members.is_none().then_some(call.callee),
@@ -71,6 +74,7 @@ impl Flow<'_> {
                 source,
                 span: Span { start, end: start },
                 taker: None,
+                is_declared: false,
             }));
         }
         handings.sort_by(|a, b| (a.source.path(), a.span).cmp(&(b.source.path(), b.span)));

@@ -15,6 +15,7 @@ mod classes;
 mod consumers;
 mod dependencies;
 mod expressions;
+mod gifts;
 mod graph;
 mod handovers;
 mod origins;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 
 use crate::base::budget::Budget;
 use crate::base::model::SymbolKind;
+use crate::frameworks::Frameworks;
 use crate::lang::{Language, ValueRules};
 use crate::resolve::{Decl, Module, Resolver, Source};
 use crate::syntax::Expr;
@@ -63,6 +65,7 @@ pub struct Flow<'a> {
     budget: &'a Budget,
     family: Language,
     rules: &'static ValueRules,
+    frameworks: Frameworks<'a>,
     graph: graph::FlowGraph,
     values: values::Values,
     classes: classes::Classes,
@@ -80,6 +83,7 @@ impl<'a> Flow<'a> {
             budget,
             family,
             rules: family.uses.value_rules()?,
+            frameworks: Frameworks::new(resolver),
             graph: graph::FlowGraph::default(),
             values: values::Values::default(),
             classes: classes::Classes::default(),

@@ -121,6 +121,14 @@ impl Flow<'_> {
                 origins.openings.insert(*opening);
                 Vec::new()
             }
+            Value::Rows(rows) => {
+                origins.has_builtins = true;
+                rows.class.iter().flat_map(|class| self.members(class, Exactness::Exact, name)).collect()
+            }
+            Value::Builtin(of, _) if matches!(*self.values.get(*of), Value::Rows(_)) => {
+                origins.openings.insert(Opening::Foreign);
+                Vec::new()
+            }
             Value::Null => Vec::new(),
             Value::Holder { .. } | Value::Method(_) | Value::Fields(_) | Value::Builtin(..) | Value::Plain => {
                 origins.has_builtins = true;
@@ -180,6 +188,7 @@ impl Flow<'_> {
                 class.name().to_owned()
             }
             Value::Module(_) => "its module".to_owned(),
+            Value::Rows(_) => "a query".to_owned(),
             _ => "its object".to_owned(),
         };
         steps.retain(|step| *step != owner);

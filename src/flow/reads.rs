@@ -11,6 +11,7 @@ use super::classes::bodies;
 use super::graph::{Held, Key, NodeId, NodeState, Place};
 use super::values::{Exactness, Opening, Value, ValueId};
 use crate::base::model::SymbolKind;
+use crate::frameworks::Code;
 use crate::lang::{MethodEffect, Protocols, Traits};
 use crate::resolve::{Decl, Module, Resolution};
 use crate::syntax::{ContainerKind, Flags, ScopeId, WHOLE_EXPORT};
@@ -82,6 +83,15 @@ impl Flow<'_> {
         };
         match (&*value, key) {
             (Value::Holder { kind, .. }, _) => self.read_holder(node, id, *kind, key),
+            (Value::Rows(rows), _) => self.read_rows(node, id, rows, key),
+            (Value::Builtin(of, _), _) if matches!(*self.values.get(*of), Value::Rows(_)) => {
+                self.open(node, Opening::Foreign);
+            }
+            (Value::Instance(class, _) | Value::Class(class, _), Key::Member(name))
+                if let Some(gift) = self.frameworks.added_member(class, name) =>
+            {
+                self.give(node, gift);
+            }
             (Value::Instance(class, fit), Key::Member(name)) => self.read_instance(node, id, (class, *fit), name),
             (Value::Class(class, fit), Key::Member(name)) => self.read_class(node, id, (class, *fit), name),
             (Value::Instance(class, fit) | Value::Class(class, fit), Key::AnyMember) => {
@@ -220,7 +230,9 @@ impl Flow<'_> {
             self.call_protocol(id, self.rules.protocols.fall_back, &CallArguments::of([]), node);
         }
         // A dependency's class may have the member too, or set it.
-        if let Some(opening) = opening.filter(|_| !members.iter().any(|member| member.kind().is_callable())) {
+        let is_known =
+            |member: &Decl| member.kind().is_callable() || self.frameworks.result(&Code::value_of(member)).is_some();
+        if let Some(opening) = opening.filter(|_| !members.iter().any(is_known)) {
             self.open(node, opening);
             self.read_by_name(node, name);
         }

@@ -138,6 +138,8 @@ impl Flow<'_> {
             }
             Place::Read(value, key) => match (&*self.values.get(*value), key) {
                 (Value::Holder { .. }, _) => self.track(*value),
+                (Value::Instance(class, _) | Value::Class(class, _), Key::Member(name))
+                    if self.frameworks.added_member(class, name).is_some() => {}
                 (Value::Instance(class, fit) | Value::Class(class, fit), Key::Member(name)) => {
                     if self.is_as_declared(class, *fit, name) {
                         self.annotations.believed.push(node);

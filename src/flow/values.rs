@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 
 use super::Flow;
 use super::graph::{Key, NodeId, Place};
+use crate::frameworks::Rows;
 use crate::resolve::{Decl, Module, Source};
 use crate::syntax::{ContainerKind, Def, Expr, Flags, ScopeId};
 
@@ -44,6 +45,8 @@ pub(super) enum Value {
     Builtin(ValueId, SmolStr),
     /// What a dependency offers under these last two names.
     Library(SmolStr, Opening),
+    /// A framework's query.
+    Rows(Rows),
     /// A string, a number or the like, and whatever is made of one.
     Plain,
     Null,

@@ -9,10 +9,11 @@ use rayon::prelude::*;
 use super::diffs::{DiffContent, FileChange};
 use super::node::{self, Layouts, Node};
 use super::sides::Sides;
-use crate::base::model::{ChangeKind, Changed, Gap, GapKind, Result, Symbol, some_of};
+use crate::base::model::{ChangeKind, Changed, Gap, GapKind, Result, Symbol, SymbolKind, some_of};
 use crate::base::text::Text;
+use crate::frameworks::{Frameworks, LinkedKey, Route, RouteHandler};
 use crate::lang::{self, Language};
-use crate::locate;
+use crate::locate::{self, KeyTarget};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{self, Comparison, Flags, Plain, Version};
@@ -96,6 +97,10 @@ impl Change {
 pub(super) fn of_targets(files: &Layouts, targets: &[String]) -> Result<Changes> {
     let (query, mut changes, mut opaque) = (files.query, Changes::default(), Vec::new());
     for target in targets {
+        if let Some(key) = locate::key(query, target)?.filter(|key| key.symbol.kind != SymbolKind::Module) {
+            changes.all.extend(of_key(files, key));
+            continue;
+        }
         let looks_like_path =
             |path: &Path| path.is_file() || target.contains(['/', '.']) || locate::resolve(query, target).is_err();
         let Some(path) = locate::path_named(query, target).ok().filter(|path| !path.is_dir() || looks_like_path(path))
@@ -114,7 +119,7 @@ pub(super) fn of_targets(files: &Layouts, targets: &[String]) -> Result<Changes>
             query.snapshot.files_under(&path).iter().filter(|it| it.origin == FileOrigin::Own && it.language.is_some());
         let inside = if path.is_dir() { own.cloned().collect() } else { vec![locate::file_named(query, target)?] };
         for source in query.files.load(&inside, true) {
-            if source.language.is_none() {
+            if source.language.is_none() && !is_template(query, source.path()) {
                 opaque.push(query.show.path(source.path()));
                 continue;
             }
@@ -126,6 +131,31 @@ pub(super) fn of_targets(files: &Layouts, targets: &[String]) -> Result<Changes>
     }
     note_opaque(query, &opaque);
     Ok(changes)
+}
+
+/// A route stands for its handlers, and a variable for the code that reads it.
+fn of_key(files: &Layouts, KeyTarget { symbol, routes, ties }: KeyTarget) -> Vec<Change> {
+    let handler = |route: &Route| match &route.handler {
+        RouteHandler::Symbol(handler) | RouteHandler::Conventional(handler) => Some(Node::Symbol(handler.clone())),
+        RouteHandler::Inline(function) => Some(Node::Handler(Arc::clone(&route.source), *function)),
+        RouteHandler::Foreign(_) => None,
+    };
+    let readers = ties.iter().filter(|tie| routes.is_empty() && tie.source.language.is_some());
+    let nodes = routes.iter().filter_map(handler).chain(readers.map(|tie| files.holder(&tie.source, tie.span.start)));
+    let mut changes: Vec<_> = nodes.map(|node| Change::through(&symbol.id, node)).collect();
+    changes.push(Change {
+        kind: ChangeKind::Asked,
+        symbol: Some(symbol),
+        cause: None,
+        node: None,
+        was_exported: false,
+    });
+    changes
+}
+
+/// Whether something is known to render a file.
+fn is_template(query: &Query, path: &Path) -> bool {
+    Frameworks::name_of_file(path).is_some() && !query.frameworks.ties_of_key(LinkedKey::File(path)).is_empty()
 }
 
 pub(super) fn symbols_of(files: &Layouts, source: &Arc<Source>) -> impl Iterator<Item = Decl> {
@@ -218,7 +248,15 @@ fn of_file(
     let language = Language::from_path(path).or_else(|| Language::from_shebang(new.or(old)?.as_str()));
     let Some(language) = language else {
         let is_harmless = same_lines(old, new) || is_only_prose(query, path, old, new);
-        return if is_harmless { Ok(harmless()) } else { Err("not source") };
+        let template = query.snapshot.file(path).filter(|_| !is_harmless && is_template(query, path));
+        return match template.and_then(|file| query.resolver.load(file, None).ok()) {
+            Some(template) => Ok(Changes {
+                all: vec![Change::of(files, ChangeKind::Body, Node::Module(template))],
+                ..Changes::default()
+            }),
+            None if is_harmless => Ok(harmless()),
+            None => Err("not source"),
+        };
     };
     let empty = Text::new(String::new());
     let parse = |text: Option<&Text>| {

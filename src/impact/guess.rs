@@ -4,8 +4,8 @@
 //! path, and the search follows a path only as far as its allowance. A step that is no guess weighs nothing.
 
 use super::cases;
+use super::expand::Expansion;
 use super::node::{Layouts, Node};
-use super::routes::Expansion;
 use super::spread::Dependence;
 use crate::audit::{Finding, RANK_IMPORT, RANK_UNLIKELY, Verdict};
 use crate::base::model::{Certainty, EdgeKind, Role, SymbolKind};

@@ -4,12 +4,13 @@ mod cases;
 mod changes;
 mod commands;
 mod diffs;
+mod expand;
 mod guess;
 mod node;
 mod orphans;
 mod rank;
 mod report;
-mod routes;
+
 mod sides;
 mod spread;
 

@@ -7,7 +7,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::cases;
-use crate::base::model::{Location, Symbol, SymbolKind};
+use crate::base::model::{Location, Span, Symbol, SymbolKind, some_of};
+use crate::frameworks::{Route, RouteHandler};
 use crate::lang::{Language, TestCase};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
@@ -21,6 +22,8 @@ pub(super) enum Node {
     Module(Arc<Source>),
     /// A test or a group of them that is no symbol, by its index in its file.
     Case(Arc<Source>, usize),
+    /// The function with no name that serves a route.
+    Handler(Arc<Source>, Span),
     Gone(Arc<Gone>),
 }
 
@@ -38,14 +41,20 @@ pub(super) struct Gone {
 impl Node {
     pub fn source(&self) -> Option<&Arc<Source>> {
         match self {
-            Node::Symbol(Decl { source, .. }) | Node::Module(source) | Node::Case(source, _) => Some(source),
+            Node::Symbol(Decl { source, .. })
+            | Node::Module(source)
+            | Node::Case(source, _)
+            | Node::Handler(source, _) => Some(source),
             Node::Gone(_) => None,
         }
     }
 
     pub fn path(&self) -> &Path {
         match self {
-            Node::Symbol(Decl { source, .. }) | Node::Module(source) | Node::Case(source, _) => source.path(),
+            Node::Symbol(Decl { source, .. })
+            | Node::Module(source)
+            | Node::Case(source, _)
+            | Node::Handler(source, _) => source.path(),
             Node::Gone(gone) => &gone.path,
         }
     }
@@ -61,6 +70,7 @@ pub(super) struct Layout {
     pub units: Units,
     /// In order of their start, outermost first.
     pub cases: Vec<TestCase>,
+    pub handlers: Vec<Span>,
 }
 
 impl<'a> Layouts<'a> {
@@ -72,7 +82,11 @@ impl<'a> Layouts<'a> {
         let known = self.known.lock().get(source).cloned();
         known.unwrap_or_else(|| {
             let units = Units::of(&source.facts, &source.text);
-            let layout = Arc::new(Layout { cases: cases::find(self.query, source, &units), units });
+            let layout = Arc::new(Layout {
+                cases: cases::find(self.query, source, &units),
+                handlers: self.query.frameworks.inline_handlers(source),
+                units,
+            });
             Arc::clone(self.known.lock().entry(Arc::clone(source)).or_insert(layout))
         })
     }
@@ -82,6 +96,9 @@ impl<'a> Layouts<'a> {
         let layout = self.layout(source);
         if let Some(index) = layout.cases.iter().rposition(|it| it.def.is_none() && it.span.contains(offset)) {
             return Node::Case(Arc::clone(source), index);
+        }
+        if let Some(&function) = layout.handlers.iter().find(|function| function.contains(offset)) {
+            return Node::Handler(Arc::clone(source), function);
         }
         match layout.units.at(&source.facts, offset) {
             Some(def) => Node::Symbol(self.query.resolver.canonical(&source.symbol(def))),
@@ -106,7 +123,7 @@ impl<'a> Layouts<'a> {
         match node {
             Node::Case(_, index) => Some(layout.cases[*index].clone()),
             Node::Symbol(symbol) => layout.cases.iter().find(|it| it.def == Some(symbol.id)).cloned(),
-            Node::Module(_) | Node::Gone(_) => None,
+            Node::Module(_) | Node::Handler(..) | Node::Gone(_) => None,
         }
     }
 
@@ -117,11 +134,30 @@ impl<'a> Layouts<'a> {
             Node::Gone(gone) => gone.symbol.clone(),
             Node::Case(source, index) => {
                 let case = &self.layout(source).cases[*index];
-                let location = self.query.show.location(source.path(), &source.text, case.span.start);
-                let id = format!("{}:{}:{}", self.query.show.file_id(source.path()), location.line, location.column);
-                Symbol { id, name: case.name.clone().unwrap_or_default(), kind: SymbolKind::Function, location }
+                self.unnamed(source, case.span, case.name.clone().unwrap_or_default())
+            }
+            Node::Handler(source, function) => {
+                self.unnamed(source, *function, some_of(self.routes(node).iter().map(Route::label)))
             }
         }
+    }
+
+    fn unnamed(&self, source: &Source, function: Span, name: String) -> Symbol {
+        let location = self.query.show.location(source.path(), &source.text, function.start);
+        let id = format!("{}:{}:{}", self.query.show.file_id(source.path()), location.line, location.column);
+        Symbol { id, name, kind: SymbolKind::Function, location }
+    }
+
+    /// The routes that a node runs for.
+    pub fn routes(&self, node: &Node) -> Vec<Route> {
+        let runs = |route: &&Route| match node {
+            Node::Symbol(symbol) => route.runs(symbol),
+            Node::Handler(source, function) => {
+                route.source == *source && route.handler == RouteHandler::Inline(*function)
+            }
+            Node::Module(_) | Node::Case(..) | Node::Gone(_) => false,
+        };
+        self.query.frameworks.table().routes.iter().filter(runs).cloned().collect()
     }
 }
 

@@ -9,9 +9,10 @@ use super::changes::{Change, Changes};
 use super::node::{Layouts, Node};
 use super::spread::{Dependence, Spread, distance};
 use super::{cases, commands, rank};
+use crate::audit;
 use crate::base::model::{
     Affected, Breaking, Certainty, ChangeKind, Consumer, Coverage, EdgeKind, ExportImpact, GapKind, Impact,
-    PackageImpact, Point, Symbol, SymbolKind, Test,
+    PackageImpact, Point, RouteEntry, Symbol, SymbolKind, Test,
 };
 use crate::query::Query;
 use crate::resolve::Source;
@@ -76,6 +77,7 @@ pub(super) fn report(files: &Layouts, changes: &Changes, spread: &Spread) -> Imp
     };
     let tests: Vec<_> = picks.iter().map(test).collect();
     let exports = exports(files, changes, spread, &symbols);
+    let endpoints = endpoints(files, spread);
     let coverage = query.account.coverage(results.iter().map(|it| it.certainty));
     if tests.is_empty() && changes.all.iter().any(|it| it.kind != ChangeKind::Comment) {
         let was_cut = coverage.gaps.iter().any(|it| matches!(it.kind, GapKind::Limit | GapKind::Timeout));
@@ -96,6 +98,7 @@ pub(super) fn report(files: &Layouts, changes: &Changes, spread: &Spread) -> Imp
             .into_iter()
             .map(|((repo, package), (symbols, tests))| PackageImpact { repo, package, symbols, tests })
             .collect(),
+        endpoints,
         hubs: spread.hubs.clone(),
         notes: query.account.notes(),
         coverage,
@@ -103,6 +106,26 @@ pub(super) fn report(files: &Layouts, changes: &Changes, spread: &Spread) -> Imp
         results,
         tests,
     }
+}
+
+fn endpoints(files: &Layouts, spread: &Spread) -> Vec<RouteEntry> {
+    let (query, paths) = (files.query, spread.graph.paths(distance));
+    let mut endpoints = Vec::new();
+    for node in spread.graph.nodes().filter(|node| spread.carriers.contains(*node)) {
+        for route in files.routes(node).iter().filter(|route| query.scope.contains(route.source.path())) {
+            let certainty =
+                paths.to(node).iter().map(|(_, step)| step.certainty).fold(Certainty::Likely, Certainty::max);
+            endpoints.push(query.show.endpoint(route, certainty));
+        }
+    }
+    let key = |endpoint: &RouteEntry| (endpoint.route.clone(), endpoint.method.clone(), endpoint.handler.clone());
+    endpoints.sort_by_cached_key(|endpoint| (key(endpoint), endpoint.certainty));
+    endpoints.dedup_by_key(|endpoint| key(endpoint));
+    endpoints.sort_by_key(|endpoint| endpoint.certainty);
+    if !endpoints.is_empty() {
+        audit::note_unread_routes(query);
+    }
+    endpoints
 }
 
 /// The nodes that the search started from in a change's stead, each with the id of that change.

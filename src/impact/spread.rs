@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changes::Changes;
+use super::expand::{self, Expansion, Manner};
 use super::guess::{ALLOWANCE, FAIR, WEAK};
 use super::node::{Layouts, Node};
 use super::rank;
-use super::routes::{self, Expansion, Manner};
 use crate::audit::{self, Finding, Verdict};
 use crate::base::graph::Graph;
 use crate::base::model::{Certainty, EdgeKind, Gap, GapKind, Hub, Span, count, some_of};
@@ -213,7 +213,7 @@ impl SpreadSearch<'_> {
         let may_ask = || !self.changes.is_elsewhere && !query.budget.is_half_spent();
         let expand = |node: &Node, service| {
             let query = Query { servers: query.servers.limited_to(service), ..*query };
-            routes::expand(&query, files, node, manner(node))
+            expand::expand(&query, files, node, manner(node))
         };
         if is_direct {
             let audit = |node| {

@@ -56,6 +56,8 @@ pub enum Respelling {
     Plain,
     /// It is both a key and a value, as in `{ size }`, and has to be written out from `start` on.
     Shorthand { start: u32 },
+    /// The same for an attribute of a tag, as in `<Box {size} />`, whose braces these are.
+    Attribute(Span),
     /// It is a shorthand, and the way to write it out is not known.
     Unknown,
 }

@@ -121,12 +121,6 @@ impl ValueRules {
         effect(path).or_else(|| effect(&format!("{}.*", path.split_once('.')?.0)[..]))
     }
 
-    /// Whether any function of the standard library uses such a member by its name.
-    pub fn may_use(&self, name: &str, is_field: bool) -> bool {
-        let mut lists = self.used_members.iter().map(|(_, members)| *members).chain([self.standard_methods]);
-        lists.any(|members| is_among(members, name) || (members == "*" && is_field))
-    }
-
     /// Whether the language itself calls a method of this name.
     pub fn is_special(&self, name: &str) -> bool {
         !self.special_affix.is_empty() && name.starts_with(self.special_affix) && name.ends_with(self.special_affix)

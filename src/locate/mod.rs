@@ -1,6 +1,7 @@
 //! Finds the one symbol that a target names, or says why there is not exactly one.
 
 mod dependency;
+mod keys;
 mod paths;
 mod suggestions;
 
@@ -9,8 +10,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::base::model::{
-    Certainty, Error, ErrorKind, Position, QualifiedName, Result, SymbolKind, Target, Witness, count, some_of,
+    Certainty, Error, ErrorKind, Position, QualifiedName, Result, Role, SymbolKind, Target, Witness, count, some_of,
 };
+use crate::frameworks::LinkedKey;
 use crate::lang::{Language, Traits};
 use crate::lsp::Hit;
 use crate::query::{Query, Spot};
@@ -19,6 +21,7 @@ use crate::syntax::{Flags, Form, TokenId, TokenMarks};
 use crate::workspace::{File, shared_depth};
 use suggestions::{near_words, not_found};
 
+pub use keys::{KeyTarget, key};
 pub use paths::{file_named, path_named, source_named};
 
 const MAX_CANDIDATES: usize = 30;
@@ -50,6 +53,13 @@ fn find(query: &Query, input: &str) -> Result<Found> {
         && (path_named(query, input).is_ok() || (input.contains('/') && !input.contains([':', '#'])));
     if is_component && let Some(symbol) = source_named(query, input)?.symbols().find(|it| it.def().is_file()) {
         return Ok(Found { symbol, certainty: Certainty::Confirmed, witness: Witness::Syntax });
+    }
+    if let Some(handlers) = keys::handler(query, input)? {
+        return Ok(Found {
+            symbol: the_one(query, input, handlers)?,
+            certainty: Certainty::Likely,
+            witness: Witness::Syntax,
+        });
     }
     let by_index = query.indexes.symbols_for(input.trim());
     let symbols = match Target::parse(input)? {
@@ -101,6 +111,23 @@ fn anywhere(query: &Query, name: &QualifiedName) -> Result<Vec<Decl>> {
     if matching.iter().all(is_minor) && !others.is_empty() {
         sources.extend(query.files.load(&others, false));
         matching = best_matches(query, &sources, name);
+    }
+    let is_variable = || {
+        query
+            .frameworks
+            .ties_of_key(LinkedKey::Variable(name.last()))
+            .iter()
+            .any(|tie| tie.is_sure && tie.role == Role::Read)
+    };
+    if matches!(&name.parts[..], [only] if !only.contains(char::is_lowercase))
+        && matching.iter().all(|symbol| symbol.owner().is_some_and(|owner| !owner.kind().is_type()))
+        && is_variable()
+    {
+        return Err(with_candidates(
+            query,
+            ErrorKind::Ambiguous.because(format!("`{name}` is a variable of the environment; ask for `env:{name}`")),
+            &matching,
+        ));
     }
     if matching.is_empty() {
         // It may be a name that only an import or an export gives.

@@ -8,11 +8,20 @@ use crate::query::Query;
 use crate::resolve::Decl;
 
 pub fn callers(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
+    if let Some(key) = locate::key(query, target)?.filter(|key| key.routes.iter().any(|route| route.symbol().is_none()))
+    {
+        return Ok(super::references::of_key(query, Relation::Callers, key));
+    }
     let root = locate::resolve(query, target)?.symbol;
     let (mut ruled_out, mut mentions, mut entry_points) = (0, 0, Vec::new());
     let calls_of = |callee: &Decl| {
         let mut audit = audit::audit(query, callee, true);
         audit::sort(callee, &mut audit.findings);
+        if *callee == root {
+            audit::note_requests(query, &audit.routes);
+        } else if !audit.routes.is_empty() && audit.implicit.is_none() {
+            entry_points.push(callee.path().join("."));
+        }
         match audit.implicit {
             Some(how) if *callee == root => query.gaps.add(implicit_gap(&how)),
             Some(_) => entry_points.push(callee.path().join(".")),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::base::model::{Diagnostic, Diagnostics, Gap, GapKind, Result, SkippedFile, count};
 use crate::base::text::shorten;
+use crate::frameworks::Frameworks;
 use crate::locate;
 use crate::lsp::{Failure, Lease};
 use crate::query::{Query, diagnostic};
@@ -24,7 +25,10 @@ pub fn diagnostics(query: &Query, paths: &[String]) -> Result<Diagnostics> {
     let reports = RefCell::new(BTreeMap::new());
     let check = async |source: &Arc<Source>, lease: &Lease<'_>| {
         let report = match lease.diagnostics().await {
-            Ok(complaints) => Ok(complaints.into_iter().map(|it| diagnostic(query, source, it)).collect::<Vec<_>>()),
+            Ok(complaints) => {
+                let errors = complaints.into_iter().map(|it| diagnostic(query, source, it));
+                Ok(errors.filter(|error| !Frameworks::excuse(source, error)).collect::<Vec<_>>())
+            }
             Err(Failure::Declined(why)) => Err(shorten(why.lines().next().unwrap_or_default(), 200)),
             Err(failure) => return Err(failure),
         };

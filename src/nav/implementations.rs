@@ -16,7 +16,7 @@ use crate::syntax::{Expr, Flags, TokenId};
 
 /// How two types are related.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Tie {
+enum Descent {
     Declared,
     /// One has the members that the other asks for.
     Structural,
@@ -52,17 +52,17 @@ pub fn implementations(query: &Query, target: &str, up: bool) -> Result<Sites> {
 
     relatives.retain(|(other, _)| up || query.scope.contains(other.source.path()));
 
-    let site = |(other, tie): &(Decl, Tie)| {
+    let site = |(other, tie): &(Decl, Descent)| {
         let (below, above) = if up { (&symbol, other) } else { (other, &symbol) };
         let indexed =
             search.base_tokens(below).iter().find_map(|(source, token)| query.indexes.resolve_token(source, *token));
         let crossing = query.indexes.crossing(&below.source, above, indexed.as_ref());
         let verdict = match tie {
             _ if listed.contains(other) => Verdict::Confirmed(Witness::Lsp),
-            Tie::Declared if search.are_bases_confirmed(below) => Verdict::Confirmed(Witness::Lsp),
-            Tie::Declared if indexed.is_some_and(|it| !it.is_inferred) => Verdict::Confirmed(Witness::Scip),
-            Tie::Declared => Verdict::likely("its bases lead here by scope and import rules"),
-            Tie::Structural => Verdict::likely("the members match by name"),
+            Descent::Declared if search.are_bases_confirmed(below) => Verdict::Confirmed(Witness::Lsp),
+            Descent::Declared if indexed.is_some_and(|it| !it.is_inferred) => Verdict::Confirmed(Witness::Scip),
+            Descent::Declared => Verdict::likely("its bases lead here by scope and import rules"),
+            Descent::Structural => Verdict::likely("the members match by name"),
         };
         let finding = Finding { crossing, ..Finding::new(&other.source, other.def().name, Role::Definition, verdict) };
         audit::note_doubts(query, &[&finding]);
@@ -92,9 +92,9 @@ struct RelativeSearch<'a> {
 }
 
 impl RelativeSearch<'_> {
-    fn types(&self) -> Vec<(Decl, Tie)> {
+    fn types(&self) -> Vec<(Decl, Descent)> {
         let declared = if self.up { self.ancestors(self.symbol) } else { self.family.subtypes().to_vec() };
-        let mut found: Vec<_> = declared.into_iter().map(|it| (it, Tie::Declared)).collect();
+        let mut found: Vec<_> = declared.into_iter().map(|it| (it, Descent::Declared)).collect();
         // Whatever is tied to it by shape has a member of the same name, or inherits one.
         let bodies = self
             .family
@@ -125,7 +125,7 @@ impl RelativeSearch<'_> {
         found
     }
 
-    fn members(&self) -> Vec<(Decl, Tie)> {
+    fn members(&self) -> Vec<(Decl, Descent)> {
         let mut others = self.namesakes(std::slice::from_ref(self.symbol));
         for class in self.family.owner(self.symbol).filter(|_| self.up).iter().flat_map(|owner| self.ancestors(owner)) {
             others.extend(
@@ -178,7 +178,7 @@ impl RelativeSearch<'_> {
     }
 
     /// How `other` is tied to the symbol, in the direction that was asked.
-    fn tie_to(&self, other: &Decl) -> Option<Tie> {
+    fn tie_to(&self, other: &Decl) -> Option<Descent> {
         let is_comparable = other.kind().is_type() == self.symbol.kind().is_type()
             && (other.kind().is_type() || other.name() == self.symbol.name());
         let (ours, theirs) = (self.type_of(self.symbol)?, self.type_of(other).filter(|_| is_comparable)?);
@@ -187,16 +187,16 @@ impl RelativeSearch<'_> {
         if below == above || (other.kind() == SymbolKind::Constructor) {
             None
         } else if lineage.classes.contains(&above) {
-            self.family.can_override(if self.up { other } else { self.symbol }).then_some(Tie::Declared)
+            self.family.can_override(if self.up { other } else { self.symbol }).then_some(Descent::Declared)
         } else {
             let is_data = is_literal(&below) && !other.kind().is_callable();
             (is_shape(&above) && !is_data && !shape.classes.contains(&below) && self.family.satisfies(&lineage, &shape))
-                .then_some(Tie::Structural)
+                .then_some(Descent::Structural)
         }
     }
 
     /// Takes a compiler's word for a subtype that the rules cannot explain, unless they show it to be a supertype.
-    fn on_trust(&self, other: &Decl) -> Option<Tie> {
+    fn on_trust(&self, other: &Decl) -> Option<Descent> {
         let (ours, theirs) = (self.type_of(self.symbol)?, self.type_of(other)?);
         let is_comparable =
             other.kind().is_type() == self.symbol.kind().is_type() && other.kind() != SymbolKind::Constructor;
@@ -217,7 +217,7 @@ impl RelativeSearch<'_> {
             && !is_by_extension
             && !other.source.is_foreign()
             && !ours.def().is(Flags::EXTENSION))
-        .then_some(Tie::Declared)
+        .then_some(Descent::Declared)
     }
 
     fn type_of(&self, symbol: &Decl) -> Option<Decl> {

@@ -9,6 +9,7 @@ mod history;
 mod implementations;
 mod outline;
 mod references;
+mod routes;
 mod tree;
 
 pub use callees::callees;
@@ -19,3 +20,4 @@ pub use exports::exports;
 pub use implementations::implementations;
 pub use outline::outline;
 pub use references::references;
+pub use routes::routes;

@@ -15,7 +15,8 @@ use std::sync::Arc;
 
 use crate::base::budget::Budget;
 use crate::base::config::Config;
-use crate::base::model::{Certainty, Coverage, Relation, Request, Site, Sites};
+use crate::base::model::{Certainty, Coverage, Relation, Request, Site, Sites, Symbol};
+use crate::frameworks::Frameworks;
 use crate::lsp::Pool;
 use crate::repos::Relations;
 use crate::resolve::{Decl, Resolver};
@@ -61,6 +62,7 @@ pub struct Query<'a> {
     pub files: &'a Files<'a>,
     pub show: &'a Presenter<'a>,
     pub gaps: &'a Gaps<'a>,
+    pub frameworks: &'a Frameworks<'a>,
     pub account: Account<'a>,
     /// An audit follows values to its receivers, which costs too much to do for hundreds of symbols.
     pub follows_values: bool,
@@ -87,6 +89,7 @@ impl Query<'_> {
         let (snapshot, account) = (&resolver.snapshot, Account { inputs: &inputs, scope, files, gaps });
         work(&Query {
             follows_values: true,
+            frameworks: &Frameworks::new(resolver),
             request,
             budget,
             config,
@@ -109,9 +112,13 @@ impl Query<'_> {
     }
 
     pub fn sites(&self, relation: Relation, symbol: &Decl, results: Vec<Site>) -> Sites {
+        self.sites_of(relation, self.show.symbol(symbol), results)
+    }
+
+    pub fn sites_of(&self, relation: Relation, symbol: Symbol, results: Vec<Site>) -> Sites {
         Sites {
             relation,
-            symbol: self.show.symbol(symbol),
+            symbol,
             coverage: self.account.coverage(results.iter().map(|site| site.certainty)),
             notes: self.account.notes(),
             results,

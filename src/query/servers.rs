@@ -34,7 +34,7 @@ pub struct Spot {
 }
 
 /// A route, and the gap that taking it leaves.
-type Routed = (Route, Option<Gap>);
+type Routed = (ServerRoute, Option<Gap>);
 
 /// Which servers serve which files, and which have been given up on, for the length of one query.
 #[derive(Default)]
@@ -44,7 +44,7 @@ pub(super) struct Routes {
 }
 
 /// The installed servers that could own a file, best first.
-type Route = Arc<[Launch]>;
+type ServerRoute = Arc<[Launch]>;
 type RouteKey = (String, std::path::PathBuf);
 
 fn key(launch: &Launch) -> RouteKey {
@@ -185,13 +185,13 @@ impl<'a> Servers<'a> {
         alone: bool,
         work: &impl AsyncFn(&Server, &[T]) -> Result<(), Failure>,
     ) {
-        let mut groups: BTreeMap<RouteKey, (Route, Vec<T>)> = BTreeMap::new();
+        let mut groups: BTreeMap<RouteKey, (ServerRoute, Vec<T>)> = BTreeMap::new();
         for (owner, item) in items {
             let route = self.route(owner);
             let Some(key) = route.first().map(key) else { continue };
             groups.entry(key).or_insert((route, Vec::new())).1.push(item);
         }
-        let attend = async |(route, items): &(Route, Vec<T>)| {
+        let attend = async |(route, items): &(ServerRoute, Vec<T>)| {
             self.attend(route, alone, async |server| work(server, items).await).await;
         };
         self.wait_for(
@@ -289,7 +289,7 @@ impl<'a> Servers<'a> {
     /// Does `work` with the first server on `route` that can, restarting one that dies.
     async fn attend<T>(
         &self,
-        route: &Route,
+        route: &ServerRoute,
         alone: bool,
         work: impl AsyncFn(&Server) -> Result<T, Failure>,
     ) -> Option<T> {
@@ -342,7 +342,11 @@ impl<'a> Servers<'a> {
         None
     }
 
-    fn wait_for<'r, T>(&self, routes: impl IntoIterator<Item = &'r Route>, work: impl Future<Output = T>) -> Option<T> {
+    fn wait_for<'r, T>(
+        &self,
+        routes: impl IntoIterator<Item = &'r ServerRoute>,
+        work: impl Future<Output = T>,
+    ) -> Option<T> {
         let mut names: Vec<_> =
             routes.into_iter().filter_map(|route| route.first()).map(|launch| launch.name.as_str()).collect();
         names.dedup();
@@ -376,11 +380,11 @@ impl<'a> Servers<'a> {
         sources.iter().filter(|it| !it.text.is_verbatim() && served(it)).map(|it| self.open(server, it, it)).collect()
     }
 
-    fn route(&self, source: &Source) -> Route {
+    fn route(&self, source: &Source) -> ServerRoute {
         let language = source
             .language
             .filter(|_| self.service != Service::Off && !source.is_foreign() && self.scope.may_be_served(source));
-        let Some(language) = language else { return Route::from([]) };
+        let Some(language) = language else { return ServerRoute::from([]) };
         let servers = if source.is_grammarless() {
             self.config.servers_by_extension(source.path())
         } else {
@@ -395,7 +399,7 @@ impl<'a> Servers<'a> {
             let is_one_of_a_family = first.is_some_and(|it| it.languages.contains(&language.family()));
             let found =
                 self.find_route(&servers, if is_one_of_a_family { language.family().name() } else { name }, &key.1);
-            let found = found.map_or_else(|gap| (Route::from([]), Some(gap)), |it| (it, None));
+            let found = found.map_or_else(|gap| (ServerRoute::from([]), Some(gap)), |it| (it, None));
             self.routes.known.lock().entry(key).or_insert(found).clone()
         });
         // A file that a current index covers needs no server.
@@ -405,7 +409,12 @@ impl<'a> Servers<'a> {
         route
     }
 
-    fn find_route(&self, servers: &[(&str, &ServerSpec)], language: &str, project: &Project) -> Result<Route, Gap> {
+    fn find_route(
+        &self,
+        servers: &[(&str, &ServerSpec)],
+        language: &str,
+        project: &Project,
+    ) -> Result<ServerRoute, Gap> {
         if !self.request.sources.lsp {
             let message = "no language server was asked, so nothing is confirmed where no current index is";
             return Err(Gap::new(GapKind::NoServer, message, "add lsp to `--sources`"));
@@ -416,7 +425,7 @@ impl<'a> Servers<'a> {
                 servers.iter().filter_map(|(name, _)| Launch::new(name, self.config, env, self.snapshot, project));
             let (allowed, barred): (Vec<_>, Vec<_>) = found.partition(|launch| launch.danger.is_none());
             if !allowed.is_empty() {
-                return Some(Ok(Route::from(allowed)));
+                return Some(Ok(ServerRoute::from(allowed)));
             }
             let Launch { name, danger, clearance, .. } = barred.first()?;
             let message =

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::Inputs;
 use super::gaps::Gaps;
-use crate::base::model::{Location, MASKED, Request, Span, Symbol};
+use crate::base::model::{Certainty, Location, MASKED, Request, RouteEntry, Span, Symbol};
 use crate::base::text::{Text, mask_secrets};
+use crate::frameworks::{Route, RouteHandler};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Def, Description, describe};
 use crate::workspace::{FileOrigin, Snapshot};
@@ -46,9 +47,34 @@ impl<'a> Presenter<'a> {
         }
     }
 
+    /// A place as messages give it.
+    pub fn line(&self, source: &Source, offset: u32) -> String {
+        format!("{}:{}", self.path(source.path()), source.text.position(offset).line)
+    }
+
     pub fn symbol(&self, symbol: &Decl) -> Symbol {
         let location = self.location(symbol.source.path(), &symbol.source.text, symbol.def().name.start);
         Symbol { id: self.id(symbol), name: symbol.name().to_owned(), kind: symbol.kind(), location }
+    }
+
+    pub fn endpoint(&self, route: &Route, certainty: Certainty) -> RouteEntry {
+        let Route { source, span, .. } = route;
+        let handler = match &route.handler {
+            RouteHandler::Symbol(symbol) | RouteHandler::Conventional(symbol) => self.id(symbol),
+            RouteHandler::Inline(function) => {
+                let at = source.text.position(function.start);
+                format!("{}:{}:{}", self.file_id(source.path()), at.line, at.column)
+            }
+            RouteHandler::Foreign(name) => name.clone(),
+        };
+        RouteEntry {
+            method: route.method.unwrap_or("ANY").to_owned(),
+            route: self.mask(&route.path),
+            name: route.name.as_ref().map(|(name, _)| self.mask(name)),
+            handler,
+            certainty: if route.is_sure { certainty } else { Certainty::Possible },
+            location: self.location(source.path(), &source.text, span.start),
+        }
     }
 
     /// A whole file as the asker may see it. A secret can begin outside the part that is quoted.

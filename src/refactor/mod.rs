@@ -11,6 +11,7 @@ mod proposal;
 mod rename;
 mod surroundings;
 mod symbols;
+mod ties;
 mod verify;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -64,6 +64,7 @@ pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices:
         }
     }
     surroundings::doubt(&mut draft, &change);
+    super::ties::follow_move(&mut draft, &after);
 
     for reader in query.gaps.in_time(sources.values()) {
         offer_paths(&mut draft, reader, namings(query, reader.path(), &source, &destination, module.clone()));

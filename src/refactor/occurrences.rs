@@ -37,12 +37,12 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
         if source.text.as_str().get(span.range()) != Some(old) || draft.touches(&source, span) {
             continue;
         }
-        if looks_it_up(symbol, &source, span) {
-            offer_possible(draft, &source, span, new, "a string may look it up by its name");
-        } else if is_in_program(symbol, &source, span) {
-            offer_possible(draft, &source, span, new, IN_PROGRAM);
-        } else {
-            draft.offer_non_reference(&source, span, LeftoverKind::Mention, new);
+        let doubt = looks_it_up(symbol, &source, span)
+            .then_some("a string may look it up by its name")
+            .or_else(|| is_in_program(symbol, &source, span).then_some(IN_PROGRAM));
+        match doubt.filter(|_| !query.frameworks.is_in_key(&source, span)) {
+            Some(reason) => offer_possible(draft, &source, span, new, reason),
+            None => draft.offer_non_reference(&source, span, LeftoverKind::Mention, new),
         }
     }
     let is_confined = audit::is_confined(symbol) || symbol.source.facts.is_local(symbol.id);
@@ -68,6 +68,7 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
             } else if kind == LeftoverKind::Mention
                 && !offered.contains(&(source.path(), span.start))
                 && is_in_program(symbol, &source, span)
+                && !query.frameworks.is_in_key(&source, span)
             {
                 offer_possible(draft, &source, span, new, IN_PROGRAM);
             } else {
@@ -117,7 +118,9 @@ fn looks_it_up(symbol: &Decl, source: &Source, span: Span) -> bool {
         .filter(|it| !it.is_empty());
     if let Some(qualifier) = qualifier {
         let is_path = symbol.owner().is_none() && source.has(Traits::DOTTED_PATHS) && !after.starts_with(['(', ' ']);
-        let in_template = ["{{", "{%"].iter().any(|it| lead.contains(it)) || is_in_format_field(before, after);
+        let is_config = source.language.is_none() && Plain::of(source.path(), "") == Plain::Config;
+        let in_template =
+            (!is_config && ["{{", "{%"].iter().any(|it| lead.contains(it))) || is_in_format_field(before, after);
         return is_path || (is_member && in_template) || is_home(symbol, qualifier);
     }
     let quotes = ['"', '\''];
@@ -128,7 +131,10 @@ fn looks_it_up(symbol: &Decl, source: &Source, span: Span) -> bool {
         value.is_some_and(|it| it.trim_end_matches(|c| is_word_char(c) || c == '.').trim_end().ends_with('('))
     };
     let is_tested_for = source.language.is_some_and(|language| language.editing.tests_for_member(after));
-    let by_any_code = (symbol.source.as_ref() == source && (is_member || !is_key_of_data(before)))
+    // A key that is given the member's value is what the outside calls that.
+    let is_given_it = after.starts_with(':')
+        && source.text.slice(Span { start: span.end, ..line }).contains(&format!(".{}", symbol.name()));
+    let by_any_code = (symbol.source.as_ref() == source && !is_given_it && (is_member || !is_key_of_data(before)))
         || (is_member && (is_tested_for || follows_value()));
     source.language.is_some()
         && (BY_NAME.iter().any(|it| source.text.slice(line).contains(it))

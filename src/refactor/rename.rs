@@ -6,12 +6,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
-use super::{dependencies, moves, namesakes, occurrences, proposal};
+use super::{dependencies, moves, namesakes, occurrences, proposal, ties};
 use crate::audit::{self, Audit, Finding, Hierarchy, Verdict};
 use crate::base::model::{
     Choices, Doubts, ErrorKind, Position, Result, Role, Span, SymbolKind, Target, Witness, count,
 };
 use crate::base::text::shorten;
+use crate::frameworks::NameSpelling;
 use crate::lang::{Language, Respelling, Traits};
 use crate::locate;
 use crate::lsp::{Hit, Lease};
@@ -24,6 +25,10 @@ const MAX_FAMILY: usize = 200;
 
 pub(super) fn rename<'a>(query: &'a Query<'a>, input: &str, new: &str, choices: &'a Choices) -> Result<Draft<'a>> {
     let mut draft = Draft::new(query, choices)?;
+    if let Some(key) = locate::key(query, input)? {
+        ties::rename_key(&mut draft, key, new)?;
+        return Ok(draft);
+    }
     let pointed = pointed_at(query, input);
     if let Some((source, token)) = &pointed {
         if let Some(file) = moves::declared_module(query, source, *token) {
@@ -152,12 +157,17 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
     let Gathered { family, findings, mentions } = gather(draft, symbol)?;
     for member in &family {
         check_inheritance(draft, member, new)?;
+        ties::mind_contracts(draft, member, new);
     }
     let half = |source, id| if symbol.def().is(Flags::MEMBER) { Half::Key } else { half_of_use(source, id) };
     let mut unwitnessed = 0;
     let theirs = dependencies::their_members(query, symbol, &findings);
     for (index, finding) in query.gaps.in_time(&findings).enumerate() {
         let token = finding.source.facts.token_at(finding.span.start);
+        if let Some(spelling) = finding.tie {
+            offer_tie(draft, finding, spelling, new);
+            continue;
+        }
         if let Some(member) = theirs.get(&index) {
             draft.leave_to_dependency(finding, member);
             continue;
@@ -178,7 +188,8 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
             respell(&finding.source, id, new, half(&finding.source, id))
         });
         let by_rules = is_beyond_servers(query, symbol, finding) && draft.reaches(&finding.source);
-        let is_sure = matches!(finding.verdict, Verdict::Confirmed(_) | Verdict::Likely { dispatch: true, .. });
+        let is_sure = finding.is_settled
+            || matches!(finding.verdict, Verdict::Confirmed(_) | Verdict::Likely { dispatch: true, .. });
         unwitnessed += usize::from(by_rules);
         draft.offer(finding, is_sure || by_rules, edit);
     }
@@ -188,7 +199,10 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
             .gaps
             .note(format!("scope rules alone decided {uses} in doc examples or macro bodies, where no server looks"));
     }
-    audit::note_doubts(query, &findings.iter().collect::<Vec<_>>());
+    audit::note_doubts(
+        query,
+        &Vec::from_iter(findings.iter().filter(|finding| !matches!(finding.tie, Some(NameSpelling::Kept)))),
+    );
     // At a shorthand, a server renames the variable.
     if !symbol.def().is(Flags::SHORTHAND) {
         proposal::complete(draft, symbol, new, &findings)?;
@@ -203,6 +217,19 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+fn offer_tie(draft: &mut Draft, finding: &Finding, spelling: NameSpelling, new: &str) {
+    let (source, span) = (&finding.source, finding.span);
+    let edit = match (spelling, source.facts.token_at(span.start).filter(|&token| source.facts[token].span == span)) {
+        (NameSpelling::Kept, _) => return,
+        (NameSpelling::Derived(spell), _) => spell(new).map(|text| (span, text)),
+        (NameSpelling::Same, Some(token)) => {
+            respell(source, token, new, if finding.role == Role::Type { Half::Value } else { Half::Key })
+        }
+        (NameSpelling::Same, None) => Some((span, new.to_owned())),
+    };
+    draft.offer(finding, !matches!(finding.verdict, Verdict::Possible { .. }), edit);
 }
 
 /// A name that its own language allows may be a keyword where it is used.
@@ -249,7 +276,7 @@ fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
     let (mut next, mut reasons, mut sharers) = (0, BTreeSet::new(), Vec::new());
     while let Some(member) = all.family.get(next).cloned() {
         next += 1;
-        let Audit { findings, mentions, implicit, words } = audit::audit(query, &member, false);
+        let Audit { findings, mentions, implicit, words, .. } = audit::audit(query, &member, false);
         reasons.extend(implicit);
         draft.words.extend(words);
         all.mentions.extend(mentions.into_iter().filter(|_| member == *symbol));
@@ -429,11 +456,14 @@ fn reads_shorthand(query: &Query, source: &Arc<Source>, id: TokenId) -> bool {
 /// Nothing, where the way to write it out is not known.
 fn respell(source: &Arc<Source>, id: TokenId, new: &str, half: Half) -> Option<(Span, String)> {
     let (token, old) = (source.facts[id].span, source.word(id));
-    let start = match source.language?.editing.respelling(source, id) {
-        Respelling::Plain => return Some((token, new.to_owned())),
-        Respelling::Unknown => return None,
-        Respelling::Shorthand { start } => start,
-    };
     let (key, value) = if half == Half::Key { (new, old) } else { (old, new) };
-    Some((Span { start, ..token }, format!("{key}: {}{value}", source.text.slice(Span { start, end: token.start }))))
+    match source.language?.editing.respelling(source, id) {
+        Respelling::Plain => Some((token, new.to_owned())),
+        Respelling::Shorthand { start } => Some((
+            Span { start, ..token },
+            format!("{key}: {}{value}", source.text.slice(Span { start, end: token.start })),
+        )),
+        Respelling::Attribute(braces) => Some((braces, format!("{key}={{{value}}}"))),
+        Respelling::Unknown => None,
+    }
 }

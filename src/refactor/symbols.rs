@@ -46,6 +46,7 @@ pub(super) fn delete<'a>(mut draft: Draft<'a>, input: &str) -> Result<Draft<'a>>
     let gaps = query.account.coverage([]).gaps.into_iter().chain(audit.implicit.as_deref().map(implicit_gap));
     let is_counted_from = symbol.language().uses.is_counted_from(&symbol);
     let objections: Vec<_> = listed
+        .chain(audit.routes.first().map(|route| format!("it runs for {}", route.label())))
         .chain(is_counted_from.then(|| "the constants after it would get other values".to_owned()))
         .chain(gaps.map(|it| format!("{} ({})", it.message, it.fix)))
         .chain(query.files.left_out_note())

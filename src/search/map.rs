@@ -96,6 +96,14 @@ pub fn map(
         languages,
         packages: here.into_iter().map(|it| package(query, it, &all)).collect(),
         entry_points: entries.iter().map(|it| query.show.path(&it.file.path)).collect(),
+        routes: query
+            .frameworks
+            .table()
+            .routes
+            .iter()
+            .filter(|route| is_inside(route.source.path()))
+            .map(|route| query.show.mask(&route.label()))
+            .collect(),
         total: scored.len(),
         results: scored
             .iter()

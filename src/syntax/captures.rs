@@ -60,6 +60,7 @@ enum Head {
     Null,
     Choice,
     Operation,
+    Template,
     Container(ContainerKind),
     Subscript,
     Slice,
@@ -123,6 +124,7 @@ pub enum RawForm {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shape {
     Literal,
+    Template,
     Null,
     Container(ContainerKind),
     Operation,
@@ -310,7 +312,9 @@ impl Compiled {
                     raw.visibilities
                         .extend(declaration.map(|it| (span(it), Visibility::from_modifier(&text[node.byte_range()]))));
                 }
-                Capture::Head(head @ (Head::Call | Head::Container(_) | Head::Choice | Head::Operation)) => {
+                Capture::Head(
+                    head @ (Head::Call | Head::Container(_) | Head::Choice | Head::Operation | Head::Template),
+                ) => {
                     let named = captures().filter(|(capture, _)| *capture == Capture::Part(Part::Element));
                     let named =
                         Some(Vec::from_iter(named.map(|(_, node)| span(node)))).filter(|named| !named.is_empty());
@@ -401,6 +405,7 @@ impl Raw {
             Head::Choice => self.shape(span, Shape::Choice),
             Head::Null => self.shape(span, Shape::Null),
             Head::Operation => self.shape(span, Shape::Operation),
+            Head::Template => self.shape(span, Shape::Template),
             Head::Slice => self.shape(span, Shape::Slice(part(Part::Value)?)),
             Head::Assign => self.assignments.push((part(Part::Target)?, value()?)),
             Head::Augment => self.augmented.push((part(Part::Target)?, part(Part::Value)?)),
@@ -514,6 +519,7 @@ fn capture(name: &str) -> Option<Capture> {
         ("entered", "") => return part(Part::Entered),
         ("null", "") => Head::Null,
         ("operation", "") => Head::Operation,
+        ("template", "") => Head::Template,
         ("slice", "") => Head::Slice,
         ("assign", "") => Head::Assign,
         ("augment", "") => Head::Augment,

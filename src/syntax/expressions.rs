@@ -30,6 +30,8 @@ pub enum Expr {
     Container(ContainerId),
     /// A string with no computed part, and its text as written between the quotes.
     String(Span),
+    /// A string that is put together from these parts.
+    Template(Operands),
     /// Any other value of a built-in type.
     Literal,
     /// `None`, `null` or `undefined`.
@@ -160,7 +162,7 @@ pub struct Decorator {
 impl Expr {
     /// Whether it is written out, and so of a built-in type.
     pub fn is_literal(self) -> bool {
-        matches!(self, Expr::Literal | Expr::Null | Expr::String(_) | Expr::Container(_))
+        matches!(self, Expr::Literal | Expr::Null | Expr::String(_) | Expr::Template(_) | Expr::Container(_))
     }
 
     pub fn token(self) -> Option<TokenId> {
@@ -271,6 +273,7 @@ mod tests {
             Expr::Parameter(_) => "parameter".to_owned(),
             Expr::Null => "null".to_owned(),
             Expr::Operation(operands) => format!("({})", list(operands, " + ")),
+            Expr::Template(operands) => format!("`{}`", list(operands, " ")),
             Expr::Choice(operands) => format!("({})", list(operands, " | ")),
             Expr::Container(id) => format!("[{}]", list(facts[id].items, ", ")),
             Expr::String(span) => format!("'{}'", text.slice(span)),
@@ -286,7 +289,7 @@ mod tests {
         let source = "def f():\n  yield a.b(c,  # why\n    *d, k=[1, 'x', f'{y}z'], **e)[0]\n  def g(): return hidden\n  return {'k': p or q, **r}, (s if t else lambda: u)\n";
         assert_eq!(
             outputs("python", source),
-            "yield a.b(c, *d, k=[literal, 'x', literal], *e)[Position(0)]; return [['k'=(p | q), *r], (s | body)]"
+            "yield a.b(c, *d, k=[literal, 'x', `null y 'z' null`], *e)[Position(0)]; return [['k'=(p | q), *r], (s | body)]"
         );
     }
 
@@ -295,7 +298,7 @@ mod tests {
         let source = r"function* f() { yield new A<T>(b!, ...c, 'it\'s')[i]; return [x ? y : z ?? `w`, `${v}`, await g()(() => hidden)]; }";
         assert_eq!(
             outputs("typescript", source),
-            r"yield A(b, *c, 'it\'s')[i]; return [(y | (z | 'w')), literal, g()(body)]"
+            r"yield A(b, *c, 'it\'s')[i]; return [(y | (z | 'w')), `v`, g()(body)]"
         );
         assert_eq!(outputs("javascript", "const f = (a) => (b) => c;"), "return body");
     }

@@ -13,6 +13,7 @@ mod grammar;
 mod leaves;
 mod lookups;
 mod marks;
+mod openapi;
 mod outline;
 mod parse;
 mod plain;
@@ -34,6 +35,7 @@ pub use facts::{
 pub use grammar::{EmbeddedCode, Grammar, Syntax, blank, words_of_code};
 pub use lookups::{Among, HOLE, Lookup, is_telling};
 pub use marks::TokenMarks;
+pub use openapi::{ApiOperation, api_operations, is_api_description};
 pub use outline::outline;
 pub use parse::{Extractor, IsLate, extract, first_fault};
 pub use plain::{Plain, Reading, is_in_format_field, is_name_in_string};

@@ -17,6 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["syntax", "lsp", "edit"],
     &["resolve"],
     &["lang"],
+    &["frameworks"],
     &["scip", "flow"],
     &["repos"],
     &["query"],
@@ -116,10 +117,10 @@ fn only_its_folder_names_a_language() {
     let marks: Vec<_> = languages.chain(FILES.split_whitespace().map(str::to_owned)).collect();
     assert!(marks.contains(&"\"python\"".to_owned()));
     let mut breaches = Vec::new();
-    for file in source_files()
-        .iter()
-        .filter(|file| file.module[0] != "lang" && !INSTALLERS.iter().any(|path| file.path == Path::new(path)))
-    {
+    for file in source_files().iter().filter(|file| {
+        !matches!(&*file.module[0], "lang" | "frameworks")
+            && !INSTALLERS.iter().any(|path| file.path == Path::new(path))
+    }) {
         for line in file.product_code() {
             breaches.extend(
                 marks

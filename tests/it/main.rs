@@ -18,6 +18,7 @@ mod dependencies;
 mod diagnostics;
 mod editing;
 mod files;
+mod frameworks;
 mod impact;
 mod import_paths;
 mod index;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Answer, Client, Output, PYTHON, Project, QUERY_TIMEOUT, Scripted, in_repository};
 
-const TOOLS: [&str; 15] = [
+const TOOLS: [&str; 16] = [
     "apply",
     "callees",
     "callers",
@@ -18,6 +18,7 @@ const TOOLS: [&str; 15] = [
     "refactor",
     "references",
     "rename",
+    "routes",
     "search",
     "status",
 ];

@@ -102,7 +102,7 @@ fn a_member_named_to_a_proxy_or_in_a_template_is_a_possible_use() {
         ("app.py", app),
         ("page.html", "<p>{{ context.user }}</p>\n<p>{{ visit.user }}</p>\n<p>{{ user }}</p>\n"),
     ];
-    assert_doubts(Server::TY, &files, "Context.user", &["app.py:4", "page.html:1", "page.html:2"]);
+    assert_doubts(Server::TY, &files, "Context.user", &["app.py:4", "page.html:2"]);
 }
 
 #[test]

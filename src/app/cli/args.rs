@@ -156,6 +156,11 @@ pub(super) enum Command {
         #[arg(long)]
         unused: bool,
     },
+    /// List the HTTP routes, each with its handler
+    Routes {
+        /// A part of the method and route, the name or the handler
+        filter: Option<String>,
+    },
     /// Plan a rename; nothing is written until `apply`
     Rename {
         #[arg(help = TARGET)]

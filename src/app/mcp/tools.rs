@@ -191,6 +191,12 @@ pub(super) static ALL: &[Tool] = &[
         question: |it| Ok(Question::Exports { package: it.required("package")?, unused: it.flag("unused")? }),
     },
     Tool {
+        name: "routes",
+        description: "The HTTP routes, with their handlers. `route:POST /path` is a target.",
+        own: &[parameter("filter", FieldKind::Text, "A part of the route, its name or its handler"), SCOPE],
+        question: |it| Ok(Question::Routes { filter: it.text("filter")? }),
+    },
+    Tool {
         name: "rename",
         description: "Plan a rename: a verified diff, what it leaves alone, and what blocks it. Writes nothing; see apply.",
         own: &[

@@ -81,6 +81,14 @@ fn summary(out: &mut String, answer: &Impact, home: &str, is_whole: bool) {
         format!("{}{name}: {}, {}", it.repo, count(it.symbols, "symbol"), count(it.tests, "test"))
     };
     list("by repo and package", answer.packages.iter().map(package).collect());
+    list(
+        "endpoints",
+        answer
+            .endpoints
+            .iter()
+            .map(|endpoint| super::routes::line(endpoint, home) + &doubt(endpoint.certainty))
+            .collect(),
+    );
     list("public exports affected", answer.exports.iter().map(export).collect());
     if let Some(warning) = warning(answer.breaking) {
         put!(out, "{warning}");
@@ -144,11 +152,11 @@ pub(super) fn name(id: &str) -> &str {
         .map_or_else(|| id.rsplit('/').next().unwrap_or(id), |(_, name)| name)
 }
 
-fn doubt(certainty: Certainty) -> String {
+pub(super) fn doubt(certainty: Certainty) -> String {
     if certainty == Certainty::Confirmed { String::new() } else { format!(", {certainty}") }
 }
 
-fn short<'a>(id: &'a str, home: &str) -> &'a str {
+pub(super) fn short<'a>(id: &'a str, home: &str) -> &'a str {
     id.strip_prefix(home).and_then(|rest| rest.strip_prefix("//")).unwrap_or(id)
 }
 

@@ -8,8 +8,15 @@ use crate::base::model::{Map, MappedSymbol, Result, bytes_for, count};
 pub(super) fn map(map: &Map, format: Format) -> Result<String> {
     let with = |symbols: usize| if format == Format::Json { json(map, symbols) } else { text(map, symbols) };
     // Packages and entry points grow with the count too, so it can pass the number of symbols.
-    let sizes =
-        Vec::from_iter(1..=map.results.len().max(3 * map.packages.len()).max(6 * map.entry_points.len()).max(1));
+    let sizes = Vec::from_iter(
+        1..=map
+            .results
+            .len()
+            .max(3 * map.packages.len())
+            .max(6 * map.entry_points.len())
+            .max(3 * map.routes.len())
+            .max(1),
+    );
     match sizes.partition_point(|&it| with(it).len() <= bytes_for(map.budget)) {
         0 => Err(too_small(map.budget, with(1).len())),
         fitting => Ok(with(fitting)),
@@ -27,6 +34,7 @@ fn json(map: &Map, symbols: usize) -> String {
         "path": map.path, "coverage": map.coverage, "notes": map.notes, "languages": languages,
         "packages": first(&map.packages, 2 + symbols / 3), "total_packages": map.packages.len(),
         "entry_points": first(&map.entry_points, 2 + symbols / 6), "total_entry_points": map.entry_points.len(),
+        "routes": first(&map.routes, 2 + symbols / 3), "total_routes": map.routes.len(),
         "results": first(&map.results, symbols), "total": map.total,
     });
     format!("{json}\n")
@@ -57,6 +65,10 @@ fn text(map: &Map, symbols: usize) -> String {
     let entries = first(&map.entry_points, 2 + symbols / 6);
     if !entries.is_empty() {
         put!(out, "entry points: {}{}", plain(&entries.join(", ")), more(map.entry_points.len(), entries.len()));
+    }
+    let routes = first(&map.routes, 2 + symbols / 3);
+    if !routes.is_empty() {
+        put!(out, "routes: {}{}", plain(&routes.join(", ")), more(map.routes.len(), routes.len()));
     }
     let file = |it: &'_ MappedSymbol| (it.location.repo.clone(), it.location.path.clone());
     let mut places = std::collections::HashMap::new();

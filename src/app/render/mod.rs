@@ -8,6 +8,7 @@ mod page;
 mod plan;
 mod reports;
 mod repos;
+mod routes;
 mod search;
 mod setup;
 mod sites;
@@ -61,6 +62,7 @@ pub fn answer(answer: &Answer, format: Format, paging: &Paging) -> Result<String
             Answer::Plan(it) => plan::text(it, page),
             Answer::Applied(it) => plan::applied(it),
             Answer::Exports(exports) => repos::exports(exports, page),
+            Answer::Routes(routes) => routes::text(routes, page),
             Answer::Index(report) => search::index(report, page),
             Answer::Status(status) => reports::status(status, page),
             Answer::Checkup(checkup) => setup::checkup(checkup),
@@ -117,7 +119,7 @@ fn to_json(answer: &Answer, page: &Page) -> Value {
         Answer::Impact(it) => json!({
             "changed": it.changed, "breaking": it.breaking, "coverage": it.coverage, "notes": it.notes,
             "packages": it.packages, "exports": page.of(&it.exports), "hubs": it.hubs, "commands": it.commands,
-            "results": page.of(&it.results), "tests": page.of(&it.tests),
+            "endpoints": page.of(&it.endpoints), "results": page.of(&it.results), "tests": page.of(&it.tests),
             "total": it.results.len(), "total_tests": it.tests.len(),
         }),
         Answer::Plan(it) => json!({
@@ -128,6 +130,9 @@ fn to_json(answer: &Answer, page: &Page) -> Value {
         Answer::Applied(it) => json!(it),
         Answer::Checkup(it) => return json!(it),
         Answer::Map(_) | Answer::Context(_) => unreachable!("a budget cuts these, and not a page"),
+        Answer::Routes(it) => json!({
+            "coverage": it.coverage, "notes": it.notes, "results": page.of(&it.results), "total": it.results.len(),
+        }),
         Answer::Exports(it) => json!({
             "package": it.package, "version": it.version, "repo": it.repo, "coverage": it.coverage, "notes": it.notes,
             "results": page.of(&it.results), "total": it.results.len(),

@@ -122,11 +122,11 @@ fn measure(answer: &Answer, format: Format) -> (usize, u32) {
             diagnostics.not_checked.iter().for_each(|it| it.path.hash(&mut hasher));
             diagnostics.results.len().max(diagnostics.not_checked.len())
         }
-        Answer::Impact(Impact { results, tests, exports, .. }) => {
+        Answer::Impact(Impact { results, tests, exports, endpoints, .. }) => {
             results.iter().map(|it| &it.symbol.id).for_each(|id| id.hash(&mut hasher));
             tests.iter().map(|it| (&it.path, it.line)).for_each(|place| place.hash(&mut hasher));
             if format == Format::Json {
-                results.len().max(tests.len()).max(exports.len())
+                results.len().max(tests.len()).max(exports.len()).max(endpoints.len())
             } else {
                 results.iter().filter(|it| !it.is_test).count().max(super::impact::by_file(tests).len())
             }
@@ -139,6 +139,10 @@ fn measure(answer: &Answer, format: Format) -> (usize, u32) {
         Answer::Exports(exports) => {
             exports.results.iter().for_each(|it| it.location.hash(&mut hasher));
             exports.results.len()
+        }
+        Answer::Routes(routes) => {
+            routes.results.iter().for_each(|endpoint| (&endpoint.location, &endpoint.route).hash(&mut hasher));
+            routes.results.len()
         }
         Answer::Search(search) => {
             search

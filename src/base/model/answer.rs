@@ -14,6 +14,7 @@ pub enum Answer {
     Diagnostics(Diagnostics),
     Search(Search),
     Exports(Exports),
+    Routes(super::RouteList),
     Plan(Plan),
     Applied(Applied),
     Impact(Impact),
@@ -32,6 +33,7 @@ impl Answer {
             | Answer::Context(super::Context { coverage, .. })
             | Answer::Search(Search { coverage, .. })
             | Answer::Exports(Exports { coverage, .. })
+            | Answer::Routes(super::RouteList { coverage, .. })
             | Answer::Plan(Plan { coverage, .. })
             | Answer::Impact(Impact { coverage, .. })
             | Answer::Diagnostics(Diagnostics { coverage, .. }) => Some(coverage),

@@ -32,6 +32,8 @@ pub struct Map {
     pub languages: Vec<(Language, usize)>,
     pub packages: Vec<MappedPackage>,
     pub entry_points: Vec<String>,
+    /// As in `POST /users/{id}`.
+    pub routes: Vec<String>,
     /// The most central first, and more than the budget can hold.
     pub results: Vec<MappedSymbol>,
     pub total: usize,

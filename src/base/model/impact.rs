@@ -83,6 +83,8 @@ pub struct Impact {
     pub notes: Vec<String>,
     pub packages: Vec<PackageImpact>,
     pub exports: Vec<ExportImpact>,
+    /// The routes that can run a change, surest first.
+    pub endpoints: Vec<super::RouteEntry>,
     pub hubs: Vec<Hub>,
     /// Nearest first.
     pub results: Vec<Affected>,

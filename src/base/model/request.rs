@@ -97,6 +97,9 @@ pub enum Question {
         package: String,
         unused: bool,
     },
+    Routes {
+        filter: Option<String>,
+    },
     Plan(Refactoring),
     Apply {
         plan: String,
@@ -145,6 +148,7 @@ impl Question {
             Question::Impact { .. }
             | Question::Context { .. }
             | Question::Search { .. }
+            | Question::Routes { .. }
             | Question::Apply { .. }
             | Question::Undo { .. }
             | Question::Index { .. }

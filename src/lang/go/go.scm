@@ -13,6 +13,8 @@
 (qualified_type package: (_) @receiver name: (_) @member) @access
 (call_expression function: (_) @callee arguments: (_) @operands) @call
 (variadic_argument (_) @value) @spread
+[(interpreted_string_literal) (raw_string_literal)] @literal
+(binary_expression left: (_) @element operator: "+" right: (_) @element) @template
 (return_statement (expression_list (_) @return))
 (type_conversion_expression type: (generic_type) @callee) @call
 (composite_literal type: [(type_identifier) (qualified_type) (generic_type)] @callee) @call

@@ -27,6 +27,8 @@
 
 ; Roles
 
+(string_literal) @literal
+(binary_expression left: (_) @element operator: "+" right: (_) @element) @template
 (method_invocation name: (_) @callee arguments: (_) @operands) @call
 (object_creation_expression type: (_) @callee arguments: (_) @operands) @call
 (explicit_constructor_invocation constructor: (_) @callee arguments: (_) @operands) @call
@@ -61,8 +63,8 @@
 (constructor_declaration name: (_) @name body: (_) @body) @define.function
 (compact_constructor_declaration name: (_) @name body: (_) @body) @define.function
 
-(field_declaration type: (_) @type declarator: (_ name: (_) @name)) @define.variable
-(constant_declaration type: (_) @type declarator: (_ name: (_) @name)) @define.variable
+(field_declaration type: (_) @type declarator: (_ name: (_) @name value: (_)? @value)) @define.variable
+(constant_declaration type: (_) @type declarator: (_ name: (_) @name value: (_)? @value)) @define.variable
 ; A record's component is read as a method too.
 ((record_declaration parameters: (_ (formal_parameter type: (_) @type name: (_) @name) @define.variable)) (#set! property))
 ((local_variable_declaration type: (_) @type declarator: (_ name: (_) @name value: (_)? @value) @define.variable) (#set! ordered))
@@ -84,6 +86,8 @@
 (_ (super_interfaces (type_list (_) @base))) @owner
 (interface_declaration (extends_interfaces (type_list (_) @base))) @owner
 (_ (modifiers [(annotation) (marker_annotation)] @decorator) name: (_) @name)
+(field_declaration (modifiers [(annotation) (marker_annotation)] @decorator) declarator: (_ name: (_) @name))
+
 
 ; Packages and imports. A package clause is a star whose path is one inert token.
 

@@ -26,6 +26,8 @@
 
 [(string) (concatenated_string) (integer) (float) (true) (false) (comparison_operator) (not_operator)] @literal
 (none) @null
+(string (string_start) @null . (string_content)? . (interpolation) (string_end) @null) @template @operands
+(interpolation expression: (_) @inner) @wrapper
 [(tuple) (expression_list)] @container.sequence
 [(list) (set)] @container.bag
 (dictionary) @container.mapping

@@ -32,6 +32,10 @@
 (pair key: (_) @key value: (_) @value) @entry
 (ternary_expression consequence: (_) @element alternative: (_) @element) @choice
 (binary_expression) @literal
+(binary_expression left: (_) @element operator: "+" right: (_) @element) @template
+(template_string . (template_substitution)) @template @operands
+(template_string . (_) . (template_substitution)) @template @operands
+(template_substitution (_) @inner) @wrapper
 (binary_expression left: (_) @element operator: ["||" "&&" "??"] right: (_) @element) @choice
 (assignment_expression left: (_) @target right: (_) @value @element) @assign @choice
 (augmented_assignment_expression left: (_) @target @element operator: ["||=" "&&=" "??="] right: (_) @value @element) @assign @choice

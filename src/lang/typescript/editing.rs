@@ -1,7 +1,7 @@
 //! Shorthands, which a rename writes out.
 
 use super::EcmaScript;
-use crate::base::model::SymbolKind;
+use crate::base::model::{Span, SymbolKind};
 use crate::lang::{Editing, Language, Respelling};
 use crate::resolve::Source;
 use crate::syntax::{Def, Flags, Form, TokenId};
@@ -22,7 +22,8 @@ impl Editing for EcmaScript {
         } else if source.language.is_some_and(Language::is_component)
             && before.strip_suffix('{').is_some_and(is_attribute)
         {
-            Respelling::Unknown
+            let braces = Span::from(before.len() - 1..text.len() - after.len() + 1);
+            if after.starts_with('}') { Respelling::Attribute(braces) } else { Respelling::Unknown }
         } else {
             Respelling::Shorthand { start: token.span.start }
         }

@@ -1,22 +1,13 @@
 //! Cuts Markdown into its sections, and an OpenAPI description into its operations.
 
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::{SearchDocument, SymbolRecord};
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::{Text, shorten};
+use crate::syntax::{ApiOperation, api_operations, is_api_description};
 
 const MAX_NAME_CHARS: usize = 160;
-
-const METHODS: [&str; 8] = ["get", "put", "post", "delete", "patch", "head", "options", "trace"];
-
-static IS_API: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?m)(?:^|")(?:openapi|swagger)["']?\s*:\s*["']?\d"#).expect("it is tested"));
-static OPERATION_ID: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"operationId["']?\s*:\s*["']?([\w./-]+)"#).expect("it is tested"));
 
 /// Whether a file of this name can have documents.
 pub fn is_prose(path: &Path) -> bool {
@@ -31,7 +22,7 @@ pub fn is_markdown(path: &Path) -> bool {
 pub fn prose_documents(path: &Path, text: &Text) -> Vec<SearchDocument> {
     if is_markdown(path) {
         sections(&path.file_stem().unwrap_or_default().to_string_lossy(), text)
-    } else if IS_API.is_match(text.as_str()) {
+    } else if is_api_description(text.as_str()) {
         operations(text)
     } else {
         Vec::new()
@@ -75,76 +66,13 @@ fn sections(file: &str, text: &Text) -> Vec<SearchDocument> {
 }
 
 fn operations(text: &Text) -> Vec<SearchDocument> {
-    let content = text.as_str();
-    let keys = if content.trim_start().starts_with('{') { json_keys(content) } else { yaml_keys(content) };
-    // The keys that the current one is nested in.
-    let mut around: Vec<&MappingKey> = Vec::new();
-    let mut documents = Vec::new();
-    for (index, key) in keys.iter().enumerate() {
-        around.truncate(around.partition_point(|outer| outer.depth < key.depth));
-        if let [MappingKey { name: "paths", .. }, route] = around[..]
-            && METHODS.contains(&key.name)
-        {
-            let end =
-                keys[index + 1..].iter().find(|next| next.depth <= key.depth).map_or(content.len(), |next| next.start);
-            let (title, id) = (
-                format!("{} {}", key.name.to_uppercase(), route.name),
-                OPERATION_ID.captures(&content[key.start..end]),
-            );
-            let signature = id.as_ref().map_or(title.clone(), |id| format!("{title} ({})", &id[1]));
-            documents.push(document(
-                text,
-                key.start..end,
-                SymbolKind::Operation,
-                id.as_ref().map_or(&title, |id| &id[1]),
-                &signature,
-            ));
-        }
-        around.push(key);
-    }
-    documents
-}
-
-/// A key of a mapping. Parsers do not keep its place, and give up on a file with one fault.
-struct MappingKey<'a> {
-    name: &'a str,
-    start: usize,
-    depth: usize,
-}
-
-fn yaml_keys(text: &str) -> Vec<MappingKey<'_>> {
-    let mut end = 0;
-    let keys = text.split_inclusive('\n').filter_map(|line| {
-        end += line.len();
-        let entry = line.trim_start_matches([' ', '-']);
-        let name =
-            entry.trim_end().split_once(": ").map(|(name, _)| name).or_else(|| entry.trim_end().strip_suffix(':'))?;
-        let key = MappingKey {
-            name: name.trim_matches(['"', '\'', ' ']),
-            start: end - entry.len(),
-            depth: line.len() - entry.len(),
-        };
-        (!entry.starts_with('#')).then_some(key)
-    });
-    keys.collect()
-}
-
-fn json_keys(text: &str) -> Vec<MappingKey<'_>> {
-    static TOKEN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"(?:\s*:)?|[\[\]{}]"#).expect("it is tested"));
-    let (mut keys, mut depth) = (Vec::new(), 0usize);
-    for token in TOKEN.find_iter(text) {
-        match token.as_str() {
-            "{" | "[" => depth += 1,
-            "}" | "]" => depth = depth.saturating_sub(1),
-            string => keys.extend(string.strip_suffix(':').map(|name| MappingKey {
-                name: name.trim_end().trim_matches('"'),
-                start: token.start() + 1,
-                depth,
-            })),
-        }
-    }
-    keys
+    let one = |ApiOperation { method, path, id, whole }| {
+        let title = format!("{} {path}", str::to_uppercase(method));
+        let id = id.map(|id| text.slice(id));
+        let signature = id.map_or(title.clone(), |id| format!("{title} ({id})"));
+        document(text, whole.range(), SymbolKind::Operation, id.unwrap_or(&title), &signature)
+    };
+    api_operations(text.as_str()).into_iter().map(one).collect()
 }
 
 fn document(

@@ -106,6 +106,9 @@ fn examine(query: &Query, patient: &Patient, is_last: bool) -> (ProjectCheck, Ve
         own.scope.serve_in(&patient.files[0].path);
         let sources = sample::sources(own, patient);
         let mut faults = manifests::faults(query, &patient.project, &sources);
+        faults.extend(
+            sources.first().into_iter().flat_map(|sample| query.frameworks.faults(&patient.project.root, sample)),
+        );
         let check = smoke_test::run(own, patient, &sources, &mut faults);
         own.account.notes().into_iter().for_each(|note| query.gaps.note(note));
         (check, faults)

@@ -35,6 +35,7 @@ impl Arena {
                 Shape::Call(_) => Expr::Call(CallId::new(calls.next()?)),
                 Shape::Choice => Expr::Choice(operands),
                 Shape::Operation => Expr::Operation(operands),
+                Shape::Template => Expr::Template(operands),
                 Shape::Container(_) => Expr::Container(ContainerId::new(containers.next()?)),
                 _ => Expr::Projection(ProjectionId::new(projections.next()?)),
             };
@@ -96,6 +97,9 @@ impl FactsBuilder<'_> {
 
     /// What is between the quotes of a literal, if that is all text. An escape may lie between two pieces of it.
     fn string_in(&self, literal: Span) -> Option<Span> {
+        if matches!(self.text.slice(literal), "\"\"" | "''" | "``") {
+            return Some(Span { start: literal.start + 1, end: literal.start + 1 });
+        }
         let texts = &self.raw.comments_and_strings;
         let from = texts.partition_point(|(piece, _)| piece.start < literal.start);
         let pieces = &texts[from..from + texts[from..].partition_point(|(piece, _)| piece.end <= literal.end)];
@@ -114,7 +118,11 @@ impl FactsBuilder<'_> {
             let (span, expr) = self.arena.compounds[index];
             let start = self.facts.operands.len() as u32;
             for &written in self.raw.operands.get(&span).into_iter().flatten() {
-                let operand = self.operand(written);
+                let mut operand = self.operand(written);
+                let is_text = self.raw.comments_and_strings.binary_search_by_key(&written, |(text, _)| *text).is_ok();
+                if is_text && matches!(expr, Expr::Template(_)) {
+                    operand.value = Expr::String(written);
+                }
                 self.facts.operands.push(operand);
             }
             let operands = Operands { start, end: self.facts.operands.len() as u32 };
@@ -132,6 +140,7 @@ impl FactsBuilder<'_> {
                 Shape::Slice(value) => {
                     self.facts.projections.push(Projection { value: self.expr(value), selector: Selector::Rest });
                 }
+                Shape::Template => {}
                 _ => self.facts.combinations.push(expr),
             }
         }

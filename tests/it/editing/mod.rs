@@ -3,6 +3,7 @@
 mod applying;
 mod bad_input;
 mod choices;
+mod conventions;
 mod crashes;
 mod kotlin;
 mod moves;

@@ -68,7 +68,7 @@ fn what_runs_without_a_call_is_reached_through_its_class_registry_fixture_or_nam
     for (target, node, edge, test) in [
         ("sized", "box.py:Box", "owner", "test_box.py test_len"),
         ("read", "test_box.py:test_area", "reference", "test_box.py test_area"),
-        ("routed", "web.py:app", "registration", "test_web.py test_home"),
+        ("routed", "test_web.py:test_home", "call", "test_web.py test_home"),
         ("given", "test_rest.py:test_given", "fixture", "test_rest.py test_given"),
         ("by_name", "test_rest.py:test_named", "mention", "test_rest.py test_named"),
     ] {

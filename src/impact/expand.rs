@@ -1,4 +1,4 @@
-//! The ways from one node to those that depend on it: the audit's uses, and the routes that have no call.
+//! The ways from one node to those that depend on it: the audit's uses, and those that have no call.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use super::{cases, guess, orphans};
 use crate::audit::{self, Audit, Finding, Hierarchy, Verdict};
 use crate::base::model::{Certainty, ChangeKind, EdgeKind, Gap, GapKind, Role, Span, SymbolKind, some_of};
 use crate::base::text::{Words, is_among};
+use crate::frameworks::{LinkedKey, Route};
 use crate::lang::{CaseKind, Fixture, Language, SetUpReach, Traits};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
@@ -37,7 +38,7 @@ pub(super) struct Expansion {
     pub has_namesakes: bool,
 }
 
-struct Router<'a> {
+struct Expander<'a> {
     query: &'a Query<'a>,
     files: &'a Layouts<'a>,
     node: &'a Node,
@@ -46,25 +47,30 @@ struct Router<'a> {
 }
 
 pub(super) fn expand(query: &Query, files: &Layouts, node: &Node, manner: Manner) -> Expansion {
-    let mut router = Router { query, files, node, manner, found: Expansion::default() };
+    let mut expander = Expander { query, files, node, manner, found: Expansion::default() };
     match node {
-        Node::Symbol(symbol) => router.follow_symbol(symbol),
-        Node::Module(source) => router.follow_module(source),
+        Node::Symbol(symbol) => expander.follow_symbol(symbol),
+        Node::Module(source) => expander.follow_module(source),
         Node::Gone(gone) => {
             for finding in orphans::users(query, gone) {
-                router.add_use(finding, None);
+                expander.add_use(finding, None);
             }
             for (source, span) in orphans::mentions(query, gone) {
-                router.add(files.holder(&source, span.start), EdgeKind::Mention, Certainty::Possible, &source, span);
+                expander.add(files.holder(&source, span.start), EdgeKind::Mention, Certainty::Possible, &source, span);
+            }
+        }
+        Node::Handler(..) => {
+            for request in query.frameworks.requests_of(&files.routes(node)) {
+                expander.add_use(audit::finding_of(request), None);
             }
         }
         Node::Case(..) => {}
     }
-    guess::weigh(files, node, &mut router.found);
-    router.found
+    guess::weigh(files, node, &mut expander.found);
+    expander.found
 }
 
-impl Router<'_> {
+impl Expander<'_> {
     fn follow_symbol(&mut self, symbol: &Decl) {
         let query = self.query;
         if self.files.case(self.node).is_some_and(|it| it.kind == CaseKind::Test) {
@@ -85,8 +91,12 @@ impl Router<'_> {
             self.found.hub = Some(std::mem::take(&mut self.found.work)).filter(|_| !is_special);
             return self.follow_unnamed(symbol, Certainty::Possible);
         }
-        let Audit { findings, mentions, implicit, .. } =
+        let Audit { mut findings, mentions, implicit, routes, .. } =
             audit::audit(&Query { follows_values: self.manner.change.is_some(), ..*query }, symbol, true);
+        if !routes.is_empty() {
+            return self.follow_handler(symbol, &routes, findings);
+        }
+        findings.retain(|finding| finding.tie.is_none() || !finding.is_non_executing);
         let implicit = implicit.filter(|_| !self.is_only_wrapped(symbol));
         self.found.is_implicit = implicit.is_some();
         self.found.has_namesakes = findings
@@ -127,6 +137,22 @@ impl Router<'_> {
         }
     }
 
+    /// Its requests say who runs it, so that nothing spreads to the other routes of its table, router or decorator.
+    fn follow_handler(&mut self, symbol: &Decl, routes: &[Route], findings: Vec<Finding>) {
+        for finding in findings.into_iter().filter(|finding| finding.tie.is_none() || !finding.is_non_executing) {
+            let declares = |route: &Route| route.source == finding.source && route.span.covers(finding.span);
+            let is_inline = matches!(self.files.holder(&finding.source, finding.span.start), Node::Handler(..));
+            let (is_declaration, known) = (routes.iter().any(declares) && !is_inline, self.found.steps.len());
+            self.add_use(finding, Some(symbol));
+            for (.., leads_on) in &mut self.found.steps[known..] {
+                *leads_on &= !is_declaration;
+            }
+        }
+        if self.manner.change.is_some() {
+            audit::note_requests(self.query, routes);
+        }
+    }
+
     fn add_use(&mut self, finding: Finding, symbol: Option<&Decl>) {
         let Some(certainty) = finding.verdict.certainty() else { return };
         let Finding { source, span, role, .. } = &finding;
@@ -149,7 +175,7 @@ impl Router<'_> {
                     || (*role == Role::Type
                         && symbol
                             .is_some_and(|it| it.kind() == SymbolKind::Class && !it.source.has(Traits::COMPILED)))));
-        let is_word = source.language.is_none();
+        let is_word = source.language.is_none() && finding.tie.is_none();
         if user == *self.node || ((is_static || is_word) && self.manner.change.is_none()) {
             return;
         }
@@ -312,8 +338,13 @@ impl Router<'_> {
                         && source.facts[def].parent.is_some_and(|it| !source.facts.is_local(it))
                 }),
                 None => {
-                    source.text.slice(source.text.line_around(span.start)).contains("fixture")
-                        && source.facts.comment_or_string_at(span.start).is_some_and(|(it, _)| it == *span)
+                    source.facts.calls.iter().any(|call| {
+                        call.span.covers(*span)
+                            && source
+                                .facts
+                                .last_name(call.callee)
+                                .is_some_and(|name| source.word(name).contains("fixture"))
+                    }) && source.facts.comment_or_string_at(span.start).is_some_and(|(it, _)| it == *span)
                 }
             };
             for span in Words::new([name]).find(source.text.as_str().as_bytes()).filter(is_request) {
@@ -325,6 +356,16 @@ impl Router<'_> {
     /// A module's own code runs for whoever imports it, or has it loaded by its name.
     fn follow_module(&mut self, module: &Arc<Source>) {
         let query = self.query;
+        if module.language.is_none() {
+            for tie in query.frameworks.ties_of_key(LinkedKey::File(module.path())) {
+                self.add_use(audit::finding_of(tie), None);
+            }
+        }
+        // A change to top-level code is not told apart from one to the handlers that are written in it.
+        let (layout, is_changed) = (self.files.layout(module), self.manner.change.is_some());
+        for &function in layout.handlers.iter().filter(|_| is_changed) {
+            self.add(Node::Handler(Arc::clone(module), function), EdgeKind::Owner, Certainty::Likely, module, function);
+        }
         if let Some(reach) = set_up_reach(module) {
             self.follow_folder(module, reach);
         }

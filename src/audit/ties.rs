@@ -1,0 +1,77 @@
+//! Makes findings of the places that a framework ties to a symbol.
+
+use rustc_hash::FxHashMap;
+
+use super::verdict::Proof;
+use super::{Finding, RANK_IMPORT, Verdict, Wanted, place};
+use crate::base::model::{Gap, GapKind, Role, Span, count, some_of};
+use crate::frameworks::{Route, Tie};
+use crate::query::Query;
+use crate::resolve::{Decl, Source};
+
+/// A tie takes the place of a finding that is less sure. The requests of `routes` are uses of `symbol` too.
+pub(super) fn add(query: &Query, symbol: &Decl, routes: &[Route], is_wanted: Wanted, findings: &mut Vec<Finding>) {
+    let ties = [query.frameworks.ties(symbol), query.frameworks.requests_of(routes)].concat();
+    if ties.is_empty() {
+        return;
+    }
+    let mut known: FxHashMap<_, _> = findings
+        .iter()
+        .enumerate()
+        .map(|(index, finding)| (place(&finding.source, finding.span.start), index))
+        .collect();
+    let is_declaration = |tie: &Tie| tie.source == symbol.source && tie.span == symbol.def().name;
+    for tie in ties.into_iter().filter(|tie| is_wanted(&tie.source) && !is_declaration(tie)) {
+        if let Some(other) = tie.other {
+            let open = known.get(&place(&tie.source, tie.span.start)).map(|&index| &mut findings[index]);
+            if let Some(finding) = open.filter(|finding| matches!(finding.verdict, Verdict::Possible { .. })) {
+                finding.verdict = Verdict::RuledOut(Proof::Binding(other));
+            }
+            continue;
+        }
+        let index = *known.entry(place(&tie.source, tie.span.start)).or_insert(findings.len());
+        let tied = finding_of(tie);
+        match findings.get_mut(index) {
+            None => findings.push(tied),
+            Some(other) if other.verdict.certainty().is_none_or(|known| Some(known) >= tied.verdict.certainty()) => {
+                *other = tied;
+            }
+            Some(other) => other.tie = other.tie.or(tied.tie),
+        }
+    }
+}
+
+pub fn finding_of(Tie { source, span, role, is_sure, reason, spelling, .. }: Tie) -> Finding {
+    let verdict = if is_sure { Verdict::likely(&reason) } else { Verdict::Possible { reason, rank: RANK_IMPORT } };
+    Finding { tie: Some(spelling), is_non_executing: role == Role::Type, ..Finding::new(&source, span, role, verdict) }
+}
+
+/// Records why the requests that are listed for `routes` may not be all.
+pub fn note_requests(query: &Query, routes: &[Route]) {
+    if routes.is_empty() {
+        return;
+    }
+    query.gaps.note(format!("clients outside the workspace may request {}", some_of(routes.iter().map(Route::label))));
+    let computed = query.frameworks.computed_requests();
+    let places = places(query, &computed);
+    if !places.is_empty() {
+        let message = format!("nothing is known of the URL of {}: {}", count(places.len(), "request"), some_of(places));
+        query.gaps.add(Gap::new(GapKind::Unresolved, message, "read those requests"));
+    }
+}
+
+/// Records that the table of routes is not whole.
+pub fn note_unread_routes(query: &Query) {
+    let places = places(query, &query.frameworks.table().unread);
+    if !places.is_empty() {
+        let message = format!("the routes that are added at {} could not be read", some_of(places));
+        query.gaps.add(Gap::new(GapKind::Unanalysed, message, "ask the framework for its own list"));
+    }
+}
+
+fn places(query: &Query, all: &[(std::sync::Arc<Source>, Span)]) -> Vec<String> {
+    let wanted = all.iter().filter(|(source, _)| query.scope.contains(source.path()));
+    let mut places: Vec<_> = wanted.map(|(source, span)| query.show.line(source, span.start)).collect();
+    places.dedup();
+    places
+}

@@ -1,0 +1,266 @@
+//! The keywords and strings that name a model's fields, as `author__name__exact` does.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::FAMILY;
+use super::models::{fields, is_migration, is_model, is_to_one, model_named, model_of_rows, target};
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::is_among;
+use crate::frameworks::code::{pieces, tail};
+use crate::frameworks::templates::{BRACES, TagWord};
+use crate::frameworks::{Code, Frameworks, Tie};
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Form, TextKind};
+
+/// These take lookups as keywords, and nothing else has such a method.
+const FILTERS: &str = "filter exclude get_or_create update_or_create aget_or_create aupdate_or_create Q When";
+/// Others have such methods too.
+const SETTERS: &str = "get create update aget acreate aupdate";
+const SHORTCUTS: &str = "get_object_or_404 aget_object_or_404 get_list_or_404";
+/// These take them as strings.
+const SELECTORS: &str = "order_by values values_list only defer select_related prefetch_related distinct dates datetimes latest \
+    earliest bulk_update get_field F OuterRef Prefetch Count Sum Avg Min Max Lower Upper Length Coalesce Cast Concat Collate";
+/// The keywords, and the attributes of a class that is for a model, whose strings are lookups.
+const OPTIONS: &str = "update_fields unique_fields fields exclude ordering unique_together get_latest_by order_with_respect_to \
+    read_only_fields readonly_fields list_display list_display_links list_editable list_filter list_select_related search_fields \
+    ordering_fields filterset_fields date_hierarchy raw_id_fields autocomplete_fields filter_horizontal filter_vertical \
+    fieldsets lookup_field slug_field widgets labels help_texts extra_kwargs prepopulated_fields defaults fk_name";
+
+/// A keyword or a string that may be a path of fields.
+struct FieldPath {
+    span: Span,
+    /// The model that it starts from.
+    model: Option<Decl>,
+    /// Django is sure to be the one that reads it.
+    is_django: bool,
+}
+
+pub(super) fn of_field(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
+    let (name, mut ties) = (field.name(), Vec::new());
+    let is_unique = fields(cx).iter().filter(|other| other.name() == name).count() == 1;
+    let is_spelled = |piece: &str| piece == name || (is_to_one(field) && piece.strip_suffix("_id") == Some(name));
+    for source in cx.containing(FAMILY, name).iter().filter(|source| !is_migration(source)) {
+        for path in paths(cx, source, name) {
+            let mut model = path.model;
+            for (span, piece) in pieces(source, path.span, "__") {
+                let named = model.as_ref().map(|model| cx.member(model, name));
+                if is_spelled(piece) && named != Some(None) {
+                    let tie = Tie::new(
+                        source,
+                        Span { end: span.start + name.len() as u32, ..span },
+                        "a lookup names the field",
+                    );
+                    let tie = tie.sure_if(named.is_some() || (is_unique && path.is_django));
+                    ties.push(Tie { other: named.flatten().filter(|named| named != field), ..tie });
+                }
+                model = step(cx, model.as_ref(), piece);
+            }
+        }
+        for token in source.tokens_named(&format!("{name}_id")).iter().map(|&token| &source.facts[token]) {
+            let span = Span { end: token.span.start + name.len() as u32, ..token.span };
+            let tie = Tie::new(source, span, "names the field's key").with_role(token.role).sure_if(is_unique);
+            ties.extend((is_to_one(field) && matches!(token.form, Form::Member(_))).then_some(tie));
+        }
+        for (before, after) in [("get_", "_display"), ("get_next_by_", ""), ("get_previous_by_", "")] {
+            for &token in source.tokens_named(&format!("{before}{name}{after}")) {
+                let start = source.facts[token].span.start + before.len() as u32;
+                let span = Span { start, end: start + name.len() as u32 };
+                ties.push(Tie::new(source, span, "Django names a method after the field").sure_if(is_unique));
+            }
+        }
+        let known: FxHashSet<_> = ties.iter().filter(|tie| tie.source == *source).map(|tie| tie.span).collect();
+        let strings = loose_strings(source, name).filter(|span| !known.contains(span));
+        ties.extend(strings.map(|span| Tie::new(source, span, "a string may name the field").sure_if(false)));
+    }
+    let is_sorted_by = |word: &TagWord| {
+        word.before()
+            .trim_end_matches(['"', '\''])
+            .trim_end_matches("reversed:")
+            .trim_end_matches(':')
+            .ends_with("dictsort")
+    };
+    let sorted = cx.in_tags(name, BRACES).into_iter().filter(is_sorted_by);
+    ties.extend(sorted.map(|word| word.tie("a template sorts by it").sure_if(false)));
+    ties
+}
+
+/// Where `name` is the key of a row that `values` gave, a serializer's source, or looked for in `update_fields`.
+fn loose_strings(source: &Arc<Source>, name: &str) -> impl Iterator<Item = Span> {
+    let has_rows = Code::calls_of(source, "values")
+        .any(|call| call.receiver().is_some_and(|rows| rows.is_call() || rows.is("objects")));
+    let strings = source.facts.comments_and_strings.iter().filter(|(_, kind)| *kind == TextKind::String);
+    strings.flat_map(move |&(string, _)| {
+        let line = source.text.line_around(string.start);
+        let before = source.text.slice(Span { end: string.start, ..line }).trim_end_matches(['"', '\'']);
+        let is_loose = before.ends_with("source=")
+            || (has_rows && before.ends_with('['))
+            || source.text.slice(line).contains("update_fields");
+        pieces(source, string, ".").filter(move |(_, piece)| is_loose && *piece == name).map(|(span, _)| span)
+    })
+}
+
+/// A model's name is also in the strings of relations, and in the accessors and lookups that lead back along those.
+pub(super) fn of_model(cx: &Frameworks, model: &Decl) -> Vec<Tie> {
+    let (name, mut ties) = (model.name().to_lowercase(), Vec::new());
+    let lower = |new: &str| Some(new.to_lowercase());
+    for source in cx.holding(FAMILY, [model.name()]).iter().filter(|source| !is_migration(source)) {
+        let named = Code::calls_of(source, "ForeignKey OneToOneField ManyToManyField")
+            .filter_map(|field| field.argument(0, "to"));
+        let named = named
+            .filter(|to| to.string().is_some_and(|text| text != "self") && model_named(cx, to).as_ref() == Some(model));
+        ties.extend(named.filter_map(|to| to.span()).map(|span| {
+            Tie::new(source, tail(span, model.name().len()), "a relation names the model").with_role(Role::Type)
+        }));
+    }
+    let has_way_back = |field: &Decl| {
+        Some(Code::value_of(field)).is_some_and(|made| {
+            made.is("ForeignKey OneToOneField ManyToManyField") && made.entry("related_name").is_none()
+        })
+    };
+    if !crate::frameworks::values::members(model).iter().any(has_way_back) {
+        return ties;
+    }
+    for source in cx.containing(FAMILY, &name).iter().filter(|source| !is_migration(source)) {
+        for token in source.tokens_named(&format!("{name}_set")) {
+            let span = source.facts[*token].span;
+            ties.push(
+                Tie::new(source, Span { end: span.start + name.len() as u32, ..span }, "leads back along a relation")
+                    .derived(lower),
+            );
+        }
+        for path in paths(cx, source, &name).into_iter().filter(|path| path.is_django) {
+            let mut from = path.model;
+            for (span, piece) in pieces(source, path.span, "__") {
+                let is_own_field = from.as_ref().map_or_else(
+                    || fields(cx).iter().any(|field| field.name() == name),
+                    |from| cx.member(from, &name).is_some(),
+                );
+                let tie = || {
+                    Tie::new(source, span, "a lookup leads back along a relation").derived(lower).sure_if(!is_own_field)
+                };
+                ties.extend((piece == name && (from.is_none() || !is_own_field)).then(tie));
+                let way_back = || {
+                    Tie::new(
+                        source,
+                        Span { end: span.start + name.len() as u32, ..span },
+                        "leads back along a relation",
+                    )
+                    .derived(lower)
+                };
+                ties.extend((piece.strip_suffix("_set") == Some(&name)).then(way_back));
+                from = step(cx, from.as_ref(), piece);
+            }
+        }
+    }
+    ties
+}
+
+/// The model that one piece of a lookup leads to.
+fn step(cx: &Frameworks, from: Option<&Decl>, piece: &str) -> Option<Decl> {
+    if let Some(field) = from.and_then(|model| cx.member(model, piece)) {
+        return target(cx, &Code::value_of(&field));
+    }
+    let leads_to = |field: &Decl| {
+        let (made, owner) = (Code::value_of(field), field.owner()?);
+        let back = made.entry("related_query_name").or_else(|| made.entry("related_name"));
+        let back =
+            back.and_then(|name| name.string().map(str::to_owned)).unwrap_or_else(|| owner.name().to_lowercase());
+        match () {
+            () if from.is_none() && field.name() == piece => target(cx, &made),
+            () => (back == piece && made.is("ForeignKey OneToOneField ManyToManyField")).then_some(owner),
+        }
+    };
+    let models: FxHashSet<_> = fields(cx).iter().filter_map(leads_to).collect();
+    models.iter().next().filter(|_| models.len() == 1).cloned()
+}
+
+/// Those that hold `part`.
+fn paths(cx: &Frameworks, source: &Arc<Source>, part: &str) -> Vec<FieldPath> {
+    let (facts, mut paths) = (&source.facts, Vec::new());
+    let holds = |span: &Span| source.text.slice(*span).contains(part);
+    let class_at = |span: Span| facts.class_around(facts.scope_at(span.start)).map(|class| source.symbol(class));
+    for call in Code::calls(source).filter(|call| call.is(SELECTORS) || call.span().as_ref().is_some_and(holds)) {
+        let is_options = |key: Span| is_among(OPTIONS, source.text.slice(key));
+        let class = model_named(cx, &call.callee());
+        let keywords = call
+            .entries()
+            .map(|(key, _)| key)
+            .filter(|_| class.is_some() || [FILTERS, SETTERS, SHORTCUTS].iter().any(|names| call.is(names)));
+        let selected = call.items().filter(|_| call.is(SELECTORS));
+        let selected = selected.flat_map(|item| cx.values(&item).into_iter().chain([item]));
+        let selected = selected.filter(|item| item.source == *source).flat_map(|item| item.strings_within());
+        let listed = call.entries().filter(|(key, _)| is_options(*key)).flat_map(|(_, value)| names_in(&value));
+        let spans: Vec<_> = keywords.chain(selected).chain(listed).filter(holds).collect();
+        if spans.is_empty() {
+            continue;
+        }
+        let model = class
+            .or_else(|| model_of_call(cx, &call))
+            .or_else(|| model_of_class(cx, &class_at(call.span()?).filter(|class| class.name() == "Meta")?));
+        let is_django = !call.is(SETTERS) || model.is_some();
+        paths.extend(spans.into_iter().map(|span| FieldPath { span, model: model.clone(), is_django }));
+    }
+    for option in
+        source.symbols().filter(|option| option.kind() == SymbolKind::Field && is_among(OPTIONS, option.name()))
+    {
+        let spans: Vec<_> = names_in(&Code::value_of(&option)).into_iter().filter(holds).collect();
+        let model = option.owner().filter(|_| !spans.is_empty()).and_then(|class| model_of_class(cx, &class));
+        paths.extend(spans.into_iter().map(|span| FieldPath {
+            span,
+            model: model.clone(),
+            is_django: model.is_some(),
+        }));
+    }
+    // Two underscores give a lookup away wherever it is.
+    let known: FxHashSet<_> = paths.iter().map(|path| path.span).collect();
+    let strings =
+        facts.comments_and_strings.iter().filter(|(_, kind)| *kind == TextKind::String).map(|(span, _)| *span);
+    let keywords = facts.tokens.iter().filter(|token| matches!(token.form, Form::Keyword(_))).map(|token| token.span);
+    let others = strings
+        .chain(keywords)
+        .filter(|span| holds(span) && source.text.slice(*span).contains("__") && !known.contains(span));
+    paths.extend(others.map(|span| FieldPath { span, model: None, is_django: false }));
+    paths
+}
+
+/// The keys of a dictionary, or else the strings of a list.
+fn names_in(value: &Code) -> Vec<Span> {
+    let keys: Vec<_> = value.entries().map(|(key, _)| key).filter(|_| !value.is_call()).collect();
+    if keys.is_empty() { value.strings_within() } else { keys }
+}
+
+/// The model that a call is about. `Q` and `F` take that of the query which they are arguments of.
+fn model_of_call(cx: &Frameworks, call: &Code) -> Option<Decl> {
+    let own = |call: &Code| match call.receiver().filter(|receiver| !receiver.is("models")) {
+        _ if call.is(SHORTCUTS) => {
+            call.item(0).and_then(|first| model_named(cx, &first).or_else(|| model_of_rows(cx, &first)))
+        }
+        Some(instance) if call.is("save asave refresh_from_db") => {
+            let types = cx.resolver.types_of(&instance.source, instance.expr);
+            types.iter().filter_map(crate::resolve::Resolution::symbol).find(|class| is_model(cx, class)).cloned()
+        }
+        rows => model_of_rows(cx, &rows?),
+    };
+    let span = call.span()?;
+    let is_argument_of =
+        |outer: &Code| outer.receiver().is_some() && outer.operands().iter().any(|operand| operand.span.covers(span));
+    let is_expression = call.name().starts_with(char::is_uppercase) && !call.is("OuterRef");
+    if is_expression { own(&Code::calls(&call.source).filter(is_argument_of).last()?) } else { own(call) }
+}
+
+/// The model that a form, a serializer, a view, an admin or a `Meta` is for.
+pub(super) fn model_of_class(cx: &Frameworks, class: &Decl) -> Option<Decl> {
+    let option = |name| cx.member(class, name).map(|option| Code::value_of(&option));
+    let registered = || {
+        let decorator = Code::decorators(class).find(|decorator| decorator.is("register"));
+        let is_its = |call: &Code| call.item(1).is_some_and(|admin| admin.name() == class.name());
+        model_named(cx, &decorator.or_else(|| Code::calls_of(&class.source, "register").find(is_its))?.item(0)?)
+    };
+    option("model")
+        .and_then(|model| model_named(cx, &model))
+        .or_else(|| model_of_rows(cx, &option("queryset")?))
+        .or_else(|| class.owner().filter(|owner| class.name() == "Meta" && is_model(cx, owner)))
+        .or_else(registered)
+}

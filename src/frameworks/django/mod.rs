@@ -1,0 +1,193 @@
+//! Django and its REST framework.
+
+mod lookups;
+mod models;
+mod places;
+mod rest;
+mod settings;
+mod tags;
+mod urls;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::code::imports;
+use super::routing::NAMED;
+use super::templates::BRACES;
+use super::{Code, Contract, Framework, Frameworks, Gift, LinkedKey, RouteTable, Tie};
+use crate::base::model::{Fault, FaultKind, Role, SymbolKind};
+use crate::resolve::{Decl, Source};
+
+pub(super) struct Django;
+
+const FAMILY: &str = "python";
+
+impl Framework for Django {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn packages(&self) -> &'static str {
+        "django rest_framework"
+    }
+
+    fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
+        let mut ties = match symbol.kind() {
+            SymbolKind::Variable if settings::is_setting(cx, symbol) => settings::uses(cx, symbol),
+            SymbolKind::Field if models::is_field(cx, symbol) => {
+                [lookups::of_field(cx, symbol), models::in_migrations(cx, symbol)].concat()
+            }
+            SymbolKind::Class if models::is_model(cx, symbol) => lookups::of_model(cx, symbol),
+            SymbolKind::Function | SymbolKind::Method => [tags::uses(cx, symbol), senders(cx, symbol)].concat(),
+            SymbolKind::Parameter => [urls::keyword_uses(cx, symbol), tags::keyword_uses(cx, symbol)].concat(),
+            _ => Vec::new(),
+        };
+        // Jinja reads members in the same way.
+        ties.extend(cx.template_reads(symbol, symbol.name(), BRACES));
+        ties
+    }
+
+    fn ties_of_key(&self, cx: &Frameworks, key: LinkedKey) -> Vec<Tie> {
+        match key {
+            LinkedKey::RouteName(name) if cx.is_imported(FAMILY, self.packages()) => urls::name_uses(cx, name),
+            LinkedKey::File(path) => [tags::loads(cx, path), cx.template_uses(FAMILY, path)].concat(),
+            LinkedKey::RouteName(_) | LinkedKey::Variable(_) => Vec::new(),
+        }
+    }
+
+    fn name_of_file(&self, path: &Path) -> Option<String> {
+        tags::library_name(path).map(str::to_owned)
+    }
+
+    fn anchor_of<'p>(&self, cx: &Frameworks, file: &'p Path) -> Option<&'p Path> {
+        places::anchor_of(cx, file).filter(|_| cx.is_imported(FAMILY, self.packages()))
+    }
+
+    fn accounts_for(&self, cx: &Frameworks, symbol: &Decl) -> bool {
+        tags::registration(symbol).is_some() || models::is_field(cx, symbol)
+    }
+
+    fn entry_point(&self, cx: &Frameworks, symbol: &Decl) -> Option<String> {
+        if settings::is_setting(cx, symbol) {
+            return settings::outside_reader(cx, symbol);
+        }
+        if symbol.name() == "Command"
+            && symbol.source.path().parent().is_some_and(|it| it.ends_with("management/commands"))
+        {
+            return Some("Django looks a command up by this name".to_owned());
+        }
+        let is_of_django = |class: &Decl| cx.ancestry(class).1.iter().any(|base| base.is_from(self.packages()));
+        let options = std::iter::successors(Some(symbol.clone()), Decl::owner)
+            .take(2)
+            .find(|class| matches!(class.name(), "Meta" | "Media"));
+        if options.and_then(|options| options.owner()).as_ref().is_some_and(is_of_django) {
+            return Some("Django reads the options of its class by their names".to_owned());
+        }
+        let class =
+            symbol.owner().filter(|class| !models::is_model(cx, class) || symbol.name() == "get_absolute_url")?;
+        let is_hook = ["get_", "has_", "perform_"].iter().any(|prefix| symbol.name().starts_with(prefix));
+        let is_declared = symbol.kind() == SymbolKind::Field && !symbol.def().is(crate::syntax::Flags::ASSIGNED);
+        ((is_hook || is_declared) && is_of_django(&class))
+            .then(|| "Django looks up such members of its subclasses by name".to_owned())
+    }
+
+    fn contracts(&self, cx: &Frameworks, symbol: &Decl, new: &str) -> Vec<Contract> {
+        if new.contains(char::is_lowercase) && settings::is_setting(cx, symbol) {
+            return vec![Contract::Breaks("Django takes only a name in capitals for a setting".to_owned())];
+        }
+        let broken = given_by_keyword(cx, symbol).or_else(|| places::derived_name(cx, symbol));
+        models::contracts(cx, symbol, new).into_iter().chain(broken.map(Contract::Breaks)).collect()
+    }
+
+    fn routes(&self, cx: &Frameworks, table: &mut RouteTable) {
+        urls::read(cx, table);
+    }
+
+    fn may_route(&self, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
+        match symbol.kind() {
+            SymbolKind::Method => rest::may_handle(symbol) && imports(&symbol.source, self.packages()),
+            SymbolKind::Function | SymbolKind::Class => {
+                let takes_request = |head: &str| {
+                    symbol.kind() == SymbolKind::Class || head.contains("request") || head.contains("*args")
+                };
+                let has_table = |source: &Arc<Source>| {
+                    ["urlpatterns", "register"].iter().any(|name| !source.tokens_named(name).is_empty())
+                        && imports(source, self.packages())
+                };
+                named_in.iter().any(has_table) && takes_request(symbol.source.text.slice(symbol.def().whole))
+            }
+            _ => false,
+        }
+    }
+
+    fn strings(&self, cx: &Frameworks, code: &Code) -> Option<Vec<String>> {
+        if code.is_call() && code.is("reverse reverse_lazy resolve_url") {
+            return Some(
+                cx.strings(&code.argument(0, "viewname")?).iter().map(|name| format!("{NAMED}{name}{NAMED}")).collect(),
+            );
+        }
+        settings::strings(cx, code)
+    }
+
+    fn result(&self, cx: &Frameworks, call: &Code) -> Option<Gift> {
+        models::result(cx, call)
+    }
+
+    fn added_member(&self, cx: &Frameworks, class: &Decl, name: &str) -> Option<Gift> {
+        models::added_member(cx, class, name)
+    }
+
+    fn faults(&self, cx: &Frameworks, root: &Path) -> Vec<Fault> {
+        let has_manager = cx.resolver.snapshot.file(&root.join("manage.py")).is_some();
+        let message = "no settings module sets `ROOT_URLCONF`, so the prefixes of Django's routes are guessed";
+        let fix =
+            "name the module with `DJANGO_SETTINGS_MODULE` in manage.py, and set `ROOT_URLCONF` to a string there";
+        Vec::from_iter(
+            (has_manager && settings::named(cx, "ROOT_URLCONF").is_empty())
+                .then(|| Fault::warning(FaultKind::Project, message, fix)),
+        )
+    }
+}
+
+/// Says so if Django passes a parameter by its name, as it does to receivers and error handlers.
+fn given_by_keyword(cx: &Frameworks, parameter: &Decl) -> Option<String> {
+    let is_own = parameter.kind() == SymbolKind::Parameter && !parameter.def().is(crate::syntax::Flags::RECEIVER);
+    let function =
+        parameter.parent().filter(|_| is_own && !matches!(parameter.name(), "args" | "kwargs" | "request"))?;
+    let is_it = |given: Code| cx.symbol(&given).as_ref() == Some(&function);
+    let is_connected = || {
+        let sources = cx.holding(FAMILY, [function.name()]);
+        let mut sources = sources.iter().filter(|source| imports(source, "django"));
+        sources.any(|source| Code::calls_of(source, "connect").any(|call| call.item(0).is_some_and(is_it)))
+    };
+    let handles_errors = || {
+        parameter.name() == "exception" && !cx.holding(FAMILY, ["handler400", "handler403", "handler404"]).is_empty()
+    };
+    (function.decorator("receiver").is_some() || is_connected() || handles_errors())
+        .then(|| format!("Django gives `{}` by that name", parameter.name()))
+}
+
+/// What makes a signal's receiver run: a call of the signal's `send`, or the saving of the model that it is for.
+fn senders(cx: &Frameworks, receiver: &Decl) -> Vec<Tie> {
+    let mut ties = Vec::new();
+    for decorator in Code::decorators(receiver).filter(|decorator| decorator.is("receiver")) {
+        let Some(signal) = decorator.argument(0, "signal") else { continue };
+        let Some(own) = cx.symbol(&signal) else {
+            let model = decorator.entry("sender").and_then(|sender| cx.symbol(&sender));
+            ties.extend(
+                model.map(|model| Tie::new(&model.source, model.def().name, format!("sends {} to it", signal.name()))),
+            );
+            continue;
+        };
+        for source in cx.holding(FAMILY, [own.name()]) {
+            let sends = Code::calls_of(&source, "send send_robust asend")
+                .filter(|call| call.receiver().and_then(|it| cx.symbol(&it)).as_ref() == Some(&own));
+            ties.extend(
+                sends
+                    .filter_map(|call| call.callee().span())
+                    .map(|span| Tie::new(&source, span, format!("sends {} to it", own.name()))),
+            );
+        }
+    }
+    ties.into_iter().map(|tie| tie.with_role(Role::Call).kept()).collect()
+}

@@ -1,0 +1,66 @@
+//! The files that Django finds by where they are, and the names that it makes of a model's.
+
+use std::path::Path;
+
+use super::{FAMILY, models};
+use crate::base::text::is_among;
+use crate::frameworks::Frameworks;
+use crate::frameworks::templates::{self, BRACES, TagWord};
+use crate::resolve::Decl;
+
+/// What the name of a generic view's template has after the model's.
+const TEMPLATE_ENDINGS: [&str; 4] = ["_list.html", "_detail.html", "_form.html", "_confirm_delete.html"];
+
+pub(super) fn anchor_of<'p>(cx: &Frameworks, file: &'p Path) -> Option<&'p Path> {
+    let (name, folder) = (file.file_name()?.to_str()?, file.parent()?);
+    if let Some(template) = templates::name_of(file) {
+        let is_default = is_among("400.html 403.html 403_csrf.html 404.html 500.html", &template)
+            || ["admin/", "registration/"].iter().any(|start| template.starts_with(start))
+            || TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending));
+        let is_relative = |word: &TagWord| word.before().contains("./");
+        let leads_from_it = |word: &TagWord| {
+            word.source.path() == file && word.after().trim_start().get(1..).is_some_and(|path| path.starts_with('.'))
+        };
+        let is_in_relative_path = || {
+            cx.in_tags(name, BRACES).iter().any(is_relative)
+                || ["extends", "include"].iter().any(|tag| cx.in_tags(tag, BRACES).iter().any(leads_from_it))
+        };
+        return if is_default {
+            file.ancestors().nth(template.split('/').count())
+        } else {
+            is_in_relative_path().then_some(folder)
+        };
+    }
+    if folder.ends_with("management/commands") {
+        folder.parent()?.parent()
+    } else if folder.ends_with("migrations") {
+        folder.parent()
+    } else {
+        is_among("admin.py apps.py models.py", name).then_some(folder)
+    }
+}
+
+/// Says what would change with the name of a model or a field, though no string spells it.
+pub(super) fn derived_name(cx: &Frameworks, symbol: &Decl) -> Option<String> {
+    if models::is_field(cx, symbol) {
+        let is_default_key =
+            symbol.name() == "slug" && !cx.holding(FAMILY, ["DetailView", "UpdateView", "DeleteView"]).is_empty();
+        let is_in_url = || {
+            cx.table().routes.iter().any(|route| {
+                route.path.contains(&format!("{{{}}}", symbol.name()))
+                    && route.name.as_ref().is_some_and(|(name, _)| name.ends_with("-detail"))
+            })
+        };
+        return (is_default_key || is_in_url())
+            .then(|| format!("a generic view may look up `{}` by the URL's parameter of that name", symbol.name()));
+    }
+    let name = models::is_model(cx, symbol).then(|| symbol.name().to_lowercase())?;
+    let is_default = |file: &str| file.strip_prefix(&name).is_some_and(|ending| TEMPLATE_ENDINGS.contains(&ending));
+    let template = cx.resolver.snapshot.own_files().find(|file| is_default(file.name()));
+    let route = || {
+        let names = ["list", "detail"].map(|action| format!("{name}-{action}"));
+        names.into_iter().find(|route| !cx.files_holding([route]).is_empty())
+    };
+    let derived = template.map(|file| file.name().to_owned()).or_else(route)?;
+    Some(format!("Django may make the name `{derived}` of the model's"))
+}

@@ -1,0 +1,105 @@
+//! Settings, which are read through an object that computes its attributes.
+
+use std::path::Path;
+
+use super::FAMILY;
+use crate::base::model::{Role, SymbolKind};
+use crate::base::text::is_among;
+use crate::frameworks::{Code, Frameworks, Tie};
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Expr, Form};
+use crate::workspace::is_test_path;
+
+/// Django's own settings start with one of these words.
+const OWN: &str = "ABSOLUTE ADMINS ALLOWED APPEND ASGI AUTH AUTHENTICATION CACHE CACHES CSRF DATA DATABASE DATABASES DATE \
+    DATETIME DEBUG DECIMAL DEFAULT DISALLOWED EMAIL FILE FIRST FIXTURE FORCE FORM FORMAT IGNORABLE INSTALLED INTERNAL LANGUAGE \
+    LANGUAGES LOCALE LOGGING LOGIN LOGOUT MANAGERS MEDIA MESSAGE MIDDLEWARE MIGRATION MONTH NUMBER PASSWORD PREPEND ROOT SECRET \
+    SECURE SERVER SESSION SHORT SIGNING SILENCED SITE STATIC STATICFILES STORAGES TASKS TEMPLATES TEST THOUSAND TIME USE WSGI X YEAR";
+
+pub(super) fn is_setting(cx: &Frameworks, symbol: &Decl) -> bool {
+    symbol.kind() == SymbolKind::Variable
+        && symbol.is_top_level()
+        && !symbol.name().contains(char::is_lowercase)
+        && is_settings_module(cx, &symbol.source)
+}
+
+/// One with such a name or in such a folder where Django is used, or the one that `DJANGO_SETTINGS_MODULE` names.
+fn is_settings_module(cx: &Frameworks, source: &Source) -> bool {
+    let module = source.path().with_extension("");
+    let is_named_so = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("settings"));
+    if is_named_so(&module) || module.parent().is_some_and(is_named_so) {
+        return !cx.files_holding(["django"]).is_empty();
+    }
+    let dotted: Vec<_> = module.iter().rev().take(2).map(|name| name.to_string_lossy()).collect();
+    let dotted = format!("{}.{}", dotted.last().map_or("", |name| name), dotted[0]);
+    let names_it = |line: &str| line.contains("DJANGO_SETTINGS_MODULE") && line.contains(&dotted);
+    let files = cx.files_holding(["DJANGO_SETTINGS_MODULE"]);
+    files.iter().filter_map(|file| cx.resolver.snapshot.read(file).ok()).any(|text| text.as_str().lines().any(names_it))
+}
+
+/// Its definitions in all the settings modules.
+pub(super) fn named(cx: &Frameworks, name: &str) -> Vec<Decl> {
+    let sources = cx.holding(FAMILY, [name]);
+    sources.iter().flat_map(|source| source.symbols_named(name)).filter(|symbol| is_setting(cx, symbol)).collect()
+}
+
+fn is_settings(code: &Code) -> bool {
+    let is_fixture = || {
+        code.is("settings") && code.origin().is_none() && code.receiver().is_none() && is_test_path(code.source.path())
+    };
+    code.origin().as_deref() == Some("django.conf.settings") || is_fixture()
+}
+
+pub(super) fn strings(cx: &Frameworks, read: &Code) -> Option<Vec<String>> {
+    read.receiver().filter(|receiver| !read.is_call() && is_settings(receiver))?;
+    let values = named(cx, read.name())
+        .into_iter()
+        .map(|setting| Code::value_of(&setting))
+        .filter(|value| value.receiver().is_none_or(|it| !is_settings(&it)));
+    Some(values.flat_map(|value| cx.strings(&value)).collect::<Vec<_>>()).filter(|strings| !strings.is_empty())
+}
+
+pub(super) fn uses(cx: &Frameworks, setting: &Decl) -> Vec<Tie> {
+    let (name, mut ties) = (setting.name(), Vec::new());
+    for source in cx.holding(FAMILY, [name]) {
+        let is_other_module = source != setting.source && is_settings_module(cx, &source);
+        for token in source.tokens_named(name).iter().map(|&token| &source.facts[token]) {
+            let (reason, role) = match token.form {
+                Form::Member(receiver) if is_settings(&Code::new(&source, receiver)) => {
+                    ("reads the setting", token.role)
+                }
+                Form::Keyword(callee)
+                    if Code::new(&source, callee).is("override_settings modify_settings settings configure") =>
+                {
+                    ("overrides the setting", Role::Write)
+                }
+                Form::Name if is_other_module => {
+                    ("other settings have it too", if token.def.is_some() { Role::Write } else { token.role })
+                }
+                _ => continue,
+            };
+            ties.push(Tie::new(&source, token.span, reason).with_role(role));
+        }
+        let named = Code::calls_of(&source, "getattr hasattr setattr delattr object")
+            .filter(|call| call.item(0).as_ref().is_some_and(is_settings));
+        let named = named.filter_map(|call| call.item(1)).filter(|given| given.string() == Some(name));
+        ties.extend(named.filter_map(|given| {
+            if let Expr::String(span) = given.expr { Some(Tie::new(&source, span, "reads the setting")) } else { None }
+        }));
+    }
+    ties
+}
+
+/// A setting that no code of the application reads is there for a package.
+pub(super) fn outside_reader(cx: &Frameworks, setting: &Decl) -> Option<String> {
+    if is_among(OWN, setting.name().split('_').next()?) {
+        return Some("Django may read a setting of this name".to_owned());
+    }
+    let is_read_by_application = |tie: &Tie| {
+        tie.role == Role::Read
+            && !is_test_path(Path::new(&cx.resolver.snapshot.display(tie.source.path())))
+            && !is_settings_module(cx, &tie.source)
+    };
+    (!uses(cx, setting).iter().any(is_read_by_application))
+        .then(|| "the application does not read this setting, so a package may".to_owned())
+}

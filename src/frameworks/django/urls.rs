@@ -1,0 +1,229 @@
+//! URL tables, and the places that name their entries.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::{FAMILY, rest, settings};
+use crate::base::model::Span;
+use crate::frameworks::code::tail;
+use crate::frameworks::routing::{exported, from_angles, from_regex};
+use crate::frameworks::templates::{BRACES, TagWord};
+use crate::frameworks::values::assignments;
+use crate::frameworks::{Code, Frameworks, Route, RouteHandler, RouteTable, Tie};
+use crate::resolve::{Decl, Source};
+use crate::syntax::Expr;
+
+/// How deep tables, and the names that lead to them, are followed.
+const MAX_DEPTH: usize = 40;
+/// How many expressions are read for one root.
+const MAX_WORK: usize = 100_000;
+
+/// What the entries of an included table come under.
+#[derive(Clone, Default)]
+pub(super) struct UrlPrefix {
+    pub path: String,
+    /// Each with a colon after it.
+    pub namespaces: String,
+    depth: usize,
+}
+
+struct UrlReader<'a> {
+    cx: &'a Frameworks<'a>,
+    table: &'a mut RouteTable,
+    included: FxHashSet<Arc<Source>>,
+    work: usize,
+}
+
+/// Reads the table that the settings name, and then any other that nothing includes.
+pub(super) fn read(cx: &Frameworks, table: &mut RouteTable) {
+    let tables = cx.holding(FAMILY, ["urlpatterns"]);
+    if tables.is_empty() {
+        return;
+    }
+    let roots = settings::named(cx, "ROOT_URLCONF");
+    let roots: Vec<_> = roots.iter().filter_map(|setting| module(cx, &Code::value_of(setting))).collect();
+    let mut reader = UrlReader { cx, table: &mut RouteTable::default(), included: FxHashSet::default(), work: 0 };
+    for source in &tables {
+        reader.module(source, &UrlPrefix::default());
+    }
+    let included = reader.included;
+    let mut reader = UrlReader { cx, table, included: FxHashSet::default(), work: 0 };
+    for source in
+        roots.iter().chain(tables.iter().filter(|source| !included.contains(*source) && !roots.contains(source)))
+    {
+        reader.work = 0;
+        reader.module(source, &UrlPrefix::default());
+    }
+}
+
+/// The module that a dotted string or a name stands for.
+fn module(cx: &Frameworks, code: &Code) -> Option<Arc<Source>> {
+    let named = || {
+        cx.resolver.resolve_expr(&code.source, code.expr).into_iter().find_map(crate::resolve::Resolution::into_module)
+    };
+    let module =
+        cx.constant(code).map_or_else(named, |name| cx.resolver.resolve_import(&code.source, &name).module())?;
+    cx.resolver.source_at(module.files.first()?)
+}
+
+impl UrlReader<'_> {
+    fn module(&mut self, source: &Arc<Source>, prefix: &UrlPrefix) {
+        if let Some(table) = exported(self.cx, source, "urlpatterns") {
+            self.variable(&table, None, prefix);
+        }
+    }
+
+    fn variable(&mut self, list: &Decl, reader: Option<&Code>, prefix: &UrlPrefix) {
+        let (values, stretch) = assignments(list, reader);
+        let is_added = |call: &Code| {
+            call.receiver().is_some_and(|receiver| receiver.name() == list.name())
+                && call.span().is_some_and(|span| stretch.covers(span))
+        };
+        let added = Code::calls_of(&list.source, "append extend insert")
+            .filter(is_added)
+            .filter_map(|call| call.items().last());
+        for value in values.into_iter().chain(added.collect::<Vec<_>>()) {
+            self.entries(&value, prefix);
+        }
+    }
+
+    /// Reads an entry, or a list of them.
+    fn entries(&mut self, code: &Code, prefix: &UrlPrefix) {
+        let (cx, deeper) = (self.cx, &UrlPrefix { depth: prefix.depth + 1, ..prefix.clone() });
+        self.work += 1;
+        match code.expr {
+            _ if prefix.depth > MAX_DEPTH || self.work > MAX_WORK => self.give_up(code),
+            Expr::Container(_) | Expr::Operation(_) | Expr::Choice(_) => {
+                code.items().for_each(|item| self.entries(&item, deeper));
+            }
+            Expr::Call(_) if code.is("path re_path url") => self.entry(code, deeper),
+            Expr::Call(_) if code.is("i18n_patterns") => {
+                let deeper = &UrlPrefix { path: format!("{}{{language?}}/", prefix.path), ..deeper.clone() };
+                code.items().for_each(|item| self.entries(&item, deeper));
+            }
+            Expr::Call(_) if code.is("format_suffix_patterns") => {
+                code.items().take(1).for_each(|item| self.entries(&item, deeper));
+            }
+            // These serve files, and run nothing of the workspace.
+            Expr::Call(_) if code.is("static staticfiles_urlpatterns debug_toolbar_urls") => {}
+            Expr::Token(_) if let Some(routes) = rest::routes(cx, code, prefix) => self.table.routes.extend(routes),
+            Expr::Token(_) if let Some(list) = cx.symbol(code) => {
+                self.included.extend((list.source != code.source).then(|| Arc::clone(&list.source)));
+                self.variable(&list, Some(code), deeper);
+            }
+            _ => {
+                let values = cx.values(code);
+                for value in &values {
+                    self.entries(value, deeper);
+                }
+                if values.is_empty() {
+                    self.give_up(code);
+                }
+            }
+        }
+    }
+
+    fn give_up(&mut self, code: &Code) {
+        self.table.unread.push((Arc::clone(&code.source), code.span().unwrap_or_default()));
+    }
+
+    fn entry(&mut self, call: &Code, prefix: &UrlPrefix) {
+        let cx = self.cx;
+        let (Some(pattern), Some(view)) = (call.argument(0, "route"), call.argument(1, "view")) else {
+            return self.give_up(call);
+        };
+        for pattern in cx.strings(&pattern) {
+            let own = if call.is("path") { from_angles(&pattern) } else { from_regex(&pattern) };
+            let prefix = UrlPrefix { path: format!("{}{own}", prefix.path), ..prefix.clone() };
+            let route = |path: &str, handler| {
+                Route::new(None, format!("/{path}"), &call.source, call.span().unwrap_or_default(), handler)
+            };
+            let is_table = view.is_call() && view.is("include") || view.is("urls");
+            if !is_table {
+                let is_open =
+                    !call.is("path") && !pattern.ends_with('$') && !pattern.ends_with("\\Z") && !own.contains("{*");
+                let path = if is_open { format!("{}{{*rest}}", prefix.path) } else { prefix.path.clone() };
+                let name = call.entry("name");
+                let name = name.and_then(|name| {
+                    Some((format!("{}{}", prefix.namespaces, cx.constant(&name)?), name.expr.string()))
+                });
+                self.table.routes.extend(rest::by_method(
+                    cx,
+                    &view,
+                    Route { name, is_ordered: true, ..route(&path, cx.handler(&view)) },
+                ));
+            } else if let Err(foreign) = self.include(&view, prefix.clone()) {
+                self.table.routes.push(route(&format!("{}{{*rest}}", prefix.path), RouteHandler::Foreign(foreign)));
+            }
+        }
+    }
+
+    /// Fails with what the table is called, if it is a dependency's.
+    fn include(&mut self, view: &Code, mut prefix: UrlPrefix) -> Result<(), String> {
+        let cx = self.cx;
+        let given = view.argument(0, "arg").filter(|_| view.is_call()).unwrap_or_else(|| view.clone());
+        let application =
+            given.item(1).filter(|name| matches!(given.expr, Expr::Container(_)) && name.string().is_some());
+        let table = application.as_ref().and_then(|_| given.item(0)).unwrap_or(given);
+        let source = module(cx, &table);
+        let own = source.as_ref().and_then(|source| exported(cx, source, "app_name")).map(|name| Code::value_of(&name));
+        if let Some(namespace) =
+            view.argument(1, "namespace").or(own).or(application).and_then(|name| cx.constant(&name))
+        {
+            prefix.namespaces = format!("{}{namespace}:", prefix.namespaces);
+        }
+        match (source, table.string()) {
+            (Some(source), _) => {
+                self.included.insert(Arc::clone(&source));
+                self.module(&source, &prefix);
+            }
+            (None, Some(name)) => return Err(name.to_owned()),
+            _ if table.is("urls") && rest::routes(cx, &table, &prefix).is_none() => {
+                return Err(table.origin().unwrap_or_else(|| table.name().to_owned()));
+            }
+            _ => self.entries(&table, &prefix),
+        }
+        Ok(())
+    }
+}
+
+/// A string that is just the name is sure where Django is known to reverse it, or if it has a namespace.
+pub(super) fn name_uses(cx: &Frameworks, name: &str) -> Vec<Tie> {
+    const REASON: &str = "names the route";
+    let own = name.rsplit(':').next().unwrap_or(name).len();
+    let tie = |source: &Arc<Source>, span: Span| Tie::new(source, tail(span, own), REASON);
+    let in_tags = cx.in_tags(name, BRACES).into_iter().filter(TagWord::is_whole_string);
+    let mut ties: Vec<_> = in_tags
+        .map(|word| tie(&word.source, word.span).sure_if(word.before().starts_with("url ") || name.contains(':')))
+        .collect();
+    for source in cx.holding(FAMILY, [name]) {
+        let reversed = Code::calls_of(&source, "reverse reverse_lazy redirect resolve_url")
+            .filter_map(|call| call.argument(0, "viewname")?.expr.string());
+        let reversed: Vec<_> = reversed.collect();
+        let strings = source
+            .facts
+            .comments_and_strings
+            .iter()
+            .map(|(span, _)| *span)
+            .filter(|&span| source.text.slice(span) == name);
+        ties.extend(strings.map(|span| tie(&source, span).sure_if(reversed.contains(&span) || name.contains(':'))));
+    }
+    // A match of a URL has the name without its namespaces.
+    for source in cx.holding(FAMILY, ["url_name"]) {
+        let strings = source.facts.comments_and_strings.iter().map(|&(span, _)| span);
+        let is_compared = |span: &Span| source.text.slice(source.text.line_around(span.start)).contains("url_name");
+        let compared = strings.filter(|&span| source.text.slice(span) == &name[name.len() - own..]).filter(is_compared);
+        ties.extend(compared.map(|span| tie(&source, span).sure_if(false)));
+    }
+    ties
+}
+
+/// Where a URL is reversed with a view's parameter given by its name.
+pub(super) fn keyword_uses(cx: &Frameworks, parameter: &Decl) -> Vec<Tie> {
+    let (name, view) = (parameter.name(), parameter.parent().filter(|_| !cx.path_parameters(parameter).0.is_empty()));
+    let table = view.as_ref().map(|_| cx.table());
+    let routes = table.iter().flat_map(|table| &table.routes).filter(|route| route.symbol() == view.as_ref());
+    let uses = routes.filter_map(|route| route.name.as_ref()).flat_map(|(route, _)| name_uses(cx, route));
+    uses.filter_map(|tie| tie.argument_after(name)).collect()
+}

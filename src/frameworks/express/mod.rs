@@ -1,0 +1,113 @@
+//! Express and Hono: routes on applications and routers, their prefixes and their middleware.
+
+use std::sync::Arc;
+
+use super::routing::{Declared, Mount, RouterDialect, from_colons, method};
+use super::strings::UNKNOWN;
+use super::{Code, Contract, Framework, Frameworks, RouteHandler, RouteTable};
+use crate::resolve::{Decl, Source};
+use crate::syntax::Expr;
+
+pub(super) struct Express;
+
+static DIALECT: RouterDialect = RouterDialect {
+    family: "typescript",
+    packages: "express hono @hono itty-router",
+    applications: "express Hono OpenAPIHono AutoRouter",
+    parts: "Router",
+    chained: "get post put patch delete options head all on use route basePath onError notFound",
+    is_ordered: true,
+    own: |cx, call| {
+        let is_base = call.is("basePath") || (call.is("route") && call.item(1).is_none());
+        Mount { prefix: call.item(0).filter(|_| is_base).and_then(|path| paths(cx, &path).pop()), ..Mount::default() }
+    },
+    declares,
+    mounts: |cx, call, _| {
+        let prefix = call
+            .item(0)
+            .filter(|_| call.is("use") || (call.is("route") && call.item(1).is_some()))
+            .map(|first| paths(cx, &first))?;
+        let prefix = if prefix.len() > 1 { Some(format!("/{UNKNOWN}")) } else { prefix.into_iter().next() };
+        let children: Vec<_> = call
+            .items()
+            .skip(usize::from(prefix.is_some()))
+            .filter(|child| !matches!(child.expr, Expr::Body(_)))
+            .collect();
+        Some(Mount { through: functions(cx, &children), children, prefix, ..Mount::default() })
+    },
+};
+
+impl Framework for Express {
+    fn family(&self) -> &'static str {
+        DIALECT.family
+    }
+
+    fn contracts(&self, cx: &Frameworks, symbol: &Decl, _new: &str) -> Vec<Contract> {
+        let is_bound = symbol.name().starts_with(char::is_uppercase) && !symbol.is_local();
+        let files = if is_bound { cx.files_holding([symbol.name()]) } else { Vec::new() };
+        let config = files.iter().find(|file| file.name().starts_with("wrangler."));
+        Vec::from_iter(
+            config.map(|file| {
+                Contract::Breaks(format!("{} gives the worker `{}` by that name", file.name(), symbol.name()))
+            }),
+        )
+    }
+
+    fn routes(&self, cx: &Frameworks, table: &mut RouteTable) {
+        DIALECT.read(cx, table);
+    }
+
+    fn may_route(&self, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
+        DIALECT.may_route(symbol, named_in)
+    }
+}
+
+/// Empty for what is no path, such as a handler.
+fn paths(cx: &Frameworks, code: &Code) -> Vec<String> {
+    let listed = if matches!(code.expr, Expr::Container(_)) { code.items().collect() } else { vec![code.clone()] };
+    let strings = listed.iter().flat_map(|path| cx.strings(path));
+    strings.filter(|path| path.contains(['/', '*'])).map(|path| from_colons(&path)).collect()
+}
+
+fn declares(cx: &Frameworks, call: &Code, _function: Option<&Decl>) -> Vec<Declared> {
+    let mut arguments: Vec<_> = call.items().collect();
+    let methods = match method(call.name()) {
+        _ if arguments.is_empty() => return Vec::new(),
+        None if call.is("on") => arguments
+            .remove(0)
+            .strings_within()
+            .iter()
+            .filter_map(|&name| method(call.source.text.slice(name)))
+            .map(Some)
+            .collect(),
+        None if !call.is("all") => return Vec::new(),
+        method => vec![method],
+    };
+    let Some(last) = arguments.pop().filter(|last| !last.expr.is_literal()) else { return Vec::new() };
+    let own = arguments.first().map(|first| paths(cx, first)).unwrap_or_default();
+    // After `route("/a")` or `get("/a", …)`, the methods take no path.
+
+    let is_chained = call.receiver().is_some_and(|receiver| receiver.is_call() && receiver.is(DIALECT.chained));
+
+    let before = std::iter::successors(call.receiver(), Code::receiver)
+        .take_while(|link| link.is_call() && method(link.name()).is_some());
+    let inherited = || before.filter_map(|link| Some(paths(cx, &link.item(0)?))).find(|paths| !paths.is_empty());
+    let paths = if own.is_empty() && is_chained { inherited().unwrap_or(vec![String::new()]) } else { own };
+    let paths = if paths.is_empty() && !arguments.is_empty() { vec![format!("/{UNKNOWN}")] } else { paths };
+    let (handler, through) = (cx.handler(&last), functions(cx, &arguments));
+
+    let declared = |path: &String, method| Declared {
+        method,
+        path: path.clone(),
+        name: None,
+        handler: handler.clone(),
+        through: through.clone(),
+    };
+    paths.iter().flat_map(|path| methods.iter().map(move |&method| declared(path, method))).collect()
+}
+
+fn functions(cx: &Frameworks, arguments: &[Code]) -> Vec<Decl> {
+    let named =
+        |argument| if let RouteHandler::Symbol(function) = cx.handler(argument) { Some(function) } else { None };
+    arguments.iter().filter_map(named).collect()
+}

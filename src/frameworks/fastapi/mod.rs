@@ -1,0 +1,212 @@
+//! FastAPI: routes on applications and routers, what they depend on, and the names that go over the wire.
+
+use std::sync::Arc;
+
+use super::code::imports;
+use super::routing::{Declared, Mount, RouterDialect, from_braces, method};
+use super::{Code, Contract, Framework, Frameworks, RouteHandler, RouteTable, Tie};
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::resolve::{Decl, Source};
+use crate::syntax::TokenId;
+
+pub(super) struct FastApi;
+
+const FAMILY: &str = "python";
+const DEPENDS: &str = "Depends Security";
+
+static DIALECT: RouterDialect = RouterDialect {
+    family: FAMILY,
+    packages: "fastapi starlette",
+    applications: "FastAPI Starlette",
+    parts: "APIRouter",
+    chained: "",
+    is_ordered: true,
+    own: |cx, call| {
+        let class = cx.symbol(&call.callee()).and_then(|class| cx.member(&class, "__init__"));
+        let inherited = class.iter().flat_map(|constructor| dependencies(cx, &Code::value_of(constructor)));
+        Mount {
+            through: dependencies(cx, call).into_iter().chain(inherited).collect(),
+            ..mounted(cx, call.entry("prefix"))
+        }
+    },
+    declares,
+    mounts: |cx, call, function| match call.name() {
+        "include_router" => Some(Mount {
+            children: Vec::from_iter(call.argument(0, "router")),
+            through: dependencies(cx, call),
+            ..mounted(cx, call.entry("prefix"))
+        }),
+        "mount" => {
+            Some(Mount { children: Vec::from_iter(call.argument(1, "app")), ..mounted(cx, call.argument(0, "path")) })
+        }
+        "middleware" => Some(Mount { through: vec![function?.clone()], ..Mount::default() }),
+        _ => None,
+    },
+};
+
+impl Framework for FastApi {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn packages(&self) -> &'static str {
+        "fastapi starlette pydantic"
+    }
+
+    /// A parameter whose type is an alias of `Annotated[…, Depends(symbol)]` has it called.
+    fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
+        let mut ties = Vec::new();
+        if !symbol.kind().is_callable() || symbol.owner().is_some() {
+            return ties;
+        }
+        for source in cx.holding(FAMILY, [symbol.name()]).iter().filter(|source| imports(source, "fastapi")) {
+            let is_ours = |call: &Code| call.item(0).and_then(|named| cx.symbol(&named)).as_ref() == Some(symbol);
+            for span in Code::calls_of(source, DEPENDS).filter(is_ours).filter_map(|call| call.span()) {
+                let is_alias = |alias: &Decl| {
+                    alias.is_top_level()
+                        && !alias.kind().is_callable()
+                        && alias.kind() != SymbolKind::Class
+                        && alias.def().whole.covers(span)
+                };
+                ties.extend(source.symbols().filter(is_alias).flat_map(|alias| alias_uses(cx, &alias)));
+            }
+        }
+        ties
+    }
+
+    fn contracts(&self, cx: &Frameworks, symbol: &Decl, _new: &str) -> Vec<Contract> {
+        let (name, written) = (symbol.name(), symbol.source.text.slice(symbol.def().whole));
+        let has_alias = written.contains("alias=");
+        let what = match symbol.kind() {
+            SymbolKind::Field
+                if symbol.owner().is_some_and(|class| is_schema(cx, &class) || is_exposed_record(cx, &class))
+                    && !name.starts_with('_') =>
+            {
+                "a key of the JSON that this model reads and writes"
+            }
+            SymbolKind::Parameter if is_from_request(cx, symbol) => "the name of a parameter that clients send",
+            _ => return Vec::new(),
+        };
+        Vec::from_iter((!has_alias).then(|| {
+            Contract::Breaks(format!("`{name}` is also {what}; to keep that, first give it `alias=\"{name}\"`"))
+        }))
+    }
+
+    fn routes(&self, cx: &Frameworks, table: &mut RouteTable) {
+        DIALECT.read(cx, table);
+    }
+
+    fn may_route(&self, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
+        DIALECT.may_route(symbol, named_in)
+    }
+}
+
+fn mounted(cx: &Frameworks, prefix: Option<Code>) -> Mount {
+    Mount { prefix: prefix.map(|prefix| from_braces(&cx.strings(&prefix).swap_remove(0))), ..Mount::default() }
+}
+
+fn declares(cx: &Frameworks, call: &Code, function: Option<&Decl>) -> Vec<Declared> {
+    let handler = match (function, call.argument(1, "endpoint")) {
+        (Some(function), _) if method(call.name()).is_some() || call.is("api_route route websocket") => {
+            RouteHandler::Symbol(function.clone())
+        }
+        (_, Some(endpoint)) if call.is("add_api_route add_route") => cx.handler(&endpoint),
+        _ => return Vec::new(),
+    };
+    let listed = call.entry("methods").map(|methods| methods.items().map(|name| method(name.string()?)).collect());
+    let methods: Vec<_> = listed.unwrap_or_else(|| vec![method(call.name()).or(Some("GET"))]);
+    let name = call.entry("name").and_then(|name| cx.constant(&name)).or_else(|| Some(function?.name().to_owned()));
+    let (paths, through) =
+        (call.argument(0, "path").map(|path| cx.strings(&path)).unwrap_or_default(), dependencies(cx, call));
+    let declared = |path: &String, method| Declared {
+        method,
+        path: from_braces(path),
+        name: name.clone(),
+        handler: handler.clone(),
+        through: through.clone(),
+    };
+    paths.iter().flat_map(|path| methods.iter().map(move |&method| declared(path, method))).collect()
+}
+
+/// What the calls of `Depends` within some code name.
+fn dependencies(cx: &Frameworks, code: &Code) -> Vec<Decl> {
+    let calls = code.span().into_iter().flat_map(|span| code.source.facts.calls_in(span));
+    let calls = calls.map(|call| code.part(crate::syntax::Expr::Call(call))).filter(|call| call.is(DEPENDS));
+    calls.filter_map(|call| cx.symbol(&call.item(0)?)).collect()
+}
+
+fn alias_uses(cx: &Frameworks, alias: &Decl) -> Vec<Tie> {
+    let mut ties = Vec::new();
+    for source in cx.holding(FAMILY, [alias.name()]) {
+        let is_use = |token: &&TokenId| {
+            source.facts[**token].role == Role::Type
+                && cx.symbol(&Code::token(&source, **token)).as_ref() == Some(alias)
+        };
+        let tie =
+            |token: &TokenId| Tie::new(&source, source.facts[*token].span, format!("{} depends on it", alias.name()));
+        ties.extend(
+            source
+                .tokens_named(alias.name())
+                .iter()
+                .filter(is_use)
+                .map(tie)
+                .map(|tie| tie.with_role(Role::Call).kept()),
+        );
+    }
+    ties
+}
+
+fn is_schema(cx: &Frameworks, class: &Decl) -> bool {
+    cx.ancestry(class).1.iter().any(|base| base.is_from("pydantic pydantic_settings sqlmodel"))
+}
+
+/// A dataclass that a module with routes names may be a body, a response or a dependency.
+fn is_exposed_record(cx: &Frameworks, class: &Decl) -> bool {
+    class.decorator("dataclass").is_some()
+        && cx.holding(FAMILY, [class.name()]).iter().any(|source| imports(source, "fastapi"))
+}
+
+/// Whether a function, or the class that it constructs or makes callable, is on a line with `Depends`.
+fn is_dependency(cx: &Frameworks, function: &Decl) -> bool {
+    let named =
+        function.owner().filter(|_| matches!(function.name(), "__init__" | "__call__")).unwrap_or(function.clone());
+    cx.holding(FAMILY, [named.name()]).iter().filter(|source| imports(source, "fastapi")).any(|source| {
+        let lines = Code::calls_of(source, DEPENDS).filter_map(|call| call.span());
+        let mut lines = lines.map(|call| Span { start: source.text.line_around(call.start).start, ..call });
+        let names = source.tokens_named(named.name());
+        lines
+            .any(|line| function.name() == "__call__" || names.iter().any(|&name| line.covers(source.facts[name].span)))
+    })
+}
+
+/// Whether a parameter is read from the query, a header or a form. A model is the whole body, if there is no other.
+fn is_from_request(cx: &Frameworks, parameter: &Decl) -> bool {
+    let (source, def) = (&parameter.source, parameter.def());
+    let home = std::slice::from_ref(source);
+    let Some(function) = parameter.parent() else { return false };
+    let is_handler =
+        (imports(source, "fastapi") && !cx.routes_of(&function, home).is_empty()) || is_dependency(cx, &function);
+    let is_body = |other: &Decl| {
+        let annotation = other.def().annotation.and_then(|annotation| cx.symbol(&Code::new(source, annotation)));
+        annotation.is_some_and(|named| is_schema(cx, &named) || is_exposed_record(cx, &named))
+            && !source.text.slice(other.def().whole).contains("Depends(")
+    };
+    let is_only_body = || {
+        let parameters = source
+            .symbols()
+            .filter(|other| other.kind() == SymbolKind::Parameter && other.parent().as_ref() == Some(&function));
+        is_body(parameter) && parameters.filter(is_body).count() == 1 && !source.text.slice(def.whole).contains("embed")
+    };
+
+    let is_supplied = |annotation| {
+        let annotation = Code::new(source, annotation);
+        annotation.is("Request Response BackgroundTasks WebSocket")
+            || cx.symbol(&annotation).is_some_and(|named| named.kind() != SymbolKind::Class)
+    };
+    is_handler
+        && !def.is(crate::syntax::Flags::RECEIVER)
+        && !source.text.slice(def.whole).contains("Depends(")
+        && !def.annotation.is_some_and(is_supplied)
+        && !is_only_body()
+        && matches!(cx.path_parameters(parameter), (ties, false) if ties.is_empty())
+}

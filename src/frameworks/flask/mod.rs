@@ -1,0 +1,231 @@
+//! Flask: routes on applications and blueprints, the endpoints that `url_for` names, and Jinja.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::code::tail;
+use super::routing::{Declared, Mount, NAMED, RouterDialect, from_angles, method};
+use super::templates::{self, BRACES};
+use super::{Code, Contract, Framework, Frameworks, LinkedKey, RouteHandler, RouteTable, Tie};
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::resolve::{Decl, Source};
+
+pub(super) struct Flask;
+
+const FAMILY: &str = "python";
+const HOOKS: &str = "before_request after_request teardown_request before_app_request after_app_request";
+const JINJA_HELPERS: &str =
+    "template_filter app_template_filter template_global app_template_global template_test app_template_test";
+
+static DIALECT: RouterDialect = RouterDialect {
+    family: FAMILY,
+    packages: "flask quart",
+    applications: "Flask Quart",
+    parts: "Blueprint",
+    chained: "",
+    is_ordered: false,
+    own: |cx, call| Mount {
+        prefix: prefix(cx, call),
+        namespace: call.argument(0, "name").and_then(|name| cx.constant(&name)).filter(|_| !call.is("Flask Quart")),
+        ..Mount::default()
+    },
+    declares,
+    mounts: |cx, call, function| {
+        let hook =
+            function.filter(|_| call.is(HOOKS)).map(|hook| Mount { through: vec![hook.clone()], ..Mount::default() });
+        let blueprint = call.item(0).filter(|_| call.is("register_blueprint"));
+        let prefix = blueprint.as_ref().and_then(|_| prefix(cx, call));
+        hook.or(blueprint.map(|child| Mount {
+            children: vec![child],
+            replaces_prefix: prefix.is_some(),
+            namespace: call.entry("name").and_then(|name| cx.constant(&name)),
+
+            prefix,
+            ..Mount::default()
+        }))
+    },
+};
+
+impl Framework for Flask {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn packages(&self) -> &'static str {
+        "flask jinja2 sqlalchemy"
+    }
+
+    fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
+        let home = std::slice::from_ref(&symbol.source);
+        if let Some(helper) = Code::decorators(symbol).find(|decorator| decorator.is(JINJA_HELPERS)) {
+            let given = helper.argument(0, "name");
+            let words = cx.in_tags(given.as_ref().and_then(Code::string).unwrap_or(symbol.name()), BRACES);
+            let ties = words
+                .iter()
+                .filter(|word| word.receiver().is_none())
+                .map(|word| word.tie("a template calls it").with_role(Role::Call));
+            return ties.map(|tie| if given.is_some() { tie.kept() } else { tie }).collect();
+        }
+        let is_parameter = symbol.kind() == SymbolKind::Parameter;
+        let function = symbol.parent().filter(|_| is_parameter).unwrap_or_else(|| symbol.clone());
+        if is_parameter && function.decorator(JINJA_HELPERS).is_some() {
+            return self.ties(cx, &function).iter().filter_map(|call| call.argument_after(symbol.name())).collect();
+        }
+
+        let routes = if Code::decorators(&function).any(|decorator| decorator.receiver().is_some()) {
+            cx.routes_of(&function, home)
+        } else {
+            Vec::new()
+        };
+        let endpoints =
+            routes.iter().filter(|route| route.symbol() == Some(&function)).filter_map(|route| route.name.as_ref());
+        let mut uses: Vec<_> = endpoints
+            .filter(|(name, _)| is_parameter || own_part(name) == symbol.name())
+            .flat_map(|(name, _)| endpoint_uses(cx, name))
+            .collect();
+        if is_parameter {
+            uses = uses.iter().filter_map(|tie| tie.argument_after(symbol.name())).collect();
+            let defaults = Code::decorators(&function).filter_map(|route| route.entry("defaults"));
+            let keys = defaults.flat_map(|defaults| Vec::from_iter(defaults.entries().map(|(key, _)| key)));
+            let keys = keys.filter(|&key| symbol.source.text.slice(key) == symbol.name());
+            uses.extend(keys.map(|key| Tie::new(&symbol.source, key, "the route gives it").with_role(Role::Write)));
+        }
+        uses
+    }
+
+    fn ties_of_key(&self, cx: &Frameworks, key: LinkedKey) -> Vec<Tie> {
+        match key {
+            LinkedKey::RouteName(name)
+                if !name.contains(':') && cx.is_imported(FAMILY, "flask quart fastapi starlette") =>
+            {
+                endpoint_uses(cx, name)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn name_of_file(&self, path: &Path) -> Option<String> {
+        templates::name_of(path)
+    }
+
+    /// An application or a blueprint looks for its templates and static files beside its module.
+    fn anchor_of<'p>(&self, cx: &Frameworks, file: &'p Path) -> Option<&'p Path> {
+        let has =
+            |name| file.parent().is_some_and(|folder| !cx.resolver.snapshot.files_under(&folder.join(name)).is_empty());
+        let makes_one = || {
+            cx.resolver
+                .source_at(file)
+                .is_some_and(|source| Code::calls_of(&source, "Flask Quart Blueprint").next().is_some())
+        };
+        file.parent().filter(|_| (has("templates") || has("static")) && makes_one())
+    }
+
+    fn accounts_for(&self, _cx: &Frameworks, symbol: &Decl) -> bool {
+        symbol.decorator(JINJA_HELPERS).is_some()
+    }
+
+    fn contracts(&self, cx: &Frameworks, symbol: &Decl, _new: &str) -> Vec<Contract> {
+        let is_column = symbol.kind() == SymbolKind::Field && Code::value_of(symbol).is("Column mapped_column");
+        let is_named = || Code::value_of(symbol).item(0).is_some_and(|name| cx.constant(&name).is_some());
+        let advice = || {
+            format!(
+                "`{}` is also a column's name: give the column that name as its first argument, or rename it in a migration",
+                symbol.name()
+            )
+        };
+        Vec::from_iter((is_column && !is_named()).then(|| Contract::Breaks(advice())))
+    }
+
+    fn routes(&self, cx: &Frameworks, table: &mut RouteTable) {
+        DIALECT.read(cx, table);
+    }
+
+    fn may_route(&self, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
+        DIALECT.may_route(symbol, named_in)
+    }
+
+    fn strings(&self, cx: &Frameworks, code: &Code) -> Option<Vec<String>> {
+        let endpoint = code.item(0).filter(|_| code.is_call() && code.is("url_for"))?;
+        Some(cx.strings(&endpoint).iter().map(|name| format!("{NAMED}{name}{NAMED}")).collect())
+    }
+}
+
+fn prefix(cx: &Frameworks, call: &Code) -> Option<String> {
+    Some(from_angles(&cx.strings(&call.entry("url_prefix")?).swap_remove(0)))
+}
+
+fn declares(cx: &Frameworks, call: &Code, function: Option<&Decl>) -> Vec<Declared> {
+    let view = call.argument(2, "view_func").filter(|_| call.is("add_url_rule"));
+    let handler = match (function, &view) {
+        (Some(function), _) if call.is("route") || method(call.name()).is_some() => {
+            RouteHandler::Symbol(function.clone())
+        }
+        (_, Some(view)) => cx.handler(view),
+        _ => return Vec::new(),
+    };
+    let listed = call.entry("methods").and_then(|methods| {
+        cx.trace(&methods, |list| Some(Vec::from_iter(list.items())).filter(|items| !items.is_empty()))
+    });
+    let methods = listed.map_or_else(
+        || vec![method(call.name()).or(Some("GET").filter(|_| !view.as_ref().is_some_and(|view| view.is("as_view"))))],
+        |listed| listed.iter().map(|name| method(name.string()?)).collect(),
+    );
+    let given =
+        call.entry("endpoint").or_else(|| call.item(1)).or_else(|| view.filter(|view| view.is("as_view"))?.item(0));
+    let own = if let RouteHandler::Symbol(symbol) = &handler { Some(symbol.name().to_owned()) } else { None };
+    let name = given.and_then(|name| cx.constant(&name)).filter(|name| !name.is_empty()).or(own);
+    let paths = call.argument(0, "rule").map(|rule| cx.strings(&rule)).unwrap_or_default();
+    let declared = |path: &String, method| Declared {
+        method,
+        path: from_angles(path),
+        name: name.clone(),
+        handler: handler.clone(),
+        through: Vec::new(),
+    };
+    paths.iter().flat_map(|path| methods.iter().map(move |&method| declared(path, method))).collect()
+}
+
+fn own_part(endpoint: &str) -> &str {
+    endpoint.rsplit('.').next().unwrap_or(endpoint)
+}
+
+/// A name that starts with a dot is that of the blueprint which serves the request.
+fn endpoint_uses(cx: &Frameworks, endpoint: &str) -> Vec<Tie> {
+    let own = own_part(endpoint);
+    let has_namesakes = || {
+        cx.table()
+            .routes
+            .iter()
+            .filter_map(|route| route.name.as_ref())
+            .any(|(name, _)| name != endpoint && own_part(name) == own)
+    };
+    let tie = |source: &Arc<Source>, span: Span| {
+        let written = source.text.slice(span);
+        let is_relative = written.strip_prefix('.') == Some(own);
+        let tie = || Tie::new(source, tail(span, own.len()), format!("names the endpoint {endpoint}"));
+        (written == endpoint || is_relative).then(|| tie().sure_if(!is_relative || !has_namesakes()))
+    };
+    let mut ties = Vec::new();
+    for source in cx.holding(FAMILY, [own]) {
+        let named: Vec<_> =
+            Code::calls_of(&source, "url_for url_path_for").filter_map(|call| call.item(0)?.expr.string()).collect();
+        ties.extend(named.iter().filter_map(|&span| tie(&source, span)));
+        // Any other string with the blueprint's name in it, as `login_view` is given, means the same.
+        let others =
+            source.facts.comments_and_strings.iter().map(|&(span, _)| span).filter(|span| !named.contains(span));
+        ties.extend(
+            others
+                .filter(|&span| own != endpoint && source.text.slice(span) == endpoint)
+                .filter_map(|span| tie(&source, span)),
+        );
+    }
+    for word in cx.in_tags(own, BRACES).iter().filter(|word| word.after().starts_with(['"', '\''])) {
+        let start = word.before().rsplit(['"', '\'']).next().map_or(0, str::len) as u32;
+        let is_argument = word.before().trim_end_matches(|c: char| c != '(').ends_with("url_for(");
+        ties.extend(
+            tie(&word.source, Span { start: word.span.start - start, ..word.span })
+                .filter(|_| is_argument || own != endpoint),
+        );
+    }
+    ties
+}

@@ -1,0 +1,116 @@
+//! Go's standard library: the routes of `net/http`, the fields of templates and encodings, and `Example` functions.
+
+use std::sync::Arc;
+
+use super::code::{imports, pieces};
+use super::routing::{Declared, Mount, RouterDialect, from_braces, method};
+use super::templates::BRACES;
+use super::{Code, Contract, Framework, Frameworks, RouteTable, Tie};
+use crate::base::model::{Span, SymbolKind};
+use crate::resolve::{Decl, Source};
+
+pub(super) struct GoLibrary;
+
+static DIALECT: RouterDialect = RouterDialect {
+    family: "go",
+    packages: "net",
+    applications: "NewServeMux",
+    parts: "",
+    chained: "",
+    is_ordered: false,
+    own: |_, _| Mount::default(),
+    declares,
+    mounts: |cx, call, _| {
+        let stripped = call.item(1).filter(|handler| call.is("Handle") && handler.is("StripPrefix"))?;
+        Some(Mount {
+            prefix: Some(cx.constant(&stripped.item(0)?)?),
+            children: vec![stripped.item(1)?],
+            ..Mount::default()
+        })
+    },
+};
+
+impl Framework for GoLibrary {
+    fn family(&self) -> &'static str {
+        DIALECT.family
+    }
+
+    fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
+        if symbol.is_local() || !is_exported(symbol.name()) {
+            return Vec::new();
+        }
+        [examples(cx, symbol), cx.template_reads(symbol, symbol.name(), &BRACES[..1])].concat()
+    }
+
+    fn contracts(&self, cx: &Frameworks, symbol: &Decl, new: &str) -> Vec<Contract> {
+        let Some(owner) = symbol.owner().filter(|_| symbol.kind() == SymbolKind::Field && is_exported(symbol.name()))
+        else {
+            return Vec::new();
+        };
+        let (name, text) = (symbol.name(), |part: &Decl| part.source.text.slice(part.def().whole).to_owned());
+        let tag = text(symbol).split_once(":\"").map(|(_, tag)| tag.starts_with([',', '"']));
+        let is_encoded = || cx.holding(self.family(), [owner.name()]).iter().any(|source| imports(source, "encoding"));
+        let advice = format!("to keep that, first give it a tag such as `json:\"{name}\"`");
+        Vec::from_iter(match tag {
+            Some(_) if !is_exported(new) => Some(Contract::Breaks(format!(
+                "`{name}` has a tag, and an encoding skips a field that is not exported"
+            ))),
+            Some(false) => None,
+            _ if text(&owner).contains(":\"") => {
+                Some(Contract::Breaks(format!("`{name}` is also the key that an encoding gives it; {advice}")))
+            }
+            _ => is_encoded().then(|| {
+                Contract::Needs(format!("if {} is encoded, `{name}` is also its key there; {advice}", owner.name()))
+            }),
+        })
+    }
+
+    fn routes(&self, cx: &Frameworks, table: &mut RouteTable) {
+        DIALECT.read(cx, table);
+    }
+
+    fn may_route(&self, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
+        DIALECT.may_route(symbol, named_in)
+    }
+}
+
+fn is_exported(name: &str) -> bool {
+    name.starts_with(char::is_uppercase)
+}
+
+/// A pattern is `[METHOD ][HOST]/PATH`, and one that ends in a slash takes all below it.
+fn declares(cx: &Frameworks, call: &Code, _function: Option<&Decl>) -> Vec<Declared> {
+    let (true, Some(pattern), Some(handler)) = (call.is("Handle HandleFunc"), call.item(0), call.item(1)) else {
+        return Vec::new();
+    };
+    let declared = |pattern: &String| {
+        let (verb, rest) =
+            pattern.split_once(' ').map_or((None, &pattern[..]), |(verb, rest)| (method(verb), rest.trim_start()));
+        let path = from_braces(if rest.contains(super::strings::UNKNOWN) { rest } else { &rest[rest.find('/')?..] });
+        let path = if path.ends_with('/') { format!("{path}{{*rest}}") } else { path.replace("{$}", "") };
+        Some(Declared { method: verb, path, name: None, handler: cx.handler(&handler), through: Vec::new() })
+    };
+    cx.strings(&pattern).iter().filter_map(declared).collect()
+}
+
+/// `ExampleLoad`, `ExampleConfig_Port` and `ExampleLoad_second` must name something that exists.
+fn examples(cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
+    let (path, folder) = (symbol.owner().map(|owner| owner.name().to_owned()), symbol.source.path().parent());
+    let files = folder.map_or(&[][..], |folder| cx.resolver.snapshot.files_under(folder));
+    let mut ties = Vec::new();
+    for source in cx.load(files.iter().filter(|file| file.name().ends_with("_test.go") && file.path.parent() == folder))
+    {
+        for (_, def) in source.top_level().filter(|(name, def)| def.kind.is_callable() && name.starts_with("Example")) {
+            let mut names = pieces(&source, Span { start: def.name.start + "Example".len() as u32, ..def.name }, "_");
+            let is_under_owner = path.as_ref().is_none_or(|owner| names.next().is_some_and(|(_, name)| name == owner));
+            let own = names.next().filter(|(_, name)| is_under_owner && *name == symbol.name());
+            let spell = |new: &str| is_exported(new).then(|| new.to_owned());
+            ties.extend(own.map(|(span, _)| {
+                Tie::new(&source, span, "an example is named after it")
+                    .with_role(crate::base::model::Role::Type)
+                    .derived(spell)
+            }));
+        }
+    }
+    ties
+}

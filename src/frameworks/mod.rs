@@ -1,0 +1,295 @@
+//! The names that live in strings and in conventions: routes, templates, settings, columns, fixtures and the like.
+//!
+//! The files here say what a framework has to tell, and each folder tells it. `docs/contributing-a-framework.md` goes
+//! through them.
+
+mod code;
+mod env;
+mod routing;
+mod strings;
+mod templates;
+mod ties;
+mod values;
+
+mod django;
+mod express;
+mod fastapi;
+mod flask;
+mod go;
+mod jest;
+mod lombok;
+mod mock;
+mod next;
+mod pytest;
+mod spring;
+mod sveltekit;
+mod vue;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::base::memo::Memo;
+use crate::base::model::{Diagnostic, Fault, Span};
+use crate::base::text::is_among;
+use crate::lang::Language;
+use crate::resolve::{Decl, Resolution, Resolver, Sought, Source};
+use crate::workspace::{File, FileOrigin};
+use routing::{HttpRequest, Requests};
+
+pub use code::Code;
+pub use routing::{Route, RouteHandler, RouteTable};
+pub use ties::{Contract, Gift, LinkedKey, NameSpelling, RowMethods, Rows, Tie};
+
+static ALL: &[&dyn Framework] = &[
+    &django::Django,
+    &flask::Flask,
+    &fastapi::FastApi,
+    &pytest::Pytest,
+    &mock::Mock,
+    &express::Express,
+    &next::Next,
+    &sveltekit::SvelteKit,
+    &vue::VueFramework,
+    &jest::Jest,
+    &spring::Spring,
+    &lombok::Lombok,
+    &go::GoLibrary,
+];
+
+/// Each method is asked in every workspace of the framework's language, so it first looks for the framework's own signs.
+trait Framework: Sync {
+    /// The name of the family of languages that it is written for.
+    fn family(&self) -> &'static str;
+
+    /// The packages, apart by spaces, of which it knows all that they do with what they are given.
+    fn packages(&self) -> &'static str {
+        ""
+    }
+
+    /// The places that use a symbol in a way that its language does not know of.
+    fn ties(&self, _cx: &Frameworks, _symbol: &Decl) -> Vec<Tie> {
+        Vec::new()
+    }
+
+    /// The same for what is no symbol.
+    fn ties_of_key(&self, _cx: &Frameworks, _key: LinkedKey) -> Vec<Tie> {
+        Vec::new()
+    }
+
+    /// The name that strings know a file by.
+    fn name_of_file(&self, _path: &Path) -> Option<String> {
+        None
+    }
+
+    /// The folder from which it finds a file by the rest of its path, though no string names that.
+    fn anchor_of<'p>(&self, _cx: &Frameworks, _file: &'p Path) -> Option<&'p Path> {
+        None
+    }
+
+    /// Whether the ties are all the ways in which it uses a symbol that it is handed.
+    fn accounts_for(&self, _cx: &Frameworks, _symbol: &Decl) -> bool {
+        false
+    }
+
+    /// How it uses a symbol that nothing in the workspace need name.
+    fn entry_point(&self, _cx: &Frameworks, _symbol: &Decl) -> Option<String> {
+        None
+    }
+
+    /// What outside the code would change with the symbol's name.
+    fn contracts(&self, _cx: &Frameworks, _symbol: &Decl, _new: &str) -> Vec<Contract> {
+        Vec::new()
+    }
+
+    fn routes(&self, _cx: &Frameworks, _table: &mut RouteTable) {}
+
+    /// Whether a symbol may run for a route, which spares most questions the table. `named_in` hold its name.
+    fn may_route(&self, _symbol: &Decl, _named_in: &[Arc<Source>]) -> bool {
+        false
+    }
+
+    /// The requests that are no calls, such as links and forms.
+    fn requests(&self, _cx: &Frameworks) -> Vec<HttpRequest> {
+        Vec::new()
+    }
+
+    /// The strings that one of its own expressions can give.
+    fn strings(&self, _cx: &Frameworks, _code: &Code) -> Option<Vec<String>> {
+        None
+    }
+
+    /// What a call of one of its functions gives.
+    fn result(&self, _cx: &Frameworks, _call: &Code) -> Option<Gift> {
+        None
+    }
+
+    /// What a member is that it adds to a class.
+    fn added_member(&self, _cx: &Frameworks, _class: &Decl, _name: &str) -> Option<Gift> {
+        None
+    }
+
+    /// Whether a server reports an error only because it does not know the framework.
+    fn excuses(&self, _source: &Source, _error: &Diagnostic) -> bool {
+        false
+    }
+
+    /// What the project at `root` lacks for good answers.
+    fn faults(&self, _cx: &Frameworks, _root: &Path) -> Vec<Fault> {
+        Vec::new()
+    }
+}
+
+/// One question's view of the frameworks. It reads nothing until it is asked.
+pub struct Frameworks<'a> {
+    resolver: &'a Resolver,
+    table: Memo<(), Arc<RouteTable>>,
+    requests: Memo<(), Arc<Requests>>,
+    models: Memo<(), Arc<[Decl]>>,
+}
+
+impl<'a> Frameworks<'a> {
+    pub fn new(resolver: &'a Resolver) -> Frameworks<'a> {
+        Frameworks { resolver, table: Memo::default(), requests: Memo::default(), models: Memo::default() }
+    }
+
+    pub fn ties(&self, symbol: &Decl) -> Vec<Tie> {
+        let ties = of(&symbol.source).flat_map(|framework| framework.ties(self, symbol));
+        ties.chain(self.path_parameters(symbol).0).collect()
+    }
+
+    /// In the order of their places.
+    pub fn ties_of_key(&self, key: LinkedKey) -> Vec<Tie> {
+        let mut ties = match key {
+            LinkedKey::Variable(name) => env::ties(self, name),
+            LinkedKey::RouteName(name) => self.declarations_of_name(name),
+            LinkedKey::File(_) => Vec::new(),
+        };
+        ties.extend(ALL.iter().flat_map(|framework| framework.ties_of_key(self, key)));
+        ties.sort_by(|a, b| (a.source.path(), a.span).cmp(&(b.source.path(), b.span)));
+        ties.dedup_by(|a, b| a.source == b.source && a.span == b.span);
+        ties
+    }
+
+    pub fn name_of_file(path: &Path) -> Option<String> {
+        ALL.iter().find_map(|framework| framework.name_of_file(path))
+    }
+
+    pub fn anchor_of<'p>(&self, file: &'p Path) -> Option<&'p Path> {
+        ALL.iter().find_map(|framework| framework.anchor_of(self, file))
+    }
+
+    /// Whether a file's place may be what gives it a route.
+    pub fn may_be_route(path: &Path) -> bool {
+        path.iter().any(|name| ["routes", "app", "pages"].iter().any(|folder| name == *folder))
+    }
+
+    pub fn account_for(&self, symbol: &Decl) -> bool {
+        of(&symbol.source).any(|framework| framework.accounts_for(self, symbol))
+    }
+
+    /// Whether a function comes from a package whose ways are known, or is inherited from only such packages.
+    pub fn know(&self, function: &Code) -> bool {
+        let inherits_it = |class: &Decl| {
+            let bases = self.ancestry(class).1;
+            !bases.is_empty() && bases.iter().all(Frameworks::is_known)
+        };
+        let types = function.receiver().map(|on| self.resolver.types_of(&on.source, on.expr)).unwrap_or_default();
+        Frameworks::is_known(function) || types.iter().filter_map(Resolution::symbol).any(inherits_it)
+    }
+
+    /// Whether a word of a string is the name of a variable of the environment, or a part of a route's name.
+    pub fn is_in_key(&self, source: &Arc<Source>, word: Span) -> bool {
+        env::is_read_at(source, word) || self.is_in_route_name(source, word)
+    }
+
+    fn is_known(name: &Code) -> bool {
+        name.origin().is_some_and(|origin| {
+            of(&name.source).any(|framework| is_among(framework.packages(), code::package_of(&origin)))
+        })
+    }
+
+    /// The name of a base of the class, at any height, that is from a package whose ways are not known.
+    pub fn unknown_base(&self, class: &Decl) -> Option<String> {
+        let rules = class.language().uses.value_rules()?;
+        let is_unknown = |base: &&Code| {
+            base.origin().is_some_and(|origin| !(rules.is_standard)(code::package_of(&origin)))
+                && !Frameworks::is_known(base)
+        };
+        self.ancestry(class).1.iter().find(is_unknown).map(|base| base.name().to_owned())
+    }
+
+    pub fn entry_point(&self, symbol: &Decl) -> Option<String> {
+        of(&symbol.source).find_map(|framework| framework.entry_point(self, symbol))
+    }
+
+    pub fn contracts(&self, symbol: &Decl, new: &str) -> Vec<Contract> {
+        let contracts = of(&symbol.source).flat_map(|framework| framework.contracts(self, symbol, new));
+        let in_prefix = || Contract::Breaks(format!("a prefix of its route fills `{}` by that name", symbol.name()));
+        contracts.chain(self.path_parameters(symbol).1.then(in_prefix)).collect()
+    }
+
+    pub fn result(&self, call: &Code) -> Option<Gift> {
+        of(&call.source).find_map(|framework| framework.result(self, call))
+    }
+
+    pub fn added_member(&self, class: &Decl, name: &str) -> Option<Gift> {
+        of(&class.source).find_map(|framework| framework.added_member(self, class, name))
+    }
+
+    pub fn excuse(source: &Source, error: &Diagnostic) -> bool {
+        of(source).any(|framework| framework.excuses(source, error))
+    }
+
+    /// `sample` is one of the project's files.
+    pub fn faults(&self, root: &Path, sample: &Source) -> Vec<Fault> {
+        of(sample).flat_map(|framework| framework.faults(self, root)).collect()
+    }
+
+    /// The workspace's own files that hold one of `words`.
+    fn files_holding<S: AsRef<str>>(&self, words: impl IntoIterator<Item = S>) -> Vec<Arc<File>> {
+        let words: BTreeSet<_> = words.into_iter().map(|word| word.as_ref().to_owned()).collect();
+        let found = &self.resolver.scan(&Sought::Words(words)).found;
+        found.iter().filter(|file| file.origin == FileOrigin::Own).cloned().collect()
+    }
+
+    /// The same, parsed, for only the source of one family.
+    fn holding<S: AsRef<str>>(&self, family: &str, words: impl IntoIterator<Item = S>) -> Vec<Arc<Source>> {
+        self.load(self.files_holding(words).iter().filter(|file| is_of(file, family)))
+    }
+
+    /// Whether any source of a family imports one of `packages`.
+    fn is_imported(&self, family: &str, packages: &str) -> bool {
+        let files = self.files_holding(packages.split_whitespace());
+        let mut sources =
+            files.iter().filter(|file| is_of(file, family)).filter_map(|file| self.resolver.load(file, None).ok());
+        sources.any(|source| code::imports(&source, packages))
+    }
+
+    /// The source of one family that has `part` anywhere, even inside a longer word.
+    fn containing(&self, family: &str, part: &str) -> Vec<Arc<Source>> {
+        let snapshot = &self.resolver.snapshot;
+        let files: Vec<_> = snapshot.own_files().filter(|file| is_of(file, family)).collect();
+        let has_it = |file: &&Arc<File>| snapshot.text_satisfies(file, |text| text.contains(part)).unwrap_or(false);
+        self.load(files.into_par_iter().filter(has_it).collect::<Vec<_>>())
+    }
+
+    /// In the order of their paths.
+    fn load<'f>(&self, files: impl IntoIterator<Item = &'f Arc<File>>) -> Vec<Arc<Source>> {
+        let mut files = Vec::from_iter(files);
+        files.sort_by_key(|file| &file.path);
+        files.par_iter().filter_map(|file| self.resolver.load(file, None).ok()).collect()
+    }
+}
+
+/// The frameworks that a file can use.
+fn of(source: &Source) -> impl Iterator<Item = &'static dyn Framework> {
+    let family = source.family().filter(|_| !source.is_foreign()).map(Language::name);
+    ALL.iter().copied().filter(move |framework| Some(framework.family()) == family)
+}
+
+fn is_of(file: &File, family: &str) -> bool {
+    file.language.is_some_and(|language| language.family().name() == family)
+}

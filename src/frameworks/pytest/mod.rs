@@ -1,0 +1,180 @@
+//! pytest: fixtures, which parameters and strings ask for by name, and the parameters that `parametrize` fills.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::code::pieces;
+use super::{Code, Contract, Framework, Frameworks, Tie};
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::{Words, is_among};
+use crate::lang::{Fixture, Testing};
+use crate::resolve::{Decl, Source};
+use crate::syntax::Flags;
+
+pub(super) struct Pytest;
+
+const CONFIGS: &str = "pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini";
+
+impl Framework for Pytest {
+    fn family(&self) -> &'static str {
+        "python"
+    }
+
+    fn packages(&self) -> &'static str {
+        "pytest"
+    }
+
+    fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
+        if symbol.kind() == SymbolKind::Parameter {
+            return parametrized(symbol);
+        }
+        let Some((testing, Fixture { name, .. })) = fixture(symbol) else { return Vec::new() };
+        let mut ties = Vec::new();
+        for source in cx.holding(self.family(), [&name]) {
+            for parameter in source
+                .symbols()
+                .filter(|parameter| parameter.kind() == SymbolKind::Parameter && parameter.name() == name)
+            {
+                let Some(function) = parameter.parent().filter(|function| is_injected(function, &parameter)) else {
+                    continue;
+                };
+                // A plugin's fixture can be asked for anywhere.
+                let given = testing.fixture_for(cx.resolver, &function, &name);
+                if given.as_ref().is_none_or(|given| given == symbol) && (given.is_some() || is_in_plugin(symbol)) {
+                    ties.extend(occurrences(&parameter).map(|tie| tie.sure_if(given.is_some())));
+                }
+            }
+            let named = Code::calls_of(&source, "usefixtures getfixturevalue lazy_fixture")
+                .flat_map(|call| Vec::from_iter(call.items()));
+            let named =
+                named.filter(|argument| argument.string() == Some(&name)).filter_map(|argument| argument.span());
+            let is_in_reach = source == symbol.source
+                || (symbol.source.file.name() == "conftest.py"
+                    && symbol.source.path().parent().is_some_and(|folder| source.path().starts_with(folder)));
+            ties.extend(named.filter(|_| is_in_reach || is_in_plugin(symbol)).map(|span| {
+                Tie::new(&source, span, "asks for the fixture").with_role(Role::Call).sure_if(is_in_reach)
+            }));
+            let filled = Code::calls_of(&source, "parametrize").filter_map(|mark| mark.argument(0, "argnames"));
+            let filled = filled.flat_map(|names| names.strings_within()).flat_map(|list| pieces(&source, list, ","));
+            let overrides = filled.filter(|(_, own)| *own == name && is_in_reach);
+            ties.extend(
+                overrides.map(|(span, _)| Tie::new(&source, span, "`parametrize` may take its place").sure_if(false)),
+            );
+        }
+        for config in cx.load(cx.files_holding(["usefixtures"]).iter().filter(|file| is_among(CONFIGS, file.name()))) {
+            let words = Vec::from_iter(Words::new([&name]).find(config.text.as_str().as_bytes()));
+            ties.extend(
+                words.into_iter().map(|span| Tie::new(&config, span, "all tests may ask for it").sure_if(false)),
+            );
+        }
+        ties.into_iter().map(|tie| if name == symbol.name() { tie } else { tie.kept() }).collect()
+    }
+
+    /// One that takes the place of a plugin's is asked for by that plugin, which only a fixture with no asker shows.
+    fn accounts_for(&self, cx: &Frameworks, symbol: &Decl) -> bool {
+        fixture(symbol).is_some_and(|(_, fixture)| !fixture.is_automatic) && !self.ties(cx, symbol).is_empty()
+    }
+
+    fn strings(&self, cx: &Frameworks, code: &Code) -> Option<Vec<String>> {
+        let is_in_test = code.expr.token().is_some() && is_test_file(&code.source);
+        let parameter = is_in_test.then(|| cx.symbol(code))?.filter(|symbol| symbol.kind() == SymbolKind::Parameter)?;
+        let (mark, names) =
+            marks(&parameter).into_iter().find(|(_, names)| names.iter().any(|&name| is_name(&parameter, name)))?;
+        let position = names.iter().position(|&name| is_name(&parameter, name))?;
+        let value = |case: Code| if names.len() > 1 || case.is("param") { case.item(position) } else { Some(case) };
+        let values = cx.elements(&mark.argument(1, "argvalues")?).into_iter().filter_map(value);
+        let strings = values
+            .filter(|value| cx.symbol(value).is_none_or(|named| named.kind() != SymbolKind::Parameter))
+            .flat_map(|value| cx.strings(&value));
+        Some(Vec::from_iter(strings)).filter(|strings| !strings.is_empty())
+    }
+
+    fn anchor_of<'p>(&self, _cx: &Frameworks, file: &'p Path) -> Option<&'p Path> {
+        file.parent().filter(|_| file.ends_with("conftest.py"))
+    }
+
+    fn contracts(&self, cx: &Frameworks, symbol: &Decl, _new: &str) -> Vec<Contract> {
+        let (name, function) = (symbol.name(), symbol.parent().filter(|_| symbol.kind() == SymbolKind::Parameter));
+        let is_overridden = || {
+            let sources = cx.holding(self.family(), [name]);
+            let mut namesakes = sources.iter().flat_map(Source::symbols).filter(|other| other.name() == name);
+            namesakes.any(|other| {
+                other.kind() == SymbolKind::Parameter && other.parent().is_some_and(|function| function.name() == name)
+            })
+        };
+        let why = match function {
+            Some(test) if is_injected(&test, symbol) => {
+                format!("pytest gives `{name}` the fixture of that name; rename the fixture instead")
+            }
+            Some(hook) if hook.name().starts_with("pytest_") => format!("pytest gives a hook `{name}` by that name"),
+            None if fixture(symbol).is_some() && is_overridden() => {
+                format!("one fixture `{name}` extends another, so both have to keep one name")
+            }
+            _ => return Vec::new(),
+        };
+        vec![Contract::Breaks(why)]
+    }
+}
+
+fn fixture(symbol: &Decl) -> Option<(&'static dyn Testing, Fixture)> {
+    let testing = symbol.language().testing?;
+    Some((testing, testing.fixture(symbol)?))
+}
+
+fn is_test_file(source: &Source) -> bool {
+    source.file.name().starts_with("test") || source.file.name().ends_with("_test.py")
+}
+
+fn is_in_plugin(fixture: &Decl) -> bool {
+    fixture.source.file.name() != "conftest.py" && !is_test_file(&fixture.source)
+}
+
+/// Whether pytest fills a parameter with a fixture. `patch` fills others, and `unittest` none.
+fn is_injected(function: &Decl, parameter: &Decl) -> bool {
+    let is_in_test_case = function.owner().is_some_and(|class| !class.name().starts_with("Test"));
+    let is_test = function.name().starts_with("test")
+        && !function.is_local()
+        && is_test_file(&function.source)
+        && !is_in_test_case;
+    let is_patched = function.decorator("patch object given").is_some() && parameter.name().contains("mock");
+    (is_test || fixture(function).is_some())
+        && !is_patched
+        && !parameter.def().is(Flags::RECEIVER)
+        && parametrized(parameter).is_empty()
+}
+
+/// The parameter itself, and its uses in the body.
+fn occurrences(parameter: &Decl) -> impl Iterator<Item = Tie> {
+    let (source, facts): (&Arc<Source>, _) = (&parameter.source, &parameter.source.facts);
+    source.tokens_named(parameter.name()).iter().map(|&token| &facts[token]).filter_map(move |token| {
+        if token.span == parameter.def().name {
+            return Some(Tie::new(source, token.span, "asks for the fixture").with_role(Role::Call));
+        }
+        let is_it = token.form == crate::syntax::Form::Name
+            && facts.lookup(token, parameter.name()).iter().any(|&def| facts[def].symbol == parameter.id);
+        is_it.then(|| Tie::new(source, token.span, "is the fixture's value").with_role(Role::Type))
+    })
+}
+
+/// The `parametrize` marks that apply to a parameter's function, each with the names that it fills.
+fn marks(parameter: &Decl) -> Vec<(Code, Vec<Span>)> {
+    let function = parameter.parent();
+    let marked = function.iter().filter_map(Decl::owner).chain(function.clone());
+    let marks =
+        marked.flat_map(|marked| Vec::from_iter(Code::decorators(&marked))).filter(|mark| mark.is("parametrize"));
+    let with_names = |mark: Code| {
+        let lists = mark.argument(0, "argnames")?.strings_within();
+        let names = lists.into_iter().flat_map(|list| pieces(&parameter.source, list, ",")).map(|(span, _)| span);
+        Some((mark, names.collect()))
+    };
+    marks.filter_map(with_names).collect()
+}
+
+fn is_name(parameter: &Decl, span: Span) -> bool {
+    parameter.source.text.slice(span) == parameter.name()
+}
+
+fn parametrized(parameter: &Decl) -> Vec<Tie> {
+    let names = marks(parameter).into_iter().flat_map(|(_, names)| names).filter(|&name| is_name(parameter, name));
+    names.map(|span| Tie::new(&parameter.source, span, "`parametrize` fills it").with_role(Role::Write)).collect()
+}

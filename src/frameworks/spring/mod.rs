@@ -1,0 +1,162 @@
+//! Spring: request mappings, the names of beans, and the properties that templates read.
+
+use std::sync::Arc;
+
+use super::code::{imports, uncapitalised};
+use super::routing::{from_braces, joined, method};
+use super::strings::UNKNOWN;
+use super::{Code, Contract, Framework, Frameworks, Route, RouteHandler, RouteTable, Tie};
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Decorator, TextKind};
+
+pub(super) struct Spring;
+
+const FAMILY: &str = "java";
+const MAPPINGS: &str = "RequestMapping GetMapping PostMapping PutMapping PatchMapping DeleteMapping";
+const EXPRESSIONS: &[(&str, &str)] = &[("${", "}"), ("*{", "}"), ("{{", "}}")];
+
+impl Framework for Spring {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
+        match (symbol.kind(), property(symbol.name())) {
+            (SymbolKind::Method, _)
+                if symbol.decorator("Bean").is_some_and(|bean| strings(&symbol.source, bean).is_empty()) =>
+            {
+                bean_uses(cx, symbol.name())
+            }
+            (SymbolKind::Method, Some(name)) => {
+                cx.template_reads(symbol, &name, EXPRESSIONS).into_iter().map(|tie| tie.derived(property)).collect()
+            }
+            (SymbolKind::Field, _) if super::lombok::has_accessors(symbol) => {
+                cx.template_reads(symbol, symbol.name(), EXPRESSIONS)
+            }
+            (SymbolKind::Class, _)
+                if symbol
+                    .decorator("Component Service Repository Controller")
+                    .is_some_and(|mark| strings(&symbol.source, mark).is_empty()) =>
+            {
+                bean_uses(cx, &uncapitalised(symbol.name()))
+                    .into_iter()
+                    .map(|tie| tie.derived(|new| Some(uncapitalised(new))))
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn contracts(&self, _cx: &Frameworks, symbol: &Decl, _new: &str) -> Vec<Contract> {
+        let (name, head) = (symbol.name(), symbol.source.text.slice(symbol.def().whole));
+        let what = match symbol.kind() {
+            SymbolKind::Parameter
+                if ["@RequestParam", "@PathVariable", "@RequestHeader"].iter().any(|mark| head.contains(mark)) =>
+            {
+                "the name by which a request fills it"
+            }
+            SymbolKind::Field if symbol.owner().is_some_and(|class| class.decorator("Entity").is_some()) => {
+                "the name of its column"
+            }
+            _ => return Vec::new(),
+        };
+        Vec::from_iter((!head.contains('"')).then(|| {
+            Contract::Breaks(format!("`{name}` is also {what}; to keep that, first name it in the annotation"))
+        }))
+    }
+
+    fn routes(&self, cx: &Frameworks, table: &mut RouteTable) {
+        for source in cx
+            .holding(FAMILY, MAPPINGS.split_whitespace())
+            .iter()
+            .filter(|source| imports(source, "org") || source.text.as_str().contains("springframework"))
+        {
+            for handler in source.symbols().filter(|symbol| symbol.kind() == SymbolKind::Method) {
+                let (Some(mapping), Some(class)) = (handler.decorator(MAPPINGS), handler.owner()) else { continue };
+                let prefixes = class
+                    .decorator("RequestMapping")
+                    .map_or_else(|| vec![String::new()], |mapping| paths(cx, source, mapping));
+                let named = source
+                    .facts
+                    .tokens_in(mapping.span)
+                    .filter_map(|(token, _)| method(source.word(token).trim_end_matches("Mapping")));
+                let methods =
+                    Some(Vec::from_iter(named.map(Some))).filter(|methods| !methods.is_empty()).unwrap_or(vec![None]);
+                for path in prefixes
+                    .iter()
+                    .flat_map(|prefix| paths(cx, source, mapping).into_iter().map(move |path| joined(prefix, &path)))
+                {
+                    let route = |&method| {
+                        Route::new(
+                            method,
+                            from_braces(&path),
+                            source,
+                            mapping.span,
+                            RouteHandler::Symbol(handler.clone()),
+                        )
+                    };
+                    table.routes.extend(methods.iter().map(route));
+                }
+            }
+        }
+    }
+
+    fn may_route(&self, symbol: &Decl, _named_in: &[Arc<Source>]) -> bool {
+        symbol.decorator(MAPPINGS).is_some()
+    }
+}
+
+/// The property that a getter of this name reads.
+fn property(getter: &str) -> Option<String> {
+    let name = getter.strip_prefix("get").or_else(|| getter.strip_prefix("is"))?;
+    name.starts_with(char::is_uppercase).then(|| uncapitalised(name))
+}
+
+fn strings(source: &Source, annotation: &Decorator) -> Vec<Span> {
+    let texts = &source.facts.comments_and_strings;
+    let inside = texts[texts.partition_point(|(span, _)| span.start < annotation.span.start)..].iter();
+    inside
+        .take_while(|(span, _)| span.end <= annotation.span.end)
+        .filter(|(_, kind)| *kind == TextKind::String)
+        .map(|(span, _)| *span)
+        .collect()
+}
+
+/// The strings and constants of a mapping that no key but `value` or `path` comes before.
+fn paths(cx: &Frameworks, source: &Arc<Source>, mapping: &Decorator) -> Vec<String> {
+    let facts = &source.facts;
+    let is_key = |span: Span| source.text.as_str()[span.range().end..].trim_start().starts_with('=');
+    let is_path = |at: u32| {
+        let key = facts.tokens_in(Span { end: at, ..mapping.span }).filter(|(_, token)| is_key(token.span)).last();
+        key.is_none_or(|(key, _)| matches!(source.word(key), "value" | "path"))
+    };
+    let written = strings(source, mapping)
+        .into_iter()
+        .filter(|span| is_path(span.start))
+        .map(|span| source.text.slice(span).to_owned());
+    let constants = facts.tokens_in(Span { start: mapping.name.end, ..mapping.span });
+    let constants =
+        constants.filter(|(id, token)| is_path(token.span.start) && !source.word(*id).contains(char::is_lowercase));
+    let paths: Vec<_> = written
+        .chain(constants.map(|(id, _)| cx.constant(&Code::token(source, id)).unwrap_or(UNKNOWN.to_owned())))
+        .collect();
+    if paths.is_empty() { vec![String::new()] } else { paths }
+}
+
+/// The strings by which a bean is asked for.
+fn bean_uses(cx: &Frameworks, name: &str) -> Vec<Tie> {
+    let mut ties = Vec::new();
+    for source in cx.holding(FAMILY, [name]) {
+        let is_asked = |span: &Span| {
+            let before = source.text.slice(Span { end: span.start, ..source.text.line_around(span.start) });
+            source.text.slice(*span) == name
+                && ["Qualifier(", "Resource(", "Named(", "DependsOn(", "getBean("]
+                    .iter()
+                    .any(|mark| before.contains(mark))
+        };
+        let strings = source.facts.comments_and_strings.iter().map(|(span, _)| *span).filter(is_asked);
+        ties.extend(strings.map(|span| Tie::new(&source, span, "asks for the bean").with_role(Role::Call)));
+    }
+    ties
+}

@@ -1,0 +1,127 @@
+//! Finds words in the tags of templates, which have no grammar here, and the strings that name a template.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::code::separated;
+use super::{Frameworks, Tie};
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::{Words, is_word_char};
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Plain, TextKind};
+use crate::workspace::relative;
+
+/// The marks around a tag in Django's, Jinja's and Go's templates.
+pub(super) const BRACES: &[(&str, &str)] = &[("{{", "}}"), ("{%", "%}")];
+/// How far before a word the start of its tag is looked for.
+const MAX_TAG_BYTES: usize = 1000;
+
+pub(super) struct TagWord {
+    pub source: Arc<Source>,
+    pub span: Span,
+    tag_start: u32,
+}
+
+impl TagWord {
+    /// The text of the tag up to the word, without its opening mark.
+    pub fn before(&self) -> &str {
+        self.source
+            .text
+            .slice(Span { start: self.tag_start, end: self.span.start })
+            .trim_start_matches(['-', '+', ' ', '\t', '\r', '\n'])
+    }
+
+    pub fn after(&self) -> &str {
+        &self.source.text.as_str()[self.span.range().end..]
+    }
+
+    pub fn is_whole_string(&self) -> bool {
+        self.before().ends_with(['"', '\'']) && self.after().starts_with(['"', '\''])
+    }
+
+    /// The word that it is looked up on, which is empty for a bare dot.
+    pub fn receiver(&self) -> Option<&str> {
+        let is_quoted = ['"', '\''].iter().any(|&quote| self.before().matches(quote).count() % 2 == 1);
+        self.before().strip_suffix('.').filter(|_| !is_quoted)?.rsplit(|c| !is_word_char(c)).next()
+    }
+
+    pub fn tie(&self, reason: &str) -> Tie {
+        Tie::new(&self.source, self.span, reason)
+    }
+}
+
+impl Frameworks<'_> {
+    pub(super) fn in_tags(&self, word: &str, marks: &[(&str, &str)]) -> Vec<TagWord> {
+        let files = self.files_holding([word]);
+        let templates = self.load(files.iter().filter(|file| file.language.is_none() && is_template(&file.path)));
+        let in_tag = |source: &Arc<Source>, span: Span| {
+            let text = source.text.as_str();
+            let from = text.ceil_char_boundary(span.range().start.saturating_sub(MAX_TAG_BYTES));
+            let before = &text[from..span.range().start];
+            let opens = |(open, close): &(&str, &str)| {
+                before.rfind(open).map(|at| at + open.len()).filter(|&start| !before[start..].contains(close))
+            };
+            let tag_start = (from + marks.iter().filter_map(opens).max()?) as u32;
+            Some(TagWord { source: Arc::clone(source), span, tag_start })
+        };
+        let words = Words::new([word]);
+        let mut found = Vec::new();
+        for source in &templates {
+            found.extend(words.find(source.text.as_str().as_bytes()).filter_map(|span| in_tag(source, span)));
+        }
+        found
+    }
+
+    /// Where a template reads `property` of some value. It is sure on a value that is named after the member's class,
+    /// or after the last word of that if no other class with the member ends so.
+    pub(super) fn template_reads(&self, member: &Decl, property: &str, marks: &[(&str, &str)]) -> Vec<Tie> {
+        let Some(owner) = member.owner().filter(|owner| owner.kind().is_type()) else { return Vec::new() };
+        let class = separated(owner.name(), '_');
+        let role = if member.kind() == SymbolKind::Method { Role::Call } else { Role::Read };
+        let has_rival = |ending: &str| {
+            let sources = self.holding(member.language().family().name(), [member.name()]);
+            let mut owners =
+                sources.iter().flat_map(|source| source.symbols_named(member.name())).filter_map(|other| other.owner());
+            owners.any(|other| other != owner && separated(other.name(), '_').ends_with(ending))
+        };
+        let tie = |word: &TagWord| {
+            let receiver = separated(word.receiver()?, '_');
+            let is_sure = receiver == class || (class.ends_with(&format!("_{receiver}")) && !has_rival(&receiver));
+            Some(word.tie("a template reads a member of this name").sure_if(is_sure).with_role(role))
+        };
+        self.in_tags(property, marks).iter().filter_map(tie).collect()
+    }
+
+    /// The strings in source and in tags that are a template's name.
+    pub(super) fn template_uses(&self, family: &str, path: &Path) -> Vec<Tie> {
+        const REASON: &str = "names the template";
+        let Some(name) = name_of(path) else { return Vec::new() };
+        let is_namesake =
+            |other: &Path| other.file_name() == path.file_name() && name_of(other).as_ref() == Some(&name);
+        let is_sure = self.resolver.snapshot.own_files().filter(|file| is_namesake(&file.path)).count() == 1;
+        let mut ties: Vec<_> = self
+            .in_tags(&name, BRACES)
+            .iter()
+            .filter(|word| word.is_whole_string())
+            .map(|word| word.tie(REASON))
+            .collect();
+        for source in self.holding(family, [&name]) {
+            let strings = source.facts.comments_and_strings.iter();
+            let strings = strings.filter(|&&(span, kind)| kind == TextKind::String && source.text.slice(span) == name);
+            ties.extend(strings.map(|&(span, _)| Tie::new(&source, span, REASON)));
+        }
+        ties.into_iter().map(|tie| tie.sure_if(is_sure)).collect()
+    }
+}
+
+/// A template goes by its path from the folder of templates that it is in.
+pub(super) fn name_of(path: &Path) -> Option<String> {
+    let folder = path.ancestors().skip(1).find(|folder| folder.ends_with("templates") || folder.ends_with("jinja2"))?;
+    crate::lang::Language::from_path(path).is_none().then(|| relative(folder, path))
+}
+
+fn is_template(path: &Path) -> bool {
+    Plain::of(path, "") == Plain::Template
+        || name_of(path).is_some()
+        || path.extension().is_some_and(|extension| extension == "gohtml" || extension == "txt")
+}

@@ -1,0 +1,108 @@
+//! What a plan does for the frameworks: it respells their ties, and keeps the names that others rely on.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::draft::{Draft, moved_files};
+use crate::audit;
+use crate::base::model::{Certainty, ErrorKind, Result, Role, SymbolKind, some_of};
+use crate::base::text::is_word_char;
+use crate::frameworks::{Contract, Frameworks, LinkedKey, Route};
+use crate::locate::KeyTarget;
+use crate::resolve::{Decl, Resolver};
+use crate::workspace::relative;
+
+pub(super) fn mind_contracts(draft: &mut Draft, symbol: &Decl, new: &str) {
+    for contract in draft.query.frameworks.contracts(symbol, new) {
+        match contract {
+            Contract::Needs(step) => draft.query.gaps.note(step),
+            Contract::Breaks(what) => draft.doubt(&what),
+        }
+    }
+}
+
+/// Renames the name of a route, or a variable of the environment.
+pub(super) fn rename_key(draft: &mut Draft, KeyTarget { symbol, routes, ties }: KeyTarget, new: &str) -> Result<()> {
+    let refuse = |why: &str| ErrorKind::Refused.because(format!("{} cannot be renamed: {why}", symbol.id));
+    let is_route = symbol.kind == SymbolKind::Operation;
+    let first = match ties.iter().find(|tie| !is_route || tie.role == Role::Definition) {
+        _ if symbol.kind == SymbolKind::Module => {
+            return Err(refuse("it goes by its path, which `refactor move` changes"));
+        }
+        _ if is_route
+            && routes.iter().any(|route| route.name.as_ref().is_none_or(|(name, _)| *name != symbol.name)) =>
+        {
+            return Err(refuse("a route's path is what its clients rely on, so only its name can be the target"));
+        }
+        first => first.ok_or_else(|| refuse("its name is made from its handler's or its router's, so rename that"))?,
+    };
+    // A namespace stays as it is.
+    let (old, new) = (first.source.text.slice(first.span).to_owned(), new.rsplit(':').next().unwrap_or(new));
+    if new.is_empty() || !new.chars().all(|c| is_word_char(c) || (is_route && matches!(c, '.' | '-'))) {
+        return Err(refuse(&format!("`{new}` is not such a name")));
+    }
+    let renamed = format!("{}{new}", symbol.name.strip_suffix(&old).unwrap_or_default());
+    if is_route && draft.query.frameworks.table().routes.iter().any(|route| route.is_called(&renamed)) {
+        return Err(refuse(&format!("`{renamed}` is taken")));
+    }
+    draft.begin(first.source.path(), format!("rename {} to {new}", symbol.id))?;
+    draft.words = [old.clone()].into();
+    draft.query.files.holding(&draft.words, None);
+    if !is_route {
+        draft.doubt(&format!("`{old}` is also set outside the workspace, wherever the program runs"));
+    }
+    for tie in ties {
+        let (span, is_sure) = (tie.span, tie.is_sure);
+        draft.offer(&audit::finding_of(tie), is_sure, Some((span, new.to_owned())));
+    }
+    if is_route {
+        let requests = draft.query.frameworks.requests_of(&routes);
+        let computed = requests.iter().filter(|tie| !tie.is_sure && tie.reason.contains("name"));
+        let places = some_of(computed.map(|tie| draft.place(&tie.source, tie.span.start)));
+        if !places.is_empty() {
+            draft.doubt(&format!("a name that is computed at {places} may be this one"));
+        }
+    }
+    Ok(())
+}
+
+/// Respells the strings that name a moved template or library, and doubts a move that changes a route.
+pub(super) fn follow_move(draft: &mut Draft, after: &Resolver) {
+    let query = draft.query;
+    let moved: Vec<_> = moved_files(query, &draft.moves).collect();
+    for file in &moved {
+        let [old, new] =
+            [file.path.to_path_buf(), draft.destination(&file.path)].map(|path| Frameworks::name_of_file(&path));
+        for tie in
+            old.iter().filter(|_| old != new).flat_map(|_| query.frameworks.ties_of_key(LinkedKey::File(&file.path)))
+        {
+            let (edit, is_sure) = (new.clone().map(|new| (tie.span, new)), tie.is_sure);
+            draft.offer(&audit::finding_of(tie), is_sure, edit);
+        }
+    }
+    let leaves_its_place = |file: &Path| {
+        let anchor = query.frameworks.anchor_of(file);
+        anchor.is_some_and(|anchor| draft.destination(file) != draft.destination(anchor).join(relative(anchor, file)))
+    };
+    let displaced =
+        some_of(moved.iter().filter(|file| leaves_its_place(&file.path)).map(|file| query.show.path(&file.path)));
+    if !displaced.is_empty() {
+        draft.doubt(&format!("a framework goes by the place of {displaced}"));
+    }
+    if !moved.iter().any(|file| Frameworks::may_be_route(&file.path)) {
+        return;
+    }
+    let kept: BTreeSet<_> = Frameworks::new(after).table().routes.iter().map(Route::label).collect();
+    let table = query.frameworks.table();
+    let is_moved = |route: &&Route| moved.iter().any(|file| file.id == route.source.file.id);
+    let lost: Vec<_> = table.routes.iter().filter(is_moved).filter(|route| !kept.contains(&route.label())).collect();
+    if !lost.is_empty() {
+        draft.doubt(&format!(
+            "it would no longer serve {}, which clients may request",
+            some_of(lost.iter().map(|route| route.label()))
+        ));
+    }
+    for request in query.frameworks.requests_of(lost).into_iter().map(audit::finding_of) {
+        draft.offer(&request, request.verdict.certainty() != Some(Certainty::Possible), None);
+    }
+}

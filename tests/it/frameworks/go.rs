@@ -1,0 +1,17 @@
+//! Go's standard library.
+
+use super::app::App;
+use crate::harness::Server;
+
+#[test]
+fn routes_templates_encodings_and_examples() {
+    let app = App::new("go", Server::GOPLS, &["go", "test", "-count=1"]);
+    app.assert_links_each_request(2);
+    for target in ["Config.Address", "Config.Host"] {
+        app.assert_renames(target);
+    }
+    app.assert_blocks(&["rename", "Page.Title", "Name"], "page.tmpl:1");
+    app.assert_holds(&["rename", "Page.Title", "Name", "--possible=include"], ["Title", "Name"]);
+    app.assert_blocks(&["rename", "Config.Host", "host"], "not exported");
+    app.assert_blocks(&["rename", "Config.Port", "Number"], "the key that an encoding gives it");
+}

@@ -1,0 +1,7 @@
+//! Frameworks, each on a small application that the real framework runs.
+
+mod app;
+mod go;
+mod node;
+mod python;
+mod unnamed;

@@ -95,7 +95,7 @@ def measure_size(report: Report, symnav: Client, django: Path) -> None:
 
 
 def check_recorded_calls(report: Report, symnav: Client, django: Path) -> None:
-    listed = proved = 0
+    listed = proved = decided = 0
     missed = []
     for target, sites in json.loads(CALL_SITES.read_text()).items():
         answer = references(symnav, django, target)
@@ -103,11 +103,15 @@ def check_recorded_calls(report: Report, symnav: Client, django: Path) -> None:
         found = lines(answer["results"])
         listed += len(recorded & found)
         proved += len(recorded & lines(confirmed(answer)))
+        decided += len(
+            recorded & lines([use for use in answer["results"] if use["certainty"] != "possible"])
+        )
         missed += [f"{path}:{line}" for path, line in sorted(recorded - found)]
     report.check(
         "Django, ty: recorded calls listed", listed, 452, detail=f"missed {', '.join(missed)}"
     )
     report.check("Django, ty: recorded calls confirmed", proved, 56, or_more=True)
+    report.check("Django, ty: recorded calls above possible", decided, 400, or_more=True)
 
 
 def check_builtin_filter(report: Report, symnav: Client, django: Path) -> None:

@@ -107,7 +107,7 @@ trait Framework: Sync {
     fn routes(&self, _cx: &Frameworks, _table: &mut RouteTable) {}
 
     /// Whether a symbol may run for a route, which spares most questions the table. `named_in` hold its name.
-    fn may_route(&self, _symbol: &Decl, _named_in: &[Arc<Source>]) -> bool {
+    fn may_route(&self, _cx: &Frameworks, _symbol: &Decl, _named_in: &[Arc<Source>]) -> bool {
         false
     }
 

@@ -103,18 +103,15 @@ impl Framework for Django {
         urls::read(cx, table);
     }
 
-    fn may_route(&self, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
+    fn may_route(&self, _cx: &Frameworks, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
         match symbol.kind() {
             SymbolKind::Method => rest::may_handle(symbol) && imports(&symbol.source, self.packages()),
             SymbolKind::Function | SymbolKind::Class => {
                 let takes_request = |head: &str| {
                     symbol.kind() == SymbolKind::Class || head.contains("request") || head.contains("*args")
                 };
-                let has_table = |source: &Arc<Source>| {
-                    ["urlpatterns", "register"].iter().any(|name| !source.tokens_named(name).is_empty())
-                        && imports(source, self.packages())
-                };
-                named_in.iter().any(has_table) && takes_request(symbol.source.text.slice(symbol.def().whole))
+                takes_request(symbol.source.text.slice(symbol.def().whole))
+                    && named_in.iter().any(|source| urls::may_list(source, symbol.name()))
             }
             _ => false,
         }

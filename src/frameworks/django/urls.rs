@@ -5,14 +5,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::{FAMILY, rest, settings};
-use crate::base::model::Span;
-use crate::frameworks::code::tail;
+use crate::base::model::{Role, Span};
+use crate::frameworks::code::{imports, tail};
 use crate::frameworks::routing::{exported, from_angles, from_regex};
 use crate::frameworks::templates::{BRACES, TagWord};
 use crate::frameworks::values::assignments;
 use crate::frameworks::{Code, Frameworks, Route, RouteHandler, RouteTable, Tie};
 use crate::resolve::{Decl, Source};
-use crate::syntax::Expr;
+use crate::syntax::{Expr, ScopeKind};
 
 /// How deep tables, and the names that lead to them, are followed.
 const MAX_DEPTH: usize = 40;
@@ -55,6 +55,27 @@ pub(super) fn read(cx: &Frameworks, table: &mut RouteTable) {
         reader.work = 0;
         reader.module(source, &UrlPrefix::default());
     }
+}
+
+/// Whether a file has a name in an entry of a table, or in a statement that could lead to one.
+pub(super) fn may_list(source: &Arc<Source>, name: &str) -> bool {
+    let has = |word| !source.tokens_named(word).is_empty();
+    if !(has("urlpatterns") || has("path") || has("register")) || !imports(source, "django rest_framework") {
+        return false;
+    }
+    let entries = Code::calls_of(source, "path re_path url register").filter(|call| call.item(1).is_some());
+    let entries: Vec<_> = entries.filter_map(|call| call.span()).collect();
+    let facts = &source.facts;
+    let is_in_function = |at| facts.around(facts.scope_at(at)).any(|scope| facts[scope].kind == ScopeKind::Function);
+    let mut uses = source
+        .tokens_named(name)
+        .iter()
+        .map(|&token| &facts[token])
+        .filter(|token| token.role != Role::Import && token.def.is_none());
+    uses.any(|token| {
+        entries.iter().any(|entry| entry.covers(token.span))
+            || (has("urlpatterns") && !is_in_function(token.span.start))
+    })
 }
 
 /// The module that a dotted string or a name stands for.

@@ -96,8 +96,8 @@ impl Framework for FastApi {
         DIALECT.read(cx, table);
     }
 
-    fn may_route(&self, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
-        DIALECT.may_route(symbol, named_in)
+    fn may_route(&self, cx: &Frameworks, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
+        DIALECT.may_route(cx, symbol, named_in)
     }
 }
 

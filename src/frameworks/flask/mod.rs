@@ -140,8 +140,8 @@ impl Framework for Flask {
         DIALECT.read(cx, table);
     }
 
-    fn may_route(&self, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
-        DIALECT.may_route(symbol, named_in)
+    fn may_route(&self, cx: &Frameworks, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
+        DIALECT.may_route(cx, symbol, named_in)
     }
 
     fn strings(&self, cx: &Frameworks, code: &Code) -> Option<Vec<String>> {

@@ -65,7 +65,7 @@ impl Framework for Next {
         }
     }
 
-    fn may_route(&self, symbol: &Decl, _named_in: &[Arc<Source>]) -> bool {
+    fn may_route(&self, _cx: &Frameworks, symbol: &Decl, _named_in: &[Arc<Source>]) -> bool {
         let path = symbol.source.path();
         symbol.is_top_level()
             && (matches!(stem(path), "page" | "route" | "layout" | "middleware" | "proxy")

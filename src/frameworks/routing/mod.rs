@@ -135,7 +135,7 @@ impl Frameworks<'_> {
 
     /// The routes that a symbol runs for. `named_in` hold its name.
     pub fn routes_of(&self, symbol: &Decl, named_in: &[Arc<Source>]) -> Vec<Route> {
-        if !super::of(&symbol.source).any(|framework| framework.may_route(symbol, named_in)) {
+        if !super::of(&symbol.source).any(|framework| framework.may_route(self, symbol, named_in)) {
             return Vec::new();
         }
         self.table().routes.iter().filter(|route| route.runs(symbol)).cloned().collect()

@@ -104,7 +104,7 @@ impl RouterDialect {
     }
 
     /// Whether a symbol is decorated with a call of a method, or is named where a router may be.
-    pub fn may_route(&self, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
+    pub fn may_route(&self, cx: &Frameworks, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
         let has_router = |source: &Arc<Source>| {
             imports(source, self.packages)
                 || ["app", "router", "mux"].iter().any(|name| !source.tokens_named(name).is_empty())
@@ -112,6 +112,7 @@ impl RouterDialect {
         symbol.kind().is_callable()
             && (Code::decorators(symbol).any(|decorator| decorator.receiver().is_some())
                 || named_in.iter().any(has_router))
+            && cx.is_imported(self.family, self.packages)
     }
 }
 

@@ -102,7 +102,7 @@ impl Framework for Spring {
         }
     }
 
-    fn may_route(&self, symbol: &Decl, _named_in: &[Arc<Source>]) -> bool {
+    fn may_route(&self, _cx: &Frameworks, symbol: &Decl, _named_in: &[Arc<Source>]) -> bool {
         symbol.decorator(MAPPINGS).is_some()
     }
 }

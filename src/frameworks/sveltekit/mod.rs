@@ -46,7 +46,7 @@ impl Framework for SvelteKit {
         routes::read(cx, table);
     }
 
-    fn may_route(&self, symbol: &Decl, _named_in: &[Arc<Source>]) -> bool {
+    fn may_route(&self, _cx: &Frameworks, symbol: &Decl, _named_in: &[Arc<Source>]) -> bool {
         let file = symbol.source.file.name();
         file.starts_with('+') || file.starts_with("hooks.server.")
     }

@@ -111,7 +111,7 @@ def check_recorded_calls(report: Report, symnav: Client, django: Path) -> None:
         "Django, ty: recorded calls listed", listed, 452, detail=f"missed {', '.join(missed)}"
     )
     report.check("Django, ty: recorded calls confirmed", proved, 56, or_more=True)
-    report.check("Django, ty: recorded calls above possible", decided, 400, or_more=True)
+    report.measure("Recorded calls above possible", [decided], "calls", at_least=400)
 
 
 def check_builtin_filter(report: Report, symnav: Client, django: Path) -> None:

@@ -49,7 +49,7 @@ install_npm_indexers() {
   install_pinned scip-indexers npm @sourcegraph/scip-typescript@0.4.0 @sourcegraph/scip-python@0.6.6 typescript@5.9.3
 }
 
-# install_pinned FOLDER npm|pip|venv|conda PACKAGE...
+# install_pinned FOLDER npm|pip|venv|conda|maven PACKAGE...
 # Makes .tools/FOLDER hold exactly these packages. The receipt is written last, so an interrupted
 # install starts again, and so does one whose pins have changed.
 install_pinned() {
@@ -68,9 +68,28 @@ install_pinned() {
     pip) run_pip install --target "$folder" "$@" ;;
     venv) python3 -m venv --without-pip "$folder" && run_pip --python "$folder" install "$@" ;;
     conda) micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" ;;
+    maven) copy_jars "$folder" "$@" ;;
     *) die "no installer named '$installer'" ;;
   esac >&2 || return
   echo "$wanted" >"$receipt"
+}
+
+# copy_jars FOLDER GROUP:ARTIFACT:VERSION...
+# Puts these jars into FOLDER, with those that they depend on.
+copy_jars() {
+  local folder=$1 coordinates group artifact version
+  mkdir -p "$folder"
+  {
+    echo '<project><modelVersion>4.0.0</modelVersion><groupId>tools</groupId><artifactId>jars</artifactId>'
+    echo '<version>0</version><dependencies>'
+    for coordinates in "${@:2}"; do
+      IFS=: read -r group artifact version <<<"$coordinates"
+      echo "<dependency><groupId>$group</groupId><artifactId>$artifact</artifactId><version>$version</version></dependency>"
+    done
+    echo '</dependencies></project>'
+  } >"$folder/pom.xml"
+  mvn --batch-mode --quiet --file "$folder/pom.xml" "-Dmaven.repo.local=$tools/maven" "-DoutputDirectory=$folder" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies
 }
 
 run_pip() { PIP_ROOT_USER_ACTION=ignore python3 -m pip --quiet --disable-pip-version-check "$@"; }

@@ -53,7 +53,7 @@ pub use report::{non_reference, note_doubts, site, sort};
 pub use hierarchy::{Hierarchy, is_literal, is_shape};
 pub use loaders::{Loader, place as place_of_lookup};
 pub use search_names::{SearchNames, is_confined};
-pub use ties::{finding_of, note_requests, note_unread_routes};
+pub use ties::{finding_of, note_requests, note_unread_handler, note_unread_routes};
 pub use unspelled::remangled;
 pub use verdict::{RANK_IMPORT, RANK_UNLIKELY, Verdict};
 

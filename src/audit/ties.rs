@@ -1,6 +1,6 @@
 //! Makes findings of the places that a framework ties to a symbol.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::verdict::Proof;
 use super::{Finding, RANK_IMPORT, Verdict, Wanted, place};
@@ -55,23 +55,46 @@ pub fn note_requests(query: &Query, routes: &[Route]) {
     let computed = query.frameworks.computed_requests();
     let places = places(query, &computed);
     if !places.is_empty() {
-        let message = format!("nothing is known of the URL of {}: {}", count(places.len(), "request"), some_of(places));
+        let message = format!(
+            "nothing is known of the URL or a redirect of {}: {}",
+            count(places.len(), "request"),
+            some_of(places)
+        );
         query.gaps.add(Gap::new(GapKind::Unresolved, message, "read those requests"));
     }
 }
 
 /// Records that the table of routes is not whole.
-pub fn note_unread_routes(query: &Query) {
-    let places = places(query, &query.frameworks.table().unread);
+pub fn note_unread_routes(query: &Query, unread: &[(std::sync::Arc<Source>, Span)]) {
+    let places = places(query, unread);
     if !places.is_empty() {
         let message = format!("the routes that are added at {} could not be read", some_of(places));
         query.gaps.add(Gap::new(GapKind::Unanalysed, message, "ask the framework for its own list"));
     }
 }
 
+/// Records that a symbol may serve a route which could not be read, and so has requests that are not listed.
+pub fn note_unread_handler(query: &Query, symbol: &Decl, findings: &[Finding]) {
+    if !symbol.kind().is_callable() {
+        return;
+    }
+    let marks = |span: Span| symbol.def().decorators.iter().any(|decorator| decorator.span == span);
+    let mut unread = query.frameworks.unread_routes_in(&symbol.source, marks);
+    for in_file in findings.chunk_by(|a, b| a.source == b.source) {
+        let (source, facts) = (&in_file[0].source, &in_file[0].source.facts);
+        let is_given = |call: Span| {
+            let mut uses = in_file.iter().filter(|it| call.covers(it.span) && it.verdict.certainty().is_some());
+            uses.any(|it| facts.scope_at(it.span.start) == facts.scope_at(call.start))
+        };
+        unread.extend(query.frameworks.unread_routes_in(source, is_given));
+    }
+    note_unread_routes(query, &unread);
+}
+
 fn places(query: &Query, all: &[(std::sync::Arc<Source>, Span)]) -> Vec<String> {
     let wanted = all.iter().filter(|(source, _)| query.scope.contains(source.path()));
     let mut places: Vec<_> = wanted.map(|(source, span)| query.show.line(source, span.start)).collect();
-    places.dedup();
+    let mut known = FxHashSet::default();
+    places.retain(|place| known.insert(place.clone()));
     places
 }

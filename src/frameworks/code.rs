@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::frames::CallFrame;
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::is_among;
 use crate::resolve::{Decl, Source};
@@ -11,11 +12,13 @@ use crate::syntax::{CallId, Expr, Form, Operand, Slot, TokenId};
 pub struct Code {
     pub source: Arc<Source>,
     pub expr: Expr,
+    /// The call of its function that it was reached through.
+    pub(super) frame: Option<Arc<CallFrame>>,
 }
 
 impl Code {
     pub fn new(source: &Arc<Source>, expr: Expr) -> Code {
-        Code { source: Arc::clone(source), expr }
+        Code { source: Arc::clone(source), expr, frame: None }
     }
 
     pub(super) fn token(source: &Arc<Source>, token: TokenId) -> Code {
@@ -40,7 +43,7 @@ impl Code {
     }
 
     pub(super) fn part(&self, expr: Expr) -> Code {
-        Code::new(&self.source, expr)
+        Code { expr, ..self.clone() }
     }
 
     /// The last name of a chain, or of the chain that it calls. Empty if there is none.
@@ -106,6 +109,20 @@ impl Code {
 
     pub(super) fn entry(&self, name: &str) -> Option<Code> {
         self.entries().find(|(key, _)| self.source.text.slice(*key) == name).map(|(_, value)| value)
+    }
+
+    /// What a keyword or a key is set to, if that is written as true or false.
+    pub(super) fn flag(&self, name: &str) -> Option<bool> {
+        let (key, _) =
+            self.entries().find(|(key, value)| self.source.text.slice(*key) == name && value.expr == Expr::Literal)?;
+        // The arena does not tell one literal from another.
+        let written = self.source.text.slice(self.operands().iter().find(|operand| operand.span.covers(key))?.span);
+        written.rsplit([' ', '=', ':']).next()?.to_lowercase().parse().ok()
+    }
+
+    /// The calls that are written within a span.
+    pub(super) fn calls_in(source: &Arc<Source>, span: Span) -> impl Iterator<Item = Code> {
+        source.facts.calls_in(span).map(|call| Code::new(source, Expr::Call(call)))
     }
 
     /// The argument that is passed at this position or under this keyword.

@@ -4,7 +4,9 @@
 //! through them.
 
 mod code;
+mod components;
 mod env;
+mod frames;
 mod routing;
 mod strings;
 mod templates;
@@ -26,7 +28,7 @@ mod sveltekit;
 mod vue;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -116,6 +118,31 @@ trait Framework: Sync {
         Vec::new()
     }
 
+    /// Its functions that request a URL by `GET`, each with the position of that argument.
+    fn getters(&self) -> &'static [(&'static str, usize)] {
+        &[]
+    }
+
+    /// The URLs that one of its own calls sends a client on to.
+    fn redirect(&self, _cx: &Frameworks, _call: &Code) -> Option<Vec<String>> {
+        None
+    }
+
+    /// The same for what it does by itself as it serves a route.
+    fn redirects(&self, _cx: &Frameworks, _route: &Route) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The folder of the tests that a runner's config has it run a file for.
+    fn sets_up(&self, _cx: &Frameworks, _file: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// What it gives a name that the language gives nothing.
+    fn values(&self, _cx: &Frameworks, _name: &Code) -> Option<Vec<Code>> {
+        None
+    }
+
     /// The strings that one of its own expressions can give.
     fn strings(&self, _cx: &Frameworks, _code: &Code) -> Option<Vec<String>> {
         None
@@ -179,6 +206,10 @@ impl<'a> Frameworks<'a> {
 
     pub fn anchor_of<'p>(&self, file: &'p Path) -> Option<&'p Path> {
         ALL.iter().find_map(|framework| framework.anchor_of(self, file))
+    }
+
+    pub fn sets_up(&self, source: &Source) -> Option<PathBuf> {
+        of(source).find_map(|framework| framework.sets_up(self, source.path()))
     }
 
     /// Whether a file's place may be what gives it a route.

@@ -52,7 +52,7 @@ impl Frameworks<'_> {
             (Expr::Call(_), "Sprintf", Some(format)) => formatted(&format, &Vec::from_iter(code.items().skip(1)), of),
             (Expr::Call(_), "str" | "String" | "URL" | "resolve", Some(inner)) => of(&inner),
             (Expr::Call(_), "getenv", _) if let Some(default) = code.item(1) => of(&default),
-            _ => self.values(code).iter().flat_map(of).collect(),
+            _ => self.framed_values(code).iter().flat_map(of).collect(),
         };
         strings.sort();
         strings.dedup();

@@ -1,6 +1,7 @@
 //! The ways from one node to those that depend on it: the audit's uses, and those that have no call.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::node::{Layouts, Node};
@@ -14,6 +15,7 @@ use crate::lang::{CaseKind, Fixture, Language, SetUpReach, Traits};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Call, Decorator, Expr, Flags, Operand, TextKind, Token, TokenMarks};
+use crate::workspace::is_test_path;
 
 /// Past the direct level, a name in more files than this is a hub.
 const HUB_FILES: usize = 120;
@@ -305,6 +307,9 @@ impl Expander<'_> {
     /// The runner hands a fixture to each function in its reach that has a parameter of its name.
     fn follow_fixture(&mut self, fixture: &Decl, &Fixture { ref name, is_automatic }: &Fixture) {
         let (query, home) = (self.query, &fixture.source);
+        // The runner's config can ask for it in every test.
+        let is_automatic =
+            is_automatic || query.frameworks.ties(fixture).iter().any(|tie| tie.source.language.is_none());
         let reach = match home.path().parent() {
             _ if !self.files.layout(home).cases.is_empty() => home.path(),
             Some(folder) if set_up_reach(home).is_some() => folder,
@@ -366,8 +371,11 @@ impl Expander<'_> {
         for &function in layout.handlers.iter().filter(|_| is_changed) {
             self.add(Node::Handler(Arc::clone(module), function), EdgeKind::Owner, Certainty::Likely, module, function);
         }
-        if let Some(reach) = set_up_reach(module) {
-            self.follow_folder(module, reach);
+        if let Some((folder, reach)) = module.path().parent().zip(set_up_reach(module)) {
+            self.follow_folder(module, folder, reach);
+        }
+        if let Some(folder) = query.frameworks.sets_up(module) {
+            self.follow_folder(module, &folder, SetUpReach::Below);
         }
         if !module.has(Traits::IMPORTS_RUN_FILES) {
             return;
@@ -405,12 +413,12 @@ impl Expander<'_> {
     }
 
     /// The runner loads the module for every test in its reach.
-    fn follow_folder(&mut self, module: &Arc<Source>, reach: SetUpReach) {
-        let (query, folder) = (self.query, module.path().parent().unwrap_or(module.path()));
+    fn follow_folder(&mut self, module: &Arc<Source>, folder: &Path, reach: SetUpReach) {
+        let query = self.query;
         let mut files = query.snapshot.files_under(folder).to_vec();
         files.retain(|it| {
-            it.language == module.language
-                && it.name().contains("test")
+            it.language.map(Language::family) == module.family()
+                && (it.name().contains("test") || is_test_path(it.path.strip_prefix(folder).unwrap_or(&it.path)))
                 && (reach == SetUpReach::Below || it.path.parent() == Some(folder))
         });
         for source in query

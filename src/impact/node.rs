@@ -148,6 +148,20 @@ impl<'a> Layouts<'a> {
         Symbol { id, name, kind: SymbolKind::Function, location }
     }
 
+    /// The places in a node that add routes which could not be read.
+    pub fn unread_routes(&self, node: &Node) -> Vec<(Arc<Source>, Span)> {
+        let frameworks = self.query.frameworks;
+        match node {
+            Node::Symbol(symbol) => {
+                let is_its =
+                    |span| symbol.def().whole.covers(span) || symbol.def().decorators.iter().any(|it| it.span == span);
+                frameworks.unread_routes_in(&symbol.source, is_its)
+            }
+            Node::Module(source) => frameworks.unread_routes_in(source, |_| true),
+            Node::Handler(..) | Node::Case(..) | Node::Gone(_) => Vec::new(),
+        }
+    }
+
     /// The routes that a node runs for.
     pub fn routes(&self, node: &Node) -> Vec<Route> {
         let runs = |route: &&Route| match node {

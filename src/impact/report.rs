@@ -122,9 +122,10 @@ fn endpoints(files: &Layouts, spread: &Spread) -> Vec<RouteEntry> {
     endpoints.sort_by_cached_key(|endpoint| (key(endpoint), endpoint.certainty));
     endpoints.dedup_by_key(|endpoint| key(endpoint));
     endpoints.sort_by_key(|endpoint| endpoint.certainty);
-    if !endpoints.is_empty() {
-        audit::note_unread_routes(query);
-    }
+    let mut unread = if endpoints.is_empty() { Vec::new() } else { query.frameworks.table().unread.clone() };
+    let carriers = spread.graph.nodes().filter(|node| spread.carriers.contains(*node));
+    unread.extend(carriers.flat_map(|node| files.unread_routes(node)));
+    audit::note_unread_routes(query, &unread);
     endpoints
 }
 

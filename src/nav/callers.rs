@@ -19,6 +19,7 @@ pub fn callers(query: &Query, target: &str, max_depth: u32) -> Result<Sites> {
         audit::sort(callee, &mut audit.findings);
         if *callee == root {
             audit::note_requests(query, &audit.routes);
+            audit::note_unread_handler(query, callee, &audit.findings);
         } else if !audit.routes.is_empty() && audit.implicit.is_none() {
             entry_points.push(callee.path().join("."));
         }

@@ -12,6 +12,7 @@ pub fn references(query: &Query, target: &str, list_ruled_out: bool, list_mentio
     let symbol = locate::resolve(query, target)?.symbol;
     let Audit { mut findings, mentions, implicit, routes, .. } = audit::audit(query, &symbol, false);
     audit::note_requests(query, &routes);
+    audit::note_unread_handler(query, &symbol, &findings);
     audit::sort(&symbol, &mut findings);
     let (listed, ruled_out): (Vec<_>, Vec<_>) =
         findings.iter().partition(|finding| finding.verdict.certainty().is_some());

@@ -20,7 +20,7 @@ pub fn routes(query: &Query, filter: Option<&str>) -> RouteList {
     let mut results: Vec<_> =
         routes.map(|route| query.show.endpoint(route, Certainty::Likely)).filter(is_wanted).collect();
     results.sort_by(|a, b| (&a.location.repo, &a.route, &a.method).cmp(&(&b.location.repo, &b.route, &b.method)));
-    audit::note_unread_routes(query);
+    audit::note_unread_routes(query, &query.frameworks.unread_routes());
     if table.routes.is_empty() {
         query.gaps.note("no route of a framework that symnav knows was found".to_owned());
     }

@@ -57,7 +57,7 @@ pub(super) fn rename_key(draft: &mut Draft, KeyTarget { symbol, routes, ties }: 
     }
     if is_route {
         let requests = draft.query.frameworks.requests_of(&routes);
-        let computed = requests.iter().filter(|tie| !tie.is_sure && tie.reason.contains("name"));
+        let computed = requests.iter().filter(|tie| !tie.is_sure && tie.reason.starts_with("may name"));
         let places = some_of(computed.map(|tie| draft.place(&tie.source, tie.span.start)));
         if !places.is_empty() {
             draft.doubt(&format!("a name that is computed at {places} may be this one"));

@@ -3,6 +3,7 @@
 mod lookups;
 mod models;
 mod places;
+mod redirects;
 mod rest;
 mod settings;
 mod tags;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use super::code::imports;
 use super::routing::NAMED;
 use super::templates::BRACES;
-use super::{Code, Contract, Framework, Frameworks, Gift, LinkedKey, RouteTable, Tie};
+use super::{Code, Contract, Framework, Frameworks, Gift, LinkedKey, Route, RouteTable, Tie};
 use crate::base::model::{Fault, FaultKind, Role, SymbolKind};
 use crate::resolve::{Decl, Source};
 
@@ -115,6 +116,18 @@ impl Framework for Django {
             }
             _ => false,
         }
+    }
+
+    fn getters(&self) -> &'static [(&'static str, usize)] {
+        redirects::GETTERS
+    }
+
+    fn redirect(&self, cx: &Frameworks, call: &Code) -> Option<Vec<String>> {
+        redirects::of_call(cx, call)
+    }
+
+    fn redirects(&self, cx: &Frameworks, route: &Route) -> Vec<String> {
+        redirects::of_route(cx, route)
     }
 
     fn strings(&self, cx: &Frameworks, code: &Code) -> Option<Vec<String>> {

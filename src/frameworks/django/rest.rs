@@ -104,7 +104,7 @@ pub(super) fn routes(cx: &Frameworks, urls: &Code, prefix: &UrlPrefix) -> Option
             } else {
                 route.path.trim_end_matches('/')
             };
-            Route { path: format!("{path}.{{format}}"), ..route.clone() }
+            Route { path: format!("{path}.{{format}}/"), ..route.clone() }
         };
         routes.extend(Vec::from_iter(routes.iter().map(with_format)));
     }

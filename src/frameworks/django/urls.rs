@@ -9,7 +9,7 @@ use crate::base::model::{Role, Span};
 use crate::frameworks::code::{imports, tail};
 use crate::frameworks::routing::{exported, from_angles, from_regex};
 use crate::frameworks::templates::{BRACES, TagWord};
-use crate::frameworks::values::assignments;
+use crate::frameworks::values::{assignments, results};
 use crate::frameworks::{Code, Frameworks, Route, RouteHandler, RouteTable, Tie};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Expr, ScopeKind};
@@ -18,6 +18,9 @@ use crate::syntax::{Expr, ScopeKind};
 const MAX_DEPTH: usize = 40;
 /// How many expressions are read for one root.
 const MAX_WORK: usize = 100_000;
+
+/// The method that makes the table of an admin site.
+const ADDS_URLS: &str = "get_urls";
 
 /// What the entries of an included table come under.
 #[derive(Clone, Default)]
@@ -54,6 +57,15 @@ pub(super) fn read(cx: &Frameworks, table: &mut RouteTable) {
     {
         reader.work = 0;
         reader.module(source, &UrlPrefix::default());
+    }
+    // A model's admin or a router may add to its table in the same way as a site.
+    for source in cx.holding(FAMILY, [ADDS_URLS]) {
+        let is_read = |entry: &Span| table.routes.iter().any(|route| route.source == source && route.span == *entry);
+        let entries = source.symbols_named(ADDS_URLS).flat_map(|method| Code::calls_in(&source, method.def().whole));
+        let entries = entries.filter(|call| call.is("path re_path url")).filter_map(|entry| entry.span());
+        let unread: Vec<_> =
+            entries.filter(|entry| !is_read(entry)).map(|entry| (Arc::clone(&source), entry)).collect();
+        table.unread.extend(unread);
     }
 }
 
@@ -128,6 +140,8 @@ impl UrlReader<'_> {
             }
             // These serve files, and run nothing of the workspace.
             Expr::Call(_) if code.is("static staticfiles_urlpatterns debug_toolbar_urls") => {}
+            // What a site inherits is the dependency's, and one route stands for it.
+            Expr::Call(_) if code.is(ADDS_URLS) && code.receiver().is_some_and(|on| on.is("super")) => {}
             Expr::Token(_) if let Some(routes) = rest::routes(cx, code, prefix) => self.table.routes.extend(routes),
             Expr::Token(_) if let Some(list) = cx.symbol(code) => {
                 self.included.extend((list.source != code.source).then(|| Arc::clone(&list.source)));
@@ -180,6 +194,18 @@ impl UrlReader<'_> {
         }
     }
 
+    /// Reads the entries that a subclass of the admin's site adds to `site.urls`.
+    fn admin_site(&mut self, urls: &Code, prefix: &UrlPrefix) {
+        let cx = self.cx;
+        let adder = |made: &Code| Some((cx.member(&cx.symbol(&made.callee())?, ADDS_URLS)?, made.argument(0, "name")));
+        let Some((method, name)) = urls.receiver().and_then(|site| cx.trace(&site, adder)) else { return };
+        let name = name.and_then(|name| cx.constant(&name)).unwrap_or("admin".to_owned());
+        let prefix = UrlPrefix { namespaces: format!("{}{name}:", prefix.namespaces), ..prefix.clone() };
+        for list in results(&method) {
+            self.entries(&list, &prefix);
+        }
+    }
+
     /// Fails with what the table is called, if it is a dependency's.
     fn include(&mut self, view: &Code, mut prefix: UrlPrefix) -> Result<(), String> {
         let cx = self.cx;
@@ -201,6 +227,7 @@ impl UrlReader<'_> {
             }
             (None, Some(name)) => return Err(name.to_owned()),
             _ if table.is("urls") && rest::routes(cx, &table, &prefix).is_none() => {
+                self.admin_site(&table, &prefix);
                 return Err(table.origin().unwrap_or_else(|| table.name().to_owned()));
             }
             _ => self.entries(&table, &prefix),
@@ -233,7 +260,12 @@ pub(super) fn name_uses(cx: &Frameworks, name: &str) -> Vec<Tie> {
     // A match of a URL has the name without its namespaces.
     for source in cx.holding(FAMILY, ["url_name"]) {
         let strings = source.facts.comments_and_strings.iter().map(|&(span, _)| span);
-        let is_compared = |span: &Span| source.text.slice(source.text.line_around(span.start)).contains("url_name");
+        let is_compared = |span: &Span| {
+            source
+                .facts
+                .tokens_in(source.text.line_around(span.start))
+                .any(|(token, _)| source.word(token) == "url_name")
+        };
         let compared = strings.filter(|&span| source.text.slice(span) == &name[name.len() - own..]).filter(is_compared);
         ties.extend(compared.map(|span| tie(&source, span).sure_if(false)));
     }

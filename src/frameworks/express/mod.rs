@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::routing::{Declared, Mount, RouterDialect, from_colons, method};
+use super::routing::{Declared, Mount, RouterDialect, from_colons, joined, method};
 use super::strings::UNKNOWN;
 use super::{Code, Contract, Framework, Frameworks, RouteHandler, RouteTable};
 use crate::resolve::{Decl, Source};
@@ -80,6 +80,7 @@ fn declares(cx: &Frameworks, call: &Code, _function: Option<&Decl>) -> Vec<Decla
             .filter_map(|&name| method(call.source.text.slice(name)))
             .map(Some)
             .collect(),
+        None if call.is("use") => return answering_middleware(cx, call),
         None if !call.is("all") => return Vec::new(),
         method => vec![method],
     };
@@ -104,6 +105,23 @@ fn declares(cx: &Frameworks, call: &Code, _function: Option<&Decl>) -> Vec<Decla
         through: through.clone(),
     };
     paths.iter().flat_map(|path| methods.iter().map(move |&method| declared(path, method))).collect()
+}
+
+/// A function that is given no `next` answers all that is below its prefix.
+fn answering_middleware(cx: &Frameworks, call: &Code) -> Vec<Declared> {
+    let (Some(prefix), Some(last)) = (call.item(0), call.items().skip(1).last()) else { return Vec::new() };
+    let Some(function) = cx.symbol(&last).filter(|symbol| symbol.kind().is_callable()) else { return Vec::new() };
+    let (source, Expr::Body(body)) = (&function.source, Code::value_of(&function).expr) else { return Vec::new() };
+    let names = Vec::from_iter(source.facts.parameters_of(body).map(|id| source.text.slice(source.facts[id].span)));
+    if !matches!(names[..], [_, second] if second != "next") {
+        return Vec::new();
+    }
+    let handler = RouteHandler::Symbol(function.clone());
+    let declared = |prefix: &String| {
+        let path = joined(prefix.trim_end_matches("{*rest}"), "{*rest}");
+        Declared { method: None, path, name: None, handler: handler.clone(), through: Vec::new() }
+    };
+    paths(cx, &prefix).iter().map(declared).collect()
 }
 
 fn functions(cx: &Frameworks, arguments: &[Code]) -> Vec<Decl> {

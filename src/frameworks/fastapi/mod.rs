@@ -7,12 +7,13 @@ use super::routing::{Declared, Mount, RouterDialect, from_braces, method};
 use super::{Code, Contract, Framework, Frameworks, RouteHandler, RouteTable, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::resolve::{Decl, Source};
-use crate::syntax::TokenId;
+use crate::syntax::{Flags, TokenId};
 
 pub(super) struct FastApi;
 
 const FAMILY: &str = "python";
 const DEPENDS: &str = "Depends Security";
+const ALIASES: &str = "alias validation_alias serialization_alias";
 
 static DIALECT: RouterDialect = RouterDialect {
     family: FAMILY,
@@ -75,8 +76,8 @@ impl Framework for FastApi {
     }
 
     fn contracts(&self, cx: &Frameworks, symbol: &Decl, _new: &str) -> Vec<Contract> {
-        let (name, written) = (symbol.name(), symbol.source.text.slice(symbol.def().whole));
-        let has_alias = written.contains("alias=");
+        let name = symbol.name();
+        let has_alias = markers(symbol).any(|marker| ALIASES.split(' ').any(|option| marker.entry(option).is_some()));
         let what = match symbol.kind() {
             SymbolKind::Field
                 if symbol.owner().is_some_and(|class| is_schema(cx, &class) || is_exposed_record(cx, &class))
@@ -130,9 +131,17 @@ fn declares(cx: &Frameworks, call: &Code, function: Option<&Decl>) -> Vec<Declar
 
 /// What the calls of `Depends` within some code name.
 fn dependencies(cx: &Frameworks, code: &Code) -> Vec<Decl> {
-    let calls = code.span().into_iter().flat_map(|span| code.source.facts.calls_in(span));
-    let calls = calls.map(|call| code.part(crate::syntax::Expr::Call(call))).filter(|call| call.is(DEPENDS));
-    calls.filter_map(|call| cx.symbol(&call.item(0)?)).collect()
+    let calls = code.span().into_iter().flat_map(|span| Code::calls_in(&code.source, span));
+    calls.filter(|call| call.is(DEPENDS)).filter_map(|call| cx.symbol(&call.item(0)?)).collect()
+}
+
+/// The calls in the type and the default of a parameter or a field, such as `Query(…)`.
+fn markers(symbol: &Decl) -> impl Iterator<Item = Code> {
+    Code::calls_in(&symbol.source, symbol.def().whole)
+}
+
+fn is_injected(parameter: &Decl) -> bool {
+    markers(parameter).any(|marker| marker.is(DEPENDS))
 }
 
 fn alias_uses(cx: &Frameworks, alias: &Decl) -> Vec<Tie> {
@@ -186,27 +195,36 @@ fn is_from_request(cx: &Frameworks, parameter: &Decl) -> bool {
     let Some(function) = parameter.parent() else { return false };
     let is_handler =
         (imports(source, "fastapi") && !cx.routes_of(&function, home).is_empty()) || is_dependency(cx, &function);
-    let is_body = |other: &Decl| {
-        let annotation = other.def().annotation.and_then(|annotation| cx.symbol(&Code::new(source, annotation)));
-        annotation.is_some_and(|named| is_schema(cx, &named) || is_exposed_record(cx, &named))
-            && !source.text.slice(other.def().whole).contains("Depends(")
-    };
     let is_only_body = || {
-        let parameters = source
-            .symbols()
-            .filter(|other| other.kind() == SymbolKind::Parameter && other.parent().as_ref() == Some(&function));
-        is_body(parameter) && parameters.filter(is_body).count() == 1 && !source.text.slice(def.whole).contains("embed")
+        let others = source.symbols().filter(|other| other != parameter && other.kind() == SymbolKind::Parameter);
+        let mut others = others.filter(|other| other.parent().as_ref() == Some(&function) && !is_injected(other));
+        let annotation = def.annotation.and_then(|annotation| cx.symbol(&Code::new(source, annotation)));
+        annotation.is_some_and(|named| is_schema(cx, &named) || is_exposed_record(cx, &named))
+            && !markers(parameter).any(|marker| marker.entry("embed").is_some())
+            && !others.any(|other| may_be_in_body(cx, &other))
     };
-
     let is_supplied = |annotation| {
         let annotation = Code::new(source, annotation);
         annotation.is("Request Response BackgroundTasks WebSocket")
             || cx.symbol(&annotation).is_some_and(|named| named.kind() != SymbolKind::Class)
     };
     is_handler
-        && !def.is(crate::syntax::Flags::RECEIVER)
-        && !source.text.slice(def.whole).contains("Depends(")
+        && !def.is(Flags::RECEIVER)
+        && !is_injected(parameter)
         && !def.annotation.is_some_and(is_supplied)
         && !is_only_body()
         && matches!(cx.path_parameters(parameter), (ties, false) if ties.is_empty())
+}
+
+/// Whatever is not a single value is, unless a marker says otherwise.
+fn may_be_in_body(cx: &Frameworks, parameter: &Decl) -> bool {
+    let (source, def) = (&parameter.source, parameter.def());
+    let is_enum = |class: &Decl| cx.ancestry(class).1.iter().any(|base| base.name().ends_with("Enum"));
+    let is_compound = |name: Code| {
+        name.is("dict list set tuple Dict List Set Tuple Mapping Sequence Body Form File UploadFile")
+            || cx.symbol(&name).is_some_and(|named| named.kind() == SymbolKind::Class && !is_enum(&named))
+    };
+    let mut names = source.facts.tokens_in(Span { start: def.name.end, ..def.whole });
+    !markers(parameter).any(|marker| marker.is("Query Path Header Cookie"))
+        && names.any(|(name, _)| is_compound(Code::token(source, name)))
 }

@@ -1,13 +1,19 @@
 //! Go's standard library: the routes of `net/http`, the fields of templates and encodings, and `Example` functions.
 
+use std::path::Path;
 use std::sync::Arc;
+
+use glob::Pattern;
 
 use super::code::{imports, pieces};
 use super::routing::{Declared, Mount, RouterDialect, from_braces, method};
 use super::templates::BRACES;
 use super::{Code, Contract, Framework, Frameworks, RouteTable, Tie};
 use crate::base::model::{Span, SymbolKind};
+use crate::lang::Language;
 use crate::resolve::{Decl, Source};
+use crate::syntax::TextKind;
+use crate::workspace::relative;
 
 pub(super) struct GoLibrary;
 
@@ -42,13 +48,23 @@ impl Framework for GoLibrary {
         [examples(cx, symbol), cx.template_reads(symbol, symbol.name(), &BRACES[..1])].concat()
     }
 
+    /// A file that is embedded or parsed goes by its path, and a template by its file's name too.
+    fn anchor_of<'p>(&self, cx: &Frameworks, file: &'p Path) -> Option<&'p Path> {
+        if Language::from_path(file).is_some_and(|language| language.name() == self.family()) {
+            return None;
+        }
+        let loaders = cx.holding(self.family(), ["embed", "template", "LoadHTMLGlob", "LoadHTMLFiles"]);
+        file.ancestors().skip(1).find(|&folder| {
+            loaders.iter().any(|source| source.path().starts_with(folder) && loads(source, &relative(folder, file)))
+        })
+    }
+
     fn contracts(&self, cx: &Frameworks, symbol: &Decl, new: &str) -> Vec<Contract> {
         let Some(owner) = symbol.owner().filter(|_| symbol.kind() == SymbolKind::Field && is_exported(symbol.name()))
         else {
             return Vec::new();
         };
-        let (name, text) = (symbol.name(), |part: &Decl| part.source.text.slice(part.def().whole).to_owned());
-        let tag = text(symbol).split_once(":\"").map(|(_, tag)| tag.starts_with([',', '"']));
+        let (name, tag) = (symbol.name(), first_tag(symbol).map(|tag| tag.starts_with([',', '"'])));
         let is_encoded = || cx.holding(self.family(), [owner.name()]).iter().any(|source| imports(source, "encoding"));
         let advice = format!("to keep that, first give it a tag such as `json:\"{name}\"`");
         Vec::from_iter(match tag {
@@ -56,7 +72,7 @@ impl Framework for GoLibrary {
                 "`{name}` has a tag, and an encoding skips a field that is not exported"
             ))),
             Some(false) => None,
-            _ if text(&owner).contains(":\"") => {
+            _ if first_tag(&owner).is_some() => {
                 Some(Contract::Breaks(format!("`{name}` is also the key that an encoding gives it; {advice}")))
             }
             _ => is_encoded().then(|| {
@@ -72,6 +88,25 @@ impl Framework for GoLibrary {
     fn may_route(&self, cx: &Frameworks, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
         DIALECT.may_route(cx, symbol, named_in)
     }
+}
+
+/// What follows `json:"`, or another encoding's key, in the first tag of a field or a struct.
+fn first_tag(symbol: &Decl) -> Option<&str> {
+    let texts = symbol.source.facts.comments_and_strings.iter();
+    let mut tags = texts.filter(|&&(text, kind)| kind == TextKind::String && symbol.def().whole.covers(text));
+    tags.find_map(|&(tag, _)| Some(symbol.source.text.slice(tag).split_once(":\"")?.1))
+}
+
+/// Whether a file has `path`, or a pattern for it, in a `go:embed` or as the files of a template.
+fn loads(source: &Arc<Source>, path: &str) -> bool {
+    let texts = source.facts.comments_and_strings.iter().map(|&(text, _)| source.text.slice(text));
+    let embedded = texts.filter_map(|text| text.strip_prefix("//go:embed ")).flat_map(str::split_whitespace);
+    let parsed = Code::calls_of(source, "ParseFiles ParseGlob ParseFS LoadHTMLGlob LoadHTMLFiles");
+    let parsed = parsed.flat_map(|call| Vec::from_iter(call.items())).filter_map(|given| given.expr.string());
+    let fits = |pattern: Pattern| Path::new(path).ancestors().any(|part| pattern.matches_path(part));
+    let patterns = embedded.chain(parsed.map(|text| source.text.slice(text)));
+    let mut patterns = patterns.map(|it| it.trim_matches('"').trim_start_matches("all:").trim_start_matches("./"));
+    patterns.any(|pattern| Pattern::new(pattern).is_ok_and(fits))
 }
 
 fn is_exported(name: &str) -> bool {

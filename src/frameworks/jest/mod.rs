@@ -1,12 +1,13 @@
-//! Jest and Vitest: the keys of a mock's factory, and the exports of a file in `__mocks__`.
+//! Jest and Vitest: the keys of a mock's factory, the exports of a file in `__mocks__`, and the files that set tests up.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::routing::exported;
 use super::{Code, Framework, Frameworks, Tie};
 use crate::base::model::Role;
 use crate::resolve::{Decl, Resolution};
 use crate::syntax::{Expr, Flags};
+use crate::workspace::join;
 
 pub(super) struct Jest;
 
@@ -86,6 +87,20 @@ impl Framework for Jest {
         if folder.ends_with("__mocks__") {
             return folder.parent();
         }
-        cx.resolver.snapshot.file(&folder.join("__mocks__").join(name)).map(|_| folder)
+        let configured = || self.sets_up(cx, file).and_then(|root| file.ancestors().find(|&above| above == root));
+        cx.resolver.snapshot.file(&folder.join("__mocks__").join(name)).map(|_| folder).or_else(configured)
+    }
+
+    /// A config may be JSON, which has no grammar here, so any of its strings is taken for a path.
+    fn sets_up(&self, cx: &Frameworks, file: &Path) -> Option<PathBuf> {
+        let files = cx.files_holding(["setupFiles", "setupFilesAfterEnv", "globalSetup", "globalTeardown"]);
+        let configs = files.iter().filter(|config| config.name().contains("config") || config.name() == "package.json");
+        cx.load(configs).iter().find_map(|config| {
+            let folder = config.path().parent()?;
+            let strings =
+                config.text.as_str().split(['"', '\'', '`']).filter(|text| !text.contains(char::is_whitespace));
+            let mut paths = strings.map(|text| join(folder, text.trim_start_matches("<rootDir>/")));
+            paths.any(|path| path == file || path == file.with_extension("")).then(|| folder.to_owned())
+        })
     }
 }

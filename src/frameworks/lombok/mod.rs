@@ -70,5 +70,5 @@ impl Framework for Lombok {
 }
 
 pub(super) fn has_accessors(field: &Decl) -> bool {
-    field.kind() == SymbolKind::Field && field.source.text.as_str().contains("lombok")
+    field.kind() == SymbolKind::Field && !field.source.tokens_named("lombok").is_empty()
 }

@@ -75,7 +75,7 @@ impl Framework for Pytest {
         fixture(symbol).is_some_and(|(_, fixture)| !fixture.is_automatic) && !self.ties(cx, symbol).is_empty()
     }
 
-    fn strings(&self, cx: &Frameworks, code: &Code) -> Option<Vec<String>> {
+    fn values(&self, cx: &Frameworks, code: &Code) -> Option<Vec<Code>> {
         let is_in_test = code.expr.token().is_some() && is_test_file(&code.source);
         let parameter = is_in_test.then(|| cx.symbol(code))?.filter(|symbol| symbol.kind() == SymbolKind::Parameter)?;
         let (mark, names) =
@@ -83,10 +83,7 @@ impl Framework for Pytest {
         let position = names.iter().position(|&name| is_name(&parameter, name))?;
         let value = |case: Code| if names.len() > 1 || case.is("param") { case.item(position) } else { Some(case) };
         let values = cx.elements(&mark.argument(1, "argvalues")?).into_iter().filter_map(value);
-        let strings = values
-            .filter(|value| cx.symbol(value).is_none_or(|named| named.kind() != SymbolKind::Parameter))
-            .flat_map(|value| cx.strings(&value));
-        Some(Vec::from_iter(strings)).filter(|strings| !strings.is_empty())
+        Some(Vec::from_iter(values)).filter(|values| !values.is_empty())
     }
 
     fn anchor_of<'p>(&self, _cx: &Frameworks, file: &'p Path) -> Option<&'p Path> {

@@ -1,10 +1,14 @@
 //! Joins routes to the requests that reach them.
 
 mod folders;
+mod matching;
 mod openapi;
 mod paths;
+mod redirects;
 mod requests;
 mod routers;
+mod unread;
+mod wrappers;
 
 use std::sync::Arc;
 
@@ -16,8 +20,9 @@ use crate::resolve::{Decl, Source};
 use crate::syntax::{Expr, ScopeKind};
 
 pub(super) use folders::{exported, path_of_folder};
+pub(super) use matching::Requests;
 pub(super) use paths::{from_angles, from_braces, from_colons, from_regex, joined};
-pub(super) use requests::{HttpRequest, NAMED, Requests};
+pub(super) use requests::{HttpRequest, NAMED};
 pub(super) use routers::{Declared, Mount, RouterDialect};
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];

@@ -1,12 +1,10 @@
 //! Takes each call of a generated client's function for a request of the operation that it is named after.
 
-use std::sync::Arc;
-
 use super::{HttpRequest, method};
-use crate::base::model::Role;
-use crate::frameworks::Frameworks;
+use crate::base::model::{Role, Span};
 use crate::frameworks::code::{capitalised, separated, uncapitalised};
 use crate::frameworks::strings::UNKNOWN;
+use crate::frameworks::{Code, Frameworks};
 use crate::syntax::{api_operations, is_api_description};
 
 pub(super) fn requests(cx: &Frameworks) -> Vec<HttpRequest> {
@@ -18,13 +16,7 @@ pub(super) fn requests(cx: &Frameworks) -> Vec<HttpRequest> {
             let Some(id) = operation.id else { continue };
             // The server's own path may come first.
             let (method, url) = (method(operation.method), format!("{UNKNOWN}{}", operation.path));
-            requests.push(HttpRequest {
-                source: Arc::clone(description),
-                span: id,
-                method,
-                url: url.clone(),
-                is_link: true,
-            });
+            requests.push(HttpRequest { is_link: true, ..HttpRequest::new(description, id, method, url.clone()) });
             let pascal: String = description.text.slice(id).split(['_', '-', '.', '/']).map(capitalised).collect();
             let names = [uncapitalised(&pascal), separated(&pascal, '_'), pascal];
             let is_handler = |symbol: &_| cx.table().routes.iter().any(|route| route.runs(symbol));
@@ -34,21 +26,13 @@ pub(super) fn requests(cx: &Frameworks) -> Vec<HttpRequest> {
                     .iter()
                     .flat_map(|name| source.symbols_named(name))
                     .filter(|symbol| symbol.kind().is_callable() && !is_handler(symbol));
-                let declared = functions
-                    .filter_map(|function| function.def().body)
-                    .map(|body| crate::base::model::Span { start: body, end: body });
+                let declared =
+                    functions.filter_map(|function| function.def().body).map(|body| Span { start: body, end: body });
                 let calls = names.iter().flat_map(|name| source.tokens_named(name)).filter(|&&token| {
-                    source.facts[token].role == Role::Call
-                        && cx.symbols(&crate::frameworks::Code::token(&source, token)).is_empty()
+                    source.facts[token].role == Role::Call && cx.symbols(&Code::token(&source, token)).is_empty()
                 });
                 let spans: Vec<_> = declared.chain(calls.map(|&token| source.facts[token].span)).collect();
-                requests.extend(spans.into_iter().map(|span| HttpRequest {
-                    source: Arc::clone(&source),
-                    span,
-                    method,
-                    url: url.clone(),
-                    is_link: false,
-                }));
+                requests.extend(spans.into_iter().map(|span| HttpRequest::new(&source, span, method, url.clone())));
             }
         }
     }

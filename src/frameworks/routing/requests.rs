@@ -1,31 +1,33 @@
-//! Finds the calls that make an HTTP request, and the routes that each can reach.
+//! Finds the calls that make an HTTP request.
 
-use std::cmp::Reverse;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use regex::Regex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::paths::{self, SPELLED, UrlFit};
-use super::{Route, RouteTable, method};
-use crate::base::model::{Role, Span};
-use crate::base::text::pattern;
+use super::{RouteTable, method, unread, wrappers};
+use crate::base::model::Span;
+use crate::base::text::is_among;
 use crate::frameworks::strings::UNKNOWN;
-use crate::frameworks::{ALL, Code, Frameworks, Tie};
+use crate::frameworks::{self, ALL, Code, Framework, Frameworks};
 use crate::resolve::Source;
-use crate::syntax::Expr;
-use crate::workspace::shared_depth;
+use crate::syntax::{DefId, Expr, Form, TokenId};
 
 /// Around a route's name, where that stands for its URL.
 pub const NAMED: char = '\u{2}';
 
-/// Those that are not named after a method.
-const CLIENTS: &str = "fetch $fetch useFetch request Request NewRequest NewRequestWithContext axios inject assertRedirects websocket_connect";
-const NAVIGATORS: &str = "goto redirect RedirectResponse HttpResponseRedirect";
-
+/// The functions that request, and are not named after a method.
+const SENDERS: &str =
+    "fetch $fetch useFetch request Request NewRequest NewRequestWithContext axios ky inject websocket_connect";
+/// The usual names of what has a function for each method, besides those that end in `client`.
+const CLIENTS: &str = "api http $http axios ky requests httpx request";
+const BASE_OPTIONS: &str = "baseURL baseUrl base_url prefixUrl";
+const FOLLOW_OPTIONS: &str = "follow follow_redirects allow_redirects followRedirects";
+pub(super) const NAVIGATORS: &str =
+    "goto redirect Redirect sendRedirect RedirectResponse HttpResponseRedirect HttpResponsePermanentRedirect";
 const REVERSERS: &str = "reverse reverse_lazy url_for";
 
+#[derive(Clone)]
 pub struct HttpRequest {
     pub source: Arc<Source>,
     pub span: Span,
@@ -34,206 +36,213 @@ pub struct HttpRequest {
     pub url: String,
     /// It only leads a browser there.
     pub is_link: bool,
+    /// It is known to be a request, and what its URL is relative to.
+    pub is_sure: bool,
+    pub follows_redirects: bool,
 }
 
-#[derive(Default)]
-pub struct Requests {
-    /// Those that can reach each route, with whether each is sure to.
-    by_route: FxHashMap<Route, Vec<(Arc<HttpRequest>, bool)>>,
-    /// Nothing is known of their URLs.
-    computed: Vec<Arc<HttpRequest>>,
+impl HttpRequest {
+    pub fn new(source: &Arc<Source>, span: Span, method: Option<&'static str>, url: String) -> HttpRequest {
+        let source = Arc::clone(source);
+        HttpRequest { source, span, method, url, is_link: false, is_sure: true, follows_redirects: false }
+    }
+
+    /// Whether nothing is known of its URL.
+    pub(super) fn is_computed(&self) -> bool {
+        self.url.trim_matches(NAMED) == UNKNOWN
+    }
 }
 
-impl Frameworks<'_> {
-    /// The surest tie for each request that can reach one of `routes`.
-    pub fn requests_of<'r>(&self, routes: impl IntoIterator<Item = &'r Route>) -> Vec<Tie> {
-        let mut ties = Vec::new();
-        for route in routes {
-            for (request, is_sure) in self.requests().by_route.get(route).into_iter().flatten() {
-                let verb = match (request.is_link, is_sure) {
-                    (false, true) => "requests",
-                    (_, false) if request.url.contains(NAMED) => "may name",
-                    (false, false) => "may request",
-                    (true, true) => "leads to",
-                    (true, false) => "may lead to",
-                };
-                let role = if request.is_link { Role::Type } else { Role::Call };
-                let tie = Tie::new(&request.source, request.span, format!("{verb} {}", route.label()));
-                ties.push(tie.sure_if(*is_sure).with_role(role).kept());
-            }
-        }
-        ties.sort_by(|a, b| (a.source.path(), a.span, !a.is_sure).cmp(&(b.source.path(), b.span, !b.is_sure)));
-        ties.dedup_by(|a, b| a.source == b.source && a.span == b.span);
-        ties
-    }
+/// A call that may make a request.
+pub(super) struct Sending {
+    pub call: Code,
+    /// The argument that gives the URL, if that is open at its end and the call is a client's.
+    pub open_url: Option<Code>,
+    /// One for each URL that it can have.
+    pub requests: Vec<HttpRequest>,
+}
 
-    /// The requests that could be for any route.
-    pub fn computed_requests(&self) -> Vec<(Arc<Source>, Span)> {
-        self.requests().computed.iter().map(|request| (Arc::clone(&request.source), request.span)).collect()
-    }
+pub(super) struct CallReader<'a> {
+    pub cx: &'a Frameworks<'a>,
+    /// The test clients of Django and Flask stop at a redirect, unless they are told otherwise.
+    clients_stop: bool,
+}
 
-    fn requests(&self) -> Arc<Requests> {
-        self.requests.get_or((), || {
-            let table = self.table();
-            let verbs = super::METHODS.iter().flat_map(|verb| {
-                [(*verb).to_owned(), verb.to_lowercase(), format!("{}{}", &verb[..1], verb[1..].to_lowercase())]
-            });
-            let files = self.files_holding(verbs.chain(
-                [CLIENTS, NAVIGATORS, REVERSERS].into_iter().flat_map(str::split_whitespace).map(str::to_owned),
-            ));
-            let declarations: FxHashSet<_> =
-                table.routes.iter().map(|route| (route.source.file.id, route.span)).collect();
-            let in_file = |source: &Arc<Source>| {
-                let decorators = source.facts.defs().flat_map(|(_, def)| &def.decorators);
-                let decorators: FxHashSet<_> = decorators.map(|decorator| decorator.value).collect();
-                let calls = Code::calls(source)
-                    .filter(|call| !decorators.contains(&call.expr))
-                    .filter(|call| !declarations.contains(&(source.file.id, call.span().unwrap_or_default())));
-                Vec::from_iter(calls.flat_map(|call| self.requests_by(&call)))
-            };
-            let sources = self.load(files.iter().filter(|file| file.language.is_some()));
-            let mut all: Vec<_> = sources.par_iter().flat_map_iter(in_file).collect();
-            all.extend(super::openapi::requests(self));
-            all.extend(ALL.iter().flat_map(|framework| framework.requests(self)));
+pub(super) fn find(cx: &Frameworks, table: &RouteTable) -> Vec<HttpRequest> {
+    let spellings =
+        |verb: &&str| [(*verb).to_owned(), verb.to_lowercase(), format!("{}{}", &verb[..1], verb[1..].to_lowercase())];
+    let getters = ALL.iter().flat_map(|framework| framework.getters()).map(|(name, _)| *name);
+    let names = [SENDERS, NAVIGATORS, REVERSERS].into_iter().flat_map(str::split_whitespace).chain(getters);
+    let files = cx.files_holding(super::METHODS.iter().flat_map(spellings).chain(names.map(str::to_owned)));
 
-            let (mut requests, segments) =
-                (Requests::default(), Vec::from_iter(table.routes.iter().map(|route| paths::segments(&route.path))));
-            let reached: Vec<_> = all.par_iter().map(|request| reached(&table, &segments, request)).collect();
-            for (request, reached) in all.into_iter().map(Arc::new).zip(reached) {
-                requests.computed.extend((request.url.trim_matches(NAMED) == UNKNOWN).then(|| Arc::clone(&request)));
-                for (route, is_sure) in reached {
-                    requests.by_route.entry(route.clone()).or_default().push((Arc::clone(&request), is_sure));
-                }
-            }
-            Arc::new(requests)
-        })
-    }
+    let reader = CallReader { cx, clients_stop: cx.is_imported("python", "django flask quart") };
+    let declarations: FxHashSet<_> = table.routes.iter().map(|route| (route.source.file.id, route.span)).collect();
+    let in_file = |source: &Arc<Source>| {
+        let decorators = source.facts.defs().flat_map(|(_, def)| &def.decorators);
+        let decorators: FxHashSet<_> = decorators.map(|decorator| decorator.value).collect();
+        let calls = Code::calls(source)
+            .filter(|call| !decorators.contains(&call.expr))
+            .filter(|call| !declarations.contains(&(source.file.id, call.span().unwrap_or_default())));
+        Vec::from_iter(calls.filter_map(|call| reader.read(&call)))
+    };
+    let sources = cx.load(files.iter().filter(|file| file.language.is_some()));
+    let mut all = wrappers::follow(&reader, sources.par_iter().flat_map_iter(in_file).collect());
+    all.extend(super::openapi::requests(cx));
+    all.extend(ALL.iter().flat_map(|framework| framework.requests(cx)));
+    all
+}
 
-    /// One for each URL that the call can have.
-    fn requests_by(&self, call: &Code) -> Vec<HttpRequest> {
-        let (verb, is_link) = (method(call.name()), call.is(NAVIGATORS));
+impl CallReader<'_> {
+    /// Its requests are placed at the outermost call that leads to it.
+    pub fn read(&self, call: &Code) -> Option<Sending> {
+        let (cx, site) = (self.cx, call.outermost());
+        let request =
+            |method, url| HttpRequest::new(&site.source, site.callee().span().unwrap_or_default(), method, url);
         if call.is(REVERSERS) {
             // A name that is written out is a tie of its own.
-            let names = self.strings(call).into_iter().filter(|name| name.contains(NAMED) && name.contains(UNKNOWN));
-            let span = call.callee().span().unwrap_or_default();
-            return names
-                .map(|url| HttpRequest { source: Arc::clone(&call.source), span, method: None, url, is_link: true })
-                .collect();
+            let names = cx.strings(call).into_iter().filter(|name| name.contains(NAMED) && name.contains(UNKNOWN));
+            let requests = names.map(|name| HttpRequest { is_link: true, ..request(None, name) }).collect();
+            return Some(Sending { call: call.clone(), open_url: None, requests });
         }
-        let receiver = call.receiver().map(|receiver| receiver.name().to_lowercase()).unwrap_or_default();
-        let is_of_client = receiver.ends_with("client") && (verb.is_some() || call.is("open"));
-        if verb.is_none() && !is_link && !is_of_client && !call.is(CLIENTS) {
-            return Vec::new();
+        let (verbs, is_link) = (self.verbs(call), call.is(NAVIGATORS));
+        let mut getters = frameworks::of(&call.source).flat_map(Framework::getters);
+        let getter = getters.find(|(name, _)| *name == call.name()).map(|&(_, position)| position);
+        if verbs.is_empty() && !is_link && getter.is_none() && !call.is(SENDERS) && !call.is("open") {
+            return None;
         }
-        let options = || call.items().filter(|item| matches!(item.expr, Expr::Body(_))).chain([call.clone()]);
-        let option = |name| options().find_map(|options| options.entry(name));
-        let method_of = |code: &Code| method(code.string().unwrap_or_else(|| code.name().trim_start_matches("Method")));
-        let given = call
-            .items()
-            .take(2)
-            .position(|item| !item.is_call() && method_of(&item).is_some())
-            .filter(|_| verb.is_none());
-        // It is given a response, and then requests where that leads.
-        let is_follower = call.is("assertRedirects");
-        let first = given.map_or(usize::from(is_follower), |at| at + 1);
+        let receiver = verbs.first().unwrap_or(call).receiver();
+        let receiver_name = receiver.as_ref().map(|receiver| receiver.name().to_lowercase()).unwrap_or_default();
+        let is_of_client = receiver_name.ends_with("client") && (!verbs.is_empty() || call.is("open"));
+        if (call.is("open") && !is_of_client) || unread::adds_route(cx, call) {
+            return None;
+        }
+
+        let is_method = |item: Code| !item.is_call() && (item.is("method verb") || written_method(&item).is_some());
+        let given = call.items().take(2).position(is_method).filter(|_| verbs.is_empty());
+        let first = given.map_or(getter.unwrap_or(0), |at| at + 1);
         let positional = call.items().skip(first).find(|item| !is_link || item.expr != Expr::Literal);
-        let Some(url) = option("url").or_else(|| option("path")).or(positional) else { return Vec::new() };
-        let has_unread_options =
-            call.item(1).is_some_and(|options| matches!(options.expr, Expr::Token(_) | Expr::Call(_)));
-        let method = match (verb, given.and_then(|at| call.item(at)).or_else(|| option("method"))) {
-            (Some(verb), _) => Some(verb),
-            (_, Some(given)) => method_of(&given),
-            _ => (is_link || is_follower || !has_unread_options).then_some("GET"),
+        let written = CallOptions::of(call, call.items());
+        let url = written.get("url").or_else(|| written.get("path")).or(positional)?;
+        let urls = cx.strings(&url);
+
+        let bases = receiver.map(|receiver| self.bases(&receiver)).unwrap_or_default();
+        let is_evident = is_of_client
+            || !bases.is_empty()
+            || (call.is("fetch") && receiver_name.is_empty())
+            || call.is("NewRequest NewRequestWithContext");
+        let is_client = is_evident || getter.is_some() || call.is(SENDERS) || is_among(CLIENTS, &receiver_name);
+        let is_open = is_client && urls.iter().any(|url| url.trim_end_matches(NAMED).ends_with(UNKNOWN));
+        let urls = urls.iter().flat_map(|url| under(&bases, url)).filter_map(|url| match () {
+            () if is_pathless(&url) => is_evident.then(|| (UNKNOWN.to_owned(), true)),
+            () if is_url(&url) => Some((url, true)),
+            () => relative(&url).filter(|_| is_client).map(|url| (url, false)),
+        });
+        let urls: Vec<_> = urls.collect();
+
+        let later = call.items().skip(first + 1).filter(|_| !urls.is_empty() && call.is(SENDERS));
+        let options = CallOptions::of(call, call.items().chain(later.flat_map(|item| cx.ends(&item))));
+        let methods = match given.and_then(|at| call.item(at)).or_else(|| options.get("method")) {
+            _ if !verbs.is_empty() => verbs.iter().map(|verb| method(verb.name())).collect(),
+            Some(given) => cx.ends(&given).iter().map(written_method).collect(),
+            None => vec![Some("GET").filter(|_| is_link || getter.is_some() || self.are_all_written(call, first + 1))],
         };
-        let is_evident =
-            is_of_client || (call.is("fetch") && receiver.is_empty()) || call.is("NewRequest NewRequestWithContext");
-        let span = call.callee().span().unwrap_or_default();
-        let urls = self
-            .strings(&url)
-            .into_iter()
-            .map(|url| if is_pathless(&url) { UNKNOWN.to_owned() } else { url })
-            .filter(|url| is_url(url) || (is_evident && url == UNKNOWN));
-        urls.map(|url| HttpRequest { source: Arc::clone(&call.source), span, method, url, is_link }).collect()
+        let stops = getter.is_some() || (is_of_client && self.clients_stop);
+        let follows_redirects = !is_link && options.follow_redirects().unwrap_or(!stops);
+        let requests = urls.iter().flat_map(|(url, is_sure)| {
+            let of_method =
+                |&method| HttpRequest { is_link, is_sure: *is_sure, follows_redirects, ..request(method, url.clone()) };
+            Vec::from_iter(methods.iter().map(of_method))
+        });
+        Some(Sending { call: call.clone(), requests: requests.collect(), open_url: is_open.then_some(url) })
     }
+
+    /// The callee if it is named after a method, or those that a local variable holds, as after `send = client.put`.
+    fn verbs(&self, call: &Code) -> Vec<Code> {
+        let (callee, facts) = (call.callee(), &call.source.facts);
+        let is_local = |token: TokenId| {
+            let is_variable = |&def: &DefId| facts.is_local(def) && !matches!(facts[def].value, Expr::Body(_));
+            facts[token].form == Form::Name && facts.lookup(&facts[token], callee.name()).iter().any(is_variable)
+        };
+        if method(callee.name()).is_some() {
+            return vec![callee];
+        }
+        let mut held = if callee.expr.token().is_some_and(is_local) { self.cx.ends(&callee) } else { Vec::new() };
+        held.retain(|verb| !verb.is_call() && verb.receiver().is_some() && method(verb.name()).is_some());
+        held
+    }
+
+    /// The base URLs that a client is made with.
+    fn bases(&self, client: &Code) -> Vec<String> {
+        let base = |made: &Code| {
+            let options = Some(CallOptions::of(made, made.items())).filter(|_| made.is_call())?;
+            BASE_OPTIONS.split(' ').find_map(|name| options.get(name))
+        };
+        self.cx.trace(client, base).map(|base| self.cx.strings(&base)).unwrap_or_default()
+    }
+
+    /// Whether the options at `position` cannot set a method out of sight.
+    fn are_all_written(&self, call: &Code, position: usize) -> bool {
+        let Some(options) = call.item(position).filter(|it| matches!(it.expr, Expr::Token(_) | Expr::Call(_))) else {
+            return true;
+        };
+        self.cx.ends(&options).iter().all(|given| given.expr == Expr::Null)
+    }
+}
+
+/// The keywords of a call, and the keys of the objects that it is given.
+struct CallOptions(Vec<Code>);
+
+impl CallOptions {
+    fn of(call: &Code, arguments: impl Iterator<Item = Code>) -> CallOptions {
+        CallOptions(arguments.filter(|argument| matches!(argument.expr, Expr::Body(_))).chain([call.clone()]).collect())
+    }
+
+    fn get(&self, name: &str) -> Option<Code> {
+        self.0.iter().find_map(|options| options.entry(name))
+    }
+
+    fn follow_redirects(&self) -> Option<bool> {
+        let is_on = |name| Some(self.0.iter().find(|options| options.entry(name).is_some())?.flag(name) != Some(false));
+        FOLLOW_OPTIONS.split(' ').find_map(is_on).or_else(|| Some(self.get("redirect")?.string()? == "follow"))
+    }
+}
+
+/// As in `"post"`, `Method.POST` and `http.MethodPost`, but not a variable `options`.
+fn written_method(code: &Code) -> Option<&'static str> {
+    let constant =
+        || Some(code.name().trim_start_matches("Method")).filter(|name| name.starts_with(char::is_uppercase));
+    method(code.string().or_else(constant)?)
+}
+
+fn under(bases: &[String], url: &str) -> Vec<String> {
+    if bases.is_empty() || url.contains("://") || url.contains(NAMED) || url == UNKNOWN {
+        return vec![url.to_owned()];
+    }
+    bases.iter().map(|base| format!("{}/{}", base.trim_end_matches('/'), url.trim_start_matches('/'))).collect()
 }
 
 /// Whether all that is known of a URL is a part of its origin.
-fn is_pathless(url: &str) -> bool {
-    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
-    rest.ends_with(UNKNOWN)
-        && if rest.len() < url.len() {
-            !rest.contains('/')
-        } else {
-            rest.trim_matches(|c| UNKNOWN.contains(c)).is_empty()
+pub(super) fn is_pathless(url: &str) -> bool {
+    match url.split_once("://") {
+        Some((_, rest)) => rest.ends_with(UNKNOWN) && !rest.contains(['/', NAMED]),
+        None => {
+            url.starts_with(UNKNOWN)
+                && url.ends_with(UNKNOWN)
+                && url.split(UNKNOWN).all(|known| matches!(known, "" | "/"))
         }
+    }
 }
 
-fn is_url(text: &str) -> bool {
+pub(super) fn is_url(text: &str) -> bool {
     let text = text.trim_start_matches(UNKNOWN);
     (text.starts_with(['/', NAMED]) || text.starts_with("http://") || text.starts_with("https://"))
         && !text.contains('\n')
 }
 
-/// The routes that a request can reach, each with whether it is sure to.
-fn reached<'t>(table: &'t RouteTable, segments: &[Vec<&str>], request: &HttpRequest) -> Vec<(&'t Route, bool)> {
-    static ORIGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^https?://([^/]*)"));
-    static LOCAL: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(localhost|127\.|0\.0|test|example\.|\x01|[\w-]+(:|$))"));
-    static QUERY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\?/\w+)[&#].*|(\?[^/].*|\?$|#.*)"));
-    static FIELD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{\w+\}|\x01+"));
-
-    let routes = table.routes.iter().zip(segments);
-    let host = ORIGIN.captures(&request.url).map(|origin| origin[1].to_owned());
-    let url = QUERY.replace(&ORIGIN.replace(&request.url, ""), "$1").into_owned();
-    let (has_base, url) = (url.starts_with(UNKNOWN), FIELD.replace_all(url.trim_start_matches(UNKNOWN), UNKNOWN));
-    let mut fits: Vec<_> = match url.split(NAMED).nth(1) {
-        _ if url.is_empty() && has_base => return Vec::new(),
-        Some(UNKNOWN) => return Vec::new(),
-        Some(name) => {
-            let is_named = |route: &Route| route.name.as_ref().is_some_and(|(own, _)| paths::fills(own, name));
-            let fit = || UrlFit { is_sure: !name.contains(UNKNOWN), ..UrlFit::default() };
-            routes.filter(|(route, _)| is_named(route)).map(|(route, _)| (route, fit())).collect()
-        }
-        None => {
-            let given = paths::segments(&url);
-            // A base URL can end in a part of the route.
-            let below_base = |own: &[&str]| {
-                let fit = paths::fit(&own[own.len().checked_sub(given.len()).filter(|_| has_base)?..], &given)?;
-                (fit.closeness.first() == Some(&SPELLED) && !given.is_empty())
-                    .then_some(UrlFit { is_sure: false, ..fit })
-            };
-            routes
-                .filter_map(|(route, own)| Some((route, paths::fit(own, &given).or_else(|| below_base(own))?)))
-                .collect()
-        }
-    };
-    // With a method that no route there takes, it is refused, or something out of sight sets the method.
-    let is_taken = fits.iter().any(|(route, _)| route.takes(request.method));
-    fits.retain(|(route, _)| route.takes(request.method) || !is_taken);
-    let nearness = |route: &Route| shared_depth(route.source.path(), request.source.path());
-    let has_same_end = |route: &Route| route.path.ends_with('/') == url.ends_with('/');
-    fits.sort_by_key(|(route, fit)| {
-        Reverse((fit.is_sure, fit.closeness.clone(), route.method.is_some(), has_same_end(route), nearness(route)))
-    });
-    let is_ours = host.is_none_or(|host| LOCAL.is_match(&host));
-    let Some(((best, best_fit), others)) = fits.split_first() else { return Vec::new() };
-    let mut reached = vec![(*best, best_fit.is_sure && best.is_sure && is_ours && is_taken)];
-    for (route, fit) in others {
-        // Another application may have the same route, and the same path may take other methods.
-        let is_rival = fit == best_fit
-            && (request.method.is_none() && route.method != best.method
-                || route.source != best.source && nearness(route) == nearness(best) && route.method == best.method);
-        // A parameter's pattern, which is not read, may refuse the value.
-        let may_come_first = fit.is_sure
-            && route.source == best.source
-            && route.method == best.method
-            && route.handler != best.handler
-            && route.path != best.path
-            && !url.contains(NAMED)
-            && (route.is_ordered && route.span.start < best.span.start || fit == best_fit);
-        let is_rival = is_rival || may_come_first;
-        reached[0].1 &= !is_rival;
-        reached.extend((is_rival || !fit.is_sure).then_some((*route, false)));
-    }
-    reached
+/// `users/7` as a URL below some base.
+fn relative(text: &str) -> Option<String> {
+    let path = text.trim_start_matches(UNKNOWN).trim_start_matches("./");
+    let has_scheme = path.split(['/', '?']).next()?.contains(':');
+    (path.starts_with(char::is_alphanumeric) && !has_scheme && !path.contains(char::is_whitespace))
+        .then(|| format!("{UNKNOWN}/{path}"))
 }

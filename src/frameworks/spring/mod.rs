@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::code::{imports, uncapitalised};
+use super::code::uncapitalised;
 use super::routing::{from_braces, joined, method};
 use super::strings::UNKNOWN;
+use super::values::results;
 use super::{Code, Contract, Framework, Frameworks, Route, RouteHandler, RouteTable, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::is_among;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Decorator, TextKind};
 
@@ -49,19 +51,19 @@ impl Framework for Spring {
     }
 
     fn contracts(&self, _cx: &Frameworks, symbol: &Decl, _new: &str) -> Vec<Contract> {
-        let (name, head) = (symbol.name(), symbol.source.text.slice(symbol.def().whole));
-        let what = match symbol.kind() {
-            SymbolKind::Parameter
-                if ["@RequestParam", "@PathVariable", "@RequestHeader"].iter().any(|mark| head.contains(mark)) =>
-            {
-                "the name by which a request fills it"
+        let name = symbol.name();
+        let (what, mark) = match symbol.kind() {
+            SymbolKind::Parameter if let Some(mark) = symbol.decorator("RequestParam PathVariable RequestHeader") => {
+                ("the name by which a request fills it", Some(mark))
             }
             SymbolKind::Field if symbol.owner().is_some_and(|class| class.decorator("Entity").is_some()) => {
-                "the name of its column"
+                ("the name of its column", symbol.decorator("Column JoinColumn"))
             }
             _ => return Vec::new(),
         };
-        Vec::from_iter((!head.contains('"')).then(|| {
+        let is_named =
+            |mark| strings(&symbol.source, mark).iter().any(|&text| is_under(&symbol.source, mark, text, "name"));
+        Vec::from_iter((!mark.is_some_and(is_named)).then(|| {
             Contract::Breaks(format!("`{name}` is also {what}; to keep that, first name it in the annotation"))
         }))
     }
@@ -70,7 +72,7 @@ impl Framework for Spring {
         for source in cx
             .holding(FAMILY, MAPPINGS.split_whitespace())
             .iter()
-            .filter(|source| imports(source, "org") || source.text.as_str().contains("springframework"))
+            .filter(|source| !source.tokens_named("springframework").is_empty())
         {
             for handler in source.symbols().filter(|symbol| symbol.kind() == SymbolKind::Method) {
                 let (Some(mapping), Some(class)) = (handler.decorator(MAPPINGS), handler.owner()) else { continue };
@@ -102,6 +104,12 @@ impl Framework for Spring {
         }
     }
 
+    /// A controller returns `redirect:/path` in the place of a view's name.
+    fn redirects(&self, cx: &Frameworks, route: &Route) -> Vec<String> {
+        let views = route.symbol().into_iter().flat_map(results).flat_map(|view| cx.strings(&view));
+        views.filter_map(|view| Some(view.strip_prefix("redirect:")?.to_owned())).collect()
+    }
+
     fn may_route(&self, _cx: &Frameworks, symbol: &Decl, _named_in: &[Arc<Source>]) -> bool {
         symbol.decorator(MAPPINGS).is_some()
     }
@@ -123,21 +131,25 @@ fn strings(source: &Source, annotation: &Decorator) -> Vec<Span> {
         .collect()
 }
 
+/// Whether a part of an annotation is its `value`, or is given under the other name of that.
+fn is_under(source: &Source, annotation: &Decorator, part: Span, alias: &str) -> bool {
+    let before = source.facts.tokens_in(Span { start: annotation.name.end, end: part.start });
+    // A key calls the element of the annotation's type that it names.
+    let key = before.filter(|(_, token)| token.role == Role::Call).last();
+    key.is_none_or(|(key, _)| source.word(key) == "value" || source.word(key) == alias)
+}
+
 /// The strings and constants of a mapping that no key but `value` or `path` comes before.
 fn paths(cx: &Frameworks, source: &Arc<Source>, mapping: &Decorator) -> Vec<String> {
     let facts = &source.facts;
-    let is_key = |span: Span| source.text.as_str()[span.range().end..].trim_start().starts_with('=');
-    let is_path = |at: u32| {
-        let key = facts.tokens_in(Span { end: at, ..mapping.span }).filter(|(_, token)| is_key(token.span)).last();
-        key.is_none_or(|(key, _)| matches!(source.word(key), "value" | "path"))
-    };
+    let is_path = |part: Span| is_under(source, mapping, part, "path");
     let written = strings(source, mapping)
         .into_iter()
-        .filter(|span| is_path(span.start))
+        .filter(|span| is_path(*span))
         .map(|span| source.text.slice(span).to_owned());
     let constants = facts.tokens_in(Span { start: mapping.name.end, ..mapping.span });
     let constants =
-        constants.filter(|(id, token)| is_path(token.span.start) && !source.word(*id).contains(char::is_lowercase));
+        constants.filter(|(id, token)| is_path(token.span) && !source.word(*id).contains(char::is_lowercase));
     let paths: Vec<_> = written
         .chain(constants.map(|(id, _)| cx.constant(&Code::token(source, id)).unwrap_or(UNKNOWN.to_owned())))
         .collect();
@@ -148,14 +160,11 @@ fn paths(cx: &Frameworks, source: &Arc<Source>, mapping: &Decorator) -> Vec<Stri
 fn bean_uses(cx: &Frameworks, name: &str) -> Vec<Tie> {
     let mut ties = Vec::new();
     for source in cx.holding(FAMILY, [name]) {
-        let is_asked = |span: &Span| {
-            let before = source.text.slice(Span { end: span.start, ..source.text.line_around(span.start) });
-            source.text.slice(*span) == name
-                && ["Qualifier(", "Resource(", "Named(", "DependsOn(", "getBean("]
-                    .iter()
-                    .any(|mark| before.contains(mark))
-        };
-        let strings = source.facts.comments_and_strings.iter().map(|(span, _)| *span).filter(is_asked);
+        let marks = source.facts.defs().flat_map(|(_, def)| &def.decorators);
+        let marks = marks.filter(|mark| is_among("Qualifier Resource Named DependsOn", source.text.slice(mark.name)));
+        let looked_up = Code::calls_of(&source, "getBean").filter_map(|call| call.item(0)?.expr.string());
+        let strings = marks.flat_map(|mark| strings(&source, mark)).chain(looked_up);
+        let strings = strings.filter(|&span| source.text.slice(span) == name);
         ties.extend(strings.map(|span| Tie::new(&source, span, "asks for the bean").with_role(Role::Call)));
     }
     ties

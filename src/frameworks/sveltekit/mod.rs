@@ -1,10 +1,12 @@
-//! SvelteKit and Svelte: the routes of `src/routes`, links and forms, the `data` that `load` gives, and props.
+//! SvelteKit and Svelte: the routes of `src/routes`, links and forms, the `data` that `load` gives, props and events.
 
+mod events;
 mod routes;
 
 use std::path::Path;
 use std::sync::Arc;
 
+use super::components::component_at;
 use super::routing::HttpRequest;
 use super::values::results;
 use super::{Code, Framework, Frameworks, RouteTable, Tie};
@@ -22,6 +24,7 @@ impl Framework for SvelteKit {
     fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
         match symbol.source.file.name().rsplit_once('.') {
             Some((_, "svelte")) if is_prop(symbol) => prop_uses(cx, symbol),
+            Some((_, "svelte")) => events::uses(cx, symbol),
             Some((stem, _)) if stem.starts_with("+page") || stem.starts_with("+layout") => data_uses(cx, symbol),
             _ => Vec::new(),
         }
@@ -101,8 +104,8 @@ fn prop_uses(cx: &Frameworks, prop: &Decl) -> Vec<Tie> {
     {
         let attributes = source.tokens_named(prop.name()).iter().map(|&token| &source.facts[token]);
         let attributes = attributes.filter(|token| token.is_shorthand || matches!(token.form, Form::Keyword(_)));
-        let ours = attributes
-            .filter(|token| super::vue::component_at(cx, source, token.span).is_some_and(|tag| tag == prop.source));
+        let ours =
+            attributes.filter(|token| component_at(cx, source, token.span).is_some_and(|tag| tag == prop.source));
         ties.extend(ours.map(|token| Tie::new(source, token.span, "sets the prop").with_role(Role::Write)));
     }
     ties

@@ -130,7 +130,11 @@ pub(super) fn in_markup(cx: &Frameworks) -> Vec<HttpRequest> {
             };
             let span = Span::from(tag.start() + start..tag.start() + start + written.len());
             let method = Some(if posts { "POST" } else { "GET" });
-            requests.push(HttpRequest { source: Arc::clone(&source), span, method, url, is_link: !posts });
+            requests.push(HttpRequest {
+                is_link: !posts,
+                follows_redirects: posts,
+                ..HttpRequest::new(&source, span, method, url)
+            });
         }
     }
     requests

@@ -5,7 +5,7 @@ use super::typescript::markup::{Attribute, Markup, OpenElement, Piece, Tag, keyw
 use super::typescript::{self, EcmaScript, TYPESCRIPT};
 use crate::base::model::{Role, Span};
 use crate::base::text::{Text, is_among, word_at};
-use crate::syntax::{Extractor, Facts, Form, Grammar, ScopeKind, Syntax, TokenId};
+use crate::syntax::{Call, Expr, Extractor, Facts, Form, Grammar, ScopeKind, Syntax, TokenId};
 
 pub(super) static SVELTE: Language = Language(&typescript::component("svelte", &["svelte"], &Svelte, &EcmaScript));
 
@@ -22,7 +22,7 @@ impl Syntax for Svelte {
             // Svelte has no JSX.
             markup.has_jsx = false;
         };
-        Markup::extract(extractor, text, scan, |facts, _| finish(facts, text))
+        Markup::extract(extractor, text, scan, dispatched, |facts, _| finish(facts, text))
     }
 }
 
@@ -46,6 +46,20 @@ fn scan(markup: &mut Markup) {
             }
         }
     }
+}
+
+/// The strings that are given to a dispatcher which has no type to declare its events.
+fn dispatched(facts: &Facts, text: &Text) -> Vec<Span> {
+    let is_untyped = |value: Expr| {
+        let (Expr::Call(call), Some(name)) = (value, facts.callee(value)) else { return false };
+        let has_type = facts.tokens_in(Span { start: facts[name].span.end, ..facts[call].span }).next().is_some();
+        text.slice(facts[name].span) == "createEventDispatcher" && !has_type
+    };
+    let dispatches = |call: &&Call| {
+        let defs = |id: TokenId| facts.lookup(&facts[id], text.slice(facts[id].span));
+        call.callee.token().is_some_and(|callee| defs(callee).iter().any(|&def| is_untyped(facts[def].value)))
+    };
+    facts.calls.iter().filter(dispatches).filter_map(|call| facts[call.arguments].first()?.value.string()).collect()
 }
 
 /// Makes each `$store` a use of `store`.

@@ -2,9 +2,11 @@
 //!
 //! Markup has no grammar here. A scanner cuts the code out of it, and TypeScript's rules read each piece.
 
+use rustc_hash::FxHashSet;
+
 use super::{TSX, TYPESCRIPT};
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::base::text::{Text, is_among};
+use crate::base::text::{Text, is_among, is_word_char};
 use crate::syntax::{
     DEFAULT_EXPORT, Def, DefId, Expr, Extractor, Facts, Flags, Raw, RawForm, Scope, ScopeId, ScopeKind, Visibility,
 };
@@ -365,14 +367,45 @@ pub fn add_def(facts: &mut Facts, name: Span, kind: SymbolKind, flags: Flags, va
 }
 
 impl<'a> Markup<'a> {
-    /// The facts of a component. `scan` cuts its code into pieces, each of which is read as TypeScript.
+    /// The facts of a component. `scan` cuts its code into pieces, each of which is read as TypeScript. `listed` finds
+    /// the strings that declare a prop or an event.
     pub fn extract(
         extractor: Extractor,
         text: &'a Text,
         scan: fn(&mut Markup),
+        listed: fn(&Facts, &Text) -> Vec<Span>,
         finish: impl FnOnce(&mut Facts, &Markup),
     ) -> Option<Facts> {
+        let (mut facts, mut markup) = Markup::read(extractor, text, scan, &[])?;
+        let (mut names, mut known) = (listed(&facts, text), FxHashSet::default());
+        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| is_word_char(c) || c == '-');
+        names.retain(|&name| is_name(text.slice(name)) && known.insert(text.slice(name)));
+        // Tokens go by their order, so none can be added to facts that are built.
+        if !names.is_empty() {
+            (facts, markup) = Markup::read(extractor, text, scan, &names)?;
+        }
+        for def in facts.defs.iter_mut().filter(|def| names.contains(&def.name)) {
+            (def.kind, def.scope, def.parent) = (SymbolKind::Field, ScopeId::FILE, None);
+            def.flags |= Flags::MEMBER;
+        }
+        finish(&mut facts, &markup);
+        define_component(&mut facts, markup.text.len() as u32);
+        Some(facts)
+    }
+
+    fn read(
+        extractor: Extractor,
+        text: &'a Text,
+        scan: fn(&mut Markup),
+        listed: &[Span],
+    ) -> Option<(Facts, Markup<'a>)> {
         let mut markup = Markup { text: text.as_str(), ..Markup::default() };
+        for &name in listed {
+            markup.raw.declare(name, name, SymbolKind::Variable);
+        }
+        for def in &mut markup.raw.defs {
+            def.flags = Flags::UNBOUND;
+        }
         scan(&mut markup);
         markup.at = markup.text.len();
         markup.close(0);
@@ -395,9 +428,6 @@ impl<'a> Markup<'a> {
             bytes[start..end].copy_from_slice(&written[start..end]);
         }
         raw.errors = Span::outermost(raw.errors);
-        let mut facts = extractor.facts(extractor.with_embedded(text, raw, Vec::new())?, text)?;
-        finish(&mut facts, &markup);
-        define_component(&mut facts, written.len() as u32);
-        Some(facts)
+        Some((extractor.facts(extractor.with_embedded(text, raw, Vec::new())?, text)?, markup))
     }
 }

@@ -1,11 +1,15 @@
 //! Vue: the code in mustaches and directives, the names that they bind, and the spellings of a tag.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Language;
 use super::typescript::markup::{Attribute, Markup, Piece, Tag, add_def, keywords, skip};
 use super::typescript::{self, EcmaScript, TYPESCRIPT};
 use super::uses::{DefinitionSite, Uses};
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::base::text::{Text, is_among};
+use crate::base::text::{Text, is_among, pattern};
 use crate::resolve::Decl;
 use crate::syntax::{Expr, Extractor, Facts, Flags, Form, Grammar, RawForm, ScopeId, ScopeKind, Syntax, TokenId};
 
@@ -19,7 +23,7 @@ impl Syntax for Vue {
     }
 
     fn extract(&self, extractor: Extractor, text: &Text) -> Option<Facts> {
-        Markup::extract(extractor, text, scan, |facts, markup| finish(facts, text, markup))
+        Markup::extract(extractor, text, scan, listed, |facts, markup| finish(facts, text, markup))
     }
 }
 
@@ -83,6 +87,26 @@ fn scan(markup: &mut Markup) {
             }
         }
     }
+}
+
+/// The props and the events that are strings: in a list, or as in `defineEmits<{ (event: "pick"): void }>()`.
+fn listed(facts: &Facts, text: &Text) -> Vec<Span> {
+    static SIGNATURE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\(\s*\w+\s*:\s*["']([\w-]+)["']"#));
+    let calls_of = |names: &'static str| {
+        let is_named = move |callee: TokenId| is_among(names, text.slice(facts[callee].span));
+        facts.calls.iter().filter(move |call| call.callee.token().is_some_and(is_named))
+    };
+    let given = calls_of("defineProps defineEmits").filter_map(|call| Some(facts[call.arguments].first()?.value));
+    let options =
+        facts.defs.iter().filter(|def| def.is(Flags::MEMBER) && is_among("props emits", text.slice(def.name)));
+    let lists = given.chain(options.map(|option| option.value));
+    let items = lists.flat_map(|list| if let Expr::Container(list) = list { &facts[facts[list].items] } else { &[] });
+    // A type leaves no expressions in the facts.
+    let signatures = calls_of("defineEmits").flat_map(|call| {
+        let (start, found) = (call.span.range().start, SIGNATURE.captures_iter(text.slice(call.span)));
+        found.filter_map(|found| found.get(1)).map(move |name| Span::from(start + name.start()..start + name.end()))
+    });
+    items.filter_map(|item| item.value.string()).chain(signatures).collect()
 }
 
 /// Ties each tag to the name that it spells. Any other name that the template cannot see in a script is a

@@ -10,13 +10,14 @@ use crate::harness::{Output, Project, Server, in_repository};
 pub(super) struct App {
     pub project: Project,
     /// It prints a line for each request, which starts with the function that makes it and the one that serves it.
-    check: &'static [&'static str],
+    pub check: &'static [&'static str],
 }
 
 impl App {
-    pub fn new(name: &str, server: Server, check: &'static [&'static str]) -> App {
+    pub fn new(name: &str, server: impl Into<Option<Server>>, check: &'static [&'static str]) -> App {
         let text = fs::read_to_string(in_repository(&format!("tests/it/frameworks/apps/{name}.txt"))).unwrap();
-        let project = Project::new(&[(".gitignore", "node_modules\n.svelte-kit\n")]).served_by(server);
+        let project = Project::new(&[(".gitignore", "node_modules\n.svelte-kit\n.next\njars\nclasses\n")]);
+        let project = server.into().into_iter().fold(project, Project::served_by);
         for file in format!("\n{text}").split("\n-- ").skip(1) {
             let (path, text) = file.split_once(" --").unwrap();
             project.write(path, format!("{}\n", text.trim_start()));
@@ -26,7 +27,12 @@ impl App {
     }
 
     pub fn with_node_modules(self) -> App {
-        self.project.link("node_modules", in_repository(".tools/web-frameworks/node_modules"));
+        self.with("node_modules", "web-frameworks/node_modules")
+    }
+
+    /// Links a folder of `.tools` into the application.
+    pub fn with(self, name: &str, tool: &str) -> App {
+        self.project.link(name, in_repository(&format!(".tools/{tool}")));
         self
     }
 

@@ -14,4 +14,5 @@ fn routes_templates_encodings_and_examples() {
     app.assert_holds(&["rename", "Page.Title", "Name", "--possible=include"], ["Title", "Name"]);
     app.assert_blocks(&["rename", "Config.Host", "host"], "not exported");
     app.assert_blocks(&["rename", "Config.Port", "Number"], "the key that an encoding gives it");
+    app.assert_blocks(&["refactor", "move", "page.tmpl", "home.tmpl"], "goes by the place");
 }

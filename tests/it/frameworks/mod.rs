@@ -1,7 +1,10 @@
 //! Frameworks, each on a small application that the real framework runs.
 
 mod app;
+mod components;
 mod go;
+mod java;
 mod node;
 mod python;
+mod requests;
 mod unnamed;

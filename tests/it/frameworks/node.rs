@@ -50,6 +50,22 @@ fn sveltekit() {
 }
 
 #[test]
+fn next_builds_the_routes_that_are_listed() {
+    App::new("next", None, &[]).with("node_modules", "next/node_modules").assert_lists_the_same_routes(LIST);
+}
+
+#[test]
+fn a_set_up_file_runs_for_every_test_of_its_config() {
+    let app =
+        App::new("node", None, &["node", "node_modules/vitest/vitest.mjs", "run", "--no-cache"]).with_node_modules();
+    app.project.write("vitest.config.js", "export default { test: { setupFiles: ['./tools/prepare'] } };\n");
+    app.project.write("tools/prepare.js", "console.log('prepared');\n");
+    assert!(app.run(app.check).contains("prepared"));
+    assert!(app.project.run(&["impact", "tools/prepare.js"]).stdout.contains("mail.test.js"));
+    app.assert_blocks(&["refactor", "move", "tools/prepare.js", "tools/first.js"], "goes by the place");
+}
+
+#[test]
 fn next_has_a_route_for_each_page_and_handler() {
     let page = "export default function Page() {}\n";
     let project = Project::new(&[

@@ -123,6 +123,10 @@ fn fastapi() {
     app.assert_blocks(&["rename", "read_user.verbose", "full"], "clients send");
     app.assert_blocks(&["rename", "Profile.nickname", "alias"], "JSON");
     assert_eq!(app.impact("current_user").0, ["GET /api/v1/users/me"]);
+    app.assert_renames("update_user.profile");
+    // With a second part, the body has a key for each.
+    app.replace("service/users.py", "profile: Profile", "profile: Profile, extra: dict");
+    app.assert_blocks(&["rename", "update_user.profile", "given"], "clients send");
 }
 
 #[test]
@@ -134,6 +138,8 @@ fn pytest() {
     app.assert_blocks(&["rename", "test_one.tmp_path", "folder"], "fixture");
     app.assert_blocks(&["rename", "clock.py:now", "time"], "test_a.py:25");
     assert_eq!(app.impact("conftest.py:seeded").1, ["test_two"]);
+    app.project.write("pytest.ini", "[pytest]\nusefixtures = seeded\n");
+    assert!(app.project.run(&["impact", "conftest.py:seeded"]).stdout.contains("pytest test_a.py\n"));
 }
 
 #[test]

@@ -1,0 +1,75 @@
+//! Finds where a route may send a client on to.
+
+use rustc_hash::FxHashSet;
+
+use super::requests::{NAVIGATORS, is_pathless, is_url};
+use super::{Route, RouteHandler};
+use crate::base::model::SymbolKind;
+use crate::frameworks::strings::UNKNOWN;
+use crate::frameworks::values::results;
+use crate::frameworks::{self, Code, Frameworks};
+use crate::resolve::{Decl, Source};
+
+/// How many calls away from a handler a redirect is looked for.
+const MAX_DEPTH: usize = 3;
+
+/// The URLs, of which one is [`UNKNOWN`] if it is computed.
+pub(super) fn of_route(cx: &Frameworks, route: &Route) -> Vec<String> {
+    let mut calls = Vec::from_iter(Code::calls_in(&route.source, route.span));
+    if let RouteHandler::Inline(function) = route.handler {
+        calls.extend(Code::calls_in(&route.source, function));
+    }
+    for symbol in route.symbol().into_iter().chain(&route.through) {
+        let bodies = if symbol.kind() == SymbolKind::Class { cx.ancestry(symbol).0 } else { vec![symbol.clone()] };
+        let decorators = Code::decorators(symbol).filter_map(|decorator| cx.symbol(&decorator.callee()));
+        calls.extend(
+            bodies
+                .into_iter()
+                .chain(decorators)
+                .flat_map(|body| Vec::from_iter(Code::calls_in(&body.source, body.def().whole))),
+        );
+    }
+    let mut urls: Vec<_> = frameworks::of(&route.source).flat_map(|framework| framework.redirects(cx, route)).collect();
+    let mut entered = FxHashSet::default();
+    for depth in 0..=MAX_DEPTH {
+        for call in std::mem::take(&mut calls) {
+            if let Some(own) = frameworks::of(&call.source).find_map(|framework| framework.redirect(cx, &call)) {
+                urls.extend(own);
+            } else if call.is(NAVIGATORS) {
+                let mut arguments = call.operands().iter().map(|operand| cx.locations(&call.part(operand.value)));
+                urls.extend(
+                    arguments.find(|urls| urls.iter().any(|url| url != UNKNOWN)).unwrap_or(vec![UNKNOWN.to_owned()]),
+                );
+            } else if depth < MAX_DEPTH && entered.insert(Code::new(&call.source, call.expr)) {
+                for function in cx.symbols(&call.callee()).iter().filter(|symbol| symbol.kind().is_callable()) {
+                    let inner = Code::calls_in(&function.source, function.def().whole);
+                    calls.extend(inner.map(|inner| inner.called_by(function, &call)));
+                }
+            }
+        }
+    }
+    urls.sort();
+    urls.dedup();
+    urls
+}
+
+impl Frameworks<'_> {
+    /// The URLs that an expression can give. As for `ticket.url`, any member of the name may be what is read.
+    pub(in crate::frameworks) fn locations(&self, code: &Code) -> Vec<String> {
+        let urls = self.strings(code);
+        let is_untyped = urls == [UNKNOWN] && code.receiver().is_some() && code.name().to_lowercase().ends_with("url");
+        let urls = if is_untyped { self.strings_of_members(&code.source, code.name()) } else { urls };
+        urls.into_iter().map(|url| if is_url(&url) && !is_pathless(&url) { url } else { UNKNOWN.to_owned() }).collect()
+    }
+
+    /// What all the members of a name hold or return, in the language of `near`. There is at least one.
+    pub(in crate::frameworks) fn strings_of_members(&self, near: &Source, name: &str) -> Vec<String> {
+        let sources = near.family().map(|family| self.holding(family.name(), [name])).unwrap_or_default();
+        let members = sources.iter().flat_map(|source| source.symbols_named(name)).filter(|it| it.owner().is_some());
+        let values = |member: Decl| {
+            Some(results(&member)).filter(|all| !all.is_empty()).unwrap_or_else(|| vec![Code::value_of(&member)])
+        };
+        let strings: Vec<_> = members.flat_map(values).flat_map(|value| self.strings(&value)).collect();
+        if strings.is_empty() { vec![UNKNOWN.to_owned()] } else { strings }
+    }
+}

@@ -23,6 +23,10 @@ static DIALECT: RouterDialect = RouterDialect {
     },
     declares,
     mounts: |cx, call, _| {
+        // It runs for the routes of its router that have the parameter, and is listed for them all.
+        if let Some(loader) = call.item(1).filter(|_| call.is("param")) {
+            return Some(Mount { through: functions(cx, &[loader]), ..Mount::default() });
+        }
         let prefix = call
             .item(0)
             .filter(|_| call.is("use") || (call.is("route") && call.item(1).is_some()))

@@ -11,7 +11,7 @@ use crate::base::text::is_among;
 use crate::frameworks::strings::UNKNOWN;
 use crate::frameworks::{self, ALL, Code, Framework, Frameworks};
 use crate::resolve::Source;
-use crate::syntax::{DefId, Expr, Form, TokenId};
+use crate::syntax::{Expr, Form};
 
 /// Around a route's name, where that stands for its URL.
 pub const NAMED: char = '\u{2}';
@@ -66,6 +66,8 @@ pub(super) struct CallReader<'a> {
     pub cx: &'a Frameworks<'a>,
     /// The test clients of Django and Flask stop at a redirect, unless they are told otherwise.
     clients_stop: bool,
+    /// Some file may give a client a base URL.
+    has_bases: bool,
 }
 
 pub(super) fn find(cx: &Frameworks, table: &RouteTable) -> Vec<HttpRequest> {
@@ -75,7 +77,11 @@ pub(super) fn find(cx: &Frameworks, table: &RouteTable) -> Vec<HttpRequest> {
     let names = [SENDERS, NAVIGATORS, REVERSERS].into_iter().flat_map(str::split_whitespace).chain(getters);
     let files = cx.files_holding(super::METHODS.iter().flat_map(spellings).chain(names.map(str::to_owned)));
 
-    let reader = CallReader { cx, clients_stop: cx.is_imported("python", "django flask quart") };
+    let reader = CallReader {
+        cx,
+        clients_stop: cx.is_imported("python", "django flask quart"),
+        has_bases: !cx.files_holding(BASE_OPTIONS.split(' ')).is_empty(),
+    };
     let declarations: FxHashSet<_> = table.routes.iter().map(|route| (route.source.file.id, route.span)).collect();
     let in_file = |source: &Arc<Source>| {
         let decorators = source.facts.defs().flat_map(|(_, def)| &def.decorators);
@@ -104,7 +110,7 @@ impl CallReader<'_> {
             let requests = names.map(|name| HttpRequest { is_link: true, ..request(None, name) }).collect();
             return Some(Sending { call: call.clone(), open_url: None, requests });
         }
-        let (verbs, is_link) = (self.verbs(call), call.is(NAVIGATORS));
+        let (verbs, is_link) = (verbs_of(call), call.is(NAVIGATORS));
         let mut getters = frameworks::of(&call.source).flat_map(Framework::getters);
         let getter = getters.find(|(name, _)| *name == call.name()).map(|&(_, position)| position);
         if verbs.is_empty() && !is_link && getter.is_none() && !call.is(SENDERS) && !call.is("open") {
@@ -125,7 +131,7 @@ impl CallReader<'_> {
         let url = written.get("url").or_else(|| written.get("path")).or(positional)?;
         let urls = cx.strings(&url);
 
-        let bases = receiver.map(|receiver| self.bases(&receiver)).unwrap_or_default();
+        let bases = receiver.filter(|_| self.has_bases).map(|receiver| self.bases(&receiver)).unwrap_or_default();
         let is_evident = is_of_client
             || !bases.is_empty()
             || (call.is("fetch") && receiver_name.is_empty())
@@ -154,21 +160,6 @@ impl CallReader<'_> {
             Vec::from_iter(methods.iter().map(of_method))
         });
         Some(Sending { call: call.clone(), requests: requests.collect(), open_url: is_open.then_some(url) })
-    }
-
-    /// The callee if it is named after a method, or those that a local variable holds, as after `send = client.put`.
-    fn verbs(&self, call: &Code) -> Vec<Code> {
-        let (callee, facts) = (call.callee(), &call.source.facts);
-        let is_local = |token: TokenId| {
-            let is_variable = |&def: &DefId| facts.is_local(def) && !matches!(facts[def].value, Expr::Body(_));
-            facts[token].form == Form::Name && facts.lookup(&facts[token], callee.name()).iter().any(is_variable)
-        };
-        if method(callee.name()).is_some() {
-            return vec![callee];
-        }
-        let mut held = if callee.expr.token().is_some_and(is_local) { self.cx.ends(&callee) } else { Vec::new() };
-        held.retain(|verb| !verb.is_call() && verb.receiver().is_some() && method(verb.name()).is_some());
-        held
     }
 
     /// The base URLs that a client is made with.
@@ -204,6 +195,21 @@ impl CallOptions {
     fn follow_redirects(&self) -> Option<bool> {
         let is_on = |name| Some(self.0.iter().find(|options| options.entry(name).is_some())?.flag(name) != Some(false));
         FOLLOW_OPTIONS.split(' ').find_map(is_on).or_else(|| Some(self.get("redirect")?.string()? == "follow"))
+    }
+}
+
+/// The callee if it is named after a method, or those that a variable is set to, as after `send = client.put`.
+fn verbs_of(call: &Code) -> Vec<Code> {
+    let (callee, source) = (call.callee(), &call.source);
+    let is_verb = |name: &Code| !name.is_call() && method(name.name()).is_some();
+    match callee.expr.token().map(|token| &source.facts[token]) {
+        _ if is_verb(&callee) => vec![callee],
+        Some(token) if token.form == Form::Name => {
+            let values = source.facts.lookup(token, callee.name()).into_iter().map(|def| source.facts[def].value);
+            let values = values.flat_map(|value| source.alternatives(value)).map(|value| call.part(value));
+            values.filter(|value| is_verb(value) && value.receiver().is_some()).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

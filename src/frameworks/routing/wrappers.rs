@@ -9,8 +9,9 @@ use super::requests::{CallReader, HttpRequest, Sending};
 use crate::base::memo::Memo;
 use crate::base::model::Role;
 use crate::frameworks::{Code, is_of};
+use crate::lang::Traits;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Expr, Flags};
+use crate::syntax::{Expr, Flags, Form};
 
 /// How many wrappers around one another are followed.
 const MAX_DEPTH: usize = 3;
@@ -87,11 +88,15 @@ impl Wrappers<'_> {
             sources.iter().flat_map(|source| source.tokens_named(function.name()).iter().map(move |&id| (source, id)));
         let mut uses = tokens.filter(|&(source, id)| source.facts[id].role != Role::Definition);
         let mut callers = Callers { calls: Vec::new(), are_all: !function.def().is(Flags::DEFAULT) };
+        let is_exported = function.source.has(Traits::EXPORTS_EVERYTHING)
+            || function.source.facts.exports.contains_key(function.name());
+        let may_be_member = function.owner().is_some() || is_exported;
         for (source, id) in uses.by_ref().take(MAX_USES) {
             let named = cx.symbols(&Code::token(source, id));
             let call = || Code::calls(source).find(|call| call.callee().expr == Expr::Token(id));
             match source.facts[id].role {
                 _ if !named.is_empty() && !named.contains(function) => {}
+                _ if named.is_empty() && !may_be_member && matches!(source.facts[id].form, Form::Member(_)) => {}
                 Role::Import | Role::Export if !source.is_renamed(id) => {}
                 _ if let Some(call) = named.first().and_then(|_| call()) => callers.calls.push(call),
                 _ => callers.are_all = false,

@@ -115,6 +115,14 @@
 (import_specifier name: (_) @name @value !alias) @define.import
 (import_specifier name: _ @value alias: (_) @name) @define.import
 (import_statement source: (_ (string_fragment) @specifier))
+; A test runner resolves the module that it is told to mock as it does an import.
+((call_expression
+  function: (member_expression object: (identifier) @_runner property: (_) @_function)
+  arguments: (arguments . (string . (string_fragment) @specifier .)))
+  (#any-of? @_runner "vi" "jest")
+  (#any-of? @_function
+    "mock" "doMock" "unmock" "doUnmock" "dontMock" "setMock" "unstable_mockModule" "createMockFromModule"
+    "importActual" "importMock" "requireActual" "requireMock"))
 [(import_statement) (export_statement source: (_))] @import
 
 ; Exports

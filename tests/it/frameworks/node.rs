@@ -27,8 +27,9 @@ fn express_and_hono() {
 
 #[test]
 fn vitest() {
-    node(&["node", "node_modules/vitest/vitest.mjs", "run", "--no-cache", "--reporter=dot"])
-        .assert_renames("mail.js:deliver");
+    let app = node(&["node", "node_modules/vitest/vitest.mjs", "run", "--no-cache", "--reporter=dot"]);
+    app.assert_renames("mail.js:deliver");
+    app.assert_holds(&["refactor", "move", "mail.js", "letters.js"], ["mail.js", "letters.js"]);
 }
 
 #[test]

@@ -26,6 +26,16 @@ fn django_routes_and_their_requests() {
 }
 
 #[test]
+fn a_default_router_adds_its_root_and_the_suffixes_of_formats() {
+    let app = django();
+    app.replace("site_/urls.py", "SimpleRouter", "DefaultRouter");
+    // A suffix has an optional slash, which Django's admin docs write as a slash. The root's is in its converter.
+    let spelled = r"str(entry.pattern).replace('/?', '/').replace(r'\.', '.').replace('<drf_format_suffix:format>', '.{format}/')";
+    app.replace("list_routes.py", "str(entry.pattern)", spelled);
+    app.assert_lists_the_same_routes(LIST);
+}
+
+#[test]
 fn django_renames_follow_the_strings() {
     let app = django();
     let field = app.assert_renames("Job.due_at");

@@ -53,6 +53,7 @@ api.server.close();
     app.project.write("calls.js", calls);
     app.project.write("requests.js", "");
     app.assert_links_each_request(3);
+    assert!(!gaps(&app.project, &["references", "showOrder"]).contains("api.js"));
 }
 
 #[test]
@@ -70,13 +71,17 @@ class Paths:
     def item(cls, key): return f"{cls.base}/{key}"
 class Users(Paths):
     base = plural("user")
+class User:
+    key: str = ""
 
 @pytest.mark.parametrize("paths", [Users])
 def test_class(paths: Paths): print("test_class", browser.get(paths.item(1)).json())
 def test_base(): print("test_base", browser.get("users/me").json())
 def test_held():
+    user = User()
     send = browser.put
-    print("test_held", send("/users/1", json={"nickname": "a"}).json())
+    vars(user).update(key="1")
+    print("test_held", send(f"/users/{user.key}", json={"nickname": "a"}).json())
 "#;
     app.project.write("test_users.py", tests);
     app.project.write("conftest.py", "def pytest_report_teststatus(): return '', '', ''\n");
@@ -101,6 +106,15 @@ fn middleware_that_calls_no_next_serves_all_below_its_prefix() {
     app.replace("server.js", "app.use(PREFIX", legacy);
     app.replace("requests.js", "/api/orders`", "/old/a/b`");
     app.assert_links_each_request(4);
+}
+
+#[test]
+fn the_loader_of_a_parameter_runs_for_the_requests_that_have_it() {
+    let app = App::new("node", None, &["node", "requests.js"]).with_node_modules();
+    let loader = "function load(request, response, next) { console.log('loaded'); next(); }\nrouter.param('id', load);\nrouter.get(";
+    app.replace("orders.js", "router.get(", loader);
+    assert!(app.run(app.check).contains("loaded\none showOrder"));
+    assert!(requests(&app, "load", "requests.js").contains(&"13 likely".to_owned()));
 }
 
 #[test]

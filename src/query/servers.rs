@@ -18,7 +18,7 @@ use crate::lang::Language;
 use crate::lsp::{self, Clearance, Failure, Hit, Launch, Lease, OpenDocument, Pool, Server, Suspects};
 use crate::resolve::{Decl, Module, Resolution, Resolver, Source};
 use crate::scip::ScipIndexes;
-use crate::syntax::{Def, Flags, ScopeId};
+use crate::syntax::{Def, Expr, Flags, Form, ScopeId, TokenId};
 use crate::workspace::{Project, Snapshot};
 
 const SERVERS_AT_ONCE: usize = 4;
@@ -236,6 +236,7 @@ impl<'a> Servers<'a> {
             return vec![Resolution::Module(Module::of(&source))];
         }
         match hit.offset_in(&source.text).and_then(|offset| source.facts.token_at(offset)) {
+            Some(token) if let Some(field) = assigned_on(&source, token) => vec![Resolution::Symbol(field)],
             Some(token) => self.resolver.resolve(&source, token),
             None => Vec::from_iter(
                 (source.is_foreign() && !self.resolver.is_copy(&source.file)).then_some(Resolution::Foreign),
@@ -500,4 +501,10 @@ async fn check_health(server: &Server, lease: &Lease<'_>, source: &Source) -> Re
         return Err(server.condemn("it answers every request with nothing").await);
     }
     Ok(())
+}
+
+/// The field of a dependency's class that is set on this token. For one that `self.size = 1` makes, ty points at `self`.
+fn assigned_on(source: &Arc<Source>, receiver: TokenId) -> Option<Decl> {
+    let next = source.facts.tokens.get(receiver.index() + 1).filter(|_| source.is_foreign())?;
+    next.def.filter(|_| next.form == Form::Member(Expr::Token(receiver))).map(|field| source.symbol(field))
 }

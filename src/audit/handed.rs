@@ -11,7 +11,7 @@ use crate::frameworks::Code;
 use crate::lang::Traits;
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Flags, Plain, TextKind};
+use crate::syntax::{Expr, Flags, Plain, TextKind};
 use crate::workspace::is_test_path;
 
 /// Says where a dependency gets what has `member`, and so may use that by its name.
@@ -68,6 +68,7 @@ fn as_value(query: &Query, member: &Decl, owner: &Decl, hierarchy: &Hierarchy, i
         taker.is_none_or(|taker| {
             is_public
                 && !is_test(query, source)
+                && !is_own_function(query, source, taker)
                 && !query.frameworks.know(&Code::new(source, taker))
                 && (source.has(Traits::DYNAMIC) || !is_declared)
         })
@@ -76,6 +77,14 @@ fn as_value(query: &Query, member: &Decl, owner: &Decl, hierarchy: &Hierarchy, i
     let owner = if owner.def().is_anonymous() { "its object" } else { owner.name() };
     let taker = if taker.is_some() { "a dependency, which may go" } else { "the standard library, which goes" };
     Some(format!("{} gives {owner} to {taker} by the names of its members", query.show.line(source, span.start)))
+}
+
+/// Only a test's patch can make such a function a dependency's.
+fn is_own_function(query: &Query, source: &Arc<Source>, callee: Expr) -> bool {
+    let is_own = |function: &Decl| {
+        function.kind() == SymbolKind::Function && !function.source.is_foreign() && function.def().decorators.is_empty()
+    };
+    matches!(&query.resolver.resolve_expr(source, callee)[..], [only] if only.symbol().is_some_and(is_own))
 }
 
 fn is_test(query: &Query, source: &Source) -> bool {

@@ -10,7 +10,7 @@ pub(super) static VALUES: ValueRules = ValueRules {
         (
             "print len str repr ascii int float bool bytes bytearray complex hash id isinstance issubclass callable hasattr delattr \
             any all range ord chr hex oct bin abs round format dir json.dumps warnings.warn \
-            path.* math.* inspect.isclass inspect.isfunction inspect.signature",
+            str.* path.* math.* inspect.isclass inspect.isfunction inspect.signature",
             FunctionEffect::Inspect,
         ),
         (

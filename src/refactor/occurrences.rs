@@ -40,10 +40,7 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
         let doubt = looks_it_up(symbol, &source, span)
             .then_some("a string may look it up by its name")
             .or_else(|| is_in_program(symbol, &source, span).then_some(IN_PROGRAM));
-        match doubt.filter(|_| !query.frameworks.is_in_key(&source, span)) {
-            Some(reason) => offer_possible(draft, &source, span, new, reason),
-            None => draft.offer_non_reference(&source, span, LeftoverKind::Mention, new),
-        }
+        offer_mention(draft, &source, span, new, doubt);
     }
     let is_confined = audit::is_confined(symbol) || symbol.source.facts.is_local(symbol.id);
     let files = if is_confined {
@@ -65,12 +62,9 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
             };
             if is_link_to(draft, symbol, &source, span) && draft.reaches(&source) {
                 draft.edit(&source, span, new);
-            } else if kind == LeftoverKind::Mention
-                && !offered.contains(&(source.path(), span.start))
-                && is_in_program(symbol, &source, span)
-                && !query.frameworks.is_in_key(&source, span)
-            {
-                offer_possible(draft, &source, span, new, IN_PROGRAM);
+            } else if kind == LeftoverKind::Mention {
+                let is_code = !offered.contains(&(source.path(), span.start)) && is_in_program(symbol, &source, span);
+                offer_mention(draft, &source, span, new, is_code.then_some(IN_PROGRAM));
             } else {
                 draft.offer_non_reference(&source, span, kind, new);
             }
@@ -78,7 +72,11 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
     }
 }
 
-fn offer_possible(draft: &mut Draft, source: &Arc<Source>, span: Span, new: &str, reason: &str) {
+/// A mention with a `doubt` is a possible use, unless a framework knows it for a part of some other name.
+fn offer_mention(draft: &mut Draft, source: &Arc<Source>, span: Span, new: &str, doubt: Option<&str>) {
+    let Some(reason) = doubt.filter(|_| !draft.query.frameworks.is_in_key(source, span)) else {
+        return draft.offer_non_reference(source, span, LeftoverKind::Mention, new);
+    };
     let verdict = Verdict::Possible { reason: reason.to_owned(), rank: 0 };
     draft.offer(&Finding::new(source, span, Role::Read, verdict), false, Some((span, new.to_owned())));
 }

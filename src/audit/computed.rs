@@ -54,7 +54,8 @@ pub(super) fn lookup_of(
     query.gaps.in_time(lookups).find_map(|(source, lookup)| {
         let how = match Loader::of(query, source, lookup) {
             Some(loader) => search.is_loaded_by(&loader, named_in).then(|| format!("{loader}, and so its file"))?,
-            None => search.is_found_by(source, lookup).then(|| describe(lookup))?,
+            None => (search.is_found_by(source, lookup) && !query.frameworks.explain(source, lookup.span, symbol))
+                .then(|| describe(lookup))?,
         };
         Some(format!("{} {how}", loaders::place(query, source, lookup)))
     })

@@ -32,7 +32,9 @@ pub(super) fn spread_keys(
     let names = SearchNames::of(query, &callees);
     let named: Vec<_> = query.gaps.in_time(names.tokens()).collect();
 
-    let spreads = |source: &Source, call: &Call| source.text.slice(call.span).contains(marker);
+    let spreads = |source: &Arc<Source>, call: &Call| {
+        source.text.slice(call.span).contains(marker) && !query.frameworks.explain(source, call.span, symbol)
+    };
     let is_called_so = |&(source, id): &(&Arc<Source>, TokenId)| {
         let is_its_call =
             |call: &&Call| call.callee == Expr::Token(id) || call.span.start == source.facts[id].span.start;

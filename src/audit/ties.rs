@@ -22,14 +22,16 @@ pub(super) fn add(query: &Query, symbol: &Decl, routes: &[Route], is_wanted: Wan
         .collect();
     let is_declaration = |tie: &Tie| tie.source == symbol.source && tie.span == symbol.def().name;
     for tie in ties.into_iter().filter(|tie| is_wanted(&tie.source) && !is_declaration(tie)) {
+        let index = *known.entry(place(&tie.source, tie.span.start)).or_insert(findings.len());
         if let Some(other) = tie.other {
-            let open = known.get(&place(&tie.source, tie.span.start)).map(|&index| &mut findings[index]);
-            if let Some(finding) = open.filter(|finding| matches!(finding.verdict, Verdict::Possible { .. })) {
-                finding.verdict = Verdict::RuledOut(Proof::Binding(other));
+            let verdict = Verdict::RuledOut(Proof::Binding(other));
+            match findings.get_mut(index) {
+                None => findings.push(Finding::new(&tie.source, tie.span, tie.role, verdict)),
+                Some(open) if matches!(open.verdict, Verdict::Possible { .. }) => open.verdict = verdict,
+                Some(_) => {}
             }
             continue;
         }
-        let index = *known.entry(place(&tie.source, tie.span.start)).or_insert(findings.len());
         let tied = finding_of(tie);
         match findings.get_mut(index) {
             None => findings.push(tied),

@@ -11,6 +11,7 @@ impl Flow<'_> {
     pub(super) fn give(&mut self, node: NodeId, gift: Gift) {
         let value = match gift {
             Gift::Instance(class) => Value::Instance(class, Exactness::Below),
+            Gift::Class(class) => Value::Class(class, Exactness::Exact),
             Gift::Rows(rows) => Value::Rows(rows),
         };
         self.add(node, value, true);

@@ -6,7 +6,7 @@ use super::frames::CallFrame;
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::is_among;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{CallId, Expr, Form, Operand, Slot, TokenId};
+use crate::syntax::{CallId, ContainerId, Expr, Form, Operand, Selector, Slot, TextKind, TokenId};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Code {
@@ -15,6 +15,17 @@ pub struct Code {
     /// The call of its function that it was reached through.
     pub(super) frame: Option<Arc<CallFrame>>,
 }
+
+/// A string that is a key, as in `a["k"]`, `a.get("k")` and `{"k": 1}`.
+pub(super) struct StringKey {
+    pub span: Span,
+    pub mapping: Code,
+    /// What it is set to, if it is set here.
+    pub value: Option<Code>,
+}
+
+/// The methods of a mapping that take a key first.
+const BY_KEY: &str = "get pop setdefault";
 
 impl Code {
     pub fn new(source: &Arc<Source>, expr: Expr) -> Code {
@@ -36,6 +47,37 @@ impl Code {
     /// The calls whose callee ends in one of `names`, which are apart by spaces.
     pub(super) fn calls_of<'a>(source: &'a Arc<Source>, names: &'a str) -> impl Iterator<Item = Code> + 'a {
         Code::calls(source).filter(move |call| call.is(names))
+    }
+
+    /// The places in a file where `name` is a key.
+    pub(super) fn keys(source: &Arc<Source>, name: &str) -> Vec<StringKey> {
+        let (facts, code) = (&source.facts, |expr| Code::new(source, expr));
+        let mut keys = Vec::new();
+        for (mapping, key) in Code::accesses(source).filter(|(_, key)| key.string() == Some(name)) {
+            let sets_it =
+                |target| matches!(target, Expr::Projection(id) if facts[id].selector == Selector::Index(key.expr));
+            let value = facts.assignments.iter().find(|store| sets_it(store.target)).map(|store| code(store.value));
+            keys.extend(key.span().map(|span| StringKey { span, mapping, value }));
+        }
+        for mapping in (0..facts.containers.len()).map(|index| code(Expr::Container(ContainerId::new(index)))) {
+            let entries = mapping.entries().filter(|(key, _)| source.text.slice(*key) == name);
+            keys.extend(entries.map(|(span, value)| StringKey { span, mapping: mapping.clone(), value: Some(value) }));
+        }
+        keys
+    }
+
+    /// The mappings in a file that are read or set by a key which is no string.
+    pub(super) fn computed_keys(source: &Arc<Source>) -> Vec<Code> {
+        Code::accesses(source).filter(|(_, key)| key.string().is_none()).map(|(mapping, _)| mapping).collect()
+    }
+
+    /// Each mapping that is read or set, with the key.
+    fn accesses(source: &Arc<Source>) -> impl Iterator<Item = (Code, Code)> {
+        let indexed = source.facts.projections.iter().filter_map(move |part| {
+            let Selector::Index(key) = part.selector else { return None };
+            Some((Code::new(source, part.value), Code::new(source, key)))
+        });
+        indexed.chain(Code::calls_of(source, BY_KEY).filter_map(|call| call.receiver().zip(call.item(0))))
     }
 
     pub(super) fn decorators(symbol: &Decl) -> impl Iterator<Item = Code> {
@@ -70,6 +112,11 @@ impl Code {
         if let Form::Member(receiver) = self.source.facts[token].form { Some(self.part(receiver)) } else { None }
     }
 
+    /// What it is an item or an element of.
+    pub(super) fn whole(&self) -> Option<Code> {
+        if let Expr::Projection(id) = self.expr { Some(self.part(self.source.facts[id].value)) } else { None }
+    }
+
     /// The arguments of a call, or the items of a container or an object.
     pub(super) fn operands(&self) -> &[Operand] {
         let facts = &self.source.facts;
@@ -86,6 +133,10 @@ impl Code {
     pub(super) fn items(&self) -> impl Iterator<Item = Code> {
         let items = self.operands().iter().filter(|operand| !matches!(operand.slot, Slot::Key(_)));
         items.map(|operand| self.part(operand.value))
+    }
+
+    pub(super) fn spreads(&self) -> impl Iterator<Item = Code> {
+        self.operands().iter().filter(|operand| operand.slot == Slot::Spread).map(|operand| self.part(operand.value))
     }
 
     pub(super) fn item(&self, position: usize) -> Option<Code> {
@@ -219,6 +270,21 @@ pub(super) fn package_of(origin: &str) -> &str {
 /// Whether a file imports anything of one of `packages`.
 pub(super) fn imports(source: &Source, packages: &str) -> bool {
     source.facts.imports.iter().any(|&specifier| is_among(packages, package_of(source.text.slice(specifier))))
+}
+
+/// The strings of a file that are just `text`.
+pub(super) fn strings_spelling<'a>(source: &'a Source, text: &'a str) -> impl Iterator<Item = Span> {
+    let strings = source.facts.comments_and_strings.iter().filter(|(_, kind)| *kind == TextKind::String);
+    strings.map(|&(span, _)| span).filter(move |&span| source.text.slice(span) == text)
+}
+
+pub(super) fn class_at(source: &Arc<Source>, offset: u32) -> Option<Decl> {
+    source.facts.class_around(source.facts.scope_at(offset)).map(|class| source.symbol(class))
+}
+
+pub(super) fn function_at(source: &Arc<Source>, offset: u32) -> Option<Decl> {
+    let innermost = source.facts.enclosing(offset).map(|def| source.symbol(def));
+    std::iter::successors(innermost, Decl::parent).find(|around| around.kind().is_callable())
 }
 
 /// The pieces of the text at `span` that lie between the separators.

@@ -71,6 +71,11 @@ trait Framework: Sync {
         ""
     }
 
+    /// Whether a function is one of its own, though no import leads to that.
+    fn provides(&self, _cx: &Frameworks, _function: &Code) -> bool {
+        false
+    }
+
     /// The places that use a symbol in a way that its language does not know of.
     fn ties(&self, _cx: &Frameworks, _symbol: &Decl) -> Vec<Tie> {
         Vec::new()
@@ -93,6 +98,11 @@ trait Framework: Sync {
 
     /// Whether the ties are all the ways in which it uses a symbol that it is handed.
     fn accounts_for(&self, _cx: &Frameworks, _symbol: &Decl) -> bool {
+        false
+    }
+
+    /// Whether the ties account for the names that a call computes, or spreads, as far as they can be the symbol's.
+    fn explains(&self, _cx: &Frameworks, _call: &Code, _symbol: &Decl) -> bool {
         false
     }
 
@@ -175,11 +185,18 @@ pub struct Frameworks<'a> {
     table: Memo<(), Arc<RouteTable>>,
     requests: Memo<(), Arc<Requests>>,
     models: Memo<(), Arc<[Decl]>>,
+    relative_paths: Memo<(), Arc<[PathBuf]>>,
 }
 
 impl<'a> Frameworks<'a> {
     pub fn new(resolver: &'a Resolver) -> Frameworks<'a> {
-        Frameworks { resolver, table: Memo::default(), requests: Memo::default(), models: Memo::default() }
+        Frameworks {
+            resolver,
+            table: Memo::default(),
+            requests: Memo::default(),
+            models: Memo::default(),
+            relative_paths: Memo::default(),
+        }
     }
 
     pub fn ties(&self, symbol: &Decl) -> Vec<Tie> {
@@ -221,6 +238,12 @@ impl<'a> Frameworks<'a> {
         of(&symbol.source).any(|framework| framework.accounts_for(self, symbol))
     }
 
+    /// Whether a framework accounts for the names that are computed or spread in the call around `span`.
+    pub fn explain(&self, source: &Arc<Source>, span: Span, symbol: &Decl) -> bool {
+        let call = Code::calls(source).filter(|call| call.span().is_some_and(|call| call.covers(span))).last();
+        call.is_some_and(|call| of(source).any(|framework| framework.explains(self, &call, symbol)))
+    }
+
     /// Whether a function comes from a package whose ways are known, or is inherited from only such packages.
     pub fn know(&self, function: &Code) -> bool {
         let inherits_it = |class: &Decl| {
@@ -228,7 +251,12 @@ impl<'a> Frameworks<'a> {
             !bases.is_empty() && bases.iter().all(Frameworks::is_known)
         };
         let types = function.receiver().map(|on| self.resolver.types_of(&on.source, on.expr)).unwrap_or_default();
-        Frameworks::is_known(function) || types.iter().filter_map(Resolution::symbol).any(inherits_it)
+        let heir =
+            function.receiver().filter(|on| on.is("super")).and_then(|on| code::class_at(&on.source, on.span()?.start));
+        Frameworks::is_known(function)
+            || of(&function.source).any(|framework| framework.provides(self, function))
+            || heir.as_ref().is_some_and(inherits_it)
+            || types.iter().filter_map(Resolution::symbol).any(inherits_it)
     }
 
     /// Whether a word of a string is the name of a variable of the environment, or a part of a route's name.

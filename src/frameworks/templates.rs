@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::code::separated;
+use super::code::{separated, strings_spelling};
 use super::{Frameworks, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Words, is_word_char};
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Plain, TextKind};
+use crate::syntax::Plain;
 use crate::workspace::relative;
 
 /// The marks around a tag in Django's, Jinja's and Go's templates.
@@ -92,6 +92,19 @@ impl Frameworks<'_> {
         self.in_tags(property, marks).iter().filter_map(tie).collect()
     }
 
+    /// Whether a template is at either end of a path such as `./base.html`, as far as the files' names tell.
+    pub(super) fn is_in_relative_path(&self, template: &Path) -> bool {
+        let ends = self.relative_paths.get_or((), || {
+            let tags = ["extends", "include"].into_iter().flat_map(|tag| self.in_tags(tag, BRACES));
+            let ends = |tag: TagWord| {
+                let path = tag.after().split(['"', '\'']).nth(1).filter(|path| path.starts_with('.'))?;
+                Some([tag.source.path().to_owned(), Path::new(path).file_name()?.into()])
+            };
+            tags.filter_map(ends).flatten().collect()
+        });
+        ends.iter().any(|end| template.ends_with(end))
+    }
+
     /// The strings in source and in tags that are a template's name.
     pub(super) fn template_uses(&self, family: &str, path: &Path) -> Vec<Tie> {
         const REASON: &str = "names the template";
@@ -106,9 +119,7 @@ impl Frameworks<'_> {
             .map(|word| word.tie(REASON))
             .collect();
         for source in self.holding(family, [&name]) {
-            let strings = source.facts.comments_and_strings.iter();
-            let strings = strings.filter(|&&(span, kind)| kind == TextKind::String && source.text.slice(span) == name);
-            ties.extend(strings.map(|&(span, _)| Tie::new(&source, span, REASON)));
+            ties.extend(strings_spelling(&source, &name).map(|span| Tie::new(&source, span, REASON)));
         }
         ties.into_iter().map(|tie| tie.sure_if(is_sure)).collect()
     }

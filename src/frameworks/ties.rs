@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Code;
 use crate::base::model::{Role, Span};
 use crate::base::text::Words;
 use crate::resolve::{Decl, Source};
@@ -20,6 +21,8 @@ pub struct Tie {
     pub spelling: NameSpelling,
     /// The rules lead to this namesake instead.
     pub other: Option<Decl>,
+    /// It is a request that goes by a route's name, and not by its path.
+    pub is_by_route_name: bool,
 }
 
 /// What a rename does with a tie.
@@ -47,6 +50,8 @@ pub enum LinkedKey<'a> {
 pub enum Contract {
     /// The rename is safe, once this is done too.
     Needs(String),
+    /// The name stays as it is outside, if `text` takes the place of `span`.
+    Keeps { source: Arc<Source>, span: Span, text: String, note: String },
     /// The rename would change this.
     Breaks(String),
 }
@@ -54,6 +59,8 @@ pub enum Contract {
 /// A value that a framework makes of a class of the workspace.
 pub enum Gift {
     Instance(Decl),
+    /// A subclass that adds no methods.
+    Class(Decl),
     Rows(Rows),
 }
 
@@ -81,7 +88,16 @@ impl Tie {
     /// A sure one that reads the name as it is spelled.
     pub(super) fn new(source: &Arc<Source>, span: Span, reason: impl Into<String>) -> Tie {
         let (source, reason) = (Arc::clone(source), reason.into());
-        Tie { source, span, role: Role::Read, is_sure: true, reason, spelling: NameSpelling::Same, other: None }
+        Tie {
+            source,
+            span,
+            role: Role::Read,
+            is_sure: true,
+            reason,
+            spelling: NameSpelling::Same,
+            other: None,
+            is_by_route_name: false,
+        }
     }
 
     pub(super) fn sure_if(self, is_sure: bool) -> Tie {
@@ -96,8 +112,22 @@ impl Tie {
         Tie { spelling: NameSpelling::Derived(spell), ..self }
     }
 
-    /// The keyword or key `name` in the rest of the call or the tag that this names a route in.
+    /// The keyword or key `name` in the call or the tag that this names a route in.
     pub(super) fn argument_after(&self, name: &str) -> Option<Tie> {
+        let span = if self.source.language.is_some() { self.key_in_call(name) } else { self.keyword_in_tag(name) }?;
+        Some(Tie::new(&self.source, span, "fills the route's parameter").with_role(Role::Write).sure_if(self.is_sure))
+    }
+
+    fn key_in_call(&self, name: &str) -> Option<Span> {
+        let call =
+            Code::calls(&self.source).filter(|call| call.span().is_some_and(|it| it.covers(self.span))).last()?;
+        let arguments = call.operands().iter().map(|argument| call.part(argument.value));
+        let mappings = arguments.filter(|argument| !argument.is_call() || argument.is("dict"));
+        let mut keys = [call.clone()].into_iter().chain(mappings).flat_map(|keyed| Vec::from_iter(keyed.entries()));
+        keys.find_map(|(key, _)| (self.source.text.slice(key) == name).then_some(key))
+    }
+
+    fn keyword_in_tag(&self, name: &str) -> Option<Span> {
         let (rest, mut depth) = (&self.source.text.as_str()[self.span.range().end..], 0);
         let (end, _) = rest.char_indices().find(|&(at, c)| {
             depth += i32::from(c == '(') - i32::from(c == ')');
@@ -105,8 +135,7 @@ impl Tie {
         })?;
         let is_key = |word: &Span| rest[word.range().end..].trim_start_matches(['"', '\'']).starts_with(['=', ':']);
         let word = Words::new([name]).find(&rest.as_bytes()[..end]).find(is_key)?;
-        let span = Span { start: self.span.end + word.start, end: self.span.end + word.end };
-        Some(Tie::new(&self.source, span, "fills the route's parameter").with_role(Role::Write).sure_if(self.is_sure))
+        Some(Span { start: self.span.end + word.start, end: self.span.end + word.end })
     }
 
     pub(super) fn kept(self) -> Tie {

@@ -33,6 +33,14 @@ impl Frameworks<'_> {
         }
     }
 
+    /// Whether a name stands for a module or a class, and not for a value.
+    pub(super) fn is_namespace(&self, name: &Code) -> bool {
+        let is_one = |resolution: &Resolution| {
+            matches!(resolution, Resolution::Module(_)) || resolution.symbol().is_some_and(|it| it.kind().is_type())
+        };
+        !name.is_call() && self.resolver.resolve_expr(&name.source, name.expr).iter().any(is_one)
+    }
+
     /// The items of the list that is written here, or that a name is set to.
     pub(super) fn elements(&self, list: &Code) -> Vec<Code> {
         let named = if list.expr.token().is_some() { self.values(list) } else { vec![list.clone()] };
@@ -80,6 +88,14 @@ pub(super) fn members(class: &Decl) -> Vec<Decl> {
         class.source.facts.members(class.id).map(|(_, def)| class.source.symbol(def.symbol)).collect();
     members.sort_by_key(|member| member.def().name);
     members
+}
+
+/// A function's, in order.
+pub(super) fn parameters(function: &Decl) -> Vec<Decl> {
+    let (source, facts) = (&function.source, &function.source.facts);
+    let Expr::Body(body) = facts.value_of(function.id) else { return Vec::new() };
+    let named = facts.parameters_of(body).filter_map(|id| facts[facts.token_at(facts[id].span.start)?].def);
+    named.map(|def| source.symbol(def)).collect()
 }
 
 pub(super) fn results(function: &Decl) -> Vec<Code> {

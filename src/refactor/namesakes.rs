@@ -28,7 +28,10 @@ pub(super) fn sharing_uses<'a>(query: &Query, symbol: &Decl, findings: &'a [Find
 
     let mut shared: Vec<(Decl, _)> = Vec::new();
     for (finding, receiver) in uses {
-        for arrival in flow.origins(&finding.source, receiver, symbol.name()).members {
+        // A guess does not count against a framework that knows the receiver's class.
+        let is_known = finding.tie.is_some() && !matches!(finding.verdict, Verdict::Possible { .. });
+        let arrivals = flow.origins(&finding.source, receiver, symbol.name()).members;
+        for arrival in arrivals.into_iter().filter(|arrival| arrival.is_sure || !is_known) {
             let member = query.resolver.canonical(&arrival.member);
             if namesakes.contains(&member) && !shared.iter().any(|(known, _)| *known == member) {
                 shared.push((member, finding));

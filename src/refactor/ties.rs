@@ -16,6 +16,11 @@ pub(super) fn mind_contracts(draft: &mut Draft, symbol: &Decl, new: &str) {
     for contract in draft.query.frameworks.contracts(symbol, new) {
         match contract {
             Contract::Needs(step) => draft.query.gaps.note(step),
+            Contract::Keeps { source, span, text, note } if draft.reaches(&source) => {
+                draft.edit(&source, span, text);
+                draft.query.gaps.note(note);
+            }
+            Contract::Keeps { note, .. } => draft.doubt(&format!("another repo needs an edit, so that {note}")),
             Contract::Breaks(what) => draft.doubt(&what),
         }
     }
@@ -57,7 +62,7 @@ pub(super) fn rename_key(draft: &mut Draft, KeyTarget { symbol, routes, ties }: 
     }
     if is_route {
         let requests = draft.query.frameworks.requests_of(&routes);
-        let computed = requests.iter().filter(|tie| !tie.is_sure && tie.reason.starts_with("may name"));
+        let computed = requests.iter().filter(|tie| !tie.is_sure && tie.is_by_route_name);
         let places = some_of(computed.map(|tie| draft.place(&tie.source, tie.span.start)));
         if !places.is_empty() {
             draft.doubt(&format!("a name that is computed at {places} may be this one"));

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::FAMILY;
+use super::instances::{Inferred, looked_up_on};
 use super::models::{fields, is_migration, is_model, is_to_one, model_named, model_of_rows, target};
+use super::{FAMILY, data};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::is_among;
-use crate::frameworks::code::{pieces, tail};
-use crate::frameworks::templates::{BRACES, TagWord};
+use crate::frameworks::code::{class_at, pieces, tail};
 use crate::frameworks::{Code, Frameworks, Tie};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Form, TextKind};
@@ -27,6 +27,11 @@ const OPTIONS: &str = "update_fields unique_fields fields exclude ordering uniqu
     read_only_fields readonly_fields list_display list_display_links list_editable list_filter list_select_related search_fields \
     ordering_fields filterset_fields date_hierarchy raw_id_fields autocomplete_fields filter_horizontal filter_vertical \
     fieldsets lookup_field slug_field widgets labels help_texts extra_kwargs prepopulated_fields defaults fk_name";
+
+const METHOD: &str = "Django names a method after the field";
+/// What such a method has before and after the field's name.
+const DERIVED_METHODS: [(&str, &str, &str); 3] =
+    [("get_", "_display", METHOD), ("get_next_by_", "", METHOD), ("get_previous_by_", "", METHOD)];
 
 /// A keyword or a string that may be a path of fields.
 struct FieldPath {
@@ -58,47 +63,24 @@ pub(super) fn of_field(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
                 model = step(cx, model.as_ref(), piece);
             }
         }
-        for token in source.tokens_named(&format!("{name}_id")).iter().map(|&token| &source.facts[token]) {
-            let span = Span { end: token.span.start + name.len() as u32, ..token.span };
-            let tie = Tie::new(source, span, "names the field's key").with_role(token.role).sure_if(is_unique);
-            ties.extend((is_to_one(field) && matches!(token.form, Form::Member(_))).then_some(tie));
-        }
-        for (before, after) in [("get_", "_display"), ("get_next_by_", ""), ("get_previous_by_", "")] {
-            for &token in source.tokens_named(&format!("{before}{name}{after}")) {
-                let start = source.facts[token].span.start + before.len() as u32;
-                let span = Span { start, end: start + name.len() as u32 };
-                ties.push(Tie::new(source, span, "Django names a method after the field").sure_if(is_unique));
+        let key = is_to_one(field).then_some(("", "_id", "names the field's key"));
+        for (before, after, reason) in DERIVED_METHODS.into_iter().chain(key) {
+            for token in source.tokens_named(&format!("{before}{name}{after}")).iter().map(|&it| &source.facts[it]) {
+                let start = token.span.start + before.len() as u32;
+                let tie = Tie::new(source, Span { start, end: start + name.len() as u32 }, reason);
+                let tie = tie.with_role(token.role).sure_if(is_unique);
+                let class = match token.form {
+                    Form::Member(receiver) => Inferred::of(cx, &Code::new(source, receiver)).instance(),
+                    _ if before.is_empty() => continue,
+                    _ => None,
+                };
+                ties.push(class.and_then(|class| looked_up_on(cx, &class, field, tie.clone())).unwrap_or(tie));
             }
         }
-        let known: FxHashSet<_> = ties.iter().filter(|tie| tie.source == *source).map(|tie| tie.span).collect();
-        let strings = loose_strings(source, name).filter(|span| !known.contains(span));
-        ties.extend(strings.map(|span| Tie::new(source, span, "a string may name the field").sure_if(false)));
     }
-    let is_sorted_by = |word: &TagWord| {
-        word.before()
-            .trim_end_matches(['"', '\''])
-            .trim_end_matches("reversed:")
-            .trim_end_matches(':')
-            .ends_with("dictsort")
-    };
-    let sorted = cx.in_tags(name, BRACES).into_iter().filter(is_sorted_by);
-    ties.extend(sorted.map(|word| word.tie("a template sorts by it").sure_if(false)));
+    let known: FxHashSet<_> = ties.iter().map(|tie| (tie.source.file.id, tie.span)).collect();
+    ties.extend(data::ties(cx, field).into_iter().filter(|tie| !known.contains(&(tie.source.file.id, tie.span))));
     ties
-}
-
-/// Where `name` is the key of a row that `values` gave, a serializer's source, or looked for in `update_fields`.
-fn loose_strings(source: &Arc<Source>, name: &str) -> impl Iterator<Item = Span> {
-    let has_rows = Code::calls_of(source, "values")
-        .any(|call| call.receiver().is_some_and(|rows| rows.is_call() || rows.is("objects")));
-    let strings = source.facts.comments_and_strings.iter().filter(|(_, kind)| *kind == TextKind::String);
-    strings.flat_map(move |&(string, _)| {
-        let line = source.text.line_around(string.start);
-        let before = source.text.slice(Span { end: string.start, ..line }).trim_end_matches(['"', '\'']);
-        let is_loose = before.ends_with("source=")
-            || (has_rows && before.ends_with('['))
-            || source.text.slice(line).contains("update_fields");
-        pieces(source, string, ".").filter(move |(_, piece)| is_loose && *piece == name).map(|(span, _)| span)
-    })
 }
 
 /// A model's name is also in the strings of relations, and in the accessors and lookups that lead back along those.
@@ -180,7 +162,6 @@ fn step(cx: &Frameworks, from: Option<&Decl>, piece: &str) -> Option<Decl> {
 fn paths(cx: &Frameworks, source: &Arc<Source>, part: &str) -> Vec<FieldPath> {
     let (facts, mut paths) = (&source.facts, Vec::new());
     let holds = |span: &Span| source.text.slice(*span).contains(part);
-    let class_at = |span: Span| facts.class_around(facts.scope_at(span.start)).map(|class| source.symbol(class));
     for call in Code::calls(source).filter(|call| call.is(SELECTORS) || call.span().as_ref().is_some_and(holds)) {
         let is_options = |key: Span| is_among(OPTIONS, source.text.slice(key));
         let class = model_named(cx, &call.callee());
@@ -196,9 +177,9 @@ fn paths(cx: &Frameworks, source: &Arc<Source>, part: &str) -> Vec<FieldPath> {
         if spans.is_empty() {
             continue;
         }
-        let model = class
-            .or_else(|| model_of_call(cx, &call))
-            .or_else(|| model_of_class(cx, &class_at(call.span()?).filter(|class| class.name() == "Meta")?));
+        let model = class.or_else(|| model_of_call(cx, &call)).or_else(|| {
+            model_of_class(cx, &class_at(source, call.span()?.start).filter(|class| class.name() == "Meta")?)
+        });
         let is_django = !call.is(SETTERS) || model.is_some();
         paths.extend(spans.into_iter().map(|span| FieldPath { span, model: model.clone(), is_django }));
     }
@@ -239,9 +220,11 @@ fn model_of_call(cx: &Frameworks, call: &Code) -> Option<Decl> {
         }
         Some(instance) if call.is("save asave refresh_from_db") => {
             let types = cx.resolver.types_of(&instance.source, instance.expr);
-            types.iter().filter_map(crate::resolve::Resolution::symbol).find(|class| is_model(cx, class)).cloned()
+            let classes = types.iter().filter_map(crate::resolve::Resolution::symbol).cloned();
+            classes.chain(Inferred::of(cx, &instance).instance()).find(|class| is_model(cx, class))
         }
-        rows => model_of_rows(cx, &rows?),
+        Some(rows) => model_of_rows(cx, &rows).or_else(|| Inferred::of(cx, &rows).rows().filter(|it| is_model(cx, it))),
+        None => None,
     };
     let span = call.span()?;
     let is_argument_of =

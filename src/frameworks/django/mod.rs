@@ -1,10 +1,16 @@
 //! Django and its REST framework.
 
+mod contexts;
+mod data;
+mod exposures;
+mod forms;
+mod instances;
 mod lookups;
 mod models;
 mod places;
 mod redirects;
 mod rest;
+mod serializers;
 mod settings;
 mod tags;
 mod urls;
@@ -14,7 +20,7 @@ use std::sync::Arc;
 
 use super::code::imports;
 use super::routing::NAMED;
-use super::templates::BRACES;
+use super::values::parameters;
 use super::{Code, Contract, Framework, Frameworks, Gift, LinkedKey, Route, RouteTable, Tie};
 use crate::base::model::{Fault, FaultKind, Role, SymbolKind};
 use crate::resolve::{Decl, Source};
@@ -32,19 +38,25 @@ impl Framework for Django {
         "django rest_framework"
     }
 
+    fn provides(&self, cx: &Frameworks, function: &Code) -> bool {
+        models::is_made_for_model(cx, function)
+    }
+
     fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
         let mut ties = match symbol.kind() {
             SymbolKind::Variable if settings::is_setting(cx, symbol) => settings::uses(cx, symbol),
             SymbolKind::Field if models::is_field(cx, symbol) => {
-                [lookups::of_field(cx, symbol), models::in_migrations(cx, symbol)].concat()
+                let mut ties = lookups::of_field(cx, symbol);
+                exposures::add_ties(cx, symbol, &mut ties);
+                [ties, instances::uses(cx, symbol), models::in_migrations(cx, symbol)].concat()
             }
             SymbolKind::Class if models::is_model(cx, symbol) => lookups::of_model(cx, symbol),
             SymbolKind::Function | SymbolKind::Method => [tags::uses(cx, symbol), senders(cx, symbol)].concat(),
             SymbolKind::Parameter => [urls::keyword_uses(cx, symbol), tags::keyword_uses(cx, symbol)].concat(),
             _ => Vec::new(),
         };
-        // Jinja reads members in the same way.
-        ties.extend(cx.template_reads(symbol, symbol.name(), BRACES));
+        ties.extend(settings::dotted_names(cx, symbol));
+        ties.extend(contexts::reads(cx, symbol));
         ties
     }
 
@@ -66,6 +78,10 @@ impl Framework for Django {
 
     fn accounts_for(&self, cx: &Frameworks, symbol: &Decl) -> bool {
         tags::registration(symbol).is_some() || models::is_field(cx, symbol)
+    }
+
+    fn explains(&self, cx: &Frameworks, call: &Code, symbol: &Decl) -> bool {
+        models::is_field(cx, symbol) && serializers::explains(cx, call, symbol)
     }
 
     fn entry_point(&self, cx: &Frameworks, symbol: &Decl) -> Option<String> {
@@ -108,10 +124,7 @@ impl Framework for Django {
         match symbol.kind() {
             SymbolKind::Method => rest::may_handle(symbol) && imports(&symbol.source, self.packages()),
             SymbolKind::Function | SymbolKind::Class => {
-                let takes_request = |head: &str| {
-                    symbol.kind() == SymbolKind::Class || head.contains("request") || head.contains("*args")
-                };
-                takes_request(symbol.source.text.slice(symbol.def().whole))
+                (symbol.kind() == SymbolKind::Class || takes_request(symbol))
                     && named_in.iter().any(|source| urls::may_list(source, symbol.name()))
             }
             _ => false,
@@ -140,7 +153,7 @@ impl Framework for Django {
     }
 
     fn result(&self, cx: &Frameworks, call: &Code) -> Option<Gift> {
-        models::result(cx, call)
+        models::result(cx, call).or_else(|| forms::made_by_factory(cx, call))
     }
 
     fn added_member(&self, cx: &Frameworks, class: &Decl, name: &str) -> Option<Gift> {
@@ -157,6 +170,10 @@ impl Framework for Django {
                 .then(|| Fault::warning(FaultKind::Project, message, fix)),
         )
     }
+}
+
+fn takes_request(function: &Decl) -> bool {
+    parameters(function).iter().any(|parameter| parameter.name().contains("request") || parameter.name() == "args")
 }
 
 /// Says so if Django passes a parameter by its name, as it does to receivers and error handlers.

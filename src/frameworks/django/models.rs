@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
-use super::FAMILY;
+use super::instances::Inferred;
+use super::{FAMILY, data, exposures};
 use crate::base::model::SymbolKind;
 use crate::base::text::is_among;
+use crate::frameworks::code::class_at;
 use crate::frameworks::values::members;
 use crate::frameworks::{Code, Contract, Frameworks, Gift, RowMethods, Rows, Tie};
 use crate::resolve::{Decl, Resolution, Source};
 use crate::syntax::{Expr, Form};
 
 const TO_ONE: &str = "ForeignKey OneToOneField";
-const MANAGERS: &str = "objects _default_manager _base_manager";
+pub(super) const MANAGERS: &str = "objects _default_manager _base_manager";
 
-static METHODS: RowMethods = RowMethods {
+const STORES: &str = "add remove set update bulk_create bulk_update";
+
+pub(super) static METHODS: RowMethods = RowMethods {
     same_rows: "all filter exclude order_by reverse distinct annotate alias select_related prefetch_related defer only using \
         none union intersection difference extra select_for_update get_queryset db_manager iterator aiterator complex_filter",
     other_rows: "values values_list dates datetimes",
@@ -40,6 +44,21 @@ pub(super) fn is_field(cx: &Frameworks, member: &Decl) -> bool {
 
 pub(super) fn is_to_one(field: &Decl) -> bool {
     Code::value_of(field).is(TO_ONE)
+}
+
+pub(super) fn is_manager(member: &Decl) -> bool {
+    let made = Code::value_of(member);
+    made.is_call() && (made.name().ends_with("Manager") || made.is("as_manager") || made.callee().is("from_queryset"))
+}
+
+/// The name of the member that a relation adds to its target.
+pub(super) fn accessor(field: &Decl) -> Option<String> {
+    let made = Some(Code::value_of(field)).filter(|made| made.is(TO_ONE) || made.is("ManyToManyField"))?;
+    let ending = if made.is("OneToOneField") { "" } else { "_set" };
+    match made.entry("related_name") {
+        Some(name) => name.string().map(str::to_owned),
+        None => Some(format!("{}{ending}", field.owner()?.name().to_lowercase())),
+    }
 }
 
 pub(super) fn is_migration(source: &Source) -> bool {
@@ -123,11 +142,48 @@ pub(super) fn model_of_rows(cx: &Frameworks, rows: &Code) -> Option<Decl> {
     None
 }
 
+/// Whether a function is the model that Django makes for a many-to-many field, or a method that stores rows.
+pub(super) fn is_made_for_model(cx: &Frameworks, function: &Code) -> bool {
+    let is_through = |model: &Code| {
+        let field = cx.trace(model, |value| value.receiver().filter(|_| value.is("through")));
+        field.and_then(|field| cx.symbol(&field)).is_some_and(|field| is_field(cx, &field))
+    };
+    let is_rows = |rows: Code| {
+        Inferred::of(cx, &rows).rows().is_some_and(|class| is_model(cx, &class))
+            || (rows.is(MANAGERS) && rows.receiver().as_ref().is_some_and(is_through))
+    };
+    let is_query = [STORES, METHODS.same_rows, METHODS.instance, METHODS.pair].iter().any(|names| function.is(names));
+    is_through(function) || (is_query && function.receiver().is_some_and(is_rows))
+}
+
+/// One of Django's own classes, where its source is in the workspace.
+pub(super) fn own_class(cx: &Frameworks, near: &Source, module: &str, name: &str) -> Option<Decl> {
+    let module = cx.resolver.resolve_import(near, module).module()?;
+    cx.resolver.follow(module, &[name]).iter().find_map(Resolution::symbol).cloned()
+}
+
 fn rows(cx: &Frameworks, model: Option<Decl>, near: &Source) -> Gift {
-    let module = cx.resolver.resolve_import(near, "django.db.models.query").module();
-    let class = module
-        .and_then(|module| cx.resolver.follow(module, &["QuerySet"]).iter().find_map(Resolution::symbol).cloned());
-    Gift::Rows(Rows { model, class, methods: &METHODS })
+    Gift::Rows(Rows { model, class: own_class(cx, near, "django.db.models.query", "QuerySet"), methods: &METHODS })
+}
+
+/// A related manager is of the class of its model's own, and so is no plain query if that has methods of its own.
+fn related_rows(cx: &Frameworks, model: Option<Decl>, near: &Source) -> Option<Gift> {
+    let classes = model.as_ref().map(|model| cx.ancestry(model).0).unwrap_or_default();
+    let mut declared = classes.iter().flat_map(members);
+    let is_custom = |member: Decl| is_manager(&member) && !Code::value_of(&member).is("Manager");
+    if declared.any(is_custom) { None } else { Some(rows(cx, model, near)) }
+}
+
+/// What `super().get_queryset()` gives in a manager that extends Django's own.
+fn inherited_rows(cx: &Frameworks, call: &Code) -> Option<Gift> {
+    let manager = class_at(&call.source, call.receiver().filter(|on| on.is("super"))?.span()?.start)?;
+    let [base] = manager.def().bases[..] else { return None };
+    Some(call.part(base)).filter(|base| base.is("Manager") && !base.is_call() && base.is_from("django"))?;
+    // A class made by `from_queryset` brings another class of query.
+    let sources = cx.holding(FAMILY, [manager.name()]);
+    let mut made = sources.iter().flat_map(|source| Code::calls_of(source, "from_queryset"));
+    let is_extended = made.any(|made| made.receiver().is_some_and(|base| base.is(manager.name())));
+    (!is_extended && cx.member(&manager, "_queryset_class").is_none()).then(|| rows(cx, None, &call.source))
 }
 
 pub(super) fn result(cx: &Frameworks, call: &Code) -> Option<Gift> {
@@ -136,23 +192,32 @@ pub(super) fn result(cx: &Frameworks, call: &Code) -> Option<Gift> {
         "get_object_or_404" | "aget_object_or_404" => given().map(Gift::Instance),
         "get_list_or_404" => Some(rows(cx, Some(given()?), &call.source)),
         "ForeignKey" | "OneToOneField" => target(cx, call).map(Gift::Instance),
-        "ManyToManyField" if call.is_from("django") => Some(rows(cx, target(cx, call), &call.source)),
+        "ManyToManyField" if call.is_from("django") => related_rows(cx, target(cx, call), &call.source),
+        "get_queryset" => inherited_rows(cx, call),
         _ => None,
     }
 }
 
 pub(super) fn added_member(cx: &Frameworks, class: &Decl, name: &str) -> Option<Gift> {
-    let is_manager = is_among(MANAGERS, name);
     let is_plain = |declared: Decl| Code::value_of(&declared).is("Manager");
-    let is_added =
-        (is_manager || name.ends_with("_set")) && is_model(cx, class) && cx.member(class, name).is_none_or(is_plain);
-    let related = || {
-        class
-            .source
-            .symbols()
-            .find(|model| Some(&*model.name().to_lowercase()) == name.strip_suffix("_set") && is_model(cx, model))
+    if is_among(MANAGERS, name) {
+        let is_added = is_model(cx, class) && cx.member(class, name).is_none_or(is_plain);
+        return is_added.then(|| rows(cx, Some(class.clone()), &class.source));
+    }
+    if !is_model(cx, class) || cx.member(class, name).is_some() {
+        return None;
+    }
+    // The relations of other files are not looked for, which would take reading them all.
+    let leads_back = |field: &Decl| {
+        field.kind() == SymbolKind::Field
+            && accessor(field).as_deref() == Some(name)
+            && target(cx, &Code::value_of(field)).is_some_and(|target| cx.ancestry(class).0.contains(&target))
     };
-    is_added.then(|| rows(cx, if is_manager { Some(class.clone()) } else { related() }, &class.source))
+    match class.source.symbols().find(leads_back) {
+        Some(field) if Code::value_of(&field).is("OneToOneField") => field.owner().map(Gift::Instance),
+        Some(field) => related_rows(cx, field.owner(), &class.source),
+        None => None,
+    }
 }
 
 pub(super) fn contracts(cx: &Frameworks, symbol: &Decl, new: &str) -> Vec<Contract> {
@@ -164,28 +229,8 @@ pub(super) fn contracts(cx: &Frameworks, symbol: &Decl, new: &str) -> Vec<Contra
         return vec![migration(format!("RenameModel(\"{old}\", \"{new}\")"))];
     }
     let Some(model) = symbol.owner().filter(|_| is_field(cx, symbol)) else { return Vec::new() };
-    let mut contracts =
-        vec![migration(format!("RenameField(\"{}\", \"{old}\", \"{new}\")", model.name().to_lowercase()))];
-    for source in cx.holding(FAMILY, [model.name()]) {
-        for options in source.symbols_named("Meta").filter(|options| {
-            super::lookups::model_of_class(cx, options).is_some_and(|own| cx.member(&own, old).as_ref() == Some(symbol))
-        }) {
-            let lists = |name: &str| {
-                members(&options).iter().find(|option| option.name() == name).map(|option| {
-                    Code::value_of(option)
-                        .strings_within()
-                        .iter()
-                        .any(|&field| [old, "__all__"].contains(&source.text.slice(field)))
-                })
-            };
-            let is_shown = lists("fields").unwrap_or(lists("exclude") == Some(false));
-            let outside = options.owner().filter(|_| is_shown).map(|class| class.name().to_owned());
-            contracts.extend(outside.map(|class| {
-                Contract::Breaks(format!("{class} gives `{old}` to clients as the name of an input or a JSON key"))
-            }));
-        }
-    }
-    contracts
+    let renamed = migration(format!("RenameField(\"{}\", \"{old}\", \"{new}\")", model.name().to_lowercase()));
+    [renamed].into_iter().chain(exposures::contracts(cx, symbol, new)).chain(data::contracts(cx, symbol)).collect()
 }
 
 /// The type argument of a parameter's or a variable's annotation, as in `QuerySet[Order]`.

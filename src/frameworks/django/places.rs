@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::{FAMILY, models};
 use crate::base::text::is_among;
-use crate::frameworks::Frameworks;
-use crate::frameworks::templates::{self, BRACES, TagWord};
+use crate::frameworks::{Frameworks, templates};
 use crate::resolve::Decl;
 
 /// What the name of a generic view's template has after the model's.
@@ -17,18 +16,10 @@ pub(super) fn anchor_of<'p>(cx: &Frameworks, file: &'p Path) -> Option<&'p Path>
         let is_default = is_among("400.html 403.html 403_csrf.html 404.html 500.html", &template)
             || ["admin/", "registration/"].iter().any(|start| template.starts_with(start))
             || TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending));
-        let is_relative = |word: &TagWord| word.before().contains("./");
-        let leads_from_it = |word: &TagWord| {
-            word.source.path() == file && word.after().trim_start().get(1..).is_some_and(|path| path.starts_with('.'))
-        };
-        let is_in_relative_path = || {
-            cx.in_tags(name, BRACES).iter().any(is_relative)
-                || ["extends", "include"].iter().any(|tag| cx.in_tags(tag, BRACES).iter().any(leads_from_it))
-        };
         return if is_default {
             file.ancestors().nth(template.split('/').count())
         } else {
-            is_in_relative_path().then_some(folder)
+            cx.is_in_relative_path(file).then_some(folder)
         };
     }
     if folder.ends_with("management/commands") {
@@ -46,8 +37,9 @@ pub(super) fn derived_name(cx: &Frameworks, symbol: &Decl) -> Option<String> {
         let is_default_key =
             symbol.name() == "slug" && !cx.holding(FAMILY, ["DetailView", "UpdateView", "DeleteView"]).is_empty();
         let is_in_url = || {
+            let parameter = format!("{{{}}}", symbol.name());
             cx.table().routes.iter().any(|route| {
-                route.path.contains(&format!("{{{}}}", symbol.name()))
+                route.path.contains(&parameter)
                     && route.name.as_ref().is_some_and(|(name, _)| name.ends_with("-detail"))
             })
         };

@@ -28,7 +28,7 @@ pub(super) fn may_handle(member: &Decl) -> bool {
     (method(name).is_some()
         || ACTIONS.iter().any(|(action, ..)| *action == name)
         || member.decorator("action").is_some())
-        && member.source.text.slice(member.def().whole).contains("request")
+        && super::takes_request(member)
 }
 
 /// One route for each verb that a class has a method for, and one for the rest if a base may take those.
@@ -72,11 +72,7 @@ pub(super) fn by_method(cx: &Frameworks, view: &Code, route: Route) -> Vec<Route
 pub(super) fn routes(cx: &Frameworks, urls: &Code, prefix: &UrlPrefix) -> Option<Vec<Route>> {
     let router = cx.symbol(&urls.receiver().filter(|_| urls.is("urls"))?)?;
     let made = Some(Code::value_of(&router)).filter(|made| made.name().ends_with("Router"))?;
-    let is_off = |option: Code| {
-        option.expr.is_literal()
-            && made.span().is_some_and(|span| made.source.text.slice(span).contains("trailing_slash=False"))
-    };
-    let slash = if made.entry("trailing_slash").is_some_and(is_off) { "" } else { "/" };
+    let slash = if made.flag("trailing_slash") == Some(false) { "" } else { "/" };
     let mut routes = Vec::new();
     if made.is("DefaultRouter") {
         let root = Route::new(
@@ -143,13 +139,9 @@ fn view_set(cx: &Frameworks, call: &Code, prefix: &UrlPrefix, slash: &str) -> Op
         routes.extend(is_offered.then(|| route(verb, is_detail, "", if is_detail { "detail" } else { "list" }, own)));
     }
     for member in classes.iter().flat_map(members) {
-        let Some((action, mark)) =
-            Code::decorators(&member).find(|decorator| decorator.is("action")).zip(member.decorator("action"))
-        else {
-            continue;
-        };
+        let Some(action) = Code::decorators(&member).find(|decorator| decorator.is("action")) else { continue };
         let given = |name| action.entry(name).and_then(|value| cx.constant(&value));
-        let is_detail = member.source.text.slice(mark.span).contains("detail=True");
+        let is_detail = action.flag("detail") == Some(true);
         let tail = from_regex(&given("url_path").unwrap_or_else(|| member.name().to_owned()));
         let name = given("url_name").unwrap_or_else(|| member.name().replace('_', "-"));
         let verbs = verbs(action.argument(0, "methods"));

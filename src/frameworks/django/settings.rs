@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use super::FAMILY;
-use crate::base::model::{Role, SymbolKind};
+use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::is_among;
+use crate::frameworks::code::tail;
 use crate::frameworks::{Code, Frameworks, Tie};
-use crate::resolve::{Decl, Source};
-use crate::syntax::{Expr, Form};
+use crate::resolve::{Decl, Resolution, Source};
+use crate::syntax::{Expr, Form, TextKind};
 use crate::workspace::is_test_path;
 
 /// Django's own settings start with one of these words.
@@ -86,6 +87,42 @@ pub(super) fn uses(cx: &Frameworks, setting: &Decl) -> Vec<Tie> {
         ties.extend(named.filter_map(|given| {
             if let Expr::String(span) = given.expr { Some(Tie::new(&source, span, "reads the setting")) } else { None }
         }));
+    }
+    ties
+}
+
+/// The strings of the settings that name a class or a function for Django to load, as those of `MIDDLEWARE` do.
+pub(super) fn dotted_names(cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
+    let (name, mut ties) = (symbol.name(), Vec::new());
+    if !symbol.is_top_level() || !matches!(symbol.kind(), SymbolKind::Class | SymbolKind::Function) {
+        return ties;
+    }
+    for source in cx.holding(FAMILY, [name]) {
+        let leads_to_it = |module: &str| {
+            let module = cx.resolver.resolve_import(&source, module).module();
+            let found = module.map(|module| cx.resolver.follow(module, &[name])).unwrap_or_default();
+            found.iter().filter_map(Resolution::symbol).any(|found| cx.resolver.canonical(found) == *symbol)
+        };
+        // The user's model goes by the label of its application.
+        let is_swapped_in = |span: Span, label: &str| {
+            let mut settings = source.symbols_named("AUTH_USER_MODEL");
+            symbol.source.path().iter().any(|folder| folder == label)
+                && settings.any(|setting| Code::value_of(&setting).expr == Expr::String(span))
+        };
+        let is_overriding = |span: Span| {
+            let mut calls = Code::calls_of(&source, "override_settings modify_settings settings configure");
+            calls.any(|call| call.span().is_some_and(|call| call.covers(span)))
+        };
+        for &(span, _) in source.facts.comments_and_strings.iter().filter(|(_, kind)| *kind == TextKind::String) {
+            let Some((start, _)) = source.text.slice(span).rsplit_once('.').filter(|(_, last)| *last == name) else {
+                continue;
+            };
+            if (leads_to_it(start) || is_swapped_in(span, start))
+                && (is_overriding(span) || is_settings_module(cx, &source))
+            {
+                ties.push(Tie::new(&source, tail(span, name.len()), "a setting names it for Django to load"));
+            }
+        }
     }
     ties
 }

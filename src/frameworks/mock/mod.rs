@@ -1,9 +1,13 @@
-//! `unittest.mock`: the keywords and dotted keys by which a patch or a mock is given its members.
+//! `unittest.mock`: the keywords and dotted keys by which a patch, a mock or another stand-in is given its members.
+
+use std::path::Path;
+use std::sync::Arc;
 
 use super::code::{imports, pieces};
 use super::{Code, Framework, Frameworks, Tie};
-use crate::base::model::{Role, SymbolKind};
-use crate::resolve::Decl;
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::resolve::{Decl, Source};
+use crate::workspace::is_test_path;
 
 pub(super) struct Mock;
 
@@ -38,6 +42,37 @@ impl Framework for Mock {
                 }));
             }
         }
+        let in_tests = sources.iter().filter(|source| symbol.owner().is_some() && is_test(cx, source));
+        for source in in_tests {
+            let ours = stand_in_members(source).into_iter().filter(|&span| source.text.slice(span) == symbol.name());
+            ties.extend(ours.map(|span| {
+                Tie::new(source, span, "an object with this member may stand in for its class")
+                    .with_role(Role::Write)
+                    .sure_if(false)
+            }));
+        }
         ties
     }
+}
+
+fn is_test(cx: &Frameworks, source: &Source) -> bool {
+    is_test_path(Path::new(&cx.resolver.snapshot.display(source.path())))
+}
+
+/// The names of the members that no class declares, as in `type("User", (), {"name": "a"})`.
+fn stand_in_members(source: &Arc<Source>) -> Vec<Span> {
+    let keys = |mapping: &Code| Vec::from_iter(mapping.entries().map(|(key, _)| key));
+    let members = |call: Code| match call.name() {
+        "type" => call.item(2).as_ref().map(keys).unwrap_or_default(),
+        "SimpleNamespace" => keys(&call).into_iter().chain(call.spreads().flat_map(|spread| keys(&spread))).collect(),
+        _ => {
+            let lists = call.item(1).map(|names| names.strings_within()).unwrap_or_default();
+            let words = lists
+                .into_iter()
+                .flat_map(|list| pieces(source, list, ","))
+                .flat_map(|(part, _)| pieces(source, part, " "));
+            words.map(|(word, _)| word).collect()
+        }
+    };
+    Code::calls_of(source, "type SimpleNamespace namedtuple make_dataclass").flat_map(members).collect()
 }

@@ -65,6 +65,7 @@ impl Frameworks<'_> {
                 };
                 let role = if request.is_link { Role::Type } else { Role::Call };
                 let tie = Tie::new(&request.source, request.span, format!("{verb} {}", route.label()));
+                let tie = Tie { is_by_route_name: request.url.contains(NAMED) && *reach != Reach::Redirected, ..tie };
                 ties.push((tie.sure_if(*reach == Reach::Sure).with_role(role).kept(), *reach));
             }
         }

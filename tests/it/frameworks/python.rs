@@ -55,7 +55,6 @@ fn django_renames_follow_the_strings() {
 #[test]
 fn django_keeps_the_names_that_others_rely_on() {
     let app = django();
-    app.assert_blocks(&["rename", "Run.status", "state"], "JSON key");
     app.assert_blocks(&["rename", "INSTALLED_APPS", "APPS"], "Django may read");
     app.assert_blocks(&["rename", "PAGE_LIMIT", "limit"], "in capitals");
     app.assert_blocks(&["rename", "Year.get", "fetch"], "without being named");
@@ -163,6 +162,7 @@ fn what_an_unknown_framework_is_handed_may_be_used() {
         ("(gizmo.Base)", "", "Options.retries", true),
         ("", "PLUGINS = ['jobs.plugin.Plugin']", "Options.retries", true),
         ("", "gizmo.run(len([Plugin()]))", "Plugin.start", false),
+        ("", "str.format('{}', Plugin())", "Plugin.start", false),
     ] {
         app.project.write("jobs/plugin.py", declared.replace("{}", base) + user);
         let gaps = app.project.json(&["references", target])["coverage"]["gaps"].to_string();

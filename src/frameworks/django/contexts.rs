@@ -1,0 +1,161 @@
+//! What a template's variables hold: what its loops bind, and what the views that render it pass.
+
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+
+use super::instances::{Inferred, looked_up_on};
+use super::lookups::model_of_class;
+use super::{FAMILY, exposures};
+use crate::base::model::{Span, SymbolKind};
+use crate::base::text::{is_word_char, pattern};
+use crate::frameworks::templates::BRACES;
+use crate::frameworks::{Code, Frameworks, Tie};
+use crate::resolve::{Decl, Source};
+
+/// How many loops and templates in a row are followed.
+const MAX_STEPS: usize = 8;
+
+/// Where a template reads a member. The class of its receiver decides, where that is known.
+pub(super) fn reads(cx: &Frameworks, member: &Decl) -> Vec<Tie> {
+    let decide = |tie: &Tie| {
+        let before = tie.source.text.as_str()[..tie.span.range().start].strip_suffix('.')?;
+        let path = before.rsplit(|c| !is_word_char(c) && c != '.').next()?;
+        let class =
+            TemplatePlace { cx, template: &tie.source, at: tie.span.start, steps: MAX_STEPS }.path(path).instance()?;
+        let shown = exposures::model_of_form(cx, &class, member.name());
+        looked_up_on(cx, &shown.unwrap_or(class), member, tie.clone())
+    };
+    // Jinja reads members in the same way.
+    let ties = cx.template_reads(member, member.name(), BRACES);
+    ties.into_iter().map(|tie| decide(&tie).unwrap_or(tie)).collect()
+}
+
+#[derive(Clone, Copy)]
+struct TemplatePlace<'a> {
+    cx: &'a Frameworks<'a>,
+    template: &'a Arc<Source>,
+    at: u32,
+    steps: usize,
+}
+
+/// A `{% … %}`.
+struct BlockTag<'a> {
+    span: Span,
+    words: Vec<&'a str>,
+}
+
+impl TemplatePlace<'_> {
+    fn path(self, path: &str) -> Inferred {
+        let Some(steps) = self.steps.checked_sub(1) else { return Inferred::Unknown };
+        match path.rsplit_once('.') {
+            _ if !path.chars().all(|c| is_word_char(c) || c == '.') => Inferred::Unknown,
+            Some((owner, name)) => self.path(owner).member(self.cx, owner.rsplit('.').next().unwrap_or(owner), name),
+            None => TemplatePlace { steps, ..self }.variable(path),
+        }
+    }
+
+    fn variable(self, name: &str) -> Inferred {
+        let mut blocks = Vec::new();
+        for tag in tags(self.template).take_while(|tag| tag.span.end <= self.at) {
+            match tag.words[..] {
+                ["for" | "with", ..] => blocks.push(tag),
+                ["endfor" | "endwith", ..] => drop(blocks.pop()),
+                ["set" | "macro" | "call", ..] if tag.has_word(name) => return Inferred::Unknown,
+                [.., "as", bound] if bound == name => return Inferred::Unknown,
+                _ => {}
+            }
+        }
+        let bound =
+            blocks.iter().rev().find_map(|tag| TemplatePlace { at: tag.span.start, ..self }.bound_by(tag, name));
+        bound.unwrap_or_else(|| self.passed(name))
+    }
+
+    fn bound_by(self, tag: &BlockTag, name: &str) -> Option<Inferred> {
+        match tag.words[..] {
+            ["for", bound, "in", rows, ..] if bound == name => Some(self.path(rows).element()),
+            ["for", ..] => {
+                let mut bound = tag.words.iter().take_while(|word| **word != "in").flat_map(|word| word.split(','));
+                bound.any(|bound| bound == name).then_some(Inferred::Unknown)
+            }
+            [.., value, "as", bound] if bound == name => Some(self.path(value)),
+            _ => tag
+                .words
+                .iter()
+                .find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
+                .map(|value| self.path(value)),
+        }
+    }
+
+    /// What all that renders, includes or extends the template gives it.
+    fn passed(self, name: &str) -> Inferred {
+        let passed_by = |user: &Tie| {
+            if user.source.language.is_some() {
+                return passed_by_view(self.cx, user, name);
+            }
+            let place = TemplatePlace { template: &user.source, at: user.span.start, ..self };
+            let tag = tags(&user.source).find(|tag| tag.span.covers(user.span));
+            tag.and_then(|tag| place.bound_by(&tag, name)).unwrap_or_else(|| place.path(name))
+        };
+        let users = self.cx.template_uses(FAMILY, self.template.path());
+        Some(users.iter().map(passed_by).collect())
+            .filter(|inferred| *inferred != Inferred::Nothing)
+            .unwrap_or(Inferred::Unknown)
+    }
+}
+
+impl BlockTag<'_> {
+    fn has_word(&self, name: &str) -> bool {
+        self.words.iter().flat_map(|word| word.split(|c| !is_word_char(c))).any(|word| word == name)
+    }
+}
+
+fn tags(template: &Source) -> impl Iterator<Item = BlockTag<'_>> {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{%.*?%\}"));
+    TAG.find_iter(template.text.as_str()).map(|tag| BlockTag {
+        span: tag.range().into(),
+        words: tag.as_str().trim_matches(['{', '%', '}', '-', '+']).split_whitespace().collect(),
+    })
+}
+
+/// What the function or the class that names a template has under a key of the context.
+fn passed_by_view(cx: &Frameworks, user: &Tie, name: &str) -> Inferred {
+    let takes_it = |call: &Code| call.items().any(|argument| argument.span() == Some(user.span));
+    let taker = Code::calls(&user.source).find(takes_it);
+    if taker.as_ref().is_some_and(|call| call.name().starts_with("assert")) {
+        return Inferred::Nothing;
+    }
+    let innermost = user.source.facts.enclosing(user.span.start).map(|def| user.source.symbol(def));
+    let mut around = std::iter::successors(innermost, Decl::parent);
+    let Some(view) = around.find(|view| view.kind().is_callable() || view.kind() == SymbolKind::Class) else {
+        return Inferred::Unknown;
+    };
+    let keys_in = |view: &Decl| {
+        let keys = Code::keys(&view.source, name).into_iter().filter(|key| view.def().whole.covers(key.span));
+        Vec::from_iter(keys.filter_map(|key| key.value))
+    };
+    let mut values = keys_in(&view);
+    if values.is_empty() {
+        // It may hand the template's name to a helper, which makes the context.
+        let helper = taker.and_then(|call| cx.symbol(&call.callee()));
+        values.extend(helper.iter().flat_map(keys_in));
+    }
+    if values.is_empty() {
+        return passed_by_generic_view(cx, &view, name).unwrap_or(Inferred::Unknown);
+    }
+    values.iter().map(|value| Inferred::of(cx, value)).collect()
+}
+
+fn passed_by_generic_view(cx: &Frameworks, view: &Decl, name: &str) -> Option<Inferred> {
+    let option = |name| cx.member(view, name).map(|option| Code::value_of(&option));
+    if name == "form" {
+        return cx.symbol(&option("form_class")?).map(Inferred::One);
+    }
+    let model = model_of_class(cx, view)?;
+    let is_list = cx.ancestry(view).1.iter().any(|base| base.is("ListView"));
+    let ending = if is_list { "_list" } else { "" };
+    let own = option("context_object_name").and_then(|own| cx.constant(&own));
+    let own = own.unwrap_or_else(|| format!("{}{ending}", model.name().to_lowercase()));
+    (name == own || name.strip_suffix(ending) == Some("object"))
+        .then(|| if is_list { Inferred::Many(model) } else { Inferred::One(model) })
+}

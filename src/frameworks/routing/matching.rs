@@ -8,7 +8,8 @@ use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::paths::{self, SPELLED, UrlFit};
-use super::requests::{self, HttpRequest, NAMED};
+use super::requests::{self, HttpRequest};
+use super::urls::NAMED;
 use super::{Route, RouteTable, redirects};
 use crate::base::memo::Memo;
 use crate::base::model::{Role, Span};
@@ -85,7 +86,7 @@ impl Frameworks<'_> {
             let segments = table.routes.iter().map(|route| paths::segments(&route.path)).collect();
             let matcher = Matcher { cx: self, table: &table, segments, redirects: Memo::default() };
             let follow = |request: HttpRequest| {
-                let first = reached(&table, &matcher.segments, &request);
+                let first = matcher.first(&request);
                 let followed = first.iter().filter(|_| request.follows_redirects).map(|&(route, _)| route);
                 let onward = matcher.beyond(followed.collect());
                 (Arc::new(request), first, onward)
@@ -107,6 +108,19 @@ impl Frameworks<'_> {
 }
 
 impl<'t> Matcher<'t> {
+    /// The routes that a request is sent to, each with whether that is sure.
+    fn first(&self, request: &HttpRequest) -> Vec<(&'t Route, bool)> {
+        let routes = reached(self.table, &self.segments, request);
+        if !routes.is_empty() || !request.may_have_base || !request.url.starts_with('/') {
+            return routes;
+        }
+        reached(
+            self.table,
+            &self.segments,
+            &HttpRequest { url: format!("{UNKNOWN}{}", request.url), ..request.clone() },
+        )
+    }
+
     /// Where any number of redirects lead from these routes.
     fn beyond(&self, mut open: Vec<&'t Route>) -> Onward<'t> {
         let (mut known, mut all) = (open.iter().copied().collect::<FxHashSet<_>>(), Onward::default());

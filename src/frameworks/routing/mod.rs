@@ -8,10 +8,12 @@ mod redirects;
 mod requests;
 mod routers;
 mod unread;
+mod urls;
 mod wrappers;
 
 use std::sync::Arc;
 
+use super::code::capitalised;
 use super::strings::UNKNOWN;
 use super::{ALL, Code, Frameworks, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
@@ -22,8 +24,9 @@ use crate::syntax::{Expr, ScopeKind};
 pub(super) use folders::{exported, path_of_folder};
 pub(super) use matching::Requests;
 pub(super) use paths::{from_angles, from_braces, from_colons, from_regex, joined};
-pub(super) use requests::{HttpRequest, NAMED};
+pub(super) use requests::HttpRequest;
 pub(super) use routers::{Declared, Mount, RouterDialect};
+pub(super) use urls::NAMED;
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 
@@ -123,6 +126,11 @@ impl Route {
 /// The HTTP method that a word is, in any case.
 pub(super) fn method(word: &str) -> Option<&'static str> {
     METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(word))
+}
+
+/// The ways in which a function is named after a method: `GET`, `Get` and `get`.
+fn method_names() -> impl Iterator<Item = String> {
+    METHODS.iter().flat_map(|verb| [(*verb).to_owned(), capitalised(&verb.to_lowercase()), verb.to_lowercase()])
 }
 
 impl Frameworks<'_> {

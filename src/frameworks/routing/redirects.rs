@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::requests::{NAVIGATORS, is_pathless, is_url};
+use super::requests::NAVIGATORS;
+use super::urls::{is_pathless, is_url};
 use super::{Route, RouteHandler};
 use crate::base::model::SymbolKind;
 use crate::frameworks::strings::UNKNOWN;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{RouteTable, method, unread, wrappers};
+use super::urls::{NAMED, is_pathless, is_url, relative, under};
+use super::{RouteTable, method, method_names, unread, wrappers};
 use crate::base::model::Span;
 use crate::base::text::is_among;
 use crate::frameworks::strings::UNKNOWN;
@@ -13,12 +14,9 @@ use crate::frameworks::{self, ALL, Code, Framework, Frameworks};
 use crate::resolve::Source;
 use crate::syntax::{Expr, Form};
 
-/// Around a route's name, where that stands for its URL.
-pub const NAMED: char = '\u{2}';
-
 /// The functions that request, and are not named after a method.
 const SENDERS: &str =
-    "fetch $fetch useFetch request Request NewRequest NewRequestWithContext axios ky inject websocket_connect";
+    "fetch $fetch useFetch request Request NewRequest NewRequestWithContext axios ky api inject websocket_connect";
 /// The usual names of what has a function for each method, besides those that end in `client`.
 const CLIENTS: &str = "api http $http axios ky requests httpx request";
 const BASE_OPTIONS: &str = "baseURL baseUrl base_url prefixUrl";
@@ -38,13 +36,24 @@ pub struct HttpRequest {
     pub is_link: bool,
     /// It is known to be a request, and what its URL is relative to.
     pub is_sure: bool,
+    /// Its client may have been given a base URL out of sight.
+    pub may_have_base: bool,
     pub follows_redirects: bool,
 }
 
 impl HttpRequest {
     pub fn new(source: &Arc<Source>, span: Span, method: Option<&'static str>, url: String) -> HttpRequest {
         let source = Arc::clone(source);
-        HttpRequest { source, span, method, url, is_link: false, is_sure: true, follows_redirects: false }
+        HttpRequest {
+            source,
+            span,
+            method,
+            url,
+            is_link: false,
+            is_sure: true,
+            may_have_base: false,
+            follows_redirects: false,
+        }
     }
 
     /// Whether nothing is known of its URL.
@@ -64,6 +73,8 @@ pub(super) struct Sending {
 
 pub(super) struct CallReader<'a> {
     pub cx: &'a Frameworks<'a>,
+    /// Those of all the functions that may request, which spares most calls a closer look.
+    names: FxHashSet<String>,
     /// The test clients of Django and Flask stop at a redirect, unless they are told otherwise.
     clients_stop: bool,
     /// Some file may give a client a base URL.
@@ -71,17 +82,16 @@ pub(super) struct CallReader<'a> {
 }
 
 pub(super) fn find(cx: &Frameworks, table: &RouteTable) -> Vec<HttpRequest> {
-    let spellings =
-        |verb: &&str| [(*verb).to_owned(), verb.to_lowercase(), format!("{}{}", &verb[..1], verb[1..].to_lowercase())];
     let getters = ALL.iter().flat_map(|framework| framework.getters()).map(|(name, _)| *name);
     let names = [SENDERS, NAVIGATORS, REVERSERS].into_iter().flat_map(str::split_whitespace).chain(getters);
-    let files = cx.files_holding(super::METHODS.iter().flat_map(spellings).chain(names.map(str::to_owned)));
+    let mut names: FxHashSet<_> = names.map(str::to_owned).chain(method_names()).collect();
+    let files = cx.files_holding(&names);
+    // Too many files hold this word to load them for it.
+    names.insert("open".to_owned());
 
-    let reader = CallReader {
-        cx,
-        clients_stop: cx.is_imported("python", "django flask quart"),
-        has_bases: !cx.files_holding(BASE_OPTIONS.split(' ')).is_empty(),
-    };
+    let clients_stop = cx.is_imported("python", "django flask quart");
+    let reader =
+        CallReader { cx, names, clients_stop, has_bases: !cx.files_holding(BASE_OPTIONS.split(' ')).is_empty() };
     let declarations: FxHashSet<_> = table.routes.iter().map(|route| (route.source.file.id, route.span)).collect();
     let in_file = |source: &Arc<Source>| {
         let decorators = source.facts.defs().flat_map(|(_, def)| &def.decorators);
@@ -101,7 +111,10 @@ pub(super) fn find(cx: &Frameworks, table: &RouteTable) -> Vec<HttpRequest> {
 impl CallReader<'_> {
     /// Its requests are placed at the outermost call that leads to it.
     pub fn read(&self, call: &Code) -> Option<Sending> {
-        let (cx, site) = (self.cx, call.outermost());
+        let (cx, site, verbs) = (self.cx, call.outermost(), verbs_of(call));
+        if verbs.is_empty() && !self.names.contains(call.name()) {
+            return None;
+        }
         let request =
             |method, url| HttpRequest::new(&site.source, site.callee().span().unwrap_or_default(), method, url);
         if call.is(REVERSERS) {
@@ -110,18 +123,10 @@ impl CallReader<'_> {
             let requests = names.map(|name| HttpRequest { is_link: true, ..request(None, name) }).collect();
             return Some(Sending { call: call.clone(), open_url: None, requests });
         }
-        let (verbs, is_link) = (verbs_of(call), call.is(NAVIGATORS));
+        let (is_link, client) = (call.is(NAVIGATORS), self.client(call, &verbs)?);
         let mut getters = frameworks::of(&call.source).flat_map(Framework::getters);
         let getter = getters.find(|(name, _)| *name == call.name()).map(|&(_, position)| position);
-        if verbs.is_empty() && !is_link && getter.is_none() && !call.is(SENDERS) && !call.is("open") {
-            return None;
-        }
-        let receiver = verbs.first().unwrap_or(call).receiver();
-        let receiver_name = receiver.as_ref().map(|receiver| receiver.name().to_lowercase()).unwrap_or_default();
-        let is_of_client = receiver_name.ends_with("client") && (!verbs.is_empty() || call.is("open"));
-        if (call.is("open") && !is_of_client) || unread::adds_route(cx, call) {
-            return None;
-        }
+        let is_client = client.is_likely || getter.is_some();
 
         let is_method = |item: Code| !item.is_call() && (item.is("method verb") || written_method(&item).is_some());
         let given = call.items().take(2).position(is_method).filter(|_| verbs.is_empty());
@@ -130,20 +135,8 @@ impl CallReader<'_> {
         let written = CallOptions::of(call, call.items());
         let url = written.get("url").or_else(|| written.get("path")).or(positional)?;
         let urls = cx.strings(&url);
-
-        let bases = receiver.filter(|_| self.has_bases).map(|receiver| self.bases(&receiver)).unwrap_or_default();
-        let is_evident = is_of_client
-            || !bases.is_empty()
-            || (call.is("fetch") && receiver_name.is_empty())
-            || call.is("NewRequest NewRequestWithContext");
-        let is_client = is_evident || getter.is_some() || call.is(SENDERS) || is_among(CLIENTS, &receiver_name);
         let is_open = is_client && urls.iter().any(|url| url.trim_end_matches(NAMED).ends_with(UNKNOWN));
-        let urls = urls.iter().flat_map(|url| under(&bases, url)).filter_map(|url| match () {
-            () if is_pathless(&url) => is_evident.then(|| (UNKNOWN.to_owned(), true)),
-            () if is_url(&url) => Some((url, true)),
-            () => relative(&url).filter(|_| is_client).map(|url| (url, false)),
-        });
-        let urls: Vec<_> = urls.collect();
+        let urls: Vec<_> = urls.iter().flat_map(|url| client.completed(url)).collect();
 
         let later = call.items().skip(first + 1).filter(|_| !urls.is_empty() && call.is(SENDERS));
         let options = CallOptions::of(call, call.items().chain(later.flat_map(|item| cx.ends(&item))));
@@ -152,14 +145,36 @@ impl CallReader<'_> {
             Some(given) => cx.ends(&given).iter().map(written_method).collect(),
             None => vec![Some("GET").filter(|_| is_link || getter.is_some() || self.are_all_written(call, first + 1))],
         };
-        let stops = getter.is_some() || (is_of_client && self.clients_stop);
-        let follows_redirects = !is_link && options.follow_redirects().unwrap_or(!stops);
+        let may_have_base = self.has_bases && client.is_likely && client.bases.is_empty() && !call.is("fetch");
+        let follows_redirects = !is_link && getter.is_none() && options.follow_redirects().unwrap_or(!client.stops);
         let requests = urls.iter().flat_map(|(url, is_sure)| {
-            let of_method =
-                |&method| HttpRequest { is_link, is_sure: *is_sure, follows_redirects, ..request(method, url.clone()) };
-            Vec::from_iter(methods.iter().map(of_method))
+            let model = HttpRequest {
+                is_link,
+                is_sure: *is_sure,
+                may_have_base,
+                follows_redirects,
+                ..request(None, url.clone())
+            };
+            methods.iter().map(move |&method| HttpRequest { method, ..model.clone() })
         });
         Some(Sending { call: call.clone(), requests: requests.collect(), open_url: is_open.then_some(url) })
+    }
+
+    /// Nothing, if the call is known to be no request.
+    fn client(&self, call: &Code, verbs: &[Code]) -> Option<HttpClient> {
+        let receiver = verbs.first().unwrap_or(call).receiver();
+        let name = receiver.as_ref().map(|receiver| receiver.name().to_lowercase()).unwrap_or_default();
+        let is_named_so = name.ends_with("client") && (!verbs.is_empty() || call.is("open"));
+        if (call.is("open") && !is_named_so) || unread::adds_route(self.cx, call) {
+            return None;
+        }
+        let bases = if self.has_bases { self.bases(&receiver.unwrap_or_else(|| call.callee())) } else { Vec::new() };
+        let is_evident = is_named_so
+            || !bases.is_empty()
+            || (call.is("fetch") && name.is_empty())
+            || call.is("NewRequest NewRequestWithContext");
+        let is_likely = is_evident || call.is(SENDERS) || is_among(CLIENTS, &name);
+        Some(HttpClient { bases, is_evident, is_likely, stops: is_named_so && self.clients_stop })
     }
 
     /// The base URLs that a client is made with.
@@ -177,6 +192,29 @@ impl CallReader<'_> {
             return true;
         };
         self.cx.ends(&options).iter().all(|given| given.expr == Expr::Null)
+    }
+}
+
+/// What a call may send its request with.
+struct HttpClient {
+    bases: Vec<String>,
+    /// It requests whatever it is given.
+    is_evident: bool,
+    /// Its name is a client's, so what it is given may be a URL though that has no slash at its start.
+    is_likely: bool,
+    /// It does not follow a redirect by itself.
+    stops: bool,
+}
+
+impl HttpClient {
+    /// The URLs that it makes of a string, each with whether that is sure.
+    fn completed(&self, given: &str) -> Vec<(String, bool)> {
+        let read = |url: String| match () {
+            () if is_pathless(&url) => self.is_evident.then(|| (UNKNOWN.to_owned(), true)),
+            () if is_url(&url) => Some((url, true)),
+            () => relative(&url).filter(|_| self.is_likely).map(|url| (url, false)),
+        };
+        under(&self.bases, given).into_iter().filter_map(read).collect()
     }
 }
 
@@ -218,37 +256,4 @@ fn written_method(code: &Code) -> Option<&'static str> {
     let constant =
         || Some(code.name().trim_start_matches("Method")).filter(|name| name.starts_with(char::is_uppercase));
     method(code.string().or_else(constant)?)
-}
-
-fn under(bases: &[String], url: &str) -> Vec<String> {
-    if bases.is_empty() || url.contains("://") || url.contains(NAMED) || url == UNKNOWN {
-        return vec![url.to_owned()];
-    }
-    bases.iter().map(|base| format!("{}/{}", base.trim_end_matches('/'), url.trim_start_matches('/'))).collect()
-}
-
-/// Whether all that is known of a URL is a part of its origin.
-pub(super) fn is_pathless(url: &str) -> bool {
-    match url.split_once("://") {
-        Some((_, rest)) => rest.ends_with(UNKNOWN) && !rest.contains(['/', NAMED]),
-        None => {
-            url.starts_with(UNKNOWN)
-                && url.ends_with(UNKNOWN)
-                && url.split(UNKNOWN).all(|known| matches!(known, "" | "/"))
-        }
-    }
-}
-
-pub(super) fn is_url(text: &str) -> bool {
-    let text = text.trim_start_matches(UNKNOWN);
-    (text.starts_with(['/', NAMED]) || text.starts_with("http://") || text.starts_with("https://"))
-        && !text.contains('\n')
-}
-
-/// `users/7` as a URL below some base.
-fn relative(text: &str) -> Option<String> {
-    let path = text.trim_start_matches(UNKNOWN).trim_start_matches("./");
-    let has_scheme = path.split(['/', '?']).next()?.contains(':');
-    (path.starts_with(char::is_alphanumeric) && !has_scheme && !path.contains(char::is_whitespace))
-        .then(|| format!("{UNKNOWN}/{path}"))
 }

@@ -154,8 +154,13 @@ impl Routers<'_> {
                 let prefixes = links.iter().rev().filter_map(|link| (self.dialect.own)(cx, link).prefix);
                 return Some((router, prefixes.fold(base, |base, prefix| joined(&base, &prefix))));
             }
-            let is_given = cx.symbol(code).is_some_and(|symbol| symbol.kind() == SymbolKind::Parameter)
-                && code.is("app router mux");
+            let is_of_other =
+                |named: Code| named.expr.token().is_some() && !named.is_from(packages) && cx.symbol(&named).is_none();
+            let may_be_ours = |symbol: Decl| {
+                let annotation = symbol.def().annotation.map(|named| Code::new(&symbol.source, named));
+                symbol.kind() == SymbolKind::Parameter && !annotation.is_some_and(is_of_other)
+            };
+            let is_given = code.is("app router mux") && cx.symbol(code).is_some_and(may_be_ours);
             let is_default = code.receiver().is_none() && !code.is_call() && code.is("http") && code.is_from(packages);
             (is_given || is_default).then(|| (None, String::new()))
         })

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{METHODS, method};
+use super::{method, method_names};
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::is_among;
-use crate::frameworks::code::capitalised;
 use crate::frameworks::values::results;
 use crate::frameworks::{Code, Frameworks};
 use crate::resolve::Source;
@@ -26,10 +25,7 @@ const CLIENTS: &str = "$ jQuery http https request client";
 impl Frameworks<'_> {
     /// Each place that adds routes which are not in the table.
     pub fn unread_routes(&self) -> Vec<(Arc<Source>, Span)> {
-        let verbs = METHODS
-            .iter()
-            .flat_map(|verb| [(*verb).to_owned(), verb.to_lowercase(), capitalised(&verb.to_lowercase())]);
-        let files = self.files_holding(verbs.chain(ADDERS.split_whitespace().map(str::to_owned)));
+        let files = self.files_holding(method_names().chain(ADDERS.split_whitespace().map(str::to_owned)));
         let (table, sources) = (self.table(), self.load(files.iter().filter(|file| file.language.is_some())));
         let others: Vec<_> =
             sources.par_iter().flat_map_iter(|source| self.unread_routes_in(source, |_| true)).collect();
@@ -48,7 +44,7 @@ impl Frameworks<'_> {
     }
 }
 
-/// As in `r.Get("/users", list)` and `r.Path("/users").HandlerFunc(list)`.
+/// As in `r.Get("/users", list)` and `r.Path("/users").HandlerFunc(list)`, or `app.route({ url, handler })`.
 pub(super) fn adds_route(cx: &Frameworks, call: &Code) -> bool {
     let is_verb = method(call.name()).is_some();
     if !(is_verb || call.is(ADDERS)) || (is_verb && call.receiver().is_some_and(|receiver| receiver.is(CLIENTS))) {
@@ -56,6 +52,9 @@ pub(super) fn adds_route(cx: &Frameworks, call: &Code) -> bool {
     }
     let Some(last) = call.items().last().filter(|last| !last.expr.is_literal()) else { return false };
     let source = &call.source;
+    if !is_verb && last.entry("handler").is_some() {
+        return last.entry("url").or_else(|| last.entry("path")).is_some() && !is_test(cx, source);
+    }
     let has_router =
         || source.facts.imports.iter().any(|&path| ROUTERS.iter().any(|it| source.text.slice(path).contains(it)));
     let is_path = |given: Code| {

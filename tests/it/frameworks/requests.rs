@@ -96,6 +96,10 @@ fn a_url_below_an_unknown_base_is_possible() {
         "export function load(client, cache) {\n  client.get('orders/7');\n  cache.get('orders/7');\n}\n",
     );
     assert_eq!(requests(&app, "showOrder", "use.js"), ["2 possible"]);
+    let made = "import axios from 'axios';\naxios.defaults.baseURL = '/api';\naxios.get('/orders/7');
+const api = axios.create({ baseURL: '/api/orders' });\napi('7');\n";
+    app.project.write("use.js", made);
+    assert_eq!(requests(&app, "showOrder", "use.js"), ["5 likely", "3 possible"]);
 }
 
 #[test]
@@ -130,6 +134,18 @@ fn a_route_of_another_router_is_a_gap() {
         ("web.go", go("gin-gonic/gin", "*gin.RouterGroup", "r.GET(\"\", list)")),
         ("web.go", go("labstack/echo/v4", "*echo.Echo", "r.Group(\"/a\").POST(\"/users\", list)")),
         ("web.go", go("gorilla/mux", "*mux.Router", "r.Path(\"/users\").HandlerFunc(list)")),
+        (
+            "web.go",
+            go(
+                "gorilla/mux\"; import \"net/http",
+                "http.Handler, router *mux.Router",
+                "router.Handle(\"/users\", list)",
+            ),
+        ),
+        (
+            "web.js",
+            "function list() {}\nfunction other() {}\n\n\nserver.route({ url: '/users', handler: list });\n".to_owned(),
+        ),
         ("Web.java", java("@GET @Path(\"users\") void list() {}")),
         ("Web.java", java("void list() {} void add(Javalin app) { app.get(\"/users\", this::list); }")),
         (

@@ -8,7 +8,7 @@ use crate::base::model::{Gap, GapKind, Role, Span, count, some_of};
 use crate::frameworks::{Route, Tie};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
-use crate::syntax::ScopeKind;
+use crate::syntax::{ScopeId, ScopeKind};
 
 /// A tie takes the place of a finding that is less sure. The requests of `routes` are uses of `symbol` too.
 pub(super) fn add(query: &Query, symbol: &Decl, routes: &[Route], is_wanted: Wanted, findings: &mut Vec<Finding>) {
@@ -88,7 +88,7 @@ pub fn note_unread_handler(query: &Query, symbol: &Decl, findings: &[Finding]) {
         let is_given = |call: Span| {
             let mut uses = in_file.iter().filter(|it| call.covers(it.span) && it.verdict.certainty().is_some());
             // A use in a function that is written in the call does not serve the route itself.
-            let is_inside = |scope| {
+            let is_inside = |scope: ScopeId| {
                 matches!(facts[scope].kind, ScopeKind::Function | ScopeKind::Block) && call.covers(facts[scope].span)
             };
             uses.any(|it| !facts.around(facts.scope_at(it.span.start)).any(is_inside))

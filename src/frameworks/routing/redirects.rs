@@ -20,20 +20,15 @@ pub(super) fn of_route(cx: &Frameworks, route: &Route) -> Vec<String> {
     if let RouteHandler::Inline(function) = route.handler {
         calls.extend(Code::calls_in(&route.source, function));
     }
-    for symbol in route.symbol().into_iter().chain(&route.through) {
-        let bodies = if symbol.kind() == SymbolKind::Class { cx.ancestry(symbol).0 } else { vec![symbol.clone()] };
-        let decorators = Code::decorators(symbol).filter_map(|decorator| cx.symbol(&decorator.callee()));
-        calls.extend(
-            bodies
-                .into_iter()
-                .chain(decorators)
-                .flat_map(|body| Vec::from_iter(Code::calls_in(&body.source, body.def().whole))),
-        );
-    }
+    calls.extend(route.symbol().into_iter().chain(&route.through).flat_map(|symbol| calls_for(cx, symbol)));
     let mut urls: Vec<_> = frameworks::of(&route.source).flat_map(|framework| framework.redirects(cx, route)).collect();
     let mut entered = FxHashSet::default();
     for depth in 0..=MAX_DEPTH {
         for call in std::mem::take(&mut calls) {
+            // A function may hand its request to a view that is a class.
+            if let Some(view) = call.receiver().filter(|_| call.is("as_view")).and_then(|class| cx.symbol(&class)) {
+                calls.extend(calls_for(cx, &view));
+            }
             if let Some(own) = frameworks::of(&call.source).find_map(|framework| framework.redirect(cx, &call)) {
                 urls.extend(own);
             } else if call.is(NAVIGATORS) {
@@ -52,6 +47,17 @@ pub(super) fn of_route(cx: &Frameworks, route: &Route) -> Vec<String> {
     urls.sort();
     urls.dedup();
     urls
+}
+
+/// The calls in a function or a class, in its decorators and in its bases.
+fn calls_for(cx: &Frameworks, symbol: &Decl) -> Vec<Code> {
+    let bodies = if symbol.kind() == SymbolKind::Class { cx.ancestry(symbol).0 } else { vec![symbol.clone()] };
+    let decorators = Code::decorators(symbol).filter_map(|decorator| cx.symbol(&decorator.callee()));
+    bodies
+        .into_iter()
+        .chain(decorators)
+        .flat_map(|body| Vec::from_iter(Code::calls_in(&body.source, body.def().whole)))
+        .collect()
 }
 
 impl Frameworks<'_> {

@@ -240,7 +240,8 @@ impl Extent {
 /// Whether `span`, the statement around the symbol, declares nothing else.
 fn has_own_declaration(symbol: &Decl, span: Span) -> bool {
     let (source, def) = (&symbol.source, symbol.def());
-    let is_bare_name = def.whole == def.name && def.kind == SymbolKind::Variable;
+    let is_string = source.facts.comment_or_string_at(def.name.start).is_some();
+    let is_bare_name = def.whole == def.name && (def.kind == SymbolKind::Variable || is_string);
     if def.kind == SymbolKind::Parameter
         || def.is_file()
         || def.flags.intersects(Flags::PROPERTY | Flags::ALIAS)

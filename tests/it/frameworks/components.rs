@@ -50,3 +50,11 @@ fn svelte_events_are_renamed_with_their_listeners() {
     assert_eq!(app.references("Editor.svelte:close"), ["Dialog.svelte:5 likely", "Page.svelte:4 possible"]);
     app.assert_holds(&["rename", "Editor.svelte:close", "shut", "--possible=include"], ["close", "shut"]);
 }
+
+#[test]
+fn a_name_that_is_only_a_string_is_not_deleted() {
+    let app = vue();
+    app.replace("Badge.vue", "[\"label\"]", "[\"label\", \"idle\"]");
+    let refusal = app.project.expect_error("refused", &["refactor", "delete", "Badge.vue:idle"]).message;
+    assert!(refusal.contains("no declaration of its own"), "{refusal}");
+}

@@ -18,7 +18,7 @@ use crate::base::text::{LOADS_MODULES, READS_MODULE, parts_of};
 use crate::lang::{self, Traits};
 use crate::query::Query;
 use crate::resolve::{Decl, Module, Resolution, Source};
-use crate::syntax::{Among, DefId, Expr, Flags, Form, HOLE, Lookup};
+use crate::syntax::{Among, Expr, Flags, Form, HOLE, Lookup};
 
 /// Says where `symbol` may be looked up. `named_in` are the files that hold one of its names.
 pub(super) fn lookup_of(
@@ -191,11 +191,7 @@ impl LookupSearch<'_> {
 
 /// Whether assigning to it is a use: it is data, a property or a setter.
 fn is_settable(symbol: &Decl) -> bool {
-    let def = symbol.def();
-    let is_setter = |id: DefId| symbol.source.text.slice(symbol.source.facts[id].whole).starts_with("set ");
-    let is_property =
-        def.decorators.iter().any(|decorator| symbol.source.text.slice(decorator.name).ends_with("property"));
-    !(def.kind.is_callable() || def.kind.is_type())
-        || is_property
-        || symbol.source.facts.declarations(symbol.id).any(is_setter)
+    let facts = &symbol.source.facts;
+    !(symbol.kind().is_callable() || symbol.kind().is_type())
+        || facts.declarations(symbol.id).any(|id| facts[id].flags.intersects(Flags::GETTER | Flags::SETTER))
 }

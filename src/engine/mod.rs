@@ -135,8 +135,8 @@ impl Engine {
                 libraries.entry(config.home.data().to_owned()).or_insert_with(|| Arc::new(Library::new(&config.home)));
             let workspace =
                 if is_public { Workspace::public(root.to_owned()) } else { Workspace::new(root.to_owned()) };
-            let index = Index::new(&config.home, &self.scheduler, &self.embedders);
-            Arc::new(Opened::new(workspace, index, Arc::clone(library), &self.sources))
+            let index = Index::new(&config.home, &self.sources,  &self.scheduler, &self.embedders);
+            Arc::new(Opened::new(workspace, index, Arc::clone(library)))
         };
         let mut workspaces = self.workspaces.lock();
         let opened = Arc::clone(workspaces.entry(root.to_owned()).or_insert_with(open));

@@ -13,7 +13,7 @@ use crate::base::config::Config;
 use crate::base::git;
 use crate::base::model::{NotSearched, Request, Result};
 use crate::repos::{self, Relations, unrelated};
-use crate::resolve::{Database, Resolver, SourceCache};
+use crate::resolve::{Database, Resolver};
 use crate::scip::{Bundles, Catalog, Library};
 use crate::search::Index;
 use crate::workspace::{Snapshot, Workspace};
@@ -64,8 +64,8 @@ pub(super) struct Look {
 }
 
 impl Opened {
-    pub fn new(workspace: Workspace, index: Index, library: Arc<Library>, sources: &Arc<SourceCache>) -> Opened {
-        let database = || Database::new(Arc::clone(sources), Arc::clone(&index.store));
+    pub fn new(workspace: Workspace, index: Index, library: Arc<Library>) -> Opened {
+        let database = || Database::new(Arc::clone(&index.facts.sources), Arc::clone(&index.facts.store));
         Opened {
             workspace,
             database: database(),

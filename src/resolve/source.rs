@@ -66,7 +66,7 @@ impl SourceCache {
         self.0.lock().generation
     }
 
-    fn get(&self, file: &Arc<File>) -> Option<Arc<Source>> {
+        pub fn get(&self, file: &Arc<File>) -> Option<Arc<Source>> {
         let known = self.0.lock().sources.get(&file.path).cloned();
         known.filter(|known| {
             Arc::ptr_eq(&known.file, file) || (file.origin == FileOrigin::Foreign && known.file.is_same_as(file))

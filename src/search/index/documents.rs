@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::base::model::{Span, SymbolKind};
 use crate::base::store::{FactStore, FactsKey};
 use crate::base::text::is_word_char;
-use crate::resolve::{Decl, Source};
+use crate::resolve::{Decl, Source, SourceCache};
 use crate::search::lexical::{self, ContentVersion, FileDocuments, FileSummary, SearchDocument, SymbolRecord};
 use crate::syntax::{Description, IsLate, describe};
 use crate::workspace::{File, Snapshot};
@@ -20,14 +20,31 @@ pub(super) fn is_indexed(file: &File) -> bool {
     file.language.is_some() || lexical::is_prose(&file.path)
 }
 
+/// Where a file's facts may be had without parsing it.
+pub struct KnownFacts {
+    pub store: Arc<FactStore>,
+    pub sources: Arc<SourceCache>,
+}
+
+impl KnownFacts {
+    /// A question may have parsed the file already, though before it had settled.
+    fn source(&self, snapshot: &Snapshot, file: &Arc<File>, is_late: IsLate) -> Result<Arc<Source>, String> {
+        let is_current = |source: &Source| snapshot.read(file).is_ok_and(|text| text.as_str() == source.text.as_str());
+        match self.sources.get(file) {
+            Some(source) if !source.was_stored && is_current(&source) => Ok(source),
+            _ => Source::read(snapshot, &self.store, file, is_late).map(Arc::new),
+        }
+    }
+}
+
 pub(super) fn read(
     snapshot: &Snapshot,
-    store: &FactStore,
+    known: &KnownFacts,
     file: &Arc<File>,
     version: ContentVersion,
     is_late: IsLate,
 ) -> Result<ExtractedFile, String> {
-    let source = Arc::new(Source::read(snapshot, store, file, is_late)?);
+    let source = known.source(snapshot, file, is_late)?;
     let documents =
         if source.language.is_some() { symbols(&source) } else { lexical::prose_documents(&file.path, &source.text) };
     let facts = source.language.map(|language| {

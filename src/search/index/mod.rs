@@ -24,8 +24,10 @@ use crate::base::budget::Budget;
 use crate::base::config::{Config, Home, Switch};
 use crate::base::model::{Environment, ErrorKind, Gap, IndexReport, Result, SkippedFile, count};
 use crate::base::store::{self, FactStore};
+use crate::resolve::SourceCache;
 use crate::workspace::{File, Snapshot};
 use background::Background;
+use documents::KnownFacts;
 use repo_index::{RepoIndex, WriteOptions};
 
 pub use name_graph::{GraphFile, NameGraph, SymbolNode};
@@ -39,7 +41,7 @@ const REBUILT: &str = "the index was damaged, and is being rebuilt";
 /// The index of one workspace.
 pub struct Index {
     home: Home,
-    pub store: Arc<FactStore>,
+    pub facts: KnownFacts,
     repo_indexes: Mutex<FxHashMap<PathBuf, Arc<RepoIndex>>>,
     pub scheduler: Arc<IndexScheduler>,
     graph: Mutex<Option<Arc<NameGraph>>>,
@@ -70,15 +72,15 @@ impl<'a> IndexWork<'a> {
     /// A file's documents with their text, which the index does not keep.
     pub fn read(self, version: ContentVersion, file: &Arc<File>) -> Option<FileDocuments> {
         file.settle();
-        Some(repo_index::read(self.snapshot, &self.index.store, self.budget, version, file)?.ok()?.contents)
+        Some(repo_index::read(self.snapshot, &self.index.facts, self.budget, version, file)?.ok()?.contents)
     }
 }
 
 impl Index {
-    pub fn new(home: &Home, scheduler: &Arc<IndexScheduler>, embedders: &Arc<Embedders>) -> Index {
+    pub fn new(home: &Home, sources: &Arc<SourceCache>, scheduler: &Arc<IndexScheduler>, embedders: &Arc<Embedders>) -> Index {
         Index {
             home: home.clone(),
-            store: Arc::new(FactStore::at(&home.caches())),
+            facts: KnownFacts { store: Arc::new(FactStore::at(&home.caches())), sources: Arc::clone(sources) },
             repo_indexes: Mutex::default(),
             scheduler: Arc::clone(scheduler),
             graph: Mutex::default(),
@@ -91,7 +93,7 @@ impl Index {
     }
 
     pub fn take_notices(&self) -> BTreeSet<String> {
-        if self.store.discard_if_damaged() {
+        if self.facts.store.discard_if_damaged() {
             self.notices.lock().insert(REBUILT.to_owned());
             self.refresh_again();
         }
@@ -122,7 +124,7 @@ impl Index {
         }
         self.repo_indexes(corpus.snapshot)
             .iter()
-            .map(|repo_index| repo_index.read_pending(corpus.snapshot, &self.store, corpus.budget))
+            .map(|repo_index| repo_index.read_pending(corpus.snapshot, &self.facts, corpus.budget))
             .collect()
     }
 
@@ -149,18 +151,18 @@ impl Index {
     /// Returns how many files had to be parsed.
     fn write(&self, snapshot: &Arc<Snapshot>, budget: &Budget, limit: u64, waits: bool) -> anyhow::Result<usize> {
         let write_all = || {
-            let (lost, mut parsed) = (!self.store.exists(), 0);
+            let (lost, mut parsed) = (!self.facts.store.exists(), 0);
             for repo_index in
                 self.repo_indexes(snapshot).iter().filter(|repo_index| lost || !repo_index.view(snapshot).is_written())
             {
-                let written = repo_index.write(snapshot, &self.store, budget, WriteOptions { waits, all: lost });
+                let written = repo_index.write(snapshot, &self.facts, budget, WriteOptions { waits, all: lost });
                 self.notices.lock().extend(repo_index.was_damaged().then(|| REBUILT.to_owned()));
                 parsed += written?;
             }
             anyhow::Ok(parsed)
         };
         let mut written = write_all();
-        if self.store.discard_if_damaged() {
+        if self.facts.store.discard_if_damaged() {
             self.notices.lock().insert(REBUILT.to_owned());
             written = write_all();
         }
@@ -169,7 +171,7 @@ impl Index {
     }
 
     pub fn enforce_quota(&self, limit: u64) {
-        if store::enforce_quota(&self.home.caches(), &self.store, limit) {
+        if store::enforce_quota(&self.home.caches(), &self.facts.store, limit) {
             let megabytes = limit / 1_000_000;
             self.notices.lock().insert(format!("caches were evicted to stay under {megabytes} MB, so the next question may have to read files again; `cache_limit_mb` raises the cap"));
         }
@@ -202,7 +204,7 @@ pub fn index(corpus: &Corpus, switch: Option<bool>) -> Result<IndexReport> {
         None => {}
     }
     let turn = index.scheduler.enter(corpus.budget.deadline());
-    index.store.check();
+    index.facts.store.check();
     index.take_notices().into_iter().for_each(|notice| corpus.gaps.note(notice));
     let parsed = index.write(corpus.snapshot, corpus.budget, corpus.config.cache_limit, true);
     let parsed = parsed.map_err(|error| {

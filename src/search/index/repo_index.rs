@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::documents::{self, ExtractedFile};
+use super::documents::{self, ExtractedFile, KnownFacts};
 use crate::base::budget::Budget;
 use crate::base::store::{EXTRACTOR, FactStore};
 use crate::search::lexical::{ContentVersion, FileDocuments, FileSymbols, TextIndex, TextIndexWriter};
@@ -148,7 +148,7 @@ impl RepoIndex {
     }
 
     /// Reads the pending files into memory, for as long as time allows.
-    pub fn read_pending(&self, snapshot: &Arc<Snapshot>, store: &FactStore, budget: &Budget) -> Arc<IndexView> {
+    pub fn read_pending(&self, snapshot: &Arc<Snapshot>, known: &KnownFacts, budget: &Budget) -> Arc<IndexView> {
         let view = self.view(snapshot);
         if view.pending.is_empty() {
             return view;
@@ -156,7 +156,7 @@ impl RepoIndex {
         let extracted = view
             .pending
             .par_iter()
-            .filter_map(|(version, file)| Some((*version, file, read(snapshot, store, budget, *version, file)?)));
+            .filter_map(|(version, file)| Some((*version, file, read(snapshot, known, budget, *version, file)?)));
         let read_files: Vec<_> = extracted
             .map(|(version, file, read)| (version, (Arc::clone(file), read.map(|it| Arc::new(it.contents)))))
             .collect();
@@ -168,7 +168,7 @@ impl RepoIndex {
     pub fn write(
         &self,
         snapshot: &Arc<Snapshot>,
-        store: &FactStore,
+        known: &KnownFacts,
         budget: &Budget,
         options: WriteOptions,
     ) -> anyhow::Result<usize> {
@@ -189,7 +189,7 @@ impl RepoIndex {
         let (done, parsed) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let index = |batch: &mut FactBatch, (version, file, is_new): &(ContentVersion, Arc<File>, bool)| {
             file.settle();
-            match read(snapshot, store, budget, *version, file) {
+            match read(snapshot, known, budget, *version, file) {
                 None => return Ok(()),
                 Some(Err(why)) => {
                     self.update(|state| drop(state.in_memory.insert(*version, (Arc::clone(file), Err(why)))));
@@ -202,7 +202,7 @@ impl RepoIndex {
             }
             budget.report_share("indexing", done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
             let bytes = batch.iter().filter_map(|(.., facts)| facts.as_ref()).map(Vec::len);
-            if batch.len() >= BATCH || bytes.sum::<usize>() >= BATCH_BYTES { flush(store, batch) } else { Ok(()) }
+            if batch.len() >= BATCH || bytes.sum::<usize>() >= BATCH_BYTES { flush(&known.store, batch) } else { Ok(()) }
         };
         // Each thread takes the next file, so that none is left with all the large ones.
         let next = AtomicUsize::new(0);
@@ -210,7 +210,7 @@ impl RepoIndex {
             let mut batch = FactBatch::new();
             std::iter::from_fn(|| files.get(next.fetch_add(1, Ordering::Relaxed)))
                 .try_for_each(|file| index(&mut batch, file))?;
-            flush(store, &mut batch)
+            flush(&known.store, &mut batch)
         };
         (0..rayon::current_num_threads()).into_par_iter().try_for_each(work)?;
 
@@ -220,7 +220,7 @@ impl RepoIndex {
             .into_values()
             .map(|(path, _)| self.repo.root.join(path))
             .filter(|path| snapshot.file(path).is_none());
-        store.prune(&gone.collect::<Vec<_>>())?;
+        known.store.prune(&gone.collect::<Vec<_>>())?;
         Ok(parsed.into_inner())
     }
 
@@ -266,13 +266,13 @@ fn flush(store: &FactStore, batch: &mut FactBatch) -> anyhow::Result<()> {
 /// Nothing, if time runs out first. A file that makes the extractor panic is skipped like any other bad one.
 pub(super) fn read(
     snapshot: &Snapshot,
-    store: &FactStore,
+    known: &KnownFacts,
     budget: &Budget,
     version: ContentVersion,
     file: &Arc<File>,
 ) -> Option<Result<ExtractedFile, String>> {
     let attempt =
-        std::panic::AssertUnwindSafe(|| documents::read(snapshot, store, file, version, &|| budget.is_spent()));
+        std::panic::AssertUnwindSafe(|| documents::read(snapshot, known, file, version, &|| budget.is_spent()));
     let extracted = (!budget.is_spent()).then(|| std::panic::catch_unwind(attempt))?;
     Some(extracted.unwrap_or_else(|_| Err("reading it hit a bug in symnav".to_owned())))
         .filter(|it| it.is_ok() || !budget.is_spent())

@@ -9,12 +9,14 @@ use std::sync::Arc;
 
 use glob::Pattern;
 
+use super::built_names::takers_of;
 use super::hierarchy::{Hierarchy, is_literal, is_shape};
 use super::loaders::{self, Loader};
 use super::search_names::is_confined;
 use super::unspelled::mangled_name;
 use crate::base::model::SymbolKind;
-use crate::base::text::{LOADS_MODULES, READS_MODULE, parts_of};
+use crate::base::text::{Cue, CueKind, parts_of};
+use crate::flow::Flow;
 use crate::lang::{self, Traits};
 use crate::query::Query;
 use crate::resolve::{Decl, Module, Resolution, Source};
@@ -46,19 +48,33 @@ pub(super) fn lookup_of(
     // Far from a member's class, no receiver is known to be of that class.
     let far = cued.iter().map(|source| (source.path(), (source, search.is_member())));
     let sources: BTreeMap<_, _> = far.chain(near.iter().map(|source| (source.path(), (source, false)))).collect();
-    let lookups = sources.into_values().flat_map(|(source, must_tell)| {
+    let lookups = sources.values().flat_map(|&(source, must_tell)| {
         let lookups = source.facts.lookups.iter();
         let lookups = lookups.filter(move |lookup| !must_tell || lookup.is_telling() || lookup.among == Among::All);
         lookups.map(move |lookup| (source, lookup))
     });
-    query.gaps.in_time(lookups).find_map(|(source, lookup)| {
+    let direct = query.gaps.in_time(lookups.clone()).find_map(|(source, lookup)| {
         let how = match Loader::of(query, source, lookup) {
             Some(loader) => search.is_loaded_by(&loader, named_in).then(|| format!("{loader}, and so its file"))?,
             None => (search.is_found_by(source, lookup) && !query.frameworks.explain(source, lookup.span, symbol))
                 .then(|| describe(lookup))?,
         };
         Some(format!("{} {how}", loaders::place(query, source, lookup)))
+    });
+    direct.or_else(|| {
+        let built = lookups.filter(|(_, lookup)| lookup.among == Among::Built && fits(lookup, symbol.name()));
+        let mut flow = Flow::new(query.resolver, symbol.language(), query.budget);
+        query.gaps.in_time(built).find_map(|(source, built)| {
+            let mut takers = takers_of(query, flow.as_mut(), source, built).into_iter();
+            let (taker, lookup) = takers.find(|(source, lookup)| search.is_found_by(source, lookup))?;
+            let (place, origin) = (loaders::place(query, &taker, &lookup), loaders::place(query, source, built));
+            Some(format!("{place} {}, which {origin} builds", describe(&lookup)))
+        })
     })
+}
+
+fn fits(lookup: &Lookup, name: &str) -> bool {
+    lookup.pattern == HOLE || as_glob(&lookup.pattern).is_some_and(|glob| glob.matches(name))
 }
 
 fn describe(lookup: &Lookup) -> String {
@@ -97,13 +113,14 @@ impl LookupSearch<'_> {
         self.symbol.parent().filter(|parent| is_table(parent) && !parent.def().is_anonymous())
     }
 
-    fn cues(&self) -> BTreeSet<String> {
+    fn cues(&self) -> BTreeSet<Cue> {
         let mut cues = BTreeSet::from_iter(parts_of(self.symbol.name()));
         if !self.is_member() && self.is_in_module_object() {
             let path = self.query.snapshot.display(&self.symbol.source.path().with_extension(""));
-            cues.extend(path.split('/').chain([LOADS_MODULES, READS_MODULE]).map(str::to_owned));
+            cues.extend(path.split('/').map(|module| (CueKind::Receiver, module.to_owned())));
+            cues.extend([CueKind::LoadsModules, CueKind::ReadsModule].map(|kind| (kind, String::new())));
         }
-        cues.extend(self.table().map(|table| table.name().to_owned()));
+        cues.extend(self.table().map(|table| (CueKind::Receiver, table.name().to_owned())));
         cues
     }
 
@@ -112,8 +129,8 @@ impl LookupSearch<'_> {
         let mangled = mangled_name(symbol);
         let is_private = mangled.is_some() || symbol.is_private_by_name();
         let name = mangled.as_deref().unwrap_or(symbol.name());
-        let fits = || lookup.pattern == HOLE || as_glob(&lookup.pattern).is_some_and(|it| it.matches(name));
-        if (!is_telling && (is_private || source.is_foreign())) || !fits() {
+
+        if (!is_telling && (is_private || source.is_foreign())) || !fits(lookup, name) {
             return false;
         }
         match lookup.among {
@@ -128,7 +145,13 @@ impl LookupSearch<'_> {
             // What is done with the keys of an instance or of a copy is mostly to pass data on.
             Among::All if self.is_member() => self.table().is_some() && self.is_on(source, lookup.receiver, false),
             Among::All | Among::Copy => !self.is_member() && self.is_on(source, lookup.receiver, false),
-            Among::Position | Among::Matched | Among::Module | Among::Glob | Among::Folder | Among::Alias => false,
+            Among::Position
+            | Among::Matched
+            | Among::Module
+            | Among::Glob
+            | Among::Folder
+            | Among::Alias
+            | Among::Built => false,
         }
     }
 
@@ -191,7 +214,5 @@ impl LookupSearch<'_> {
 
 /// Whether assigning to it is a use: it is data, a property or a setter.
 fn is_settable(symbol: &Decl) -> bool {
-    let facts = &symbol.source.facts;
-    !(symbol.kind().is_callable() || symbol.kind().is_type())
-        || facts.declarations(symbol.id).any(|id| facts[id].flags.intersects(Flags::GETTER | Flags::SETTER))
+    !(symbol.kind().is_callable() || symbol.kind().is_type()) || symbol.has_accessors()
 }

@@ -60,6 +60,7 @@ fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
     let decorators = facts.declarations(symbol.id).flat_map(|id| &facts[id].decorators);
     let name_of = |decorator: &Decorator| source.text.slice(decorator.name);
     let declarations = query.resolver.declarations(symbol);
+    let macros: Vec<_> = declarations.iter().flat_map(|declaration| macros_before(query, declaration)).collect();
     symbol.language().uses.implicit_caller(&DefinitionSite {
         path: source.path().strip_prefix(&query.snapshot.root).unwrap_or(source.path()),
         name: symbol.name(),
@@ -75,13 +76,26 @@ fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
             .collect(),
         owner_decorators: symbol.owner().iter().flat_map(|owner| &facts[owner.id].decorators).map(name_of).collect(),
         decorators: decorators.map(name_of).collect(),
-        heads: declarations.iter().map(head).collect(),
+        heads: declarations
+            .iter()
+            .map(head)
+            .chain(macros.iter().map(|it| it.source.text.slice(it.def().whole)))
+            .collect(),
     })
 }
 
 fn head(declaration: &Decl) -> &str {
     let def = declaration.def();
     declaration.source.text.slice(Span { end: def.body.unwrap_or(def.whole.end), ..def.whole })
+}
+
+/// The macros that lead up to a declared name, each of which may stand for an attribute.
+fn macros_before(query: &Query, declaration: &Decl) -> Vec<Decl> {
+    let (source, def) = (&declaration.source, declaration.def());
+    let start = source.text.line_around(def.whole.start).start;
+    let tokens = source.facts.tokens_in(Span { start, end: def.name.start }).filter(|(_, token)| token.def.is_none());
+    let named = tokens.flat_map(|(id, _)| query.resolver.resolve(source, id));
+    named.filter_map(|resolution| resolution.symbol().cloned()).filter(|it| it.kind() == SymbolKind::Macro).collect()
 }
 
 fn as_entry_point(symbol: &Decl, mentions: &[Mention]) -> Option<String> {

@@ -22,6 +22,9 @@ use crate::resolve::{Decl, Doubt, Resolution, Source};
 use crate::scip::ScipResolution;
 use crate::syntax::{DefId, Expr, Flags, Form, Plain, TextKind, is_name_in_string};
 
+const TYPES_BELIEVED: &str =
+    "there were too many values to check declared types against, so a site that one rules out is wrong if that type is";
+
 pub(super) struct Judge<'a> {
     pub query: &'a Query<'a>,
     pub subject: &'a AuditSubject,
@@ -224,9 +227,12 @@ impl<'a> Judge<'a> {
                 }))
             };
             let (mut origins, is_kept) = (of_sites(flow), flow.is_made(&ours) && !flow.is_lost(&ours));
-            let is_checked = self.subject.symbol.source.has(Traits::DYNAMIC) && flow.doubt_annotations();
+            let is_dynamic = self.subject.symbol.source.has(Traits::DYNAMIC);
+            let is_checked = is_dynamic && flow.doubt_annotations(&ours);
             if is_checked {
                 origins = of_sites(flow);
+            } else if is_dynamic && !is_kept && origins.iter().any(|origins| origins.has_declared) {
+                self.query.gaps.note(TYPES_BELIEVED.to_owned());
             }
             let is_astray = is_checked && flow.is_astray(&ours);
             for origins in &mut origins {

@@ -2,6 +2,7 @@
 //!
 //! A server is a witness here, not the answer. `docs/commands.md` gives the rules.
 
+mod built_names;
 mod candidates;
 mod computed;
 mod decide;

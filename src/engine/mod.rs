@@ -16,18 +16,19 @@ use tokio::sync::Semaphore;
 use crate::base::budget::Budget;
 use crate::base::config::{Config, Home, Limits};
 use crate::base::model::{
-    Answer, Environment, Error, ErrorKind, Gap, GapKind, Question, Request, Result, RunningServer, Sources,
+    Answer, Environment, Error, ErrorKind, Gap, GapKind, Question, Request, Result, RunningServer, Sources, Target,
 };
 use crate::base::text::mask_secrets;
 use crate::base::threads::{self, CORES};
 use crate::edit::{Journals, Plans};
+use crate::lang::Language;
 use crate::lsp::Pool;
 use crate::query::{Inputs, Query};
 use crate::resolve::SourceCache;
 use crate::scip::{Library, ScipIndexes};
 use crate::search::{Embedders, Index, IndexScheduler};
-use crate::team;
 use crate::workspace::{self, Snapshot, Workspace};
+use crate::{syntax, team};
 use opened::{Asker, Opened};
 
 /// How often an answer is started over because the tree changed under it.
@@ -135,7 +136,7 @@ impl Engine {
                 libraries.entry(config.home.data().to_owned()).or_insert_with(|| Arc::new(Library::new(&config.home)));
             let workspace =
                 if is_public { Workspace::public(root.to_owned()) } else { Workspace::new(root.to_owned()) };
-            let index = Index::new(&config.home, &self.sources,  &self.scheduler, &self.embedders);
+            let index = Index::new(&config.home, &self.sources, &self.scheduler, &self.embedders);
             Arc::new(Opened::new(workspace, index, Arc::clone(library)))
         };
         let mut workspaces = self.workspaces.lock();
@@ -151,6 +152,7 @@ impl Engine {
     fn answer_now(&self, request: &Request, budget: &Budget) -> Result<Arc<Answer>> {
         let home = Home::locate(&request.env)?;
         home.close_to_others();
+        prepare_languages(request.question.clone());
         let mut recovered = Vec::new();
         let outcome = if let Question::Apply { plan } = &request.question {
             // A plan is applied in the workspace that it was made in, wherever that is asked from.
@@ -262,6 +264,15 @@ impl Engine {
     fn recent_answer(&self, snapshot: &Arc<Snapshot>, asked: &Asked) -> Option<Arc<Answer>> {
         let is_same = |recent: &&Recent| recent.snapshot.as_ptr() == Arc::as_ptr(snapshot) && recent.asked == *asked;
         self.recent.lock().iter().find(is_same).map(|recent| Arc::clone(&recent.answer))
+    }
+}
+
+/// Gets the languages of the targets ready on another thread, while this one waits for git and the disk.
+fn prepare_languages(mut question: Question) {
+    let paths =
+        question.targets().into_iter().filter_map(|target| Target::parse(target).ok()?.path().map(PathBuf::from));
+    for language in paths.filter_map(|path| Language::from_path(&path)).filter(|language| !language.is_embedded()) {
+        rayon::spawn(move || syntax::prepare(language));
     }
 }
 

@@ -49,11 +49,9 @@ pub(super) fn redirected(request: &Request) -> Option<Request> {
 
 /// The part of a target that is a path through some folder.
 fn path_in(target: &str) -> Option<String> {
-    let path = match Target::parse(target) {
-        Ok(Target::Place { path, .. } | Target::Name { path: Some(path), .. }) => path,
-        _ => target.to_owned(),
-    };
-    path.contains('/').then_some(path)
+    let parsed = Target::parse(target).ok();
+    let path = parsed.as_ref().and_then(Target::path).unwrap_or(target);
+    path.contains('/').then(|| path.to_owned())
 }
 
 /// The other worktrees of one checkout that were seen to hold work, and when.

@@ -4,9 +4,9 @@
 
 use std::sync::Arc;
 
-use super::Flow;
 use super::graph::{NodeId, NodeState, Place};
 use super::values::{Exactness, InFile, Opening, Value};
+use super::{Flow, Ours};
 use crate::base::model::{Span, SymbolKind};
 use crate::resolve::{Decl, Resolution, Source};
 use crate::syntax::{Def, Expr, Flags, Parameter, ParameterKind};
@@ -16,12 +16,15 @@ pub(super) struct Annotations {
     /// The nodes that are needed, and whose declared types stand for their inputs.
     pub believed: Vec<NodeId>,
     pub are_doubted: bool,
+    /// A dependency is given one of ours, and may hand it back as some declared type.
+    pub is_ours_lent: bool,
 }
 
 impl Flow<'_> {
     /// Looks behind the declared types that the receivers depend on. Says whether it got to the end.
-    pub fn doubt_annotations(&mut self) -> bool {
+    pub fn doubt_annotations(&mut self, ours: &Ours) -> bool {
         if !self.is_spent() {
+            self.annotations.is_ours_lent = self.is_lent(ours);
             self.annotations.are_doubted = true;
             for node in std::mem::take(&mut self.annotations.believed) {
                 self.pass_need_on(node);
@@ -29,6 +32,17 @@ impl Flow<'_> {
             self.solve();
         }
         !self.is_spent()
+    }
+
+    /// An instance of a dependency's class is left out, as that dependency tells it from others by its class.
+    fn is_lent(&mut self, ours: &Ours) -> bool {
+        self.values_of(ours).into_iter().any(|value| match &*self.values.get(value) {
+            Value::Instance(class, Exactness::Exact) => {
+                self.lineage(class).opening.is_none()
+                    && self.values.record(value).losses.iter().any(|loss| loss.is_dependency())
+            }
+            _ => false,
+        })
     }
 
     pub(super) fn is_believed(&self, node: NodeId) -> bool {
@@ -50,7 +64,9 @@ impl Flow<'_> {
     pub(super) fn past_type(&self, node: NodeId, opening: Opening) -> Option<Opening> {
         match self.graph[node].state {
             state if !state.contains(NodeState::TYPED) => Some(opening),
-            _ if opening.is_astray() => Some(Opening::Veiled),
+            _ if opening.is_astray() || (opening.is_dependency() && self.annotations.is_ours_lent) => {
+                Some(Opening::Veiled)
+            }
             state => (!state.contains(NodeState::DECLARED)).then_some(Opening::Typed),
         }
     }

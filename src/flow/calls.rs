@@ -102,7 +102,7 @@ impl Flow<'_> {
                 }
             }
             Value::Builtin(of, name) => self.call_builtin(Held { value: *of, ..callee }, name, arguments, result),
-            Value::Plain => self.add(result, Value::Plain, true),
+            Value::Plain | Value::Marked(_) => self.put(result, Held { from: None, ..callee }),
             Value::Rows(_) => self.call_unknown(arguments, result, Opening::Foreign),
             Value::Open(opening) => {
                 self.note_handover("", *opening, arguments);

@@ -80,6 +80,7 @@ impl Flow<'_> {
             _ => match facts.lookup(&facts[token], source.word(token))[..] {
                 [] if facts.stars.is_empty() => Opening::Standard,
                 [def] if facts[def].kind == SymbolKind::Import => of_expr(facts[def].value),
+                [def] if facts[def].kind == SymbolKind::Parameter => Opening::Unfollowed,
                 _ => Opening::Foreign,
             },
         }

@@ -56,9 +56,10 @@ impl Flow<'_> {
                 }
             }
             Expr::Operation(operands) => {
-                for operand in &facts[operands] {
-                    let operand = self.expr(source, operand.value);
-                    self.wire_operand(operand, node);
+                let operands: Rc<[_]> =
+                    facts[operands].iter().map(|operand| self.expr(source, operand.value)).collect();
+                for &operand in &*operands {
+                    self.wire_operand(operand, &operands, node);
                 }
             }
             Expr::Container(container) => self.wire_container(node, source, &facts[container]),
@@ -158,6 +159,9 @@ impl Flow<'_> {
                 self.add(node, Value::Library(name.into(), Opening::Foreign), true);
             }
             Resolution::Unknown { doubt: Doubt::Receiver, .. } => self.open(node, Opening::Unfollowed),
+            Resolution::Unknown { doubt: Doubt::Unbound, .. } if (self.rules.is_built_in)(name) => {
+                self.add(node, Value::Library(name.into(), Opening::Standard), true);
+            }
             Resolution::Unknown { .. } => self.add(node, Value::Library(name.into(), Opening::Missing), true),
         }
     }
@@ -302,15 +306,26 @@ impl Flow<'_> {
     }
 
     /// Containers are joined into a new one. A class can give an operator any meaning.
-    fn wire_operand(&mut self, operand: NodeId, result: NodeId) {
+    fn wire_operand(&mut self, operand: NodeId, all: &[NodeId], result: NodeId) {
+        let others: Vec<_> = all.iter().copied().filter(|&other| other != operand).collect();
         self.depend(result, operand);
-        self.watch(operand, move |flow, held| match *flow.values.get(held.value) {
-            Value::Holder { .. } => flow.copy_value(held, result),
-            Value::Plain | Value::Null | Value::Open(_) => flow.put(result, held),
-            Value::Library(_, opening) => flow.open(result, opening),
-            _ => {
-                flow.put(result, held.passed(operand, false));
-                flow.open(result, Opening::Unfollowed);
+        self.watch(operand, move |flow, held| {
+            let operators = flow.rules.protocols.operators;
+            match *flow.values.get(held.value) {
+                Value::Plain | Value::Marked(_) | Value::Null | Value::Open(_) => return flow.put(result, held),
+                Value::Library(_, opening) => return flow.open(result, opening),
+                Value::Holder { .. } => flow.copy_value(held, result),
+                _ => {
+                    flow.put(result, held.passed(operand, false));
+                    flow.open(result, Opening::Unfollowed);
+                }
+            }
+            for &other in others.iter().filter(|_| !operators.is_empty()) {
+                // The other operand's class may be the one that takes this value.
+                flow.need(other);
+                let given = flow.temporary();
+                flow.call_protocol(held.value, operators, &CallArguments::of([other]), given);
+                flow.carry(given, result, false);
             }
         });
     }

@@ -18,10 +18,13 @@ mod expressions;
 mod gifts;
 mod graph;
 mod handovers;
+mod inputs;
 mod origins;
 mod passing;
 mod reads;
 mod searches;
+mod starts;
+mod takers;
 mod values;
 
 use std::sync::Arc;

@@ -130,7 +130,12 @@ impl Flow<'_> {
                 Vec::new()
             }
             Value::Null => Vec::new(),
-            Value::Holder { .. } | Value::Method(_) | Value::Fields(_) | Value::Builtin(..) | Value::Plain => {
+            Value::Holder { .. }
+            | Value::Method(_)
+            | Value::Fields(_)
+            | Value::Builtin(..)
+            | Value::Plain
+            | Value::Marked(_) => {
                 origins.has_builtins = true;
                 Vec::new()
             }
@@ -230,6 +235,20 @@ impl Flow<'_> {
         Some((Arc::clone(source), span.start))
     }
 
+    /// The expressions that the string which `built` gives can get to.
+    pub fn destinations(&mut self, source: &Arc<Source>, built: Expr) -> Vec<(Arc<Source>, Expr)> {
+        let node = self.expr(source, built);
+        let string = self.intern(Value::Marked(node));
+        self.claim(string);
+        self.put(node, Held { value: string, is_sure: true, from: None });
+        self.solve();
+        let places = self.values.record(string).places.iter().filter_map(|&node| match &*self.graph[node].place {
+            Place::Expr(InFile { source, id }) => Some((Arc::clone(source), *id)),
+            _ => None,
+        });
+        places.collect()
+    }
+
     pub(super) fn values_of(&mut self, ours: &Ours) -> Vec<ValueId> {
         let mut values: Vec<_> = match ours {
             Ours::Owner(owner) => {
@@ -257,7 +276,7 @@ impl Flow<'_> {
     /// Whether one of `ours` gets out of sight in a way that can bring it back.
     pub fn is_astray(&mut self, ours: &Ours) -> bool {
         let is_astray = |flow: &Flow, value| flow.values.record(value).losses.iter().any(|loss| loss.is_astray());
-        self.values_of(ours).into_iter().any(|value| is_astray(self, value))
+        self.annotations.is_ours_lent || self.values_of(ours).into_iter().any(|value| is_astray(self, value))
     }
 
     /// Whether the workspace makes one of `ours` at all.

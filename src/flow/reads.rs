@@ -138,6 +138,7 @@ impl Flow<'_> {
                     self.read_by_name(node, name);
                 }
             }
+            (Value::Marked(_), _) => self.put(node, Held { value: id, is_sure: true, from: None }),
             (Value::Null, _) => {}
             _ => self.open(node, Opening::Unfollowed),
         }
@@ -480,7 +481,7 @@ impl Flow<'_> {
             matches!(key, Key::Member(_) | Key::AnyMember) || (self.rules.has_keyed_members && *key == Key::AnyItem);
         let own = if matches!(key, Key::AnyItem | Key::AnyMember) { Key::Unkeyed } else { key.clone() };
         match (&*self.values.get(id), key) {
-            (Value::Plain | Value::Null, _) => return,
+            (Value::Plain | Value::Marked(_) | Value::Null, _) => return,
             (Value::Holder { .. }, _) => {}
             (Value::Fields(of), Key::Item(name)) => return self.store(*of, &Key::Member(name.clone()), value, is_sure),
             (Value::Fields(of), _) => return self.store(*of, &Key::AnyMember, value, is_sure),

@@ -49,6 +49,8 @@ pub(super) enum Value {
     Rows(Rows),
     /// A string, a number or the like, and whatever is made of one.
     Plain,
+    /// The same, but for only the one that this node makes.
+    Marked(NodeId),
     Null,
     Open(Opening),
 }
@@ -85,6 +87,10 @@ pub enum Opening {
 }
 
 impl Opening {
+    pub(super) fn is_dependency(self) -> bool {
+        matches!(self, Opening::Foreign | Opening::Missing)
+    }
+
     /// Whether the value is one of the workspace that got out of sight on its way.
     pub(super) fn is_astray(self) -> bool {
         matches!(self, Opening::Standard | Opening::Veiled | Opening::Unfollowed)

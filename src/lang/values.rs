@@ -15,6 +15,8 @@ pub struct ValueRules {
     pub standard_methods: &'static str,
     /// Whether an import names a module of the standard library.
     pub is_standard: fn(&str) -> bool,
+    /// Whether a name that nothing binds is the language's own.
+    pub is_built_in: fn(&str) -> bool,
     pub protocols: Protocols,
     /// The decorators that hand a function to nobody, and leave its parameters as they are.
     pub plain_decorators: &'static str,
@@ -36,6 +38,8 @@ pub struct Protocols {
     pub enter: &'static [&'static str],
     pub get_item: &'static [&'static str],
     pub set_item: &'static [&'static str],
+    /// Each takes the other operand.
+    pub operators: &'static [&'static str],
     /// It gives what a class attribute reads as.
     pub describe: &'static [&'static str],
     /// It gives the members that are not found.

@@ -14,7 +14,7 @@ use super::scope::RepoScope;
 use super::show::Presenter;
 use crate::base::budget::Budget;
 use crate::base::model::{Environment, Gap, GapKind, count, some_of};
-use crate::base::text::Words;
+use crate::base::text::{Cue, Words};
 use crate::lang::Language;
 use crate::resolve::{Resolver, Sought, Source};
 use crate::syntax::Plain;
@@ -184,7 +184,7 @@ impl<'a> Files<'a> {
     }
 
     /// The files of the checkouts that have one of these cues, parsed.
-    pub fn cued(&self, cues: BTreeSet<String>, family: Option<Language>) -> Vec<Arc<Source>> {
+    pub fn cued(&self, cues: BTreeSet<Cue>, family: Option<Language>) -> Vec<Arc<Source>> {
         self.load(&self.resolver.scan(&Sought::Cues(cues, family)).found, true)
     }
 

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::draft::{Draft, moved_files};
 use crate::audit::{Loader, place_of_lookup};
 use crate::base::model::some_of;
-use crate::base::text::{LOADS_MODULES, globs, is_among};
+use crate::base::text::{CueKind, globs, is_among};
 use crate::lang::{Language, Move, Traits, is_declaration_file};
 use crate::resolve::ImportTarget;
 use crate::syntax::Plain;
@@ -48,7 +48,7 @@ fn clash(draft: &Draft, change: &Move, file: &File) -> Option<String> {
 /// The places that would load other files by their pattern, or the same ones by other names.
 fn loaders(draft: &Draft, moved: &[&Arc<File>]) -> Vec<String> {
     let (query, mut doubts) = (draft.query, Vec::new());
-    for source in query.files.cued([LOADS_MODULES.to_owned()].into(), None) {
+    for source in query.files.cued([(CueKind::LoadsModules, String::new())].into(), None) {
         let (from, to) = (source.path(), draft.destination(source.path()));
         let mut files = if from == to { moved.to_vec() } else { query.snapshot.own_files().collect() };
         // A dotted name leads only to modules of its own language, and a path to any other file.

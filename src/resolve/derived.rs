@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use super::Resolver;
 use crate::base::memo::Memo;
-use crate::base::text::{Text, Words};
+use crate::base::text::{Cue, Text, Words};
 use crate::lang::Language;
 use crate::workspace::FileId;
 
@@ -33,7 +33,7 @@ pub(super) struct SourceEdit {
 pub enum Sought {
     Words(BTreeSet<String>),
     /// The cues of a computed name, in the source of this family or of any.
-    Cues(BTreeSet<String>, Option<Language>),
+    Cues(BTreeSet<Cue>, Option<Language>),
 }
 
 /// One question, and the edits that came before it.
@@ -151,7 +151,7 @@ impl Sought {
     pub(super) fn words(&self) -> Words {
         match self {
             Sought::Words(words) => Words::new(words),
-            Sought::Cues(cues, _) => Words::cued(&cues.iter().cloned().collect()),
+            Sought::Cues(cues, _) => Words::cued(cues),
         }
     }
 

@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{Resolver, derived};
-use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::model::{Role, SymbolKind};
 use crate::base::store::{FactStore, FactsKey};
-use crate::base::text::{Text, is_among, is_word_char};
+use crate::base::text::{Text, is_among};
 use crate::lang::{Language, Traits};
 use crate::syntax::{self, Decorator, Def, DefId, Expr, Facts, Flags, Form, IsLate, ScopeId, ScopeKind, TokenId};
 use crate::workspace::{File, FileId, FileOrigin, Snapshot};
@@ -66,7 +66,7 @@ impl SourceCache {
         self.0.lock().generation
     }
 
-        pub fn get(&self, file: &Arc<File>) -> Option<Arc<Source>> {
+    pub fn get(&self, file: &Arc<File>) -> Option<Arc<Source>> {
         let known = self.0.lock().sources.get(&file.path).cloned();
         known.filter(|known| {
             Arc::ptr_eq(&known.file, file) || (file.origin == FileOrigin::Foreign && known.file.is_same_as(file))
@@ -339,19 +339,8 @@ impl Decl {
 
     /// Whether to assign to it or to delete it runs code.
     pub fn has_accessors(&self) -> bool {
-        let Source { facts, text, .. } = &*self.source;
-        let has_word =
-            |span: Span, words: &str| text.slice(span).split(|c| !is_word_char(c)).any(|word| is_among(words, word));
-        let is_accessor = |def: &Def| match def.kind {
-            SymbolKind::Method => has_word(Span { end: def.name.start, ..def.whole }, "get set"),
-            SymbolKind::Field | SymbolKind::Variable => {
-                !self.source.has(Traits::MODULE_OBJECTS)
-                    && has_word(Span { start: def.name.end, ..def.whole }, "set willSet didSet")
-            }
-            _ => false,
-        };
-        self.decorator("property cached_property setter deleter").is_some()
-            || facts.declarations(self.id).any(|id| facts[id].whole.covers(facts[id].name) && is_accessor(&facts[id]))
+        let facts = &self.source.facts;
+        facts.declarations(self.id).any(|id| facts[id].flags.intersects(Flags::GETTER | Flags::SETTER))
     }
 
     pub fn is_top_level(&self) -> bool {

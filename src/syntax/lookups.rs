@@ -20,6 +20,8 @@ pub struct Lookup {
     /// The name, with a [`HOLE`] for each part that is computed.
     pub pattern: String,
     pub receiver: Expr,
+    /// What gives the name.
+    pub name: Expr,
     /// The regular expression that narrows a [`Among::Folder`], or the name that an [`Among::Alias`] gives.
     pub key: Option<Span>,
 }
@@ -53,13 +55,15 @@ pub enum Among {
     Folder,
     /// The file or folder that a bundler puts in the place of another module.
     Alias,
+    /// Nothing yet. It is a string that reads as a name, and may be looked up wherever it gets to.
+    Built,
 }
 
 impl Lookup {
     /// The `pieces` that are absent come from the macro's arguments.
     pub fn pasted<'a>(span: Span, pieces: impl Iterator<Item = Option<&'a str>>) -> Lookup {
         let pattern = tidy(&pieces.map(|piece| piece.unwrap_or(HOLE)).collect::<String>());
-        Lookup { span, among: Among::Pasted, pattern, receiver: Expr::Unknown, key: None }
+        Lookup { span, among: Among::Pasted, pattern, receiver: Expr::Unknown, name: Expr::Unknown, key: None }
     }
 
     /// Whether enough of the name is constant to tell some names from most others.
@@ -100,17 +104,24 @@ impl RawLookup {
         if let Some(package) = receiver.filter(|_| among == Among::Module && pattern.starts_with('.')) {
             pattern.insert_str(0, self::pattern(package, text).trim_start_matches(HOLE));
         }
-        let is_computed = pattern.contains(HOLE) || matches!(among, Among::Glob | Among::Folder | Among::Alias);
-        let lookup = Lookup { span: node.byte_range().into(), among, pattern, receiver: Expr::Unknown, key };
+        let is_computed = match among {
+            Among::Glob | Among::Folder | Among::Alias => true,
+            Among::Built => {
+                pattern.contains(HOLE) && is_telling(&pattern) && pattern.replace(HOLE, "").chars().all(is_word_char)
+            }
+            _ => pattern.contains(HOLE),
+        };
+        let span = node.byte_range().into();
+        let lookup = Lookup { span, among, pattern, receiver: Expr::Unknown, name: Expr::Unknown, key };
         is_computed.then(|| RawLookup { lookup, receiver: receiver.map(|it| it.byte_range().into()) })
     }
 }
 
 /// The file's lookups in order. One whose name is a variable has the pattern of each value that the variable is given.
-pub(super) fn settle(lookups: Vec<(Lookup, Expr)>, raw: &Raw, facts: &Facts, text: &str) -> Vec<Lookup> {
+pub(super) fn settle(lookups: Vec<Lookup>, raw: &Raw, facts: &Facts, text: &str) -> Vec<Lookup> {
     let mut settled = Vec::new();
-    for (lookup, name) in lookups {
-        let defs = match name {
+    for lookup in lookups {
+        let defs = match lookup.name {
             Expr::Token(id) if facts[id].form == Form::Name => facts.lookup(&facts[id], &text[facts[id].span.range()]),
             _ => Vec::new(),
         };

@@ -33,6 +33,11 @@ pub fn extract(language: Language, text: &Text, is_late: Option<IsLate>) -> Opti
     language.syntax.extract(Extractor { language, is_late }, text)
 }
 
+/// Compiles the language's query, which its first file would otherwise wait for.
+pub fn prepare(language: Language) {
+    language.syntax.grammar().query();
+}
+
 /// The steps of reading a file. Each gives nothing once time has run out.
 #[derive(Clone, Copy)]
 pub struct Extractor<'a> {

@@ -17,7 +17,7 @@ use crate::lang::Language;
 pub const MAX_SOURCE_BYTES: u64 = 8 << 20;
 
 /// Summing up a file's words costs about as much as this many searches of it.
-const SEARCHES_BEFORE_FILTER: u8 = 4;
+const SEARCHES_BEFORE_FILTER: u8 = 8;
 
 /// One version of one file. It stays the same from revision to revision until the file changes, and is never given to
 /// another.

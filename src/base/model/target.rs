@@ -26,6 +26,13 @@ pub struct QualifiedName {
 }
 
 impl Target {
+    pub fn path(&self) -> Option<&str> {
+        match self {
+            Target::Place { path, .. } | Target::Name { path: Some(path), .. } => Some(path),
+            Target::Name { path: None, .. } | Target::Export { .. } => None,
+        }
+    }
+
     pub fn parse(input: &str) -> Result<Target> {
         if input.len() > MAX_TARGET_BYTES {
             return Err(ErrorKind::Usage.because(format!("a target is at most {MAX_TARGET_BYTES} bytes long")));

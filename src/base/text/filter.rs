@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cues::{cue_key, cues};
+use super::cues::cues;
 
 const BITS_PER_KEY: usize = 16;
 
@@ -22,7 +22,7 @@ impl WordFilter {
     }
 
     pub fn of(text: &str) -> WordFilter {
-        let keys = word_keys(text).chain(cues(text.as_bytes()).map(cue_key));
+        let keys = word_keys(text).chain(cues(text.as_bytes()).map(|(kind, word)| kind.key(word)));
         WordFilter::new(keys.collect::<rustc_hash::FxHashSet<_>>().into_iter())
     }
 

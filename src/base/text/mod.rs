@@ -12,7 +12,7 @@ mod secrets;
 mod words;
 
 pub use changes::{Hunk, LineChanges, exact_hunks};
-pub use cues::{LOADS_MODULES, READS_MODULE, parts_of};
+pub use cues::{Cue, CueKind, parts_of};
 pub use decode::{decode, is_binary, is_utf16, may_misspell};
 pub use filter::{WordFilter, stable_hash, word_keys};
 pub use lines::{ColumnUnit, Text};

@@ -1,9 +1,11 @@
 //! Finds whole words in text.
 
+use std::collections::BTreeSet;
+
 use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashSet;
 
-use super::cues::{ANCHORS, LOADS_MODULES, READS_MODULE, cue_key, cues_at};
+use super::cues::{Cue, cues_at};
 use super::{WordFilter, word_keys};
 use crate::base::model::Span;
 
@@ -14,8 +16,8 @@ pub struct Words {
     ascii: bool,
     simple: bool,
     keys: Vec<Vec<u64>>,
-    /// If there are any, a text must have one of these cues instead.
-    cues: FxHashSet<Vec<u8>>,
+    /// If there are any, a text must have a cue with one of these keys instead.
+    cues: FxHashSet<u64>,
 }
 
 impl Words {
@@ -30,16 +32,16 @@ impl Words {
     }
 
     /// Stands for the texts that have one of these cues. A filter is asked for the plain word too, and so errs less.
-    pub fn cued(cues: &FxHashSet<String>) -> Words {
-        let keys = |cue: &String| {
-            let plain = word_keys(cue).filter(|_| cue.as_bytes().iter().all(is_word_byte));
-            plain.chain([cue_key(cue.as_bytes())]).collect()
+    pub fn cued(cues: &BTreeSet<Cue>) -> Words {
+        let key = |(kind, word): &Cue| kind.key(word.as_bytes());
+        let keys = |cue @ (_, word): &Cue| {
+            word_keys(word).filter(|_| word.as_bytes().iter().all(is_word_byte)).chain([key(cue)]).collect()
         };
-        let anchors = ANCHORS.into_iter().filter(|_| cues.contains(LOADS_MODULES) || cues.contains(READS_MODULE));
+        let words = cues.iter().flat_map(|(kind, word)| kind.anchors().iter().copied().chain([word.as_str()]));
         Words {
             keys: cues.iter().map(keys).collect(),
-            cues: cues.iter().map(|cue| cue.clone().into_bytes()).collect(),
-            ..Words::new(cues.iter().map(String::as_str).chain(anchors))
+            cues: cues.iter().map(key).collect(),
+            ..Words::new(BTreeSet::from_iter(words))
         }
     }
 
@@ -71,9 +73,8 @@ impl Words {
     }
 
     pub fn occur_in(&self, text: &[u8]) -> bool {
-        let counts =
-            |word: Span| self.cues.is_empty() || cues_at(text, word.range()).any(|cue| self.cues.contains(cue));
-        self.find(text).any(counts)
+        let is_cue = |word: Span| cues_at(text, word.range()).any(|(kind, word)| self.cues.contains(&kind.key(word)));
+        self.find(text).any(|word| self.cues.is_empty() || is_cue(word))
     }
 }
 

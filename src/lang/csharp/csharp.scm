@@ -77,6 +77,7 @@
 (constructor_declaration name: (_) @name body: (_)? @body) @define.function
 
 (property_declaration type: (_) @type name: (_) @name accessors: (_)? @body) @define.variable
+(property_declaration name: (_) @flag.setter accessors: (_ (accessor_declaration name: "set")))
 (event_declaration type: (_) @type name: (_) @name) @define.variable
 (field_declaration (variable_declaration type: (_) @type (variable_declarator name: (_) @name))) @define.variable
 (record_declaration (parameter_list (parameter type: (_) @type name: (_) @name) @define.variable))
@@ -109,5 +110,7 @@
 
 ; Computed names
 
-((invocation_expression function: (member_access_expression name: (_) @_function) arguments: (argument_list . (_) @lookup.member))
+[(binary_expression left: (string_literal)) (binary_expression right: (string_literal)) (interpolated_string_expression)] @lookup.built
+((invocation_expression function: (member_access_expression expression: [(typeof_expression type: (_) @receiver) (_)]? name: (_) @_function)
+  arguments: (argument_list . (_) @lookup.member))
   (#any-of? @_function "GetMethod" "GetProperty" "GetField"))

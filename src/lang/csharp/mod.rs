@@ -18,7 +18,7 @@ pub(super) static CSHARP: Language = Language(&LanguageSpec {
     name: "csharp",
     family: None,
     files: FileNames::ending_in(&["cs"]),
-    traits: Traits::of(&[NAMESPACED, Traits::KEYWORD_ARGUMENTS]),
+    traits: Traits::of(&[NAMESPACED, Traits::KEYWORD_ARGUMENTS, Traits::REFLECTIVE]),
     names: NameRules::except(java::NAMES.keywords),
     classes: ClassRules { own_class: &["this("], marker_bases: &["Object"], ..ClassRules::NONE },
     syntax: &CSharp,

@@ -67,6 +67,8 @@
 (function_declaration signature: (_ name: (_) @name) body: (_) @body) @define.function
 (getter_declaration signature: (_ name: (_) @name) body: (_) @body) @define.function
 (setter_declaration signature: (_ name: (_) @name) body: (_) @body) @define.function
+(getter_signature name: (_) @flag.getter)
+(setter_signature name: (_) @flag.setter)
 (local_function_declaration (function_signature name: (_) @name) (function_body) @body) @define.function
 
 ; Variables

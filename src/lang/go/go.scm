@@ -82,6 +82,7 @@
 
 ; Computed names, and fields that are set by position
 
+[(binary_expression left: (interpreted_string_literal)) (binary_expression right: (interpreted_string_literal))] @lookup.built
 ((call_expression function: (selector_expression field: (_) @_function) arguments: (argument_list . (_) @lookup.member))
   (#any-of? @_function "MethodByName" "FieldByName"))
 (composite_literal type: (_) @receiver body: (_) @lookup.position)

@@ -98,6 +98,7 @@
 
 ; Computed names
 
-((method_invocation name: (_) @_function arguments: (argument_list . (_) @lookup.member))
+[(binary_expression left: (string_literal)) (binary_expression right: (string_literal))] @lookup.built
+((method_invocation object: [(class_literal (_) @receiver) (_)]? name: (_) @_function arguments: (argument_list . (_) @lookup.member))
   (#any-of? @_function "getMethod" "getDeclaredMethod" "getField" "getDeclaredField"))
 (record_pattern . (_) @receiver (record_pattern_body (_) @lookup.matched))

@@ -28,7 +28,7 @@ pub(super) static JAVA: Language = Language(&LanguageSpec {
     name: "java",
     family: None,
     files: FileNames::ending_in(&["java"]),
-    traits: Traits::of(&[NAMESPACED, Traits::FIELDS_APART, Traits::RECORD_COMPONENTS]),
+    traits: Traits::of(&[NAMESPACED, Traits::FIELDS_APART, Traits::RECORD_COMPONENTS, Traits::REFLECTIVE]),
     names: NAMES,
     classes: ClassRules {
         own_class: &["this("],

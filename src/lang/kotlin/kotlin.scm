@@ -74,6 +74,7 @@
 (object_declaration (delegation_specifiers (delegation_specifier [(user_type) @base (_ (user_type) @base)]))) @owner
 (object_literal (delegation_specifiers (delegation_specifier [(user_type) @base (_ (user_type) @base)])) (class_body) @owner)
 (companion_object (delegation_specifiers (delegation_specifier [(user_type) @base (_ (user_type) @base)])) (class_body) @owner)
+(property_declaration (variable_declaration (identifier) @flag.setter) (setter))
 (visibility_modifier) @visibility
 (class_declaration (modifiers (inheritance_modifier "abstract")) name: (_) @flag.abstract)
 (_ (modifiers (annotation) @decorator) name: (_) @name)
@@ -86,3 +87,11 @@
 (import (qualified_identifier (identifier) @value .) (identifier) @name) @define.import
 ((import (qualified_identifier (identifier) @name @value .) .) @define.import (#not-match? @define.import "[*]"))
 (import (qualified_identifier (identifier) @value .) "*") @star
+
+; Computed names
+
+[(binary_expression left: (string_literal)) (binary_expression right: (string_literal)) (string_literal)] @lookup.built
+((call_expression (navigation_expression (identifier) @_function .) (value_arguments . (value_argument (_) @lookup.member .)))
+  (#any-of? @_function "getMethod" "getDeclaredMethod" "getField" "getDeclaredField"))
+((navigation_expression . [(navigation_expression . (_) @receiver) (callable_reference . (_) @receiver)] @_class (identifier) @lookup.member .)
+  (#match? @_class "::class$") (#match? @lookup.member "^(declared)?([mM]embers?)?([fF]unctions|Properties)?$"))

@@ -26,7 +26,7 @@ pub(super) static KOTLIN: Language = Language(&LanguageSpec {
     name: "kotlin",
     family: Some(&JAVA),
     files: FileNames::ending_in(&["kt", "kts"]),
-    traits: Traits::of(&[NAMESPACED, Traits::KEYWORD_ARGUMENTS]),
+    traits: Traits::of(&[NAMESPACED, Traits::KEYWORD_ARGUMENTS, Traits::REFLECTIVE]),
     names: NAMES,
     classes: ClassRules {
         constructors: &["constructor"],

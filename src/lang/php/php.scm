@@ -92,6 +92,7 @@
 
 ; Computed names
 
+[(binary_expression left: (string)) (binary_expression right: (string)) (encapsed_string (variable_name))] @lookup.built
 (member_call_expression object: (_) @receiver name: [(variable_name) (binary_expression) (encapsed_string)] @lookup.member)
 (scoped_call_expression scope: (_) @receiver name: [(variable_name) (binary_expression) (encapsed_string)] @lookup.member)
 (member_access_expression object: (_) @receiver name: [(variable_name) (binary_expression) (encapsed_string)] @lookup.store)

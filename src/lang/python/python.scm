@@ -189,6 +189,8 @@
 
 ; Computed names
 
+[(binary_operator left: (string)) (binary_operator right: (string)) (string (interpolation))] @lookup.built
+(call function: (attribute object: (string))) @lookup.built
 ((call function: (identifier) @_function arguments: (argument_list . (_) @receiver . (_) @lookup.member))
   (#any-of? @_function "getattr" "hasattr"))
 ((call function: (identifier) @_function arguments: (argument_list . (_) @receiver . (_) @lookup.store))

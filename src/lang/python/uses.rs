@@ -32,6 +32,8 @@ impl Uses for Python {
             Some("Python itself uses it, through an operator or a protocol".to_owned())
         } else if let Some(decorator) = site.decorators.iter().find(|it| may_register(it)) {
             Some(format!("its decorator `@{decorator}` may register it to be called"))
+        } else if def.kind == SymbolKind::Field && site.bases.contains(&"Namespace") {
+            Some("argparse sets it by the name of an option".to_owned())
         } else if in_tests && (is_test || is_fixture) || name.starts_with("pytest_") {
             Some("the test runner finds it by its name".to_owned())
         } else {

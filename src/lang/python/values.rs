@@ -5,6 +5,17 @@ use crate::base::text::is_among;
 use crate::lang::values::{FunctionEffect, MethodEffect, Protocols, ValueRules};
 use crate::syntax::ContainerKind;
 
+#[rustfmt::skip]
+const OPERATORS: [&str; 39] = [
+    "__add__", "__radd__", "__iadd__", "__sub__", "__rsub__", "__isub__",
+    "__mul__", "__rmul__", "__imul__", "__matmul__", "__rmatmul__", "__imatmul__",
+    "__truediv__", "__rtruediv__", "__itruediv__", "__floordiv__", "__rfloordiv__", "__ifloordiv__",
+    "__mod__", "__rmod__", "__imod__", "__pow__", "__rpow__", "__ipow__",
+    "__lshift__", "__rlshift__", "__ilshift__", "__rshift__", "__rrshift__", "__irshift__",
+    "__and__", "__rand__", "__iand__", "__or__", "__ror__", "__ior__",
+    "__xor__", "__rxor__", "__ixor__",
+];
+
 pub(super) static VALUES: ValueRules = ValueRules {
     functions: &[
         (
@@ -65,6 +76,7 @@ pub(super) static VALUES: ValueRules = ValueRules {
     ],
     standard_methods: "close read readinto readline write writelines flush seek tell fileno keys",
     is_standard: |module| is_among(STANDARD_LIBRARY, module.split('.').next().unwrap_or(module)),
+    is_built_in: |_| true,
     protocols: Protocols {
         call: &["__call__"],
         iterate: &["__iter__", "__aiter__"],
@@ -72,6 +84,7 @@ pub(super) static VALUES: ValueRules = ValueRules {
         enter: &["__enter__", "__aenter__"],
         get_item: &["__getitem__"],
         set_item: &["__setitem__"],
+        operators: &OPERATORS,
         describe: &["__get__"],
         fall_back: &["__getattr__"],
         fields: &["__dict__"],

@@ -107,6 +107,7 @@
 
 ; Computed names
 
+[(binary left: (string)) (binary right: (string)) (string (interpolation)) (delimited_symbol (interpolation))] @lookup.built
 ((call receiver: (_) @receiver method: (identifier) @_send arguments: (argument_list . (_) @lookup.member))
   (#any-of? @_send "send" "public_send" "__send__" "try" "method" "respond_to?"))
 ((call !receiver method: (identifier) @_send arguments: (argument_list . (_) @lookup.own))

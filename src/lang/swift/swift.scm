@@ -69,6 +69,7 @@
 ((property_declaration (pattern) @name . (type_annotation (_) @type)) @define.variable (#set! virtual))
 ((property_declaration (pattern) @name . value: (_) @value) @define.variable (#set! virtual))
 ((property_declaration (pattern) @name) @define.variable (#set! virtual))
+(property_declaration [(willset_didset_block) (computed_property (computed_setter))]) @flag.setter
 (enum_entry name: (simple_identifier) @name) @define.variable
 ([
   (if_statement bound_identifier: (_) @name @define.variable . "=" . (_) @value)

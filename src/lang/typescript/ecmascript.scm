@@ -169,6 +169,7 @@
 
 ; Computed names
 
+[(binary_expression left: (string)) (binary_expression right: (string)) (template_string (template_substitution))] @lookup.built
 ((subscript_expression object: (_) @receiver index: (_) @lookup.member) (#not-match? @lookup.member "^Symbol\\."))
 (assignment_expression left: (subscript_expression object: (_) @receiver index: (_) @lookup.store))
 ((call_expression function: (member_expression) @_function arguments: (arguments . (_) @receiver . (_) @lookup.member))

@@ -1,6 +1,7 @@
 //! What JavaScript's built-ins do with values.
 
 use super::dependencies::is_standard;
+use crate::base::text::is_among;
 use crate::lang::values::{FunctionEffect, MethodEffect, Protocols, ValueRules};
 use crate::syntax::ContainerKind;
 
@@ -50,6 +51,13 @@ pub(super) static VALUES: ValueRules = ValueRules {
     used_members: &[("JSON.stringify URLSearchParams", "*")],
     standard_methods: "",
     is_standard,
+    is_built_in: |name| {
+        is_among(
+            "Array Error JSON Map Object Promise RangeError Reflect Set TypeError URL WeakMap WeakRef WeakSet \
+            queueMicrotask setImmediate setInterval setTimeout",
+            name,
+        )
+    },
     protocols: Protocols {
         call: &[],
         iterate: &[],
@@ -57,6 +65,7 @@ pub(super) static VALUES: ValueRules = ValueRules {
         enter: &[],
         get_item: &[],
         set_item: &[],
+        operators: &[],
         describe: &[],
         fall_back: &[],
         fields: &[],

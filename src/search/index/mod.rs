@@ -77,7 +77,12 @@ impl<'a> IndexWork<'a> {
 }
 
 impl Index {
-    pub fn new(home: &Home, sources: &Arc<SourceCache>, scheduler: &Arc<IndexScheduler>, embedders: &Arc<Embedders>) -> Index {
+    pub fn new(
+        home: &Home,
+        sources: &Arc<SourceCache>,
+        scheduler: &Arc<IndexScheduler>,
+        embedders: &Arc<Embedders>,
+    ) -> Index {
         Index {
             home: home.clone(),
             facts: KnownFacts { store: Arc::new(FactStore::at(&home.caches())), sources: Arc::clone(sources) },

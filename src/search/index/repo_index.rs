@@ -202,7 +202,11 @@ impl RepoIndex {
             }
             budget.report_share("indexing", done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
             let bytes = batch.iter().filter_map(|(.., facts)| facts.as_ref()).map(Vec::len);
-            if batch.len() >= BATCH || bytes.sum::<usize>() >= BATCH_BYTES { flush(&known.store, batch) } else { Ok(()) }
+            if batch.len() >= BATCH || bytes.sum::<usize>() >= BATCH_BYTES {
+                flush(&known.store, batch)
+            } else {
+                Ok(())
+            }
         };
         // Each thread takes the next file, so that none is left with all the large ones.
         let next = AtomicUsize::new(0);

@@ -68,7 +68,7 @@ pub(super) fn facts(mut raw: Raw, text: &Text, language: Language) -> Option<Fac
 
     let with_receiver = |RawLookup { lookup, receiver }: &RawLookup| {
         let receiver = receiver.map_or(Expr::Unknown, |span| builder.expr(span));
-        (Lookup { receiver, ..lookup.clone() }, builder.expr(lookup.span))
+        Lookup { receiver, name: builder.expr(lookup.span), ..lookup.clone() }
     };
     let computed = raw.lookups.iter().map(with_receiver).collect();
 

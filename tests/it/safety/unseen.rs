@@ -183,6 +183,70 @@ fn other_languages_reflect_on_computed_names() {
 }
 
 #[test]
+fn a_name_is_followed_from_where_it_is_built_to_where_it_is_looked_up() {
+    let jobs = "class Job:\n    def run_fast(self): ...\n    def on_stop(self): ...\n    def can_fly(self): ...\n    \
+        def log_all(self): ...\n";
+    let tools = "def call(it, name):\n    return invoke(it, name)\ndef invoke(it, name):\n    getattr(it, name)()\n\
+        def hook(kind):\n    return f'on_{kind}'\n";
+    let main = "from tools import call, hook\ndef go(job, k, state):\n    call(job, 'run_' + k)\n    getattr(job, hook(k))\n    \
+        state.check = 'can_%s' % k\n    print('log_' + k)\ndef ask(job, state):\n    getattr(job, state.check)\n";
+    check(
+        &[
+            ("jobs.py", jobs),
+            ("tools.py", tools),
+            ("main.py", main),
+            (
+                "view.js",
+                "export class View { onClick() {} logAll() {} }\nexport const fire = (it, name) => it[name]();\n",
+            ),
+            (
+                "app.js",
+                "import { fire } from './view.js';\nexport function go(it, k) { fire(it, `on${k}`); console.log('log' + k); }\n",
+            ),
+            (
+                "task.rb",
+                "class Task\n  def do_it; end\n  def is_new; end\nend\ndef relay(it, name)\n  it.send(name)\nend\n",
+            ),
+            ("go.rb", "def go(it, k)\n  relay(it, \"do_#{k}\")\nend\n"),
+        ],
+        &[
+            ("run_fast", "tools.py:4"),
+            ("on_stop", "main.py:4"),
+            ("can_fly", "main.py:8"),
+            ("log_all", ""),
+            ("onClick", "view.js:2"),
+            ("logAll", ""),
+            ("do_it", "task.rb:6"),
+            ("is_new", ""),
+        ],
+    );
+}
+
+#[test]
+fn compiled_languages_reflect_on_a_class_that_they_name() {
+    check(
+        &[
+            ("Job.kt", "class Job {\n    fun rest() {}\n}\nclass Task {\n    fun runFast() {}\n    fun nap() {}\n}\n"),
+            ("All.kt", "fun all(job: Job) = Job::class.memberFunctions.map { it.call(job) }\n"),
+            ("One.kt", "fun one(task: Any, k: String) = task.javaClass.getMethod(\"run${k}\")\n"),
+            ("J.java", "class J { void sleep() {} }\nclass L { void idle() {} }\n"),
+            ("K.java", "class K { void go(String k) { J.class.getMethod(k); } }\n"),
+            ("S.cs", "class S { void Doze() {} }\nclass T { void Go(string k) { typeof(S).GetMethod(k); } }\n"),
+            ("args.py", "import argparse\nclass Args(argparse.Namespace):\n    dry_run: bool\n"),
+        ],
+        &[
+            ("rest", "All.kt:1"),
+            ("runFast", "One.kt:1"),
+            ("nap", ""),
+            ("sleep", "K.java:1"),
+            ("idle", ""),
+            ("Doze", "S.cs:2"),
+            ("dry_run", "argparse"),
+        ],
+    );
+}
+
+#[test]
 fn a_mangled_name_is_a_use_of_its_member_and_of_its_class() {
     let files = [
         ("cache.py", "class Cache:\n    def __evict(self): ...\n\n    def __fill(self): ...\n"),
@@ -278,7 +342,8 @@ fn an_alias_that_shadows_a_package_is_a_gap() {
 fn macros_and_linkers_use_what_they_do_not_name() {
     let c = "#define RUN(kind) handle_##kind()\nvoid handle_get(void) {}\nvoid idle(void) {}\n\
         __attribute__((constructor)) static void boot(void) {}\nvoid halt(void) __attribute__((destructor));\n\
-        void halt(void) {}\n__attribute__((unused)) static void spare(int used) {}\n";
+        void halt(void) {}\n__attribute__((unused)) static void spare(int used) {}\n\
+        #define AT_START __attribute__((constructor))\nAT_START void warm(void) {}\n";
     let rust = "macro_rules! run { ($k:ident) => { paste::paste! { [<on_ $k>]() } } }\nfn on_put() {}\nfn rest() {}\n\
         #[used]\nstatic KEPT: u8 = 0;\nstatic LOOSE: u8 = 0;\n";
     check(
@@ -295,6 +360,7 @@ fn macros_and_linkers_use_what_they_do_not_name() {
             ("halt", "`destructor`"),
             ("idle", ""),
             ("spare", ""),
+            ("warm", "`constructor`"),
             ("on_put", "lib.rs:1"),
             ("KEPT", "#[used]"),
             ("rest", ""),

@@ -15,11 +15,15 @@ impl Flow<'_> {
             Value::Function(function) => {
                 let body = self.expr(&function.source, Expr::Body(function.id));
                 self.wire(body);
-                // The language calls these in ways that no search finds.
+                // The language calls these in ways that no search finds, and with values of the workspace.
                 if function.def().is_some_and(|def| {
                     def.kind == SymbolKind::Method && self.rules.is_special(function.source.text.slice(def.name))
                 }) {
                     self.lose(value, Opening::Caller);
+                    for parameter in function.source.facts.parameters_of(function.id) {
+                        let node = self.expr(&function.source, Expr::Parameter(parameter));
+                        self.open(node, Opening::Unfollowed);
+                    }
                 }
                 true
             }

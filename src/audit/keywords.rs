@@ -6,9 +6,10 @@ use super::hierarchy::Hierarchy;
 use super::search_names::SearchNames;
 use super::{Finding, RANK_IMPORT, Verdict};
 use crate::base::model::{Role, Span, SymbolKind};
+use crate::lang::Traits;
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Call, Expr, TextKind, TokenId, TokenMarks};
+use crate::syntax::{Call, Expr, TokenId, TokenMarks};
 
 /// The keys in `sources` that spell a parameter, or a field that is set like one, if a mapping can reach its callee.
 pub(super) fn spread_keys(
@@ -17,7 +18,7 @@ pub(super) fn spread_keys(
     hierarchy: &Hierarchy,
     sources: &[Arc<Source>],
 ) -> Vec<Finding> {
-    let Some((marker, callee)) = symbol.language().uses.keyword_spread().zip(taker(query, symbol)) else {
+    let Some(callee) = taker(query, symbol).filter(|_| symbol.source.has(Traits::KEYWORD_ARGUMENTS)) else {
         return Vec::new();
     };
     let keys = sources.iter().flat_map(|source| keys_in(source, symbol.name()).map(move |key| (source, key)));
@@ -33,7 +34,8 @@ pub(super) fn spread_keys(
     let named: Vec<_> = query.gaps.in_time(names.tokens()).collect();
 
     let spreads = |source: &Arc<Source>, call: &Call| {
-        source.text.slice(call.span).contains(marker) && !query.frameworks.explain(source, call.span, symbol)
+        source.facts.keyword_spreads.iter().any(|&spread| call.span.covers(spread))
+            && !query.frameworks.explain(source, call.span, symbol)
     };
     let is_called_so = |&(source, id): &(&Arc<Source>, TokenId)| {
         let is_its_call =
@@ -42,9 +44,9 @@ pub(super) fn spread_keys(
     };
     let constructs_itself_so = |class: &Decl| {
         let is_own = |call: &&Call| {
-            let written = class.source.text.slice(call.span).trim_start_matches("new ");
+            let callee = class.source.facts.last_name(call.callee).map(|callee| class.source.word(callee));
             class.def().whole.covers(call.span)
-                && class.language().classes.own_class.iter().any(|it| written.starts_with(it))
+                && callee.is_some_and(|word| class.language().classes.is_own_class(word))
         };
         class.source.facts.calls.iter().filter(is_own).any(|call| spreads(&class.source, call))
     };
@@ -76,14 +78,8 @@ fn taker(query: &Query, symbol: &Decl) -> Option<Decl> {
 
 /// Where a string that spells `name` is given a value.
 fn keys_in<'a>(source: &'a Source, name: &'a str) -> impl Iterator<Item = Span> + 'a {
-    let text = source.text.as_str();
-    let strings = source.facts.comments_and_strings.iter().filter(|(_, kind)| *kind == TextKind::String);
-    strings.filter_map(move |&(string, _)| {
-        (source.text.slice(string).trim_start_matches(':') == name).then_some(())?;
-        let before = text[..string.range().start].trim_end_matches(['"', '\'']);
-        let after = text[string.range().end..].trim_start_matches(['"', '\'', ']']).trim_start();
-        let is_set = after.starts_with(':') || (after.starts_with('=') && !after.starts_with("=="));
-        let key = Span { start: string.end - name.len() as u32, ..string };
-        ((is_set || before.ends_with("setdefault(")) && source.facts.token_at(key.start).is_none()).then_some(key)
-    })
+    let keys =
+        source.facts.string_keys.iter().filter(move |&&key| source.text.slice(key).trim_start_matches(':') == name);
+    keys.map(|key| Span { start: key.end - name.len() as u32, ..*key })
+        .filter(|key| source.facts.token_at(key.start).is_none())
 }

@@ -67,7 +67,7 @@ impl Flow<'_> {
                     || [self.family.classes.constructors, self.rules.protocols.class]
                         .iter()
                         .any(|names| names.contains(&word))
-                    || self.family.classes.own_class.iter().any(|start| start.split('(').next() == Some(word))
+                    || self.family.classes.is_own_class(word)
             };
             let calls: Vec<_> = facts
                 .calls_in(class.def().whole)

@@ -96,6 +96,11 @@ pub struct ClassRules {
 }
 
 impl ClassRules {
+    /// Whether a call of this word may construct the class that it is in.
+    pub fn is_own_class(&self, word: &str) -> bool {
+        self.own_class.iter().any(|start| start.split('(').next() == Some(word))
+    }
+
     pub(super) const NONE: ClassRules =
         ClassRules { constructors: &[], own_class: &[], marker_bases: &[], dictionary_bases: &[] };
 }

@@ -64,11 +64,6 @@ pub trait Uses: Sync {
         None
     }
 
-    /// What marks an argument whose keys are passed as the names of arguments.
-    fn keyword_spread(&self) -> Option<&'static str> {
-        None
-    }
-
     /// What is left of `after`, which follows the name of a class, past type arguments that read as a subscript.
     fn past_type_arguments<'t>(&self, _after: &'t str) -> Option<&'t str> {
         None

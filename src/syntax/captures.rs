@@ -70,6 +70,8 @@ enum Head {
     Assign,
     Augment,
     Escape,
+    KeywordSpread,
+    StringKey,
     Pattern(PatternKind),
     Base,
     Decorator,
@@ -213,6 +215,8 @@ pub struct Raw {
     /// The two sides of each `+=` and its like.
     pub augmented: Vec<(Span, Span)>,
     pub escapes: Vec<Span>,
+    pub keyword_spreads: Vec<Span>,
+    pub string_keys: Vec<Span>,
     /// The patterns that are not plain.
     pub pattern_kinds: FxHashMap<Span, PatternKind>,
     /// Each class body with one of its bases.
@@ -410,6 +414,8 @@ impl Raw {
             Head::Assign => self.assignments.push((part(Part::Target)?, value()?)),
             Head::Augment => self.augmented.push((part(Part::Target)?, part(Part::Value)?)),
             Head::Escape => self.escapes.push(span),
+            Head::KeywordSpread => self.keyword_spreads.push(span),
+            Head::StringKey => self.string_keys.push(span),
             Head::Container(kind) => self.shape(span, Shape::Container(kind)),
             Head::Subscript => {
                 self.shape(span, Shape::Subscript { value: part(Part::Value)?, index: part(Part::Key)? });
@@ -524,6 +530,8 @@ fn capture(name: &str) -> Option<Capture> {
         ("assign", "") => Head::Assign,
         ("augment", "") => Head::Augment,
         ("escape", "") => Head::Escape,
+        ("keywords", "") => Head::KeywordSpread,
+        ("string_key", "") => Head::StringKey,
         ("container", kind) => Head::Container(from_word(kind).ok()?),
         ("subscript", "") => Head::Subscript,
         ("entry", "") => Head::Entry,

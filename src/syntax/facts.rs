@@ -35,6 +35,10 @@ pub struct Facts {
     pub parameters: Vec<Parameter>,
     /// What is handed to something that no expression follows, such as an exception or a tag's attribute.
     pub escapes: Vec<Expr>,
+    /// The arguments whose keys are passed as the names of arguments.
+    pub keyword_spreads: Vec<Span>,
+    /// The text of each string that is given a value as a key, in a language that has those.
+    pub string_keys: Vec<Span>,
     /// Every choice and every operation.
     pub combinations: Vec<Expr>,
     pub operands: Vec<Operand>,

@@ -18,6 +18,7 @@ use super::strings::UNKNOWN;
 use super::{ALL, Code, Frameworks, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::Words;
+use crate::lang::Traits;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Expr, ScopeKind};
 
@@ -224,8 +225,8 @@ impl Frameworks<'_> {
     pub(super) fn path_parameters(&self, parameter: &Decl) -> (Vec<Tie>, bool) {
         let (name, mut ties, mut is_elsewhere) = (parameter.name(), Vec::new(), false);
         // Only where arguments go by their names.
-        let is_filled =
-            parameter.kind() == SymbolKind::Parameter && parameter.language().uses.keyword_spread().is_some();
+        let is_filled = parameter.kind() == SymbolKind::Parameter
+            && parameter.source.has(Traits::KEYWORD_ARGUMENTS | Traits::DYNAMIC);
         let routes_of = |function: Decl| {
             self.routes_of(&function, &self.holding(function.language().family().name(), [function.name()]))
         };

@@ -67,10 +67,6 @@ impl Uses for Php {
         &["self", "static"]
     }
 
-    fn keyword_spread(&self) -> Option<&'static str> {
-        Some("...")
-    }
-
     fn name_in_path(&self, text: &str, _name: &str) -> Option<usize> {
         text.split(|c| !is_word_char(c) && c != '\\').next()?.rfind('\\').map(|last| last + 1)
     }

@@ -96,3 +96,9 @@
 (member_call_expression object: (_) @receiver name: [(variable_name) (binary_expression) (encapsed_string)] @lookup.member)
 (scoped_call_expression scope: (_) @receiver name: [(variable_name) (binary_expression) (encapsed_string)] @lookup.member)
 (member_access_expression object: (_) @receiver name: [(variable_name) (binary_expression) (encapsed_string)] @lookup.store)
+
+; Keys that may become the names of arguments
+
+(argument (variadic_unpacking) @keywords)
+(array_element_initializer . (_ (string_content) @string_key) "=>")
+(assignment_expression left: (subscript_expression (_ (string_content) @string_key)))

@@ -187,6 +187,14 @@
   arguments: (argument_list [(string (string_content) @token @role.export) (_ (string (string_content) @token @role.export))]))
   (#eq? @_all "__all__"))
 
+; Keys that may become the names of arguments
+
+(argument_list (dictionary_splat) @keywords)
+(pair key: (string (string_content) @string_key))
+(assignment left: (subscript subscript: (string (string_content) @string_key)))
+((call function: (attribute attribute: (_) @_method) arguments: (argument_list . (string (string_content) @string_key)))
+  (#eq? @_method "setdefault"))
+
 ; Computed names
 
 [(binary_operator left: (string)) (binary_operator right: (string)) (string (interpolation))] @lookup.built

@@ -46,10 +46,6 @@ impl Uses for Python {
         def.parent.is_none() && (!def.decorators.is_empty() || name.starts_with("pytest_")) && !name.starts_with("test")
     }
 
-    fn keyword_spread(&self) -> Option<&'static str> {
-        Some("**")
-    }
-
     fn past_type_arguments<'t>(&self, after: &'t str) -> Option<&'t str> {
         let mut depth = 0;
         let close = after.starts_with('[').then_some(after)?.find(|c| {

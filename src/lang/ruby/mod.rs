@@ -127,10 +127,6 @@ impl Uses for Ruby {
         (is_statement || source.word(keyword?) == "alias_method").then_some(alias)
     }
 
-    fn keyword_spread(&self) -> Option<&'static str> {
-        Some("**")
-    }
-
     fn is_on_path(&self, member: &Token) -> bool {
         member.marks.contains(TokenMarks::IS_IN_PATH)
     }

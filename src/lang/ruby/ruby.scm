@@ -105,6 +105,12 @@
 ((call !receiver method: (identifier) @_hook arguments: (argument_list (simple_symbol) @property @role.call))
   (#match? @_hook "^(before_|after_|around_|validate$|helper_method$)"))
 
+; Keys that may become the names of arguments
+
+(argument_list (hash_splat_argument) @keywords)
+(pair key: [(hash_key_symbol) @string_key (simple_symbol) @string_key (string (string_content) @string_key)])
+(assignment left: (element_reference [(simple_symbol) @string_key (string (string_content) @string_key)]))
+
 ; Computed names
 
 [(binary left: (string)) (binary right: (string)) (string (interpolation)) (delimited_symbol (interpolation))] @lookup.built

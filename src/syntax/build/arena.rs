@@ -149,6 +149,8 @@ impl FactsBuilder<'_> {
         written.dedup_by_key(|(span, _)| *span);
         self.facts.outputs = written.into_iter().filter_map(|(value, kind)| self.output(value, kind)).collect();
         self.facts.outputs.sort_by_key(|output| output.function);
+        self.facts.keyword_spreads.clone_from(&self.raw.keyword_spreads);
+        self.facts.string_keys.clone_from(&self.raw.string_keys);
         self.facts.escapes = self.raw.escapes.iter().map(|&span| self.expr(span)).collect();
     }
 

@@ -321,9 +321,10 @@ impl<'a> Frameworks<'a> {
 
     /// Whether any source of a family imports one of `packages`.
     fn is_imported(&self, family: &str, packages: &str) -> bool {
-        let files = self.files_holding(packages.split_whitespace());
-        let mut sources =
-            files.iter().filter(|file| is_of(file, family)).filter_map(|file| self.resolver.load(file, None).ok());
+        let Some(family) = Language::named(family) else { return false };
+        let scan =
+            self.resolver.scan(&Sought::InSource(packages.split_whitespace().map(str::to_owned).collect(), family));
+        let mut sources = scan.found.iter().filter_map(|file| self.resolver.load(file, None).ok());
         sources.any(|source| code::imports(&source, packages))
     }
 

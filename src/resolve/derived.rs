@@ -32,6 +32,8 @@ pub(super) struct SourceEdit {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Sought {
     Words(BTreeSet<String>),
+    /// The same, in only the source of one family.
+    InSource(BTreeSet<String>, Language),
     /// The cues of a computed name, in the source of this family or of any.
     Cues(BTreeSet<Cue>, Option<Language>),
 }
@@ -150,7 +152,7 @@ impl Provenance {
 impl Sought {
     pub(super) fn words(&self) -> Words {
         match self {
-            Sought::Words(words) => Words::new(words),
+            Sought::Words(words) | Sought::InSource(words, _) => Words::new(words),
             Sought::Cues(cues, _) => Words::cued(cues),
         }
     }
@@ -158,7 +160,9 @@ impl Sought {
     fn may_be_in(&self, text: &str) -> bool {
         match self {
             // A file of unknown encoding may spell such a word in any bytes.
-            Sought::Words(words) => words.iter().any(|word| !word.is_ascii() || text.contains(word)),
+            Sought::Words(words) | Sought::InSource(words, _) => {
+                words.iter().any(|word| !word.is_ascii() || text.contains(word))
+            }
             Sought::Cues(..) => self.words().occur_in(text.as_bytes()),
         }
     }

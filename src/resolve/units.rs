@@ -17,16 +17,17 @@ pub(super) type UnitId = (Arc<Path>, usize);
 impl Resolver {
     pub fn scan(&self, sought: &Sought) -> Arc<Scan> {
         self.tables.scans.get_or(self, sought.clone(), || {
+            let in_source = |family: Option<Language>| {
+                let is_wanted = |file: &&Arc<File>| {
+                    file.language.is_some_and(|language| family.is_none_or(|family| family == language.family()))
+                        && file.size() <= MAX_SOURCE_BYTES
+                };
+                self.snapshot.scan_some(&Vec::from_iter(self.snapshot.own_files().filter(is_wanted)), &sought.words())
+            };
             let scan = match sought {
                 Sought::Words(_) => self.snapshot.scan(&sought.words()),
-                Sought::Cues(_, family) => {
-                    let is_wanted = |file: &&Arc<File>| {
-                        file.language.is_some_and(|language| family.is_none_or(|family| family == language.family()))
-                            && file.size() <= MAX_SOURCE_BYTES
-                    };
-                    self.snapshot
-                        .scan_some(&Vec::from_iter(self.snapshot.own_files().filter(is_wanted)), &sought.words())
-                }
+                Sought::InSource(_, family) => in_source(Some(*family)),
+                Sought::Cues(_, family) => in_source(*family),
             };
             note_search(sought.clone(), &scan);
             Arc::new(scan)

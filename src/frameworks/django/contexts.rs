@@ -28,7 +28,17 @@ pub(super) fn reads(cx: &Frameworks, member: &Decl) -> Vec<Tie> {
     };
     // Jinja reads members in the same way.
     let ties = cx.template_reads(member, member.name(), BRACES);
-    ties.into_iter().map(|tie| decide(&tie).unwrap_or(tie)).collect()
+    let goes_by_name = ties.iter().any(|tie| tie.is_sure) && !has_stand_in(cx, member);
+    let by_name = |tie: Tie| Tie { is_sure: tie.is_sure && goes_by_name, ..tie };
+    ties.into_iter().map(|tie| decide(&tie).unwrap_or_else(|| by_name(tie))).collect()
+}
+
+/// Whether a plain class has a member of this name too. A view may pass one of those under its model's name.
+fn has_stand_in(cx: &Frameworks, member: &Decl) -> bool {
+    let sources = cx.holding(FAMILY, [member.name()]);
+    let namesakes = sources.iter().flat_map(|source| source.symbols_named(member.name()));
+    let is_plain = |class: Decl| !cx.ancestry(&class).1.iter().any(|base| base.is_from("django rest_framework"));
+    namesakes.filter(|other| other.owner() != member.owner()).filter_map(|other| other.owner()).any(is_plain)
 }
 
 #[derive(Clone, Copy)]

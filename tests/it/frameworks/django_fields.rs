@@ -48,6 +48,14 @@ fn a_template_that_is_passed_two_models_may_read_either() {
 }
 
 #[test]
+fn a_variable_that_is_named_after_a_model_may_hold_a_plain_object() {
+    let app = club();
+    app.project.write("club/rows.py", "class Row:\n    def __init__(self):\n        self.issued = 1\n");
+    app.project.write("club/templates/club/row.html", "{{ note.issued }}\n");
+    app.assert_blocks(&["rename", "Note.issued", "written"], "row.html:1");
+}
+
+#[test]
 fn an_outside_name_that_cannot_be_kept_blocks() {
     let by_key = "for name in self.fields:\n            setattr(instance, name, validated_data[name])\n        for name, value in []:";
     let editor = "from django.views.generic import CreateView\nclass New(CreateView):\n    model = Note\n    fields = ['issued']\ndef edit(";

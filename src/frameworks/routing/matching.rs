@@ -8,7 +8,7 @@ use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::paths::{self, SPELLED, UrlFit};
-use super::requests::{self, HttpRequest};
+use super::requests::{self, HttpRequest, UrlBase};
 use super::urls::NAMED;
 use super::{Route, RouteTable, redirects};
 use crate::base::memo::Memo;
@@ -111,7 +111,7 @@ impl<'t> Matcher<'t> {
     /// The routes that a request is sent to, each with whether that is sure.
     fn first(&self, request: &HttpRequest) -> Vec<(&'t Route, bool)> {
         let routes = reached(self.table, &self.segments, request);
-        if !routes.is_empty() || !request.may_have_base || !request.url.starts_with('/') {
+        if !routes.is_empty() || request.base != UrlBase::Perhaps || !request.url.starts_with('/') {
             return routes;
         }
         reached(
@@ -197,7 +197,8 @@ fn reached<'t>(table: &'t RouteTable, segments: &[Vec<&str>], request: &HttpRequ
         Reverse((fit.is_sure, fit.closeness.clone(), route.method.is_some(), has_same_end(route), nearness(route)))
     });
     let Some(((best, best_fit), others)) = fits.split_first() else { return Vec::new() };
-    let mut reached = vec![(*best, best_fit.is_sure && best.is_sure && request.is_sure && is_ours && is_taken)];
+    let mut reached =
+        vec![(*best, best_fit.is_sure && best.is_sure && request.base != UrlBase::Unknown && is_ours && is_taken)];
     for (route, fit) in others {
         // Another application may have the same route, and the same path may take other methods.
         let is_rival = fit == best_fit

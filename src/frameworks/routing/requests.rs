@@ -34,26 +34,25 @@ pub struct HttpRequest {
     pub url: String,
     /// It only leads a browser there.
     pub is_link: bool,
-    /// It is known to be a request, and what its URL is relative to.
-    pub is_sure: bool,
-    /// Its client may have been given a base URL out of sight.
-    pub may_have_base: bool,
+    pub base: UrlBase,
     pub follows_redirects: bool,
+}
+
+/// What a request's URL is relative to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UrlBase {
+    /// It is in the URL, if there is one.
+    Known,
+    /// Its client may have been given one out of sight.
+    Perhaps,
+    /// It needs one, and none is in sight. It may not be a URL at all.
+    Unknown,
 }
 
 impl HttpRequest {
     pub fn new(source: &Arc<Source>, span: Span, method: Option<&'static str>, url: String) -> HttpRequest {
         let source = Arc::clone(source);
-        HttpRequest {
-            source,
-            span,
-            method,
-            url,
-            is_link: false,
-            is_sure: true,
-            may_have_base: false,
-            follows_redirects: false,
-        }
+        HttpRequest { source, span, method, url, is_link: false, base: UrlBase::Known, follows_redirects: false }
     }
 
     /// Whether nothing is known of its URL.
@@ -145,16 +144,9 @@ impl CallReader<'_> {
             Some(given) => cx.ends(&given).iter().map(written_method).collect(),
             None => vec![Some("GET").filter(|_| is_link || getter.is_some() || self.are_all_written(call, first + 1))],
         };
-        let may_have_base = self.has_bases && client.is_likely && client.bases.is_empty() && !call.is("fetch");
         let follows_redirects = !is_link && getter.is_none() && options.follow_redirects().unwrap_or(!client.stops);
-        let requests = urls.iter().flat_map(|(url, is_sure)| {
-            let model = HttpRequest {
-                is_link,
-                is_sure: *is_sure,
-                may_have_base,
-                follows_redirects,
-                ..request(None, url.clone())
-            };
+        let requests = urls.iter().flat_map(|(url, base)| {
+            let model = HttpRequest { is_link, base: *base, follows_redirects, ..request(None, url.clone()) };
             methods.iter().map(move |&method| HttpRequest { method, ..model.clone() })
         });
         Some(Sending { call: call.clone(), requests: requests.collect(), open_url: is_open.then_some(url) })
@@ -174,7 +166,9 @@ impl CallReader<'_> {
             || (call.is("fetch") && name.is_empty())
             || call.is("NewRequest NewRequestWithContext");
         let is_likely = is_evident || call.is(SENDERS) || is_among(CLIENTS, &name);
-        Some(HttpClient { bases, is_evident, is_likely, stops: is_named_so && self.clients_stop })
+        let may_have_base = self.has_bases && is_likely && bases.is_empty() && !call.is("fetch");
+        let base = if may_have_base { UrlBase::Perhaps } else { UrlBase::Known };
+        Some(HttpClient { bases, base, is_evident, is_likely, stops: is_named_so && self.clients_stop })
     }
 
     /// The base URLs that a client is made with.
@@ -198,6 +192,8 @@ impl CallReader<'_> {
 /// What a call may send its request with.
 struct HttpClient {
     bases: Vec<String>,
+    /// That of a URL which starts with a slash.
+    base: UrlBase,
     /// It requests whatever it is given.
     is_evident: bool,
     /// Its name is a client's, so what it is given may be a URL though that has no slash at its start.
@@ -207,12 +203,12 @@ struct HttpClient {
 }
 
 impl HttpClient {
-    /// The URLs that it makes of a string, each with whether that is sure.
-    fn completed(&self, given: &str) -> Vec<(String, bool)> {
+    /// The URLs that it makes of a string.
+    fn completed(&self, given: &str) -> Vec<(String, UrlBase)> {
         let read = |url: String| match () {
-            () if is_pathless(&url) => self.is_evident.then(|| (UNKNOWN.to_owned(), true)),
-            () if is_url(&url) => Some((url, true)),
-            () => relative(&url).filter(|_| self.is_likely).map(|url| (url, false)),
+            () if is_pathless(&url) => self.is_evident.then(|| (UNKNOWN.to_owned(), self.base)),
+            () if is_url(&url) => Some((url, self.base)),
+            () => relative(&url).filter(|_| self.is_likely).map(|url| (url, UrlBase::Unknown)),
         };
         under(&self.bases, given).into_iter().filter_map(read).collect()
     }

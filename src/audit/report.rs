@@ -33,6 +33,7 @@ pub fn site(query: &Query, finding: &Finding) -> Option<Site> {
         within: finding.within().map(|symbol| query.show.id(&symbol)),
         text: query.show.quote(source, span.start),
         receiver: finding.receiver.clone().filter(|_| certainty == Certainty::Possible),
+        arguments: None,
         id: None,
         edge: None,
         crossing: finding.crossing.clone(),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::model::DiffHunk;
+use crate::base::model::{DiffHunk, FileChange};
 use crate::base::text::{Hunk, exact_hunks};
 
 /// A page ends only between two pieces of a hunk.
@@ -20,17 +20,23 @@ pub struct DiffSide<'a> {
 }
 
 /// A move with no edit has one hunk with no text.
-pub fn hunks(old: DiffSide, new: DiffSide) -> Vec<DiffHunk> {
+pub fn hunks(old: DiffSide, new: DiffSide, change: Option<FileChange>) -> Vec<DiffHunk> {
     let (from, to) = (old.path, new.path);
     let (a, b) = (quote(&format!("a/{from}")), quote(&format!("b/{to}")));
-    let renamed =
-        if from == to { String::new() } else { format!("rename from {}\nrename to {}\n", quote(from), quote(to)) };
-    let header = format!("diff --git {a} {b}\n{renamed}");
+    let fate = match change {
+        Some(FileChange::Created) => "new file mode 100644\n".to_owned(),
+        Some(FileChange::Deleted) => "deleted file mode 100644\n".to_owned(),
+        None if from == to => String::new(),
+        None => format!("rename from {}\nrename to {}\n", quote(from), quote(to)),
+    };
+    let header = format!("diff --git {a} {b}\n{fate}");
     if old.text == new.text {
         return vec![DiffHunk { header, is_first_of_file: true, text: String::new() }];
     }
     // Git ends a name that has a space with a tab.
     let [a, b] = [a, b].map(|name| if name.contains(' ') && !name.starts_with('"') { name + "\t" } else { name });
+    let or_none = |name, absent| if change == Some(absent) { "/dev/null".to_owned() } else { name };
+    let (a, b) = (or_none(a, FileChange::Created), or_none(b, FileChange::Deleted));
     let header = format!("{header}--- {a}\n+++ {b}\n");
     let [old_lines, new_lines] = [old, new].map(|side| Vec::from_iter(side.shown.split_inclusive('\n')));
     let changes = exact_hunks(old.text, new.text);

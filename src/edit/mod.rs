@@ -65,6 +65,25 @@ impl Edits {
         Some(edited + text.get(done..)?)
     }
 
+    /// One stretch of `text`, with the edits that lie in it.
+    pub fn apply_within(&self, text: &str, span: Span) -> String {
+        let (mut edited, mut done) = (String::new(), span.range().start);
+        for edit in self.0[self.0.partition_point(|it| it.span.start < span.start)..]
+            .iter()
+            .take_while(|it| span.covers(it.span))
+        {
+            edited.extend([&text[done..edit.span.range().start], &edit.text]);
+            done = edit.span.range().end;
+        }
+        edited + &text[done..span.range().end]
+    }
+
+    /// Takes the place of the edits that lie in it.
+    pub fn add_around(&mut self, edit: Edit) {
+        self.0.retain(|inner| !edit.span.covers(inner.span));
+        self.add(edit);
+    }
+
     /// Where each edit's text ends up.
     pub fn results(&self) -> Vec<Span> {
         let mut shift = 0_i64;

@@ -30,6 +30,9 @@ pub struct StoredPlan {
     pub writes: Vec<Write>,
     /// Each from where, to where. They happen after the writes.
     pub moves: Vec<(PathBuf, PathBuf)>,
+    /// The new files with their texts, and the hashes of those that go.
+    pub created: BTreeMap<PathBuf, String>,
+    pub removed: BTreeMap<PathBuf, String>,
     /// The hashes of the files that are moved and not edited.
     pub carried: BTreeMap<PathBuf, String>,
     /// The names whose uses it rests on, and a hash of the lines that held them in each file.

@@ -22,6 +22,17 @@ pub enum Step {
         path: PathBuf,
         content: String,
     },
+    /// With no `mode`, it gets the usual one.
+    Create {
+        path: PathBuf,
+        content: String,
+        mode: Option<u32>,
+    },
+    Remove {
+        path: PathBuf,
+        content: String,
+        mode: Option<u32>,
+    },
     MakeFolder(PathBuf),
     RemoveFolder(PathBuf),
     Move {
@@ -41,6 +52,8 @@ impl Step {
         match self.clone() {
             Step::Write { path, before, after } => Step::Write { path, before: after, after: before },
             same @ Step::Expect { .. } => same,
+            Step::Create { path, content, mode } => Step::Remove { path, content, mode },
+            Step::Remove { path, content, mode } => Step::Create { path, content, mode },
             Step::MakeFolder(path) => Step::RemoveFolder(path),
             Step::RemoveFolder(path) => Step::MakeFolder(path),
             Step::Move { from, to } => Step::Move { from: to, to: from },
@@ -58,6 +71,13 @@ impl Step {
                 replace(path, &blob(blobs, after)?, mark)
             }
             Step::Expect { .. } => Ok(()),
+            Step::Create { path, content, mode } => create(path, &blob(blobs, content)?, *mode, mark),
+            Step::Remove { path, content, .. } => {
+                check_content(path, content)?;
+                mark()?;
+                fs::remove_file(path)?;
+                sync_folder(path.parent().unwrap_or(path))
+            }
             Step::MakeFolder(path) if path.is_dir() => Ok(()),
             Step::MakeFolder(path) => mark().and_then(|()| fs::create_dir(path)),
             // A folder that has been put to other use stays.
@@ -100,14 +120,17 @@ impl Step {
     /// The file or folder that it writes or moves.
     pub(super) fn changed_path(&self) -> Option<&Path> {
         match self {
-            Step::Write { path, .. } | Step::Move { from: path, .. } => Some(path),
+            Step::Write { path, .. }
+            | Step::Create { path, .. }
+            | Step::Remove { path, .. }
+            | Step::Move { from: path, .. } => Some(path),
             Step::Expect { .. } | Step::MakeFolder(_) | Step::RemoveFolder(_) => None,
         }
     }
 
     /// Removes what the step had prepared when it was cut short.
     pub(super) fn clear_up(&self) {
-        if let Step::Write { path, .. } = self {
+        if let Step::Write { path, .. } | Step::Create { path, .. } = self {
             fs::remove_file(staged(path)).ok();
         }
     }
@@ -118,6 +141,8 @@ pub(super) fn taken(steps: &[Step], begun: usize) -> usize {
     let begun = begun.min(steps.len());
     let is_pending = match steps[..begun].last() {
         Some(Step::Write { path, before, .. }) => check_content(path, before).is_ok(),
+        Some(Step::Create { path, .. }) => !exists(path),
+        Some(Step::Remove { path, .. }) => exists(path),
         Some(Step::Move { from, to }) => exists(from) && !exists(to),
         _ => false,
     };
@@ -135,7 +160,8 @@ pub(super) fn check_all(steps: &[Step]) -> io::Result<()> {
         };
         match step {
             Step::Write { path, before, .. } => check_writable(&now(path), before)?,
-            Step::Expect { path, content } => check_content(&now(path), content)?,
+            Step::Expect { path, content } | Step::Remove { path, content, .. } => check_content(&now(path), content)?,
+            Step::Create { path, .. } => check_absent(path)?,
             Step::Move { from, to } => {
                 check_movable(&now(from), to)?;
                 moves.push((from, to));
@@ -168,6 +194,11 @@ fn check_movable(from: &Path, to: &Path) -> io::Result<()> {
         (false, _) => Err(changed(from)),
         (true, true) => Err(io::Error::other(format!("{} exists", to.display()))),
     }
+}
+
+fn check_absent(path: &Path) -> io::Result<()> {
+    check_unlinked(path)?;
+    if exists(path) { Err(io::Error::other(format!("{} exists", path.display()))) } else { Ok(()) }
 }
 
 /// A folder that has become a link could lead anywhere.
@@ -204,6 +235,21 @@ pub fn replace(path: &Path, content: &[u8], mark: Checkpoint) -> io::Result<()> 
     file.set_len(content.len() as u64)?;
     mark()?;
     file.sync_all()
+}
+
+fn create(path: &Path, content: &[u8], mode: Option<u32>, mark: Checkpoint) -> io::Result<()> {
+    let (staged, folder) = (staged(path), path.parent().unwrap_or(path));
+    check_absent(path)?;
+    // The folder that a delete left empty may be gone by the time of the undo.
+    fs::create_dir_all(folder)?;
+    let _clear_up = scopeguard::guard((), |()| fs::remove_file(&staged).unwrap_or(()));
+    fs::remove_file(&staged).ok();
+    let mut file = os::create_with_mode(&staged, mode)?;
+    file.write_all(content)?;
+    file.sync_all()?;
+    mark()?;
+    fs::rename(&staged, path)?;
+    sync_folder(folder)
 }
 
 fn staged(path: &Path) -> PathBuf {

@@ -2,12 +2,22 @@
 
 use std::sync::Arc;
 
-use super::Usual;
+use super::{Importing, Language, Signatures, Usual};
 use crate::base::model::Span;
 use crate::resolve::{Decl, Resolution, Resolver, Source};
 use crate::syntax::TokenId;
 
 pub trait Editing: Sync {
+    /// Without them, no signature in a file of this language can be changed.
+    fn signatures(&self, _file: Language) -> Option<&'static Signatures> {
+        None
+    }
+
+    /// Without it, no symbol can be moved, and a delete leaves the imports as they are.
+    fn importing(&self) -> Option<&'static dyn Importing> {
+        None
+    }
+
     /// How a token is given another name.
     fn respelling(&self, _source: &Source, _token: TokenId) -> Respelling {
         Respelling::Plain

@@ -5,12 +5,15 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::audit::{self, Finding};
-use crate::base::model::{Certainty, Edge, ErrorKind, Gap, GapKind, MAX_DEPTH, Relation, Result, Site, some_of};
+use crate::base::model::{Certainty, Edge, ErrorKind, Gap, GapKind, MAX_DEPTH, Relation, Result, Role, Site, some_of};
+use crate::base::text::shorten;
+use crate::lang::Arguments;
 use crate::query::Query;
 use crate::resolve::Decl;
 
 /// Each symbol in a tree costs a round of questions.
 const MAX_SYMBOLS: usize = 500;
+const MAX_ARGUMENT_CHARS: usize = 240;
 
 /// A call site, and the symbol at its other end if that is known.
 pub(super) struct CallEdge {
@@ -70,7 +73,11 @@ pub(super) fn grow(
             cycle: earlier.is_some_and(|it| reaches(&edges, it, from)),
         };
         let site = Site { edge: Some(edge), ..audit::site(query, &step.finding)? };
-        Some(if relation == Relation::Callers { site } else { Site { within: Some(query.show.id(from)), ..site } })
+        Some(if relation == Relation::Callers {
+            Site { arguments: arguments(query, &step.finding), ..site }
+        } else {
+            Site { within: Some(query.show.id(from)), ..site }
+        })
     };
     Ok(grown.iter().flat_map(|(from, steps)| steps.iter().filter_map(|step| site(from, step))).collect())
 }
@@ -82,4 +89,17 @@ fn reaches(edges: &FxHashMap<&Decl, &[CallEdge]>, start: &Decl, goal: &Decl) -> 
         pending.extend(next.filter(|&it| seen.insert(it)));
     }
     seen.contains(goal)
+}
+
+fn arguments(query: &Query, Finding { source, span, role, .. }: &Finding) -> Option<Vec<String>> {
+    let rules = source
+        .language?
+        .editing
+        .signatures(source.language?)
+        .filter(|_| *role == Role::Call && query.show.may_show(source))?;
+    let written = match source.facts.token_at(span.start).and_then(|token| source.facts.call_of(token)) {
+        Some(call) => source.facts[call.arguments].iter().map(|argument| argument.span).collect(),
+        None => Vec::from_iter(Arguments::after(source, *span, rules)?.all.iter().map(|argument| argument.span)),
+    };
+    Some(written.into_iter().map(|span| shorten(query.show.excerpt(&source.text, span), MAX_ARGUMENT_CHARS)).collect())
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::draft::{check_ours, moved_files};
 use crate::base::model::{Applied, ErrorKind, Result, some_of};
+use crate::base::os::mode_of;
 use crate::base::text::{Saved, Words};
 use crate::edit::{Journal, Journals, Plans, Step, StoredPlan, Write, hash};
 use crate::query::Query;
@@ -17,8 +18,10 @@ pub fn apply(query: &Query, id: &str) -> Result<Applied> {
         return Err(ErrorKind::Refused.because(format!("the plan is blocked: {}", plan.blockers.join("; and "))));
     }
     let paths = plan.writes.iter().map(|it| &it.path).chain(plan.moves.iter().flat_map(|(from, to)| [from, to]));
-    paths.into_iter().try_for_each(|it| check_ours(query, it))?;
-    let contents = plan.writes.iter().map(|it| contents(query, it)).collect::<Result<Vec<_>>>()?;
+    paths.chain(plan.created.keys()).chain(plan.removed.keys()).try_for_each(|it| check_ours(query, it))?;
+    let mut contents = plan.writes.iter().map(|it| contents(query, it)).collect::<Result<Vec<_>>>()?.concat();
+    contents.extend(plan.removed.keys().filter_map(|path| std::fs::read(path).ok()));
+    contents.extend(plan.created.values().map(|text| text.clone().into_bytes()));
     check_uses(query, &plan)?;
     let written: BTreeSet<_> = plan.writes.iter().map(|it| it.path.as_path()).collect();
     let is_shown = |path: &Path| plan.carried.contains_key(path) || written.contains(path);
@@ -30,10 +33,16 @@ pub fn apply(query: &Query, id: &str) -> Result<Applied> {
     let writes = plan.writes.into_iter().map(|Write { path, before, after, .. }| Step::Write { path, before, after });
     let carried = plan.carried.into_iter().map(|(path, content)| Step::Expect { path, content });
     let mut steps: Vec<_> = writes.chain(carried).collect();
-    for (from, to) in plan.moves {
-        let missing: Vec<_> = to.ancestors().skip(1).take_while(|it| !it.exists()).map(PathBuf::from).collect();
-        steps.extend(missing.into_iter().rev().map(Step::MakeFolder).chain([Step::Move { from, to }]));
-    }
+    steps.extend(plan.removed.into_iter().map(|(path, content)| Step::Remove { mode: mode_of(&path), path, content }));
+    let new = plan.created.keys().chain(plan.moves.iter().map(|(_, to)| to));
+    let missing: BTreeSet<_> = new.flat_map(|path| path.ancestors().skip(1).take_while(|it| !it.exists())).collect();
+    steps.extend(missing.into_iter().map(|folder| Step::MakeFolder(folder.to_owned())));
+    steps.extend(plan.created.into_iter().map(|(path, text)| Step::Create {
+        path,
+        content: hash(text.as_bytes()),
+        mode: None,
+    }));
+    steps.extend(plan.moves.into_iter().map(|(from, to)| Step::Move { from, to }));
     let journal = Journal {
         plan: id.to_owned(),
         title: plan.title,
@@ -42,9 +51,7 @@ pub fn apply(query: &Query, id: &str) -> Result<Applied> {
         files: plan.files,
         steps,
     };
-    Journals::of(&query.config.home, &query.request.env)
-        .watched_by(&crash_point(query))
-        .apply(&journal, &contents.concat())?;
+    Journals::of(&query.config.home, &query.request.env).watched_by(&crash_point(query)).apply(&journal, &contents)?;
     Ok(report(query, journal, false))
 }
 

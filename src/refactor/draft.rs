@@ -25,7 +25,14 @@ pub(super) struct Draft<'a> {
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// The old name and the new, if it is a rename.
     pub names: Option<(String, String)>,
-    pub is_deletion: bool,
+    /// The new files with their texts, and those that go.
+    pub created: BTreeMap<PathBuf, String>,
+    pub removed: Vec<Arc<File>>,
+    /// Any error that it would add blocks it.
+    pub is_strict: bool,
+    pub rewrites_imports: bool,
+    /// The files that use what it changes, edited or not.
+    pub users: BTreeMap<Arc<Path>, Arc<Source>>,
     /// A new use would hold one of these.
     pub words: BTreeSet<String>,
     pub blockers: Vec<String>,
@@ -125,7 +132,11 @@ impl<'a> Draft<'a> {
             edits: BTreeMap::new(),
             moves: Vec::new(),
             names: None,
-            is_deletion: false,
+            created: BTreeMap::new(),
+            removed: Vec::new(),
+            is_strict: false,
+            rewrites_imports: false,
+            users: BTreeMap::new(),
             words: BTreeSet::new(),
             blockers: Vec::new(),
             leftovers: Vec::new(),
@@ -167,24 +178,31 @@ impl<'a> Draft<'a> {
 
     /// Makes the edit that a use needs if it is sure or chosen, and otherwise lists the use.
     pub fn offer(&mut self, finding: &Finding, is_sure: bool, edit: Option<(Span, String)>) {
-        let Some(site) = audit::site(self.query, finding) else { return };
+        if self.accepts(finding, is_sure, edit.is_some()) {
+            edit.into_iter().for_each(|(span, text)| self.edit(&finding.source, span, text));
+        }
+    }
+
+    /// The same, but the edit is left to the caller. Says whether it is to be made.
+    pub fn accepts(&mut self, finding: &Finding, is_sure: bool, has_edit: bool) -> bool {
+        let Some(site) = audit::site(self.query, finding) else { return false };
         let source = &finding.source;
         self.certainties.push(site.certainty);
         if !self.reaches(source) {
-            return self.downstream.push(site);
+            self.downstream.push(site);
+            return false;
         }
         let is_likely = site.certainty != Certainty::Possible;
         let by_rule = self.choices.possible.map(|it| it == Doubts::Include || (it == Doubts::Likely && is_likely));
-        let choice = if is_sure && edit.is_some() { Some(true) } else { self.choice(source, finding.span).or(by_rule) };
+        let choice = if is_sure && has_edit { Some(true) } else { self.choice(source, finding.span).or(by_rule) };
         let place = self.place(source, finding.span.start);
-        if edit.is_none() && choice != Some(false) {
+        if !has_edit && choice != Some(false) {
             self.unmendable.push(place);
         } else if choice.is_none() {
             self.undecided.push((site.certainty.max(Certainty::Likely), place));
         }
-        if let Some((span, text)) = edit.filter(|_| choice.unwrap_or(is_likely)) {
-            self.edit(source, span, text);
-            return;
+        if has_edit && choice.unwrap_or(is_likely) {
+            return true;
         }
         self.skipped.insert(Arc::clone(&source.file.path), Arc::clone(source));
         let kind = if is_likely { LeftoverKind::Likely } else { LeftoverKind::Possible };
@@ -194,6 +212,7 @@ impl<'a> Draft<'a> {
             reason: site.reason.unwrap_or_default(),
             text: site.text,
         });
+        false
     }
 
     /// Lists a use that names a dependency's `member`. If that is tied to the symbol, the rename unties them.
@@ -252,8 +271,8 @@ impl<'a> Draft<'a> {
 
     /// Sums up what has been left undecided.
     pub fn settle(&mut self) -> Result<()> {
-        let mut written = self.edits.keys().map(|path| &**path).chain(self.moves.iter().map(|(from, _)| &**from));
-        let outside = written.find(|path| !self.choices.across_repos && !path.starts_with(&self.query.snapshot.root));
+        let outside =
+            self.paths().find(|path| !self.choices.across_repos && !path.starts_with(&self.query.snapshot.root));
         if let Some(path) = outside {
             return Err(ErrorKind::Refused.because(format!(
                 "that would edit {}, which is outside this workspace; ask in {}, or give a rename or a move `--across-repos`",
@@ -294,6 +313,12 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    /// All that it writes, moves, makes or removes.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let existing = self.edits.keys().chain(self.removed.iter().map(|file| &file.path)).map(|path| &**path);
+        existing.chain(self.moves.iter().map(|(from, _)| from).chain(self.created.keys()).map(PathBuf::as_path))
+    }
+
     /// Works out each file's new bytes.
     pub fn outcomes(&mut self) -> Result<Vec<EditedText>> {
         let outcomes = self
@@ -303,7 +328,7 @@ impl<'a> Draft<'a> {
             .map(|(source, edits)| EditedText::of(self.query, source, edits));
         let mut outcomes = outcomes.collect::<Result<Vec<_>>>()?;
         outcomes.retain(|it| it.write.before != it.write.after);
-        if outcomes.is_empty() && self.moves.is_empty() {
+        if outcomes.is_empty() && self.moves.is_empty() && self.removed.is_empty() {
             return Err(ErrorKind::Refused.because("that would change nothing"));
         }
         Ok(outcomes)

@@ -1,14 +1,22 @@
 //! Plans an edit, and writes nothing but the plan. `docs/editing.md` gives the rules.
 
 mod apply;
+mod delete;
 mod dependencies;
 mod draft;
+mod extents;
+mod family;
+mod files;
+mod imports;
+mod links;
 mod moves;
 mod namesakes;
 mod occurrences;
 mod preview;
 mod proposal;
+mod relocate;
 mod rename;
+mod signature;
 mod surroundings;
 mod symbols;
 mod ties;
@@ -16,12 +24,19 @@ mod verify;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Context;
 
-use crate::base::model::{Choices, Coverage, DiffHunk, EditedFile, GapKind, MASKED, Plan, Refactoring, Result};
+use crate::base::model::{
+    Choices, Coverage, DiffHunk, EditedFile, FileChange, GapKind, MASKED, Plan, Refactoring, Result,
+};
+use crate::base::text::Saved;
 use crate::edit::{self, DiffSide, Plans, StoredPlan};
+use crate::lang::Language;
+use crate::locate;
 use crate::query::Query;
+use crate::workspace::File;
 use draft::{Draft, EditedText, moved_files};
 use preview::Preview;
 
@@ -31,8 +46,12 @@ pub fn plan(query: &Query, refactoring: &Refactoring) -> Result<Plan> {
     let no_choices = Choices::default();
     let mut draft = match refactoring {
         Refactoring::Rename { target, new_name, choices } => rename::rename(query, target, new_name, choices)?,
-        Refactoring::Move { from, to, choices } => moves::move_path(query, from, to, choices)?,
-        Refactoring::Delete { target } => symbols::delete(Draft::new(query, &no_choices)?, target)?,
+        Refactoring::Signature { target, change, choices } => signature::change(query, target, change, choices)?,
+        Refactoring::Move { from, to, choices } => match &from[..] {
+            [one] if names_path(query, one) => moves::move_path(query, one, to, choices)?,
+            symbols => relocate::move_symbols(query, symbols, to, choices)?,
+        },
+        Refactoring::Delete { targets } => delete::delete(Draft::new(query, &no_choices)?, targets)?,
         Refactoring::Replace { target, text } => symbols::replace(Draft::new(query, &no_choices)?, target, text)?,
         Refactoring::Insert { target, text, before } => {
             symbols::insert(Draft::new(query, &no_choices)?, target, text, *before)?
@@ -42,15 +61,15 @@ pub fn plan(query: &Query, refactoring: &Refactoring) -> Result<Plan> {
     let outcomes = draft.outcomes()?;
     let preview = Preview::new(&draft, &outcomes);
     preview.check()?;
+    let unlinked = if draft.rewrites_imports { links::check(&preview)? } else { Vec::new() };
     let verify::VerifyOutcome { verification, errors, blockers } = verify::verify(&preview);
 
     let coverage = query.account.coverage(draft.certainties.iter().copied());
     let watched = apply::lines_with(query, &draft.words);
-    let blockers = [draft.blockers.clone(), blockers, blind_spots(&draft, &coverage)].concat();
+    let blockers = [draft.blockers.clone(), unlinked, blockers, blind_spots(&draft, &coverage)].concat();
 
     let (files, hunks) = show(&draft, &outcomes);
-    let paths = outcomes.iter().map(|it| &it.write.path).chain(draft.moves.iter().map(|(from, _)| from));
-    let repos: BTreeSet<_> = paths.map(|it| query.snapshot.repo_of(it).root.clone()).collect();
+    let repos: BTreeSet<_> = draft.paths().map(|it| query.snapshot.repo_of(it).root.clone()).collect();
     let stored = StoredPlan {
         title: draft.title.clone(),
         root: query.snapshot.root.clone(),
@@ -60,6 +79,8 @@ pub fn plan(query: &Query, refactoring: &Refactoring) -> Result<Plan> {
         carried: carried(&draft, &outcomes)?,
         writes: outcomes.into_iter().map(|it| it.write).collect(),
         moves: draft.moves.clone(),
+        created: draft.created.clone(),
+        removed: hashes(query, draft.removed.iter())?,
         watched,
         words: draft.words.clone(),
     };
@@ -80,6 +101,15 @@ pub fn plan(query: &Query, refactoring: &Refactoring) -> Result<Plan> {
     })
 }
 
+/// Whether the input of a move is a path, or else is plainly meant for one.
+fn names_path(query: &Query, input: &str) -> bool {
+    let is_like_path =
+        !input.contains([':', '#']) && (input.contains('/') || Language::from_path(Path::new(input)).is_some());
+    locate::path_named(query, input).is_ok()
+        || query.dir.join(input).is_symlink()
+        || (is_like_path && locate::resolve(query, input).is_err())
+}
+
 /// Why the plan may have missed a use without listing it.
 fn blind_spots(draft: &Draft, coverage: &Coverage) -> Vec<String> {
     let query = draft.query;
@@ -96,12 +126,15 @@ fn blind_spots(draft: &Draft, coverage: &Coverage) -> Vec<String> {
 /// The hashes of the files that are moved as they are.
 fn carried(draft: &Draft, outcomes: &[EditedText]) -> Result<BTreeMap<PathBuf, String>> {
     let edited: BTreeSet<_> = outcomes.iter().map(|it| it.write.path.as_path()).collect();
-    let unedited = moved_files(draft.query, &draft.moves).filter(|file| !edited.contains(&*file.path));
+    hashes(draft.query, moved_files(draft.query, &draft.moves).filter(|file| !edited.contains(&*file.path)))
+}
+
+fn hashes<'f>(query: &Query, files: impl Iterator<Item = &'f Arc<File>>) -> Result<BTreeMap<PathBuf, String>> {
     let hashed = |path: &Path| {
-        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", draft.query.show.path(path)))?;
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", query.show.path(path)))?;
         Ok((path.to_owned(), edit::hash(&bytes)))
     };
-    unedited.map(|it| hashed(&it.path)).collect()
+    files.map(|it| hashed(&it.path)).collect()
 }
 
 /// A diff within one repo applies at its root. One across repos starts each path with the repo's name.
@@ -109,7 +142,13 @@ fn show(draft: &Draft, outcomes: &[EditedText]) -> (Vec<EditedFile>, Vec<DiffHun
     let snapshot = draft.query.snapshot;
     let moved = moved_files(draft.query, &draft.moves).map(|it| &*it.path);
     let outcomes: BTreeMap<_, _> = outcomes.iter().map(|it| (it.write.path.as_path(), it)).collect();
-    let paths: BTreeSet<_> = outcomes.keys().copied().chain(moved).collect();
+    let removed: BTreeMap<_, _> = draft
+        .removed
+        .iter()
+        .filter_map(|it| Some((&*it.path, Saved::for_diff_of(&std::fs::read(&it.path).ok()?))))
+        .collect();
+    let whole = removed.keys().copied().chain(draft.created.keys().map(PathBuf::as_path));
+    let paths: BTreeSet<_> = outcomes.keys().copied().chain(moved).chain(whole).collect();
     let repo = |path| &snapshot.repo_of(path).name;
     let is_across = paths.iter().any(|it| Some(repo(it)) != paths.first().map(|first| repo(first)));
     let shown = |path: &Path| {
@@ -122,12 +161,17 @@ fn show(draft: &Draft, outcomes: &[EditedText]) -> (Vec<EditedFile>, Vec<DiffHun
     let (mut files, mut hunks) = (Vec::new(), Vec::new());
     for path in paths {
         let (to, outcome) = (draft.destination(path), outcomes.get(path));
-        let (old, new) = outcome.map_or(("", ""), |it| (&it.old_for_diff, &it.new_for_diff));
+        let (old, new, change) = match (draft.created.get(path), removed.get(path)) {
+            (Some(text), _) => ("", text.as_str(), Some(FileChange::Created)),
+            (_, Some(text)) => (text.as_str(), "", Some(FileChange::Deleted)),
+            _ => outcome.map_or(("", "", None), |it| (&it.old_for_diff, &it.new_for_diff, None)),
+        };
         let [old_masked, new_masked] = [old, new].map(|text| draft.query.show.masked(text));
         let diff = |old_shown: &str, new_shown: &str| {
             edit::hunks(
                 DiffSide { path: &shown(path), text: old, shown: old_shown },
                 DiffSide { path: &shown(&to), text: new, shown: new_shown },
+                change,
             )
         };
         let visible = diff(old_masked.as_deref().unwrap_or(old), new_masked.as_deref().unwrap_or(new));
@@ -142,7 +186,8 @@ fn show(draft: &Draft, outcomes: &[EditedText]) -> (Vec<EditedFile>, Vec<DiffHun
             repo: repo(path).clone(),
             path: snapshot.display(path),
             to: (to != path).then(|| snapshot.display(&to)),
-            edits: outcome.map_or(0, |it| it.write.edits.iter().len()),
+            edits: outcome.map_or(usize::from(change.is_some()), |it| it.write.edits.iter().len()),
+            change,
         });
     }
     (files, hunks)

@@ -268,6 +268,13 @@ pub(super) fn rename_module<'a>(mut draft: Draft<'a>, file: &Path, new: &str) ->
     Ok(draft)
 }
 
+/// A path that need not exist, from the asking folder if that is in the repo of `from`.
+pub(super) fn destination_named(query: &Query, from: &Path, to: &str) -> PathBuf {
+    let repo = &query.snapshot.repo_of(from).root;
+    let base = if from.starts_with(query.dir) || query.dir.starts_with(repo) { query.dir } else { repo };
+    locate::path_named(query, to).unwrap_or_else(|_| spelled(&base.join(to)))
+}
+
 /// Works out `.` and `..` in a path that need not exist.
 fn spelled(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut path, part| {

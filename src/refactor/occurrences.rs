@@ -81,6 +81,20 @@ fn offer_mention(draft: &mut Draft, source: &Arc<Source>, span: Span, new: &str,
     draft.offer(&Finding::new(source, span, Role::Read, verdict), false, Some((span, new.to_owned())));
 }
 
+/// A string that looks the symbol up may go on to call it.
+pub(super) fn doubt_lookups(draft: &mut Draft, symbol: &Decl, mentions: &[Mention]) {
+    for mention in mentions {
+        let Ok(source) = draft.query.resolver.load(&mention.file, None) else { continue };
+        let span = Span::from(mention.offset as usize..mention.offset as usize + symbol.name().len());
+        let is_whole = source.text.as_str().get(span.range()) == Some(symbol.name());
+        if is_whole && (looks_it_up(symbol, &source, span) || is_in_program(symbol, &source, span)) {
+            let verdict =
+                Verdict::Possible { reason: "a string may look it up, to be called elsewhere".to_owned(), rank: 0 };
+            draft.offer(&Finding::new(&source, span, Role::Read, verdict), false, None);
+        }
+    }
+}
+
 /// Whether a word names the symbol's owner, its module or a package around that.
 fn is_home(symbol: &Decl, word: &str) -> bool {
     symbol.path().contains(&word) || symbol.source.path().with_extension("").iter().any(|it| it == word)

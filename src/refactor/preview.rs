@@ -30,11 +30,10 @@ pub(super) type EditedPlace = (PathBuf, u32);
 
 impl<'a> Preview<'a> {
     pub fn new(draft: &'a Draft<'a>, outcomes: &[EditedText]) -> Preview<'a> {
-        let texts = outcomes.iter().map(|it| (it.write.path.as_path(), it.text.as_str())).collect();
-        let resolver = draft
-            .query
-            .resolver
-            .with_overlay(&draft.query.snapshot.with_overlay(&texts, &|path| draft.destination(path)));
+        let created = draft.created.iter().map(|(path, text)| (path.as_path(), text.as_str()));
+        let texts = outcomes.iter().map(|it| (it.write.path.as_path(), it.text.as_str())).chain(created).collect();
+        let snapshot = draft.query.snapshot.with_overlay(&texts, &|path| draft.destination(path));
+        let resolver = draft.query.resolver.with_overlay(&snapshot.without(&draft.removed));
         Preview {
             draft,
             resolver,
@@ -84,6 +83,11 @@ impl<'a> Preview<'a> {
             if let Some(at) = first_fault(language, &new.text).filter(|_| first_fault(language, &source.text).is_none())
             {
                 return Err(self.draft.refuse_at(&new, at, "the file would no longer parse"));
+            }
+        }
+        for new in self.draft.created.keys().filter_map(|path| self.resolver.source_at(path)) {
+            if let Some(at) = new.language.and_then(|language| first_fault(language, &new.text)) {
+                return Err(self.draft.refuse_at(&new, at, "the new file would not parse"));
             }
         }
         Ok(())

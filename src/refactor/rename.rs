@@ -1,27 +1,22 @@
 //! Renames a symbol with its override family, or just an alias.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
-use super::{dependencies, moves, namesakes, occurrences, proposal, ties};
-use crate::audit::{self, Audit, Finding, Hierarchy, Verdict};
-use crate::base::model::{
-    Choices, Doubts, ErrorKind, Position, Result, Role, Span, SymbolKind, Target, Witness, count,
-};
+use super::family::{Gathered, gather, is_sure};
+use super::{dependencies, moves, occurrences, proposal, ties};
+use crate::audit::{self, Finding, Hierarchy, Verdict};
+use crate::base::model::{Choices, ErrorKind, Position, Result, Role, Span, SymbolKind, Target, Witness, count};
 use crate::base::text::shorten;
 use crate::frameworks::NameSpelling;
 use crate::lang::{Language, Respelling, Traits};
 use crate::locate;
 use crate::lsp::{Hit, Lease};
 use crate::query::Query;
-use crate::resolve::{Decl, Doubt, Namer, Resolution, Source};
+use crate::resolve::{Decl, Namer, Resolution, Source};
 use crate::syntax::{Flags, Form, TokenId};
-
-/// A family larger than this is a protocol in all but name.
-const MAX_FAMILY: usize = 200;
 
 pub(super) fn rename<'a>(query: &'a Query<'a>, input: &str, new: &str, choices: &'a Choices) -> Result<Draft<'a>> {
     let mut draft = Draft::new(query, choices)?;
@@ -188,10 +183,9 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
             respell(&finding.source, id, new, half(&finding.source, id))
         });
         let by_rules = is_beyond_servers(query, symbol, finding) && draft.reaches(&finding.source);
-        let is_sure = finding.is_settled
-            || matches!(finding.verdict, Verdict::Confirmed(_) | Verdict::Likely { dispatch: true, .. });
+
         unwitnessed += usize::from(by_rules);
-        draft.offer(finding, is_sure || by_rules, edit);
+        draft.offer(finding, is_sure(finding) || by_rules, edit);
     }
     if unwitnessed > 0 {
         let uses = count(unwitnessed, "use");
@@ -254,110 +248,11 @@ fn with_other_sigil(symbol: &Decl, word: &str, new: &str) -> Option<String> {
 }
 
 /// The dependency's trait that a member implements. Its block can hold nothing of another name.
-fn foreign_trait(query: &Query, symbol: &Decl) -> Option<Decl> {
+pub(super) fn foreign_trait(query: &Query, symbol: &Decl) -> Option<Decl> {
     let family = Hierarchy::new(query, symbol);
     let block =
         family.owner(symbol).filter(|it| it.source.has(Traits::TRAIT_BLOCKS) && it.def().is(Flags::EXTENSION))?;
     family.lineage(&block).classes.get(1).filter(|it| it.source.is_foreign()).cloned()
-}
-
-struct Gathered {
-    /// The symbol first.
-    family: Vec<Decl>,
-    /// The surest finding at each place, declarations included.
-    findings: Vec<Finding>,
-    mentions: Vec<audit::Mention>,
-}
-
-/// Audits the symbol and each member that it overrides or is overridden by, and theirs in turn.
-fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
-    let query = draft.query;
-    let mut all = Gathered { family: vec![symbol.clone()], findings: Vec::new(), mentions: Vec::new() };
-    let (mut next, mut reasons, mut sharers) = (0, BTreeSet::new(), Vec::new());
-    while let Some(member) = all.family.get(next).cloned() {
-        next += 1;
-        let Audit { findings, mentions, implicit, words, .. } = audit::audit(query, &member, false);
-        reasons.extend(implicit);
-        draft.words.extend(words);
-        all.mentions.extend(mentions.into_iter().filter(|_| member == *symbol));
-        for (namesake, Finding { source, span, .. }) in namesakes::sharing_uses(query, &member, &findings) {
-            sharers.push((namesake, draft.place(source, span.start)));
-        }
-        let is_named = member == *symbol || sharers.iter().any(|(sharer, _)| *sharer == member);
-        let declared = query.resolver.declarations(&member).into_iter().filter(|_| is_named);
-        let declared = declared.flat_map(|it| constructors(&it).into_iter().chain([it]));
-        all.findings.extend(
-            declared.map(|it| {
-                Finding::new(&it.source, it.def().name, Role::Definition, Verdict::Confirmed(Witness::Syntax))
-            }),
-        );
-        for finding in findings.into_iter().filter(|it| it.verdict.certainty().is_some() && !is_third_party(query, it))
-        {
-            let def = finding.source.facts.token_at(finding.span.start).and_then(|it| finding.source.facts[it].def);
-            // An imported or destructured name only stands for a relative.
-            let relative = def.filter(|&it| {
-                matches!(finding.verdict, Verdict::Likely { dispatch: true, .. })
-                    && !finding.source.facts[it].is(Flags::ALIAS)
-                    && draft.reaches(&finding.source)
-            });
-            let relative = relative.map(|it| query.resolver.canonical(&finding.source.symbol(it)));
-            all.family.extend(relative.filter(|it| !all.family.contains(it)));
-            all.findings.push(finding);
-        }
-        for (sharer, _) in
-            sharers.iter().filter(|_| draft.choices.possible.is_some_and(|doubts| doubts != Doubts::Skip))
-        {
-            all.family.extend(
-                Some(sharer.clone()).filter(|sharer| !all.family.contains(sharer) && draft.reaches(&sharer.source)),
-            );
-        }
-        if all.family.len() > MAX_FAMILY || (query.budget.is_spent() && next < all.family.len()) {
-            return Err(ErrorKind::Refused.because(format!(
-                "its override family has {} members or more, which is too many to audit in time",
-                all.family.len()
-            )));
-        }
-    }
-    for (sharer, place) in sharers.iter().filter(|(sharer, _)| !all.family.contains(sharer)) {
-        draft.doubt(&format!(
-            "{place} can also be a use of {}, which would have to be renamed with it",
-            sharer.path().join(".")
-        ));
-    }
-    for how in reasons {
-        query.gaps.add(crate::audit::implicit_gap(&how));
-        draft.doubt(&format!("it can be used without being named: {how}"));
-    }
-    draft.words.extend(draft.names.iter().map(|(_, new)| new.clone()));
-    let doubt = |it: &Finding| (it.verdict.certainty(), !matches!(it.verdict, Verdict::Likely { dispatch: true, .. }));
-    all.findings.sort_by(|a, b| (a.source.path(), a.span, doubt(a)).cmp(&(b.source.path(), b.span, doubt(b))));
-    all.findings.dedup_by(|a, b| a.source == b.source && a.span == b.span);
-    Ok(all)
-}
-
-/// A dependency that is not installed may pass the symbol on, but under a name that no rename here can change.
-fn is_third_party(query: &Query, Finding { source, span, verdict, .. }: &Finding) -> bool {
-    let is_theirs = |it: &Resolution| match it {
-        Resolution::Unknown { doubt: Doubt::Import(module), .. } => {
-            module.split(['.', '/']).next().is_some_and(|top| query.resolver.packages().is_third_party(source, top))
-        }
-        _ => false,
-    };
-    // What is looked up on a dependency's value may still be a member of ours.
-    let token = source
-        .facts
-        .token_at(span.start)
-        .filter(|&id| matches!(source.facts[id].form, Form::Name | Form::Import { .. }));
-    matches!(verdict, Verdict::Possible { .. })
-        && token.is_some_and(|id| query.resolver.resolve(source, id).iter().all(is_theirs))
-}
-
-/// The constructors that go by the name of their class.
-fn constructors(class: &Decl) -> Vec<Decl> {
-    let source = &class.source;
-    let namesakes =
-        source.tokens_named(class.name()).iter().filter_map(|&it| Some(source.symbol(source.facts[it].def?)));
-    namesakes.filter(|it| it.kind() == SymbolKind::Constructor && it.owner().as_ref() == Some(class)).collect()
 }
 
 /// A member of the new name above or below would come to override it, or be overridden.

@@ -45,7 +45,7 @@ struct Tally {
 
 pub(super) fn verify(preview: &Preview) -> VerifyOutcome {
     let (draft, query) = (preview.draft, preview.draft.query);
-    if !draft.moves.is_empty() {
+    if !draft.moves.is_empty() || !draft.created.is_empty() || !draft.removed.is_empty() {
         return unverified(
             "a server cannot be shown a move that has not happened, so only symnav's own rules checked it".to_owned(),
         );
@@ -104,8 +104,8 @@ pub(super) fn verify(preview: &Preview) -> VerifyOutcome {
             count(errors.len(), "error")
         ));
     }
-    if draft.is_deletion && !errors.is_empty() {
-        blockers.push(format!("it would add {}; delete it by hand, and mend them", count(errors.len(), "error")));
+    if draft.is_strict && !errors.is_empty() {
+        blockers.push(format!("it would add {}; make the change by hand, and mend them", count(errors.len(), "error")));
     }
     let (status, reason) = match () {
         () if !wrong.is_empty() => {
@@ -136,6 +136,7 @@ fn subjects(preview: &Preview) -> BTreeMap<Arc<std::path::Path>, CheckedFile> {
         .values()
         .map(|(it, _)| it)
         .chain(preview.draft.skipped.values())
+        .chain(preview.draft.users.values())
         .filter(|it| it.language.is_some());
     let mut subjects: BTreeMap<_, _> =
         changed.filter_map(|it| Some((Arc::clone(&it.file.path), subject(it, true)?))).collect();

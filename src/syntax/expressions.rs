@@ -11,6 +11,9 @@ use super::{CallId, ScopeId, TokenId};
 use crate::base::model::Span;
 use crate::base::text::Text;
 
+/// How many calls may start between that of a method and its name, as those in its receiver do.
+const MAX_CHAIN: usize = 256;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Expr {
     /// A name, or the last member of a chain.
@@ -212,6 +215,12 @@ impl Facts {
     pub fn calls_in(&self, span: Span) -> impl Iterator<Item = CallId> + use<> {
         let from = self.calls.partition_point(|call| call.span.start < span.start);
         (from..self.calls.partition_point(|call| call.span.start < span.end)).map(CallId::new)
+    }
+
+    /// The call that a name is the callee of.
+    pub fn call_of(&self, callee: TokenId) -> Option<&Call> {
+        let started = self.calls.partition_point(|call| call.span.start <= self[callee].span.start);
+        self.calls[..started].iter().rev().take(MAX_CHAIN).find(|call| call.callee == Expr::Token(callee))
     }
 
     pub fn parameters_of(&self, function: ScopeId) -> impl Iterator<Item = ParameterId> + use<> {

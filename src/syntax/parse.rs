@@ -137,9 +137,14 @@ impl<'a> Extractor<'a> {
     }
 }
 
-pub(super) fn tree(language: Language, text: &Text) -> Option<Tree> {
+pub fn tree(language: Language, text: &Text) -> Option<Tree> {
     let limit = Instant::now() + TIME_LIMIT;
     Some(parse_whole(language, text, &|| Instant::now() >= limit)?.0)
+}
+
+/// The children of a node that are code.
+pub fn items_of(node: tree_sitter::Node<'_>) -> Vec<tree_sitter::Node<'_>> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
 }
 
 /// Where `text` first breaks the grammar. That includes a missing token, which the facts read past.

@@ -149,6 +149,12 @@ impl File {
         File { body, ..File::unread(path, self.origin, self.stamp) }
     }
 
+    /// A file that a plan would make.
+    pub(super) fn planned(path: Arc<Path>, text: &str) -> File {
+        let stamp = Stamp { size: text.len() as u64, modified: None, inode: Inode::default() };
+        File { body: Body::Edited(text.to_owned()), ..File::unread(path, FileOrigin::Own, stamp) }
+    }
+
     pub fn is_overlaid(&self) -> bool {
         matches!(self.body, Body::Edited(_) | Body::Moved(_))
     }

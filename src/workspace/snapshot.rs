@@ -147,8 +147,20 @@ impl Snapshot {
             (path, None) if path.as_os_str() == file.path.as_os_str() => Arc::clone(file),
             (path, text) => Arc::new(file.with_overlay(path.into(), text.copied())),
         };
-        let mut files: Vec<_> = self.files.iter().map(suppose).collect();
+        let new = texts.iter().filter(|(path, _)| self.file(path).is_none());
+        let new = new.map(|(&path, text)| Arc::new(File::planned(path.into(), text)));
+        let mut files: Vec<_> = self.files.iter().map(suppose).chain(new).collect();
         files.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        Snapshot::next(None, &self.root, Arc::clone(&self.frame), files)
+    }
+
+    /// The workspace as it would be without these files.
+    pub fn without(self: Arc<Snapshot>, removed: &[Arc<File>]) -> Arc<Snapshot> {
+        if removed.is_empty() {
+            return self;
+        }
+        let removed: BTreeSet<_> = removed.iter().map(|file| &file.path).collect();
+        let files = self.files.iter().filter(|file| !removed.contains(&file.path)).cloned().collect();
         Snapshot::next(None, &self.root, Arc::clone(&self.frame), files)
     }
 

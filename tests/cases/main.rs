@@ -66,6 +66,7 @@ mod edits;
 mod harness;
 mod in_process;
 mod marker;
+mod plans;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -97,7 +98,7 @@ fn main() -> ExitCode {
     }
     let folders = entries(&root).into_iter().filter(|path| path.is_dir());
     let cases = folders.flat_map(|folder| entries(&folder)).flat_map(|archive| trials(&archive));
-    let all = edits::trials().chain(cases).chain([marker::trial()]);
+    let all = edits::trials().chain(plans::trials()).chain(cases).chain([marker::trial()]);
     let (options, filters) = options_and_filters();
     let matches = |name: &str, filter: &str| if options.exact { name == filter } else { name.contains(filter) };
     let is_chosen = |trial: &Trial| filters.is_empty() || filters.iter().any(|filter| matches(trial.name(), filter));

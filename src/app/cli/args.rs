@@ -171,7 +171,7 @@ pub(super) enum Command {
         #[command(flatten)]
         choices: DecisionArgs,
     },
-    /// Plan a move, a deletion or new source; nothing is written until `apply`
+    /// Plan a new signature, a move, a deletion or new source; nothing is written until `apply`
     #[command(subcommand)]
     Refactor(Refactor),
     /// Write exactly what a plan showed
@@ -291,19 +291,43 @@ impl From<DecisionArgs> for Choices {
 
 #[derive(Subcommand)]
 pub(super) enum Refactor {
-    /// Move a file or a folder, and update its importers
+    /// Add, remove or reorder the parameters of a function, with its overrides and their calls
+    Signature {
+        #[arg(help = TARGET)]
+        target: String,
+        /// A new parameter, as the language writes it
+        #[arg(long, value_name = "PARAMETER", allow_hyphen_values = true)]
+        add: Option<String>,
+        /// Its place, from 1 and without the receiver [default: as far back as it can go]
+        #[arg(long, value_name = "N")]
+        at: Option<u32>,
+        /// What the calls pass for it [default: nothing, if it has a default]
+        #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+        value: Option<String>,
+        /// A parameter to remove; may be repeated
+        #[arg(long, value_name = "NAME", value_delimiter = ',')]
+        remove: Vec<String>,
+        /// The names of the parameters in their new order
+        #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
+        order: Vec<String>,
+        #[command(flatten)]
+        choices: DecisionArgs,
+    },
+    /// Move a file, a folder or top-level symbols, and update their importers
     Move {
-        /// The file or folder
-        from: String,
-        /// Its new path
+        /// One file or folder, or symbols of one file
+        #[arg(required = true, num_args = 1..)]
+        from: Vec<String>,
+        /// The new path, or the file that the symbols go to
         to: String,
         #[command(flatten)]
         choices: DecisionArgs,
     },
-    /// Delete a symbol that nothing uses or mentions
+    /// Delete symbols and files that nothing else uses or mentions
     Delete {
-        #[arg(help = TARGET)]
-        target: String,
+        /// Symbols or files
+        #[arg(required = true)]
+        targets: Vec<String>,
     },
     /// Replace a symbol's source
     Replace {

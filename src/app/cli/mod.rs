@@ -26,7 +26,7 @@ use crate::base::budget::Progress;
 use crate::base::config::Home;
 use crate::base::model::{
     Breaking, Condition, DEFAULT_TIMEOUT, Environment, Error, ErrorKind, Filters, Indexes, Question, Refactoring,
-    Repos, Request, Result, Subject,
+    Repos, Request, Result, SignatureChange, Subject,
 };
 use crate::{repos, scip, setup, team};
 use args::{Cli, Command, Options, Refactor, RepoArgs, Scip, ServersArgs};
@@ -231,7 +231,12 @@ fn given(text: String) -> Result<String> {
 fn refactoring(command: Refactor) -> Result<Refactoring> {
     Ok(match command {
         Refactor::Move { from, to, choices } => Refactoring::Move { from, to, choices: choices.into() },
-        Refactor::Delete { target } => Refactoring::Delete { target },
+        Refactor::Signature { target, add, at, value, remove, order, choices } => Refactoring::Signature {
+            target,
+            change: SignatureChange { add, at, value, remove, order },
+            choices: choices.into(),
+        },
+        Refactor::Delete { targets } => Refactoring::Delete { targets },
         Refactor::Replace { target, text } => Refactoring::Replace { target, text: given(text)? },
         Refactor::Insert { target, text, before, .. } => Refactoring::Insert { target, text: given(text)?, before },
     })

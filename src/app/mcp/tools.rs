@@ -4,7 +4,9 @@ use rmcp::model::ToolAnnotations;
 use serde_json::{Map, Value, json};
 
 use super::arguments::Arguments;
-use crate::base::model::{CONTEXT_BUDGET, Choices, Filters, Mode, Question, Refactoring, Result, Subject, Tests};
+use crate::base::model::{
+    CONTEXT_BUDGET, Choices, Filters, Mode, Question, Refactoring, Result, SignatureChange, Subject, Tests,
+};
 
 pub(super) struct Tool {
     pub name: &'static str,
@@ -216,26 +218,26 @@ pub(super) static ALL: &[Tool] = &[
     },
     Tool {
         name: "refactor",
-        description: "Plan to move a file or folder with its imports, delete an unused symbol, replace one's source, or insert beside it. Writes nothing.",
+        description: "Plan to change a signature with its calls, move symbols, a file or a folder with their imports, delete what is unused, replace a symbol's source, or insert beside it. Writes nothing.",
         own: &[
-            required("action", FieldKind::OneOf(&["move", "delete", "replace", "insert"]), "What to do"),
-            required("target", FieldKind::Text, "The symbol, or the path to move"),
-            parameter("to", FieldKind::Text, "The new path"),
+            required("action", FieldKind::OneOf(&["signature", "move", "delete", "replace", "insert"]), "What to do"),
+            parameter("target", FieldKind::Text, "The symbol or the path"),
+            parameter("targets", FieldKind::List, "Several, to move or delete"),
+            parameter("to", FieldKind::Text, "The new path, or the symbols' file"),
+            parameter("add", FieldKind::Text, "A parameter, as in source"),
+            parameter("at", FieldKind::Integer, "Its place, from 1"),
+            parameter("value", FieldKind::Text, "What calls pass for it"),
+            parameter("remove", FieldKind::List, "Parameters"),
+            parameter("order", FieldKind::List, "All parameters"),
             parameter("text", FieldKind::Text, "The new source"),
             parameter("before", FieldKind::Boolean, "Insert before it, not after"),
             POSSIBLE,
+            parameter("include", FieldKind::List, "As for rename"),
+            parameter("skip", FieldKind::List, ""),
             ACROSS_REPOS,
             TIMEOUT,
         ],
-        question: |it| {
-            let target = it.required("target")?;
-            Ok(Question::Plan(match it.required("action")?.as_str() {
-                "move" => Refactoring::Move { from: target, to: it.required("to")?, choices: choices(it)? },
-                "delete" => Refactoring::Delete { target },
-                "replace" => Refactoring::Replace { target, text: it.required("text")? },
-                _ => Refactoring::Insert { target, text: it.required("text")?, before: it.flag("before")? },
-            }))
-        },
+        question: |it| refactoring(it).map(Question::Plan),
     },
     Tool {
         name: APPLY,
@@ -278,6 +280,30 @@ pub(super) static ALL: &[Tool] = &[
         question: |_| Ok(Question::Status),
     },
 ];
+
+fn refactoring(arguments: &Arguments) -> Result<Refactoring> {
+    let (target, text) = (|| arguments.required("target"), || arguments.required("text"));
+    let targets = || match arguments.list("targets")?.filter(|targets| !targets.is_empty()) {
+        Some(targets) => Ok(targets.into_iter().chain(arguments.text("target")?).collect()),
+        None => target().map(|target| vec![target]),
+    };
+    Ok(match arguments.required("action")?.as_str() {
+        "signature" => {
+            let change = SignatureChange {
+                add: arguments.text("add")?,
+                at: arguments.integer("at")?,
+                value: arguments.text("value")?,
+                remove: arguments.list("remove")?.unwrap_or_default(),
+                order: arguments.list("order")?.unwrap_or_default(),
+            };
+            Refactoring::Signature { target: target()?, change, choices: choices(arguments)? }
+        }
+        "move" => Refactoring::Move { from: targets()?, to: arguments.required("to")?, choices: choices(arguments)? },
+        "delete" => Refactoring::Delete { targets: targets()? },
+        "replace" => Refactoring::Replace { target: target()?, text: text()? },
+        _ => Refactoring::Insert { target: target()?, text: text()?, before: arguments.flag("before")? },
+    })
+}
 
 fn choices(arguments: &Arguments) -> Result<Choices> {
     Ok(Choices {

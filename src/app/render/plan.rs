@@ -82,7 +82,8 @@ fn files(out: &mut String, files: &[EditedFile], home: &str, limit: usize) {
     for it in files.iter().take(limit) {
         let repo = if is_all_at_home { String::new() } else { format!("{}//", it.repo) };
         let moved = it.to.as_ref().map(|to| format!(" -> {to}")).unwrap_or_default();
-        put!(out, " {}: {}", plain(&format!("{repo}{}{moved}", it.path)), count(it.edits, "edit"));
+        let change = it.change.map_or_else(|| count(it.edits, "edit"), |change| change.to_string());
+        put!(out, " {}: {change}", plain(&format!("{repo}{}{moved}", it.path)));
     }
     if files.len() > limit {
         put!(out, " and {} more", count(files.len() - limit, "file"));

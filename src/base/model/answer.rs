@@ -261,6 +261,9 @@ pub struct Site {
     /// What a possible site's member is looked up on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub receiver: Option<String>,
+    /// The arguments of a call as they are written, among callers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Vec<String>>,
     /// The id of the symbol that the site declares.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,

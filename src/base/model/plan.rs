@@ -7,11 +7,47 @@ use super::{Coverage, Diagnostic, Location, Site};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Refactoring {
-    Rename { target: String, new_name: String, choices: Choices },
-    Move { from: String, to: String, choices: Choices },
-    Delete { target: String },
-    Replace { target: String, text: String },
-    Insert { target: String, text: String, before: bool },
+    Rename {
+        target: String,
+        new_name: String,
+        choices: Choices,
+    },
+    Signature {
+        target: String,
+        change: SignatureChange,
+        choices: Choices,
+    },
+    /// One file or folder, or symbols.
+    Move {
+        from: Vec<String>,
+        to: String,
+        choices: Choices,
+    },
+    /// Symbols and files.
+    Delete {
+        targets: Vec<String>,
+    },
+    Replace {
+        target: String,
+        text: String,
+    },
+    Insert {
+        target: String,
+        text: String,
+        before: bool,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SignatureChange {
+    /// A parameter as the language writes it.
+    pub add: Option<String>,
+    /// Which of the parameters that is to be, from 1 and without the receiver.
+    pub at: Option<u32>,
+    /// What the calls pass for it.
+    pub value: Option<String>,
+    pub remove: Vec<String>,
+    pub order: Vec<String>,
 }
 
 /// What the asker has decided about the sites that a plan cannot decide.
@@ -92,6 +128,15 @@ pub struct EditedFile {
     /// Where it is moved to.
     pub to: Option<String>,
     pub edits: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<FileChange>,
+}
+
+words! {
+    FileChange {
+        Created = "created",
+        Deleted = "deleted",
+    }
 }
 
 /// A hunk, or as much of a long one as fits on a page.

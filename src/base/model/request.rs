@@ -131,19 +131,17 @@ impl Question {
             | Question::Implementations { target, .. }
             | Question::Definition { target, .. }
             | Question::Exports { package: target, .. }
-            | Question::Plan(
-                Refactoring::Delete { target }
-                | Refactoring::Replace { target, .. }
-                | Refactoring::Insert { target, .. },
-            ) => vec![target],
+            | Question::Plan(Refactoring::Replace { target, .. } | Refactoring::Insert { target, .. }) => vec![target],
             Question::Path { target, from } => vec![target, from],
-            Question::Impact { subject: Subject::Targets(paths), .. } | Question::Diagnostics { paths } => {
-                paths.iter_mut().collect()
-            }
+            Question::Impact { subject: Subject::Targets(paths), .. }
+            | Question::Diagnostics { paths }
+            | Question::Plan(Refactoring::Delete { targets: paths }) => paths.iter_mut().collect(),
             Question::Outline { path, focus, .. } => path.iter_mut().chain(focus).collect(),
-            Question::Plan(Refactoring::Rename { target, choices, .. }) => choices.sites().chain([target]).collect(),
+            Question::Plan(
+                Refactoring::Rename { target, choices, .. } | Refactoring::Signature { target, choices, .. },
+            ) => choices.sites().chain([target]).collect(),
             Question::Plan(Refactoring::Move { from, to, choices }) => {
-                [from, to].into_iter().chain(choices.sites()).collect()
+                from.iter_mut().chain([to]).chain(choices.sites()).collect()
             }
             Question::Impact { .. }
             | Question::Context { .. }

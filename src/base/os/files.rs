@@ -70,6 +70,17 @@ pub fn create_private(path: &Path) -> io::Result<File> {
     File::options().write(true).create_new(true).mode(0o600).open(path)
 }
 
+/// Makes a new file with exactly these permissions, or else with the usual ones.
+pub fn create_with_mode(path: &Path, mode: Option<u32>) -> io::Result<File> {
+    let Some(mode) = mode else { return File::create_new(path) };
+    let file = create_private(path)?;
+    file.set_permissions(PermissionsExt::from_mode(mode)).map(|()| file)
+}
+
+pub fn mode_of(path: &Path) -> Option<u32> {
+    Some(fs::metadata(path).ok()?.mode())
+}
+
 /// Makes a folder that only its owner can enter, or makes an existing one so.
 pub fn close_to_others(folder: &Path) -> io::Result<()> {
     if fs::metadata(folder).is_ok_and(|found| is_private(&found)) {

@@ -13,8 +13,8 @@ mod watch;
 mod whole_file;
 
 pub use files::{
-    Inode, close_to_others, copy_access, copy_files, create_private, make_private, own_user, path_from_bytes,
-    sync_folder,
+    Inode, close_to_others, copy_access, copy_files, create_private, create_with_mode, make_private, mode_of, own_user,
+    path_from_bytes, sync_folder,
 };
 pub use processes::{detach, memory_of_groups, own_memory, terminated, watchdog};
 pub use tokio::net::{UnixListener as Listener, UnixStream as Stream};

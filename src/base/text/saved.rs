@@ -43,6 +43,11 @@ impl<'a> Saved<'a> {
         if self.is_utf8() && !self.mark.is_empty() { format!("\u{feff}{text}") } else { text.to_owned() }
     }
 
+    /// The same for all of a file.
+    pub fn for_diff_of(bytes: &[u8]) -> String {
+        Saved::read(bytes).map_or_else(|| super::decode(bytes), |saved| saved.for_diff(&saved.text))
+    }
+
     /// The line end of the line that has `offset`, or else of the one before.
     pub fn line_end_at(&self, offset: u32) -> &'static str {
         let (before, after) = self.text.split_at(offset as usize);

@@ -12,7 +12,7 @@ use crate::base::text::is_among;
 use crate::lang::{ImportUnit, Imports, Projects, Supplier};
 use crate::resolve::{Decl, Doubt, ImportTarget, Module, Resolution, ResolveContext, Resolver, Source};
 use crate::syntax::{Expr, TokenId, TokenMarks};
-use crate::workspace::{File, FileOrigin, join, locate_from, shared_depth};
+use crate::workspace::{File, FileOrigin, join, locate_from, relative, shared_depth};
 
 #[derive(Default)]
 pub struct GoModules(OnceLock<Vec<GoModule>>);
@@ -108,6 +108,12 @@ impl Imports for Go {
 }
 
 const BUILT_IN: &str = "append cap clear close copy delete len make max min new panic print println recover error any";
+
+/// The path by which the package in `folder` is imported.
+pub(super) fn import_path(resolver: &Resolver, folder: &Path) -> Option<String> {
+    let own = module_around(resolver, &folder.join("any.go"))?;
+    Some(format!("{}/{}", own.name, relative(&own.root, folder)).trim_end_matches('/').to_owned())
+}
 
 /// The workspace's package that code at `from` gets by an import path.
 fn package(resolver: &Resolver, from: &Path, import_path: &str) -> Option<Module> {

@@ -1,11 +1,13 @@
 //! Go.
 
 mod constraints;
+mod importing;
 mod imports;
 mod indexing;
 mod manifests;
 mod moving;
 mod packaging;
+mod signatures;
 mod testing;
 mod uses;
 
@@ -15,7 +17,7 @@ use super::names::NameRules;
 use super::projects::{ProjectLayout, Projects, ServerRoot};
 use super::spec::{ClassRules, FileNames, LanguageSpec};
 use super::traits::Traits;
-use super::{Language, Usual};
+use super::{Editing, Importing, Language, Signatures};
 use crate::base::model::Span;
 use crate::resolve::Source;
 use crate::syntax::{Grammar, IsRead, Syntax, Version};
@@ -46,11 +48,21 @@ pub(super) static GO: Language = Language(&LanguageSpec {
     packaging: &Go,
     imports: &Go,
     uses: &Go,
-    editing: &Usual,
+    editing: &Go,
     testing: Some(&Go),
     moving: Some(&Go),
     indexing: Some(&Go),
 });
+
+impl Editing for Go {
+    fn signatures(&self, _file: Language) -> Option<&'static Signatures> {
+        Some(&signatures::SIGNATURES)
+    }
+
+    fn importing(&self) -> Option<&'static dyn Importing> {
+        Some(&Go)
+    }
+}
 
 static LAYOUT: ProjectLayout = ProjectLayout {
     manifests: &["go.mod"],

@@ -1,5 +1,6 @@
 //! Python, and the notebooks that hold it.
 
+mod importing;
 mod imports;
 mod indexing;
 mod manifests;
@@ -9,6 +10,7 @@ mod packaging;
 mod projects;
 mod roots;
 mod scripts;
+mod signatures;
 mod syntax;
 mod testing;
 mod uses;
@@ -16,11 +18,11 @@ mod values;
 
 use std::path::{Path, PathBuf};
 
-use super::Language;
 use super::editing::Editing;
 use super::names::NameRules;
 use super::spec::{ClassRules, FileForm, FileNames, LanguageSpec};
 use super::traits::Traits;
+use super::{Importing, Language, Signatures};
 use crate::workspace::Snapshot;
 
 pub(super) use imports::SearchPaths;
@@ -100,6 +102,14 @@ const CLASSES: ClassRules = ClassRules {
 };
 
 impl Editing for Python {
+    fn signatures(&self, _file: Language) -> Option<&'static Signatures> {
+        Some(&signatures::SIGNATURES)
+    }
+
+    fn importing(&self) -> Option<&'static dyn Importing> {
+        Some(&Python)
+    }
+
     fn doc_openings(&self) -> &'static [&'static str] {
         &["#"]
     }

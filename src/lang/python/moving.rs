@@ -64,7 +64,8 @@ impl Importer<'_> {
         let mut rewrites: Vec<_> =
             names.filter_map(|(statement, name)| self.of_submodule(statement, name, specifier, module)).collect();
         if !rewrites.iter().flat_map(|rewrite| &rewrite.edits).any(|(span, _)| span.covers(specifier)) {
-            let respelled = self.change.respell(self.source, specifier, module, |_, new| self.spellings(written, new));
+            let respelled =
+                self.change.respell(self.source, specifier, module, |old, new| self.spellings(written, old, new));
             rewrites.extend(respelled.map(|rewrite| self.with_uses(rewrite)));
         }
         rewrites
@@ -84,17 +85,8 @@ impl Importer<'_> {
         self.source.tokens_named(&stem(from)).iter().filter(is_attribute).map(rewrite).collect()
     }
 
-    /// The ways to import what is now at `new`, the one most like `written` first.
-    fn spellings(&self, written: &str, new: &Path) -> Vec<String> {
-        let (snapshot, here, module) =
-            (&self.change.after.snapshot, self.change.destination(self.source.path()), module_path(new));
-        let folder = here.parent().unwrap_or(&here);
-        let shared = shared_depth(folder, &module);
-        let is_relative =
-            written.starts_with('.') && is_package(snapshot, &PathBuf::from_iter(folder.iter().take(shared)));
-        let names: Vec<_> = module.iter().skip(shared).map(|name| name.to_string_lossy()).collect();
-        let relative = format!("{}{}", ".".repeat(folder.iter().count() - shared + 1), names.join("."));
-        is_relative.then_some(relative).into_iter().chain(dotted(snapshot, new)).collect()
+    fn spellings(&self, written: &str, old: &Path, new: &Path) -> Vec<String> {
+        spellings(&self.change.after.snapshot, &self.change.destination(self.source.path()), written, old, new)
     }
 
     /// After `import a.b`, the code says `a.b` wherever it uses the module.
@@ -142,8 +134,10 @@ impl Importer<'_> {
         if stays {
             return Some(Rewrite::new(imported, [(bound.whole, item)]));
         }
-        let parent =
-            self.spellings(text.slice(specifier), new.parent()?).into_iter().find(|spelling| !spelling.is_empty());
+        let parent = self
+            .spellings(text.slice(specifier), package, new.parent()?)
+            .into_iter()
+            .find(|spelling| !spelling.is_empty());
         let line = parent.map_or_else(|| format!("import {item}"), |parent| format!("from {parent} import {item}"));
         let index = statement.names.iter().position(|&def| facts[def].whole == bound.whole)?;
         let neighbour = |index: usize| statement.names.get(index).map(|&def| facts[def].whole);
@@ -161,8 +155,25 @@ impl Importer<'_> {
     }
 }
 
+/// The ways for the file at `here` to import what is at `new`. The first starts where `written` does, which led to `old`.
+pub(super) fn spellings(snapshot: &Snapshot, here: &Path, written: &str, old: &Path, new: &Path) -> Vec<String> {
+    let (folder, module) = (here.parent().unwrap_or(here), module_path(new));
+    let shared = shared_depth(folder, &module);
+    let joined = |path: &Path| Vec::from_iter(path.iter().map(|name| name.to_string_lossy())).join(".");
+    let is_in_package = is_package(snapshot, &PathBuf::from_iter(folder.iter().take(shared)));
+    let relative =
+        ".".repeat(folder.iter().count() - shared + 1) + &joined(&PathBuf::from_iter(module.iter().skip(shared)));
+    let from_same_root = || {
+        let old = module_path(old);
+        let below = module.strip_prefix(old.ancestors().nth(written.split('.').count())?).ok()?;
+        (!written.is_empty() && old.ends_with(written.replace('.', "/"))).then(|| joined(below))
+    };
+    let like = if written.starts_with('.') { is_in_package.then(|| relative.clone()) } else { from_same_root() };
+    like.into_iter().chain(dotted(snapshot, new)).chain(is_in_package.then_some(relative)).collect()
+}
+
 /// The dotted name of the module or package at `path`.
-fn dotted(snapshot: &Snapshot, path: &Path) -> Option<String> {
+pub(super) fn dotted(snapshot: &Snapshot, path: &Path) -> Option<String> {
     let module = module_path(path);
     let roots = import_paths(snapshot, &snapshot.project_of(path, PYTHON));
     let below = roots.iter().filter_map(|root| module.strip_prefix(root).ok()).min_by_key(|it| it.iter().count())?;

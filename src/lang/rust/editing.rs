@@ -5,11 +5,19 @@ use std::sync::Arc;
 use super::Rust;
 use crate::base::model::Span;
 use crate::base::text::is_word_char;
-use crate::lang::{Editing, Respelling};
+use crate::lang::{Editing, Importing, Language, Respelling, Signatures};
 use crate::resolve::{Module, Resolution, Resolver, Source};
 use crate::syntax::TokenId;
 
 impl Editing for Rust {
+    fn signatures(&self, _file: Language) -> Option<&'static Signatures> {
+        Some(&super::signatures::SIGNATURES)
+    }
+
+    fn importing(&self) -> Option<&'static dyn Importing> {
+        Some(&Rust)
+    }
+
     /// `ref` and `mut` go with the value when a field's shorthand is written out.
     fn respelling(&self, source: &Source, id: TokenId) -> Respelling {
         let (token, text) = (&source.facts[id], source.text.as_str());

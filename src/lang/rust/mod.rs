@@ -2,12 +2,14 @@
 
 mod attributes;
 mod editing;
+mod importing;
 mod imports;
 mod indexing;
 mod modules;
 mod moving;
 mod packaging;
 mod projects;
+mod signatures;
 mod syntax;
 mod testing;
 mod uses;

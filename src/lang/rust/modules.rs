@@ -4,8 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::imports::{crate_of, module};
+use crate::base::model::Span;
 use crate::base::text::Words;
-use crate::resolve::{Module, Resolver, Source};
+use crate::resolve::{Decl, Module, Resolver, Source};
+
+/// Files can declare each other.
+const MAX_DEPTH: usize = 64;
 
 /// The files that declare the module in `source`. There are several if crates share it.
 pub(super) fn parent(resolver: &Resolver, source: &Arc<Source>) -> Option<Module> {
@@ -32,6 +36,29 @@ pub(super) fn crate_root(resolver: &Resolver, source: &Arc<Source>) -> Option<Mo
     Module::of_files(tops)
 }
 
+/// The `mod` that leads to `source`.
+pub(super) fn declaration_of(resolver: &Resolver, source: &Arc<Source>) -> Option<Decl> {
+    let parent = declarers(resolver, source).into_iter().next()?;
+    let leads_here = |specifier: &&Span| {
+        resolver
+            .resolve_import(&parent, parent.text.slice(**specifier))
+            .module()
+            .is_some_and(|it| it.files.contains(&source.file.path))
+    };
+    let specifier = parent.facts.imports.iter().find(leads_here)?;
+    Some(parent.symbol(parent.facts[parent.facts.token_at(specifier.start)?].def?))
+}
+
+/// The root of its crate, and the names of the modules from there down to `source`.
+pub(super) fn path_of(resolver: &Resolver, source: &Arc<Source>) -> Option<(Arc<Path>, Vec<String>)> {
+    let (mut top, mut names) = (Arc::clone(source), Vec::new());
+    while let Some(declaration) = declaration_of(resolver, &top).filter(|_| names.len() < MAX_DEPTH) {
+        names.splice(..0, declaration.path().into_iter().map(str::to_owned));
+        top = declaration.source;
+    }
+    is_top(resolver, top.path()).then(|| (Arc::clone(&top.file.path), names))
+}
+
 /// The files with a `mod` that leads to `source`. The crate is searched only if none is where it usually is.
 fn declarers(resolver: &Resolver, source: &Arc<Source>) -> Vec<Arc<Source>> {
     let path = source.path();
@@ -52,7 +79,7 @@ fn declarers(resolver: &Resolver, source: &Arc<Source>) -> Vec<Arc<Source>> {
     if found.is_empty() { resolver.unit_with(source, name).into_iter().filter(declares).collect() } else { found }
 }
 
-fn usual_parents(path: &Path) -> Vec<PathBuf> {
+pub(super) fn usual_parents(path: &Path) -> Vec<PathBuf> {
     let dir = path.ancestors().nth(if path.ends_with("mod.rs") { 2 } else { 1 }).unwrap_or(path);
     vec![dir.with_extension("rs"), dir.join("mod.rs"), dir.join("lib.rs"), dir.join("main.rs")]
 }

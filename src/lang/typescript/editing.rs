@@ -1,12 +1,21 @@
 //! Shorthands, which a rename writes out.
 
-use super::EcmaScript;
+use super::signatures::{SIGNATURES, WITH_TAGS};
+use super::{EcmaScript, JAVASCRIPT, TSX};
 use crate::base::model::{Span, SymbolKind};
-use crate::lang::{Editing, Language, Respelling};
+use crate::lang::{Editing, Importing, Language, Respelling, Signatures};
 use crate::resolve::Source;
 use crate::syntax::{Def, Flags, Form, TokenId};
 
 impl Editing for EcmaScript {
+    fn signatures(&self, file: Language) -> Option<&'static Signatures> {
+        Some(if file == TSX || file == JAVASCRIPT { &WITH_TAGS } else { &SIGNATURES })
+    }
+
+    fn importing(&self) -> Option<&'static dyn Importing> {
+        Some(&EcmaScript)
+    }
+
     fn respelling(&self, source: &Source, id: TokenId) -> Respelling {
         let (token, text) = (&source.facts[id], source.text.as_str());
         let (before, after) =

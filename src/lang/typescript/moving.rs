@@ -32,7 +32,7 @@ impl Moving for EcmaScript {
 }
 
 /// The ways for the file at `here` to import what was at `old` and is now at `new`, the one most like `written` first.
-fn spellings(after: &Resolver, here: &Path, written: &str, old: &Path, new: &Path) -> Vec<String> {
+pub(super) fn spellings(after: &Resolver, here: &Path, written: &str, old: &Path, new: &Path) -> Vec<String> {
     let (written, query) = written.split_at(written.find('?').unwrap_or(written.len()));
     let last = written.rsplit('/').next().unwrap_or_default();
     // The specifier may leave out the ending or the `index`, or give the ending that the file is built to.
@@ -59,7 +59,7 @@ fn spellings(after: &Resolver, here: &Path, written: &str, old: &Path, new: &Pat
         .collect()
 }
 
-fn file_stem(path: &Path) -> &str {
+pub(super) fn file_stem(path: &Path) -> &str {
     let stem = path.file_stem().and_then(|it| it.to_str()).unwrap_or_default();
     stem.strip_suffix(".d").unwrap_or(stem)
 }

@@ -1,0 +1,215 @@
+//! Reads and writes Go's imports, which name packages and never what is in them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::imports::{import_path, package_name};
+use super::{GO, Go, constraints};
+use crate::base::model::Span;
+use crate::base::text::Text;
+use crate::lang::importing::{Introduction, spliced};
+use crate::lang::{Binding, Import, Importer, Importing, Item, Manner, Statement, TextEdits};
+use crate::resolve::{Decl, Resolver, Source};
+use crate::syntax::{self, items_of};
+
+impl Importing for Go {
+    fn statements(&self, resolver: &Resolver, source: &Arc<Source>) -> Vec<Statement> {
+        let (text, tree) = (source.text.as_str(), syntax::tree(GO, &source.text));
+        let binding = |spec: tree_sitter::Node| {
+            let module = text[spec.child_by_field_name("path")?.byte_range()].trim_matches(['"', '`']);
+            let (item, name) = match spec.child_by_field_name("name").map(|name| &text[name.byte_range()]) {
+                Some("_") => (Item::Effect, String::new()),
+                Some(".") => (Item::All, String::new()),
+                Some(name) => (Item::Module, name.to_owned()),
+                None => (Item::Module, name_of(resolver, source, module)),
+            };
+            let import = Import { module: module.to_owned(), item, name, manner: Manner::default() };
+            Some(Binding { span: spec.byte_range().into(), can_be_joined: true, import })
+        };
+        let declarations =
+            tree.iter().flat_map(|tree| items_of(tree.root_node())).filter(|it| it.kind() == "import_declaration");
+        let statement = |declaration: tree_sitter::Node| {
+            let first = *items_of(declaration).first()?;
+            let specs = if first.kind() == "import_spec" { vec![first] } else { items_of(first) };
+            let bindings = Vec::from_iter(specs.into_iter().filter_map(binding));
+            (!bindings.is_empty()).then(|| Statement { span: declaration.byte_range().into(), bindings })
+        };
+        declarations.filter_map(statement).collect()
+    }
+
+    fn can_join(&self, statement: &Statement, _import: &Import) -> bool {
+        statement.bindings[0].import.module != "C"
+    }
+
+    /// As `gofmt` has it: a line for each, sorted within the groups that blank lines make.
+    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[Import]) -> String {
+        let written = text.slice(statement.span);
+        let line_of = |binding: &Binding| text.slice(text.line_around(binding.span.start));
+        let mut lines = match written.split_once("(\n").or_else(|| written.split_once("(\r\n")) {
+            Some((_, inside)) => {
+                let own = |line: &str| {
+                    statement.bindings.iter().zip(is_kept).find(|(binding, _)| line_of(binding).trim_end() == line)
+                };
+                let lines =
+                    inside.trim_end_matches(')').lines().filter(|line| own(line).is_none_or(|(_, &is_kept)| is_kept));
+                Vec::from_iter(lines.map(|line| (own(line).map(|(binding, _)| &binding.import), line.to_owned())))
+            }
+            None => {
+                let kept = statement.bindings.iter().zip(is_kept).filter(|(_, is_kept)| **is_kept);
+                kept.map(|(it, _)| (Some(&it.import), format!("\t{}", text.slice(it.span)))).collect()
+            }
+        };
+        for import in added {
+            let is_alike = |other: &Option<&Import>| other.is_some_and(|other| self.rank(other) == self.rank(import));
+            let later = lines
+                .iter()
+                .position(|(other, _)| is_alike(other) && other.is_some_and(|it| it.module > import.module));
+            let line = (Some(import), format!("\t{}", spec(import)));
+            match later.or_else(|| Some(lines.iter().rposition(|(other, _)| is_alike(other))? + 1)) {
+                Some(place) => lines.insert(place, line),
+                None if self.rank(import) == 0 => drop(lines.splice(..0, [line, (None, String::new())])),
+                None => lines.extend([(None, String::new()), line]),
+            }
+        }
+        let mut lines = Vec::from_iter(lines.into_iter().map(|(_, line)| line));
+        lines.dedup_by(|a, b| a.is_empty() && b.is_empty());
+        let inside = lines.join("\n");
+        match (inside.trim_matches('\n'), &statement.bindings[..]) {
+            (one, [only]) if !one.contains('\n') && !written.contains('(') => {
+                spliced(text.as_str(), statement.span, only.span, one.trim())
+            }
+            (inside, _) => format!("import (\n{inside}\n)"),
+        }
+    }
+
+    fn write(&self, _like: &Source, imports: &[Import]) -> String {
+        let mut imports = imports.to_vec();
+        imports.sort_by_key(|import| (self.rank(import), import.module.clone()));
+        let group =
+            |group: &[Import]| String::from_iter(group.iter().map(|import| ["\t", &spec(import), "\n"].concat()));
+        match &imports[..] {
+            [one] => format!("import {}", spec(one)),
+            all => format!(
+                "import (\n{})",
+                Vec::from_iter(all.chunk_by(|a, b| self.rank(a) == self.rank(b)).map(group)).join("\n")
+            ),
+        }
+    }
+
+    fn rank(&self, import: &Import) -> u8 {
+        u8::from(import.module.split('/').next().is_some_and(|host| host.contains('.')))
+    }
+
+    fn start_of_code(&self, source: &Source) -> u32 {
+        let clause = source.facts.tokens.first().map_or(0, |name| source.text.line_around(name.span.start).end + 1);
+        clause.min(source.text.as_str().len() as u32)
+    }
+
+    fn specifier(
+        &self,
+        resolver: &Resolver,
+        importer: Importer,
+        target: &Arc<Source>,
+        _like: Option<(&str, &Path)>,
+    ) -> Option<String> {
+        let folder = target.path().parent()?;
+        let is_hidden = folder.ancestors().any(|it| {
+            it.ends_with("internal") && it.parent().is_some_and(|top| !importer.source.path().starts_with(top))
+        });
+        let is_importable = !is_hidden
+            && package_name(target) != Some("main")
+            && !constraints::in_name(target.path()).1.contains(&"test");
+        import_path(resolver, folder).filter(|_| is_importable)
+    }
+
+    fn carried(&self, _resolver: &Resolver, module: &str, _from: &Arc<Source>, _to: &Arc<Source>) -> Option<String> {
+        (module != "C").then(|| module.to_owned())
+    }
+
+    fn qualifier(&self, target: &Source, module: &str, _old: Option<&Import>) -> (String, Option<Import>) {
+        let name = package_name(target).unwrap_or_default().to_owned();
+        (name.clone(), Some(Import { module: module.to_owned(), item: Item::Module, name, manner: Manner::default() }))
+    }
+
+    fn share_names(&self, a: &Source, b: &Source) -> bool {
+        a.path().parent() == b.path().parent() && package_name(a) == package_name(b)
+    }
+
+    fn may_serve_unnamed(&self, _resolver: &Resolver, source: &Arc<Source>, binding: &Binding, code: &[Span]) -> bool {
+        binding.import.module == "embed" && code.iter().any(|&code| source.text.slice(code).contains("//go:embed"))
+    }
+
+    fn expose(&self, symbol: &Decl, _start: u32) -> Result<TextEdits, String> {
+        let is_exported = symbol.name().starts_with(char::is_uppercase);
+        is_exported
+            .then(Vec::new)
+            .ok_or_else(|| format!("`{}` is not exported, and would be used from another package", symbol.name()))
+    }
+
+    fn prepare(
+        &self,
+        _resolver: &Resolver,
+        from: &Arc<Source>,
+        to: &Arc<Source>,
+        code: &[Span],
+    ) -> Result<TextEdits, String> {
+        let embeds = code.iter().any(|&code| from.text.slice(code).contains("//go:embed"));
+        match () {
+            () if (constraints::in_name(from.path()), constraint(from))
+                != (constraints::in_name(to.path()), constraint(to)) =>
+            {
+                Err("the two files are not built under the same conditions".to_owned())
+            }
+            () if embeds && from.path().parent() != to.path().parent() => {
+                Err("it embeds files of its own folder".to_owned())
+            }
+            () => Ok(Vec::new()),
+        }
+    }
+
+    fn introduce(&self, resolver: &Resolver, path: &Path, like: &Arc<Source>) -> Result<Introduction, String> {
+        let folder = path.parent().unwrap_or(path);
+        let beside = resolver
+            .snapshot
+            .files_under(folder)
+            .iter()
+            .filter(|it| it.language == Some(GO) && it.path.parent() == Some(folder));
+        let sibling = beside.filter(|it| !it.name().ends_with("_test.go")).find_map(|it| resolver.load(it, None).ok());
+        let known = if like.path().parent() == Some(folder) { Some(Arc::clone(like)) } else { sibling };
+        let by_folder = folder.file_name().unwrap_or_default().to_string_lossy().replace(['-', '.'], "");
+        let name = known.as_deref().and_then(package_name).unwrap_or(&by_folder);
+        GO.check_name(name, false).map_err(|why| format!("the package's name `{name}` {why}"))?;
+        let constraint = constraint(like).map(|line| format!("{line}\n\n")).unwrap_or_default();
+        Ok(Introduction { header: format!("{constraint}package {name}\n"), ..Introduction::default() })
+    }
+}
+
+fn constraint(source: &Source) -> Option<&str> {
+    source
+        .text
+        .as_str()
+        .lines()
+        .take_while(|line| !line.starts_with("package "))
+        .find(|line| line.starts_with("//go:build "))
+}
+
+fn spec(Import { module, item, name, .. }: &Import) -> String {
+    match item {
+        Item::Effect => format!("_ \"{module}\""),
+        Item::All => format!(". \"{module}\""),
+        _ if usual_name(module) == name => format!("\"{module}\""),
+        _ => format!("{name} \"{module}\""),
+    }
+}
+
+fn name_of(resolver: &Resolver, source: &Source, module: &str) -> String {
+    let file = resolver.resolve_import(source, module).module().and_then(|it| resolver.source_at(it.files.first()?));
+    file.as_deref().and_then(package_name).unwrap_or(usual_name(module)).to_owned()
+}
+
+/// What a package is most likely called, going by its path.
+fn usual_name(module: &str) -> &str {
+    let is_version = |part: &str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
+    let last = module.rsplit('/').find(|part| !is_version(part)).unwrap_or(module);
+    last.split(['.', '-']).rfind(|word| *word != "go" && !is_version(word)).unwrap_or(last)
+}

@@ -1,0 +1,251 @@
+//! How a language writes imports and exports, for the refactorings that add and remove them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::base::model::Span;
+use crate::base::text::{List, ListItem, Text};
+use crate::resolve::{Decl, Resolver, Source};
+
+/// Each replaces a stretch of one file.
+pub type TextEdits = Vec<(Span, String)>;
+
+pub trait Importing: Sync {
+    /// In order.
+    fn statements(&self, resolver: &Resolver, source: &Arc<Source>) -> Vec<Statement>;
+
+    /// Whether a statement can take another import.
+    fn can_join(&self, statement: &Statement, import: &Import) -> bool {
+        let is_alike = |own: &Import| own.module == import.module && own.manner == import.manner;
+        matches!(import.item, Item::Named(_))
+            && statement.bindings.iter().any(|own| own.can_be_joined && is_alike(&own.import))
+    }
+
+    /// A statement with only the imports that are kept, and then the `added` ones. At least one is left.
+    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[Import]) -> String;
+
+    /// A new statement for imports that [can be joined](Importing::can_join), in the style of the file `like`.
+    fn write(&self, like: &Source, imports: &[Import]) -> String;
+
+    /// The line below which imports for types are indented, where they have no mark of their own, and what it needs.
+    fn guard_of_types(&self) -> Option<(&'static str, Import)> {
+        None
+    }
+
+    /// Statements are ordered by this, with a blank line where it changes.
+    fn rank(&self, _import: &Import) -> u8 {
+        0
+    }
+
+    /// Where the first import of a file goes.
+    fn start_of_code(&self, source: &Source) -> u32;
+
+    /// Where a definition that is added to a file goes.
+    fn end_of_code(&self, source: &Source) -> u32 {
+        source.text.as_str().len() as u32
+    }
+
+    /// What `importer` calls the module in `target`. `like` is one of its imports to take after, with where that leads.
+    fn specifier(
+        &self,
+        resolver: &Resolver,
+        importer: Importer,
+        target: &Arc<Source>,
+        like: Option<(&str, &Path)>,
+    ) -> Option<String>;
+
+    /// The specifier in `to` that leads where `module` does in `from`.
+    fn carried(&self, resolver: &Resolver, module: &str, from: &Arc<Source>, to: &Arc<Source>) -> Option<String>;
+
+    /// What is written before a name of `target`, and the import that this takes. `module` is its specifier, and `old`
+    /// the import that served for another module so far.
+    fn qualifier(&self, target: &Source, module: &str, old: Option<&Import>) -> (String, Option<Import>);
+
+    /// The specifier of the module that an import gives a name.
+    fn path_of(&self, import: &Import) -> String {
+        import.module.clone()
+    }
+
+    /// How a file imports a name unless it has done so before.
+    fn manner(&self, _source: &Source, _symbol: &Decl) -> Manner {
+        Manner::default()
+    }
+
+    /// Whether the names of one file need no import in the other.
+    fn share_names(&self, a: &Source, b: &Source) -> bool {
+        a.path() == b.path()
+    }
+
+    /// Whether an import may serve the code in `span` though that does not name it.
+    fn may_serve_unnamed(
+        &self,
+        _resolver: &Resolver,
+        _source: &Arc<Source>,
+        _binding: &Binding,
+        _code: &[Span],
+    ) -> bool {
+        false
+    }
+
+    /// Lets other files use a symbol whose statement starts at `start`, or says why they cannot.
+    fn expose(&self, _symbol: &Decl, _start: u32) -> Result<TextEdits, String> {
+        Ok(Vec::new())
+    }
+
+    fn stands_for_folder(&self, source: &Source) -> bool {
+        source.path().file_stem().and_then(|stem| stem.to_str()).is_some_and(super::stands_for_folder)
+    }
+
+    /// How a file that stands for its folder passes on a symbol that has left it. Nothing, if it never offered that.
+    fn passing_on(&self, _symbol: &Decl) -> Option<Manner> {
+        None
+    }
+
+    /// The stretch of the list of a file's exports that has the name at `offset`, if it is in one.
+    fn listed_at(&self, _source: &Source, _offset: u32) -> Option<Span> {
+        None
+    }
+
+    /// Changes the lists of a file's exports. `like` shows how to write one where it has none.
+    fn relist(&self, _source: &Source, _like: &Source, _dropped: &[&str], _added: &[&str]) -> TextEdits {
+        Vec::new()
+    }
+
+    /// The edits that let code mean the same in another file, or why it cannot be moved there.
+    fn prepare(
+        &self,
+        _resolver: &Resolver,
+        _from: &Arc<Source>,
+        _to: &Arc<Source>,
+        _code: &[Span],
+    ) -> Result<TextEdits, String> {
+        Ok(Vec::new())
+    }
+
+    /// What it takes to make a new file a module beside `like`.
+    fn introduce(&self, _resolver: &Resolver, _path: &Path, _like: &Arc<Source>) -> Result<Introduction, String> {
+        Ok(Introduction::default())
+    }
+}
+
+/// A place that imports.
+#[derive(Clone, Copy)]
+pub struct Importer<'a> {
+    pub source: &'a Arc<Source>,
+    pub offset: u32,
+}
+
+#[derive(Default)]
+pub struct Introduction {
+    /// What the file starts with.
+    pub header: String,
+    /// The empty files that its folders need.
+    pub companions: Vec<PathBuf>,
+    /// A text to insert in another file.
+    pub declaration: Option<(Arc<Source>, u32, String)>,
+}
+
+#[derive(Debug)]
+pub struct Statement {
+    pub span: Span,
+    pub bindings: Vec<Binding>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Binding {
+    pub span: Span,
+    /// More names of its module can be listed beside it.
+    pub can_be_joined: bool,
+    pub import: Import,
+}
+
+/// One thing that a file takes from a module.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Import {
+    /// As that file writes it.
+    pub module: String,
+    pub item: Item,
+    /// What it goes by in that file. Empty, if it brings in no one name.
+    pub name: String,
+    pub manner: Manner,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Item {
+    Named(String),
+    Default,
+    /// The module itself.
+    Module,
+    /// All that it offers.
+    All,
+    /// Nothing. The module is only to be run, or the compiler told something.
+    Effect,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Manner {
+    /// It is gone at run time.
+    pub is_for_types: bool,
+    /// It is a call of a function, and no statement of the language.
+    pub is_call: bool,
+    /// The modifier by which it is offered to other files, if it is.
+    pub passed_on: Option<String>,
+    /// It is offered to other files alone, and is no name in its own.
+    pub is_only_passed_on: bool,
+}
+
+impl Import {
+    pub fn named(module: &str, name: &str, manner: Manner) -> Import {
+        Import { module: module.to_owned(), item: Item::Named(name.to_owned()), name: name.to_owned(), manner }
+    }
+
+    /// As an item of a list, with `joint` between the two names if it has a new one.
+    pub(super) fn spelled(&self, joint: &str) -> String {
+        match &self.item {
+            Item::Named(item) if *item != self.name => format!("{item}{joint}{}", self.name),
+            Item::Default => format!("default{joint}{}", self.name),
+            _ => self.name.clone(),
+        }
+    }
+}
+
+pub(super) fn listed(imports: &[Import], joint: &str) -> String {
+    Vec::from_iter(imports.iter().map(|import| import.spelled(joint))).join(", ")
+}
+
+/// The inside of a list with only the items that are kept, and the `added` ones. A sorted list stays so.
+pub(super) fn relisted(list: &List, is_kept: impl Fn(Span) -> bool, added: impl IntoIterator<Item = String>) -> String {
+    let mut items =
+        Vec::from_iter((0..list.items.len()).filter(|&index| is_kept(list.items[index])).map(|index| list.item(index)));
+    let is_sorted = items.is_sorted_by_key(|item| item.text.clone());
+    for text in added {
+        let place = items.iter().position(|item| is_sorted && item.text > text).unwrap_or(items.len());
+        items.insert(place, ListItem { was: None, text });
+    }
+    list.rewrite(&items)
+}
+
+/// `outer` with `inner` replaced.
+pub(super) fn spliced(text: &str, outer: Span, inner: Span, new: &str) -> String {
+    [&text[outer.range().start..inner.range().start], new, &text[inner.range().end..outer.range().end]].concat()
+}
+
+/// The start of the first line of a file that is not blank, a comment on its own or one that `is_header`. A comment
+/// just above that line belongs to it.
+pub(super) fn past_header(source: &Source, is_header: impl Fn(&str) -> bool) -> u32 {
+    let (mut end, mut at) = (0, 0);
+    for line in source.text.as_str().split_inclusive('\n') {
+        let first = at + (line.len() - line.trim_start().len()) as u32;
+        let around =
+            source.facts.comment_or_string_at(first).or_else(|| source.facts.comment_or_string_at(at.checked_sub(1)?));
+        at += line.len() as u32;
+        match () {
+            () if is_header(line.trim()) || line.starts_with("#!") || (line.trim().is_empty() && around.is_none()) => {
+                end = at
+            }
+            () if around.is_some() => {}
+            () => break,
+        }
+    }
+    end
+}

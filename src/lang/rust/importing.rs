@@ -1,0 +1,387 @@
+//! Reads and writes Rust's `use` trees, and widens what a move would put out of reach.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tree_sitter::Node;
+
+use super::modules::{self, path_of};
+use super::{RUST, Rust};
+use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::{List, ListItem, Text, is_among};
+use crate::lang::importing::{Introduction, listed, past_header};
+use crate::lang::{Binding, Import, Importer, Importing, Item, Manner, Statement, TextEdits};
+use crate::resolve::{Decl, Resolution, Resolver, Source};
+use crate::syntax::{self, Flags, Form, ScopeId, ScopeKind, TokenMarks, Visibility, items_of};
+
+/// The standard library's traits that are both named and imported for their methods.
+const STANDARD_TRAITS: &str = "Read Write Seek BufRead FromStr Hash Hasher Error Deref DerefMut Borrow BorrowMut Display Debug Future TryFrom TryInto FromIterator";
+
+impl Importing for Rust {
+    fn statements(&self, _resolver: &Resolver, source: &Arc<Source>) -> Vec<Statement> {
+        let read = |span: Span| {
+            let written = Text::new(source.text.slice(span).to_owned());
+            let tree = syntax::tree(RUST, &written).filter(|tree| !tree.root_node().has_error())?;
+            let declaration = tree.root_node().named_child(0)?;
+            let passed_on = written
+                .as_str()
+                .split_once("use")
+                .map(|(before, _)| before.trim().to_owned())
+                .filter(|it| !it.is_empty());
+            let reader = Reader {
+                text: written.as_str(),
+                offset: span.start,
+                manner: Manner { passed_on, ..Manner::default() },
+            };
+            let bindings = reader.bindings(declaration.child_by_field_name("argument")?, "");
+            (!bindings.is_empty()).then_some(Statement { span, bindings })
+        };
+        source.facts.import_statements.iter().filter_map(|statement| read(statement.whole)).collect()
+    }
+
+    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[Import]) -> String {
+        let written = Text::new(text.slice(statement.span).to_owned());
+        let tree = syntax::tree(RUST, &written);
+        let Some(argument) =
+            tree.as_ref().and_then(|tree| tree.root_node().named_child(0)?.child_by_field_name("argument"))
+        else {
+            return written.as_str().to_owned();
+        };
+        let mut writer = Writer { text: written.as_str(), statement, is_kept, added: added.to_vec() };
+        let new = writer.tree(argument, "").unwrap_or_default();
+        [&written.as_str()[..argument.start_byte()], &new, &written.as_str()[argument.end_byte()..]].concat()
+    }
+
+    fn write(&self, _like: &Source, imports: &[Import]) -> String {
+        let import = &imports[0];
+        let modifier = import.manner.passed_on.iter().map(|it| format!("{it} ")).next().unwrap_or_default();
+        let item = match imports {
+            [one] if one.item == Item::All => "*".to_owned(),
+            [one] => one.spelled(" as "),
+            all => format!("{{{}}}", listed(all, " as ")),
+        };
+        format!("{modifier}use {};", joined(&import.module, &item))
+    }
+
+    fn rank(&self, import: &Import) -> u8 {
+        match import.module.split("::").next().unwrap_or_default() {
+            "std" | "core" | "alloc" => 0,
+            "crate" | "super" | "self" => 2,
+            _ => 1,
+        }
+    }
+
+    fn start_of_code(&self, source: &Source) -> u32 {
+        let is_module = |line: &str| {
+            line.ends_with(';')
+                && (line.starts_with("mod ") || line.starts_with("pub mod ") || line.starts_with("extern crate "))
+        };
+        let inner = source.text.as_str().match_indices("\n#![").last().map_or(0, |(at, _)| at);
+        let after_inner =
+            source.text.as_str()[inner..].find("]\n").filter(|_| inner > 0).map_or(0, |end| inner + end + 2);
+        past_header(source, |line| line.starts_with("//!") || is_module(line)).max(after_inner as u32)
+    }
+
+    fn end_of_code(&self, source: &Source) -> u32 {
+        let text = source.text.as_str();
+        text.rfind("\n#[cfg(test)]\nmod tests {").map_or(text.len(), |at| at + 1) as u32
+    }
+
+    fn specifier(
+        &self,
+        resolver: &Resolver,
+        importer: Importer,
+        target: &Arc<Source>,
+        like: Option<(&str, &Path)>,
+    ) -> Option<String> {
+        let ((root, path), source) = (path_of(resolver, target)?, importer.source);
+        let (own_root, own_path) =
+            path_of(resolver, source).unwrap_or_else(|| (Arc::clone(&source.file.path), Vec::new()));
+        let is_in_docs = source.facts.comment_or_string_at(importer.offset).is_some();
+        let is_inline = source
+            .facts
+            .around(source.facts.scope_at(importer.offset))
+            .any(|it| source.facts[it].kind == ScopeKind::Namespace);
+        let start = like.and_then(|(written, _)| written.split("::").next()).unwrap_or_default();
+        let (start, rest) = match own_path.split_last() {
+            _ if own_root != root || is_in_docs => {
+                let library = resolver.packages().at(target.path(), RUST).filter(|_| !root.ends_with("main.rs"))?;
+                (library.name.replace('-', "_"), &path[..])
+            }
+            Some((_, parent)) if start == "super" && !is_inline && path.starts_with(parent) => {
+                (start.to_owned(), &path[parent.len()..])
+            }
+            _ if start == "$crate" => (start.to_owned(), &path[..]),
+            _ => ("crate".to_owned(), &path[..]),
+        };
+        Some(rest.iter().fold(start, |path, name| joined(&path, name)))
+    }
+
+    fn carried(&self, resolver: &Resolver, module: &str, from: &Arc<Source>, to: &Arc<Source>) -> Option<String> {
+        let ((root, mut path), mut parts) = (path_of(resolver, from)?, module.split("::").peekable());
+        let first = *parts.peek()?;
+        let is_own = from
+            .facts
+            .bound_in(ScopeId::FILE, first)
+            .iter()
+            .any(|&def| from.facts.import_statement_at(from.facts[def].name.start).is_none());
+        let is_sibling = path_of(resolver, to).is_some_and(|(_, own)| {
+            own.len() == path.len() && own.split_last().map(|it| it.1) == path.split_last().map(|it| it.1)
+        });
+        if first == "super" && is_sibling || !is_own && !matches!(first, "self" | "super" | "crate") {
+            return Some(module.to_owned());
+        }
+        (path_of(resolver, to)?.0 == root).then_some(())?;
+        for part in parts {
+            match part {
+                "crate" => path.clear(),
+                "super" => drop(path.pop()?),
+                "self" => {}
+                name => path.push(name.to_owned()),
+            }
+        }
+        Some(path.iter().fold("crate".to_owned(), |path, name| joined(&path, name)))
+    }
+
+    fn qualifier(&self, _target: &Source, module: &str, old: Option<&Import>) -> (String, Option<Import>) {
+        match module.rsplit_once("::").filter(|_| old.is_some()) {
+            Some((parent, name)) => (name.to_owned(), Some(Import::named(parent, name, Manner::default()))),
+            None => (module.to_owned(), None),
+        }
+    }
+
+    /// A trait has to be in scope for its methods.
+    fn may_serve_unnamed(&self, resolver: &Resolver, source: &Arc<Source>, binding: &Binding, code: &[Span]) -> bool {
+        let (facts, Item::Named(item)) = (&source.facts, &binding.import.item) else { return false };
+        let mut calls = code.iter().flat_map(|&code| facts.tokens_in(code)).filter(|(_, token)| {
+            token.role == Role::Call
+                && (matches!(token.form, Form::Member(_)) || token.marks.contains(TokenMarks::IS_MACRO))
+        });
+        let named = facts
+            .tokens_in(binding.span)
+            .filter(|&(id, _)| source.word(id) == item)
+            .flat_map(|(id, _)| resolver.resolve(source, id));
+        let is_never_named = || {
+            source
+                .tokens_named(&binding.import.name)
+                .iter()
+                .all(|&it| facts.import_statement_at(facts[it].span.start).is_some())
+        };
+        match named.filter_map(|resolution| resolution.symbol().cloned()).find(|it| !it.source.is_foreign()) {
+            Some(own) => {
+                own.kind() == SymbolKind::Interface
+                    && calls.any(|(id, _)| !own.source.facts.member(own.id, source.word(id)).is_empty())
+            }
+            None if !item.starts_with(char::is_uppercase) || binding.import.manner.passed_on.is_some() => false,
+            None => {
+                (is_among(STANDARD_TRAITS, item) || item.ends_with("Ext") || is_never_named()) && calls.next().is_some()
+            }
+        }
+    }
+
+    fn expose(&self, symbol: &Decl, _start: u32) -> Result<TextEdits, String> {
+        let (facts, def) = (&symbol.source.facts, symbol.def());
+        // A variant and the items of a trait are as public as what has them.
+        let inherits = def.parent.is_some_and(|it| {
+            matches!(facts[it].kind, SymbolKind::Enum | SymbolKind::Interface)
+                || !facts[it].bases.is_empty() && facts[it].is(Flags::EXTENSION)
+        });
+        let written = symbol.source.text.slice(def.whole);
+        let narrow = ["pub(super) ", "pub(self) "].into_iter().find(|it| written.starts_with(it));
+        let modifier = Span { end: def.whole.start + narrow.map_or(0, str::len) as u32, ..def.whole };
+        match () {
+            () if def.kind == SymbolKind::Macro && !written.is_empty() => {
+                Err(format!("the macro `{}` is in scope only for the text after it", symbol.name()))
+            }
+            () if inherits
+                || def.is(Flags::EXTENSION)
+                || def.parent.and_then(|it| facts[it].parent).is_some_and(|it| facts[it].kind == SymbolKind::Enum) =>
+            {
+                Ok(Vec::new())
+            }
+            () => Ok(Vec::from_iter(
+                (narrow.is_some() || !written.starts_with("pub")).then(|| (modifier, "pub(crate) ".to_owned())),
+            )),
+        }
+    }
+
+    fn passing_on(&self, symbol: &Decl) -> Option<Manner> {
+        (symbol.def().visibility == Visibility::Public)
+            .then(|| Manner { passed_on: Some("pub".to_owned()), ..Manner::default() })
+    }
+
+    fn stands_for_folder(&self, source: &Source) -> bool {
+        source.path().ends_with("lib.rs") || source.path().ends_with("mod.rs")
+    }
+
+    /// A path that starts at the module has to start there still.
+    fn prepare(
+        &self,
+        resolver: &Resolver,
+        from: &Arc<Source>,
+        to: &Arc<Source>,
+        code: &[Span],
+    ) -> Result<TextEdits, String> {
+        let crate_of = |source| {
+            path_of(resolver, source)
+                .map(|(root, _)| root)
+                .ok_or("one of the two files is no module that a `mod` declares by its name")
+        };
+        if crate_of(from)? != crate_of(to)? {
+            return Err("the two files are in different crates".to_owned());
+        }
+        let is_own_module = |id| resolver.resolve(from, id).iter().any(|it| matches!(it, Resolution::Module(_)));
+        let starts = code.iter().flat_map(|&code| from.facts.tokens_in(code)).filter(|&(id, token)| {
+            token.form == Form::Name
+                && token.marks.contains(TokenMarks::STARTS_PATH)
+                && matches!(from.word(id), "self" | "super")
+                && is_own_module(id)
+        });
+        let respelled =
+            starts.filter_map(|(id, token)| Some((token.span, self.carried(resolver, from.word(id), from, to)?)));
+        let reads_file = |&code: &Span| {
+            ["include!", "include_str!", "include_bytes!"].iter().any(|it| from.text.slice(code).contains(it))
+        };
+        if from.path().parent() != to.path().parent() && code.iter().any(reads_file) {
+            return Err("it includes a file by a path from its own".to_owned());
+        }
+        Ok(respelled.filter(|(span, new)| from.text.slice(*span) != new).collect())
+    }
+
+    fn introduce(&self, resolver: &Resolver, path: &Path, like: &Arc<Source>) -> Result<Introduction, String> {
+        let name = if path.ends_with("mod.rs") { path.parent() } else { Some(path) }
+            .and_then(|it| it.file_stem()?.to_str())
+            .unwrap_or_default();
+        RUST.check_name(name, false).map_err(|why| format!("the module's name `{name}` {why}"))?;
+        let root = path_of(resolver, like).map(|(root, _)| root);
+        let parents = modules::usual_parents(path)
+            .into_iter()
+            .filter_map(|it| resolver.load(resolver.snapshot.file(&it)?, None).ok());
+        let parent = { parents }
+            .find(|it| path_of(resolver, it).map(|(root, _)| root) == root)
+            .ok_or("no module of its crate has that folder")?;
+        if !parent.facts.bound_in(ScopeId::FILE, name).is_empty() {
+            return Err(format!("`{name}` is taken in the module above it"));
+        }
+        let declarations = || {
+            parent
+                .facts
+                .defs()
+                .map(|(_, def)| def)
+                .filter(|def| def.scope == ScopeId::FILE && parent.facts.imports.contains(&def.name))
+        };
+        let is_public = like.facts.defs().any(|(_, def)| def.visibility == Visibility::Public)
+            && modules::declaration_of(resolver, like).is_some_and(|it| it.def().visibility == Visibility::Public);
+        let modifier = if is_public {
+            "pub "
+        } else if parent.path().ends_with("lib.rs") || parent.path().ends_with("main.rs") {
+            ""
+        } else {
+            "pub(crate) "
+        };
+        // Macros are in scope by the order of the modules, so none may come after it.
+        let last = declarations().map(|def| parent.text.line_around(def.whole.end).end + 1).max();
+        let (at, gap) =
+            last.map_or((self.start_of_code(&parent), "\n"), |at| (at.min(parent.text.as_str().len() as u32), ""));
+        let declaration = Some((Arc::clone(&parent), at, format!("{modifier}mod {name};\n{gap}")));
+        Ok(Introduction { declaration, ..Introduction::default() })
+    }
+}
+
+fn joined(path: &str, name: &str) -> String {
+    if path.is_empty() { name.to_owned() } else { format!("{path}::{name}") }
+}
+
+/// Reads one declaration that was parsed on its own.
+struct Reader<'a> {
+    text: &'a str,
+    offset: u32,
+    manner: Manner,
+}
+
+/// The list in a part of a `use` tree, with the path before it.
+fn list_in<'t>(node: Node<'t>, text: &str, prefix: &str) -> Option<(Node<'t>, String)> {
+    let list = Some(node).filter(|it| it.kind() == "use_list").or_else(|| node.child_by_field_name("list"))?;
+    Some((
+        list,
+        node.child_by_field_name("path").map_or(prefix.to_owned(), |path| joined(prefix, &text[path.byte_range()])),
+    ))
+}
+
+impl Reader<'_> {
+    fn bindings(&self, node: Node, prefix: &str) -> Vec<Binding> {
+        if let Some((list, prefix)) = list_in(node, self.text, prefix) {
+            return items_of(list).into_iter().flat_map(|item| self.bindings(item, &prefix)).collect();
+        }
+        let written = &self.text[node.byte_range()];
+        let (path, alias) =
+            written.split_once(" as ").map_or((written, None), |(path, alias)| (path.trim(), Some(alias.trim())));
+        let path = if path == "self" && !prefix.is_empty() { prefix.to_owned() } else { joined(prefix, path) };
+        let (module, last) = path.rsplit_once("::").unwrap_or(("", &path));
+        let (item, name) =
+            if last == "*" { (Item::All, "") } else { (Item::Named(last.to_owned()), alias.unwrap_or(last)) };
+        let span = Span { start: self.offset + node.start_byte() as u32, end: self.offset + node.end_byte() as u32 };
+        // A `self` is the last name of the path before its list, and that path has no list of its own.
+        let can_be_joined = item != Item::All && !module.is_empty() && written.split(' ').next() != Some("self");
+        vec![Binding {
+            span,
+            can_be_joined,
+            import: Import { module: module.to_owned(), item, name: name.to_owned(), manner: self.manner.clone() },
+        }]
+    }
+}
+
+struct Writer<'a> {
+    text: &'a str,
+    statement: &'a Statement,
+    is_kept: &'a [bool],
+    added: Vec<Import>,
+}
+
+impl Writer<'_> {
+    /// Nothing, if nothing is left of it.
+    fn tree(&mut self, node: Node, prefix: &str) -> Option<String> {
+        let written = &self.text[node.byte_range()];
+        let (head, list, mut items, module) = if let Some((list, module)) = list_in(node, self.text, prefix) {
+            let nodes = items_of(list);
+            let mut own = self.take(&module);
+            let kept = nodes
+                .iter()
+                .enumerate()
+                .filter_map(|(index, &it)| Some(ListItem { was: Some(index), text: self.tree(it, &module)? }));
+            let items = Vec::from_iter(kept.chain(own.drain(..)));
+            let inside = Span::from(list.start_byte() + 1..list.end_byte() - 1);
+            let spans = nodes.iter().map(|it| it.byte_range().into()).collect();
+            (
+                &self.text[node.start_byte()..list.start_byte()],
+                List { text: self.text, inside, items: spans },
+                items,
+                None,
+            )
+        } else {
+            let start = self.statement.span.start + node.start_byte() as u32;
+            let index = self.statement.bindings.iter().position(|binding| binding.span.start == start)?;
+            let (head, last) = written.split_at(written.rfind("::").map_or(0, |at| at + 2));
+            let own = self.is_kept[index].then(|| ListItem { was: None, text: last.to_owned() });
+            let module = Some(&self.statement.bindings[index].import.module).filter(|_| !head.is_empty());
+            (head, List { text: self.text, inside: Span::default(), items: Vec::new() }, Vec::from_iter(own), module)
+        };
+        items.extend(module.map(|module| self.take(module)).unwrap_or_default());
+        if items.iter().any(|item| item.was.is_none()) {
+            items.sort_by_key(|item| {
+                (item.text != "self", item.text.starts_with(char::is_lowercase), item.text.clone())
+            });
+        }
+        match &items[..] {
+            [] => None,
+            [one] if one.text == "self" && !head.is_empty() => Some(head.trim_end_matches("::").to_owned()),
+            [one] if list.items.len() != 1 => Some(format!("{head}{}", one.text)),
+            _ => Some(format!("{head}{{{}}}", list.rewrite(&items))),
+        }
+    }
+
+    fn take(&mut self, module: &str) -> Vec<ListItem> {
+        let taken = self.added.extract_if(.., |import| import.module == module);
+        taken.map(|import| ListItem { was: None, text: import.spelled(" as ") }).collect()
+    }
+}

@@ -1,0 +1,338 @@
+//! Reads and writes the imports of ES modules and of `require`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tree_sitter::Node;
+
+use super::moving::{file_stem, spellings};
+use super::{EcmaScript, TYPESCRIPT, exporting};
+use crate::base::model::{Span, SymbolKind};
+use crate::base::text::{List, Text};
+use crate::lang::importing::{past_header, relisted, spliced};
+use crate::lang::{Binding, Import, Importer, Importing, Item, Manner, Statement, TextEdits};
+use crate::resolve::{Decl, Resolver, Source};
+use crate::syntax::{self, DefId, Expr, Flags, items_of};
+use crate::workspace::{join, relative};
+
+impl Importing for EcmaScript {
+    fn statements(&self, _resolver: &Resolver, source: &Arc<Source>) -> Vec<Statement> {
+        let declared = source.facts.import_statements.iter().map(|statement| statement.whole);
+        let required = source.facts.imports.iter().filter_map(|&specifier| requiring(source, specifier));
+        Span::outermost(declared.chain(required).collect())
+            .into_iter()
+            .filter_map(|span| read(&source.text, span))
+            .collect()
+    }
+
+    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[Import]) -> String {
+        let whole = text.slice(statement.span);
+        let at = |offset: usize| statement.span.start + offset as u32;
+        let kept = Vec::from_iter(
+            statement.bindings.iter().zip(is_kept).filter(|(_, is_kept)| **is_kept).map(|(it, _)| it.span),
+        );
+        let braces =
+            whole.find('{').zip(whole.find('}')).map(|(open, close)| Span { start: at(open + 1), end: at(close) });
+        let is_listed = |span: &Span| braces.is_some_and(|braces| braces.covers(*span));
+        let all = Vec::from_iter(statement.bindings.iter().map(|binding| binding.span));
+        let listed = braces.map(|inside| {
+            let list = List { text: text.as_str(), inside, items: all.iter().copied().filter(is_listed).collect() };
+            let is_marked = |import: &Import| {
+                import.manner.is_for_types && !whole[..(inside.start - statement.span.start) as usize].contains("type")
+            };
+            let item = |import: &Import| format!("{}{}", if is_marked(import) { "type " } else { "" }, spelled(import));
+            relisted(&list, |item| kept.contains(&item), added.iter().map(item))
+        });
+        let plain = kept.iter().filter(|span| !is_listed(span)).map(|&span| text.slice(span).to_owned());
+        let parts = plain.chain(listed.filter(|listed| !listed.is_empty()).map(|listed| format!("{{{listed}}}")));
+        let outer = braces.map(|inside| Span { start: inside.start - 1, end: inside.end + 1 });
+        let clause =
+            all.iter().copied().chain(outer).reduce(|a, b| Span { start: a.start.min(b.start), end: a.end.max(b.end) });
+        spliced(text.as_str(), statement.span, clause.unwrap_or(statement.span), &Vec::from_iter(parts).join(", "))
+    }
+
+    fn write(&self, like: &Source, imports: &[Import]) -> String {
+        let Import { module, item, name, manner } = &imports[0];
+        let (quote, end) = exporting::style_of(like);
+        let module = format!("{quote}{module}{quote}");
+        let clause = match item {
+            Item::Effect => return format!("import {module}{end}"),
+            Item::All => "*".to_owned(),
+            Item::Module if !manner.is_call => format!("* as {name}"),
+            Item::Module | Item::Default if !manner.is_only_passed_on => name.clone(),
+            _ => format!("{{ {} }}", Vec::from_iter(imports.iter().map(spelled)).join(", ")),
+        };
+        match (manner.is_call, manner.is_only_passed_on, manner.is_for_types) {
+            (true, ..) => format!("const {clause} = require({module}){end}"),
+            (_, is_export, is_type) => {
+                format!(
+                    "{} {}{clause} from {module}{end}",
+                    if is_export { "export" } else { "import" },
+                    if is_type { "type " } else { "" }
+                )
+            }
+        }
+    }
+
+    fn start_of_code(&self, source: &Source) -> u32 {
+        past_header(source, |line| {
+            line.trim_start_matches(['"', '\'']).starts_with("use ")
+                || line.starts_with("/// <")
+                || line.contains("@ts-")
+        })
+    }
+
+    fn end_of_code(&self, source: &Source) -> u32 {
+        exporting::whole_export(source).map_or(source.text.as_str().len() as u32, |(start, _)| start)
+    }
+
+    fn specifier(
+        &self,
+        resolver: &Resolver,
+        importer: Importer,
+        target: &Arc<Source>,
+        like: Option<(&str, &Path)>,
+    ) -> Option<String> {
+        let source = importer.source;
+        let leads_there = |specifier: &String| {
+            resolver
+                .resolve_import(source, specifier)
+                .module()
+                .is_some_and(|module| module.files.contains(&target.file.path))
+        };
+        let folder = source.path().parent()?;
+        let by_path = format!("./{}", relative(folder, target.path()));
+        let (written, old) = like.unwrap_or((&by_path, target.path()));
+        let mut all = spellings(resolver, source.path(), written, old, target.path());
+        if like.is_none() && !needs_endings(resolver, source) {
+            all.insert(0, all.first()?.rsplit_once('.')?.0.to_owned());
+        } else if like.is_none()
+            && let Some(built) =
+                target.language.and_then(|it| it.files.built_extension).filter(|_| target.language == Some(TYPESCRIPT))
+        {
+            all.insert(0, format!("{}.{built}", all.first()?.rsplit_once('.')?.0));
+        }
+        all.into_iter().find(leads_there)
+    }
+
+    fn carried(&self, _resolver: &Resolver, module: &str, from: &Arc<Source>, to: &Arc<Source>) -> Option<String> {
+        Some(match relative(to.path().parent()?, &join(from.path().parent()?, module)) {
+            _ if !module.starts_with('.') => module.to_owned(),
+            path if path.starts_with("..") => path,
+            path => format!("./{path}").trim_end_matches('/').to_owned(),
+        })
+    }
+
+    fn qualifier(&self, target: &Source, module: &str, old: Option<&Import>) -> (String, Option<Import>) {
+        let path =
+            if file_stem(target.path()) == "index" { target.path().parent() } else { None }.unwrap_or(target.path());
+        let mut words = file_stem(path).split(|c: char| !c.is_alphanumeric() && c != '_');
+        let capitalised = |word: &str| {
+            String::from_iter(word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)))
+        };
+        let name = words.next().unwrap_or_default().to_owned() + &String::from_iter(words.map(capitalised));
+        let manner = old.map_or_else(
+            || Manner { is_call: exporting::is_common_js(target), ..Manner::default() },
+            |old| old.manner.clone(),
+        );
+        (name.clone(), Some(Import { module: module.to_owned(), item: Item::Module, name, manner }))
+    }
+
+    fn manner(&self, source: &Source, symbol: &Decl) -> Manner {
+        let is_type = |&def: &DefId| matches!(symbol.source.facts[def].kind, SymbolKind::Interface | SymbolKind::Type);
+        let namesakes = symbol.source.facts.bound_in(symbol.def().scope, symbol.name());
+        Manner {
+            is_for_types: !namesakes.is_empty() && namesakes.iter().all(is_type),
+            is_call: exporting::is_common_js(source) || exporting::is_common_js(&symbol.source),
+            ..Manner::default()
+        }
+    }
+
+    fn expose(&self, symbol: &Decl, start: u32) -> Result<TextEdits, String> {
+        let decorated = symbol.def().decorators.iter().map(|it| it.span.end).max().unwrap_or(start);
+        let rest = &symbol.source.text.as_str()[decorated as usize..];
+        let at = decorated + (rest.len() - rest.trim_start().len()) as u32;
+        let is_hidden = !symbol.def().is(Flags::MEMBER)
+            && !exporting::is_common_js(&symbol.source)
+            && !rest.trim_start().starts_with("export");
+        Ok(Vec::from_iter(is_hidden.then(|| (Span { start: at, end: at }, "export ".to_owned()))))
+    }
+
+    fn passing_on(&self, symbol: &Decl) -> Option<Manner> {
+        let manner = self.manner(&symbol.source, symbol);
+        let is_exported = symbol.source.facts.exported_as(symbol.name(), &symbol.source.text).next().is_some();
+        is_exported.then(|| Manner { is_only_passed_on: !manner.is_call, ..manner })
+    }
+
+    fn listed_at(&self, source: &Source, offset: u32) -> Option<Span> {
+        exporting::listed_at(source, offset)
+    }
+
+    fn relist(&self, source: &Source, like: &Source, dropped: &[&str], added: &[&str]) -> TextEdits {
+        exporting::relist(source, like, dropped, added)
+    }
+
+    fn prepare(
+        &self,
+        _resolver: &Resolver,
+        from: &Arc<Source>,
+        to: &Arc<Source>,
+        code: &[Span],
+    ) -> Result<TextEdits, String> {
+        let is_elsewhere = from.path().parent() != to.path().parent();
+        let has = |word: &str| code.iter().any(|&code| from.text.slice(code).contains(word));
+        let own_exports =
+            from.tokens_named("exports").iter().filter(|&&it| code.iter().any(|code| code.covers(from.facts[it].span)));
+        let is_other_kind = !to.facts.tokens.is_empty() && exporting::is_common_js(from) != exporting::is_common_js(to);
+        match () {
+            () if is_other_kind => Err("one of the two files is CommonJS and the other is not".to_owned()),
+            () if from.language != to.language
+                && (from.language == Some(super::JAVASCRIPT) || to.language == Some(super::JAVASCRIPT)) =>
+            {
+                Err("one of the two files is TypeScript and the other is not".to_owned())
+            }
+            () if exporting::is_common_js(from) && own_exports.count() > 0 => {
+                Err("it is written on the file's own `exports`".to_owned())
+            }
+            () if is_elsewhere
+                && let Some(word) =
+                    ["__dirname", "__filename", "import.meta.url", "import.meta.dirname", "import.meta.glob"]
+                        .into_iter()
+                        .find(|word| has(word)) =>
+            {
+                Err(format!("`{word}` would mean something else there"))
+            }
+            () => Ok(Vec::new()),
+        }
+    }
+}
+
+fn spelled(import: &Import) -> String {
+    import.spelled(if import.manner.is_call { ": " } else { " as " })
+}
+
+/// Whether the relative imports of a file, or else of the files beside it, spell the endings of source.
+fn needs_endings(resolver: &Resolver, source: &Arc<Source>) -> bool {
+    let folder = source.path().parent().unwrap_or(source.path());
+    let beside =
+        resolver.snapshot.files_under(folder).iter().take(32).filter_map(|file| resolver.load(file, None).ok());
+    let has_ending = |source: Arc<Source>| {
+        let mut specifiers = source.facts.imports.iter().map(|&it| source.text.slice(it));
+        let first = specifiers.find(|it| {
+            it.starts_with('.') && ![".css", ".json", ".svelte", ".vue"].iter().any(|end| it.ends_with(end))
+        })?;
+        Some(
+            ["js", "ts", "jsx", "tsx"]
+                .iter()
+                .any(|end| first.rsplit_once('.').is_some_and(|(_, own)| own.trim_start_matches(['m', 'c']) == *end)),
+        )
+    };
+    [Arc::clone(source)]
+        .into_iter()
+        .chain(beside)
+        .find_map(has_ending)
+        .unwrap_or(source.language == Some(super::JAVASCRIPT))
+}
+
+/// The declaration whose one value is the `require` of this specifier, or a member of that.
+fn requiring(source: &Source, specifier: Span) -> Option<Span> {
+    let (facts, text) = (&source.facts, source.text.as_str());
+    let before = text[..specifier.range().start].trim_end_matches(['"', '\'']).strip_suffix("require(")?;
+    let (_, last_name) = facts.tokens_in(Span::from(0..before.trim_end().strip_suffix('=')?.len())).last()?;
+    let whole = facts[last_name.def?].whole;
+    let head = text[..whole.range().start].trim_end();
+    let start = ["const", "let", "var"].iter().find_map(|keyword| head.strip_suffix(keyword))?.len();
+    let (rest, is_exported) = (&text[whole.range().end..], text[..start].trim_end().ends_with("export"));
+    (!rest.starts_with(',') && !is_exported && facts[last_name.def?].value != Expr::Null)
+        .then(|| Span::from(start..whole.range().end + usize::from(rest.starts_with(';'))))
+}
+
+fn read(text: &Text, span: Span) -> Option<Statement> {
+    let written = Text::new(text.slice(span).to_owned());
+    let tree = syntax::tree(TYPESCRIPT, &written)?;
+    let reader = Reader { text: written.as_str(), offset: span.start };
+    let root = tree.root_node().named_child(0)?;
+    let bindings = if root.kind().ends_with("declaration") { reader.required(root) } else { reader.declared(root) }?;
+    (!bindings.is_empty()).then_some(Statement { span, bindings })
+}
+
+/// Reads one statement that was parsed on its own.
+struct Reader<'a> {
+    text: &'a str,
+    offset: u32,
+}
+
+impl Reader<'_> {
+    fn word(&self, node: Node) -> String {
+        self.text[node.byte_range()].trim_matches(['"', '\'']).to_owned()
+    }
+
+    fn binding(&self, node: Node, module: Node, item: Item, name: Option<Node>, manner: Manner) -> Binding {
+        let span = Span { start: self.offset + node.start_byte() as u32, end: self.offset + node.end_byte() as u32 };
+        let name = name.map(|name| self.word(name)).unwrap_or_default();
+        Binding {
+            span,
+            can_be_joined: matches!(item, Item::Named(_)) && node.parent().is_some_and(|it| it.kind() != "program"),
+            import: Import { module: self.word(module), item, name, manner },
+        }
+    }
+
+    fn declared(&self, statement: Node) -> Option<Vec<Binding>> {
+        let module = statement.child_by_field_name("source")?;
+        let is_type = |node: Node| node.children(&mut node.walk()).any(|child| child.kind() == "type");
+        let manner = Manner {
+            is_for_types: is_type(statement),
+            is_only_passed_on: statement.kind() == "export_statement",
+            ..Manner::default()
+        };
+        let mut pending = Vec::from_iter(items_of(statement).into_iter().filter(|node| *node != module).rev());
+        let mut bindings = Vec::new();
+        while let Some(node) = pending.pop() {
+            match node.kind() {
+                "identifier" => bindings.push(self.binding(node, module, Item::Default, Some(node), manner.clone())),
+                "namespace_import" | "namespace_export" => {
+                    bindings.push(self.binding(node, module, Item::Module, node.named_child(0), manner.clone()))
+                }
+                "import_specifier" | "export_specifier" => {
+                    let item = node.child_by_field_name("name")?;
+                    let name = node.child_by_field_name("alias").unwrap_or(item);
+                    let item =
+                        Some(self.word(item)).filter(|item| item != "default").map_or(Item::Default, Item::Named);
+                    let manner = Manner { is_for_types: manner.is_for_types || is_type(node), ..manner.clone() };
+                    bindings.push(self.binding(node, module, item, Some(name), manner));
+                }
+                "import_attribute" => return None,
+                _ => pending.extend(items_of(node).into_iter().rev()),
+            }
+        }
+        if bindings.is_empty() {
+            let item = if self.text.contains('*') { Item::All } else { Item::Effect };
+            bindings.push(self.binding(statement, module, item, None, manner));
+        }
+        Some(bindings)
+    }
+
+    fn required(&self, statement: Node) -> Option<Vec<Binding>> {
+        let declarator = statement.named_child(0)?;
+        let (name, value) = (declarator.child_by_field_name("name")?, declarator.child_by_field_name("value")?);
+        let call = value.child_by_field_name("object").unwrap_or(value);
+        let module = call.child_by_field_name("arguments")?.named_child(0).filter(|it| it.kind() == "string")?;
+        (self.word(call.child_by_field_name("function")?) == "require").then_some(())?;
+        let manner = Manner { is_call: true, ..Manner::default() };
+        let entry = |node: Node| {
+            let (key, name) =
+                node.child_by_field_name("key").zip(node.child_by_field_name("value")).unwrap_or((node, node));
+            name.kind()
+                .contains("identifier")
+                .then(|| self.binding(node, module, Item::Named(self.word(key)), Some(name), manner.clone()))
+        };
+        match (name.kind(), value.child_by_field_name("property")) {
+            ("identifier", None) => Some(vec![self.binding(statement, module, Item::Module, Some(name), manner)]),
+            ("identifier", Some(member)) => {
+                Some(vec![self.binding(statement, module, Item::Named(self.word(member)), Some(name), manner)])
+            }
+            ("object_pattern", None) => items_of(name).into_iter().map(entry).collect(),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Checks a plan that rewrites imports: every name still resolves, and no new cycle of imports arises.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::imports::Imports;
+use super::preview::Preview;
+use crate::base::model::{ErrorKind, Result, SymbolKind, some_of};
+use crate::lang::{Item, Traits};
+use crate::resolve::{Doubt, Resolution, Resolver, Source};
+use crate::syntax::{Form, ScopeId, TokenId};
+
+/// The blockers. A cycle refuses the plan.
+pub(super) fn check(preview: &Preview) -> Result<Vec<String>> {
+    let (draft, query) = (preview.draft, preview.draft.query);
+    let touched = draft.edits.values().map(|(source, _)| source).chain(draft.users.values());
+    let before = Vec::from_iter(touched.cloned());
+    let created = draft.created.keys().filter_map(|path| preview.resolver.source_at(path));
+    let after = Vec::from_iter(before.iter().filter_map(|source| preview.after(source)).chain(created));
+    let mut graph = ImportGraph { resolver: &preview.resolver, edges: FxHashMap::default() };
+    for source in query.gaps.in_time(&after).filter(|source| !source.has(Traits::MODULES_ARE_ITEMS)) {
+        let had = query.snapshot.file(source.path()).and_then(|file| query.resolver.load(file, None).ok());
+        let had = had.map(|source| imported_by(query.resolver, &source)).unwrap_or_default();
+        let new = Vec::from_iter(
+            graph.edges_of(source).into_iter().filter(|target| had.iter().all(|known| known.path() != target.path())),
+        );
+        if let Some(cycle) = graph.way(new, source) {
+            let files = Vec::from_iter([source].into_iter().chain(&cycle).map(|it| query.show.path(it.path())));
+            return Err(ErrorKind::Refused.because(format!(
+                "that would make a cycle of imports: {}; move what they share along with it",
+                files.join(" -> ")
+            )));
+        }
+    }
+    let known: BTreeSet<_> =
+        before.iter().flat_map(|source| unresolved(query.resolver, source).map(|it| source.word(it))).collect();
+    let lost = after.iter().flat_map(|source| {
+        let tokens = unresolved(&preview.resolver, source).filter(|&it| !known.contains(source.word(it)));
+        tokens.map(|it| format!("`{}` at {}", source.word(it), draft.place(source, source.facts[it].span.start)))
+    });
+    let lost = some_of(lost.collect::<BTreeSet<_>>());
+    Ok(Vec::from_iter((!lost.is_empty()).then(|| format!("with the edits in place, these would not resolve: {lost}"))))
+}
+
+fn unresolved<'a>(resolver: &'a Resolver, source: &'a Arc<Source>) -> impl Iterator<Item = TokenId> + 'a {
+    let is_lost = |it: &Resolution| matches!(it, Resolution::Unknown { doubt: Doubt::Unbound | Doubt::Import(_), .. });
+    let names = source
+        .facts
+        .tokens()
+        .filter(|(_, token)| matches!(token.form, Form::Name | Form::Import { .. } | Form::Member(_)));
+    names.map(|(id, _)| id).filter(move |&id| {
+        Some(resolver.resolve(source, id)).is_some_and(|all| !all.is_empty() && all.iter().all(is_lost))
+    })
+}
+
+struct ImportGraph<'a> {
+    resolver: &'a Resolver,
+    edges: FxHashMap<Arc<Path>, Vec<Arc<Source>>>,
+}
+
+impl ImportGraph<'_> {
+    fn edges_of(&mut self, source: &Arc<Source>) -> Vec<Arc<Source>> {
+        self.edges.entry(Arc::clone(&source.file.path)).or_insert_with(|| imported_by(self.resolver, source)).clone()
+    }
+
+    /// The shortest way from one of `starts` to the module of `goal`.
+    fn way(&mut self, starts: Vec<Arc<Source>>, goal: &Source) -> Option<Vec<Arc<Source>>> {
+        let rules = goal.language?.editing.importing()?;
+        let mut seen: BTreeSet<_> = starts.iter().map(|it| Arc::clone(&it.file.path)).collect();
+        let mut ways = VecDeque::from_iter(starts.into_iter().map(|start| vec![start]));
+        while let Some(way) = ways.pop_front() {
+            if rules.share_names(&way[way.len() - 1], goal) {
+                return Some(way);
+            }
+            let next =
+                self.edges_of(&way[way.len() - 1]).into_iter().filter(|next| seen.insert(Arc::clone(&next.file.path)));
+            ways.extend(next.map(|next| [&way[..], &[next]].concat()));
+        }
+        None
+    }
+}
+
+/// The files of the workspace that have to be loaded for `source` to be.
+fn imported_by(resolver: &Resolver, source: &Arc<Source>) -> Vec<Arc<Source>> {
+    let Some(imports) = Imports::of(resolver, source) else { return Vec::new() };
+    let mut files = BTreeSet::new();
+    for id in imports
+        .ids()
+        .filter(|&id| imports.scope_of(id.statement) == ScopeId::FILE && !imports[id].import.manner.is_for_types)
+    {
+        let (import, meaning) = (&imports[id].import, imports.meaning(resolver, id));
+        let is_erased = |it: &Resolution| {
+            it.symbol().is_some_and(|it| {
+                it.source.has(Traits::ERASED_TYPES) && matches!(it.kind(), SymbolKind::Interface | SymbolKind::Type)
+            })
+        };
+        // To import a module of a package takes nothing that the package defines.
+        let submodule = meaning
+            .iter()
+            .cloned()
+            .find_map(Resolution::into_module)
+            .filter(|_| matches!(import.item, Item::Named(_)) && source.has(Traits::PACKAGES_RUN));
+        if meaning.is_empty() || !meaning.iter().all(is_erased) {
+            files.extend(
+                submodule
+                    .or_else(|| resolver.resolve_import(source, &import.module).module())
+                    .into_iter()
+                    .flat_map(|it| it.files),
+            );
+        }
+    }
+    let loaded = files.iter().filter_map(|path| resolver.load(resolver.snapshot.file(path)?, None).ok());
+    loaded.filter(|it| it != source && !it.is_stub()).collect()
+}

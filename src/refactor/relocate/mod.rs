@@ -1,0 +1,540 @@
+//! Moves top-level symbols to another file.
+
+mod needs;
+mod users;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::draft::{Draft, check_ours};
+use super::extents::{Extent, indentation, is_blank, with_trailing_comment};
+use super::files::ChangedFiles;
+use super::imports::Imports;
+use crate::base::model::{Choices, Error, ErrorKind, Result, Role, Span, SymbolKind, some_of};
+use crate::edit::{Edit, Edits};
+use crate::lang::{Import, Importer, Importing, Item, Language, Traits};
+use crate::locate;
+use crate::query::Query;
+use crate::resolve::{Decl, Resolution, Resolver, Source};
+use crate::syntax::{DEFAULT_EXPORT, DefId, Facts, Flags, Form, ScopeId, ScopeKind, Token, TokenMarks};
+
+struct Relocation<'a, 'q> {
+    draft: &'a mut Draft<'q>,
+    rules: &'static dyn Importing,
+    /// It sees the file `to`, even if that is new.
+    resolver: &'a Resolver,
+    from: Arc<Source>,
+    to: Arc<Source>,
+    symbols: Vec<Decl>,
+    /// What moves, in order, and the edits within it.
+    code: Vec<Span>,
+    inner: Edits,
+    files: ChangedFiles,
+    /// The names that `from` and `to` have to offer to other files.
+    offered: [BTreeSet<String>; 2],
+    /// The names that the code takes from around it.
+    needed: BTreeSet<String>,
+}
+
+pub(super) fn move_symbols<'a>(
+    query: &'a Query<'a>,
+    inputs: &[String],
+    to: &str,
+    choices: &'a Choices,
+) -> Result<Draft<'a>> {
+    let mut draft = Draft::new(query, choices)?;
+    let mut symbols =
+        inputs.iter().map(|input| Ok(locate::resolve(query, input)?.symbol)).collect::<Result<Vec<_>>>()?;
+    symbols.sort_by_key(|symbol| symbol.def().name);
+    symbols.dedup();
+    let from = Arc::clone(&symbols.first().ok_or_else(|| ErrorKind::Usage.because("say what is to be moved"))?.source);
+    let path = super::moves::destination_named(query, from.path(), to);
+    let ids = some_of(symbols.iter().map(|symbol| query.show.id(symbol)));
+    draft.begin(from.path(), format!("move {ids} to {}", query.snapshot.display(&path)))?;
+    let rules = check_places(query, &symbols, &path)?;
+
+    let mut files = ChangedFiles::default();
+    let resolver = with_destination(&mut draft, rules, &from, &path, &mut files)?;
+    let to = query
+        .snapshot
+        .file(&path)
+        .map_or_else(|| resolver.source_at(&path), |file| query.resolver.load(file, None).ok());
+    let to = to.ok_or_else(|| cannot(&format!("{} cannot be read", query.show.path(&path))))?;
+    let code = code_of(&draft, &symbols, !rules.share_names(&from, &to))?;
+    files.of(query.resolver, &from).cuts.extend(&code);
+    let (inner, offered, needed) = Default::default();
+    let mut relocation = Relocation {
+        draft: &mut draft,
+        rules,
+        resolver: &resolver,
+        from,
+        to,
+        symbols,
+        code,
+        inner,
+        files,
+        offered,
+        needed,
+    };
+    relocation.update_users()?;
+    relocation.check_names()?;
+    relocation.bring_needs()?;
+    relocation.doubt_strings();
+    relocation.finish()?;
+    (draft.is_strict, draft.rewrites_imports) = (true, true);
+    Ok(draft)
+}
+
+fn cannot(why: &str) -> Error {
+    ErrorKind::Refused.because(format!("that cannot be moved there: {why}"))
+}
+
+fn check_places(query: &Query, symbols: &[Decl], to: &Path) -> Result<&'static dyn Importing> {
+    let (from, language) = (&symbols[0].source, symbols[0].language());
+    let is_source = |it: Language| it.family() == language.family() && !it.is_embedded();
+    let existing = to.ancestors().skip(1).find(|it| it.symlink_metadata().is_ok()).unwrap_or(to);
+    check_ours(query, to)?;
+    let why = match language.editing.importing().filter(|_| is_source(language)) {
+        None => format!("symnav does not move the symbols of {}", language.name()),
+        _ if symbols.iter().any(|it| it.source != *from) => "the symbols of one move have to be in one file".to_owned(),
+        _ if let Some(inner) = symbols.iter().find(|it| !it.is_top_level()) => {
+            format!("`{}` is not at the top level of its file", inner.path().join("."))
+        }
+        _ if to == from.path() => "it is there already".to_owned(),
+        _ if !Language::from_path(to).is_some_and(is_source) => {
+            format!("{} is no file of {}", query.show.path(to), language.name())
+        }
+        _ if query.snapshot.repo_of(to) != query.snapshot.repo_of(from.path()) => {
+            "a move stays within one repo".to_owned()
+        }
+        _ if query.snapshot.file(to).is_none() && to.symlink_metadata().is_ok() => {
+            "something else has that path".to_owned()
+        }
+        _ if !existing.is_dir() || dunce::canonicalize(existing).is_ok_and(|real| real != existing) => {
+            "the way there is not all plain folders".to_owned()
+        }
+        Some(rules) => return Ok(rules),
+    };
+    Err(cannot(&why))
+}
+
+/// Makes the file at `path` if there is none, and gives a resolver that sees it.
+fn with_destination(
+    draft: &mut Draft,
+    rules: &dyn Importing,
+    from: &Arc<Source>,
+    path: &Path,
+    files: &mut ChangedFiles,
+) -> Result<Resolver> {
+    let (query, mut texts) = (draft.query, BTreeMap::new());
+    if query.snapshot.file(path).is_none() {
+        let introduction = rules.introduce(query.resolver, path, from).map_err(|why| cannot(&why))?;
+        draft.created.extend(introduction.companions.into_iter().map(|path| (path, String::new())));
+        draft.created.insert(path.to_owned(), introduction.header);
+        texts.clone_from(&draft.created);
+        if let Some((parent, at, text)) = introduction.declaration {
+            let (before, after) = parent.text.as_str().split_at(at as usize);
+            texts.insert(parent.path().to_owned(), [before, &text, after].concat());
+            files.of(query.resolver, &parent).edits.push((Span { start: at, end: at }, text));
+        }
+    }
+    let texts = texts.iter().map(|(path, text)| (path.as_path(), text.as_str())).collect();
+    Ok(query.resolver.with_overlay(&query.snapshot.with_overlay(&texts, &Path::to_owned)))
+}
+
+/// The declarations outside a type that give it its methods.
+pub(super) fn blocks_of(query: &Query, symbol: &Decl) -> Vec<Decl> {
+    if !symbol.kind().is_type() || !symbol.source.has(Traits::EXTENSIONS | Traits::COMPILED) {
+        return Vec::new();
+    }
+    let is_block = |it: &Decl| match () {
+        () if it.def().scope != ScopeId::FILE => false,
+        () if it.def().is(Flags::QUALIFIED) => {
+            it.owner().is_some_and(|owner| query.resolver.extended(&owner).unwrap_or(owner) == *symbol)
+        }
+        () => {
+            it.source.has(Traits::TRAIT_BLOCKS)
+                && it.def().is(Flags::EXTENSION)
+                && query.resolver.extended(it).as_ref() == Some(symbol)
+        }
+    };
+    let sources = query.resolver.unit_with(&symbol.source, symbol.name());
+    sources.iter().flat_map(|source| source.facts.defs().map(|(id, _)| source.symbol(id))).filter(is_block).collect()
+}
+
+/// The stretches that move: each declaration with its comments, and the blocks of a type.
+fn code_of(draft: &Draft, symbols: &[Decl], changes_module: bool) -> Result<Vec<Span>> {
+    let (from, mut code) = (&symbols[0].source, Vec::new());
+    for symbol in symbols {
+        let namesakes = from.facts.bound_in(ScopeId::FILE, symbol.name()).iter().map(|&def| from.symbol(def));
+        let blocks = blocks_of(draft.query, symbol);
+        let twins = draft.query.resolver.declarations(symbol);
+        let is_tied = |it: &&Decl| {
+            it.source != *from && changes_module && (it.def().is(Flags::QUALIFIED) || !it.def().is(Flags::EXTENSION))
+        };
+        if let Some(apart) = blocks.iter().chain(&twins).find(is_tied) {
+            return Err(draft.refuse_at(&apart.source, apart.def().name.start, "a part of it is in another file"));
+        }
+        for part in namesakes.chain([symbol.clone()]).chain(blocks.into_iter().filter(|it| it.source == *from)) {
+            let extent = Extent::of(draft, &part)?;
+            if part.kind() == SymbolKind::Import || !indentation(from, extent.span.start).is_empty() {
+                return Err(draft.refuse_at(
+                    from,
+                    part.def().name.start,
+                    "it has no statement of its own at the top level",
+                ));
+            }
+            code.push(with_trailing_comment(from, extent.with_docs()));
+        }
+    }
+    Ok(Span::outermost(code))
+}
+
+impl Relocation<'_, '_> {
+    fn is_moved(&self, source: &Source, span: Span) -> bool {
+        *source == *self.from && self.code.iter().any(|code| code.covers(span))
+    }
+
+    /// An edit within the code that moves goes with that.
+    fn edit(&mut self, source: &Arc<Source>, span: Span, text: String) {
+        if self.is_moved(source, span) {
+            self.inner.add(Edit { span, text });
+        } else {
+            self.files.of(self.draft.query.resolver, source).edits.push((span, text));
+        }
+    }
+
+    fn imports(&mut self, source: &Arc<Source>) -> Result<&mut Imports> {
+        let imports = self.files.of(self.draft.query.resolver, source).imports.as_mut();
+        imports.ok_or_else(|| {
+            cannot(&format!("symnav cannot write the imports of {}", self.draft.query.show.path(source.path())))
+        })
+    }
+
+    /// What `importer` calls the module of `target`, going by how it imports the file that the symbols leave.
+    fn specifier(&mut self, importer: Importer, target: &Arc<Source>, like: Option<&str>) -> Result<String> {
+        let (query, from) = (self.draft.query, Arc::clone(&self.from));
+        let own = self
+            .style_of(importer.source)
+            .or_else(|| self.style_of(&from).filter(|_| importer.source.path().parent() == from.path().parent()));
+        let like = like
+            .map(|written| (written, from.path()))
+            .or(own.as_ref().map(|(written, path)| (written.as_str(), &**path)));
+        self.rules.specifier(self.resolver, importer, target, like).ok_or_else(|| {
+            cannot(&format!(
+                "{} could not import {}",
+                query.show.path(importer.source.path()),
+                query.show.path(target.path())
+            ))
+        })
+    }
+
+    /// The first of a file's imports that leads to its own package, and where to.
+    fn style_of(&self, source: &Arc<Source>) -> Option<(String, Arc<Path>)> {
+        let resolver = self.draft.query.resolver;
+        let leads = |specifier: Span| {
+            let module = resolver.resolve_import(source, source.text.slice(specifier)).module()?;
+            let target = resolver.source_at(module.files.first()?)?;
+            let is_alike = target.language == source.language && resolver.packages().are_shared(source, &target);
+            is_alike.then(|| (source.text.slice(specifier).to_owned(), Arc::clone(&target.file.path)))
+        };
+        Span::outermost(source.facts.imports.clone()).into_iter().find_map(leads)
+    }
+
+    /// Lets the name at `at` of `user` go on meaning `symbol`, which will be in `home`. Gives what is to stand before it.
+    fn refer(
+        &mut self,
+        user: &Arc<Source>,
+        at: u32,
+        symbol: &Decl,
+        home: &Arc<Source>,
+        beside: Option<usize>,
+    ) -> Result<String> {
+        if self.rules.share_names(user, home) {
+            return Ok(String::new());
+        }
+        self.expose(symbol)?;
+        let module = self.specifier(Importer { source: user, offset: at }, home, None)?;
+        if user.has(Traits::FOLDER_IS_PACKAGE) {
+            return Ok(self.qualify(user, home, &module, None, None)? + ".");
+        }
+        let is_default = self.is_default(symbol);
+        let import = Import::named(&module, symbol.name(), self.rules.manner(user, symbol));
+        let import = if is_default { Import { item: Item::Default, ..import } } else { import };
+        self.import(user, import, &[Resolution::Symbol(symbol.clone())], beside).map(|()| String::new())
+    }
+
+    /// Whether the symbol's own statement makes it the default export.
+    fn is_default(&self, symbol: &Decl) -> bool {
+        let line = symbol.source.text.line_around(symbol.def().name.start);
+        let head = symbol.source.text.slice(Span { end: symbol.def().name.start, ..line });
+        symbol.source.facts.exports.contains_key(DEFAULT_EXPORT)
+            && head.split_whitespace().any(|word| word == DEFAULT_EXPORT)
+    }
+
+    /// Imports the module `home`, under a name that is free in `user`, and gives that name.
+    fn qualify(
+        &mut self,
+        user: &Arc<Source>,
+        home: &Arc<Source>,
+        module: &str,
+        old: Option<&Import>,
+        beside: Option<usize>,
+    ) -> Result<String> {
+        let (qualifier, Some(mut import)) = self.rules.qualifier(home, module, old) else {
+            return Ok(self.rules.qualifier(home, module, old).0);
+        };
+        let is_moved_code = *user == self.to;
+        let from = Arc::clone(&self.from);
+        let imports = self.imports(user)?;
+        let known = imports.ids().find(|&id| {
+            imports.is_plain(id.statement)
+                && Import { name: import.name.clone(), ..imports[id].import.clone() } == import
+        });
+        if let Some(known) = known {
+            return Ok(imports[known].import.name.clone());
+        }
+        let is_taken = |name: &str| {
+            let is_own = |source: &Source| {
+                source.tokens_named(name).iter().any(|&it| {
+                    source.facts[it].form == Form::Name
+                        && (source.facts[it].def.is_some() || !source.facts[it].marks.contains(TokenMarks::STARTS_PATH))
+                })
+            };
+            is_own(user) || (is_moved_code && is_own(&from)) || imports.ids().any(|id| imports[id].import.name == name)
+        };
+        let numbered = (2..).map(|number| format!("{qualifier}{number}"));
+        import.name = [qualifier.clone()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or(qualifier);
+        imports.add(import.clone(), beside);
+        Ok(import.name)
+    }
+
+    /// Adds an import unless `user` has one to that effect, and refuses if the name means something else there.
+    fn import(
+        &mut self,
+        user: &Arc<Source>,
+        import: Import,
+        meaning: &[Resolution],
+        beside: Option<usize>,
+    ) -> Result<()> {
+        let (query, to, moved) = (self.draft.query, Arc::clone(&self.to), self.code.clone());
+        let (is_from, name) = (*user == self.from, import.name.clone());
+        let imports = self.imports(user)?;
+        let is_rival = |&id: &_| {
+            imports[id].import.name == name
+                && imports.scope_of(id.statement) == ScopeId::FILE
+                && !imports[id].import.manner.is_only_passed_on
+        };
+        let rival = imports
+            .ids()
+            .find(is_rival)
+            .filter(|_| !name.is_empty() && beside.is_none() && !import.manner.is_only_passed_on);
+        let is_own = |&def: &DefId| {
+            imports.at(user.facts[def].name.start).is_none()
+                && user.facts[def].kind != SymbolKind::Import
+                && !(is_from && moved.iter().any(|it| it.covers(user.facts[def].name)))
+        };
+        let clash = match rival {
+            Some(id) => {
+                let (own, is_known) = (imports[id].import.clone(), |it: &Resolution| {
+                    matches!(it, Resolution::Symbol(_) | Resolution::Module(_)) && meaning.contains(it)
+                });
+                let is_same = (&own.module, &own.item) == (&import.module, &import.item)
+                    || imports.meaning(query.resolver, id).iter().any(is_known);
+                if is_same && (import.manner.is_for_types || !own.manner.is_for_types) {
+                    return Ok(());
+                }
+                let span = imports[id].span;
+                imports.drop(id);
+                (!is_same).then_some(span)
+            }
+            None => user
+                .facts
+                .bound_in(ScopeId::FILE, &name)
+                .iter()
+                .find(|def| *user == to && is_own(def))
+                .map(|&def| user.facts[def].name),
+        };
+        imports.add(import, beside);
+        clash.map_or(Ok(()), |span| {
+            Err(self.draft.refuse_at(
+                user,
+                span.start,
+                &format!("the code needs `{name}`, which is something else there"),
+            ))
+        })
+    }
+
+    /// Lets other files use a symbol of `from`, whether it moves or stays.
+    fn expose(&mut self, symbol: &Decl) -> Result<()> {
+        let source = &symbol.source;
+        let namesakes = source.facts.bound_in(symbol.def().scope, symbol.name()).iter().map(|&def| source.symbol(def));
+        let parts = Vec::from_iter(namesakes.filter(|_| symbol.is_top_level()).chain([symbol.clone()]));
+        for part in parts {
+            let start = crate::syntax::describe(&source.facts, &source.text, part.def()).extent.start;
+            for (span, text) in self.rules.expose(&part, start).map_err(|why| cannot(&why))? {
+                self.edit(source, span, text);
+            }
+        }
+        let side = usize::from(self.is_moved(source, symbol.def().name));
+        self.offered[side].extend(symbol.is_top_level().then(|| symbol.name().to_owned()));
+        Ok(())
+    }
+
+    /// The symbols must not take a name that the destination has, or has a use for.
+    fn check_names(&mut self) -> Result<()> {
+        let (query, to) = (self.draft.query, Arc::clone(&self.to));
+        let sharing = Vec::from_iter(
+            query
+                .snapshot
+                .files_under(to.path().parent().unwrap_or(to.path()))
+                .iter()
+                .filter(|file| to.has(Traits::FOLDER_IS_PACKAGE) && file.language == to.language)
+                .cloned(),
+        );
+        let mut homes = query.files.load(&sharing, true);
+        homes.retain(|home| self.rules.share_names(home, &to) && *home != self.from && *home != to);
+        for (symbol, home) in
+            self.symbols.clone().iter().flat_map(|symbol| homes.iter().chain([&to]).map(move |home| (symbol, home)))
+        {
+            let file = self.files.of(query.resolver, home);
+            let is_dropped = |span: Span| {
+                home.facts.import_statement_at(span.start).is_some()
+                    && file.imports.as_ref().is_some_and(|it| it.at(span.start).is_none())
+            };
+            let is_rival = |&&id: &&_| {
+                let (token, resolutions): (&Token, _) = (&home.facts[id], query.resolver.resolve(home, id));
+                let is_top_level = home
+                    .facts
+                    .lookup(token, symbol.name())
+                    .iter()
+                    .all(|&def| home.facts[def].scope == ScopeId::FILE && !home.facts[def].is(Flags::MEMBER));
+                let is_name =
+                    token.form == Form::Name || token.def.is_some_and(|def| home.facts[def].kind == SymbolKind::Import);
+                is_name
+                    && is_top_level
+                    && token.def.is_none_or(|def| home.symbol(def).is_top_level())
+                    && !is_dropped(token.span)
+                    && !resolutions.contains(&Resolution::Symbol(symbol.clone()))
+            };
+            if let Some(&rival) = home.tokens_named(symbol.name()).iter().find(is_rival) {
+                return Err(self.draft.refuse_at(
+                    home,
+                    home.facts[rival].span.start,
+                    &format!("`{}` is taken", symbol.name()),
+                ));
+            }
+        }
+        let has_default = to.facts.exports.contains_key(DEFAULT_EXPORT);
+        if has_default && self.symbols.iter().any(|symbol| self.is_default(symbol)) {
+            return Err(cannot("that file has a default export already"));
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<()> {
+        let (query, from, to) = (self.draft.query, Arc::clone(&self.from), Arc::clone(&self.to));
+        for (span, text) in self.rules.prepare(self.resolver, &from, &to, &self.code).map_err(|why| cannot(&why))? {
+            self.inner.add(Edit { span, text });
+        }
+        let gap = symbols_gap(&to);
+        let mut text = String::new();
+        for (index, &piece) in self.code.iter().enumerate() {
+            let between =
+                index.checked_sub(1).map(|last| from.text.slice(Span { start: self.code[last].end, end: piece.start }));
+            text.extend([
+                between.map_or("", |between| if is_blank(between) { between } else { gap }),
+                &self.inner.apply_within(from.text.as_str(), piece),
+            ]);
+        }
+        let at = self.place_in_destination()?;
+        let (above, below) = to.text.as_str().split_at(at as usize);
+        let has_above = !is_blank(above) || self.imports(&to)?.adds_any();
+        let ended = above[above.trim_end().len()..].matches('\n').count()
+            + usize::from(is_blank(above) || at == self.rules.start_of_code(&to) && !above.ends_with('\n'));
+        let before = if has_above { &gap[ended.min(gap.len())..] } else { "" };
+        let after = if is_blank(below) { "\n" } else { gap };
+        self.files
+            .of(query.resolver, &to)
+            .edits
+            .push((Span { start: at, end: at }, format!("{before}{}{after}", text.replace("\r\n", "\n"))));
+
+        let names =
+            Vec::from_iter(self.symbols.iter().map(Decl::name).filter(|_| !self.rules.stands_for_folder(&from)));
+        let [staying, moved] = self.offered.each_ref().map(|names| Vec::from_iter(names.iter().map(String::as_str)));
+        let staying = if from.has(Traits::EXPORTS_EVERYTHING) { Vec::new() } else { staying };
+        for (source, edits) in [
+            (&from, self.rules.relist(&from, &from, &names, &staying)),
+            (&to, self.rules.relist(&to, &from, &[], &moved)),
+        ] {
+            let file = self.files.of(query.resolver, source);
+            for (span, text) in edits {
+                let is_statement =
+                    text.is_empty() && !source.text.as_str()[..span.range().start].ends_with(['{', '[', '(']);
+                if is_statement { file.cuts.push(span) } else { file.edits.push((span, text)) }
+            }
+        }
+        self.files.write(self.draft, &from);
+        Ok(())
+    }
+
+    /// The code goes last, unless the file runs from the top and uses it as it does.
+    fn place_in_destination(&self) -> Result<u32> {
+        let (to, facts) = (&self.to, &self.to.facts);
+        let is_eager = |facts: &Facts, scope| {
+            facts.around(scope).all(|it| facts[it].kind != ScopeKind::Function) || facts[scope].kind == ScopeKind::Outer
+        };
+        let uses = self.symbols.iter().flat_map(|symbol| to.tokens_named(symbol.name())).map(|&token| &facts[token]);
+        let is_in_code = |token: &&Token| {
+            facts.import_statement_at(token.span.start).is_none() && token.def.is_none() && token.role != Role::Export
+        };
+        let uses = Vec::from_iter(uses.filter(is_in_code));
+        // A function of the file that uses it may be called as the file runs.
+        let first_call =
+            facts.calls.iter().filter(|call| is_eager(facts, facts.scope_at(call.span.start)) && !uses.is_empty());
+        let first_call = first_call.filter(|call| {
+            call.callee.token().is_some_and(|it| {
+                facts
+                    .lookup(&facts[it], to.word(it))
+                    .iter()
+                    .any(|&def| uses.iter().any(|token| facts[def].whole.covers(token.span)))
+            })
+        });
+        let eager = uses
+            .iter()
+            .filter(|token| is_eager(facts, token.scope))
+            .map(|token| token.span.start)
+            .chain(first_call.map(|call| call.span.start));
+        let end = self.rules.end_of_code(to);
+        let Some(first) = eager.min().filter(|&first| first < end && !to.has(Traits::COMPILED)) else { return Ok(end) };
+        let around = to
+            .top_level()
+            .map(|(_, def)| crate::syntax::describe(facts, &to.text, def))
+            .find(|it| it.extent.contains(first));
+        let lines = std::iter::successors(Some(to.text.line_around(first)), |line| {
+            Some(to.text.line_around(line.start.checked_sub(1)?))
+        });
+        let starts_statement = |line: &Span| {
+            to.text.slice(*line).starts_with(crate::base::text::is_word_char)
+                && !["else", "elif", "except", "finally"].iter().any(|it| to.text.slice(*line).starts_with(it))
+        };
+        let at = around.map_or_else(|| { lines }.find(starts_statement).map_or(0, |line| line.start), |it| it.preamble);
+        let from = &self.from;
+        let needed = self
+            .code
+            .iter()
+            .flat_map(|&code| from.facts.tokens_in(code))
+            .filter(|(_, token)| token.def.is_none() && is_eager(&from.facts, token.scope));
+        let mut later = needed
+            .flat_map(|(id, _)| facts.bound_in(ScopeId::FILE, from.word(id)))
+            .filter(|&&def| facts[def].name.start > at);
+        later.next().map_or(Ok(at), |&def| {
+            Err(self.draft.refuse_at(to, facts[def].name.start, "the file uses it before it has what it needs"))
+        })
+    }
+}
+
+fn symbols_gap(source: &Source) -> &'static str {
+    source.language.map_or("\n\n", |language| language.editing.top_level_gap())
+}

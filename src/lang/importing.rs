@@ -241,7 +241,7 @@ pub(super) fn past_header(source: &Source, is_header: impl Fn(&str) -> bool) -> 
         at += line.len() as u32;
         match () {
             () if is_header(line.trim()) || line.starts_with("#!") || (line.trim().is_empty() && around.is_none()) => {
-                end = at
+                end = at;
             }
             () if around.is_some() => {}
             () => break,

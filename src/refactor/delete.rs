@@ -125,7 +125,8 @@ impl Deletion<'_, '_> {
         let file = self.files.of(query.resolver, &finding.source);
         let id = file.imports.as_ref().and_then(|imports| imports.at(finding.span.start));
         let idle = id.filter(|&id| is_reached && !file.cuts.is_empty() && !file.needs(query, id));
-        idle.zip(file.imports.as_mut()).map(|(id, imports)| imports.drop(id)).is_some()
+        file.drop_imports(idle);
+idle.is_some()
     }
 
     fn objections_to_file(&mut self, file: &Arc<Source>) -> Vec<String> {
@@ -208,7 +209,7 @@ impl Deletion<'_, '_> {
         let goes = imports.ids().count() > 0
             && here.iter().all(is_idle)
             && (!here.is_empty() || source.facts.import_statement_at(span.start).is_some());
-        here.into_iter().filter(|_| goes).for_each(|id| file.imports.iter_mut().for_each(|imports| imports.drop(id)));
+        file.drop_imports(here.into_iter().filter(|_| goes));
         goes
     }
 }

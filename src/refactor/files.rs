@@ -85,6 +85,12 @@ impl ChangedFile {
             || (is_open && is_taken_from(query, source, &binding.import.name))
     }
 
+        pub fn drop_imports(&mut self, ids: impl IntoIterator<Item = BindingId>) {
+        if let Some(imports) = &mut self.imports {
+            ids.into_iter().for_each(|id| imports.drop(id));
+        }
+    }
+
     fn drop_orphans(&mut self, query: &Query) {
         let Some(imports) = self.imports.as_ref().filter(|_| !self.cuts.is_empty() || !self.gone.is_empty()) else {
             return;
@@ -103,7 +109,7 @@ impl ChangedFile {
         };
         let orphans =
             Vec::from_iter(imports.ids().filter(served).filter(|&id| !self.needs(query, id)).filter(|id| !is_run(id)));
-        orphans.into_iter().for_each(|id| self.imports.iter_mut().for_each(|imports| imports.drop(id)));
+        self.drop_imports(orphans);
     }
 
     fn finish(self, like: &Source) -> Edits {

@@ -185,10 +185,10 @@ impl Imports {
             let lead = Some(self.source.text.slice(Span { end: statement.span.start, ..line }))
                 .filter(|it| !it.contains(is_word_char));
             let line_break = format!("\n{}", lead.unwrap_or_default());
-            let (before, after) = (
-                self.written(like, &before, &statement.bindings[0].import),
-                self.written(like, &after, &statement.bindings[0].import),
-            );
+            let rank = self.rules.rank(&statement.bindings[0].import);
+            let is_apart = |ranks: Option<u8>| ranks.filter(|&other| other != rank).map(|_| String::new());
+            let before = self.written(like, &before).into_iter().chain(is_apart(before.iter().map(|it| self.rules.rank(it)).max()));
+            let after = is_apart(after.iter().map(|it| self.rules.rank(it)).min()).into_iter().chain(self.written(like, &after));
             // A comment at the end of its line stays with it.
             let end = self.source.text.line_around(statement.span.end).end.max(statement.span.end);
             let rest = self.source.text.slice(Span { start: statement.span.end, end });
@@ -198,7 +198,7 @@ impl Imports {
             } else {
                 (statement.span, own)
             };
-            let lines = Vec::from_iter(before.into_iter().rev().chain(own).chain(after));
+            let lines = Vec::from_iter(before.chain(own).chain(after));
             match lines
                 .join(&line_break)
                 .replace(&format!("{line_break}{line_break}"), &format!("\n{line_break}"))
@@ -239,7 +239,13 @@ impl Imports {
             let mut alike = leading.iter().copied().filter(|&it| is_alike(it, &import));
             let is_before =
                 |&it: &usize| self.rules.rank(&self.statements[it].bindings[0].import) <= self.rules.rank(&import);
-            match (host, beside.or_else(|| alike.clone().rfind(is_before)), alike.next()) {
+            // Statements that are sorted stay so.
+            let module = |it: usize| &self.statements[it].bindings[0].import.module;
+            let peers = Vec::from_iter(alike.clone().filter(|&it| self.rules.rank(&self.statements[it].bindings[0].import) == self.rules.rank(&import)));
+            let is_sorted = beside.is_none_or(|it| peers.contains(&it)) && peers.iter().map(|&it| module(it)).is_sorted();
+            let next = peers.iter().copied().find(|&it| is_sorted && *module(it) > import.module);
+            let above = beside.or_else(|| alike.clone().rfind(is_before)).filter(|_| next.is_none());
+            match (host, above, next.or_else(|| alike.next())) {
                 (Some(host), ..) => additions[host].joined.push(import),
                 (None, Some(above), _) => additions[above].after.push(import),
                 (None, None, Some(below)) => additions[below].before.push(import),
@@ -271,11 +277,11 @@ impl Imports {
             .collect()
     }
 
-    /// The lines for new imports that follow a statement of `neighbour`.
-    fn written(&self, like: &Source, imports: &[Import], neighbour: &Import) -> Vec<String> {
+    /// The lines for new imports.
+    fn written(&self, like: &Source, imports: &[Import]) -> Vec<String> {
         let mut groups: Vec<Vec<Import>> = Vec::new();
         let mut imports = imports.to_vec();
-        imports.sort_by_key(|import| self.rules.rank(import));
+        imports.sort_by_key(|import| (self.rules.rank(import), import.item != Item::Module, import.module.clone()));
         for import in imports {
             let can_join = |group: &&mut Vec<Import>| {
                 let first = Binding {
@@ -290,7 +296,7 @@ impl Imports {
                 None => groups.push(vec![import]),
             }
         }
-        let (mut lines, mut rank) = (Vec::new(), self.rules.rank(neighbour));
+        let (mut lines, mut rank) = (Vec::new(), groups.first().map_or(0, |group| self.rules.rank(&group[0])));
         for mut group in groups {
             group.sort_by(|a, b| a.name.cmp(&b.name));
             let is_apart = std::mem::replace(&mut rank, self.rules.rank(&group[0])) != rank;
@@ -305,7 +311,7 @@ impl Imports {
         let (guarded, plain): (Vec<_>, Vec<_>) =
             imports.into_iter().partition(|import| guard.is_some() && import.manner.is_for_types);
         let block = |imports: &[Import], indent: &str| {
-            let lines = self.written(like, imports, imports.iter().min_by_key(|it| self.rules.rank(it))?);
+            let lines = Some(self.written(like, imports)).filter(|lines| !lines.is_empty())?;
             Some(
                 Vec::from_iter(
                     lines.iter().map(|line| if line.is_empty() { String::new() } else { format!("{indent}{line}") }),

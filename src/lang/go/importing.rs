@@ -45,27 +45,24 @@ impl Importing for Go {
     fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[Import]) -> String {
         let written = text.slice(statement.span);
         let line_of = |binding: &Binding| text.slice(text.line_around(binding.span.start));
-        let mut lines = match written.split_once("(\n").or_else(|| written.split_once("(\r\n")) {
-            Some((_, inside)) => {
-                let own = |line: &str| {
-                    statement.bindings.iter().zip(is_kept).find(|(binding, _)| line_of(binding).trim_end() == line)
-                };
-                let lines =
-                    inside.trim_end_matches(')').lines().filter(|line| own(line).is_none_or(|(_, &is_kept)| is_kept));
-                Vec::from_iter(lines.map(|line| (own(line).map(|(binding, _)| &binding.import), line.to_owned())))
-            }
-            None => {
-                let kept = statement.bindings.iter().zip(is_kept).filter(|(_, is_kept)| **is_kept);
-                kept.map(|(it, _)| (Some(&it.import), format!("\t{}", text.slice(it.span)))).collect()
-            }
+        let mut lines = if let Some((_, inside)) = written.split_once("(\n").or_else(|| written.split_once("(\r\n")) {
+            let own = |line: &str| {
+                statement.bindings.iter().zip(is_kept).find(|(binding, _)| line_of(binding).trim_end() == line)
+            };
+            let lines =
+                inside.trim_end_matches(')').lines().filter(|line| own(line).is_none_or(|(_, &is_kept)| is_kept));
+            Vec::from_iter(lines.map(|line| (own(line).map(|(binding, _)| &binding.import), line.to_owned())))
+        } else {
+            let kept = statement.bindings.iter().zip(is_kept).filter(|(_, is_kept)| **is_kept);
+            kept.map(|(it, _)| (Some(&it.import), format!("\t{}", text.slice(it.span)))).collect()
         };
         for import in added {
-            let is_alike = |other: &Option<&Import>| other.is_some_and(|other| self.rank(other) == self.rank(import));
+            let is_alike = |other: Option<&Import>| other.is_some_and(|other| self.rank(other) == self.rank(import));
             let later = lines
                 .iter()
-                .position(|(other, _)| is_alike(other) && other.is_some_and(|it| it.module > import.module));
+                .position(|(other, _)| is_alike(*other) && other.is_some_and(|it| it.module > import.module));
             let line = (Some(import), format!("\t{}", spec(import)));
-            match later.or_else(|| Some(lines.iter().rposition(|(other, _)| is_alike(other))? + 1)) {
+            match later.or_else(|| Some(lines.iter().rposition(|(other, _)| is_alike(*other))? + 1)) {
                 Some(place) => lines.insert(place, line),
                 None if self.rank(import) == 0 => drop(lines.splice(..0, [line, (None, String::new())])),
                 None => lines.extend([(None, String::new()), line]),

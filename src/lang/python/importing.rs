@@ -215,12 +215,9 @@ fn read(source: &Source, statement: &ImportStatement) -> Option<Statement> {
     let specifiers = Span::outermost(facts.imports.iter().copied().filter(|&it| span.covers(it)).collect());
     let binding = |(index, &name): (usize, &crate::syntax::DefId)| {
         let def = &facts[name];
-        let (span, module, item) = match (from, def.value) {
-            (Some(module), Expr::Token(item)) => (def.whole, module, Item::Named(source.word(item).to_owned())),
-            _ => {
-                let specifier = *specifiers.get(index)?;
-                (Span { end: specifier.end.max(def.name.end), ..specifier }, text.slice(specifier), Item::Module)
-            }
+        let (span, module, item) = if let (Some(module), Expr::Token(item)) = (from, def.value) { (def.whole, module, Item::Named(source.word(item).to_owned())) } else {
+            let specifier = *specifiers.get(index)?;
+            (Span { end: specifier.end.max(def.name.end), ..specifier }, text.slice(specifier), Item::Module)
         };
         let is_whole = item == Item::Module && def.name.start == span.start;
         let name = if is_whole { module } else { text.slice(def.name) }.to_owned();

@@ -5,17 +5,36 @@ use std::sync::Arc;
 
 use tree_sitter::Node;
 
-use super::modules::{self, path_of};
-use super::{RUST, Rust};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{List, ListItem, Text, is_among};
-use crate::lang::importing::{Introduction, listed, past_header};
 use crate::lang::{Binding, Import, Importer, Importing, Item, Manner, Statement, TextEdits};
+use crate::lang::importing::{Introduction, listed, past_header};
 use crate::resolve::{Decl, Resolution, Resolver, Source};
-use crate::syntax::{self, Flags, Form, ScopeId, ScopeKind, TokenMarks, Visibility, items_of};
+use crate::syntax::{self, Def, Flags, Form, ScopeId, ScopeKind, TokenMarks, Visibility, items_of};
+use super::{RUST, Rust};
+use super::modules::{self, path_of};
 
-/// The standard library's traits that are both named and imported for their methods.
-const STANDARD_TRAITS: &str = "Read Write Seek BufRead FromStr Hash Hasher Error Deref DerefMut Borrow BorrowMut Display Debug Future TryFrom TryInto FromIterator";
+/// The standard library's traits that are imported for their methods, with those.
+const STANDARD_TRAITS: &[(&str, &str)] = &[
+    ("Write", "write write_all write_char write_fmt write_str write_vectored writeln flush by_ref"),
+    ("Read", "read read_exact read_to_end read_to_string bytes chain take by_ref"),
+    ("BufRead", "lines read_line read_until fill_buf consume split"),
+    ("Seek", "seek rewind stream_position"),
+    ("FromStr", "from_str"),
+    ("Hash", "hash"),
+    ("Hasher", "finish write write_u8 write_u32 write_u64 write_usize"),
+    ("Error", "source"),
+    ("Deref", "deref"),
+    ("DerefMut", "deref_mut"),
+    ("Borrow", "borrow"),
+    ("BorrowMut", "borrow_mut"),
+    ("Display", "fmt"),
+    ("Debug", "fmt"),
+    ("Future", "poll"),
+    ("TryFrom", "try_from"),
+    ("TryInto", "try_into"),
+    ("FromIterator", "from_iter"),
+];
 
 impl Importing for Rust {
     fn statements(&self, _resolver: &Resolver, source: &Arc<Source>) -> Vec<Statement> {
@@ -174,7 +193,10 @@ impl Importing for Rust {
             }
             None if !item.starts_with(char::is_uppercase) || binding.import.manner.passed_on.is_some() => false,
             None => {
-                (is_among(STANDARD_TRAITS, item) || item.ends_with("Ext") || is_never_named()) && calls.next().is_some()
+                match STANDARD_TRAITS.iter().find(|(name, _)| name == item && self.rank(&binding.import) == 0) {
+Some((_, methods)) => calls.any(|(id, _)| is_among(methods, source.word(id))),
+None => (item.ends_with("Ext") || is_never_named()) && calls.next().is_some(),
+}
             }
         }
     }
@@ -279,8 +301,10 @@ impl Importing for Rust {
         } else {
             "pub(crate) "
         };
-        // Macros are in scope by the order of the modules, so none may come after it.
-        let last = declarations().map(|def| parent.text.line_around(def.whole.end).end + 1).max();
+        // Macros are in scope by the order of the modules, so where there are any it has to come last.
+        let is_before = |def: &&Def| parent.text.slice(def.name) < name || parent.text.as_str().contains("macro_use");
+        let earlier = Some(Vec::from_iter(declarations().filter(is_before))).filter(|earlier| !earlier.is_empty());
+        let last = earlier.unwrap_or_else(|| declarations().collect()).into_iter().map(|def| parent.text.line_around(def.whole.end).end + 1).max();
         let (at, gap) =
             last.map_or((self.start_of_code(&parent), "\n"), |at| (at.min(parent.text.as_str().len() as u32), ""));
         let declaration = Some((Arc::clone(&parent), at, format!("{modifier}mod {name};\n{gap}")));

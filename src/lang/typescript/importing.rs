@@ -161,7 +161,7 @@ impl Importing for EcmaScript {
     fn passing_on(&self, symbol: &Decl) -> Option<Manner> {
         let manner = self.manner(&symbol.source, symbol);
         let is_exported = symbol.source.facts.exported_as(symbol.name(), &symbol.source.text).next().is_some();
-        is_exported.then(|| Manner { is_only_passed_on: !manner.is_call, ..manner })
+        is_exported.then_some(Manner { is_only_passed_on: !manner.is_call, ..manner })
     }
 
     fn listed_at(&self, source: &Source, offset: u32) -> Option<Span> {
@@ -291,7 +291,7 @@ impl Reader<'_> {
             match node.kind() {
                 "identifier" => bindings.push(self.binding(node, module, Item::Default, Some(node), manner.clone())),
                 "namespace_import" | "namespace_export" => {
-                    bindings.push(self.binding(node, module, Item::Module, node.named_child(0), manner.clone()))
+                    bindings.push(self.binding(node, module, Item::Module, node.named_child(0), manner.clone()));
                 }
                 "import_specifier" | "export_specifier" => {
                     let item = node.child_by_field_name("name")?;

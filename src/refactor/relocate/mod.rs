@@ -217,7 +217,7 @@ impl Relocation<'_, '_> {
         let (query, from) = (self.draft.query, Arc::clone(&self.from));
         let own = self
             .style_of(importer.source)
-            .or_else(|| self.style_of(&from).filter(|_| importer.source.path().parent() == from.path().parent()));
+            .or_else(|| self.style_of(&from).filter(|_| query.resolver.packages().are_shared(importer.source, &from)));
         let like = like
             .map(|written| (written, from.path()))
             .or(own.as_ref().map(|(written, path)| (written.as_str(), &**path)));
@@ -259,18 +259,10 @@ impl Relocation<'_, '_> {
         if user.has(Traits::FOLDER_IS_PACKAGE) {
             return Ok(self.qualify(user, home, &module, None, None)? + ".");
         }
-        let is_default = self.is_default(symbol);
+        
         let import = Import::named(&module, symbol.name(), self.rules.manner(user, symbol));
-        let import = if is_default { Import { item: Item::Default, ..import } } else { import };
+        let import = if is_default(symbol) { Import { item: Item::Default, ..import } } else { import };
         self.import(user, import, &[Resolution::Symbol(symbol.clone())], beside).map(|()| String::new())
-    }
-
-    /// Whether the symbol's own statement makes it the default export.
-    fn is_default(&self, symbol: &Decl) -> bool {
-        let line = symbol.source.text.line_around(symbol.def().name.start);
-        let head = symbol.source.text.slice(Span { end: symbol.def().name.start, ..line });
-        symbol.source.facts.exports.contains_key(DEFAULT_EXPORT)
-            && head.split_whitespace().any(|word| word == DEFAULT_EXPORT)
     }
 
     /// Imports the module `home`, under a name that is free in `user`, and gives that name.
@@ -427,7 +419,7 @@ impl Relocation<'_, '_> {
             }
         }
         let has_default = to.facts.exports.contains_key(DEFAULT_EXPORT);
-        if has_default && self.symbols.iter().any(|symbol| self.is_default(symbol)) {
+        if has_default && self.symbols.iter().any(is_default) {
             return Err(cannot("that file has a default export already"));
         }
         Ok(())
@@ -538,3 +530,13 @@ impl Relocation<'_, '_> {
 fn symbols_gap(source: &Source) -> &'static str {
     source.language.map_or("\n\n", |language| language.editing.top_level_gap())
 }
+
+    /// Whether the symbol's own statement makes it the default export.
+    fn is_default(symbol: &Decl) -> bool {
+        let line = symbol.source.text.line_around(symbol.def().name.start);
+        let head = symbol.source.text.slice(Span { end: symbol.def().name.start, ..line });
+        symbol.source.facts.exports.contains_key(DEFAULT_EXPORT)
+            && head.split_whitespace().any(|word| word == DEFAULT_EXPORT)
+    }
+
+

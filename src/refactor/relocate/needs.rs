@@ -15,7 +15,7 @@ impl Relocation<'_, '_> {
         for (id, token) in code.iter().flat_map(|&code| from.facts.tokens_in(code)) {
             match token.form {
                 Form::Name if token.def.is_none_or(|def| from.facts[def].scope == ScopeId::FILE) => {
-                    self.bring_name(id)?
+                    self.bring_name(id)?;
                 }
                 Form::Member(_) | Form::Keyword(_) => self.reach_members(id)?,
                 _ => {}

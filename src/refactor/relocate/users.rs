@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Relocation;
+use super::{Relocation, is_default};
 use crate::audit::{self, Audit, Finding, Verdict};
 use crate::base::model::{LeftoverKind, Result, Role, Span, Witness};
 use crate::base::text::{Words, is_among};
@@ -144,14 +144,14 @@ impl Relocation<'_, '_> {
         let (facts, token) = (&source.facts, &source.facts[id]);
         let resolutions = resolver.resolve(source, id);
         let is_resolved = resolutions.iter().any(|it| it.symbol().is_some());
-        let (looks_in_from, is_default) = (looks_in(resolver, source, id, &from), self.is_default(symbol));
+        let looks_in_from = looks_in(resolver, source, id, &from);
         let (rules, is_moved) = (self.rules, self.is_moved(source, finding.span));
         let Some(imports) = self.files.of(resolver, source).imports.as_ref() else {
             return if looks_in_from || !is_resolved { Way::Unknown } else { Way::Indirect };
         };
         if let Some(binding) = imports.at(token.span.start).filter(|_| !is_moved) {
             let is_own =
-                |item: &Item| *item == Item::Named(symbol.name().to_owned()) || (*item == Item::Default && is_default);
+                |item: &Item| *item == Item::Named(symbol.name().to_owned()) || (*item == Item::Default && is_default(symbol));
             let is_direct = looks_in_from
                 || resolver
                     .resolve_import(source, &imports[binding].import.module)
@@ -207,7 +207,7 @@ impl Relocation<'_, '_> {
         if manner.passed_on.is_some() || manner.is_only_passed_on {
             self.expose(symbol)?;
         }
-        uses.into_iter().for_each(|span| self.edit(source, span, symbol.name().to_owned()));
+        for span in uses { self.edit(source, span, symbol.name().to_owned()); }
         Ok(())
     }
 
@@ -221,7 +221,7 @@ impl Relocation<'_, '_> {
         let to = Arc::clone(&self.to);
         let module = self.specifier(Importer { source, offset: 0 }, &to, beside.map(|(_, like)| like))?;
         let import = Import::named(&module, symbol.name(), manner);
-        let import = if self.is_default(symbol) {
+        let import = if is_default(symbol) {
             Import { item: Item::Default, name: "default".to_owned(), ..import }
         } else {
             import
@@ -234,7 +234,7 @@ impl Relocation<'_, '_> {
     /// A file that passes on all that the old one has goes on offering the symbol.
     fn follow_stars(&mut self, symbol: &Decl) -> Result<()> {
         let (query, from, to) = (self.draft.query, Arc::clone(&self.from), Arc::clone(&self.to));
-        let Some(offered) = self.rules.passing_on(symbol).filter(|_| !self.is_default(symbol)) else { return Ok(()) };
+        let Some(offered) = self.rules.passing_on(symbol).filter(|_| !is_default(symbol)) else { return Ok(()) };
         let spellings = query.resolver.spellings(&from.file).into_iter().collect();
         let holders = query.files.load(&query.files.of_family_holding(&spellings, symbol.language().family()), true);
         for source in holders

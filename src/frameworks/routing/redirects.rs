@@ -11,8 +11,8 @@ use crate::frameworks::values::results;
 use crate::frameworks::{self, Code, Frameworks};
 use crate::resolve::{Decl, Source};
 
-/// How many calls away from a handler a redirect is looked for.
-const MAX_DEPTH: usize = 3;
+/// How many calls are read for one route. A handler that reaches more may redirect to anywhere.
+const MAX_CALLS: usize = 5_000;
 
 /// The URLs, of which one is [`UNKNOWN`] if it is computed.
 pub(super) fn of_route(cx: &Frameworks, route: &Route) -> Vec<String> {
@@ -23,7 +23,12 @@ pub(super) fn of_route(cx: &Frameworks, route: &Route) -> Vec<String> {
     calls.extend(route.symbol().into_iter().chain(&route.through).flat_map(|symbol| calls_for(cx, symbol)));
     let mut urls: Vec<_> = frameworks::of(&route.source).flat_map(|framework| framework.redirects(cx, route)).collect();
     let mut entered = FxHashSet::default();
-    for depth in 0..=MAX_DEPTH {
+    while !calls.is_empty() {
+        if entered.len() > MAX_CALLS {
+            urls.push(UNKNOWN.to_owned());
+            break;
+        }
+
         for call in std::mem::take(&mut calls) {
             // A function may hand its request to a view that is a class.
             if let Some(view) = call.receiver().filter(|_| call.is("as_view")).and_then(|class| cx.symbol(&class)) {
@@ -36,7 +41,7 @@ pub(super) fn of_route(cx: &Frameworks, route: &Route) -> Vec<String> {
                 urls.extend(
                     arguments.find(|urls| urls.iter().any(|url| url != UNKNOWN)).unwrap_or(vec![UNKNOWN.to_owned()]),
                 );
-            } else if depth < MAX_DEPTH && entered.insert(Code::new(&call.source, call.expr)) {
+            } else if entered.insert(Code::new(&call.source, call.expr)) {
                 for function in cx.symbols(&call.callee()).iter().filter(|symbol| symbol.kind().is_callable()) {
                     let inner = Code::calls_in(&function.source, function.def().whole);
                     calls.extend(inner.map(|inner| inner.called_by(function, &call)));

@@ -22,6 +22,16 @@ fn a_request_that_follows_redirects_may_reach_where_they_lead() {
     assert!(requests(&app, "sign_in", "check.py").contains(&"19 possible".to_owned()));
     assert_eq!(requests(&app, "queue", "check.py"), ["20 likely"]);
 
+    let steps = (1..6).map(|step| format!("def go{step}(request): return go{}(request)\n", step + 1));
+    let far = steps.collect::<String>() + "def go6(request): return leave(request, reverse('middle'))\n";
+    app.replace(
+        "views.py",
+        "def start(request):\n    return leave(request, reverse(\"middle\"))\n",
+        &format!("{far}def start(request): return go1(request)\n"),
+    );
+    assert_eq!(app.run(app.check), "home\n302\nsign_in\nqueue\n");
+    assert_eq!(requests(&app, "middle", "check.py"), ["17 possible"], "a redirect is found however far down it is");
+
     assert!(!gaps(&app.project, &["references", "queue"]).contains("check.py:19"));
     app.replace("check.py", "\"/private/\"", "\"/back/?next=/staff/queue/\"");
     assert_eq!(app.run(app.check), "home\n302\nqueue\nqueue\n");

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::model::Span;
-use crate::base::text::{List, ListItem, Text};
+use crate::base::text::{CommaList, ListItem, Text};
 use crate::resolve::{Decl, Resolver, Source};
 
 /// Each replaces a stretch of one file.
@@ -15,25 +15,25 @@ pub trait Importing: Sync {
     fn statements(&self, resolver: &Resolver, source: &Arc<Source>) -> Vec<Statement>;
 
     /// Whether a statement can take another import.
-    fn can_join(&self, statement: &Statement, import: &Import) -> bool {
-        let is_alike = |own: &Import| own.module == import.module && own.manner == import.manner;
-        matches!(import.item, Item::Named(_))
+    fn can_join(&self, statement: &Statement, import: &ImportedName) -> bool {
+        let is_alike = |own: &ImportedName| own.module == import.module && own.manner == import.manner;
+        matches!(import.item, ImportItem::Named(_))
             && statement.bindings.iter().any(|own| own.can_be_joined && is_alike(&own.import))
     }
 
     /// A statement with only the imports that are kept, and then the `added` ones. At least one is left.
-    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[Import]) -> String;
+    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[ImportedName]) -> String;
 
     /// A new statement for imports that [can be joined](Importing::can_join), in the style of the file `like`.
-    fn write(&self, like: &Source, imports: &[Import]) -> String;
+    fn write(&self, like: &Source, imports: &[ImportedName]) -> String;
 
     /// The line below which imports for types are indented, where they have no mark of their own, and what it needs.
-    fn guard_of_types(&self) -> Option<(&'static str, Import)> {
+    fn guard_of_types(&self) -> Option<(&'static str, ImportedName)> {
         None
     }
 
     /// Statements are ordered by this, with a blank line where it changes.
-    fn rank(&self, _import: &Import) -> u8 {
+    fn rank(&self, _import: &ImportedName) -> u8 {
         0
     }
 
@@ -49,7 +49,7 @@ pub trait Importing: Sync {
     fn specifier(
         &self,
         resolver: &Resolver,
-        importer: Importer,
+        importer: ImportSite,
         target: &Arc<Source>,
         like: Option<(&str, &Path)>,
     ) -> Option<String>;
@@ -59,16 +59,16 @@ pub trait Importing: Sync {
 
     /// What is written before a name of `target`, and the import that this takes. `module` is its specifier, and `old`
     /// the import that served for another module so far.
-    fn qualifier(&self, target: &Source, module: &str, old: Option<&Import>) -> (String, Option<Import>);
+    fn qualifier(&self, target: &Source, module: &str, old: Option<&ImportedName>) -> (String, Option<ImportedName>);
 
     /// The specifier of the module that an import gives a name.
-    fn path_of(&self, import: &Import) -> String {
+    fn path_of(&self, import: &ImportedName) -> String {
         import.module.clone()
     }
 
     /// How a file imports a name unless it has done so before.
-    fn manner(&self, _source: &Source, _symbol: &Decl) -> Manner {
-        Manner::default()
+    fn manner(&self, _source: &Source, _symbol: &Decl) -> ImportManner {
+        ImportManner::default()
     }
 
     /// Whether the names of one file need no import in the other.
@@ -81,7 +81,7 @@ pub trait Importing: Sync {
         &self,
         _resolver: &Resolver,
         _source: &Arc<Source>,
-        _binding: &Binding,
+        _binding: &ImportBinding,
         _code: &[Span],
     ) -> bool {
         false
@@ -97,7 +97,7 @@ pub trait Importing: Sync {
     }
 
     /// How a file that stands for its folder passes on a symbol that has left it. Nothing, if it never offered that.
-    fn passing_on(&self, _symbol: &Decl) -> Option<Manner> {
+    fn passing_on(&self, _symbol: &Decl) -> Option<ImportManner> {
         None
     }
 
@@ -130,7 +130,7 @@ pub trait Importing: Sync {
 
 /// A place that imports.
 #[derive(Clone, Copy)]
-pub struct Importer<'a> {
+pub struct ImportSite<'a> {
     pub source: &'a Arc<Source>,
     pub offset: u32,
 }
@@ -148,30 +148,30 @@ pub struct Introduction {
 #[derive(Debug)]
 pub struct Statement {
     pub span: Span,
-    pub bindings: Vec<Binding>,
+    pub bindings: Vec<ImportBinding>,
 }
 
 #[derive(Debug, Clone)]
-pub struct Binding {
+pub struct ImportBinding {
     pub span: Span,
     /// More names of its module can be listed beside it.
     pub can_be_joined: bool,
-    pub import: Import,
+    pub import: ImportedName,
 }
 
 /// One thing that a file takes from a module.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Import {
+pub struct ImportedName {
     /// As that file writes it.
     pub module: String,
-    pub item: Item,
+    pub item: ImportItem,
     /// What it goes by in that file. Empty, if it brings in no one name.
     pub name: String,
-    pub manner: Manner,
+    pub manner: ImportManner,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Item {
+pub enum ImportItem {
     Named(String),
     Default,
     /// The module itself.
@@ -183,7 +183,7 @@ pub enum Item {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Manner {
+pub struct ImportManner {
     /// It is gone at run time.
     pub is_for_types: bool,
     /// It is a call of a function, and no statement of the language.
@@ -194,27 +194,36 @@ pub struct Manner {
     pub is_only_passed_on: bool,
 }
 
-impl Import {
-    pub fn named(module: &str, name: &str, manner: Manner) -> Import {
-        Import { module: module.to_owned(), item: Item::Named(name.to_owned()), name: name.to_owned(), manner }
+impl ImportedName {
+    pub fn named(module: &str, name: &str, manner: ImportManner) -> ImportedName {
+        ImportedName {
+            module: module.to_owned(),
+            item: ImportItem::Named(name.to_owned()),
+            name: name.to_owned(),
+            manner,
+        }
     }
 
     /// As an item of a list, with `joint` between the two names if it has a new one.
     pub(super) fn spelled(&self, joint: &str) -> String {
         match &self.item {
-            Item::Named(item) if *item != self.name => format!("{item}{joint}{}", self.name),
-            Item::Default => format!("default{joint}{}", self.name),
+            ImportItem::Named(item) if *item != self.name => format!("{item}{joint}{}", self.name),
+            ImportItem::Default => format!("default{joint}{}", self.name),
             _ => self.name.clone(),
         }
     }
 }
 
-pub(super) fn listed(imports: &[Import], joint: &str) -> String {
+pub(super) fn listed(imports: &[ImportedName], joint: &str) -> String {
     Vec::from_iter(imports.iter().map(|import| import.spelled(joint))).join(", ")
 }
 
 /// The inside of a list with only the items that are kept, and the `added` ones. A sorted list stays so.
-pub(super) fn relisted(list: &List, is_kept: impl Fn(Span) -> bool, added: impl IntoIterator<Item = String>) -> String {
+pub(super) fn relisted(
+    list: &CommaList,
+    is_kept: impl Fn(Span) -> bool,
+    added: impl IntoIterator<Item = String>,
+) -> String {
     let mut items =
         Vec::from_iter((0..list.items.len()).filter(|&index| is_kept(list.items[index])).map(|index| list.item(index)));
     let is_sorted = items.is_sorted_by_key(|item| item.text.clone());

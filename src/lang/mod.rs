@@ -51,7 +51,9 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use editing::{Editing, Respelling};
-pub use importing::{Binding, Import, Importer, Importing, Item, Manner, Statement, TextEdits};
+pub use importing::{
+    ImportBinding, ImportItem, ImportManner, ImportSite, ImportedName, Importing, Statement, TextEdits,
+};
 pub use imports::{ImportUnit, Imports};
 pub use indexing::{IndexerHabits, IndexerRun, IndexerSetUp, Indexing, SymbolHome, indexers};
 pub use moving::{ModuleRenames, Move, Moving, Rewrite};
@@ -61,7 +63,7 @@ pub use projects::{
     generated_inputs, installed_programs_of, is_dependency_folder, is_packages_folder, packages_folders, toolchains,
     version_files,
 };
-pub use signatures::{Argument, ArgumentKind, Arguments, ParameterRole, Signatures, WrittenParameter, brackets};
+pub use signatures::{Argument, ArgumentKind, ParameterRole, Signatures, WrittenArguments, WrittenParameter, brackets};
 pub use spec::{FileForm, LanguageSpec};
 pub use testing::{CaseKind, Fixture, SetUpReach, Suite, TestCase, TestCommand, Testing};
 pub use traits::Traits;

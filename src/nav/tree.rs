@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::audit::{self, Finding};
 use crate::base::model::{Certainty, Edge, ErrorKind, Gap, GapKind, MAX_DEPTH, Relation, Result, Role, Site, some_of};
 use crate::base::text::shorten;
-use crate::lang::Arguments;
+use crate::lang::WrittenArguments;
 use crate::query::Query;
 use crate::resolve::Decl;
 
@@ -99,7 +99,7 @@ fn arguments(query: &Query, Finding { source, span, role, .. }: &Finding) -> Opt
         .filter(|_| *role == Role::Call && query.show.may_show(source))?;
     let written = match source.facts.token_at(span.start).and_then(|token| source.facts.call_of(token)) {
         Some(call) => source.facts[call.arguments].iter().map(|argument| argument.span).collect(),
-        None => Vec::from_iter(Arguments::after(source, *span, rules)?.all.iter().map(|argument| argument.span)),
+        None => Vec::from_iter(WrittenArguments::after(source, *span, rules)?.all.iter().map(|argument| argument.span)),
     };
     Some(written.into_iter().map(|span| shorten(query.show.excerpt(&source.text, span), MAX_ARGUMENT_CHARS)).collect())
 }

@@ -126,7 +126,7 @@ impl Deletion<'_, '_> {
         let id = file.imports.as_ref().and_then(|imports| imports.at(finding.span.start));
         let idle = id.filter(|&id| is_reached && !file.cuts.is_empty() && !file.needs(query, id));
         file.drop_imports(idle);
-idle.is_some()
+        idle.is_some()
     }
 
     fn objections_to_file(&mut self, file: &Arc<Source>) -> Vec<String> {

@@ -178,7 +178,9 @@ impl<'a> Draft<'a> {
 
     /// Makes the edit that a use needs if it is sure or chosen, and otherwise lists the use.
     pub fn offer(&mut self, finding: &Finding, is_sure: bool, edit: Option<(Span, String)>) {
-        if self.accepts(finding, is_sure, edit.is_some()) && let Some((span, text)) = edit {
+        if self.accepts(finding, is_sure, edit.is_some())
+            && let Some((span, text)) = edit
+        {
             self.edit(&finding.source, span, text);
         }
     }

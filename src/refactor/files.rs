@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use super::extents::{is_blank, removal};
-use super::imports::{BindingId, Imports};
+use super::imports::{BindingId, FileImports};
 use crate::base::model::Span;
 use crate::edit::{Edit, Edits};
-use crate::lang::{Item, TextEdits, Traits};
+use crate::lang::{ImportItem, TextEdits, Traits};
 use crate::query::Query;
 use crate::resolve::{Resolution, Resolver, Source};
 use crate::syntax::{Expr, Form, ScopeId, TokenId};
@@ -20,7 +20,7 @@ pub(super) struct ChangedFiles(BTreeMap<Arc<Path>, ChangedFile>);
 
 pub(super) struct ChangedFile {
     pub source: Arc<Source>,
-    pub imports: Option<Imports>,
+    pub imports: Option<FileImports>,
     pub edits: TextEdits,
     /// The statements that go, with their lines.
     pub cuts: Vec<Span>,
@@ -34,7 +34,7 @@ impl ChangedFiles {
     pub fn of(&mut self, resolver: &Resolver, source: &Arc<Source>) -> &mut ChangedFile {
         self.0.entry(Arc::clone(&source.file.path)).or_insert_with(|| ChangedFile {
             source: Arc::clone(source),
-            imports: Imports::of(resolver, source),
+            imports: FileImports::of(resolver, source),
             edits: Vec::new(),
             cuts: Vec::new(),
             gone: Vec::new(),
@@ -85,7 +85,7 @@ impl ChangedFile {
             || (is_open && is_taken_from(query, source, &binding.import.name))
     }
 
-        pub fn drop_imports(&mut self, ids: impl IntoIterator<Item = BindingId>) {
+    pub fn drop_imports(&mut self, ids: impl IntoIterator<Item = BindingId>) {
         if let Some(imports) = &mut self.imports {
             ids.into_iter().for_each(|id| imports.drop(id));
         }
@@ -187,7 +187,7 @@ fn is_taken_from(query: &Query, module: &Arc<Source>, name: &str) -> bool {
 }
 
 /// Whether an import is of a module of the workspace that registers something as it is run.
-fn acts_when_imported(resolver: &Resolver, imports: &Imports, id: BindingId) -> bool {
+fn acts_when_imported(resolver: &Resolver, imports: &FileImports, id: BindingId) -> bool {
     let home = |resolution: Resolution| match resolution {
         Resolution::Module(module) => resolver.source_at(module.files.first()?),
         other => other.symbol().map(|symbol| Arc::clone(&symbol.source)),
@@ -204,5 +204,5 @@ fn acts_when_imported(resolver: &Resolver, imports: &Imports, id: BindingId) -> 
             && !source.is_foreign()
             && source.top_level().flat_map(|(_, def)| &def.decorators).any(|it| is_method(it.value))
     };
-    imports[id].import.item != Item::All && imports.meaning(resolver, id).into_iter().filter_map(home).any(acts)
+    imports[id].import.item != ImportItem::All && imports.meaning(resolver, id).into_iter().filter_map(home).any(acts)
 }

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use super::extents::indentation;
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::is_word_char;
-use crate::lang::{Binding, Import, Importing, Item, Statement, TextEdits, Traits};
+use crate::lang::{ImportBinding, ImportItem, ImportedName, Importing, Statement, TextEdits, Traits};
 use crate::resolve::{Resolution, Resolver, Source};
 use crate::syntax::{DefId, Expr, Flags, Form, ScopeId, TokenId};
 
-pub(super) struct Imports {
+pub(super) struct FileImports {
     source: Arc<Source>,
     pub rules: &'static dyn Importing,
     statements: Vec<Statement>,
     dropped: Vec<BindingId>,
     /// Each with the statement whose place it needs, unless it is for the whole file.
-    added: Vec<(Import, Option<usize>)>,
+    added: Vec<(ImportedName, Option<usize>)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,25 +27,25 @@ pub(super) struct BindingId {
 /// What goes into and around one statement.
 #[derive(Default, Clone)]
 struct Additions {
-    joined: Vec<Import>,
-    before: Vec<Import>,
-    after: Vec<Import>,
+    joined: Vec<ImportedName>,
+    before: Vec<ImportedName>,
+    after: Vec<ImportedName>,
 }
 
-impl std::ops::Index<BindingId> for Imports {
-    type Output = Binding;
+impl std::ops::Index<BindingId> for FileImports {
+    type Output = ImportBinding;
 
-    fn index(&self, id: BindingId) -> &Binding {
+    fn index(&self, id: BindingId) -> &ImportBinding {
         &self.statements[id.statement].bindings[id.index]
     }
 }
 
-impl Imports {
+impl FileImports {
     /// Nothing, for a file whose imports symnav does not write.
-    pub fn of(resolver: &Resolver, source: &Arc<Source>) -> Option<Imports> {
+    pub fn of(resolver: &Resolver, source: &Arc<Source>) -> Option<FileImports> {
         let rules = source.language.filter(|language| !language.is_notebook())?.editing.importing()?;
         let statements = rules.statements(resolver, source);
-        Some(Imports { source: Arc::clone(source), rules, statements, dropped: Vec::new(), added: Vec::new() })
+        Some(FileImports { source: Arc::clone(source), rules, statements, dropped: Vec::new(), added: Vec::new() })
     }
 
     /// Those that are not dropped.
@@ -104,7 +104,7 @@ impl Imports {
                 && if defs.is_empty() { facts[self.scope_of(statement)].span.covers(token.span) } else { binds() }
         };
         let is_named = |&it: &BindingId| {
-            let Import { name, manner, .. } = &self[it].import;
+            let ImportedName { name, manner, .. } = &self[it].import;
             token.form == Form::Name
                 && name.split('.').next() == Some(word)
                 && !manner.is_only_passed_on
@@ -128,16 +128,16 @@ impl Imports {
 
     /// What an import stands for. For one that takes all that a module has, that is the module.
     pub fn meaning(&self, resolver: &Resolver, id: BindingId) -> Vec<Resolution> {
-        let (source, facts, Binding { span, import, .. }) = (&self.source, &self.source.facts, &self[id]);
+        let (source, facts, ImportBinding { span, import, .. }) = (&self.source, &self.source.facts, &self[id]);
         let is_here =
             |&&(_, star): &&(ScopeId, Expr)| matches!(star, Expr::Token(token) if span.covers(facts[token].span));
         let named = facts
             .tokens_in(*span)
-            .filter(|&(token, _)| matches!(&import.item, Item::Named(item) if source.word(token) == item));
+            .filter(|&(token, _)| matches!(&import.item, ImportItem::Named(item) if source.word(token) == item));
         match (&import.item, facts.stars.iter().find(is_here), named.last()) {
-            (Item::All, Some(&(_, star)), _) => resolver.resolve_expr(source, star),
-            (Item::Named(_), _, Some((token, _))) => resolver.resolve(source, token),
-            (Item::Named(_) | Item::Default, ..) => {
+            (ImportItem::All, Some(&(_, star)), _) => resolver.resolve_expr(source, star),
+            (ImportItem::Named(_), _, Some((token, _))) => resolver.resolve(source, token),
+            (ImportItem::Named(_) | ImportItem::Default, ..) => {
                 facts.tokens_in(*span).take(1).flat_map(|(token, _)| resolver.resolve(source, token)).collect()
             }
             _ => Vec::from_iter(resolver.resolve_import(source, &import.module).module().map(Resolution::Module)),
@@ -148,7 +148,7 @@ impl Imports {
         self.dropped.push(id);
     }
 
-    pub fn add(&mut self, import: Import, beside: Option<usize>) {
+    pub fn add(&mut self, import: ImportedName, beside: Option<usize>) {
         let place = |beside: Option<usize>| beside.filter(|&it| !self.is_plain(it));
         let is_there =
             |id: BindingId| self[id].import == import && (self.is_plain(id.statement) || Some(id.statement) == beside);
@@ -187,8 +187,13 @@ impl Imports {
             let line_break = format!("\n{}", lead.unwrap_or_default());
             let rank = self.rules.rank(&statement.bindings[0].import);
             let is_apart = |ranks: Option<u8>| ranks.filter(|&other| other != rank).map(|_| String::new());
-            let before = self.written(like, &before).into_iter().chain(is_apart(before.iter().map(|it| self.rules.rank(it)).max()));
-            let after = is_apart(after.iter().map(|it| self.rules.rank(it)).min()).into_iter().chain(self.written(like, &after));
+            let before = self
+                .written(like, &before)
+                .into_iter()
+                .chain(is_apart(before.iter().map(|it| self.rules.rank(it)).max()));
+            let after = is_apart(after.iter().map(|it| self.rules.rank(it)).min())
+                .into_iter()
+                .chain(self.written(like, &after));
             // A comment at the end of its line stays with it.
             let end = self.source.text.line_around(statement.span.end).end.max(statement.span.end);
             let rest = self.source.text.slice(Span { start: statement.span.end, end });
@@ -214,15 +219,15 @@ impl Imports {
     }
 
     /// What goes with each statement, and what needs a place of its own.
-    fn place_added(&self) -> (Vec<Additions>, Vec<Import>) {
+    fn place_added(&self) -> (Vec<Additions>, Vec<ImportedName>) {
         let (mut additions, mut first) = (vec![Additions::default(); self.statements.len()], Vec::new());
         let leading = self.leading();
         let guard = self.rules.guard_of_types();
-        let is_guarded = |import: &Import| guard.is_some() && import.manner.is_for_types;
-        let is_alike = |statement: usize, import: &Import| {
+        let is_guarded = |import: &ImportedName| guard.is_some() && import.manner.is_for_types;
+        let is_alike = |statement: usize, import: &ImportedName| {
             is_guarded(&self.statements[statement].bindings[0].import) == is_guarded(import)
         };
-        let needs_guard = |(import, beside): &(Import, Option<usize>)| {
+        let needs_guard = |(import, beside): &(ImportedName, Option<usize>)| {
             is_guarded(import) && beside.is_none() && !leading.iter().any(|&it| is_alike(it, import))
         };
         let for_guard = guard
@@ -241,8 +246,12 @@ impl Imports {
                 |&it: &usize| self.rules.rank(&self.statements[it].bindings[0].import) <= self.rules.rank(&import);
             // Statements that are sorted stay so.
             let module = |it: usize| &self.statements[it].bindings[0].import.module;
-            let peers = Vec::from_iter(alike.clone().filter(|&it| self.rules.rank(&self.statements[it].bindings[0].import) == self.rules.rank(&import)));
-            let is_sorted = beside.is_none_or(|it| peers.contains(&it)) && peers.iter().map(|&it| module(it)).is_sorted();
+            let peers =
+                Vec::from_iter(alike.clone().filter(|&it| {
+                    self.rules.rank(&self.statements[it].bindings[0].import) == self.rules.rank(&import)
+                }));
+            let is_sorted =
+                beside.is_none_or(|it| peers.contains(&it)) && peers.iter().map(|&it| module(it)).is_sorted();
             let next = peers.iter().copied().find(|&it| is_sorted && *module(it) > import.module);
             let above = beside.or_else(|| alike.clone().rfind(is_before)).filter(|_| next.is_none());
             match (host, above, next.or_else(|| alike.next())) {
@@ -278,15 +287,16 @@ impl Imports {
     }
 
     /// The lines for new imports.
-    fn written(&self, like: &Source, imports: &[Import]) -> Vec<String> {
-        let mut groups: Vec<Vec<Import>> = Vec::new();
+    fn written(&self, like: &Source, imports: &[ImportedName]) -> Vec<String> {
+        let mut groups: Vec<Vec<ImportedName>> = Vec::new();
         let mut imports = imports.to_vec();
-        imports.sort_by_key(|import| (self.rules.rank(import), import.item != Item::Module, import.module.clone()));
+        imports
+            .sort_by_key(|import| (self.rules.rank(import), import.item != ImportItem::Module, import.module.clone()));
         for import in imports {
-            let can_join = |group: &&mut Vec<Import>| {
-                let first = Binding {
+            let can_join = |group: &&mut Vec<ImportedName>| {
+                let first = ImportBinding {
                     span: Span::default(),
-                    can_be_joined: matches!(group[0].item, Item::Named(_)),
+                    can_be_joined: matches!(group[0].item, ImportItem::Named(_)),
                     import: group[0].clone(),
                 };
                 self.rules.can_join(&Statement { span: Span::default(), bindings: vec![first] }, &import)
@@ -306,11 +316,11 @@ impl Imports {
     }
 
     /// The imports of a file that has none to put them beside.
-    fn opening(&self, like: &Source, imports: Vec<Import>) -> Option<(Span, String)> {
+    fn opening(&self, like: &Source, imports: Vec<ImportedName>) -> Option<(Span, String)> {
         let guard = self.rules.guard_of_types().map(|(line, _)| line);
         let (guarded, plain): (Vec<_>, Vec<_>) =
             imports.into_iter().partition(|import| guard.is_some() && import.manner.is_for_types);
-        let block = |imports: &[Import], indent: &str| {
+        let block = |imports: &[ImportedName], indent: &str| {
             let lines = Some(self.written(like, imports)).filter(|lines| !lines.is_empty())?;
             Some(
                 Vec::from_iter(

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::imports::Imports;
+use super::imports::FileImports;
 use super::preview::Preview;
 use crate::base::model::{ErrorKind, Result, SymbolKind, some_of};
-use crate::lang::{Item, Traits};
+use crate::lang::{ImportItem, Traits};
 use crate::resolve::{Doubt, Resolution, Resolver, Source};
 use crate::syntax::{Form, ScopeId, TokenId};
 
@@ -85,7 +85,7 @@ impl ImportGraph<'_> {
 
 /// The files of the workspace that have to be loaded for `source` to be.
 fn imported_by(resolver: &Resolver, source: &Arc<Source>) -> Vec<Arc<Source>> {
-    let Some(imports) = Imports::of(resolver, source) else { return Vec::new() };
+    let Some(imports) = FileImports::of(resolver, source) else { return Vec::new() };
     let mut files = BTreeSet::new();
     for id in imports
         .ids()
@@ -102,7 +102,7 @@ fn imported_by(resolver: &Resolver, source: &Arc<Source>) -> Vec<Arc<Source>> {
             .iter()
             .cloned()
             .find_map(Resolution::into_module)
-            .filter(|_| matches!(import.item, Item::Named(_)) && source.has(Traits::PACKAGES_RUN));
+            .filter(|_| matches!(import.item, ImportItem::Named(_)) && source.has(Traits::PACKAGES_RUN));
         if meaning.is_empty() || !meaning.iter().all(is_erased) {
             files.extend(
                 submodule

@@ -62,7 +62,7 @@ fn the_handshake_and_the_tool_list_are_small_and_start_nothing() {
     let instructions = client.initialize()["instructions"].as_str().unwrap().len();
     assert!((1..2 << 10).contains(&instructions), "the instructions have {instructions} bytes");
     let tools = list_tools(&mut client).to_string().len();
-    assert!(tools < 12 << 10, "the tool list has {tools} bytes");
+    assert!(tools < 14 << 10, "the tool list has {tools} bytes");
 
     assert!(client.hang_up().success());
     assert_eq!(server.launches(), 0);

@@ -3,7 +3,7 @@
 use crate::base::model::Span;
 
 /// The inside of a pair of brackets, or a list that has none.
-pub struct List<'a> {
+pub struct CommaList<'a> {
     pub text: &'a str,
     pub inside: Span,
     pub items: Vec<Span>,
@@ -16,7 +16,7 @@ pub struct ListItem {
 }
 
 /// What lies before an item, or after the last, without the comma.
-struct Gap {
+struct Between {
     /// A comment that ends the line of the item before.
     trailing: String,
     space: String,
@@ -25,8 +25,8 @@ struct Gap {
     has_comma: bool,
 }
 
-impl Gap {
-    fn read(written: &str) -> Gap {
+impl Between {
+    fn read(written: &str) -> Between {
         let (rest, has_comma) = written.trim_start().strip_prefix(',').map_or((written, false), |rest| (rest, true));
         let rest = rest.replace("\r\n", "\n");
         let (trailing, rest) = match rest.split_once('\n') {
@@ -34,7 +34,7 @@ impl Gap {
             _ => ("", &*rest),
         };
         let (space, leading) = rest.split_at(rest.len() - rest.trim_start().len());
-        Gap {
+        Between {
             trailing: trailing.trim_end().to_owned(),
             space: space.to_owned(),
             leading: leading.to_owned(),
@@ -43,7 +43,7 @@ impl Gap {
     }
 }
 
-impl List<'_> {
+impl CommaList<'_> {
     pub fn item(&self, index: usize) -> ListItem {
         ListItem { was: Some(index), text: self.text[self.items[index].range()].to_owned() }
     }
@@ -53,7 +53,7 @@ impl List<'_> {
         let starts = [self.inside.start].into_iter().chain(self.items.iter().map(|item| item.end));
         let ends = self.items.iter().map(|item| item.start).chain([self.inside.end]);
         let gaps: Vec<_> =
-            starts.zip(ends).map(|(start, end)| Gap::read(&self.text[Span { start, end }.range()])).collect();
+            starts.zip(ends).map(|(start, end)| Between::read(&self.text[Span { start, end }.range()])).collect();
         let Some((closing, before_items @ [opening, ..])) = gaps.split_last().filter(|_| !items.is_empty()) else {
             return Vec::from_iter(items.iter().map(|item| item.text.as_str())).join(", ");
         };
@@ -86,7 +86,7 @@ mod tests {
     /// The items are the capitals of `text`, and a small letter in `order` is a new one.
     fn rewritten(text: &str, order: &str) -> String {
         let items: Vec<_> = text.match_indices(char::is_uppercase).map(|(at, _)| Span::from(at..at + 1)).collect();
-        let list = List { text, inside: Span::from(0..text.len()), items };
+        let list = CommaList { text, inside: Span::from(0..text.len()), items };
         let item = |name: char| match list.items.iter().position(|item| text[item.range()].starts_with(name)) {
             Some(index) => list.item(index),
             None => ListItem { was: None, text: name.to_string() },

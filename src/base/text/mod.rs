@@ -17,7 +17,7 @@ pub use cues::{Cue, CueKind, parts_of};
 pub use decode::{decode, is_binary, is_utf16, may_misspell};
 pub use filter::{WordFilter, stable_hash, word_keys};
 pub use lines::{ColumnUnit, Text};
-pub use lists::{List, ListItem};
+pub use lists::{CommaList, ListItem};
 pub use saved::Saved;
 pub use secrets::mask_secrets;
 pub use words::{Words, ends_with_blank_escape, is_among, is_word_char, word_at};

@@ -8,7 +8,7 @@ use super::{GO, Go, constraints};
 use crate::base::model::Span;
 use crate::base::text::Text;
 use crate::lang::importing::{Introduction, spliced};
-use crate::lang::{Binding, Import, Importer, Importing, Item, Manner, Statement, TextEdits};
+use crate::lang::{ImportBinding, ImportItem, ImportManner, ImportSite, ImportedName, Importing, Statement, TextEdits};
 use crate::resolve::{Decl, Resolver, Source};
 use crate::syntax::{self, items_of};
 
@@ -18,13 +18,13 @@ impl Importing for Go {
         let binding = |spec: tree_sitter::Node| {
             let module = text[spec.child_by_field_name("path")?.byte_range()].trim_matches(['"', '`']);
             let (item, name) = match spec.child_by_field_name("name").map(|name| &text[name.byte_range()]) {
-                Some("_") => (Item::Effect, String::new()),
-                Some(".") => (Item::All, String::new()),
-                Some(name) => (Item::Module, name.to_owned()),
-                None => (Item::Module, name_of(resolver, source, module)),
+                Some("_") => (ImportItem::Effect, String::new()),
+                Some(".") => (ImportItem::All, String::new()),
+                Some(name) => (ImportItem::Module, name.to_owned()),
+                None => (ImportItem::Module, name_of(resolver, source, module)),
             };
-            let import = Import { module: module.to_owned(), item, name, manner: Manner::default() };
-            Some(Binding { span: spec.byte_range().into(), can_be_joined: true, import })
+            let import = ImportedName { module: module.to_owned(), item, name, manner: ImportManner::default() };
+            Some(ImportBinding { span: spec.byte_range().into(), can_be_joined: true, import })
         };
         let declarations =
             tree.iter().flat_map(|tree| items_of(tree.root_node())).filter(|it| it.kind() == "import_declaration");
@@ -37,14 +37,14 @@ impl Importing for Go {
         declarations.filter_map(statement).collect()
     }
 
-    fn can_join(&self, statement: &Statement, _import: &Import) -> bool {
+    fn can_join(&self, statement: &Statement, _import: &ImportedName) -> bool {
         statement.bindings[0].import.module != "C"
     }
 
     /// As `gofmt` has it: a line for each, sorted within the groups that blank lines make.
-    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[Import]) -> String {
+    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[ImportedName]) -> String {
         let written = text.slice(statement.span);
-        let line_of = |binding: &Binding| text.slice(text.line_around(binding.span.start));
+        let line_of = |binding: &ImportBinding| text.slice(text.line_around(binding.span.start));
         let mut lines = if let Some((_, inside)) = written.split_once("(\n").or_else(|| written.split_once("(\r\n")) {
             let own = |line: &str| {
                 statement.bindings.iter().zip(is_kept).find(|(binding, _)| line_of(binding).trim_end() == line)
@@ -57,7 +57,8 @@ impl Importing for Go {
             kept.map(|(it, _)| (Some(&it.import), format!("\t{}", text.slice(it.span)))).collect()
         };
         for import in added {
-            let is_alike = |other: Option<&Import>| other.is_some_and(|other| self.rank(other) == self.rank(import));
+            let is_alike =
+                |other: Option<&ImportedName>| other.is_some_and(|other| self.rank(other) == self.rank(import));
             let later = lines
                 .iter()
                 .position(|(other, _)| is_alike(*other) && other.is_some_and(|it| it.module > import.module));
@@ -79,11 +80,11 @@ impl Importing for Go {
         }
     }
 
-    fn write(&self, _like: &Source, imports: &[Import]) -> String {
+    fn write(&self, _like: &Source, imports: &[ImportedName]) -> String {
         let mut imports = imports.to_vec();
         imports.sort_by_key(|import| (self.rank(import), import.module.clone()));
         let group =
-            |group: &[Import]| String::from_iter(group.iter().map(|import| ["\t", &spec(import), "\n"].concat()));
+            |group: &[ImportedName]| String::from_iter(group.iter().map(|import| ["\t", &spec(import), "\n"].concat()));
         match &imports[..] {
             [one] => format!("import {}", spec(one)),
             all => format!(
@@ -93,7 +94,7 @@ impl Importing for Go {
         }
     }
 
-    fn rank(&self, import: &Import) -> u8 {
+    fn rank(&self, import: &ImportedName) -> u8 {
         u8::from(import.module.split('/').next().is_some_and(|host| host.contains('.')))
     }
 
@@ -105,7 +106,7 @@ impl Importing for Go {
     fn specifier(
         &self,
         resolver: &Resolver,
-        importer: Importer,
+        importer: ImportSite,
         target: &Arc<Source>,
         _like: Option<(&str, &Path)>,
     ) -> Option<String> {
@@ -123,16 +124,30 @@ impl Importing for Go {
         (module != "C").then(|| module.to_owned())
     }
 
-    fn qualifier(&self, target: &Source, module: &str, _old: Option<&Import>) -> (String, Option<Import>) {
+    fn qualifier(&self, target: &Source, module: &str, _old: Option<&ImportedName>) -> (String, Option<ImportedName>) {
         let name = package_name(target).unwrap_or_default().to_owned();
-        (name.clone(), Some(Import { module: module.to_owned(), item: Item::Module, name, manner: Manner::default() }))
+        (
+            name.clone(),
+            Some(ImportedName {
+                module: module.to_owned(),
+                item: ImportItem::Module,
+                name,
+                manner: ImportManner::default(),
+            }),
+        )
     }
 
     fn share_names(&self, a: &Source, b: &Source) -> bool {
         a.path().parent() == b.path().parent() && package_name(a) == package_name(b)
     }
 
-    fn may_serve_unnamed(&self, _resolver: &Resolver, source: &Arc<Source>, binding: &Binding, code: &[Span]) -> bool {
+    fn may_serve_unnamed(
+        &self,
+        _resolver: &Resolver,
+        source: &Arc<Source>,
+        binding: &ImportBinding,
+        code: &[Span],
+    ) -> bool {
         binding.import.module == "embed" && code.iter().any(|&code| source.text.slice(code).contains("//go:embed"))
     }
 
@@ -190,10 +205,10 @@ fn constraint(source: &Source) -> Option<&str> {
         .find(|line| line.starts_with("//go:build "))
 }
 
-fn spec(Import { module, item, name, .. }: &Import) -> String {
+fn spec(ImportedName { module, item, name, .. }: &ImportedName) -> String {
     match item {
-        Item::Effect => format!("_ \"{module}\""),
-        Item::All => format!(". \"{module}\""),
+        ImportItem::Effect => format!("_ \"{module}\""),
+        ImportItem::All => format!(". \"{module}\""),
         _ if usual_name(module) == name => format!("\"{module}\""),
         _ => format!("{name} \"{module}\""),
     }

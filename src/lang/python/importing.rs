@@ -7,9 +7,9 @@ use super::imports::STANDARD_LIBRARY;
 use super::moving::{dotted, spellings};
 use super::{Python, is_package};
 use crate::base::model::{Role, Span};
-use crate::base::text::{List, Text, is_among};
+use crate::base::text::{CommaList, Text, is_among};
 use crate::lang::importing::{Introduction, listed, past_header, relisted, spliced};
-use crate::lang::{Binding, Import, Importer, Importing, Item, Manner, Statement, TextEdits};
+use crate::lang::{ImportBinding, ImportItem, ImportManner, ImportSite, ImportedName, Importing, Statement, TextEdits};
 use crate::resolve::{Decl, Resolver, Source};
 use crate::syntax::{Container, Expr, ImportStatement, ScopeId};
 
@@ -25,22 +25,22 @@ impl Importing for Python {
         let future = lines.filter_map(|(start, line)| {
             let feature = line.strip_prefix("from __future__ import ")?;
             let span = Span::from(start..start + line.len());
-            let import = Import {
+            let import = ImportedName {
                 module: format!("{FUTURE} import {feature}"),
-                item: Item::Effect,
+                item: ImportItem::Effect,
                 name: String::new(),
-                manner: Manner::default(),
+                manner: ImportManner::default(),
             };
             source
                 .facts
                 .comment_or_string_at(span.start)
                 .is_none()
-                .then(|| Statement { span, bindings: vec![Binding { span, can_be_joined: false, import }] })
+                .then(|| Statement { span, bindings: vec![ImportBinding { span, can_be_joined: false, import }] })
         });
         future.chain(source.facts.import_statements.iter().filter_map(|statement| read(source, statement))).collect()
     }
 
-    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[Import]) -> String {
+    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[ImportedName]) -> String {
         let items = Vec::from_iter(statement.bindings.iter().map(|binding| binding.span));
         let (first, last) = (items[0], items[items.len() - 1]);
         let inside = match text.slice(Span { end: first.start, ..statement.span }).find('(') {
@@ -48,7 +48,7 @@ impl Importing for Python {
             None => Span { start: first.start, end: last.end },
         };
         let is_kept = |item| items.iter().zip(is_kept).any(|(&span, &is_kept)| span == item && is_kept);
-        let list = List { text: text.as_str(), inside, items: items.clone() };
+        let list = CommaList { text: text.as_str(), inside, items: items.clone() };
         spliced(
             text.as_str(),
             statement.span,
@@ -57,24 +57,24 @@ impl Importing for Python {
         )
     }
 
-    fn write(&self, _like: &Source, imports: &[Import]) -> String {
-        let Import { module, item, name, .. } = &imports[0];
+    fn write(&self, _like: &Source, imports: &[ImportedName]) -> String {
+        let ImportedName { module, item, name, .. } = &imports[0];
         match item {
-            Item::Module if name == module => format!("import {module}"),
-            Item::Module => format!("import {module} as {name}"),
-            Item::All => format!("from {module} import *"),
-            Item::Effect => format!("from {module}"),
-            Item::Named(_) | Item::Default => format!("from {module} import {}", listed(imports, " as ")),
+            ImportItem::Module if name == module => format!("import {module}"),
+            ImportItem::Module => format!("import {module} as {name}"),
+            ImportItem::All => format!("from {module} import *"),
+            ImportItem::Effect => format!("from {module}"),
+            ImportItem::Named(_) | ImportItem::Default => format!("from {module} import {}", listed(imports, " as ")),
         }
     }
 
-    fn guard_of_types(&self) -> Option<(&'static str, Import)> {
-        Some(("if TYPE_CHECKING:", Import::named("typing", "TYPE_CHECKING", Manner::default())))
+    fn guard_of_types(&self) -> Option<(&'static str, ImportedName)> {
+        Some(("if TYPE_CHECKING:", ImportedName::named("typing", "TYPE_CHECKING", ImportManner::default())))
     }
 
-    fn rank(&self, import: &Import) -> u8 {
+    fn rank(&self, import: &ImportedName) -> u8 {
         match import.module.split('.').next().unwrap_or_default() {
-            _ if import.item == Item::Effect => 0,
+            _ if import.item == ImportItem::Effect => 0,
             "" => 3,
             top if is_among(STANDARD_LIBRARY, top) => 1,
             _ => 2,
@@ -99,7 +99,7 @@ impl Importing for Python {
     fn specifier(
         &self,
         resolver: &Resolver,
-        importer: Importer,
+        importer: ImportSite,
         target: &Arc<Source>,
         like: Option<(&str, &Path)>,
     ) -> Option<String> {
@@ -123,24 +123,26 @@ impl Importing for Python {
         spellings(&resolver.snapshot, to.path(), module, &target, &target).into_iter().next()
     }
 
-    fn qualifier(&self, _target: &Source, module: &str, old: Option<&Import>) -> (String, Option<Import>) {
+    fn qualifier(&self, _target: &Source, module: &str, old: Option<&ImportedName>) -> (String, Option<ImportedName>) {
         let manner = old.map(|old| old.manner.clone()).unwrap_or_default();
         let name = module.rsplit('.').next().unwrap_or(module);
         let package = &module[..module.len() - name.len()];
-        let is_whole = old.is_some_and(|old| old.item == Item::Module && old.name == old.module);
+        let is_whole = old.is_some_and(|old| old.item == ImportItem::Module && old.name == old.module);
         let import = match package.strip_suffix('.').filter(|_| !is_whole || module.starts_with('.')) {
             Some(named) => {
-                Import::named(if named.trim_matches('.').is_empty() { package } else { named }, name, manner)
+                ImportedName::named(if named.trim_matches('.').is_empty() { package } else { named }, name, manner)
             }
-            None => Import { module: module.to_owned(), item: Item::Module, name: module.to_owned(), manner },
+            None => {
+                ImportedName { module: module.to_owned(), item: ImportItem::Module, name: module.to_owned(), manner }
+            }
         };
         (import.name.clone(), Some(import))
     }
 
-    fn path_of(&self, Import { module, item, .. }: &Import) -> String {
+    fn path_of(&self, ImportedName { module, item, .. }: &ImportedName) -> String {
         match item {
-            Item::Named(name) if module.ends_with('.') => format!("{module}{name}"),
-            Item::Named(name) => format!("{module}.{name}"),
+            ImportItem::Named(name) if module.ends_with('.') => format!("{module}{name}"),
+            ImportItem::Named(name) => format!("{module}.{name}"),
             _ => module.clone(),
         }
     }
@@ -149,14 +151,14 @@ impl Importing for Python {
         &self,
         _resolver: &Resolver,
         _source: &Arc<Source>,
-        binding: &Binding,
+        binding: &ImportBinding,
         _code: &[Span],
     ) -> bool {
-        binding.import.item == Item::Effect
+        binding.import.item == ImportItem::Effect
     }
 
-    fn passing_on(&self, symbol: &Decl) -> Option<Manner> {
-        (!symbol.name().starts_with('_')).then(Manner::default)
+    fn passing_on(&self, symbol: &Decl) -> Option<ImportManner> {
+        (!symbol.name().starts_with('_')).then(ImportManner::default)
     }
 
     fn listed_at(&self, source: &Source, offset: u32) -> Option<Span> {
@@ -169,8 +171,11 @@ impl Importing for Python {
             return Vec::new();
         };
         let (text, inside) = (&source.text, Span { start: all.span.start + 1, end: all.span.end - 1 });
-        let list =
-            List { text: text.as_str(), inside, items: source.facts[all.items].iter().map(|item| item.span).collect() };
+        let list = CommaList {
+            text: text.as_str(),
+            inside,
+            items: source.facts[all.items].iter().map(|item| item.span).collect(),
+        };
         let quote = if list.items.first().is_some_and(|&item| text.slice(item).starts_with('\'')) { '\'' } else { '"' };
         let is_kept = |item| !dropped.contains(&text.slice(item).trim_matches(['"', '\'']));
         let public = added.iter().filter(|name| !name.starts_with('_')).map(|name| format!("{quote}{name}{quote}"));
@@ -210,28 +215,30 @@ impl Importing for Python {
 
 fn read(source: &Source, statement: &ImportStatement) -> Option<Statement> {
     let (facts, text, span) = (&source.facts, &source.text, statement.whole);
-    let manner = Manner { is_for_types: is_for_types(text, span.start), ..Manner::default() };
+    let manner = ImportManner { is_for_types: is_for_types(text, span.start), ..ImportManner::default() };
     let from = text.slice(span).strip_prefix("from").and_then(|rest| rest.split_whitespace().next());
     let specifiers = Span::outermost(facts.imports.iter().copied().filter(|&it| span.covers(it)).collect());
     let binding = |(index, &name): (usize, &crate::syntax::DefId)| {
         let def = &facts[name];
-        let (span, module, item) = if let (Some(module), Expr::Token(item)) = (from, def.value) { (def.whole, module, Item::Named(source.word(item).to_owned())) } else {
+        let (span, module, item) = if let (Some(module), Expr::Token(item)) = (from, def.value) {
+            (def.whole, module, ImportItem::Named(source.word(item).to_owned()))
+        } else {
             let specifier = *specifiers.get(index)?;
-            (Span { end: specifier.end.max(def.name.end), ..specifier }, text.slice(specifier), Item::Module)
+            (Span { end: specifier.end.max(def.name.end), ..specifier }, text.slice(specifier), ImportItem::Module)
         };
-        let is_whole = item == Item::Module && def.name.start == span.start;
+        let is_whole = item == ImportItem::Module && def.name.start == span.start;
         let name = if is_whole { module } else { text.slice(def.name) }.to_owned();
-        Some(Binding {
+        Some(ImportBinding {
             span,
-            can_be_joined: item != Item::Module,
-            import: Import { module: module.to_owned(), item, name, manner: manner.clone() },
+            can_be_joined: item != ImportItem::Module,
+            import: ImportedName { module: module.to_owned(), item, name, manner: manner.clone() },
         })
     };
     let bindings = if statement.names.is_empty() {
-        vec![Binding {
+        vec![ImportBinding {
             span,
             can_be_joined: false,
-            import: Import { module: from?.to_owned(), item: Item::All, name: String::new(), manner },
+            import: ImportedName { module: from?.to_owned(), item: ImportItem::All, name: String::new(), manner },
         }]
     } else {
         statement.names.iter().enumerate().map(binding).collect::<Option<_>>()?

@@ -169,7 +169,8 @@ pub(super) fn spellings(snapshot: &Snapshot, here: &Path, written: &str, old: &P
         (!written.is_empty() && old.ends_with(written.replace('.', "/"))).then(|| joined(below))
     };
     let like = if written.starts_with('.') { is_in_package.then(|| relative.clone()) } else { from_same_root() };
-    like.into_iter().chain(dotted(snapshot, new)).chain(is_in_package.then_some(relative)).collect()
+    let all = like.into_iter().chain(dotted(snapshot, new)).chain(is_in_package.then_some(relative));
+    all.filter(|spelling| spelling.chars().all(|letter| letter == '.' || is_word_char(letter))).collect()
 }
 
 /// The dotted name of the module or package at `path`.

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use tree_sitter::Node;
 
+use super::modules::{self, path_of};
+use super::{RUST, Rust};
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::base::text::{List, ListItem, Text, is_among};
-use crate::lang::{Binding, Import, Importer, Importing, Item, Manner, Statement, TextEdits};
+use crate::base::text::{CommaList, ListItem, Text, is_among};
 use crate::lang::importing::{Introduction, listed, past_header};
+use crate::lang::{ImportBinding, ImportItem, ImportManner, ImportSite, ImportedName, Importing, Statement, TextEdits};
 use crate::resolve::{Decl, Resolution, Resolver, Source};
 use crate::syntax::{self, Def, Flags, Form, ScopeId, ScopeKind, TokenMarks, Visibility, items_of};
-use super::{RUST, Rust};
-use super::modules::{self, path_of};
 
 /// The standard library's traits that are imported for their methods, with those.
 const STANDARD_TRAITS: &[(&str, &str)] = &[
@@ -47,10 +47,10 @@ impl Importing for Rust {
                 .split_once("use")
                 .map(|(before, _)| before.trim().to_owned())
                 .filter(|it| !it.is_empty());
-            let reader = Reader {
+            let reader = UseReader {
                 text: written.as_str(),
                 offset: span.start,
-                manner: Manner { passed_on, ..Manner::default() },
+                manner: ImportManner { passed_on, ..ImportManner::default() },
             };
             let bindings = reader.bindings(declaration.child_by_field_name("argument")?, "");
             (!bindings.is_empty()).then_some(Statement { span, bindings })
@@ -58,7 +58,7 @@ impl Importing for Rust {
         source.facts.import_statements.iter().filter_map(|statement| read(statement.whole)).collect()
     }
 
-    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[Import]) -> String {
+    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[ImportedName]) -> String {
         let written = Text::new(text.slice(statement.span).to_owned());
         let tree = syntax::tree(RUST, &written);
         let Some(argument) =
@@ -71,18 +71,18 @@ impl Importing for Rust {
         [&written.as_str()[..argument.start_byte()], &new, &written.as_str()[argument.end_byte()..]].concat()
     }
 
-    fn write(&self, _like: &Source, imports: &[Import]) -> String {
+    fn write(&self, _like: &Source, imports: &[ImportedName]) -> String {
         let import = &imports[0];
         let modifier = import.manner.passed_on.iter().map(|it| format!("{it} ")).next().unwrap_or_default();
         let item = match imports {
-            [one] if one.item == Item::All => "*".to_owned(),
+            [one] if one.item == ImportItem::All => "*".to_owned(),
             [one] => one.spelled(" as "),
             all => format!("{{{}}}", listed(all, " as ")),
         };
         format!("{modifier}use {};", joined(&import.module, &item))
     }
 
-    fn rank(&self, import: &Import) -> u8 {
+    fn rank(&self, import: &ImportedName) -> u8 {
         match import.module.split("::").next().unwrap_or_default() {
             "std" | "core" | "alloc" => 0,
             "crate" | "super" | "self" => 2,
@@ -109,7 +109,7 @@ impl Importing for Rust {
     fn specifier(
         &self,
         resolver: &Resolver,
-        importer: Importer,
+        importer: ImportSite,
         target: &Arc<Source>,
         like: Option<(&str, &Path)>,
     ) -> Option<String> {
@@ -162,16 +162,22 @@ impl Importing for Rust {
         Some(path.iter().fold("crate".to_owned(), |path, name| joined(&path, name)))
     }
 
-    fn qualifier(&self, _target: &Source, module: &str, old: Option<&Import>) -> (String, Option<Import>) {
+    fn qualifier(&self, _target: &Source, module: &str, old: Option<&ImportedName>) -> (String, Option<ImportedName>) {
         match module.rsplit_once("::").filter(|_| old.is_some()) {
-            Some((parent, name)) => (name.to_owned(), Some(Import::named(parent, name, Manner::default()))),
+            Some((parent, name)) => (name.to_owned(), Some(ImportedName::named(parent, name, ImportManner::default()))),
             None => (module.to_owned(), None),
         }
     }
 
     /// A trait has to be in scope for its methods.
-    fn may_serve_unnamed(&self, resolver: &Resolver, source: &Arc<Source>, binding: &Binding, code: &[Span]) -> bool {
-        let (facts, Item::Named(item)) = (&source.facts, &binding.import.item) else { return false };
+    fn may_serve_unnamed(
+        &self,
+        resolver: &Resolver,
+        source: &Arc<Source>,
+        binding: &ImportBinding,
+        code: &[Span],
+    ) -> bool {
+        let (facts, ImportItem::Named(item)) = (&source.facts, &binding.import.item) else { return false };
         let mut calls = code.iter().flat_map(|&code| facts.tokens_in(code)).filter(|(_, token)| {
             token.role == Role::Call
                 && (matches!(token.form, Form::Member(_)) || token.marks.contains(TokenMarks::IS_MACRO))
@@ -192,12 +198,10 @@ impl Importing for Rust {
                     && calls.any(|(id, _)| !own.source.facts.member(own.id, source.word(id)).is_empty())
             }
             None if !item.starts_with(char::is_uppercase) || binding.import.manner.passed_on.is_some() => false,
-            None => {
-                match STANDARD_TRAITS.iter().find(|(name, _)| name == item && self.rank(&binding.import) == 0) {
-Some((_, methods)) => calls.any(|(id, _)| is_among(methods, source.word(id))),
-None => (item.ends_with("Ext") || is_never_named()) && calls.next().is_some(),
-}
-            }
+            None => match STANDARD_TRAITS.iter().find(|(name, _)| name == item && self.rank(&binding.import) == 0) {
+                Some((_, methods)) => calls.any(|(id, _)| is_among(methods, source.word(id))),
+                None => (item.ends_with("Ext") || is_never_named()) && calls.next().is_some(),
+            },
         }
     }
 
@@ -227,9 +231,9 @@ None => (item.ends_with("Ext") || is_never_named()) && calls.next().is_some(),
         }
     }
 
-    fn passing_on(&self, symbol: &Decl) -> Option<Manner> {
+    fn passing_on(&self, symbol: &Decl) -> Option<ImportManner> {
         (symbol.def().visibility == Visibility::Public)
-            .then(|| Manner { passed_on: Some("pub".to_owned()), ..Manner::default() })
+            .then(|| ImportManner { passed_on: Some("pub".to_owned()), ..ImportManner::default() })
     }
 
     fn stands_for_folder(&self, source: &Source) -> bool {
@@ -304,7 +308,11 @@ None => (item.ends_with("Ext") || is_never_named()) && calls.next().is_some(),
         // Macros are in scope by the order of the modules, so where there are any it has to come last.
         let is_before = |def: &&Def| parent.text.slice(def.name) < name || parent.text.as_str().contains("macro_use");
         let earlier = Some(Vec::from_iter(declarations().filter(is_before))).filter(|earlier| !earlier.is_empty());
-        let last = earlier.unwrap_or_else(|| declarations().collect()).into_iter().map(|def| parent.text.line_around(def.whole.end).end + 1).max();
+        let last = earlier
+            .unwrap_or_else(|| declarations().collect())
+            .into_iter()
+            .map(|def| parent.text.line_around(def.whole.end).end + 1)
+            .max();
         let (at, gap) =
             last.map_or((self.start_of_code(&parent), "\n"), |at| (at.min(parent.text.as_str().len() as u32), ""));
         let declaration = Some((Arc::clone(&parent), at, format!("{modifier}mod {name};\n{gap}")));
@@ -317,10 +325,10 @@ fn joined(path: &str, name: &str) -> String {
 }
 
 /// Reads one declaration that was parsed on its own.
-struct Reader<'a> {
+struct UseReader<'a> {
     text: &'a str,
     offset: u32,
-    manner: Manner,
+    manner: ImportManner,
 }
 
 /// The list in a part of a `use` tree, with the path before it.
@@ -332,8 +340,8 @@ fn list_in<'t>(node: Node<'t>, text: &str, prefix: &str) -> Option<(Node<'t>, St
     ))
 }
 
-impl Reader<'_> {
-    fn bindings(&self, node: Node, prefix: &str) -> Vec<Binding> {
+impl UseReader<'_> {
+    fn bindings(&self, node: Node, prefix: &str) -> Vec<ImportBinding> {
         if let Some((list, prefix)) = list_in(node, self.text, prefix) {
             return items_of(list).into_iter().flat_map(|item| self.bindings(item, &prefix)).collect();
         }
@@ -342,15 +350,23 @@ impl Reader<'_> {
             written.split_once(" as ").map_or((written, None), |(path, alias)| (path.trim(), Some(alias.trim())));
         let path = if path == "self" && !prefix.is_empty() { prefix.to_owned() } else { joined(prefix, path) };
         let (module, last) = path.rsplit_once("::").unwrap_or(("", &path));
-        let (item, name) =
-            if last == "*" { (Item::All, "") } else { (Item::Named(last.to_owned()), alias.unwrap_or(last)) };
+        let (item, name) = if last == "*" {
+            (ImportItem::All, "")
+        } else {
+            (ImportItem::Named(last.to_owned()), alias.unwrap_or(last))
+        };
         let span = Span { start: self.offset + node.start_byte() as u32, end: self.offset + node.end_byte() as u32 };
         // A `self` is the last name of the path before its list, and that path has no list of its own.
-        let can_be_joined = item != Item::All && !module.is_empty() && written.split(' ').next() != Some("self");
-        vec![Binding {
+        let can_be_joined = item != ImportItem::All && !module.is_empty() && written.split(' ').next() != Some("self");
+        vec![ImportBinding {
             span,
             can_be_joined,
-            import: Import { module: module.to_owned(), item, name: name.to_owned(), manner: self.manner.clone() },
+            import: ImportedName {
+                module: module.to_owned(),
+                item,
+                name: name.to_owned(),
+                manner: self.manner.clone(),
+            },
         }]
     }
 }
@@ -359,7 +375,7 @@ struct Writer<'a> {
     text: &'a str,
     statement: &'a Statement,
     is_kept: &'a [bool],
-    added: Vec<Import>,
+    added: Vec<ImportedName>,
 }
 
 impl Writer<'_> {
@@ -378,7 +394,7 @@ impl Writer<'_> {
             let spans = nodes.iter().map(|it| it.byte_range().into()).collect();
             (
                 &self.text[node.start_byte()..list.start_byte()],
-                List { text: self.text, inside, items: spans },
+                CommaList { text: self.text, inside, items: spans },
                 items,
                 None,
             )
@@ -388,7 +404,12 @@ impl Writer<'_> {
             let (head, last) = written.split_at(written.rfind("::").map_or(0, |at| at + 2));
             let own = self.is_kept[index].then(|| ListItem { was: None, text: last.to_owned() });
             let module = Some(&self.statement.bindings[index].import.module).filter(|_| !head.is_empty());
-            (head, List { text: self.text, inside: Span::default(), items: Vec::new() }, Vec::from_iter(own), module)
+            (
+                head,
+                CommaList { text: self.text, inside: Span::default(), items: Vec::new() },
+                Vec::from_iter(own),
+                module,
+            )
         };
         items.extend(module.map(|module| self.take(module)).unwrap_or_default());
         if items.iter().any(|item| item.was.is_none()) {

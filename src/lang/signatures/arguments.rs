@@ -9,7 +9,7 @@ use crate::lang::Signatures;
 use crate::resolve::Source;
 use crate::syntax::{CallId, Expr, Facts, Form, Operand, ScopeKind, Slot, Token};
 
-pub struct Arguments {
+pub struct WrittenArguments {
     /// With its parentheses.
     pub list: Span,
     pub all: Vec<Argument>,
@@ -35,9 +35,9 @@ pub enum ArgumentKind {
     KeywordSpread,
 }
 
-impl Arguments {
+impl WrittenArguments {
     /// Those that follow the name at `callee`. They are parsed on their own, so a call in a macro is read as any other.
-    pub fn after(source: &Source, callee: Span, rules: &Signatures) -> Option<Arguments> {
+    pub fn after(source: &Source, callee: Span, rules: &Signatures) -> Option<WrittenArguments> {
         let text = source.text.as_str();
         let opening = brackets::opening(text, Span { start: callee.end, end: text.len() as u32 })?;
         let between = text[Span { start: callee.end, end: opening }.range()]
@@ -50,7 +50,7 @@ impl Arguments {
             let argument = Argument::read(operand, &call, &facts, rules);
             Argument { span: place(argument.span), value: place(argument.value), ..argument }
         };
-        Some(Arguments { list, all: facts[facts.calls[0].arguments].iter().map(read).collect() })
+        Some(WrittenArguments { list, all: facts[facts.calls[0].arguments].iter().map(read).collect() })
     }
 }
 

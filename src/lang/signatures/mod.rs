@@ -10,7 +10,7 @@ use crate::base::model::Span;
 use crate::base::text::Text;
 use crate::syntax::{self, Facts, items_of};
 
-pub use arguments::{Argument, ArgumentKind, Arguments};
+pub use arguments::{Argument, ArgumentKind, WrittenArguments};
 
 pub struct Signatures {
     /// The language that reads all that its family writes.

@@ -1,7 +1,7 @@
 //! The lists of a file's own exports: `export { a, b }` and `module.exports = { a, b }`.
 
 use crate::base::model::Span;
-use crate::base::text::{List, is_word_char};
+use crate::base::text::{CommaList, is_word_char};
 use crate::lang::TextEdits;
 use crate::lang::importing::relisted;
 use crate::resolve::Source;
@@ -26,14 +26,14 @@ pub(super) fn style_of(source: &Source) -> (char, &'static str) {
 }
 
 /// Where the statement starts that sets `module.exports`, and the list of the object that it gives, if it does.
-pub(super) fn whole_export(source: &Source) -> Option<(u32, Option<List<'_>>)> {
+pub(super) fn whole_export(source: &Source) -> Option<(u32, Option<CommaList<'_>>)> {
     let (facts, text) = (&source.facts, source.text.as_str());
     let start = text.rfind("\nmodule.exports =").map(|at| at as u32 + 1)?;
     let record = match facts.exports.get(WHOLE_EXPORT)?[..] {
         [Expr::Body(body)] => facts.record_of(body),
         _ => None,
     };
-    let list = record.map(|record| List {
+    let list = record.map(|record| CommaList {
         text,
         inside: Span { start: record.span.start + 1, end: record.span.end - 1 },
         items: facts[record.items].iter().map(|item| item.span).collect(),
@@ -42,7 +42,7 @@ pub(super) fn whole_export(source: &Source) -> Option<(u32, Option<List<'_>>)> {
 }
 
 /// Each with its statement, unless that is to stay when the list is empty.
-fn lists(source: &Source) -> Vec<(Option<Span>, List<'_>)> {
+fn lists(source: &Source) -> Vec<(Option<Span>, CommaList<'_>)> {
     let tree = source.language.filter(|it| !it.is_embedded()).and_then(|language| syntax::tree(language, &source.text));
     let statements = tree.iter().flat_map(|tree| items_of(tree.root_node()));
     let own = statements.filter(|it| it.kind() == "export_statement" && it.child_by_field_name("source").is_none());
@@ -50,7 +50,7 @@ fn lists(source: &Source) -> Vec<(Option<Span>, List<'_>)> {
         let clause = items_of(statement).into_iter().find(|it| it.kind() == "export_clause")?;
         let items = items_of(clause).iter().map(|item| item.byte_range().into()).collect();
         let inside = Span::from(clause.start_byte() + 1..clause.end_byte() - 1);
-        Some((Some(statement.byte_range().into()), List { text: source.text.as_str(), inside, items }))
+        Some((Some(statement.byte_range().into()), CommaList { text: source.text.as_str(), inside, items }))
     });
     clauses.chain(whole_export(source).and_then(|(_, list)| Some((None, list?)))).collect()
 }

@@ -8,9 +8,9 @@ use tree_sitter::Node;
 use super::moving::{file_stem, spellings};
 use super::{EcmaScript, TYPESCRIPT, exporting};
 use crate::base::model::{Span, SymbolKind};
-use crate::base::text::{List, Text};
+use crate::base::text::{CommaList, Text};
 use crate::lang::importing::{past_header, relisted, spliced};
-use crate::lang::{Binding, Import, Importer, Importing, Item, Manner, Statement, TextEdits};
+use crate::lang::{ImportBinding, ImportItem, ImportManner, ImportSite, ImportedName, Importing, Statement, TextEdits};
 use crate::resolve::{Decl, Resolver, Source};
 use crate::syntax::{self, DefId, Expr, Flags, items_of};
 use crate::workspace::{join, relative};
@@ -25,7 +25,7 @@ impl Importing for EcmaScript {
             .collect()
     }
 
-    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[Import]) -> String {
+    fn rewrite(&self, text: &Text, statement: &Statement, is_kept: &[bool], added: &[ImportedName]) -> String {
         let whole = text.slice(statement.span);
         let at = |offset: usize| statement.span.start + offset as u32;
         let kept = Vec::from_iter(
@@ -36,11 +36,13 @@ impl Importing for EcmaScript {
         let is_listed = |span: &Span| braces.is_some_and(|braces| braces.covers(*span));
         let all = Vec::from_iter(statement.bindings.iter().map(|binding| binding.span));
         let listed = braces.map(|inside| {
-            let list = List { text: text.as_str(), inside, items: all.iter().copied().filter(is_listed).collect() };
-            let is_marked = |import: &Import| {
+            let list =
+                CommaList { text: text.as_str(), inside, items: all.iter().copied().filter(is_listed).collect() };
+            let is_marked = |import: &ImportedName| {
                 import.manner.is_for_types && !whole[..(inside.start - statement.span.start) as usize].contains("type")
             };
-            let item = |import: &Import| format!("{}{}", if is_marked(import) { "type " } else { "" }, spelled(import));
+            let item =
+                |import: &ImportedName| format!("{}{}", if is_marked(import) { "type " } else { "" }, spelled(import));
             relisted(&list, |item| kept.contains(&item), added.iter().map(item))
         });
         let plain = kept.iter().filter(|span| !is_listed(span)).map(|&span| text.slice(span).to_owned());
@@ -51,15 +53,15 @@ impl Importing for EcmaScript {
         spliced(text.as_str(), statement.span, clause.unwrap_or(statement.span), &Vec::from_iter(parts).join(", "))
     }
 
-    fn write(&self, like: &Source, imports: &[Import]) -> String {
-        let Import { module, item, name, manner } = &imports[0];
+    fn write(&self, like: &Source, imports: &[ImportedName]) -> String {
+        let ImportedName { module, item, name, manner } = &imports[0];
         let (quote, end) = exporting::style_of(like);
         let module = format!("{quote}{module}{quote}");
         let clause = match item {
-            Item::Effect => return format!("import {module}{end}"),
-            Item::All => "*".to_owned(),
-            Item::Module if !manner.is_call => format!("* as {name}"),
-            Item::Module | Item::Default if !manner.is_only_passed_on => name.clone(),
+            ImportItem::Effect => return format!("import {module}{end}"),
+            ImportItem::All => "*".to_owned(),
+            ImportItem::Module if !manner.is_call => format!("* as {name}"),
+            ImportItem::Module | ImportItem::Default if !manner.is_only_passed_on => name.clone(),
             _ => format!("{{ {} }}", Vec::from_iter(imports.iter().map(spelled)).join(", ")),
         };
         match (manner.is_call, manner.is_only_passed_on, manner.is_for_types) {
@@ -89,7 +91,7 @@ impl Importing for EcmaScript {
     fn specifier(
         &self,
         resolver: &Resolver,
-        importer: Importer,
+        importer: ImportSite,
         target: &Arc<Source>,
         like: Option<(&str, &Path)>,
     ) -> Option<String> {
@@ -123,7 +125,7 @@ impl Importing for EcmaScript {
         })
     }
 
-    fn qualifier(&self, target: &Source, module: &str, old: Option<&Import>) -> (String, Option<Import>) {
+    fn qualifier(&self, target: &Source, module: &str, old: Option<&ImportedName>) -> (String, Option<ImportedName>) {
         let path =
             if file_stem(target.path()) == "index" { target.path().parent() } else { None }.unwrap_or(target.path());
         let mut words = file_stem(path).split(|c: char| !c.is_alphanumeric() && c != '_');
@@ -132,19 +134,19 @@ impl Importing for EcmaScript {
         };
         let name = words.next().unwrap_or_default().to_owned() + &String::from_iter(words.map(capitalised));
         let manner = old.map_or_else(
-            || Manner { is_call: exporting::is_common_js(target), ..Manner::default() },
+            || ImportManner { is_call: exporting::is_common_js(target), ..ImportManner::default() },
             |old| old.manner.clone(),
         );
-        (name.clone(), Some(Import { module: module.to_owned(), item: Item::Module, name, manner }))
+        (name.clone(), Some(ImportedName { module: module.to_owned(), item: ImportItem::Module, name, manner }))
     }
 
-    fn manner(&self, source: &Source, symbol: &Decl) -> Manner {
+    fn manner(&self, source: &Source, symbol: &Decl) -> ImportManner {
         let is_type = |&def: &DefId| matches!(symbol.source.facts[def].kind, SymbolKind::Interface | SymbolKind::Type);
         let namesakes = symbol.source.facts.bound_in(symbol.def().scope, symbol.name());
-        Manner {
+        ImportManner {
             is_for_types: !namesakes.is_empty() && namesakes.iter().all(is_type),
             is_call: exporting::is_common_js(source) || exporting::is_common_js(&symbol.source),
-            ..Manner::default()
+            ..ImportManner::default()
         }
     }
 
@@ -158,10 +160,10 @@ impl Importing for EcmaScript {
         Ok(Vec::from_iter(is_hidden.then(|| (Span { start: at, end: at }, "export ".to_owned()))))
     }
 
-    fn passing_on(&self, symbol: &Decl) -> Option<Manner> {
+    fn passing_on(&self, symbol: &Decl) -> Option<ImportManner> {
         let manner = self.manner(&symbol.source, symbol);
         let is_exported = symbol.source.facts.exported_as(symbol.name(), &symbol.source.text).next().is_some();
-        is_exported.then_some(Manner { is_only_passed_on: !manner.is_call, ..manner })
+        is_exported.then_some(ImportManner { is_only_passed_on: !manner.is_call, ..manner })
     }
 
     fn listed_at(&self, source: &Source, offset: u32) -> Option<Span> {
@@ -207,7 +209,7 @@ impl Importing for EcmaScript {
     }
 }
 
-fn spelled(import: &Import) -> String {
+fn spelled(import: &ImportedName) -> String {
     import.spelled(if import.manner.is_call { ": " } else { " as " })
 }
 
@@ -250,55 +252,66 @@ fn requiring(source: &Source, specifier: Span) -> Option<Span> {
 fn read(text: &Text, span: Span) -> Option<Statement> {
     let written = Text::new(text.slice(span).to_owned());
     let tree = syntax::tree(TYPESCRIPT, &written)?;
-    let reader = Reader { text: written.as_str(), offset: span.start };
+    let reader = ImportReader { text: written.as_str(), offset: span.start };
     let root = tree.root_node().named_child(0)?;
     let bindings = if root.kind().ends_with("declaration") { reader.required(root) } else { reader.declared(root) }?;
     (!bindings.is_empty()).then_some(Statement { span, bindings })
 }
 
 /// Reads one statement that was parsed on its own.
-struct Reader<'a> {
+struct ImportReader<'a> {
     text: &'a str,
     offset: u32,
 }
 
-impl Reader<'_> {
+impl ImportReader<'_> {
     fn word(&self, node: Node) -> String {
         self.text[node.byte_range()].trim_matches(['"', '\'']).to_owned()
     }
 
-    fn binding(&self, node: Node, module: Node, item: Item, name: Option<Node>, manner: Manner) -> Binding {
+    fn binding(
+        &self,
+        node: Node,
+        module: Node,
+        item: ImportItem,
+        name: Option<Node>,
+        manner: ImportManner,
+    ) -> ImportBinding {
         let span = Span { start: self.offset + node.start_byte() as u32, end: self.offset + node.end_byte() as u32 };
         let name = name.map(|name| self.word(name)).unwrap_or_default();
-        Binding {
+        ImportBinding {
             span,
-            can_be_joined: matches!(item, Item::Named(_)) && node.parent().is_some_and(|it| it.kind() != "program"),
-            import: Import { module: self.word(module), item, name, manner },
+            can_be_joined: matches!(item, ImportItem::Named(_))
+                && node.parent().is_some_and(|it| it.kind() != "program"),
+            import: ImportedName { module: self.word(module), item, name, manner },
         }
     }
 
-    fn declared(&self, statement: Node) -> Option<Vec<Binding>> {
+    fn declared(&self, statement: Node) -> Option<Vec<ImportBinding>> {
         let module = statement.child_by_field_name("source")?;
         let is_type = |node: Node| node.children(&mut node.walk()).any(|child| child.kind() == "type");
-        let manner = Manner {
+        let manner = ImportManner {
             is_for_types: is_type(statement),
             is_only_passed_on: statement.kind() == "export_statement",
-            ..Manner::default()
+            ..ImportManner::default()
         };
         let mut pending = Vec::from_iter(items_of(statement).into_iter().filter(|node| *node != module).rev());
         let mut bindings = Vec::new();
         while let Some(node) = pending.pop() {
             match node.kind() {
-                "identifier" => bindings.push(self.binding(node, module, Item::Default, Some(node), manner.clone())),
+                "identifier" => {
+                    bindings.push(self.binding(node, module, ImportItem::Default, Some(node), manner.clone()));
+                }
                 "namespace_import" | "namespace_export" => {
-                    bindings.push(self.binding(node, module, Item::Module, node.named_child(0), manner.clone()));
+                    bindings.push(self.binding(node, module, ImportItem::Module, node.named_child(0), manner.clone()));
                 }
                 "import_specifier" | "export_specifier" => {
                     let item = node.child_by_field_name("name")?;
                     let name = node.child_by_field_name("alias").unwrap_or(item);
-                    let item =
-                        Some(self.word(item)).filter(|item| item != "default").map_or(Item::Default, Item::Named);
-                    let manner = Manner { is_for_types: manner.is_for_types || is_type(node), ..manner.clone() };
+                    let item = Some(self.word(item))
+                        .filter(|item| item != "default")
+                        .map_or(ImportItem::Default, ImportItem::Named);
+                    let manner = ImportManner { is_for_types: manner.is_for_types || is_type(node), ..manner.clone() };
                     bindings.push(self.binding(node, module, item, Some(name), manner));
                 }
                 "import_attribute" => return None,
@@ -306,30 +319,30 @@ impl Reader<'_> {
             }
         }
         if bindings.is_empty() {
-            let item = if self.text.contains('*') { Item::All } else { Item::Effect };
+            let item = if self.text.contains('*') { ImportItem::All } else { ImportItem::Effect };
             bindings.push(self.binding(statement, module, item, None, manner));
         }
         Some(bindings)
     }
 
-    fn required(&self, statement: Node) -> Option<Vec<Binding>> {
+    fn required(&self, statement: Node) -> Option<Vec<ImportBinding>> {
         let declarator = statement.named_child(0)?;
         let (name, value) = (declarator.child_by_field_name("name")?, declarator.child_by_field_name("value")?);
         let call = value.child_by_field_name("object").unwrap_or(value);
         let module = call.child_by_field_name("arguments")?.named_child(0).filter(|it| it.kind() == "string")?;
         (self.word(call.child_by_field_name("function")?) == "require").then_some(())?;
-        let manner = Manner { is_call: true, ..Manner::default() };
+        let manner = ImportManner { is_call: true, ..ImportManner::default() };
         let entry = |node: Node| {
             let (key, name) =
                 node.child_by_field_name("key").zip(node.child_by_field_name("value")).unwrap_or((node, node));
             name.kind()
                 .contains("identifier")
-                .then(|| self.binding(node, module, Item::Named(self.word(key)), Some(name), manner.clone()))
+                .then(|| self.binding(node, module, ImportItem::Named(self.word(key)), Some(name), manner.clone()))
         };
         match (name.kind(), value.child_by_field_name("property")) {
-            ("identifier", None) => Some(vec![self.binding(statement, module, Item::Module, Some(name), manner)]),
+            ("identifier", None) => Some(vec![self.binding(statement, module, ImportItem::Module, Some(name), manner)]),
             ("identifier", Some(member)) => {
-                Some(vec![self.binding(statement, module, Item::Named(self.word(member)), Some(name), manner)])
+                Some(vec![self.binding(statement, module, ImportItem::Named(self.word(member)), Some(name), manner)])
             }
             ("object_pattern", None) => items_of(name).into_iter().map(entry).collect(),
             _ => None,

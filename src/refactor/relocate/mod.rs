@@ -10,10 +10,10 @@ use std::sync::Arc;
 use super::draft::{Draft, check_ours};
 use super::extents::{Extent, indentation, is_blank, with_trailing_comment};
 use super::files::ChangedFiles;
-use super::imports::Imports;
+use super::imports::FileImports;
 use crate::base::model::{Choices, Error, ErrorKind, Result, Role, Span, SymbolKind, some_of};
 use crate::edit::{Edit, Edits};
-use crate::lang::{Import, Importer, Importing, Item, Language, Traits};
+use crate::lang::{ImportItem, ImportSite, ImportedName, Importing, Language, Traits};
 use crate::locate;
 use crate::query::Query;
 use crate::resolve::{Decl, Resolution, Resolver, Source};
@@ -205,7 +205,7 @@ impl Relocation<'_, '_> {
         }
     }
 
-    fn imports(&mut self, source: &Arc<Source>) -> Result<&mut Imports> {
+    fn imports(&mut self, source: &Arc<Source>) -> Result<&mut FileImports> {
         let imports = self.files.of(self.draft.query.resolver, source).imports.as_mut();
         imports.ok_or_else(|| {
             cannot(&format!("symnav cannot write the imports of {}", self.draft.query.show.path(source.path())))
@@ -213,7 +213,7 @@ impl Relocation<'_, '_> {
     }
 
     /// What `importer` calls the module of `target`, going by how it imports the file that the symbols leave.
-    fn specifier(&mut self, importer: Importer, target: &Arc<Source>, like: Option<&str>) -> Result<String> {
+    fn specifier(&mut self, importer: ImportSite, target: &Arc<Source>, like: Option<&str>) -> Result<String> {
         let (query, from) = (self.draft.query, Arc::clone(&self.from));
         let own = self
             .style_of(importer.source)
@@ -255,13 +255,13 @@ impl Relocation<'_, '_> {
             return Ok(String::new());
         }
         self.expose(symbol)?;
-        let module = self.specifier(Importer { source: user, offset: at }, home, None)?;
+        let module = self.specifier(ImportSite { source: user, offset: at }, home, None)?;
         if user.has(Traits::FOLDER_IS_PACKAGE) {
             return Ok(self.qualify(user, home, &module, None, None)? + ".");
         }
-        
-        let import = Import::named(&module, symbol.name(), self.rules.manner(user, symbol));
-        let import = if is_default(symbol) { Import { item: Item::Default, ..import } } else { import };
+
+        let import = ImportedName::named(&module, symbol.name(), self.rules.manner(user, symbol));
+        let import = if is_default(symbol) { ImportedName { item: ImportItem::Default, ..import } } else { import };
         self.import(user, import, &[Resolution::Symbol(symbol.clone())], beside).map(|()| String::new())
     }
 
@@ -271,7 +271,7 @@ impl Relocation<'_, '_> {
         user: &Arc<Source>,
         home: &Arc<Source>,
         module: &str,
-        old: Option<&Import>,
+        old: Option<&ImportedName>,
         beside: Option<usize>,
     ) -> Result<String> {
         let (qualifier, Some(mut import)) = self.rules.qualifier(home, module, old) else {
@@ -282,7 +282,7 @@ impl Relocation<'_, '_> {
         let imports = self.imports(user)?;
         let known = imports.ids().find(|&id| {
             imports.is_plain(id.statement)
-                && Import { name: import.name.clone(), ..imports[id].import.clone() } == import
+                && ImportedName { name: import.name.clone(), ..imports[id].import.clone() } == import
         });
         if let Some(known) = known {
             return Ok(imports[known].import.name.clone());
@@ -306,7 +306,7 @@ impl Relocation<'_, '_> {
     fn import(
         &mut self,
         user: &Arc<Source>,
-        import: Import,
+        import: ImportedName,
         meaning: &[Resolution],
         beside: Option<usize>,
     ) -> Result<()> {
@@ -531,12 +531,10 @@ fn symbols_gap(source: &Source) -> &'static str {
     source.language.map_or("\n\n", |language| language.editing.top_level_gap())
 }
 
-    /// Whether the symbol's own statement makes it the default export.
-    fn is_default(symbol: &Decl) -> bool {
-        let line = symbol.source.text.line_around(symbol.def().name.start);
-        let head = symbol.source.text.slice(Span { end: symbol.def().name.start, ..line });
-        symbol.source.facts.exports.contains_key(DEFAULT_EXPORT)
-            && head.split_whitespace().any(|word| word == DEFAULT_EXPORT)
-    }
-
-
+/// Whether the symbol's own statement makes it the default export.
+fn is_default(symbol: &Decl) -> bool {
+    let line = symbol.source.text.line_around(symbol.def().name.start);
+    let head = symbol.source.text.slice(Span { end: symbol.def().name.start, ..line });
+    symbol.source.facts.exports.contains_key(DEFAULT_EXPORT)
+        && head.split_whitespace().any(|word| word == DEFAULT_EXPORT)
+}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Relocation, cannot};
 use crate::base::model::{Result, Role, Span, SymbolKind};
-use crate::lang::{Import, Item, Manner, Traits};
+use crate::lang::{ImportItem, ImportManner, ImportedName, Traits};
 use crate::refactor::imports::BindingId;
 use crate::resolve::{Decl, Resolution, Source};
 use crate::syntax::{Expr, Flags, Form, ScopeId, ScopeKind, TokenId, TokenMarks};
@@ -117,7 +117,7 @@ impl Relocation<'_, '_> {
             }
         };
         let is_star = |&it: &BindingId| {
-            imports[it].import.item == Item::All
+            imports[it].import.item == ImportItem::All
                 && imports.is_plain(it.statement)
                 && !imports[it].import.manner.is_only_passed_on
         };
@@ -145,7 +145,7 @@ impl Relocation<'_, '_> {
         let (import, meaning) = (imports[id].import.clone(), imports.meaning(resolver, id));
         let is_there = |it: &Resolution| match it {
             Resolution::Symbol(symbol) => symbol.source == to && symbol.is_top_level(),
-            Resolution::Module(module) => import.item == Item::All && module.files.contains(&to.file.path),
+            Resolution::Module(module) => import.item == ImportItem::All && module.files.contains(&to.file.path),
             _ => false,
         };
         if let Some(there) = meaning.iter().find(|it| is_there(it)) {
@@ -157,9 +157,8 @@ impl Relocation<'_, '_> {
             }
             return Ok(());
         }
-        let module = match self.rules.carried(self.resolver, &import.module, &from, &to) {
-            Some(module) => module,
-            None => return Err(cannot(&format!("`{}` cannot be imported there", import.module))),
+        let Some(module) = self.rules.carried(self.resolver, &import.module, &from, &to) else {
+            return Err(cannot(&format!("`{}` cannot be imported there", import.module)));
         };
         // A path can start at a name that is imported itself.
         let span = self.imports(&from)?.span_of(id.statement);
@@ -171,8 +170,8 @@ impl Relocation<'_, '_> {
         {
             self.carry(outer)?;
         }
-        let manner = Manner { passed_on: None, ..import.manner.clone() };
-        self.import(&to, Import { module, manner, ..import }, &meaning, None)
+        let manner = ImportManner { passed_on: None, ..import.manner.clone() };
+        self.import(&to, ImportedName { module, manner, ..import }, &meaning, None)
     }
 
     /// Where names are bound as the program runs, an import would keep a variable's first value.

@@ -7,7 +7,7 @@ use super::{Relocation, is_default};
 use crate::audit::{self, Audit, Finding, Verdict};
 use crate::base::model::{LeftoverKind, Result, Role, Span, Witness};
 use crate::base::text::{Words, is_among};
-use crate::lang::{Import, Importer, Item, Manner, Traits};
+use crate::lang::{ImportItem, ImportManner, ImportSite, ImportedName, Traits};
 use crate::refactor::files::looks_in;
 use crate::refactor::imports::BindingId;
 use crate::resolve::{Decl, Resolution, Source};
@@ -65,7 +65,7 @@ impl Relocation<'_, '_> {
         Ok(())
     }
 
-    fn update(&mut self, symbol: &Decl, finding: &Finding, passed_on: Option<&Manner>) -> Result<()> {
+    fn update(&mut self, symbol: &Decl, finding: &Finding, passed_on: Option<&ImportManner>) -> Result<()> {
         let (query, source, to) = (self.draft.query, &finding.source, Arc::clone(&self.to));
         let is_moved = self.is_moved(source, finding.span);
         let is_home = is_moved || self.rules.share_names(source, &to);
@@ -97,7 +97,7 @@ impl Relocation<'_, '_> {
         if !self.draft.accepts(&Finding { verdict, ..finding.clone() }, is_sure, !matches!(way, Way::Unknown)) {
             return Ok(());
         }
-        let importer = Importer { source, offset: finding.span.start };
+        let importer = ImportSite { source, offset: finding.span.start };
         match way {
             Way::Indirect | Way::Unknown => {}
             Way::Listed(item) => self.files.of(query.resolver, source).gone.push(item),
@@ -107,7 +107,7 @@ impl Relocation<'_, '_> {
                 let module = self.specifier(importer, &to, Some(&old.module))?;
                 let imports = self.imports(source)?;
                 imports.drop(id);
-                imports.add(Import { module, ..old }, Some(id.statement));
+                imports.add(ImportedName { module, ..old }, Some(id.statement));
             }
             Way::Qualified { qualifier, import } => {
                 self.files.of(query.resolver, source).gone.push(qualifier);
@@ -125,7 +125,7 @@ impl Relocation<'_, '_> {
             Way::Bare => {
                 let imports = self.imports(source)?;
                 let is_around = |id: &BindingId| {
-                    imports[*id].import.item == Item::All
+                    imports[*id].import.item == ImportItem::All
                         && source.facts[imports.scope_of(id.statement)].span.covers(finding.span)
                 };
                 let star = imports.ids().filter(is_around).last().map(|id| id.statement);
@@ -150,8 +150,10 @@ impl Relocation<'_, '_> {
             return if looks_in_from || !is_resolved { Way::Unknown } else { Way::Indirect };
         };
         if let Some(binding) = imports.at(token.span.start).filter(|_| !is_moved) {
-            let is_own =
-                |item: &Item| *item == Item::Named(symbol.name().to_owned()) || (*item == Item::Default && is_default(symbol));
+            let is_own = |item: &ImportItem| {
+                *item == ImportItem::Named(symbol.name().to_owned())
+                    || (*item == ImportItem::Default && is_default(symbol))
+            };
             let is_direct = looks_in_from
                 || resolver
                     .resolve_import(source, &imports[binding].import.module)
@@ -171,7 +173,8 @@ impl Relocation<'_, '_> {
         match token.form {
             Form::Member(Expr::Token(receiver)) if looks_in_from && token.def.is_none() => {
                 let start = start_of_path(source, receiver);
-                let import = imports.used_by(start).into_iter().find(|&it| imports[it].import.item != Item::Default);
+                let import =
+                    imports.used_by(start).into_iter().find(|&it| imports[it].import.item != ImportItem::Default);
                 let qualifier = Span { start: facts[start].span.start, end: facts[receiver].span.end };
                 let is_spelled = import.is_some() || source.has(Traits::MODULES_ARE_ITEMS);
                 // In a list of paths, the start is shared with the others.
@@ -201,13 +204,15 @@ impl Relocation<'_, '_> {
     /// The destination imported the symbol, and now has it under its own name.
     fn drop_own_import(&mut self, source: &Arc<Source>, id: BindingId, symbol: &Decl) -> Result<()> {
         let imports = self.imports(source)?;
-        let Import { name, manner, .. } = imports[id].import.clone();
+        let ImportedName { name, manner, .. } = imports[id].import.clone();
         let uses = Vec::from_iter(imports.uses_of(id).filter(|_| name != symbol.name()));
         imports.drop(id);
         if manner.passed_on.is_some() || manner.is_only_passed_on {
             self.expose(symbol)?;
         }
-        for span in uses { self.edit(source, span, symbol.name().to_owned()); }
+        for span in uses {
+            self.edit(source, span, symbol.name().to_owned());
+        }
         Ok(())
     }
 
@@ -215,14 +220,14 @@ impl Relocation<'_, '_> {
         &mut self,
         source: &Arc<Source>,
         symbol: &Decl,
-        manner: Manner,
+        manner: ImportManner,
         beside: Option<(usize, &str)>,
     ) -> Result<()> {
         let to = Arc::clone(&self.to);
-        let module = self.specifier(Importer { source, offset: 0 }, &to, beside.map(|(_, like)| like))?;
-        let import = Import::named(&module, symbol.name(), manner);
+        let module = self.specifier(ImportSite { source, offset: 0 }, &to, beside.map(|(_, like)| like))?;
+        let import = ImportedName::named(&module, symbol.name(), manner);
         let import = if is_default(symbol) {
-            Import { item: Item::Default, name: "default".to_owned(), ..import }
+            ImportedName { item: ImportItem::Default, name: "default".to_owned(), ..import }
         } else {
             import
         };
@@ -249,18 +254,18 @@ impl Relocation<'_, '_> {
             let Some(imports) = self.files.of(query.resolver, &source).imports.as_ref() else { continue };
             let passes_on = |file: &Source| {
                 imports.ids().find(|&id| {
-                    let Import { item, manner, .. } = &imports[id].import;
+                    let ImportedName { item, manner, .. } = &imports[id].import;
                     let leads_there =
                         |it: &Resolution| matches!(it, Resolution::Module(it) if it.files.contains(&file.file.path));
-                    *item == Item::All
+                    *item == ImportItem::All
                         && imports.scope_of(id.statement) == ScopeId::FILE
-                        && (is_folder || *manner != Manner::default())
+                        && (is_folder || *manner != ImportManner::default())
                         && imports.meaning(query.resolver, id).iter().any(leads_there)
                 })
             };
             if let Some(star) = passes_on(&from).filter(|_| passes_on(&to).is_none()) {
-                let Import { module, manner, .. } = imports[star].import.clone();
-                let manner = Manner { is_for_types: manner.is_for_types || offered.is_for_types, ..manner };
+                let ImportedName { module, manner, .. } = imports[star].import.clone();
+                let manner = ImportManner { is_for_types: manner.is_for_types || offered.is_for_types, ..manner };
                 self.pass_on(&source, symbol, manner, Some((star.statement, &module)))?;
             }
         }

@@ -1,13 +1,13 @@
 //! Writes the arguments of one call as a change has them.
 
-use super::change::{Change, Passing, Slot, passings};
+use super::change::{NewParameter, NewSignature, Passing, passings};
 use crate::base::model::Span;
-use crate::base::text::{List, ListItem};
-use crate::lang::{Argument, ArgumentKind, Arguments, ParameterRole, Signatures, WrittenParameter, brackets};
+use crate::base::text::{CommaList, ListItem};
+use crate::lang::{Argument, ArgumentKind, ParameterRole, Signatures, WrittenArguments, WrittenParameter, brackets};
 
-pub(super) struct Call<'a> {
+pub(super) struct WrittenCall<'a> {
     pub text: &'a str,
-    pub arguments: &'a Arguments,
+    pub arguments: &'a WrittenArguments,
     /// Its first argument is the receiver.
     pub passes_receiver: bool,
     /// What it is to pass for the added parameter.
@@ -17,7 +17,7 @@ pub(super) struct Call<'a> {
 
 /// What becomes of a call.
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct NewCall {
     /// The new list with its parentheses. Absent if it stays, or with a `doubt` if it cannot be written.
     pub list: Option<String>,
     pub doubt: Option<&'static str>,
@@ -26,7 +26,7 @@ pub(super) struct Outcome {
 
 /// Which argument goes to which of the old parameters, by their indexes.
 #[derive(Default)]
-struct Binding {
+struct Allotment {
     given: Vec<Option<usize>>,
     /// The arguments that no one parameter takes.
     left_over: Vec<usize>,
@@ -35,17 +35,17 @@ struct Binding {
 
 const SPREAD: &str = "it spreads its arguments, so it is not known which goes where";
 
-impl Call<'_> {
+impl WrittenCall<'_> {
     /// `is_named_alike` tells for each old parameter whether all that the call may run give it one name.
-    pub fn rewrite(&self, change: &Change, is_named_alike: &[bool], text_of: impl Fn(Span) -> String) -> Outcome {
+    pub fn rewrite(&self, change: &NewSignature, is_named_alike: &[bool], text_of: impl Fn(Span) -> String) -> NewCall {
         let all = &self.arguments.all;
         if self.value.is_none() && self.rules.absent.is_none() && change.only_appends_optional() {
-            return Outcome::default();
+            return NewCall::default();
         }
         let items = self.bind(change).and_then(|binding| self.arrange(change, &binding, is_named_alike, &text_of));
         let items = match items {
             Ok(items) => items,
-            Err(doubt) => return Outcome { doubt: Some(doubt), ..Outcome::default() },
+            Err(doubt) => return NewCall { doubt: Some(doubt), ..NewCall::default() },
         };
         let order = Vec::from_iter(items.iter().filter_map(|item| item.was));
         let dropped = Vec::from_iter((0..all.len()).filter(|index| !order.contains(index)).map(|index| &all[index]));
@@ -65,13 +65,13 @@ impl Call<'_> {
         // A generator that is the only argument shares the call's parentheses.
         let is_bare = all.first().is_some_and(|only| only.span == self.arguments.list);
         let inside = if is_bare { self.arguments.list } else { brackets::inside(self.arguments.list) };
-        let list = List { text: self.text, inside, items: all.iter().map(|it| it.span).collect() };
+        let list = CommaList { text: self.text, inside, items: all.iter().map(|it| it.span).collect() };
         let stays = items.len() == all.len()
             && items
                 .iter()
                 .enumerate()
                 .all(|(index, item)| item.was == Some(index) && item.text == text_of(all[index].span));
-        Outcome {
+        NewCall {
             list: (!stays || doubt.is_some()).then(|| format!("({})", list.rewrite(&items))),
             doubt,
             dropped: dropped.iter().map(|it| it.span).collect(),
@@ -79,7 +79,7 @@ impl Call<'_> {
     }
 
     /// Whether a spread fills any parameter but the one for what is left over.
-    fn spreads_over(&self, change: &Change) -> bool {
+    fn spreads_over(&self, change: &NewSignature) -> bool {
         let rest = change.old.iter().position(|it| it.role == ParameterRole::Rest);
         let mut spread = self.arguments.all.iter().skip(usize::from(self.passes_receiver));
         spread
@@ -87,9 +87,9 @@ impl Call<'_> {
             .is_some_and(|spread| rest.is_none_or(|rest| spread < rest))
     }
 
-    fn bind(&self, change: &Change) -> Result<Binding, &'static str> {
+    fn bind(&self, change: &NewSignature) -> Result<Allotment, &'static str> {
         let (old, passings) = (&change.old, passings(change.old.iter()));
-        let mut binding = Binding { given: vec![None; old.len()], ..Binding::default() };
+        let mut binding = Allotment { given: vec![None; old.len()], ..Allotment::default() };
         let mut free = (0..old.len())
             .filter(|&index| old[index].role == ParameterRole::Plain && passings[index] != Passing::ByName);
         for (index, argument) in self.arguments.all.iter().enumerate().skip(usize::from(self.passes_receiver)) {
@@ -128,8 +128,8 @@ impl Call<'_> {
 
     fn arrange(
         &self,
-        change: &Change,
-        binding: &Binding,
+        change: &NewSignature,
+        binding: &Allotment,
         is_named_alike: &[bool],
         text_of: &impl Fn(Span) -> String,
     ) -> Result<Vec<ListItem>, &'static str> {
@@ -138,20 +138,20 @@ impl Call<'_> {
         let left_over = if keeps(ParameterRole::Rest) { &binding.left_over[..] } else { &[] };
         let slots = change.new.iter().copied().zip(passings(change.parameters()));
         let slots = Vec::from_iter(slots.filter(|&(slot, _)| change.parameter(slot).role == ParameterRole::Plain));
-        let given = |slot| if let Slot::Kept(index) = slot { binding.given[index] } else { None };
+        let given = |slot| if let NewParameter::Kept(index) = slot { binding.given[index] } else { None };
         let was_positional = |slot| given(slot).is_some_and(|index: usize| all[index].kind == ArgumentKind::Positional);
 
-        let must_be_positional = |&(slot, passing): &(Slot, Passing)| match slot {
+        let must_be_positional = |&(slot, passing): &(NewParameter, Passing)| match slot {
             _ if passing == Passing::ByName => false,
             _ if !left_over.is_empty() && !self.spreads_over(change) => true,
-            Slot::Kept(index) if was_positional(slot) && !is_named_alike[index] => true,
-            Slot::Kept(_) if given(slot).is_none() => false,
-            Slot::Added if self.value.is_none() => false,
+            NewParameter::Kept(index) if was_positional(slot) && !is_named_alike[index] => true,
+            NewParameter::Kept(_) if given(slot).is_none() => false,
+            NewParameter::Added if self.value.is_none() => false,
             _ => passing == Passing::ByPosition || !self.rules.has_keywords(),
         };
-        let likes_position = |&&(slot, passing): &&(Slot, Passing)| {
+        let likes_position = |&&(slot, passing): &&(NewParameter, Passing)| {
             passing != Passing::ByName
-                && (was_positional(slot) || (slot == Slot::Added && !change.parameter(slot).is_optional))
+                && (was_positional(slot) || (slot == NewParameter::Added && !change.parameter(slot).is_optional))
         };
         let needed = slots.iter().rposition(must_be_positional).map_or(0, |last| last + 1);
         let (by_position, by_name) = slots.split_at(needed.max(slots.iter().take_while(likes_position).count()));
@@ -167,7 +167,7 @@ impl Call<'_> {
             let stand_in = self.rules.absent.or(change.parameter(slot).default.as_deref().filter(is_constant));
             let written = self
                 .value
-                .filter(|_| slot == Slot::Added)
+                .filter(|_| slot == NewParameter::Added)
                 .or(stand_in)
                 .map(|text| ListItem { was: None, text: text.to_owned() });
             let item = given(slot).map(|index| kept(index, |it| it.value)).or(written);
@@ -185,7 +185,7 @@ impl Call<'_> {
                 Some(index) => Some(whole(&index)),
                 None => self
                     .value
-                    .filter(|_| slot == Slot::Added)
+                    .filter(|_| slot == NewParameter::Added)
                     .map(|value| ListItem { was: None, text: format!("{name}={value}") }),
             });
         }

@@ -4,17 +4,17 @@ use crate::base::model::{Error, ErrorKind, Result, SignatureChange, some_of};
 use crate::base::text::shorten;
 use crate::lang::{ParameterRole, Signatures, WrittenParameter};
 
-pub(super) struct Change {
+pub(super) struct NewSignature {
     /// Without the receiver.
     pub old: Vec<WrittenParameter>,
     pub added: Option<WrittenParameter>,
     /// What the calls pass for that.
     pub value: Option<String>,
-    pub new: Vec<Slot>,
+    pub new: Vec<NewParameter>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Slot {
+pub(super) enum NewParameter {
     Kept(usize),
     Added,
 }
@@ -27,8 +27,8 @@ pub(super) enum Passing {
     ByName,
 }
 
-impl Change {
-    pub fn new(old: Vec<WrittenParameter>, asked: &SignatureChange, rules: &Signatures) -> Result<Change> {
+impl NewSignature {
+    pub fn new(old: Vec<WrittenParameter>, asked: &SignatureChange, rules: &Signatures) -> Result<NewSignature> {
         let added = asked.add.as_deref().map(|text| read_parameter(text, &old, rules)).transpose()?;
         let value = asked.value.as_deref().map(|text| read_value(text, rules)).transpose()?;
         match &added {
@@ -41,7 +41,7 @@ impl Change {
             }
             _ => {}
         }
-        let mut change = Change { new: (0..old.len()).map(Slot::Kept).collect(), old, added, value };
+        let mut change = NewSignature { new: (0..old.len()).map(NewParameter::Kept).collect(), old, added, value };
         for name in &asked.remove {
             change.new.remove(change.position_of(name)?);
         }
@@ -54,10 +54,10 @@ impl Change {
         }
     }
 
-    pub fn parameter(&self, slot: Slot) -> &WrittenParameter {
+    pub fn parameter(&self, slot: NewParameter) -> &WrittenParameter {
         match slot {
-            Slot::Kept(index) => &self.old[index],
-            Slot::Added => self.added.as_ref().expect("only an added parameter gets that slot"),
+            NewParameter::Kept(index) => &self.old[index],
+            NewParameter::Added => self.added.as_ref().expect("only an added parameter gets that slot"),
         }
     }
 
@@ -67,11 +67,12 @@ impl Change {
 
     /// Whether every call that was right stays so as it is.
     pub fn only_appends_optional(&self) -> bool {
-        let kept = self.new.iter().filter(|&&slot| slot != Slot::Added).copied();
-        let after = self.new.iter().skip_while(|&&slot| slot != Slot::Added).skip(1);
+        let kept = self.new.iter().filter(|&&slot| slot != NewParameter::Added).copied();
+        let after = self.new.iter().skip_while(|&&slot| slot != NewParameter::Added).skip(1);
         let passings = passings(self.parameters());
-        let is_by_name = self.new.iter().zip(passings).any(|(&slot, it)| slot == Slot::Added && it == Passing::ByName);
-        kept.eq((0..self.old.len()).map(Slot::Kept))
+        let is_by_name =
+            self.new.iter().zip(passings).any(|(&slot, it)| slot == NewParameter::Added && it == Passing::ByName);
+        kept.eq((0..self.old.len()).map(NewParameter::Kept))
             && self.added.as_ref().is_some_and(|added| added.is_optional || added.role != ParameterRole::Plain)
             && (is_by_name || after.map(|&slot| self.parameter(slot).role).all(|role| role == ParameterRole::Keywords))
     }
@@ -104,7 +105,7 @@ impl Change {
                 .ok_or_else(|| usage(&format!("`--at` counts from 1, and can be at most {} here", places.len())))?,
             None => (0..=self.new.len()).rfind(is_allowed).unwrap_or(self.new.len()),
         };
-        self.new.insert(position, Slot::Added);
+        self.new.insert(position, NewParameter::Added);
         Ok(())
     }
 
@@ -116,7 +117,9 @@ impl Change {
         places.dedup();
         let slots = self.new.iter().zip(passings(self.parameters())).enumerate();
         let needed = slots.filter(|&(_, (&slot, passing))| {
-            slot != Slot::Added && self.parameter(slot).role == ParameterRole::Plain && passing != Passing::ByName
+            slot != NewParameter::Added
+                && self.parameter(slot).role == ParameterRole::Plain
+                && passing != Passing::ByName
         });
         let missing = needed.filter(|(position, _)| !names.is_empty() && !places.contains(position));
         let missing = some_of(missing.map(|(_, (&slot, _))| &self.parameter(slot).name));

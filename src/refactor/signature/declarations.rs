@@ -1,13 +1,13 @@
 //! Reads the parameters of one declaration, and writes them as a change has them.
 
-use super::change::{Change, Slot, fault_of};
+use super::change::{NewParameter, NewSignature, fault_of};
 use crate::base::model::Span;
-use crate::base::text::{List, ListItem};
+use crate::base::text::{CommaList, ListItem};
 use crate::lang::{ParameterRole, Signatures, WrittenParameter, brackets};
 use crate::resolve::Decl;
 use crate::syntax::{Expr, Flags, ScopeId, ScopeKind};
 
-pub(super) struct Declaration {
+pub(super) struct DeclaredSignature {
     pub symbol: Decl,
     pub function: ScopeId,
     /// With its parentheses, if it has any.
@@ -17,9 +17,9 @@ pub(super) struct Declaration {
     pub rules: &'static Signatures,
 }
 
-impl Declaration {
+impl DeclaredSignature {
     /// Nothing, if it writes no parameters, as a name for another function does not.
-    pub fn of(symbol: &Decl) -> Option<Declaration> {
+    pub fn of(symbol: &Decl) -> Option<DeclaredSignature> {
         let (facts, text, def) = (&symbol.source.facts, symbol.source.text.as_str(), symbol.def());
         let rules = symbol.language().editing.signatures(symbol.language())?;
         let function = [Some(facts.value_of(symbol.id)), def.annotation].into_iter().find_map(|expr| match expr? {
@@ -39,11 +39,11 @@ impl Declaration {
             it.role == ParameterRole::Receiver || def.is_some_and(|def| facts[def].is(Flags::RECEIVER))
         };
         let receiver = parameters.first().is_some_and(is_receiver).then(|| parameters.remove(0));
-        Some(Declaration { symbol: symbol.clone(), function, list, receiver, parameters, rules })
+        Some(DeclaredSignature { symbol: symbol.clone(), function, list, receiver, parameters, rules })
     }
 
     /// Its own parameter that stands for the one at `index` of those that are changed.
-    pub fn counterpart(&self, change: &Change, index: usize) -> Option<usize> {
+    pub fn counterpart(&self, change: &NewSignature, index: usize) -> Option<usize> {
         let wanted = &change.old[index];
         let is_namesake = |own: &WrittenParameter| own.role == wanted.role && own.name == wanted.name;
         let is_in_place = |own: &&WrittenParameter| {
@@ -56,7 +56,7 @@ impl Declaration {
     }
 
     /// Its new list. Nothing, if it has so little in common with the changed one that it cannot follow.
-    pub fn rewrite(&self, change: &Change, text_of: impl Fn(Span) -> String) -> Option<String> {
+    pub fn rewrite(&self, change: &NewSignature, text_of: impl Fn(Span) -> String) -> Option<String> {
         let order = self.follow(change)?;
         let source = &self.symbol.source;
         let skipped = usize::from(self.receiver.is_some());
@@ -74,7 +74,7 @@ impl Declaration {
             ListItem { was: own.map(|own| own + skipped), text }
         };
         let is_bare = self.parameters.first().is_some_and(|only| only.span == self.list);
-        let list = List {
+        let list = CommaList {
             text: source.text.as_str(),
             inside: if is_bare { self.list } else { brackets::inside(self.list) },
             items: self.receiver.iter().chain(&self.parameters).map(|it| it.span).collect(),
@@ -87,7 +87,7 @@ impl Declaration {
     }
 
     /// Its parameters in their new order, each with where it had that one.
-    fn follow<'p>(&'p self, change: &'p Change) -> Option<Vec<(Option<usize>, &'p WrittenParameter)>> {
+    fn follow<'p>(&'p self, change: &'p NewSignature) -> Option<Vec<(Option<usize>, &'p WrittenParameter)>> {
         let counterparts = Vec::from_iter((0..change.old.len()).map(|index| self.counterpart(change, index)));
         let own = |index: usize| (Some(index), &self.parameters[index]);
         let others = (0..self.parameters.len()).filter(|&index| !counterparts.contains(&Some(index)));
@@ -100,13 +100,13 @@ impl Declaration {
         let (mut order, mut lacking) = (Vec::new(), Vec::new());
         for &slot in &change.new {
             let next = match slot {
-                Slot::Kept(index) => counterparts[index].map(own),
-                Slot::Added
+                NewParameter::Kept(index) => counterparts[index].map(own),
+                NewParameter::Added
                     if (hands_on || is_ignored) && (!lacking.is_empty() || Some(&slot) == change.new.last()) =>
                 {
                     None
                 }
-                Slot::Added => Some((None, change.parameter(slot))),
+                NewParameter::Added => Some((None, change.parameter(slot))),
             };
             match next {
                 // A parameter that it left out has to hold the place of those after it.

@@ -13,14 +13,14 @@ use super::occurrences;
 use crate::audit::{Finding, Verdict};
 use crate::base::model::{Choices, Error, ErrorKind, Result, Role, SignatureChange, Span, SymbolKind};
 use crate::edit::{Edit, Edits};
-use crate::lang::{Arguments, ParameterRole, Traits, WrittenParameter};
+use crate::lang::{ParameterRole, Traits, WrittenArguments, WrittenParameter};
 use crate::locate;
 use crate::query::Query;
 use crate::resolve::{Decl, Resolution, Source};
 use crate::syntax::{Flags, Form, Token, TokenId, TokenMarks};
-use calls::{Call, Outcome};
-use change::{Change, Slot};
-use declarations::Declaration;
+use calls::{NewCall, WrittenCall};
+use change::{NewParameter, NewSignature};
+use declarations::DeclaredSignature;
 
 pub(super) fn change<'a>(
     query: &'a Query<'a>,
@@ -32,13 +32,13 @@ pub(super) fn change<'a>(
     let symbol = function_named(query, input)?;
     draft.begin(symbol.source.path(), format!("change the signature of {}", query.show.id(&symbol)))?;
     // Overloads come before the implementation, which takes all that they do.
-    let own = query.resolver.declarations(&symbol).iter().filter_map(Declaration::of).next_back();
+    let own = query.resolver.declarations(&symbol).iter().filter_map(DeclaredSignature::of).next_back();
     let own = own.ok_or_else(|| cannot(query, &symbol, "it writes no parameters of its own"))?;
-    let change = Change::new(own.parameters.clone(), asked, own.rules)?;
+    let change = NewSignature::new(own.parameters.clone(), asked, own.rules)?;
 
     let Gathered { family, findings, mentions } = gather(&mut draft, &symbol)?;
     let declared = family.iter().flat_map(|member| query.resolver.declarations(member));
-    let declarations = Vec::from_iter(declared.filter_map(|it| Declaration::of(&it)));
+    let declarations = Vec::from_iter(declared.filter_map(|it| DeclaredSignature::of(&it)));
     let is_named_alike = |index| {
         declarations.iter().all(|it| {
             it.counterpart(&change, index).is_none_or(|own| it.parameters[own].name == change.old[index].name)
@@ -90,10 +90,10 @@ fn cannot(query: &Query, symbol: &Decl, why: &str) -> Error {
 }
 
 struct SignaturePlan<'a> {
-    own: &'a Declaration,
-    change: &'a Change,
+    own: &'a DeclaredSignature,
+    change: &'a NewSignature,
     /// Of the whole family.
-    declarations: &'a [Declaration],
+    declarations: &'a [DeclaredSignature],
     is_named_alike: Vec<bool>,
 }
 
@@ -112,7 +112,8 @@ impl SignaturePlan<'_> {
         findings.sort_by_key(|finding| Reverse(finding.span));
         let mut edited = Vec::new();
         for finding in findings {
-            let is_named = |it: &&Declaration| it.symbol.source == *source && it.symbol.def().name == finding.span;
+            let is_named =
+                |it: &&DeclaredSignature| it.symbol.source == *source && it.symbol.def().name == finding.span;
             if let Some(declaration) = self.declarations.iter().find(is_named) {
                 let list =
                     declaration.rewrite(self.change, |span| nested.edits.apply_within(source.text.as_str(), span));
@@ -139,7 +140,8 @@ impl SignaturePlan<'_> {
         let token = source.facts.token_at(finding.span.start);
         let rules = source.language.and_then(|language| language.editing.signatures(language));
         let is_call = finding.role == Role::Call && finding.tie.is_none();
-        let arguments = rules.filter(|_| is_call).and_then(|rules| Arguments::after(source, finding.span, rules));
+        let arguments =
+            rules.filter(|_| is_call).and_then(|rules| WrittenArguments::after(source, finding.span, rules));
         let Some((arguments, rules)) = arguments.zip(rules) else {
             return match self.doubt_about(finding, token) {
                 Some(doubt) => drop(accepts(draft, finding, Some(doubt), false)),
@@ -158,8 +160,8 @@ impl SignaturePlan<'_> {
             .as_ref()
             .filter(|added| is_in_family && added.role == ParameterRole::Plain && added.name != "_");
         let value = self.change.value.as_deref().map(|value| added.map_or(value, |added| &added.name));
-        let call = Call { text: source.text.as_str(), arguments: &arguments, passes_receiver, value, rules };
-        let Outcome { list, doubt, dropped } = call
+        let call = WrittenCall { text: source.text.as_str(), arguments: &arguments, passes_receiver, value, rules };
+        let NewCall { list, doubt, dropped } = call
             .rewrite(self.change, &self.is_named_alike, |span| nested.edits.apply_within(source.text.as_str(), span));
         let lacks_name =
             added.is_none() && list.is_some() && self.is_out_of_scope(draft.query, source, finding.span.start);
@@ -235,7 +237,7 @@ impl SignaturePlan<'_> {
     }
 
     /// A new parameter must hide nothing that the body uses, and a removed one must not be used.
-    fn check_body(&self, draft: &mut Draft, declaration: &Declaration, dropped: &[Span]) -> Result<()> {
+    fn check_body(&self, draft: &mut Draft, declaration: &DeclaredSignature, dropped: &[Span]) -> Result<()> {
         let (source, facts) = (&declaration.symbol.source, &declaration.symbol.source.facts);
         let whole = facts[declaration.function].span;
         let in_body = |name: &str| {
@@ -261,7 +263,7 @@ impl SignaturePlan<'_> {
                 ));
             }
         }
-        let removed = (0..self.change.old.len()).filter(|&index| !self.change.new.contains(&Slot::Kept(index)));
+        let removed = (0..self.change.old.len()).filter(|&index| !self.change.new.contains(&NewParameter::Kept(index)));
         let removed = removed.filter_map(|index| declaration.counterpart(self.change, index));
         for WrittenParameter { span, name, .. } in removed.map(|own| &declaration.parameters[own]) {
             let defs = facts

@@ -76,9 +76,11 @@ fn a_constant_that_later_ones_are_counted_from_stays() {
 
 #[test]
 fn a_delete_that_would_add_an_error_is_blocked() {
-    let sample =
-        Sample::new("-- go.mod --\nmodule a\n-- a.go --\npackage a\n\nimport \"os\"\n\nfunc spare() { os.Exit(1) }\n");
-    Plan::of(&sample.project, &["refactor", "delete", "spare"]).assert_blocked_by(&sample.project, "would add 1 error");
+    let sample = Sample::new(
+        "-- go.mod --\nmodule a\n-- a.go --\npackage a\n\nfunc F() {\n\tn := [1]int{}\n\tconst spare = len(n)\n}\n",
+    );
+    Plan::of(&sample.project, &["refactor", "delete", "a.go:5:8"])
+        .assert_blocked_by(&sample.project, "would add 1 error");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Mention;
 use super::computed::lookup_of;
 use super::enums::listing_of;
-use super::handed::handing_of;
+use super::handed::{by_built_path, handing_of};
 use super::hierarchy::{Hierarchy, is_shape};
 use crate::base::model::{Gap, GapKind, Span, SymbolKind};
 use crate::frameworks::{Route, RouteHandler};
@@ -46,6 +46,7 @@ pub(super) fn implicit_caller(
             symbol.language().uses.distant_caller(query.snapshot, symbol, named_in, &|path| query.show.path(path))
         })
         .or_else(|| lookup_of(query, symbol, hierarchy, named_in))
+        .or_else(|| mentions.first().and_then(|_| by_built_path(query, symbol)))
         .or_else(|| handing_of(query, symbol, hierarchy))
 }
 

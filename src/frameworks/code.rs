@@ -44,6 +44,10 @@ impl Code {
         (0..source.facts.calls.len()).map(|index| Code::new(source, Expr::Call(CallId::new(index))))
     }
 
+    pub(super) fn containers(source: &Arc<Source>) -> impl Iterator<Item = Code> {
+        (0..source.facts.containers.len()).map(|index| Code::new(source, Expr::Container(ContainerId::new(index))))
+    }
+
     /// The calls whose callee ends in one of `names`, which are apart by spaces.
     pub(super) fn calls_of<'a>(source: &'a Arc<Source>, names: &'a str) -> impl Iterator<Item = Code> + 'a {
         Code::calls(source).filter(move |call| call.is(names))
@@ -59,7 +63,7 @@ impl Code {
             let value = facts.assignments.iter().find(|store| sets_it(store.target)).map(|store| code(store.value));
             keys.extend(key.span().map(|span| StringKey { span, mapping, value }));
         }
-        for mapping in (0..facts.containers.len()).map(|index| code(Expr::Container(ContainerId::new(index)))) {
+        for mapping in Code::containers(source) {
             let entries = mapping.entries().filter(|(key, _)| source.text.slice(*key) == name);
             keys.extend(entries.map(|(span, value)| StringKey { span, mapping: mapping.clone(), value: Some(value) }));
         }

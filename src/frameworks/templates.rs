@@ -4,17 +4,24 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::code::{separated, strings_spelling};
-use super::{Frameworks, Tie};
+use super::strings::UNKNOWN;
+use super::{Code, Frameworks, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::base::text::{Words, is_word_char};
+use crate::base::text::{Words, is_among, is_word_char, pattern};
 use crate::resolve::{Decl, Source};
-use crate::syntax::Plain;
+use crate::syntax::{Expr, Plain};
 use crate::workspace::relative;
 
 /// The marks around a tag in Django's, Jinja's and Go's templates.
 pub(super) const BRACES: &[(&str, &str)] = &[("{{", "}}"), ("{%", "%}")];
 /// How far before a word the start of its tag is looked for.
 const MAX_TAG_BYTES: usize = 1000;
+
+/// The filters of Django and Jinja that read the member which a string names.
+const BY_MEMBER: &str = "attr dictsort dictsortreversed groupby join map max min rejectattr selectattr sort sum unique";
+/// The functions that take a template's name.
+const RENDERERS: &str = "render render_to_string render_template stream_template get_template select_template \
+    TemplateResponse SimpleTemplateResponse";
 
 pub(super) struct TagWord {
     pub source: Arc<Source>,
@@ -43,6 +50,17 @@ impl TagWord {
     pub fn receiver(&self) -> Option<&str> {
         let is_quoted = ['"', '\''].iter().any(|&quote| self.before().matches(quote).count() % 2 == 1);
         self.before().strip_suffix('.').filter(|_| !is_quoted)?.rsplit(|c| !is_word_char(c)).next()
+    }
+
+    /// Whether a filter, a subscript or `regroup` takes it for the name of a member.
+    fn names_member(&self) -> bool {
+        let lead = self.before().trim_end_matches(|c| is_word_char(c) || c == '.');
+        let Some(lead) = lead.strip_suffix(['"', '\'']) else {
+            return lead.starts_with("regroup ") && lead.trim_end().ends_with(" by");
+        };
+        let filter =
+            lead.rsplit_once('|').and_then(|(_, filter)| filter.trim_start().split(|c| !is_word_char(c)).next());
+        lead.ends_with('[') || filter.is_some_and(|name| is_among(BY_MEMBER, name))
     }
 
     pub fn tie(&self, reason: &str) -> Tie {
@@ -85,7 +103,11 @@ impl Frameworks<'_> {
             owners.any(|other| other != owner && separated(other.name(), '_').ends_with(ending))
         };
         let tie = |word: &TagWord| {
+            if word.names_member() {
+                return Some(word.tie("a template names a member of this name").sure_if(false).with_role(role));
+            }
             let receiver = separated(word.receiver()?, '_');
+
             let is_sure = receiver == class || (class.ends_with(&format!("_{receiver}")) && !has_rival(&receiver));
             Some(word.tie("a template reads a member of this name").sure_if(is_sure).with_role(role))
         };
@@ -121,7 +143,31 @@ impl Frameworks<'_> {
         for source in self.holding(family, [&name]) {
             ties.extend(strings_spelling(&source, &name).map(|span| Tie::new(&source, span, REASON)));
         }
-        ties.into_iter().map(|tie| tie.sure_if(is_sure)).collect()
+        ties.into_iter().map(|tie| tie.sure_if(is_sure)).chain(self.built_template_names(family, &name)).collect()
+    }
+
+    /// The calls that render a template whose name they put together, where that can give `name`.
+    fn built_template_names(&self, family: &str, name: &str) -> Vec<Tie> {
+        let fits = |built: &String| {
+            let parts = Vec::from_iter(built.split(UNKNOWN).map(regex::escape));
+            parts.iter().any(|part| !part.is_empty()) && pattern(&format!("^{}$", parts.join(".*"))).is_match(name)
+        };
+        let mut ties = Vec::new();
+        for source in self.holding(family, RENDERERS.split_whitespace()) {
+            for call in Code::calls_of(&source, RENDERERS) {
+                let given = call.items().take(2).chain(call.entry("template_name"));
+                let given = given.flat_map(|it| self.values(&it).into_iter().chain([it]));
+                let mut built =
+                    given.filter(|it| matches!(it.expr, Expr::Template(_) | Expr::Operation(_)) || it.is("format"));
+                if let Some(span) = call.callee().span().filter(|_| built.any(|it| self.strings(&it).iter().any(fits)))
+                {
+                    ties.push(
+                        Tie::new(&source, span, "builds a name that may be the template's").sure_if(false).kept(),
+                    );
+                }
+            }
+        }
+        ties
     }
 }
 

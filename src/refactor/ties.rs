@@ -7,7 +7,7 @@ use super::draft::{Draft, moved_files};
 use crate::audit;
 use crate::base::model::{Certainty, ErrorKind, Result, Role, SymbolKind, some_of};
 use crate::base::text::is_word_char;
-use crate::frameworks::{Contract, Frameworks, LinkedKey, Route};
+use crate::frameworks::{Contract, Frameworks, LinkedKey, NameSpelling, Route};
 use crate::locate::KeyTarget;
 use crate::resolve::{Decl, Resolver};
 use crate::workspace::relative;
@@ -81,7 +81,9 @@ pub(super) fn follow_move(draft: &mut Draft, after: &Resolver) {
         for tie in
             old.iter().filter(|_| old != new).flat_map(|_| query.frameworks.ties_of_key(LinkedKey::File(&file.path)))
         {
-            let (edit, is_sure) = (new.clone().map(|new| (tie.span, new)), tie.is_sure);
+            let spelled = new.clone().filter(|_| !matches!(tie.spelling, NameSpelling::Kept));
+            let (edit, is_sure) = (spelled.map(|new| (tie.span, new)), tie.is_sure);
+
             draft.offer(&audit::finding_of(tie), is_sure, edit);
         }
     }

@@ -1,5 +1,6 @@
 //! The keywords and strings that name a model's fields, as `author__name__exact` does.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -9,10 +10,11 @@ use super::models::{fields, is_migration, is_model, is_to_one, model_named, mode
 use super::{FAMILY, data};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::is_among;
-use crate::frameworks::code::{class_at, pieces, tail};
+use crate::frameworks::code::{class_at, pieces, strings_spelling, tail};
 use crate::frameworks::{Code, Frameworks, Tie};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Form, TextKind};
+use crate::workspace::is_test_path;
 
 /// These take lookups as keywords, and nothing else has such a method.
 const FILTERS: &str = "filter exclude get_or_create update_or_create aget_or_create aupdate_or_create Q When";
@@ -21,12 +23,15 @@ const SETTERS: &str = "get create update aget acreate aupdate";
 const SHORTCUTS: &str = "get_object_or_404 aget_object_or_404 get_list_or_404";
 /// These take them as strings.
 const SELECTORS: &str = "order_by values values_list only defer select_related prefetch_related distinct dates datetimes latest \
-    earliest bulk_update get_field F OuterRef Prefetch Count Sum Avg Min Max Lower Upper Length Coalesce Cast Concat Collate";
+    earliest bulk_update get_field F OuterRef Prefetch Count Sum Avg Min Max Lower Upper Length Coalesce Cast Concat Collate \
+    GenericForeignKey";
 /// The keywords, and the attributes of a class that is for a model, whose strings are lookups.
 const OPTIONS: &str = "update_fields unique_fields fields exclude ordering unique_together get_latest_by order_with_respect_to \
     read_only_fields readonly_fields list_display list_display_links list_editable list_filter list_select_related search_fields \
     ordering_fields filterset_fields date_hierarchy raw_id_fields autocomplete_fields filter_horizontal filter_vertical \
-    fieldsets lookup_field slug_field widgets labels help_texts extra_kwargs prepopulated_fields defaults fk_name";
+    fieldsets lookup_field slug_field widgets labels help_texts extra_kwargs prepopulated_fields defaults create_defaults fk_name";
+/// Any other option that ends so may name the fields of some model, as `date_field` does.
+const OPTION_ENDINGS: [&str; 4] = ["_field", "_fields", "field_name", "_defaults"];
 
 const METHOD: &str = "Django names a method after the field";
 /// What such a method has before and after the field's name.
@@ -83,17 +88,56 @@ pub(super) fn of_field(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
     ties
 }
 
+/// A list of fields may also name a model's method or property. That is its name outside too, so no tie is sure.
+pub(super) fn of_other_member(cx: &Frameworks, member: &Decl) -> Vec<Tie> {
+    let (name, mut ties) = (member.name(), Vec::new());
+    for source in cx.holding(FAMILY, [name]).iter().filter(|source| !is_migration(source)) {
+        let may_be_it =
+            |path: &FieldPath| path.model.as_ref().is_none_or(|model| cx.member(model, name).as_ref() == Some(member));
+        let listed = paths(cx, source, name).into_iter().filter(may_be_it).map(|path| path.span);
+        let listed =
+            listed.filter(|span| source.text.slice(*span) == name && source.facts.token_at(span.start).is_none());
+        let sources = Code::calls(source).filter_map(|call| call.entry("source")?.expr.string());
+        let read = sources.flat_map(|path| pieces(source, path, ".")).filter(|(_, piece)| *piece == name);
+        let spans = listed.chain(read.map(|(span, _)| span));
+        ties.extend(spans.map(|span| Tie::new(source, span, "a list of fields may name it").sure_if(false)));
+    }
+    ties
+}
+
+/// The strings that spell a model's member and that nothing is seen to read, so that they may get to a query.
+pub(super) fn strays(cx: &Frameworks, member: &Decl) -> Vec<Tie> {
+    let (name, mut ties) = (member.name(), Vec::new());
+    let is_own = |source: &&Arc<Source>| {
+        !is_migration(source) && !is_test_path(Path::new(&cx.resolver.snapshot.display(source.path())))
+    };
+    for source in cx.holding(FAMILY, [name]).iter().filter(is_own) {
+        let read: FxHashSet<_> = paths(cx, source, name).iter().map(|path| path.span).collect();
+        let descending = format!("-{name}");
+        let containers = Code::containers(source);
+        let held = containers.flat_map(|all| Vec::from_iter(all.operands().iter().filter_map(|it| it.value.string())));
+        let spans = held.filter(|span| source.text.slice(*span) == name).chain(strings_spelling(source, &descending));
+        let spans = spans.filter(|span| !read.contains(span)).map(|span| tail(span, name.len()));
+        ties.extend(spans.map(|span| Tie::new(source, span, "the string may get to a query").sure_if(false)));
+    }
+    ties
+}
+
 /// A model's name is also in the strings of relations, and in the accessors and lookups that lead back along those.
 pub(super) fn of_model(cx: &Frameworks, model: &Decl) -> Vec<Tie> {
     let (name, mut ties) = (model.name().to_lowercase(), Vec::new());
     let lower = |new: &str| Some(new.to_lowercase());
     for source in cx.holding(FAMILY, [model.name()]).iter().filter(|source| !is_migration(source)) {
-        let named = Code::calls_of(source, "ForeignKey OneToOneField ManyToManyField")
-            .filter_map(|field| field.argument(0, "to"));
+        let related = Code::calls_of(source, "ForeignKey OneToOneField ManyToManyField GenericRelation")
+            .flat_map(|field| [field.argument(0, "to"), field.entry("through")]);
+        let loaded = Code::calls_of(source, "get_model").map(|call| call.entry("model_name").or(call.items().last()));
+        let senders = Code::calls_of(source, "receiver connect disconnect").map(|call| call.entry("sender"));
+        let named = related.chain(loaded).chain(senders).flatten();
+
         let named = named
             .filter(|to| to.string().is_some_and(|text| text != "self") && model_named(cx, to).as_ref() == Some(model));
         ties.extend(named.filter_map(|to| to.span()).map(|span| {
-            Tie::new(source, tail(span, model.name().len()), "a relation names the model").with_role(Role::Type)
+            Tie::new(source, tail(span, model.name().len()), "a string names the model").with_role(Role::Type)
         }));
     }
     let has_way_back = |field: &Decl| {
@@ -173,7 +217,13 @@ fn paths(cx: &Frameworks, source: &Arc<Source>, part: &str) -> Vec<FieldPath> {
         let selected = selected.flat_map(|item| cx.values(&item).into_iter().chain([item]));
         let selected = selected.filter(|item| item.source == *source).flat_map(|item| item.strings_within());
         let listed = call.entries().filter(|(key, _)| is_options(*key)).flat_map(|(_, value)| names_in(&value));
+
+        let others = call.entries().filter(|(key, _)| is_loose_option(source.text.slice(*key)));
+        let others = others.flat_map(|(_, value)| names_in(&value)).filter(holds);
+        paths.extend(others.map(|span| FieldPath { span, model: None, is_django: false }));
+
         let spans: Vec<_> = keywords.chain(selected).chain(listed).filter(holds).collect();
+
         if spans.is_empty() {
             continue;
         }
@@ -183,11 +233,12 @@ fn paths(cx: &Frameworks, source: &Arc<Source>, part: &str) -> Vec<FieldPath> {
         let is_django = !call.is(SETTERS) || model.is_some();
         paths.extend(spans.into_iter().map(|span| FieldPath { span, model: model.clone(), is_django }));
     }
-    for option in
-        source.symbols().filter(|option| option.kind() == SymbolKind::Field && is_among(OPTIONS, option.name()))
-    {
+    for option in source.symbols().filter(|option| {
+        option.kind() == SymbolKind::Field && (is_among(OPTIONS, option.name()) || is_loose_option(option.name()))
+    }) {
         let spans: Vec<_> = names_in(&Code::value_of(&option)).into_iter().filter(holds).collect();
-        let model = option.owner().filter(|_| !spans.is_empty()).and_then(|class| model_of_class(cx, &class));
+        let is_known = !spans.is_empty() && is_among(OPTIONS, option.name());
+        let model = option.owner().filter(|_| is_known).and_then(|class| model_of_class(cx, &class));
         paths.extend(spans.into_iter().map(|span| FieldPath {
             span,
             model: model.clone(),
@@ -204,6 +255,10 @@ fn paths(cx: &Frameworks, source: &Arc<Source>, part: &str) -> Vec<FieldPath> {
         .filter(|span| holds(span) && source.text.slice(*span).contains("__") && !known.contains(span));
     paths.extend(others.map(|span| FieldPath { span, model: None, is_django: false }));
     paths
+}
+
+fn is_loose_option(name: &str) -> bool {
+    !is_among(OPTIONS, name) && OPTION_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 /// The keys of a dictionary, or else the strings of a list.

@@ -230,7 +230,25 @@ pub(super) fn contracts(cx: &Frameworks, symbol: &Decl, new: &str) -> Vec<Contra
     }
     let Some(model) = symbol.owner().filter(|_| is_field(cx, symbol)) else { return Vec::new() };
     let renamed = migration(format!("RenameField(\"{}\", \"{old}\", \"{new}\")", model.name().to_lowercase()));
-    [renamed].into_iter().chain(exposures::contracts(cx, symbol, new)).chain(data::contracts(cx, symbol)).collect()
+    let outside = exposures::contracts(cx, symbol, new).into_iter().chain(data::contracts(cx, symbol));
+    [renamed].into_iter().chain(outside).chain(generic_default(cx, symbol)).collect()
+}
+
+/// A generic relation that is given no names takes the fields `content_type` and `object_id`.
+fn generic_default(cx: &Frameworks, field: &Decl) -> Option<Contract> {
+    let (position, keywords) = match field.name() {
+        "content_type" => (0, ["ct_field", "content_type_field"]),
+        "object_id" => (1, ["fk_field", "object_id_field"]),
+        _ => return None,
+    };
+    let takes_default = |made: Code| {
+        keywords.iter().all(|keyword| made.entry(keyword).is_none())
+            && (made.is("GenericRelation") || made.item(position).is_none())
+    };
+    let sources = cx.holding(FAMILY, ["GenericForeignKey", "GenericRelation"]);
+    let mut made = sources.iter().flat_map(|source| Code::calls_of(source, "GenericForeignKey GenericRelation"));
+    made.any(takes_default)
+        .then(|| Contract::Breaks(format!("a generic relation takes `{}` unless it is given a name", field.name())))
 }
 
 /// The type argument of a parameter's or a variable's annotation, as in `QuerySet[Order]`.

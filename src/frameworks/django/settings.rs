@@ -6,6 +6,7 @@ use super::FAMILY;
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::is_among;
 use crate::frameworks::code::tail;
+use crate::frameworks::templates::BRACES;
 use crate::frameworks::{Code, Frameworks, Tie};
 use crate::resolve::{Decl, Resolution, Source};
 use crate::syntax::{Expr, Form, TextKind};
@@ -88,6 +89,8 @@ pub(super) fn uses(cx: &Frameworks, setting: &Decl) -> Vec<Tie> {
             if let Expr::String(span) = given.expr { Some(Tie::new(&source, span, "reads the setting")) } else { None }
         }));
     }
+    let shown = cx.in_tags(name, BRACES).into_iter().filter(|word| word.receiver().is_some());
+    ties.extend(shown.map(|word| word.tie("a template may be given the settings").sure_if(false)));
     ties
 }
 

@@ -86,7 +86,7 @@ impl Framework for FastApi {
                 "a key of the JSON that this model reads and writes"
             }
             SymbolKind::Parameter if is_from_request(cx, symbol) => "the name of a parameter that clients send",
-            _ => return Vec::new(),
+            _ => return Vec::from_iter(read_by_schema(cx, symbol).map(Contract::Breaks)),
         };
         Vec::from_iter((!has_alias).then(|| {
             Contract::Breaks(format!("`{name}` is also {what}; to keep that, first give it `alias=\"{name}\"`"))
@@ -167,6 +167,17 @@ fn alias_uses(cx: &Frameworks, alias: &Decl) -> Vec<Tie> {
 
 fn is_schema(cx: &Frameworks, class: &Decl) -> bool {
     cx.ancestry(class).1.iter().any(|base| base.is_from("pydantic pydantic_settings sqlmodel"))
+}
+
+/// Says so if a schema may fill a field of its own from the member, as a `response_model` does from any object.
+fn read_by_schema(cx: &Frameworks, member: &Decl) -> Option<String> {
+    member.owner().filter(|class| class.kind() == SymbolKind::Class && !is_schema(cx, class))?;
+    let sources = cx.holding(FAMILY, [member.name()]);
+    let fields = sources.iter().flat_map(|source| source.symbols_named(member.name()));
+    let mut classes = fields.filter(|field| field.kind() == SymbolKind::Field).filter_map(|field| field.owner());
+    let schema = classes.find(|class| is_schema(cx, class))?;
+    (!cx.holding(FAMILY, ["from_attributes", "orm_mode", "fastapi"]).is_empty())
+        .then(|| format!("the schema `{}` may read `{}` by that name", schema.name(), member.name()))
 }
 
 /// A dataclass that a module with routes names may be a body, a response or a dependency.

@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::code::tail;
+use super::code::{function_at, imports, tail};
 use super::routing::{Declared, Mount, NAMED, RouterDialect, from_angles, method};
 use super::templates::{self, BRACES};
 use super::{Code, Contract, Framework, Frameworks, LinkedKey, RouteHandler, RouteTable, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::resolve::{Decl, Source};
+use crate::syntax::Flags;
 
 pub(super) struct Flask;
 
@@ -71,7 +72,17 @@ impl Framework for Flask {
         if is_parameter && function.decorator(JINJA_HELPERS).is_some() {
             return self.ties(cx, &function).iter().filter_map(|call| call.argument_after(symbol.name())).collect();
         }
-
+        if is_parameter && function.owner().is_some() && !symbol.def().is(Flags::RECEIVER) {
+            let calls = cx.template_reads(&function, function.name(), BRACES);
+            let calls = calls.iter().filter(|call| call.source.text.as_str()[call.span.range().end..].starts_with('('));
+            let keywords = Vec::from_iter(calls.filter_map(|call| call.argument_after(symbol.name())));
+            if !keywords.is_empty() {
+                return keywords
+                    .into_iter()
+                    .map(|tie| Tie { reason: "a template may pass it".to_owned(), ..tie })
+                    .collect();
+            }
+        }
         let routes = if Code::decorators(&function).any(|decorator| decorator.receiver().is_some()) {
             cx.routes_of(&function, home)
         } else {
@@ -133,7 +144,9 @@ impl Framework for Flask {
                 symbol.name()
             )
         };
-        Vec::from_iter((is_column && !is_named()).then(|| Contract::Breaks(advice())))
+        let as_key = || format!("`{}` is also a key of the JSON that Flask makes of a dataclass", symbol.name());
+        let broken = (is_column && !is_named()).then(advice).or_else(|| may_be_sent(cx, symbol).then(as_key));
+        Vec::from_iter(broken.map(Contract::Breaks))
     }
 
     fn routes(&self, cx: &Frameworks, table: &mut RouteTable) {
@@ -148,6 +161,21 @@ impl Framework for Flask {
         let endpoint = code.item(0).filter(|_| code.is_call() && code.is("url_for"))?;
         Some(cx.strings(&endpoint).iter().map(|name| format!("{NAMED}{name}{NAMED}")).collect())
     }
+}
+
+/// Whether a field is of a dataclass that a module with Flask names, other than where it renders a template.
+fn may_be_sent(cx: &Frameworks, field: &Decl) -> bool {
+    let class =
+        field.owner().filter(|class| field.kind() == SymbolKind::Field && class.decorator("dataclass").is_some());
+    let Some(class) = class else { return false };
+    let may_send = |function: Decl| {
+        let calls = Vec::from_iter(Code::calls_in(&function.source, function.def().whole));
+        calls.iter().any(|call| call.is("jsonify")) || !calls.iter().any(|call| call.is("render_template"))
+    };
+    cx.holding(FAMILY, [class.name()]).iter().filter(|source| imports(source, "flask quart")).any(|source| {
+        let names = source.tokens_named(class.name()).iter().map(|&token| &source.facts[token]);
+        names.filter(|name| name.def.is_none()).any(|name| function_at(source, name.span.start).is_none_or(may_send))
+    })
 }
 
 fn prefix(cx: &Frameworks, call: &Code) -> Option<String> {

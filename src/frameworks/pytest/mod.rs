@@ -56,7 +56,7 @@ impl Framework for Pytest {
             }));
             let filled = Code::calls_of(&source, "parametrize").filter_map(|mark| mark.argument(0, "argnames"));
             let filled = filled.flat_map(|names| names.strings_within()).flat_map(|list| pieces(&source, list, ","));
-            let overrides = filled.filter(|(_, own)| *own == name && is_in_reach);
+            let overrides = filled.filter(|(_, own)| *own == name && (is_in_reach || is_in_plugin(symbol)));
             ties.extend(
                 overrides.map(|(span, _)| Tie::new(&source, span, "`parametrize` may take its place").sure_if(false)),
             );

@@ -26,12 +26,71 @@ fn the_strings_and_methods_that_name_a_field() {
         ("Item().get_next_by_stock()", "get_next_by_left"),
         ("count = Field(source='stock')", "shop/use.py:2:23"),
         ("def saved(update_fields): return 'stock' in update_fields", "shop/use.py:2:35"),
+        ("class Archive: date_field = 'stock'", "shop/use.py:2:30"),
+        ("Item.objects.in_bulk([], field_name='stock')", "shop/use.py:2:38"),
+        ("box.items.add(1, through_defaults={'stock': 3})", "shop/use.py:2:37"),
+        ("def ordering(given): return given or '-stock'", "shop/use.py:2:40"),
+        ("SORTS = {'few': 'stock'}", "shop/use.py:2:18"),
+        ("COLUMNS = ['id', 'stock']", "shop/use.py:2:19"),
     ] {
         let code = format!("from .models import Item\n{code}\n");
         assert_minds(&[MODELS, ("shop/use.py", &code)], "rename Item.stock left", expected);
     }
-    let page = ("shop/templates/a.html", "{{ items|dictsort:\"stock\" }}");
-    assert_minds(&[MODELS, page], "rename Item.stock left", "a.html:1");
+    let generic = format!("{}    object_id = models.IntegerField()\n    about = GenericForeignKey()\n", MODELS.1);
+    assert_minds(&[(MODELS.0, &generic)], "rename Item.object_id key", "a generic relation takes `object_id`");
+}
+
+#[test]
+fn the_lists_that_name_a_method_of_a_model() {
+    let models = format!("{}    def margin(self): ...\n", MODELS.1);
+    for code in [
+        "class Row:\n    class Meta:\n        model = Item\n        fields = ['margin']",
+        "@admin.register(Item)\nclass Staff:\n\n    list_display = ['margin']",
+        "\n\n\ngain = Field(source='item.margin')",
+    ] {
+        let code = format!("from .models import Item\n{code}\n");
+        assert_minds(&[(MODELS.0, &models), ("shop/use.py", &code)], "rename Item.margin gain", "shop/use.py:5");
+    }
+}
+
+#[test]
+fn the_members_that_a_template_names_without_a_dot() {
+    let plain = ("rows.py", "class Row:\n    rank = 1\n    def can(self, what): ...\n");
+    for page in [
+        "{{ rows|dictsort:'rank' }}",
+        "{% regroup rows by rank as groups %}",
+        "{{ rows|selectattr('rank')|list }}",
+        "{{ rows | sum(attribute='first.rank') }}",
+        "{{ g.row['rank'] }}",
+    ] {
+        assert_minds(&[plain, ("templates/a.html", page)], "rename Row.rank place", "a.html:1");
+    }
+    let page = ("templates/a.html", "{{ g.row.can(what='w') }}");
+    assert_minds(&[plain, page], "rename Row.can.what action", "can(action='w')");
+
+    let settings = ("settings.py", "# For django.\nBETA = True\n");
+    assert_minds(&[settings, ("templates/a.html", "{{ config.BETA }}")], "rename BETA NEXT", "a.html:1");
+}
+
+#[test]
+fn names_that_are_put_together() {
+    let views = ("shop/views.py", "def mail(kind):\n    return render_to_string(f'mail/{kind}.txt')\n");
+    let files = [views, ("shop/templates/mail/csv.txt", "")];
+    assert_minds(&files, "refactor move shop/templates/mail shop/templates/post", "shop/views.py:2");
+
+    let queue = ("app/queue.py", "def launch(name): enqueue(f'app.tasks.{name}')\nlaunch('export')\n");
+    let files = [("app/__init__.py", ""), ("app/tasks.py", "def export(): ...\n"), queue];
+    assert_minds(&files, "rename export dump", "app/queue.py:1 builds a dotted name");
+}
+
+#[test]
+fn the_members_that_become_keys_of_a_response() {
+    let flask =
+        "from flask import jsonify\n@dataclass\nclass Point:\n    lat: int\ndef here(): return jsonify(Point(1))\n";
+    assert_minds(&[("app.py", flask)], "rename Point.lat north", "JSON that Flask makes");
+    let schema = "import fastapi\nfrom pydantic import BaseModel\nclass Out(BaseModel):\n    email: str\n";
+    let row = ("rows.py", "class Row:\n    def __init__(self): self.email = ''\n");
+    assert_minds(&[("app.py", schema), row], "rename Row.email mail", "the schema `Out` may read");
 }
 
 #[test]
@@ -40,6 +99,8 @@ fn the_names_that_django_makes_of_a_model() {
     assert_minds(&[MODELS, views], "rename Item.slug key", "a generic view may look up");
     assert_minds(&[MODELS, views], "rename Item Thing", "`item-detail`");
     assert_minds(&[MODELS, ("shop/templates/shop/item_list.html", "")], "rename Item Thing", "`item_list.html`");
+    let command = ("shop/load.py", "model = apps.get_model('shop', 'Item')\n");
+    assert_minds(&[MODELS, command], "rename Item Thing", "get_model('shop', 'Thing')");
 }
 
 #[test]
@@ -103,6 +164,8 @@ fn what_stands_in_for_a_fixture_or_an_export() {
     ] {
         assert_minds(&[fixture, other], "rename conftest.py:size fresh", expected);
     }
+    let test = ("test_a.py", "import pytest\n@pytest.mark.parametrize('size', [1])\ndef test(box): ...\n");
+    assert_minds(&[("plugin.py", fixture.1), test], "rename plugin.py:size fresh", "test_a.py:2");
     let mock =
         ("a.test.js", "import { vi } from 'vitest';\nvi.mock('./mail', () => ({ Mailer: class { send() {} } }));\n");
     assert_minds(

@@ -10,6 +10,9 @@ use crate::resolve::Decl;
 /// What the name of a generic view's template has after the model's.
 const TEMPLATE_ENDINGS: [&str; 4] = ["_list.html", "_detail.html", "_form.html", "_confirm_delete.html"];
 
+const ADMIN_ACTIONS: [&str; 5] = ["changelist", "add", "change", "delete", "history"];
+const PERMISSIONS: [&str; 4] = ["add", "change", "delete", "view"];
+
 pub(super) fn anchor_of<'p>(cx: &Frameworks, file: &'p Path) -> Option<&'p Path> {
     let (name, folder) = (file.file_name()?.to_str()?, file.parent()?);
     if let Some(template) = templates::name_of(file) {
@@ -53,6 +56,22 @@ pub(super) fn derived_name(cx: &Frameworks, symbol: &Decl) -> Option<String> {
         let names = ["list", "detail"].map(|action| format!("{name}-{action}"));
         names.into_iter().find(|route| !cx.files_holding([route]).is_empty())
     };
-    let derived = template.map(|file| file.name().to_owned()).or_else(route)?;
+    // The admin's routes and the permissions have it inside a longer word.
+    let compound = || {
+        let routes = ADMIN_ACTIONS.map(|action| format!("_{name}_{action}"));
+        let permissions = PERMISSIONS.map(|action| format!(".{action}_{name}"));
+        let is_in_string = |part: &String| {
+            cx.containing(FAMILY, part).iter().filter(|source| !models::is_migration(source)).any(|source| {
+                let mut strings = source.facts.comments_and_strings.iter();
+                strings.any(|(string, _)| source.text.slice(*string).ends_with(part.as_str()))
+            })
+        };
+        let label = symbol.source.path().ancestors().find(|it| it.with_extension("").ends_with("models"));
+        let label = label.and_then(|models| models.parent()?.file_name()?.to_str()).unwrap_or_default();
+        let is_in_tag = |part: &String| !cx.in_tags(&format!("{label}{part}"), templates::BRACES).is_empty();
+        let part = routes.into_iter().chain(permissions).find(|part| is_in_tag(part) || is_in_string(part))?;
+        Some(format!("{label}{part}"))
+    };
+    let derived = template.map(|file| file.name().to_owned()).or_else(route).or_else(compound)?;
     Some(format!("Django may make the name `{derived}` of the model's"))
 }

@@ -22,7 +22,16 @@ pub(super) fn is_setting(cx: &Frameworks, symbol: &Decl) -> bool {
     symbol.kind() == SymbolKind::Variable
         && symbol.is_top_level()
         && !symbol.name().contains(char::is_lowercase)
-        && is_settings_module(cx, &symbol.source)
+        && (is_settings_module(cx, &symbol.source) || is_part_of_settings(cx, &symbol.source))
+}
+
+/// Whether a settings module beside it takes all its names.
+fn is_part_of_settings(cx: &Frameworks, source: &Source) -> bool {
+    let Some(settings) = cx.resolver.source_at(&source.path().with_file_name("settings.py")) else { return false };
+    let modules = settings.facts.stars.iter().filter_map(|(_, star)| Code::new(&settings, *star).span());
+    let mut modules =
+        modules.filter_map(|name| cx.resolver.resolve_import(&settings, settings.text.slice(name)).module());
+    modules.any(|module| module.files.contains(&source.file.path))
 }
 
 /// One with such a name or in such a folder where Django is used, or the one that `DJANGO_SETTINGS_MODULE` names.

@@ -68,8 +68,8 @@ fn the_members_that_a_template_names_without_a_dot() {
     let page = ("templates/a.html", "{{ g.row.can(what='w') }}");
     assert_minds(&[plain, page], "rename Row.can.what action", "can(action='w')");
 
-    let settings = ("settings.py", "# For django.\nBETA = True\n");
-    assert_minds(&[settings, ("templates/a.html", "{{ config.BETA }}")], "rename BETA NEXT", "a.html:1");
+    let (settings, part) = (("settings.py", "from flags import *\n"), ("flags.py", "BETA = True\n"));
+    assert_minds(&[settings, part, ("templates/a.html", "{{ config.BETA }}")], "rename BETA NEXT", "a.html:1");
 }
 
 #[test]
@@ -99,6 +99,10 @@ fn the_names_that_django_makes_of_a_model() {
     assert_minds(&[MODELS, views], "rename Item.slug key", "a generic view may look up");
     assert_minds(&[MODELS, views], "rename Item Thing", "`item-detail`");
     assert_minds(&[MODELS, ("shop/templates/shop/item_list.html", "")], "rename Item Thing", "`item_list.html`");
+    let link = ("shop/links.py", "LIST = reverse('admin:shop_item_changelist')\n");
+    assert_minds(&[MODELS, link], "rename Item Thing", "`shop_item_changelist`");
+    let guarded = ("shop/templates/a.html", "{% if perms.shop.add_item %}{% endif %}");
+    assert_minds(&[MODELS, guarded], "rename Item Thing", "`shop.add_item`");
     let command = ("shop/load.py", "model = apps.get_model('shop', 'Item')\n");
     assert_minds(&[MODELS, command], "rename Item Thing", "get_model('shop', 'Thing')");
 }

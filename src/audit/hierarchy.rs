@@ -354,7 +354,10 @@ impl<'a> Hierarchy<'a> {
             } else {
                 journey.is_lost && shape.required().nth(1).is_some()
             };
-            match journey.passed_as.get(target) {
+            // Only a cast lets another class stand in for one with private members. It is more often a union's other part.
+            let is_barred =
+                || value.kind() == SymbolKind::Class && shape.required().any(|(_, def)| def.is(Flags::PRIVATE));
+            match journey.passed_as.get(target).map(|&is_sure| is_sure && !is_barred()) {
                 Some(true) if is_literal_field(member) => Some(MemberRelation::Dispatch(format!("{other}, {how}"))),
                 Some(true) => Some(MemberRelation::Distant(format!("{other}, {how}"))),
                 Some(false) => Some(MemberRelation::Possible(format!("{other}, {}", how.replace(" is ", " may be ")))),

@@ -14,7 +14,7 @@ use crate::lang::{Traits, is_declaration_file};
 use crate::resolve::{Decl, Doubt, ImportTarget, Module, Resolution, Source};
 use crate::syntax::{
     Assignment, Container, ContainerKind, DEFAULT_EXPORT, Decorator, DefId, Expr, Flags, Form, ScopeId, ScopeKind,
-    Selector, Slot, TokenId, WHOLE_EXPORT,
+    Selector, Slot, ThisRule, TokenId, WHOLE_EXPORT,
 };
 
 impl Flow<'_> {
@@ -182,7 +182,8 @@ impl Flow<'_> {
 
     fn wire_this(&mut self, node: NodeId, source: &Arc<Source>, scope: ScopeId) {
         let facts = &source.facts;
-        let home = facts.around(scope).find(|&id| facts[id].has_own_this || facts[id].kind == ScopeKind::Members);
+        let home =
+            facts.around(scope).find(|&id| facts[id].this == ThisRule::Own || facts[id].kind == ScopeKind::Members);
         if let Some(function) = home {
             let given = self.node(Place::Receiver(InFile::new(source, function)));
             self.connect(given, node, true);

@@ -267,8 +267,22 @@ bitflags::bitflags! {
         /// On a function: `this` in it is not that of the code around it.
         const OWN_THIS = 1 << 29;
         /// The field that `{ size }` makes. Only a use of it leads to it, since its name is the variable's.
-        const SHORTHAND = 1 << 30;
+                const SHORTHAND = 1 << 30;
+        /// On a function: `this` in it is always that of the code around it.
+        const OUTER_THIS = 1 << 31;
+
     }
+}
+
+/// What `this` is in a function.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum ThisRule {
+    /// The instance, if the function is a member.
+    Usual,
+    /// Whatever it is called on.
+    Own,
+    /// That of the code around it, even if it is a member.
+    Outer,
 }
 
 impl ScopeKind {
@@ -286,7 +300,7 @@ pub struct Scope {
     pub owner: Option<DefId>,
     /// For a function that is written as an argument: the call, and the argument's index.
     pub passed_to: Option<(CallId, u32)>,
-    pub has_own_this: bool,
+    pub this: ThisRule,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -331,7 +345,7 @@ impl Facts {
                 parent: None,
                 owner: None,
                 passed_to: None,
-                has_own_this: false,
+                this: ThisRule::Usual,
             }],
             ..Facts::default()
         }
@@ -476,7 +490,8 @@ impl Facts {
             if self[owner].kind == SymbolKind::Class || self[owner].is(Flags::EXTENSION) {
                 return Some(owner);
             }
-            (self[id].kind == ScopeKind::Function && self[owner].is(Flags::MEMBER)).then_some(self[owner].parent?)
+            let is_method = self[id].kind == ScopeKind::Function && self[id].this != ThisRule::Outer;
+            (is_method && self[owner].is(Flags::MEMBER)).then_some(self[owner].parent?)
         })
     }
 

@@ -30,7 +30,7 @@ pub use expressions::{
 };
 pub use facts::{
     CallId, ContainerId, DEFAULT_EXPORT, Def, DefId, Facts, Flags, Form, ImportStatement, ParameterId, ProjectionId,
-    Scope, ScopeId, ScopeKind, TextKind, Token, TokenId, Visibility, WHOLE_EXPORT,
+    Scope, ScopeId, ScopeKind, TextKind, ThisRule, Token, TokenId, Visibility, WHOLE_EXPORT,
 };
 pub use grammar::{EmbeddedCode, Grammar, Syntax, blank, words_of_code};
 pub use lookups::{Among, HOLE, Lookup, is_telling};

@@ -3,7 +3,7 @@
 use super::bind::{Pending, bind};
 use super::expressions::Expr;
 use super::facts::{
-    Def, DefId, Facts, Flags, Form, ImportStatement, Scope, ScopeId, ScopeKind, Token, TokenId, Visibility,
+    Def, DefId, Facts, Flags, Form, ImportStatement, Scope, ScopeId, ScopeKind, ThisRule, Token, TokenId, Visibility,
 };
 use super::marks::TokenMarks;
 use crate::base::model::{Span, SymbolKind};
@@ -38,7 +38,7 @@ pub fn from_stub(language: Language, text: &Text, stub: &Stub) -> Facts {
                 parent,
                 owner: Some(id),
                 passed_to: None,
-                has_own_this: false,
+                this: ThisRule::Usual,
             });
         }
         let mut flags = Flags::empty();

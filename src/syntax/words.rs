@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::expressions::Expr;
-use super::facts::{Def, DefId, Facts, Flags, Form, Scope, ScopeId, ScopeKind, TextKind, Token, TokenId, Visibility};
+use super::facts::{
+    Def, DefId, Facts, Flags, Form, Scope, ScopeId, ScopeKind, TextKind, ThisRule, Token, TokenId, Visibility,
+};
 use super::marks::TokenMarks;
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Text, is_word_char};
@@ -50,7 +52,7 @@ pub fn from_words(text: &Text, spelling: Spelling, mut outline: Vec<Heading>) ->
                 parent,
                 owner: Some(id),
                 passed_to: None,
-                has_own_this: false,
+                this: ThisRule::Usual,
             };
             facts.scopes.push(scope);
         }

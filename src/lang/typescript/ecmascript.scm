@@ -63,7 +63,9 @@
 ] @scope.function
 [(class_declaration) (class)] @scope.members
 [(function_declaration) (function_expression) (generator_function_declaration) (generator_function) (method_definition)] @flag.own_this
+(arrow_function) @flag.outer_this
 (object) @scope.object
+
 (object [(spread_element) (shorthand_property_identifier)]) @flag.open
 [(statement_block) (for_statement) (for_in_statement) (catch_clause) (switch_body)] @scope.block
 

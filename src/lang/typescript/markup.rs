@@ -8,7 +8,8 @@ use super::{TSX, TYPESCRIPT};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Text, is_among, is_word_char};
 use crate::syntax::{
-    DEFAULT_EXPORT, Def, DefId, Expr, Extractor, Facts, Flags, Raw, RawForm, Scope, ScopeId, ScopeKind, Visibility,
+    DEFAULT_EXPORT, Def, DefId, Expr, Extractor, Facts, Flags, Raw, RawForm, Scope, ScopeId, ScopeKind, ThisRule,
+    Visibility,
 };
 
 const VOID_ELEMENTS: &str = "area base br col embed hr img input link meta source track wbr";
@@ -340,7 +341,7 @@ pub fn define_component(facts: &mut Facts, length: u32) {
         parent: Some(ScopeId::FILE),
         owner: Some(id),
         passed_to: None,
-        has_own_this: false,
+        this: ThisRule::Usual,
     });
     facts.exports.entry(DEFAULT_EXPORT.into()).or_default().insert(0, Expr::Body(body));
 }

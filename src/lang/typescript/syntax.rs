@@ -1,5 +1,7 @@
 //! The three grammars, and the types in JSDoc.
 
+use std::borrow::Cow;
+
 use super::keys;
 use crate::base::model::Span;
 use crate::base::text::{Text, is_among, word_at};
@@ -29,6 +31,21 @@ impl Syntax for Dialect {
             Dialect::Tsx => &TSX,
             Dialect::JavaScript => &JAVASCRIPT,
         }
+    }
+
+    /// The grammar takes the `!` of `a - b!.c` for all that comes before it, so it is not shown that one.
+    fn simplify<'t>(&self, text: &'t str) -> Cow<'t, [u8]> {
+        let (written, mut shown) = (text.as_bytes(), Cow::Borrowed(text.as_bytes()));
+        let ends_value = |byte: u8| byte.is_ascii_alphanumeric() || b"_$)]".contains(&byte);
+        let is_assertion = |&at: &usize| {
+            at > 0 && ends_value(written[at - 1]) && matches!(written.get(at + 1), Some(b'.' | b'[' | b'('))
+        };
+        if !matches!(self, Dialect::JavaScript) {
+            for at in memchr::memchr_iter(b'!', written).filter(is_assertion) {
+                shown.to_mut()[at] = b' ';
+            }
+        }
+        shown
     }
 
     /// The grammar wants a semicolon before a call signature that starts its line with `<`, and knows no

@@ -9,8 +9,8 @@ use super::bind;
 use super::captures::{Raw, RawDef, RawForm, Shape};
 use super::expressions::Expr;
 use super::facts::{
-    DEFAULT_EXPORT, Def, DefId, Facts, Flags, Form, ImportStatement, Scope, ScopeId, ScopeKind, Token, TokenId,
-    Visibility, WHOLE_EXPORT,
+    DEFAULT_EXPORT, Def, DefId, Facts, Flags, Form, ImportStatement, Scope, ScopeId, ScopeKind, ThisRule, Token,
+    TokenId, Visibility, WHOLE_EXPORT,
 };
 use super::lookups::{self, Lookup, RawLookup};
 use super::marks::TokenMarks;
@@ -104,7 +104,7 @@ fn scope_tree(spans: &mut Vec<(Span, ScopeKind)>) -> Option<Vec<Scope>> {
             parent: open.last().map(|&index| ScopeId::new(index)),
             owner: None,
             passed_to: None,
-            has_own_this: false,
+            this: ThisRule::Usual,
         });
         open.push(scopes.len() - 1);
         if open.len() > MAX_SCOPE_DEPTH {
@@ -439,9 +439,10 @@ impl FactsBuilder<'_> {
                 self.facts.defs.push(def);
             }
         }
-        for (&function, _) in self.raw.flags.iter().filter(|(_, flags)| flags.contains(Flags::OWN_THIS)) {
+        let telling = Flags::OWN_THIS | Flags::OUTER_THIS;
+        for (&function, flags) in self.raw.flags.iter().filter(|(_, flags)| flags.intersects(telling)) {
             let Some(function) = self.scope(function) else { continue };
-            self.facts[function].has_own_this = true;
+            self.facts[function].this = if flags.contains(Flags::OWN_THIS) { ThisRule::Own } else { ThisRule::Outer };
         }
         for (&body, _) in self.raw.flags.iter().filter(|(_, flags)| flags.contains(Flags::OPEN)) {
             let Some(object) = self.scope(body).and_then(|body| self.facts[body].owner) else { continue };

@@ -55,6 +55,15 @@ pub fn note_requests(query: &Query, routes: &[Route]) {
         return;
     }
     query.gaps.note(format!("clients outside the workspace may request {}", some_of(routes.iter().map(Route::label))));
+    let open = some_of(routes.iter().filter(|route| !route.is_sure).map(Route::label));
+    if !open.is_empty() {
+        let message = format!("the whole path of {open} is not known, so some of its requests may not be listed");
+        query.gaps.add(Gap::new(GapKind::Unanalysed, message, "ask the framework for its own list"));
+    }
+    // What could not be read may mount these routes somewhere else.
+    let mut unread = query.frameworks.table().unread.clone();
+    unread.retain(|(source, _)| routes.iter().any(|route| route.source.family() == source.family()));
+    note_unread_routes(query, &unread);
     let computed = query.frameworks.computed_requests();
     let places = places(query, &computed);
     if !places.is_empty() {

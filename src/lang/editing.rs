@@ -68,6 +68,8 @@ pub enum Respelling {
     Shorthand { start: u32 },
     /// The same for an attribute of a tag, as in `<Box {size} />`, whose braces these are.
     Attribute(Span),
+    /// The same for a directive that ends at `end`, as `class:active` does. Its value is put between `marks`.
+    Directive { end: u32, marks: [char; 2] },
     /// It is a shorthand, and the way to write it out is not known.
     Unknown,
 }

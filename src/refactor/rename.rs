@@ -359,6 +359,10 @@ fn respell(source: &Arc<Source>, id: TokenId, new: &str, half: Half) -> Option<(
             format!("{key}: {}{value}", source.text.slice(Span { start, end: token.start })),
         )),
         Respelling::Attribute(braces) => Some((braces, format!("{key}={{{value}}}"))),
+        Respelling::Directive { end, marks: [open, close] } => {
+            let modifiers = source.text.slice(Span { start: token.end, end });
+            Some((Span { end, ..token }, format!("{key}{modifiers}={open}{value}{close}")))
+        }
         Respelling::Unknown => None,
     }
 }

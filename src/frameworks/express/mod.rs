@@ -1,8 +1,10 @@
 //! Express and Hono: routes on applications and routers, their prefixes and their middleware.
 
+mod client;
+
 use std::sync::Arc;
 
-use super::routing::{Declared, Mount, RouterDialect, from_colons, joined, method};
+use super::routing::{Declared, HttpRequest, Mount, RouterDialect, from_colons, joined, method};
 use super::strings::UNKNOWN;
 use super::{Code, Contract, Framework, Frameworks, RouteHandler, RouteTable};
 use crate::resolve::{Decl, Source};
@@ -19,13 +21,14 @@ static DIALECT: RouterDialect = RouterDialect {
     is_ordered: true,
     own: |cx, call| {
         let is_base = call.is("basePath") || (call.is("route") && call.item(1).is_none());
-        Mount { prefix: call.item(0).filter(|_| is_base).and_then(|path| paths(cx, &path).pop()), ..Mount::default() }
+        let prefix = call.item(0).filter(|_| is_base).and_then(|path| paths(cx, &path).pop());
+        Mount { prefix: prefix.filter(|prefix| prefix != "/"), ..Mount::default() }
     },
     declares,
     mounts: |cx, call, _| {
-        // It runs for the routes of its router that have the parameter, and is listed for them all.
         if let Some(loader) = call.item(1).filter(|_| call.is("param")) {
-            return Some(Mount { through: functions(cx, &[loader]), ..Mount::default() });
+            let parameter = call.item(0).and_then(|name| cx.constant(&name));
+            return Some(Mount { through: functions(cx, &[loader]), parameter, ..Mount::default() });
         }
         let prefix = call
             .item(0)
@@ -37,6 +40,7 @@ static DIALECT: RouterDialect = RouterDialect {
             .skip(usize::from(prefix.is_some()))
             .filter(|child| !matches!(child.expr, Expr::Body(_)))
             .collect();
+        let prefix = prefix.filter(|prefix| prefix != "/");
         Some(Mount { through: functions(cx, &children), children, prefix, ..Mount::default() })
     },
 };
@@ -59,6 +63,10 @@ impl Framework for Express {
 
     fn routes(&self, cx: &Frameworks, table: &mut RouteTable) {
         DIALECT.read(cx, table);
+    }
+
+    fn requests(&self, cx: &Frameworks) -> Vec<HttpRequest> {
+        client::requests(cx)
     }
 
     fn may_route(&self, cx: &Frameworks, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
@@ -88,6 +96,12 @@ fn declares(cx: &Frameworks, call: &Code, _function: Option<&Decl>) -> Vec<Decla
         None if !call.is("all") => return Vec::new(),
         method => vec![method],
     };
+    let given = arguments.pop();
+    // Nothing else takes a list of functions.
+    let listed = given.as_ref().filter(|_| !arguments.is_empty() || call.receiver().is_some_and(|it| it.is_call()));
+    let listed = listed.and_then(|given| handlers_in(cx, given));
+    let list = given.as_ref().filter(|_| listed.is_some()).and_then(|given| cx.symbol(given));
+    arguments.extend(listed.unwrap_or_else(|| Vec::from_iter(given)));
     let Some(last) = arguments.pop().filter(|last| !last.expr.is_literal()) else { return Vec::new() };
     let own = arguments.first().map(|first| paths(cx, first)).unwrap_or_default();
     // After `route("/a")` or `get("/a", …)`, the methods take no path.
@@ -99,16 +113,30 @@ fn declares(cx: &Frameworks, call: &Code, _function: Option<&Decl>) -> Vec<Decla
     let inherited = || before.filter_map(|link| Some(paths(cx, &link.item(0)?))).find(|paths| !paths.is_empty());
     let paths = if own.is_empty() && is_chained { inherited().unwrap_or(vec![String::new()]) } else { own };
     let paths = if paths.is_empty() && !arguments.is_empty() { vec![format!("/{UNKNOWN}")] } else { paths };
-    let (handler, through) = (cx.handler(&last), functions(cx, &arguments));
+    let handler = match (cx.handler_in(&last, &call.source), list.filter(|list| !list.is_local())) {
+        // The list's variable is all the name that the function has.
+        (_, Some(list)) if matches!(last.expr, Expr::Body(_)) => RouteHandler::Symbol(list),
+        (handler, _) => handler,
+    };
+    let through = functions(cx, &arguments);
 
     let declared = |path: &String, method| Declared {
         method,
-        path: path.clone(),
+        // The root of a router is its prefix, with no slash after that.
+        path: if path == "/" { String::new() } else { path.clone() },
         name: None,
         handler: handler.clone(),
         through: through.clone(),
     };
     paths.iter().flat_map(|path| methods.iter().map(move |&method| declared(path, method))).collect()
+}
+
+/// The items of a list of middleware that ends in a handler.
+fn handlers_in(cx: &Frameworks, list: &Code) -> Option<Vec<Code>> {
+    let is_list =
+        |code: &Code| matches!(code.expr, Expr::Container(_)) || (code.is_call() && code.is("createHandlers"));
+    let list = cx.trace(list, |code| (is_list(code) || code.is_call()).then(|| code.clone())).filter(is_list)?;
+    Some(list.items().collect())
 }
 
 /// A function that is given no `next` answers all that is below its prefix.
@@ -130,6 +158,7 @@ fn answering_middleware(cx: &Frameworks, call: &Code) -> Vec<Declared> {
 
 fn functions(cx: &Frameworks, arguments: &[Code]) -> Vec<Decl> {
     let named =
-        |argument| if let RouteHandler::Symbol(function) = cx.handler(argument) { Some(function) } else { None };
-    arguments.iter().filter_map(named).collect()
+        |argument: Code| if let RouteHandler::Symbol(function) = cx.handler(&argument) { Some(function) } else { None };
+    let each = arguments.iter().flat_map(|given| handlers_in(cx, given).unwrap_or_else(|| vec![given.clone()]));
+    each.filter_map(named).collect()
 }

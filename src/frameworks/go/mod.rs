@@ -27,10 +27,11 @@ static DIALECT: RouterDialect = RouterDialect {
     own: |_, _| Mount::default(),
     declares,
     mounts: |cx, call, _| {
-        let stripped = call.item(1).filter(|handler| call.is("Handle") && handler.is("StripPrefix"))?;
+        let handler = call.item(1).filter(|_| call.is("Handle"))?;
+        let stripped = wrapped(&handler).into_iter().find(|handler| handler.is("StripPrefix"))?;
         Some(Mount {
-            prefix: Some(cx.constant(&stripped.item(0)?)?),
-            children: vec![stripped.item(1)?],
+            prefix: cx.strings(&stripped.item(0)?).pop(),
+            children: wrapped(&stripped.item(1)?),
             ..Mount::default()
         })
     },
@@ -88,6 +89,12 @@ impl Framework for GoLibrary {
     fn may_route(&self, cx: &Frameworks, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
         DIALECT.may_route(cx, symbol, named_in)
     }
+}
+
+/// A handler, and all that the calls around it are given, as in `logged(mux)`.
+fn wrapped(handler: &Code) -> Vec<Code> {
+    let given = handler.items().filter(|_| handler.is_call()).flat_map(|inner| wrapped(&inner));
+    std::iter::once(handler.clone()).chain(given).collect()
 }
 
 /// What follows `json:"`, or another encoding's key, in the first tag of a field or a struct.

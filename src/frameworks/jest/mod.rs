@@ -1,15 +1,18 @@
 //! Jest and Vitest: the keys of a mock's factory, the exports of a file in `__mocks__`, and the files that set tests up.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::routing::exported;
 use super::{Code, Framework, Frameworks, Tie};
-use crate::base::model::Role;
-use crate::resolve::{Decl, Resolution};
-use crate::syntax::{Expr, Flags};
+use crate::base::model::{Role, Span};
+use crate::resolve::{Decl, Resolution, Source};
+use crate::syntax::{Expr, Flags, Form};
 use crate::workspace::join;
 
 pub(super) struct Jest;
+
+const MOCKERS: &str = "mock doMock unstable_mockModule";
 
 impl Framework for Jest {
     fn family(&self) -> &'static str {
@@ -28,35 +31,31 @@ impl Framework for Jest {
             return ties;
         };
 
-        for source in cx.holding(self.family(), [symbol.name()]) {
-            for call in Code::calls_of(&source, "mock doMock unstable_mockModule")
-                .filter(|call| call.receiver().is_some_and(|it| it.is("jest vi")))
+        let holders = cx.holding(self.family(), [symbol.name()]);
+        let mut helpers = holders.clone();
+        helpers.retain(|source| *source != symbol.source && !stand_ins(source, symbol.name()).is_empty());
+        let mockers = if helpers.is_empty() { holders.clone() } else { cx.holding(self.family(), MOCKERS.split(' ')) };
+        for source in &mockers {
+            for call in
+                Code::calls_of(source, MOCKERS).filter(|call| call.receiver().is_some_and(|it| it.is("jest vi")))
             {
-                let Some((specifier, factory)) = call.item(0).and_then(|first| first.span()).zip(call.item(1)) else {
-                    continue;
-                };
-                let module = cx.resolver.resolve_import(&source, source.text.slice(specifier)).module();
-                let offered = module.map(|module| cx.resolver.follow(module, &[export.name()])).unwrap_or_default();
-                let Expr::Body(factory) = factory.expr else { continue };
-                if offered.iter().filter_map(Resolution::symbol).any(|offered| cx.resolver.canonical(offered) == export)
-                {
-                    let objects: Vec<_> =
-                        source.facts.outputs_of(factory).iter().map(|output| call.part(output.value)).collect();
-                    let keys = objects
-                        .iter()
-                        .flat_map(Code::entries)
-                        .filter(|(key, _)| export == *symbol && source.text.slice(*key) == symbol.name());
-                    let keys: Vec<_> = keys.map(|(key, _)| key).collect();
-                    // What the factory gives may be made deeper in it, or elsewhere in the file.
-                    let others = source
-                        .symbols_named(symbol.name())
-                        .filter(|other| keys.is_empty() && other.def().is(Flags::MEMBER));
-                    ties.extend(others.map(|other| {
-                        Tie::new(&source, other.def().name, "may stand in for it in a mock").sure_if(false)
-                    }));
-                    ties.extend(keys.into_iter().map(|key| Tie::new(&source, key, REASON).with_role(Role::Write)));
+                let Some(factory) = call.item(1).filter(|_| offers(cx, &call, &export)) else { continue };
+                let outputs = if let Expr::Body(body) = factory.expr { source.facts.outputs_of(body) } else { &[] };
+                let objects = Vec::from_iter(outputs.iter().map(|output| call.part(output.value)));
+                let keys = objects.iter().flat_map(Code::entries).map(|(key, _)| key);
+                let keys =
+                    Vec::from_iter(keys.filter(|&key| export == *symbol && source.text.slice(key) == symbol.name()));
+                if keys.is_empty() {
+                    // What the factory gives may be made deeper in it, elsewhere in the file, or by a helper.
+                    for maker in helpers.iter().filter(|helper| *helper == source || is_used_by(cx, helper, &call)) {
+                        let tie = |span| Tie::new(maker, span, "may stand in for it in a mock").sure_if(false);
+                        ties.extend(stand_ins(maker, symbol.name()).into_iter().map(tie));
+                    }
                 }
+                ties.extend(keys.into_iter().map(|key| Tie::new(source, key, REASON).with_role(Role::Write)));
             }
+        }
+        for source in holders {
             let mocked = source
                 .path()
                 .parent()
@@ -103,4 +102,31 @@ impl Framework for Jest {
             paths.any(|path| path == file || path == file.with_extension("")).then(|| folder.to_owned())
         })
     }
+}
+
+/// Whether the module that a call mocks has this export.
+fn offers(cx: &Frameworks, mock: &Code, export: &Decl) -> bool {
+    let specifier = mock.item(0).and_then(|first| first.span()).map(|span| mock.source.text.slice(span));
+    let module = specifier.and_then(|specifier| cx.resolver.resolve_import(&mock.source, specifier).module());
+    let offered = module.map(|module| cx.resolver.follow(module, &[export.name()])).unwrap_or_default();
+    offered.iter().filter_map(Resolution::symbol).any(|offered| cx.resolver.canonical(offered) == *export)
+}
+
+/// Where a file declares a member of this name, or sets one, as in `Store.prototype.read = …`.
+fn stand_ins(source: &Arc<Source>, name: &str) -> Vec<Span> {
+    let declared = source.symbols_named(name).filter(|it| it.def().is(Flags::MEMBER)).map(|it| it.def().name);
+    let tokens = source.tokens_named(name).iter().map(|&token| &source.facts[token]);
+    let set = tokens
+        .filter(|token| matches!(token.form, Form::Member(_)) && matches!(token.role, Role::Write | Role::Definition));
+    declared.chain(set.map(|token| token.span)).collect()
+}
+
+/// Whether a call imports a file, or names something of it.
+fn is_used_by(cx: &Frameworks, helper: &Arc<Source>, call: &Code) -> bool {
+    let (source, span) = (&call.source, call.span().unwrap_or_default());
+    let texts = source.facts.comments_and_strings.iter().filter(|(text, _)| span.covers(*text));
+    let mut modules =
+        texts.filter_map(|&(text, _)| cx.resolver.resolve_import(source, source.text.slice(text)).module());
+    let mut named = source.facts.tokens_in(span).flat_map(|(token, _)| cx.symbols(&Code::token(source, token)));
+    modules.any(|module| module.runs(helper.path())) || named.any(|symbol| symbol.source == *helper)
 }

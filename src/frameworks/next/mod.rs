@@ -12,6 +12,9 @@ use crate::syntax::DEFAULT_EXPORT;
 pub(super) struct Next;
 
 const SPECIAL_FILES: &str = "layout template loading error not-found middleware proxy instrumentation _app _document";
+/// The exports that set up a page, a layout or a handler.
+const OPTIONS: &str = "dynamic dynamicParams revalidate fetchCache runtime preferredRegion maxDuration viewport \
+    generateViewport proxy register onRequestError";
 
 impl Framework for Next {
     fn family(&self) -> &'static str {
@@ -19,14 +22,16 @@ impl Framework for Next {
     }
 
     fn anchor_of<'p>(&self, cx: &Frameworks, file: &'p Path) -> Option<&'p Path> {
-        let is_next = || {
-            cx.resolver
-                .packages()
-                .all()
-                .iter()
-                .any(|package| file.starts_with(&package.root) && package.dependencies().any(|name| name == "next"))
-        };
-        file.parent().filter(|_| is_among(SPECIAL_FILES, stem(file)) && is_next())
+        file.parent().filter(|_| is_among(SPECIAL_FILES, stem(file)) && is_in_project(cx, file))
+    }
+
+    fn entry_point(&self, cx: &Frameworks, symbol: &Decl) -> Option<String> {
+        let (source, name) = (&symbol.source, symbol.name());
+        let is_option = is_among(OPTIONS, name)
+            && (matches!(stem(source.path()), "page" | "route") || is_among(SPECIAL_FILES, stem(source.path())))
+            && is_in_project(cx, source.path())
+            && exported(cx, source, name).as_ref() == Some(symbol);
+        is_option.then(|| format!("Next.js picks up this export of `{}` by its name", source.file.name()))
     }
 
     fn routes(&self, cx: &Frameworks, table: &mut RouteTable) {
@@ -71,6 +76,14 @@ impl Framework for Next {
             && (matches!(stem(path), "page" | "route" | "layout" | "middleware" | "proxy")
                 || path.iter().any(|name| name == "pages"))
     }
+}
+
+fn is_in_project(cx: &Frameworks, file: &Path) -> bool {
+    let packages = cx.resolver.packages();
+    packages
+        .all()
+        .iter()
+        .any(|package| file.starts_with(&package.root) && package.dependencies().any(|name| name == "next"))
 }
 
 fn stem(path: &Path) -> &str {

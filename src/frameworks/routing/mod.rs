@@ -30,6 +30,8 @@ pub(super) use routers::{Declared, Mount, RouterDialect};
 pub(super) use urls::NAMED;
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
+/// How many calls and names around a handler are looked through.
+const MAX_WRAPPERS: usize = 8;
 
 #[derive(Default)]
 pub struct RouteTable {
@@ -159,7 +161,8 @@ impl Frameworks<'_> {
     pub fn inline_handlers(&self, source: &Arc<Source>) -> Vec<Span> {
         let takes_function = |call: &Code| {
             (method(call.name()).is_some() || call.is("all on path HandleFunc"))
-                && call.items().any(|item| matches!(item.expr, Expr::Body(_)) || item.is_call())
+                && (call.items().any(|item| matches!(item.expr, Expr::Body(_) | Expr::Call(_) | Expr::Container(_)))
+                    || call.spreads().next().is_some())
         };
         if !Code::calls(source).any(|call| takes_function(&call)) {
             return Vec::new();
@@ -194,24 +197,47 @@ impl Frameworks<'_> {
 
     /// The function behind a route's view, through whatever wraps it.
     pub(super) fn handler(&self, view: &Code) -> RouteHandler {
+        self.handler_in(view, &view.source)
+    }
+
+    /// The same, for a route that `home` declares.
+    pub(super) fn handler_in(&self, view: &Code, home: &Arc<Source>) -> RouteHandler {
+        self.unwrapped(view, home, MAX_WRAPPERS)
+    }
+
+    fn unwrapped(&self, view: &Code, home: &Arc<Source>, depth: usize) -> RouteHandler {
+        let inner = |code: &Code, home: &Arc<Source>| {
+            Some(self.unwrapped(code, home, depth.checked_sub(1)?)).filter(|it| !matches!(it, RouteHandler::Foreign(_)))
+        };
+        // As after `const list = wrap(() => …)`, where the variable is all the name that the function has.
+        let names_function = |variable: &Decl| {
+            let value = Code::value_of(variable);
+            !variable.is_local()
+                && value.is_call()
+                && matches!(inner(&value, &variable.source), Some(RouteHandler::Inline(_)))
+        };
         let read = |code: &Code| match code.expr {
             Expr::Body(body) if code.source.facts[body].kind == ScopeKind::Function => {
-                Some(RouteHandler::Inline(code.source.facts[body].span)).filter(|_| code.source == view.source)
+                Some(RouteHandler::Inline(code.source.facts[body].span)).filter(|_| code.source == *home)
             }
-            Expr::Token(_) => {
-                self.symbol(code).filter(|it| it.kind().is_callable() || it.kind().is_type()).map(RouteHandler::Symbol)
+            Expr::Token(_) => self
+                .symbol(code)
+                .filter(|it| it.kind().is_callable() || it.kind().is_type() || names_function(it))
+                .map(RouteHandler::Symbol),
+            Expr::Call(_)
+                if code.is("bind")
+                    && let Some(bound) = code.receiver() =>
+            {
+                inner(&bound, home)
             }
             Expr::Call(_) => {
                 let class = code.receiver().filter(|_| code.is("as_view")).unwrap_or_else(|| code.callee());
                 let class = self.symbol(&class);
-                let wrapped = || {
-                    code.items().map(|inner| self.handler(&inner)).find(|it| !matches!(it, RouteHandler::Foreign(_)))
-                };
                 class
                     .clone()
                     .filter(|it| it.kind().is_type())
                     .map(RouteHandler::Symbol)
-                    .or_else(wrapped)
+                    .or_else(|| code.items().find_map(|item| inner(&item, home)))
                     .or(class.map(RouteHandler::Symbol))
             }
             _ => None,

@@ -160,8 +160,10 @@ impl CallReader<'_> {
         if (call.is("open") && !is_named_so) || unread::adds_route(self.cx, call) {
             return None;
         }
+        let is_standard = receiver.as_ref().is_some_and(|package| name == "http" && package.is_from("net"));
         let bases = if self.has_bases { self.bases(&receiver.unwrap_or_else(|| call.callee())) } else { Vec::new() };
         let is_evident = is_named_so
+            || (is_standard && !verbs.is_empty())
             || !bases.is_empty()
             || (call.is("fetch") && name.is_empty())
             || call.is("NewRequest NewRequestWithContext");

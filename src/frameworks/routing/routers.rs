@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Route, RouteHandler, RouteTable, joined};
+use super::{Route, RouteHandler, RouteTable, joined, paths};
 use crate::base::model::SymbolKind;
 use crate::base::text::is_among;
 use crate::frameworks::code::imports;
 use crate::frameworks::values::MAX_STEPS;
 use crate::frameworks::{Code, Frameworks};
 use crate::resolve::{Decl, Source};
+use crate::syntax::Expr;
 
 /// What is particular to one such framework.
 pub struct RouterDialect {
@@ -51,6 +52,8 @@ pub struct Mount {
     /// What the names of the routes start with. It takes the place of the child's own.
     pub namespace: Option<String>,
     pub through: Vec<Decl>,
+    /// It is only for the routes that have this parameter.
+    pub parameter: Option<String>,
 }
 
 /// A router goes by the call that makes it. Nothing stands for one that a function is given.
@@ -81,7 +84,8 @@ impl RouterDialect {
                 let receiver = call.receiver().filter(|_| !routes.is_empty() || mount.is_some());
                 let Some((router, base)) = receiver.and_then(|receiver| routers.find(&receiver, MAX_STEPS)) else {
                     let has_handler = |route: &Declared| {
-                        route.path.starts_with('/') && !matches!(route.handler, RouteHandler::Foreign(_))
+                        (route.path.is_empty() || route.path.starts_with('/'))
+                            && !matches!(route.handler, RouteHandler::Foreign(_))
                     };
                     let is_unread = imports(&source, self.packages) && routes.iter().any(has_handler);
                     table.unread.extend(call.span().filter(|_| is_unread).map(|span| (Arc::clone(&source), span)));
@@ -109,7 +113,8 @@ impl RouterDialect {
             imports(source, self.packages)
                 || ["app", "router", "mux"].iter().any(|name| !source.tokens_named(name).is_empty())
         };
-        symbol.kind().is_callable()
+        (symbol.kind().is_callable()
+            || (!symbol.is_local() && matches!(Code::value_of(symbol).expr, Expr::Call(_) | Expr::Container(_))))
             && (Code::decorators(symbol).any(|decorator| decorator.receiver().is_some())
                 || named_in.iter().any(has_router))
             && cx.is_imported(self.family, self.packages)
@@ -166,6 +171,16 @@ impl Routers<'_> {
         })
     }
 
+    /// Each router that an expression can be, as the variable of a loop can be several.
+    fn find_all(&self, code: &Code, steps: usize) -> Vec<Code> {
+        let values = if code.is_call() || steps == 0 { Vec::new() } else { self.cx.values(code) };
+        if values.is_empty() {
+            return Vec::from_iter(self.find(code, MAX_STEPS).and_then(|(router, _)| router));
+        }
+        let steps = if values.len() > 1 { steps / 2 } else { steps - 1 };
+        values.iter().flat_map(|value| self.find_all(value, steps)).collect()
+    }
+
     /// Whether a call makes one of `classes`, or a subclass.
     fn makes(&self, call: &Code, classes: &str) -> bool {
         let is_it = |name: &Code| {
@@ -185,8 +200,10 @@ impl Routers<'_> {
         } else {
             Some(joined(base, mount.prefix.as_deref().unwrap_or_default()))
         };
-        let children: Vec<_> = mount.children.iter().filter_map(|child| self.find(child, MAX_STEPS)?.0).collect();
-        let mount = Mount { prefix, ..mount.clone() };
+        let children: Vec<_> = mount.children.iter().flat_map(|child| self.find_all(child, MAX_STEPS)).collect();
+        let mut mount = Mount { prefix, ..mount.clone() };
+        // A router's variable may be set to a call that is given a function, and is no middleware for that.
+        mount.through.retain(|it| it.kind().is_callable() || self.find(&Code::value_of(it), MAX_STEPS).is_none());
         for child in &children {
             self.parents.entry(Some(child.clone())).or_default().push((parent.clone(), mount.clone()));
         }
@@ -205,12 +222,12 @@ impl Routers<'_> {
     /// Adds a route of `router` once for each place that the router is mounted in.
     fn place(&self, router: &RouterId, mut route: Route, steps: usize, routes: &mut Vec<Route>) {
         let own = router.as_ref().map(|call| (self.dialect.own)(self.cx, call)).unwrap_or_default();
-        let applies = |mount: &&Mount| {
-            mount
-                .prefix
-                .as_ref()
-                .is_none_or(|prefix| route.path.starts_with(prefix.trim_end_matches("{*rest}").trim_end_matches('/')))
-        };
+        let applies =
+            |mount: &&Mount| {
+                mount.prefix.as_ref().is_none_or(|prefix| {
+                    route.path.starts_with(prefix.trim_end_matches("{*rest}").trim_end_matches('/'))
+                }) && mount.parameter.as_ref().is_none_or(|name| paths::parameters(&route.path).any(|own| own == name))
+            };
         let middleware: Vec<_> = self
             .middleware
             .get(router)

@@ -7,14 +7,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::components::component_at;
-use super::routing::HttpRequest;
+use super::routing::{HttpRequest, exported};
 use super::values::results;
 use super::{Code, Framework, Frameworks, RouteTable, Tie};
 use crate::base::model::{Diagnostic, Fault, FaultKind, Role, SymbolKind};
+use crate::base::text::is_among;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Expr, Form};
 
 pub(super) struct SvelteKit;
+
+/// That of a parameter's matcher, and the hooks.
+const NAMED_EXPORTS: &str = "match handle handleError handleFetch handleValidationError init reroute transport";
 
 impl Framework for SvelteKit {
     fn family(&self) -> &'static str {
@@ -43,6 +47,21 @@ impl Framework for SvelteKit {
             || cx.resolver.snapshot.files_under(&source.join("routes")).iter().any(|file| file.name().starts_with('+'));
         // What a move does to a page or an endpoint shows in the routes.
         (name.starts_with("+layout") || name.starts_with("+error") || has_routes()).then_some(source)
+    }
+
+    fn entry_point(&self, cx: &Frameworks, symbol: &Decl) -> Option<String> {
+        let name = symbol.name();
+        let is_looked_for = |file: &Path| match name {
+            "match" => file.parent().is_some_and(|folder| folder.ends_with("params")),
+            _ => file.file_name().is_some_and(|file| file.to_string_lossy().starts_with("hooks.")),
+        };
+        let sources = if is_among(NAMED_EXPORTS, name) { cx.holding(self.family(), [name]) } else { Vec::new() };
+        let source = sources.iter().find(|source| {
+            is_looked_for(source.path())
+                && self.anchor_of(cx, source.path()).is_some()
+                && exported(cx, source, name).as_ref() == Some(symbol)
+        })?;
+        Some(format!("SvelteKit picks up this export of `{}` by its name", source.file.name()))
     }
 
     fn routes(&self, cx: &Frameworks, table: &mut RouteTable) {
@@ -113,7 +132,7 @@ fn prop_uses(cx: &Frameworks, prop: &Decl) -> Vec<Tie> {
 
 /// Where a page reads a key of the object that `load` returns.
 fn data_uses(cx: &Frameworks, key: &Decl) -> Vec<Tie> {
-    let Some(load) = super::routing::exported(cx, &key.source, "load") else { return Vec::new() };
+    let Some(load) = exported(cx, &key.source, "load") else { return Vec::new() };
     let has_it = |returned: &Code| returned.entries().any(|(name, _)| name == key.def().name);
     let (true, Some(folder)) = (results(&load).iter().any(has_it), key.source.path().parent()) else {
         return Vec::new();

@@ -1,14 +1,18 @@
 //! Vue: props in either case, events and their listeners, directives, and the keys of `watch`.
 
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
 
 use super::code::{capitalised, separated, tail};
 use super::components::{component_at, in_importers, is_given_to, is_listed, tag_at};
 use super::{Code, Contract, Framework, Frameworks, Tie};
 use crate::base::model::{Role, Span};
-use crate::base::text::Words;
+use crate::base::text::{Words, pattern};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Expr, Flags, Form};
+use crate::workspace::File;
 
 pub(super) struct VueFramework;
 
@@ -22,6 +26,7 @@ impl Framework for VueFramework {
     fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
         let is_directive = symbol.name().strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_uppercase));
         let mut ties = if is_directive && symbol.is_top_level() { directive_uses(cx, symbol) } else { Vec::new() };
+        ties.extend(dashed_shorthands(cx, symbol));
         if is_component(&symbol.source) && symbol.def().is(Flags::MEMBER) {
             ties.extend(watchers(symbol));
             if is_declared_by(symbol, "defineEmits", "emits") {
@@ -35,15 +40,36 @@ impl Framework for VueFramework {
                     ties.extend(reads(cx, symbol).into_iter().chain(in_importers(cx, symbol, &[camel(symbol.name())])));
                 }
             }
+            let spreads = if is_input(symbol) { spreads(cx, symbol) } else { Vec::new() };
+            if !spreads.is_empty() {
+                ties.extend(in_importers(cx, symbol, &[camel(symbol.name())]));
+            }
+            let tie = |(source, span): &(Arc<Source>, Span)| Tie::new(source, *span, "its object may have the key");
+            ties.extend(spreads.iter().map(|spread| tie(spread).sure_if(false).kept()));
         }
         ties
     }
 
-    fn contracts(&self, _cx: &Frameworks, symbol: &Decl, _new: &str) -> Vec<Contract> {
+    fn contracts(&self, cx: &Frameworks, symbol: &Decl, _new: &str) -> Vec<Contract> {
         let is_model = symbol.name() == "modelValue" && is_component(&symbol.source);
-        Vec::from_iter(
-            is_model.then(|| Contract::Breaks("a bare `v-model` gives `modelValue` by that name".to_owned())),
-        )
+        let model = is_model.then(|| "a bare `v-model` gives `modelValue` by that name".to_owned());
+        let spread = spreads(cx, symbol).first().map(|(source, _)| {
+            format!("an object that {} spreads on a tag may give `{}` by that name", source.file.name(), symbol.name())
+        });
+        model.into_iter().chain(spread).map(Contract::Breaks).collect()
+    }
+
+    /// A component can use itself by the name of its file.
+    fn anchor_of<'p>(&self, cx: &Frameworks, file: &'p Path) -> Option<&'p Path> {
+        let source = cx.resolver.source_at(file).filter(|source| is_component(source))?;
+        let name = capitalised(&camel(file.file_stem()?.to_str()?));
+        let is_own_tag = |spelling: &String| {
+            let mut spans = source.tokens_named(spelling).iter().map(|&token| source.facts[token].span);
+            spans.any(|span| source.text.as_str()[..span.range().start].ends_with('<'))
+        };
+        let recurses = source.tokens_named(&name).iter().all(|&token| source.facts[token].def.is_none())
+            && [separated(&name, '-'), name].iter().any(is_own_tag);
+        file.parent().filter(|_| recurses)
     }
 }
 
@@ -76,8 +102,9 @@ fn attributes(cx: &Frameworks, member: &Decl, marks: &[&str], reason: &str) -> V
     for source in cx.holding(FAMILY, &spellings).iter().filter(|source| is_component(source)) {
         let text = source.text.as_str();
         let is_attribute = |word: &Span| {
-            let is_code =
-                source.facts.token_at(word.start).is_some_and(|id| !matches!(source.facts[id].form, Form::Keyword(_)));
+            let is_code = source.facts.token_at(word.start).is_some_and(|id| {
+                !matches!(source.facts[id].form, Form::Keyword(_)) && !is_bare_binding(source, *word)
+            });
             let is_whole = !text[word.range().end..].starts_with('-');
             is_whole
                 && !is_code
@@ -87,10 +114,74 @@ fn attributes(cx: &Frameworks, member: &Decl, marks: &[&str], reason: &str) -> V
         for word in words.find(text.as_bytes()).filter(is_attribute) {
             let Some(is_sure) = leads_to(cx, source, word, member) else { continue };
             let tie = Tie::new(source, word, reason).sure_if(is_sure);
-            ties.push(if source.text.slice(word) == member.name() { tie } else { tie.derived(kebab) });
+            ties.push(match () {
+                () if source.text.slice(word) == member.name() => tie,
+                () if is_bare_binding(source, word) => tie.derived(|_| None),
+                () => tie.derived(kebab),
+            });
         }
     }
     ties
+}
+
+/// Whether a word is both an attribute and its value, as in `:size`.
+fn is_bare_binding(source: &Source, word: Span) -> bool {
+    source.facts.token_at(word.start).is_some_and(|id| source.facts[id].is_shorthand)
+        && source.text.as_str()[..word.range().start].ends_with(':')
+}
+
+/// `:max-len` reads `maxLen`.
+fn dashed_shorthands(cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
+    let (name, mut ties) = (separated(symbol.name(), '-'), Vec::new());
+    if !name.contains('-') || !symbol.name().starts_with(char::is_lowercase) {
+        return ties;
+    }
+    let is_exported = symbol.source.facts.exports.contains_key(symbol.name());
+    let sources = if is_exported { cx.holding(FAMILY, [symbol.name()]) } else { vec![Arc::clone(&symbol.source)] };
+    for source in sources.iter().filter(|source| is_component(source)) {
+        let words = source.tokens_named(&name).iter().map(|&token| source.facts[token].span);
+        let tie = |word| Tie::new(source, word, "may be the value of the attribute").sure_if(false).derived(|_| None);
+        ties.extend(words.filter(|&word| is_bare_binding(source, word)).map(tie));
+    }
+    ties
+}
+
+/// Whether it is a prop or an event.
+fn is_input(member: &Decl) -> bool {
+    is_component(&member.source)
+        && (is_declared_by(member, "defineProps", "props") || is_declared_by(member, "defineEmits", "emits"))
+}
+
+/// The attributes `v-bind="object"` and `v-on="object"` that may give a member, or whose object may have it as a key.
+fn spreads(cx: &Frameworks, member: &Decl) -> Vec<(Arc<Source>, Span)> {
+    static SPREAD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\s(v-bind|v-on|:)=("[^"]*"|'[^']*')"#));
+    if !member.def().is(Flags::MEMBER) {
+        return Vec::new();
+    }
+    let components = cx.resolver.snapshot.own_files().filter(|file| file.name().ends_with(".vue"));
+    let has_one =
+        |file: &&Arc<File>| cx.resolver.snapshot.text_satisfies(file, |text| SPREAD.is_match(text)).unwrap_or(false);
+    let (name, is_declared, mut spreads) = (member.name(), is_input(member), Vec::new());
+    for source in cx.load(components.filter(has_one)) {
+        for found in SPREAD.captures_iter(source.text.as_str()) {
+            let Some((attribute, value)) = found.get(1).zip(found.get(2)) else { continue };
+            let (attribute, value) = (Span::from(attribute.range()), Span::from(value.range()));
+            let takes_it = |component: Arc<Source>| component.symbols_named(name).any(|twin| is_input(&twin));
+            let is_its_object = || {
+                let mut words = source.facts.tokens_in(value).map(|(token, _)| source.word(token));
+                member.owner().is_some_and(|owner| words.any(|word| word == owner.name()))
+            };
+            let may_have_it = if is_declared {
+                leads_to(cx, &source, attribute, member)
+                    .is_some_and(|is_sure| is_sure || !source.tokens_named(name).is_empty())
+            } else {
+                component_at(cx, &source, attribute).is_some_and(takes_it)
+                    || (source == member.source && (value.covers(member.def().name) || is_its_object()))
+            };
+            spreads.extend(may_have_it.then(|| (Arc::clone(&source), attribute)));
+        }
+    }
+    spreads
 }
 
 /// Whether an attribute is sure to get to a member, if it can at all.

@@ -1,13 +1,25 @@
 //! Svelte: the code in braces and directives, the names that blocks bind, and `$store`.
 
-use super::Language;
-use super::typescript::markup::{Attribute, Markup, OpenElement, Piece, Tag, keywords, skip, top_level};
+use super::typescript::markup::{Attribute, Markup, MarkupEditing, OpenElement, Piece, Tag, keywords, skip, top_level};
 use super::typescript::{self, EcmaScript, TYPESCRIPT};
+use super::{Language, Respelling};
 use crate::base::model::{Role, Span};
-use crate::base::text::{Text, is_among, word_at};
+use crate::base::text::{Text, is_among, is_word_char, word_at};
 use crate::syntax::{Call, Expr, Extractor, Facts, Form, Grammar, ScopeKind, Syntax, TokenId};
 
-pub(super) static SVELTE: Language = Language(&typescript::component("svelte", &["svelte"], &Svelte, &EcmaScript));
+pub(super) static SVELTE: Language =
+    Language(&typescript::component("svelte", &["svelte"], &Svelte, &EcmaScript, &EDITING));
+
+static EDITING: MarkupEditing = MarkupEditing {
+    scan,
+    written_out: |source, _, attribute| {
+        if source.text.slice(attribute).starts_with('{') {
+            Respelling::Attribute(attribute)
+        } else {
+            Respelling::Directive { end: attribute.end, marks: ['{', '}'] }
+        }
+    },
+};
 
 struct Svelte;
 
@@ -106,6 +118,13 @@ fn attribute(markup: &mut Markup, attribute: &Attribute, on_component: bool) {
     let name = attribute.argument(if directive.is_empty() { 0 } else { directive.len() + 1 }, '|');
     let inside = |span: Span| Span { start: span.start + 1, end: span.end - 1 };
     let braced = attribute.value.filter(|&it| markup.slice(it).starts_with('{') && markup.slice(it).ends_with('}'));
+    let is_bare = if is_code {
+        let code = attribute.name[1..].strip_suffix('}').map(str::trim);
+        code.is_some_and(|code| code.chars().all(|c| is_word_char(c) || c == '$'))
+    } else {
+        attribute.value.is_none() && is_among("let bind class style", directive)
+    };
+    markup.bare.extend(is_bare.then_some(attribute.span));
     match (directive, attribute.value) {
         _ if is_code => {
             braces(markup, attribute.span.range().start);

@@ -2,7 +2,7 @@
 
 use super::signatures::{SIGNATURES, WITH_TAGS};
 use super::{EcmaScript, JAVASCRIPT, TSX};
-use crate::base::model::{Span, SymbolKind};
+use crate::base::model::SymbolKind;
 use crate::lang::{Editing, Importing, Language, Respelling, Signatures};
 use crate::resolve::Source;
 use crate::syntax::{Def, Flags, Form, TokenId};
@@ -23,16 +23,8 @@ impl Editing for EcmaScript {
         let is_alias = |def: &Def| def.is(Flags::ALIAS) && def.kind != SymbolKind::Import;
         let is_destructured =
             token.def.is_some_and(|def| is_alias(&source.facts[def])) && matches!(token.form, Form::Member(_));
-        // In markup, `{size}` among a tag's attributes is written out in another way.
-        let is_attribute =
-            |tag: &str| tag.ends_with([' ', '\n']) && !tag.trim_end().ends_with(['=', '(', ',', 'n', 't']);
         if !(token.is_shorthand || is_destructured) || after.starts_with(':') || before.ends_with(':') {
             Respelling::Plain
-        } else if source.language.is_some_and(Language::is_component)
-            && before.strip_suffix('{').is_some_and(is_attribute)
-        {
-            let braces = Span::from(before.len() - 1..text.len() - after.len() + 1);
-            if after.starts_with('}') { Respelling::Attribute(braces) } else { Respelling::Unknown }
         } else {
             Respelling::Shorthand { start: token.span.start }
         }

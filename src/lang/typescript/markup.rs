@@ -4,12 +4,14 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{TSX, TYPESCRIPT};
+use super::{EcmaScript, TSX, TYPESCRIPT};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Text, is_among, is_word_char};
+use crate::lang::{Editing, Importing, Language, Respelling, Signatures};
+use crate::resolve::Source;
 use crate::syntax::{
     DEFAULT_EXPORT, Def, DefId, Expr, Extractor, Facts, Flags, Raw, RawForm, Scope, ScopeId, ScopeKind, ThisRule,
-    Visibility,
+    TokenId, Visibility,
 };
 
 const VOID_ELEMENTS: &str = "area base br col embed hr img input link meta source track wbr";
@@ -49,7 +51,39 @@ pub struct Markup<'a> {
     pub has_setup: bool,
     /// Tags and directives, whose spelling may differ from that of the name that they use.
     pub tags: Vec<Span>,
+    /// The attributes and directives that have no value, and so stand for the name that they spell.
+    pub bare: Vec<Span>,
     pub open: Vec<OpenElement<'a>>,
+}
+
+/// The edits of a component, which are a script's but for the attributes that are shorthands.
+pub struct MarkupEditing {
+    pub scan: fn(&mut Markup),
+    /// How the token that one of [`Markup::bare`] spells is written out.
+    pub written_out: fn(&Source, TokenId, Span) -> Respelling,
+}
+
+impl Editing for MarkupEditing {
+    fn signatures(&self, file: Language) -> Option<&'static Signatures> {
+        EcmaScript.signatures(file)
+    }
+
+    fn importing(&self) -> Option<&'static dyn Importing> {
+        EcmaScript.importing()
+    }
+
+    fn respelling(&self, source: &Source, token: TokenId) -> Respelling {
+        let mut markup = Markup { text: source.text.as_str(), ..Markup::default() };
+        (self.scan)(&mut markup);
+        match markup.bare.into_iter().find(|attribute| attribute.covers(source.facts[token].span)) {
+            Some(attribute) => (self.written_out)(source, token, attribute),
+            None => EcmaScript.respelling(source, token),
+        }
+    }
+
+    fn tests_for_member(&self, after: &str) -> bool {
+        EcmaScript.tests_for_member(after)
+    }
 }
 
 /// An element or a block that has not ended yet.

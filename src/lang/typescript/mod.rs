@@ -24,11 +24,11 @@ mod twins;
 mod uses;
 mod values;
 
-use super::Language;
 use super::names::NameRules;
 use super::spec::{ClassRules, FileForm, FileNames, LanguageSpec};
 use super::traits::Traits;
 use super::uses::Uses;
+use super::{Editing, Language};
 use crate::syntax::Syntax;
 use syntax::Dialect;
 
@@ -144,6 +144,7 @@ pub(super) const fn component(
     extensions: &'static [&'static str],
     syntax: &'static dyn Syntax,
     uses: &'static dyn Uses,
+    editing: &'static dyn Editing,
 ) -> LanguageSpec {
     LanguageSpec {
         name,
@@ -157,7 +158,7 @@ pub(super) const fn component(
         packaging: &EcmaScript,
         imports: &EcmaScript,
         uses,
-        editing: &EcmaScript,
+        editing,
         testing: Some(&EcmaScript),
         moving: Some(&EcmaScript),
         indexing: Some(&EcmaScript),

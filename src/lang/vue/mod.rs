@@ -4,16 +4,28 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Language;
-use super::typescript::markup::{Attribute, Markup, Piece, Tag, add_def, keywords, skip};
+use super::typescript::markup::{Attribute, Markup, MarkupEditing, Piece, Tag, add_def, keywords, skip};
 use super::typescript::{self, EcmaScript, TYPESCRIPT};
 use super::uses::{DefinitionSite, Uses};
+use super::{Language, Respelling};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Text, is_among, pattern};
 use crate::resolve::Decl;
 use crate::syntax::{Expr, Extractor, Facts, Flags, Form, Grammar, RawForm, ScopeId, ScopeKind, Syntax, TokenId};
 
-pub(super) static VUE: Language = Language(&typescript::component("vue", &["vue"], &Vue, &Vue));
+pub(super) static VUE: Language = Language(&typescript::component("vue", &["vue"], &Vue, &Vue, &EDITING));
+
+static EDITING: MarkupEditing = MarkupEditing {
+    scan,
+    written_out: |source, token, attribute| {
+        // A member of the instance may be either half, and a name with dashes is no expression.
+        if source.facts[token].form == Form::Name && !source.word(token).contains('-') {
+            Respelling::Directive { end: attribute.end, marks: ['"', '"'] }
+        } else {
+            Respelling::Unknown
+        }
+    },
+};
 
 struct Vue;
 
@@ -197,6 +209,7 @@ fn attribute(markup: &mut Markup, attribute: &Attribute, on_component: bool) {
         ("v-bind", None) => {
             if let Some(argument) = argument {
                 markup.raw.shorthands.push(argument);
+                markup.bare.push(attribute.span);
                 if markup.slice(argument).contains('-') {
                     respelled(markup, argument, Role::Read);
                 } else {

@@ -16,3 +16,13 @@ fn routes_templates_encodings_and_examples() {
     app.assert_blocks(&["rename", "Config.Port", "Number"], "the key that an encoding gives it");
     app.assert_blocks(&["refactor", "move", "page.tmpl", "home.tmpl"], "goes by the place");
 }
+
+#[test]
+fn a_mux_is_mounted_through_its_wrappers() {
+    let app = App::new("go", None, &["go", "test", "-count=1"]);
+    app.replace("shop.go", "admin))", "logged(admin)))");
+    app.replace("shop.go", "func Routes", "func logged(next http.Handler) http.Handler { return next }\n\nfunc Routes");
+    app.assert_links_each_request(2);
+    app.project.write("get.go", "package shop\n\nimport \"net/http\"\n\nfunc get(url string) { http.Get(url) }\n");
+    assert!(app.project.json(&["references", "showConfig"])["coverage"]["gaps"].to_string().contains("get.go:5"));
+}

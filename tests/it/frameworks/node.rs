@@ -19,6 +19,7 @@ fn express_and_hono() {
     theirs.sort_unstable();
     ours.sort_unstable();
     assert_eq!(ours, theirs);
+    assert!(labels(&app.project.json(&["routes"])["results"]).contains(&"POST /v2/notes".to_owned()));
     app.assert_links_each_request(4);
     assert_eq!(app.impact("count").0, ["GET /v2/health"]);
     assert_eq!(app.references("route:GET /v2/health"), ["requests.js:22 likely"]);

@@ -1,6 +1,6 @@
 //! The requests that are not written where they go, and the routes that cannot be read.
 
-use super::app::App;
+use super::app::{App, labels};
 use crate::harness::Project;
 
 /// The places in one file that request a handler.
@@ -129,6 +129,7 @@ fn the_loader_of_a_parameter_runs_for_the_requests_that_have_it() {
     app.replace("orders.js", "router.get(", loader);
     assert!(app.run(app.check).contains("loaded\none showOrder"));
     assert!(requests(&app, "load", "requests.js").contains(&"13 likely".to_owned()));
+    assert!(!requests(&app, "load", "requests.js").contains(&"10 likely".to_owned()));
 }
 
 #[test]
@@ -171,4 +172,45 @@ fn a_route_of_another_router_is_a_gap() {
         }
         assert!(!gaps(&project, &["references", "other"]).contains(&gap), "{text}");
     }
+}
+
+#[test]
+fn a_wrapped_function_goes_by_its_variable() {
+    let app = App::new("node", None, &["node", "requests.js"]).with_node_modules();
+    let views = "const wrap = (view) => (request, response) => view(request, response);
+export const wrapped = wrap((request, response) => response.send('wrapped'));
+export const listed = [(request, response, next) => next(), (request, response) => response.send('listed')];
+class Orders { bound(request, response) { response.send('bound'); } }
+export const orders = new Orders();\n";
+    app.project.write("views.js", views);
+    app.replace("orders.js", "export const router", "import * as views from './views.js';\nexport const router");
+    app.replace("orders.js", "\"/\", listOrders", "\"/\", views.wrapped");
+    app.replace("orders.js", "get(showOrder)", "get(views.listed)");
+    app.replace("orders.js", "delete(cancelOrder)", "delete(views.orders.bound.bind(views.orders))");
+    app.assert_links_each_request(3);
+}
+
+#[test]
+fn honos_client_requests_the_path_that_its_members_spell() {
+    let app = App::new("node", None, &["node", "typed.js"]).with_node_modules();
+    let typed = "import { testClient } from 'hono/testing';\nimport { worker } from './worker.js';
+const notes = testClient(worker).v2.notes;
+async function one() { console.log('one', await (await notes[':id'].$get({ param: { id: '1' } })).text()); }
+await one();\n";
+    app.project.write("typed.js", typed);
+    app.project.write("requests.js", "");
+    app.assert_links_each_request(1);
+    app.project.write("typed.js", "export const load = (client) => client.v2.notes.$get();\n");
+    assert!(gaps(&app.project, &["references", "showNote"]).contains("typed.js:1"));
+}
+
+#[test]
+fn each_router_of_a_loop_is_mounted() {
+    let code = "from fastapi import APIRouter, FastAPI\napp = FastAPI()
+items = APIRouter()\nusers = APIRouter()\nlost = APIRouter()
+@items.get('/items')\ndef item(): ...\n@users.get('/users')\ndef user(): ...\n@lost.get('/lost')\ndef stray(): ...
+for each in (items, users):\n    app.include_router(each, prefix='/v1')\n";
+    let project = Project::new(&[("main.py", code)]);
+    assert_eq!(labels(&project.json(&["routes"])["results"]), ["GET /lost", "GET /v1/items", "GET /v1/users"]);
+    assert!(gaps(&project, &["references", "stray"]).contains("the whole path of GET /lost"));
 }

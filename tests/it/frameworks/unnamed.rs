@@ -201,3 +201,66 @@ app.get('/users/:id', one).post(one);\napp.get('/users/me', me);\nexport const a
     assert!(uses["coverage"]["gaps"].to_string().contains("client.js:1"), "{uses:#}");
     assert_eq!((&uses["results"][0]["line"], &uses["results"][0]["certainty"]), (&2.into(), &"possible".into()));
 }
+
+#[test]
+fn exports_that_are_found_by_their_name() {
+    let next = ("package.json", r#"{"dependencies": {"next": "15"}}"#);
+    for (path, name, beside) in [
+        ("src/params/int.js", "match", PAGE),
+        ("src/hooks.js", "reroute", PAGE),
+        ("app/page.js", "generateViewport", next),
+    ] {
+        let code = format!("export function {name}() {{}}\n");
+        assert_minds(&[(path, &code), beside], &format!("rename {path}:{name} fresh"), "by its name");
+    }
+}
+
+#[test]
+fn a_shorthand_in_markup_keeps_its_attribute() {
+    for (markup, expected) in [
+        ("<slot {size} />", "<slot size={fresh} />"),
+        ("<input a={size} { size } />", "<input a={fresh} size={fresh} />"),
+        ("<p class:size style:size|important></p>", "<p class:size={fresh} style:size|important={fresh}>"),
+        ("<Box bind:size a={f({ size })} />", "<Box bind:size={fresh} a={f({ size: fresh })} />"),
+    ] {
+        let code = format!("<script>\nlet size = 1;\n</script>\n{markup}\n");
+        assert_minds(&[("A.svelte", &code)], "rename A.svelte:size fresh", expected);
+    }
+    let vue = "<script setup>\nconst size = 1, maxLen = 2;\nf({ a: { size } });\n</script>
+<template><input :size :max-len /></template>\n";
+    assert_minds(&[("A.vue", vue)], "rename A.vue:2:7 fresh", ":size=\"fresh\"");
+    assert_minds(&[("A.vue", vue)], "rename A.vue:2:7 fresh", "{ a: { size: fresh } }");
+    assert_minds(&[("A.vue", vue)], "rename A.vue:maxLen fresh", "A.vue:5");
+}
+
+#[test]
+fn what_a_vue_template_gives_without_spelling_it() {
+    let card = ("Card.vue", "<script>\nexport default { props: { age: Number, maxLen: Number } };\n</script>\n");
+    let page = "<script>\nimport UserCard from './Card.vue';
+export default { components: { UserCard }, data: () => ({\ninfo: { age: 7 } }) };\n</script>
+<template><user-card v-bind=\"info\" :max-len /></template>\n";
+    for (target, expected) in
+        [("Card.vue:2:27", "spreads on a tag"), ("Page.vue:4:9", "spreads on a tag"), ("Card.vue:2:40", "Page.vue:6")]
+    {
+        assert_minds(&[card, ("Page.vue", page)], &format!("rename {target} fresh"), expected);
+    }
+    let tree = ("TreeNode.vue", "<template><tree-node v-if=\"false\" /></template>\n");
+    assert_minds(&[tree], "refactor move TreeNode.vue Branch.vue", "goes by the place");
+}
+
+#[test]
+fn what_a_mock_is_made_of_outside_its_keys() {
+    let api = ("api.js", "export class Store { read() {} }\nexport function now() {}\n");
+    let helper = ("fakes.js", "export const fake = () => ({ now: () => 5 });\n");
+    for (factory, target, expected) in [
+        (
+            "() => { const Store = vi.fn(); Store.prototype.read = vi.fn(); return { Store }; }",
+            "Store.read",
+            "a.test.js:2",
+        ),
+        ("async () => (await import('./fakes')).fake()", "now", "fakes.js:1"),
+    ] {
+        let test = format!("import {{ vi }} from 'vitest';\nvi.mock('./api', {factory});\n");
+        assert_minds(&[api, helper, ("a.test.js", &test)], &format!("rename api.js:{target} fresh"), expected);
+    }
+}

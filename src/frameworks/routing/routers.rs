@@ -54,6 +54,8 @@ pub struct Mount {
     pub through: Vec<Decl>,
     /// It is only for the routes that have this parameter.
     pub parameter: Option<String>,
+    /// The router that it is added to is not known, and may have a prefix of its own.
+    pub has_unknown_parent: bool,
 }
 
 /// A router goes by the call that makes it. Nothing stands for one that a function is given.
@@ -89,6 +91,9 @@ impl RouterDialect {
                     };
                     let is_unread = imports(&source, self.packages) && routes.iter().any(has_handler);
                     table.unread.extend(call.span().filter(|_| is_unread).map(|span| (Arc::clone(&source), span)));
+                    if let Some(mount) = mount {
+                        routers.mount_on_unknown(&mount);
+                    }
                     continue;
                 };
                 if let Some(mount) = mount.filter(|mount| !routers.mount(&router, &base, mount)) {
@@ -219,6 +224,14 @@ impl Routers<'_> {
         is_read
     }
 
+    fn mount_on_unknown(&mut self, mount: &Mount) {
+        let children = Vec::from_iter(mount.children.iter().flat_map(|child| self.find_all(child, MAX_STEPS)));
+        for child in children.into_iter().filter(|_| mount.prefix.is_some()) {
+            let mount = Mount { has_unknown_parent: true, ..mount.clone() };
+            self.parents.entry(Some(child)).or_default().push((None, mount));
+        }
+    }
+
     /// Adds a route of `router` once for each place that the router is mounted in.
     fn place(&self, router: &RouterId, mut route: Route, steps: usize, routes: &mut Vec<Route>) {
         let own = router.as_ref().map(|call| (self.dialect.own)(self.cx, call)).unwrap_or_default();
@@ -254,6 +267,7 @@ impl Routers<'_> {
             let mut route =
                 under(mount.prefix.as_ref(), &under(own.prefix.as_ref().filter(|_| !mount.replaces_prefix), &route));
             route.through.extend(mount.through.iter().cloned());
+            route.is_sure &= !mount.has_unknown_parent;
             if let (Some((name, _)), Some(own), Some(given)) = (&mut route.name, &own.namespace, &mount.namespace) {
                 *name = name.replacen(own, given, 1);
             }

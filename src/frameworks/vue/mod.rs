@@ -158,7 +158,7 @@ fn spreads(cx: &Frameworks, member: &Decl) -> Vec<(Arc<Source>, Span)> {
     if !member.def().is(Flags::MEMBER) {
         return Vec::new();
     }
-    let components = cx.resolver.snapshot.own_files().filter(|file| file.name().ends_with(".vue"));
+    let components = cx.resolver.snapshot.own_files().filter(|file| file.language.is_some_and(|it| it.name() == "vue"));
     let has_one =
         |file: &&Arc<File>| cx.resolver.snapshot.text_satisfies(file, |text| SPREAD.is_match(text)).unwrap_or(false);
     let (name, is_declared, mut spreads) = (member.name(), is_input(member), Vec::new());

@@ -25,4 +25,8 @@ fn a_mux_is_mounted_through_its_wrappers() {
     app.assert_links_each_request(2);
     app.project.write("get.go", "package shop\n\nimport \"net/http\"\n\nfunc get(url string) { http.Get(url) }\n");
     assert!(app.project.json(&["references", "showConfig"])["coverage"]["gaps"].to_string().contains("get.go:5"));
+
+    app.replace("shop.go", "mux.Handle(", "struct{ inner *http.ServeMux }{mux}.inner.Handle(");
+    assert!(app.run(app.check).contains("TestConfig showConfig"));
+    assert!(app.references("showConfig").contains(&"shop_test.go:21 possible".to_owned()));
 }

@@ -1,8 +1,9 @@
 //! Tells which declared types a value is passed as and which objects it is merged with, which is all that relates two
 //! structural types.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
-use smol_str::SmolStr;
 
 use super::graph::{Key, Place};
 use super::values::{InFile, Value, ValueId};
@@ -16,13 +17,19 @@ const MAX_NESTING: usize = 3;
 
 /// Types, each with whether the way there is sure.
 pub type PassedAs = FxHashMap<Decl, bool>;
+/// Those of each value, by how deep it may be nested.
+type TakenAs = FxHashMap<(ValueId, usize), Rc<PassedAs>>;
 
 impl Flow<'_> {
     /// The types of the places that `ours` get to, and the bases of those.
     pub fn passed_as(&mut self, ours: &Ours) -> PassedAs {
-        let mut types = PassedAs::default();
+        let (mut types, mut known) = (PassedAs::default(), TakenAs::default());
         for value in self.values_of(ours) {
-            self.climb(value, &mut Vec::new(), true, &mut types);
+            for (class, &is_sure) in &*self.types_taking(value, MAX_NESTING, &mut known) {
+                for base in &self.lineage(class).classes {
+                    *types.entry(base.clone()).or_default() |= is_sure;
+                }
+            }
         }
         types
     }
@@ -55,36 +62,37 @@ impl Flow<'_> {
         merged.into_iter().filter_map(owner).collect()
     }
 
-    /// `keys` lead from ours out to `value`, which holds it. One that is absent stands for an element or a result.
-    fn climb(&mut self, value: ValueId, keys: &mut Vec<Option<SmolStr>>, is_sure: bool, found: &mut PassedAs) {
-        for node in self.values.record(value).places.clone() {
+    /// The types that a value is passed as, by itself or within up to `nesting` containers, objects and results.
+    fn types_taking(&self, value: ValueId, nesting: usize, known: &mut TakenAs) -> Rc<PassedAs> {
+        if let Some(types) = known.get(&(value, nesting)) {
+            return Rc::clone(types);
+        }
+        let mut found = PassedAs::default();
+        for &node in &self.values.record(value).places {
             let Some(held) = self.graph[node].held.iter().find(|held| held.value == value) else { continue };
-            let is_sure = is_sure && held.is_sure;
-            if let Some((annotation, head)) = self.annotation(node) {
-                let types = keys
-                    .iter()
-                    .rev()
-                    .flatten()
-                    .fold(self.types_in(&annotation, head), |types, name| self.types_of_member(types, name));
-                for class in types.iter().flat_map(|class| self.lineage(class).classes.clone()).collect::<Vec<_>>() {
-                    *found.entry(class).or_default() |= is_sure;
+            let mut add = |types: Vec<Decl>, is_sure: bool| {
+                for class in types {
+                    *found.entry(class).or_default() |= is_sure && held.is_sure;
                 }
+            };
+            if let Some((annotation, head)) = self.annotation(node) {
+                add(self.types_in(&annotation, head), true);
             }
-            let (holder, key) = match &*self.graph[node].place {
+            let (holder, name) = match &*self.graph[node].place {
                 Place::Slot(_, Key::All) => continue,
-                Place::Slot(holder, Key::Member(name)) => (Some(*holder), Some(name.clone())),
+                Place::Slot(holder, Key::Member(name)) => (Some(*holder), Some(name)),
                 Place::Slot(holder, _) => (Some(*holder), None),
                 Place::Results(function) => (self.values.find(&Value::Function(function.clone())), None),
                 _ => continue,
             };
-            if let Some(holder) = holder.filter(|&holder| {
-                keys.len() < MAX_NESTING && !matches!(*self.values.get(holder), Value::Instance(..) | Value::Class(..))
-            }) {
-                keys.push(key);
-                self.climb(holder, keys, is_sure, found);
-                keys.pop();
+            let is_plain =
+                |holder: &ValueId| !matches!(*self.values.get(*holder), Value::Instance(..) | Value::Class(..));
+            let Some((holder, rest)) = holder.filter(is_plain).zip(nesting.checked_sub(1)) else { continue };
+            for (outer, &is_sure) in &*self.types_taking(holder, rest, known) {
+                add(name.map_or_else(|| vec![outer.clone()], |name| self.types_of_member(outer, name)), is_sure);
             }
         }
+        Rc::clone(known.entry((value, nesting)).or_insert(Rc::new(found)))
     }
 
     /// The type that an annotation is, or else those that it names, as a union or `Array<T>` does.
@@ -103,16 +111,10 @@ impl Flow<'_> {
     }
 
     /// A type with no such member is taken for a mapping to what its annotation names.
-    fn types_of_member(&self, owners: Vec<Decl>, name: &str) -> Vec<Decl> {
-        let of_member = |owner: Decl| {
-            let members = self.resolver.inherited(&owner, name);
-            let Some(member) = members.iter().find_map(Resolution::symbol) else { return vec![owner] };
-            member
-                .def()
-                .annotation
-                .map(|annotation| self.types_in(&InFile::new(&member.source, annotation), member.def().whole))
-                .unwrap_or_default()
-        };
-        owners.into_iter().flat_map(of_member).collect()
+    fn types_of_member(&self, owner: &Decl, name: &str) -> Vec<Decl> {
+        let members = self.resolver.inherited(owner, name);
+        let Some(member) = members.iter().find_map(Resolution::symbol) else { return vec![owner.clone()] };
+        let annotation = member.def().annotation.map(|annotation| InFile::new(&member.source, annotation));
+        annotation.map(|annotation| self.types_in(&annotation, member.def().whole)).unwrap_or_default()
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::draft::Draft;
 use super::namesakes;
 use crate::audit::{self, Audit, Finding, Verdict};
-use crate::base::model::{Doubts, ErrorKind, Result, Role, SymbolKind, Witness};
+use crate::base::model::{Doubts, ErrorKind, Result, Role, SymbolKind, Witness, some_of};
 use crate::query::Query;
 use crate::resolve::{Decl, Doubt, Resolution};
 use crate::syntax::{Flags, Form};
@@ -70,12 +70,14 @@ pub(super) fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
             )));
         }
     }
-    for (sharer, place) in sharers.iter().filter(|(sharer, _)| !all.family.contains(sharer)) {
-        draft.doubt(&format!(
-            "{place} can also be a use of {}, which would have to change with it",
-            sharer.path().join(".")
-        ));
+    let strangers = sharers.iter().filter(|(sharer, _)| !all.family.contains(sharer));
+    let (names, places): (BTreeSet<_>, BTreeSet<_>) =
+        strangers.map(|(sharer, place)| (sharer.path().join("."), place.clone())).unzip();
+    if !names.is_empty() {
+        let (places, names) = (some_of(places), some_of(names));
+        draft.doubt(&format!("{places} can also be a use of {names}, which would have to change with it"));
     }
+
     for how in reasons {
         query.gaps.add(crate::audit::implicit_gap(&how));
         draft.doubt(&format!("it can be used without being named: {how}"));

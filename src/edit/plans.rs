@@ -31,7 +31,9 @@ pub struct StoredPlan {
     /// Each from where, to where. They happen after the writes.
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// The new files with their texts, and the hashes of those that go.
+    #[serde(default)]
     pub created: BTreeMap<PathBuf, String>,
+    #[serde(default)]
     pub removed: BTreeMap<PathBuf, String>,
     /// The hashes of the files that are moved and not edited.
     pub carried: BTreeMap<PathBuf, String>,

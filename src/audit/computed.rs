@@ -58,7 +58,8 @@ pub fn lookups_of(
         near.extend(hierarchy.sources().iter().chain(owners.iter().map(|it| &it.source)).cloned());
     }
     // Far from a member's class, no receiver is known to be of that class.
-    let far = cued.iter().map(|source| (source.path(), (source, search.is_member())));
+    let is_of_class = search.is_member() && !search.is_in_exported_object();
+    let far = cued.iter().map(|source| (source.path(), (source, is_of_class)));
     let sources: BTreeMap<_, _> = far.chain(near.iter().map(|source| (source.path(), (source, false)))).collect();
     let lookups = sources.values().flat_map(|&(source, must_tell)| {
         let lookups = source.facts.lookups.iter();
@@ -121,6 +122,15 @@ impl LookupSearch<'_> {
         self.symbol.source.has(Traits::MODULE_OBJECTS) && !is_confined(self.symbol)
     }
 
+    /// Whether it is a key of an object that is all that its file exports, as a file of config has.
+    fn is_in_exported_object(&self) -> bool {
+        let (symbol, is_key) = (self.symbol, self.symbol.def().is(Flags::MEMBER));
+        is_key
+            && symbol.kind() == SymbolKind::Field
+            && symbol.source.has(Traits::MODULE_OBJECTS)
+            && symbol.path().len() == 1
+    }
+
     /// The named namespace or object literal that holds the symbol.
     fn table(&self) -> Option<Decl> {
         let is_table = |parent: &Decl| parent.kind() == SymbolKind::Module || (self.is_member() && is_literal(parent));
@@ -129,7 +139,7 @@ impl LookupSearch<'_> {
 
     fn cues(&self) -> BTreeSet<Cue> {
         let mut cues = BTreeSet::from_iter(parts_of(self.symbol.name()));
-        if !self.is_member() && self.is_in_module_object() {
+        if (!self.is_member() && self.is_in_module_object()) || self.is_in_exported_object() {
             let path = self.query.snapshot.display(&self.symbol.source.path().with_extension(""));
             cues.extend(path.split('/').map(|module| (CueKind::Receiver, module.to_owned())));
             cues.extend([CueKind::LoadsModules, CueKind::ReadsModule].map(|kind| (kind, String::new())));
@@ -229,6 +239,9 @@ impl LookupSearch<'_> {
     fn is_loaded_by(&self, loader: &Loader, named_in: &[Arc<Source>]) -> bool {
         let is_private = self.symbol.source.has(Traits::EXPORTS_EVERYTHING) && self.symbol.name().starts_with('_');
         let loads_it = |source: &Arc<Source>| loader.loads(source.path()) && self.is_in(&Module::of(source), false);
+        if self.is_in_exported_object() {
+            return loader.loads(self.symbol.source.path());
+        }
         !self.is_member() && !is_private && named_in.iter().any(loads_it)
     }
 }

@@ -1,5 +1,7 @@
 //! Makes findings of the places that a framework ties to a symbol.
 
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::verdict::Proof;
@@ -12,9 +14,7 @@ use crate::syntax::{Form, ScopeId, ScopeKind};
 
 /// A tie takes the place of a finding that is less sure. The requests of `routes` are uses of `symbol` too.
 pub(super) fn add(query: &Query, symbol: &Decl, routes: &[Route], is_wanted: Wanted, findings: &mut Vec<Finding>) {
-    if symbol.kind() == SymbolKind::Field {
-        rule_out_keywords(query, findings);
-    }
+    rule_out_keywords(query, symbol, findings);
     let ties = [query.frameworks.ties(symbol), query.frameworks.requests_of(routes)].concat();
     if ties.is_empty() {
         return;
@@ -47,12 +47,23 @@ pub(super) fn add(query: &Query, symbol: &Decl, routes: &[Route], is_wanted: Wan
     }
 }
 
-/// A keyword that a framework keeps for itself, as for a template's context, sets no field.
-fn rule_out_keywords(query: &Query, findings: &mut [Finding]) {
+/// A keyword that a framework keeps for itself, as for a template's context, sets no field. Nor does a dependency
+/// hand one on to a route's handler.
+fn rule_out_keywords(query: &Query, symbol: &Decl, findings: &mut [Finding]) {
+    let handler = LazyCell::new(|| {
+        let function = symbol.parent().filter(|function| function.kind().is_callable())?;
+        let files = query.files.of_family_holding(&[function.name().to_owned()].into(), symbol.language().family());
+        (!query.frameworks.routes_of(&function, &query.files.load(&files, true)).is_empty()).then_some(function)
+    });
+    let is_kept = |function: &Code| match symbol.kind() {
+        SymbolKind::Field => query.frameworks.keep_keywords(function),
+        SymbolKind::Parameter => handler.as_ref().is_some_and(|it| query.frameworks.spare_handler(function, it)),
+        _ => false,
+    };
     for open in findings.iter_mut().filter(|finding| matches!(finding.verdict, Verdict::Possible { .. })) {
         let facts = &open.source.facts;
         let Some(Form::Keyword(callee)) = facts.token_at(open.span.start).map(|id| facts[id].form) else { continue };
-        if query.frameworks.keep_keywords(&Code::new(&open.source, callee)) {
+        if is_kept(&Code::new(&open.source, callee)) {
             open.verdict = Verdict::RuledOut(Proof::ArgumentName);
         }
     }

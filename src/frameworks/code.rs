@@ -238,11 +238,7 @@ impl Code {
                         let defs = facts.lookup(&facts[token], source.word(token));
                         // An import can bind the last name of its path without saying so.
                         let binds_it = |&&specifier: &&Span| {
-                            source
-                                .text
-                                .slice(specifier)
-                                .rsplit_once('/')
-                                .is_some_and(|(_, last)| last == source.word(token))
+                            source.text.slice(specifier).rsplit('/').next() == Some(source.word(token))
                         };
                         if let Some(&module) = facts.imports.iter().find(binds_it).filter(|_| defs.is_empty()) {
                             break module;

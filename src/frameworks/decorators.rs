@@ -9,7 +9,8 @@ use crate::resolve::Decl;
 use crate::syntax::{Expr, Flags, ParameterKind};
 
 /// The decorators of these packages pass on what they are called with, or add to it by position.
-const TRANSPARENT: &str = "asgiref backoff cachetools deprecated freezegun mock numba six tenacity typing_extensions";
+const TRANSPARENT: &str = "asgiref backoff cachetools deprecated flask_caching flask_cors flask_httpauth \
+    flask_jwt_extended flask_limiter flask_login freezegun mock numba six tenacity typing_extensions";
 
 /// Says which decorator may give a parameter by its name.
 pub(super) fn giver(cx: &Frameworks, parameter: &Decl) -> Option<String> {

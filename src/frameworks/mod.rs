@@ -7,6 +7,7 @@ mod assets;
 mod code;
 mod components;
 mod decorators;
+mod dotted;
 mod env;
 mod frames;
 mod handed;
@@ -15,6 +16,7 @@ mod loops;
 mod payloads;
 mod places;
 mod props;
+mod reflection;
 mod routing;
 mod strings;
 mod templates;
@@ -57,6 +59,7 @@ use loops::LoopTurn;
 use routing::HttpRequest;
 
 pub use code::Code;
+pub use dotted::PathUse;
 pub use routing::{Route, RouteHandler, RouteTable};
 pub use ties::{Contract, Gift, LinkedKey, NameSpelling, RowMethods, Rows, Tie};
 
@@ -115,6 +118,11 @@ trait Framework: Sync {
     /// The same for what is no symbol.
     fn ties_of_key(&self, _cx: &Frameworks, _key: LinkedKey) -> Vec<Tie> {
         Vec::new()
+    }
+
+    /// What it does with a string that is a dotted path.
+    fn path_use(&self, _cx: &Frameworks, _source: &Arc<Source>, _string: Span) -> Option<PathUse> {
+        None
     }
 
     /// The name that strings know a file by.
@@ -264,7 +272,7 @@ impl<'a> Frameworks<'a> {
 
     pub fn ties(&self, symbol: &Decl) -> Vec<Tie> {
         let ties = of(&symbol.source).flat_map(|framework| framework.ties(self, symbol));
-        ties.chain(self.path_parameters(symbol).0).collect()
+        ties.chain(self.path_parameters(symbol).0).chain(self.in_dotted_paths(symbol)).collect()
     }
 
     /// In the order of their places.
@@ -298,6 +306,19 @@ impl<'a> Frameworks<'a> {
 
     pub fn keep_keywords(&self, function: &Code) -> bool {
         of(&function.source).any(|framework| framework.keeps_keywords(self, function))
+    }
+
+    /// Whether a call is a dependency's that cannot hand its keywords on to the handler of a route.
+    pub fn spare_handler(&self, function: &Code, handler: &Decl) -> bool {
+        let is_theirs =
+            || function.origin().is_some_and(|origin| !self.is_own_module(&function.source, code::package_of(&origin)));
+        let passes_on = |call: Code| {
+            let is_computed = call.is(routing::REVERSERS) && call.item(0).is_none_or(|name| name.string().is_none());
+            is_computed || call.items().any(|given| given.is(handler.name()))
+        };
+        !function.is(handler.name())
+            && (self.know(function) || is_theirs())
+            && !Code::calls(&function.source).filter(|call| call.callee() == *function).any(passes_on)
     }
 
     pub fn inlet(&self, field: &Decl) -> Option<String> {
@@ -394,7 +415,11 @@ impl<'a> Frameworks<'a> {
         let contracts = of(&symbol.source).flat_map(|framework| framework.contracts(self, symbol, new));
         let in_prefix = || Contract::Breaks(format!("a prefix of its route fills `{}` by that name", symbol.name()));
         let decorated = decorators::giver(self, symbol).map(Contract::Breaks);
-        contracts.chain(self.path_parameters(symbol).1.then(in_prefix)).chain(decorated).collect()
+        contracts
+            .chain(self.path_parameters(symbol).1.then(in_prefix))
+            .chain(decorated)
+            .chain(reflection::contract(self, symbol))
+            .collect()
     }
 
     pub fn result(&self, call: &Code) -> Option<Gift> {

@@ -14,7 +14,7 @@ use crate::syntax::{Expr, Form, TokenId};
 
 /// What these give is made of their receiver and their arguments.
 const CONVEYORS: &str = "append make new filter map flatMap slice find sort toSorted concat values get at from resolve \
-    list tuple dict sorted reversed next jsonable_encoder";
+    list tuple dict sorted reversed next jsonable_encoder Depends";
 
 /// Code or a type, whose value is encoded.
 pub(super) type Payload = (Arc<Source>, Span);

@@ -64,7 +64,7 @@ fn binding(component: &Arc<Source>, name: &str) -> Option<Decl> {
 
 /// The variable that binds a declared prop, and its uses, which keep the prop's name.
 pub(super) fn in_component(component: &Arc<Source>, prop: &Decl) -> Vec<Tie> {
-    let variable = binding(component, prop.name()).filter(|variable| variable != prop);
+    let variable = binding(component, prop.name());
     variable.map(|variable| with_uses(&variable, "binds the prop")).unwrap_or_default()
 }
 

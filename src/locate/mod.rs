@@ -323,6 +323,9 @@ fn at_place(query: &Query, source: &Arc<Source>, line: u32, column: Option<u32>)
             Some(symbol) => Ok(Found { symbol, certainty: Certainty::Confirmed, witness: Witness::Lsp }),
             None => Err(missing(&format!("is on a word that the server finds no definition for{}", gaps(query)))),
         },
+        // A name in a pattern stands for the member that it reads, where that is known.
+        Some(own) if own.kind() != SymbolKind::Import => at_use(query, source, token, &place)
+            .or_else(|error| if error.kind == ErrorKind::NotFound { Ok(defined(own)) } else { Err(error) }),
         _ => at_use(query, source, token, &place),
     }
 }

@@ -59,8 +59,20 @@ pub fn file_named(query: &Query, path: &str) -> Result<Arc<File>> {
         .ok_or_else(|| unreadable(path, "it is not a file"))
 }
 
+/// A file's name is enough, if no other file has it.
 pub fn source_named(query: &Query, path: &str) -> Result<Arc<Source>> {
-    let source = query.resolver.load(&file_named(query, path)?, None).map_err(|why| unreadable(path, &why))?;
+    let only_namesake = |error: Error| {
+        let mut namesakes = query.snapshot.own_files().filter(|file| file.name() == path);
+        namesakes
+            .next()
+            .filter(|_| error.kind == ErrorKind::NotFound && namesakes.next().is_none())
+            .cloned()
+            .ok_or(error)
+    };
+    let source = query
+        .resolver
+        .load(&file_named(query, path).or_else(only_namesake)?, None)
+        .map_err(|why| unreadable(path, &why))?;
     if source.language.is_some() {
         return Ok(source);
     }

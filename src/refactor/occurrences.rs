@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
 use super::shapes;
-use super::unspelled::is_imported_key;
+use super::unspelled::{is_imported_key, is_listed_as_key};
 use crate::audit::{self, Finding, Mention, Verdict};
-use crate::base::model::{LeftoverKind, Role, Span};
+use crate::base::model::{LeftoverKind, Role, Span, SymbolKind};
 use crate::base::text::{Words, is_word_char};
 use crate::lang::Traits;
 use crate::resolve::{Decl, Resolution, Source};
@@ -50,6 +50,7 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
         let doubt = looks_it_up(symbol, &source, span)
             .then_some("a string may look it up by its name")
             .or_else(|| is_typed_as_key().then_some("the type of this string may make it a key"))
+            .or_else(|| is_listed_as_key(symbol, &source, span).then_some("a string may pick it, as a column does"))
             .or_else(|| is_imported_key(draft, symbol, &source, span).then_some("a key of data that the code imports"))
             .or_else(|| is_in_program(symbol, &source, span).then_some(IN_PROGRAM))
             .or_else(|| query.frameworks.is_handed_over(symbol, &source, span).then_some(HANDED_OVER));
@@ -150,7 +151,11 @@ fn looks_it_up(symbol: &Decl, source: &Source, span: Span) -> bool {
         let is_config = source.language.is_none() && Plain::of(source.path(), "") == Plain::Config;
         let in_template =
             (!is_config && ["{{", "{%"].iter().any(|it| lead.contains(it))) || is_in_format_field(before, after);
-        return is_path || (is_member && in_template) || is_home(symbol, qualifier);
+        // What a class has is never reached straight from a module.
+        let is_of_class =
+            symbol.owner().is_some_and(|owner| owner.kind() == SymbolKind::Class && !owner.def().is_anonymous());
+        let leads_to_it = if is_of_class { symbol.path().contains(&qualifier) } else { is_home(symbol, qualifier) };
+        return is_path || (is_member && in_template) || leads_to_it;
     }
     let quotes = ['"', '\''];
     let Some((before, after)) = before.strip_suffix(quotes).zip(after.strip_prefix(quotes)) else { return false };
@@ -161,8 +166,8 @@ fn looks_it_up(symbol: &Decl, source: &Source, span: Span) -> bool {
     };
     let is_tested_for = source.language.is_some_and(|language| language.editing.tests_for_member(after));
     // A key that is given the member's value is what the outside calls that.
-    let is_given_it = after.starts_with(':')
-        && source.text.slice(Span { start: span.end, ..line }).contains(&format!(".{}", symbol.name()));
+    let read = format!("{}{}", if symbol.is_local() { " " } else { "." }, symbol.name());
+    let is_given_it = after.starts_with(':') && source.text.slice(Span { start: span.end, ..line }).contains(&read);
     let by_any_code = (symbol.source.as_ref() == source && !is_given_it && (is_member || !is_key_of_data(before)))
         || (is_member && (is_tested_for || follows_value()));
     source.language.is_some()

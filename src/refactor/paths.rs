@@ -151,8 +151,18 @@ pub(super) fn offer_named(draft: &mut Draft, source: &Arc<Source>, namings: Vec<
             if text_kind.map_or_else(|| Plain::of(source.path(), "") == Plain::Prose, |it| it == TextKind::Comment) {
                 draft.offer_non_reference(source, span, LeftoverKind::Comment, &naming.new);
             } else {
-                let finding = Finding::new(source, span, Role::Read, possible("it may name what is moved"));
-                draft.offer(&finding, false, Some((span, naming.new.clone())));
+                let is_sure =
+                    naming.separators.contains(&'.') && draft.query.frameworks.path_use(source, span.start).is_some();
+                let verdict = if is_sure {
+                    Verdict::likely("a framework imports it by this path")
+                } else {
+                    possible("it may name what is moved")
+                };
+                draft.offer(
+                    &Finding::new(source, span, Role::Read, verdict),
+                    is_sure,
+                    Some((span, naming.new.clone())),
+                );
             }
         }
     }

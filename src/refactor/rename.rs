@@ -170,7 +170,12 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
     if draft.blockers.len() == known {
         ties::mind_unfilled(draft, symbol, &findings);
     }
-    let half = |source, id| if symbol.def().is(Flags::MEMBER) { Half::Key } else { half_of_use(source, id) };
+    let half = |user: &Arc<Source>, id: TokenId| match () {
+        () if symbol.def().is(Flags::MEMBER) => Half::Key,
+        // The symbol is itself a name in a pattern, whose key stays.
+        () if user == source && user.facts[id].def == Some(symbol.id) => Half::Value,
+        () => half_of_use(user, id),
+    };
     let mut unwitnessed = 0;
     let theirs = dependencies::their_members(query, symbol, &findings);
     for (index, finding) in query.gaps.in_time(&findings).enumerate() {
@@ -205,7 +210,11 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
         let by_rules = is_beyond_servers(query, symbol, finding) && draft.reaches(&finding.source);
 
         unwitnessed += usize::from(by_rules);
-        draft.offer(finding, is_sure(finding) || by_rules, edit);
+        draft.offer(
+            finding,
+            is_sure(finding) || by_rules || token.is_some_and(|id| is_bound_by(symbol, finding, id)),
+            edit,
+        );
     }
     if unwitnessed > 0 {
         let uses = count(unwitnessed, "use");
@@ -344,6 +353,15 @@ fn keeps_spelling(query: &Query, family: &[Decl], finding: &Finding, old: &str) 
     let is_own = |(source, id): &Namer| source.facts[*id].def.is_some_and(|it| is_ours(&source.symbol(it)));
     query.resolver.namer(source, id).is_some_and(|it| !is_own(&it))
         || (!family[0].def().is(Flags::MEMBER) && (is_forward() || reads_shorthand(query, source, id)))
+}
+
+/// A name that a pattern binds is in no doubt, though what it is taken from may be.
+fn is_bound_by(name: &Decl, finding: &Finding, id: TokenId) -> bool {
+    let (facts, token) = (&name.source.facts, &finding.source.facts[id]);
+    name.def().is(Flags::ALIAS)
+        && finding.source == name.source
+        && token.form == Form::Name
+        && facts.lookup(token, name.name()).iter().any(|&def| facts[def].symbol == name.id)
 }
 
 /// No server reads an example in the docs or the body of a macro, so there the scope rules are the best witness

@@ -1,16 +1,22 @@
 //! The uses that go by a name without a token for it: reads of all the locals, names that are built from that of a
-//! class, and the keys of imported data.
+//! class, the keys of imported data, and the strings that pick a field.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
 
 use super::draft::Draft;
 use super::moves::possible;
 use crate::audit::{Finding, Verdict};
-use crate::base::model::{Role, Span, Witness};
-use crate::lang::LocalRead;
+use crate::base::model::{Role, Span, SymbolKind, Witness};
+use crate::base::text::{is_word_char, pattern};
+use crate::lang::{LocalRead, Traits};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Among, Flags, Form, HOLE, Lookup, TokenId};
+
+/// How far before a string the start of its list is looked for.
+const MAX_LIST_BYTES: usize = 500;
 
 /// `findings` are the uses that the audit knows.
 pub(super) fn offer_reads_of_local(draft: &mut Draft, local: &Decl, new: &str, findings: &[Finding]) {
@@ -85,4 +91,27 @@ pub(super) fn is_imported_key(draft: &Draft, member: &Decl, data: &Arc<Source>, 
     let files = query.files.of_family_holding(&[data.file.name().to_owned()].into(), member.language().family());
     let importers = query.files.load(&files, true);
     importers.iter().any(|importer| is_near(importer) && query.resolver.import_of(importer, &data.file).is_some())
+}
+
+/// Whether a string is set as a key, as in `sortKey="stock"`, or is in a list that names only fields of the same owner.
+/// Whatever is given such a string goes on to read `row[key]`.
+pub(super) fn is_listed_as_key(field: &Decl, source: &Source, word: Span) -> bool {
+    static KEY: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"\b(?:\w*(?:[kK]ey|[fF]ield|[cC]olumn|By|_by)|accessor|dataIndex|prop|sort)\s*[:=]\s*["']$"#)
+    });
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?:Literal|[^\w\])])[\[(]((?:\s*["']\w+["'],)*\s*["'])$"#));
+    static END: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^["'](?:,\s*["']\w+["'])*,?\s*[\])]"#));
+    let is_read_by_name = field.kind() == SymbolKind::Field
+        && source.family() == field.source.family()
+        && !source.has(Traits::FIXED_MEMBERS);
+    let Some(owner) = field.owner().filter(|owner| is_read_by_name && owner.kind().is_type()) else { return false };
+    let text = source.text.as_str();
+    let from = text.floor_char_boundary(word.range().start.saturating_sub(MAX_LIST_BYTES));
+    let (before, after) = (&text[from..word.range().start], &text[word.range().end..]);
+    let is_field = |name: &str| name.is_empty() || !owner.source.facts.member(owner.id, name).is_empty();
+    let lists_fields = |part: &str| part.split(|c| !is_word_char(c)).all(is_field);
+    (KEY.is_match(before) && after.starts_with(['"', '\'']))
+        || (START.captures(before).is_some_and(|start| lists_fields(&start[1]))
+            && END.find(after).is_some_and(|end| lists_fields(end.as_str())))
 }

@@ -6,22 +6,23 @@ use regex::Regex;
 
 use super::instances::{Inferred, looked_up_on};
 use super::lookups::model_of_class;
-use super::{FAMILY, exposures};
+use super::{FAMILY, exposures, generic};
 use crate::base::model::{Span, SymbolKind};
-use crate::base::text::{is_word_char, pattern};
+use crate::base::text::{is_among, is_word_char, pattern};
 use crate::frameworks::templates::BRACES;
 use crate::frameworks::{Code, Frameworks, Tie};
 use crate::resolve::{Decl, Source};
 
 /// How many loops and templates in a row are followed.
 const MAX_STEPS: usize = 8;
+const SORTERS: &str = "dictsort dictsortreversed slice list sort reverse selectattr rejectattr unique";
 
 /// Where a template reads a member. The class of its receiver decides, where that is known.
 pub(super) fn reads(cx: &Frameworks, member: &Decl) -> Vec<Tie> {
     let decide = |tie: &Tie| {
         static FILTERED: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r#"(?:\{\{-?|\bin) *([\w.]+) *\| *(?:(?:groupby|selectattr|rejectattr)\(|\w+\(attribute=|dictsort\w*:)["']$"#,
+                r#"(?:\{\{-?|\bin|\bregroup) *([\w.]+) *(?:\| *(?:(?:groupby|selectattr|rejectattr)\(|\w+\(attribute=|dictsort\w*:)["']| by +)$"#,
             )
         });
         let before = tie.source.text.slice(Span { end: tie.span.start, ..tie.source.text.line_around(tie.span.start) });
@@ -92,7 +93,7 @@ impl TemplatePlace<'_> {
 
     fn bound_by(self, tag: &BlockTag, name: &str) -> Option<Inferred> {
         match tag.words[..] {
-            ["for", bound, "in", rows, ..] if bound == name => Some(self.path(rows).element()),
+            ["for", bound, "in", rows, ..] if bound == name => Some(self.path(without_sorting(rows)).element()),
             ["for", ..] => {
                 let mut bound = tag.words.iter().take_while(|word| **word != "in").flat_map(|word| word.split(','));
                 bound.any(|bound| bound == name).then_some(Inferred::Unknown)
@@ -116,7 +117,10 @@ impl TemplatePlace<'_> {
             let tag = tags(&user.source).find(|tag| tag.span.covers(user.span));
             tag.and_then(|tag| place.bound_by(&tag, name)).unwrap_or_else(|| place.path(name))
         };
-        let users = self.cx.template_uses(FAMILY, self.template.path());
+        let mut users = self.cx.template_uses(FAMILY, self.template.path());
+        if users.is_empty() {
+            users = generic::renderers(self.cx, self.template.path());
+        }
         Some(users.iter().map(passed_by).collect())
             .filter(|inferred| *inferred != Inferred::Nothing)
             .unwrap_or(Inferred::Unknown)
@@ -127,6 +131,12 @@ impl BlockTag<'_> {
     fn has_word(&self, name: &str) -> bool {
         self.words.iter().flat_map(|word| word.split(|c| !is_word_char(c))).any(|word| word == name)
     }
+}
+
+/// Takes off the filters that give some of the same rows.
+fn without_sorting(rows: &str) -> &str {
+    let keeps_rows = |filter: &str| filter.split([':', '(']).next().is_some_and(|name| is_among(SORTERS, name));
+    rows.rsplit_once('|').filter(|(_, filter)| keeps_rows(filter)).map_or(rows, |(rows, _)| without_sorting(rows))
 }
 
 fn tags(template: &Source) -> impl Iterator<Item = BlockTag<'_>> {
@@ -172,11 +182,14 @@ fn passed_by_generic_view(cx: &Frameworks, view: &Decl, name: &str) -> Option<In
     if name == "form" {
         return cx.symbol(&option("form_class")?).map(Inferred::One);
     }
+    if name == "view" && view.kind() == SymbolKind::Class {
+        return Some(Inferred::One(view.clone()));
+    }
     let model = model_of_class(cx, view)?;
     let is_list = cx.ancestry(view).1.iter().any(|base| base.is("ListView"));
     let ending = if is_list { "_list" } else { "" };
     let own = option("context_object_name").and_then(|own| cx.constant(&own));
     let own = own.unwrap_or_else(|| format!("{}{ending}", model.name().to_lowercase()));
-    (name == own || name.strip_suffix(ending) == Some("object"))
+    (name == own || name.strip_suffix(ending) == Some("object") || (is_list && name == "page_obj"))
         .then(|| if is_list { Inferred::Many(model) } else { Inferred::One(model) })
 }

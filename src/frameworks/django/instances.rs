@@ -248,6 +248,9 @@ impl<'a> Inference<'a> {
         if parameter.def().is(Flags::RECEIVER) {
             return function.owner().map_or(Inferred::Unknown, Inferred::One);
         }
+        if let Some(model) = serialized_by(self.cx, &function) {
+            return Inferred::One(model);
+        }
         if let Some(signal) = Code::decorators(&function).find(|decorator| decorator.is("receiver")) {
             let sender = signal.entry("sender").filter(|_| parameter.name() == "instance");
             return sender
@@ -264,6 +267,13 @@ fn declared_class(cx: &Frameworks, symbol: &Decl) -> Option<Decl> {
     let class = declared.symbol().filter(|class| class.kind() == SymbolKind::Class && !class.source.is_foreign())?;
     let class = cx.resolver.canonical(class);
     cx.ancestry(&class).1.iter().any(|base| base.is_from("django rest_framework")).then_some(class)
+}
+
+/// The model whose instance a serializer gives to the method of a `SerializerMethodField`.
+fn serialized_by(cx: &Frameworks, method: &Decl) -> Option<Decl> {
+    let class = method.owner()?;
+    let field = cx.member(&class, method.name().strip_prefix("get_")?)?;
+    model_of_class(cx, &cx.member(&class, "Meta")?).filter(|_| Code::value_of(&field).is("SerializerMethodField"))
 }
 
 /// What a member is that a form, a serializer or a view inherits from Django.

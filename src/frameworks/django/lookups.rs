@@ -94,7 +94,26 @@ pub(super) fn of_field(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
         }
     }
     ties.extend(joined::reads(cx, name, &ties));
+    ties.extend(in_sources(cx, field));
     add_new(&mut ties, data::ties(cx, field));
+    ties
+}
+
+/// A serializer's `source`, such as `"project.name"`, goes on along relations.
+fn in_sources(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
+    let mut ties = Vec::new();
+    for source in cx.holding(FAMILY, [field.name()]) {
+        for path in Code::calls(&source).filter_map(|call| call.entry("source")?.expr.string()) {
+            let options = class_at(&source, path.start).and_then(|class| cx.member(&class, "Meta"));
+            let mut model = options.and_then(|options| model_of_class(cx, &options));
+            for (position, (span, piece)) in pieces(&source, path, ".").enumerate() {
+                let Some(class) = model else { break };
+                let tie = Tie::new(&source, span, "a serializer reads it");
+                ties.extend(looked_up_on(cx, &class, field, tie).filter(|_| position > 0 && piece == field.name()));
+                model = cx.member(&class, piece).and_then(|relation| target(cx, &Code::value_of(&relation)));
+            }
+        }
+    }
     ties
 }
 

@@ -10,6 +10,7 @@ mod joined;
 mod locals;
 mod lookups;
 mod lowered;
+mod managers;
 mod models;
 mod ordering;
 mod places;
@@ -20,20 +21,21 @@ mod settings;
 mod tags;
 mod urls;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::code::imports;
 use super::routing::NAMED;
 use super::values::parameters;
-use super::{Code, Contract, Framework, Frameworks, Gift, LinkedKey, Route, RouteTable, Tie};
-use crate::base::model::{Fault, FaultKind, Role, SymbolKind};
+use super::{Code, Contract, Framework, Frameworks, Gift, LinkedKey, PathUse, Route, RouteTable, Tie};
+use crate::base::model::{Fault, FaultKind, Role, Span, SymbolKind};
 use crate::base::text::is_among;
 use crate::resolve::{Decl, Source};
 
 pub(super) struct Django;
 
 const FAMILY: &str = "python";
+const ERROR_HANDLERS: &str = "handler400 handler403 handler404 handler500";
 const SENDERS: &str = "send send_robust asend asend_robust";
 
 impl Framework for Django {
@@ -66,9 +68,11 @@ impl Framework for Django {
             SymbolKind::Class if models::is_model(cx, symbol) => {
                 let mut ties = lowered::ties(cx, symbol);
                 super::ties::add_new(&mut ties, lookups::of_model(cx, symbol));
-                ties
+                [ties, settings::as_user_model(cx, symbol)].concat()
             }
-            SymbolKind::Function | SymbolKind::Method => [tags::uses(cx, symbol), senders(cx, symbol)].concat(),
+            SymbolKind::Function | SymbolKind::Method => {
+                [tags::uses(cx, symbol), senders(cx, symbol), managers::calls(cx, symbol)].concat()
+            }
             SymbolKind::Parameter => [urls::keyword_uses(cx, symbol), tags::keyword_uses(cx, symbol)].concat(),
             _ => Vec::new(),
         };
@@ -77,7 +81,6 @@ impl Framework for Django {
             super::ties::add_new(&mut ties, [listed, lookups::strays(cx, symbol)].concat());
             super::ties::add_new(&mut ties, generic::in_success_urls(cx, symbol));
         }
-        ties.extend(settings::dotted_names(cx, symbol));
         ties.extend(locals::reads(cx, symbol));
         ties.extend(contexts::reads(cx, symbol));
         ties
@@ -93,12 +96,35 @@ impl Framework for Django {
         }
     }
 
+    fn path_use(&self, cx: &Frameworks, source: &Arc<Source>, string: Span) -> Option<PathUse> {
+        let is_it = |value: Code| value.expr.string() == Some(string);
+        let is_loaded = |call: Code| match call.name() {
+            "setdefault" => {
+                call.item(0).is_some_and(|name| name.string() == Some("DJANGO_SETTINGS_MODULE"))
+                    && call.item(1).is_some_and(is_it)
+            }
+            _ => call.is("include import_string") && call.item(0).is_some_and(is_it),
+        };
+        let mut handlers = ERROR_HANDLERS.split(' ').flat_map(|name| source.symbols_named(name));
+        let loads_it = Code::calls(source).any(is_loaded)
+            || handlers.any(|handler| is_it(Code::value_of(&handler)))
+            || settings::holds(cx, source, string);
+        loads_it.then_some(PathUse::Load)
+    }
+
     fn name_of_file(&self, path: &Path) -> Option<String> {
         tags::library_name(path).map(str::to_owned)
     }
 
     fn anchor_of<'p>(&self, cx: &Frameworks, file: &'p Path) -> Option<&'p Path> {
         places::anchor_of(cx, file).filter(|_| cx.is_imported(FAMILY, self.packages()))
+    }
+
+    /// An application's tables and migrations go by the name of its folder.
+    fn loses(&self, cx: &Frameworks, file: &Path, destination: &dyn Fn(&Path) -> PathBuf) -> bool {
+        let application = file.parent().filter(|folder| folder.ends_with("migrations")).and_then(Path::parent);
+        application.is_some_and(|folder| folder.file_name() != destination(folder).file_name())
+            && cx.resolver.source_at(file).is_some_and(|source| models::is_migration(&source))
     }
 
     fn finds(&self, cx: &Frameworks, file: &Path) -> bool {
@@ -122,14 +148,14 @@ impl Framework for Django {
     }
 
     fn collects(&self, cx: &Frameworks, symbol: &Decl) -> bool {
-        const IN_URL_CONF: &str = "urlpatterns app_name handler400 handler403 handler404 handler500";
         let (source, path) = (&symbol.source, symbol.source.path());
         match symbol.kind() {
             SymbolKind::Variable if symbol.name() == "register" => {
                 path.parent().is_some_and(|folder| folder.ends_with("templatetags"))
             }
             SymbolKind::Variable => {
-                is_among(IN_URL_CONF, symbol.name()) && !source.tokens_named("urlpatterns").is_empty()
+                ["urlpatterns app_name", ERROR_HANDLERS].iter().any(|names| is_among(names, symbol.name()))
+                    && !source.tokens_named("urlpatterns").is_empty()
             }
             SymbolKind::Class => {
                 let is_looked_for =
@@ -249,9 +275,8 @@ fn given_by_keyword(cx: &Frameworks, parameter: &Decl) -> Option<String> {
         let mut sources = sources.iter().filter(|source| imports(source, "django"));
         sources.any(|source| Code::calls_of(source, "connect").any(|call| call.item(0).is_some_and(is_it)))
     };
-    let handles_errors = || {
-        parameter.name() == "exception" && !cx.holding(FAMILY, ["handler400", "handler403", "handler404"]).is_empty()
-    };
+    let handles_errors =
+        || parameter.name() == "exception" && !cx.holding(FAMILY, ERROR_HANDLERS.split(' ')).is_empty();
     (function.decorator("receiver").is_some() || is_connected() || handles_errors())
         .then(|| format!("Django gives `{}` by that name", parameter.name()))
 }

@@ -1,6 +1,7 @@
 //! Settings, which are read through an object that computes its attributes.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::FAMILY;
 use crate::base::model::{Role, Span, SymbolKind};
@@ -8,8 +9,8 @@ use crate::base::text::is_among;
 use crate::frameworks::code::tail;
 use crate::frameworks::templates::BRACES;
 use crate::frameworks::{Code, Frameworks, Tie};
-use crate::resolve::{Decl, Resolution, Source};
-use crate::syntax::{Expr, Form, TextKind};
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Expr, Form};
 use crate::workspace::is_test_path;
 
 /// Django's own settings start with one of these words.
@@ -17,6 +18,8 @@ const OWN: &str = "ABSOLUTE ADMINS ALLOWED APPEND ASGI AUTH AUTHENTICATION CACHE
     DATETIME DEBUG DECIMAL DEFAULT DISALLOWED EMAIL FILE FIRST FIXTURE FORCE FORM FORMAT IGNORABLE INSTALLED INTERNAL LANGUAGE \
     LANGUAGES LOCALE LOGGING LOGIN LOGOUT MANAGERS MEDIA MESSAGE MIDDLEWARE MIGRATION MONTH NUMBER PASSWORD PREPEND ROOT SECRET \
     SECURE SERVER SESSION SHORT SIGNING SILENCED SITE STATIC STATICFILES STORAGES TASKS TEMPLATES TEST THOUSAND TIME USE WSGI X YEAR";
+
+const OVERRIDERS: &str = "override_settings modify_settings settings configure";
 
 pub(super) fn is_setting(cx: &Frameworks, symbol: &Decl) -> bool {
     symbol.kind() == SymbolKind::Variable
@@ -79,9 +82,7 @@ pub(super) fn uses(cx: &Frameworks, setting: &Decl) -> Vec<Tie> {
                 Form::Member(receiver) if is_settings(&Code::new(&source, receiver)) => {
                     ("reads the setting", token.role)
                 }
-                Form::Keyword(callee)
-                    if Code::new(&source, callee).is("override_settings modify_settings settings configure") =>
-                {
+                Form::Keyword(callee) if Code::new(&source, callee).is(OVERRIDERS) => {
                     ("overrides the setting", Role::Write)
                 }
                 Form::Name if is_other_module => {
@@ -103,40 +104,22 @@ pub(super) fn uses(cx: &Frameworks, setting: &Decl) -> Vec<Tie> {
     ties
 }
 
-/// The strings of the settings that name a class or a function for Django to load, as those of `MIDDLEWARE` do.
-pub(super) fn dotted_names(cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
-    let (name, mut ties) = (symbol.name(), Vec::new());
-    if !symbol.is_top_level() || !matches!(symbol.kind(), SymbolKind::Class | SymbolKind::Function) {
-        return ties;
-    }
-    for source in cx.holding(FAMILY, [name]) {
-        let leads_to_it = |module: &str| {
-            let module = cx.resolver.resolve_import(&source, module).module();
-            let found = module.map(|module| cx.resolver.follow(module, &[name])).unwrap_or_default();
-            found.iter().filter_map(Resolution::symbol).any(|found| cx.resolver.canonical(found) == *symbol)
-        };
-        // The user's model goes by the label of its application.
-        let is_swapped_in = |span: Span, label: &str| {
-            let mut settings = source.symbols_named("AUTH_USER_MODEL");
-            symbol.source.path().iter().any(|folder| folder == label)
-                && settings.any(|setting| Code::value_of(&setting).expr == Expr::String(span))
-        };
-        let is_overriding = |span: Span| {
-            let mut calls = Code::calls_of(&source, "override_settings modify_settings settings configure");
-            calls.any(|call| call.span().is_some_and(|call| call.covers(span)))
-        };
-        for &(span, _) in source.facts.comments_and_strings.iter().filter(|(_, kind)| *kind == TextKind::String) {
-            let Some((start, _)) = source.text.slice(span).rsplit_once('.').filter(|(_, last)| *last == name) else {
-                continue;
-            };
-            if (leads_to_it(start) || is_swapped_in(span, start))
-                && (is_overriding(span) || is_settings_module(cx, &source))
-            {
-                ties.push(Tie::new(&source, tail(span, name.len()), "a setting names it for Django to load"));
-            }
-        }
-    }
-    ties
+/// Whether a string is in a setting, as those of `MIDDLEWARE` are, or in what overrides one.
+pub(super) fn holds(cx: &Frameworks, source: &Arc<Source>, string: Span) -> bool {
+    let mut overrides = Code::calls_of(source, OVERRIDERS);
+    overrides.any(|call| call.span().is_some_and(|call| call.covers(string))) || is_settings_module(cx, source)
+}
+
+/// The user's model goes by the label of its application.
+pub(super) fn as_user_model(cx: &Frameworks, model: &Decl) -> Vec<Tie> {
+    let tie = |setting: Decl| {
+        let value = Code::value_of(&setting);
+        let (label, name) = value.string()?.rsplit_once('.')?;
+        let is_it = name == model.name() && model.source.path().iter().any(|folder| folder == label);
+        let span = tail(value.span().filter(|_| is_it)?, name.len());
+        Some(Tie::new(&setting.source, span, "a setting names it for Django to load"))
+    };
+    named(cx, "AUTH_USER_MODEL").into_iter().filter_map(tie).collect()
 }
 
 /// A setting that no code of the application reads is there for a package.

@@ -22,6 +22,10 @@ const MAX_WORK: usize = 100_000;
 /// The method that makes the table of an admin site.
 const ADDS_URLS: &str = "get_urls";
 
+/// The settings, attributes and keywords whose strings are reversed.
+const NAMING_OPTIONS: &str =
+    "LOGIN_URL LOGIN_REDIRECT_URL LOGOUT_REDIRECT_URL login_url next_page pattern_name view_name";
+
 /// What the entries of an included table come under.
 #[derive(Clone, Default)]
 pub(super) struct UrlPrefix {
@@ -255,7 +259,11 @@ pub(super) fn name_uses(cx: &Frameworks, name: &str) -> Vec<Tie> {
     for source in cx.holding(FAMILY, [name]) {
         let reversed = Code::calls_of(&source, "reverse reverse_lazy redirect resolve_url")
             .filter_map(|call| call.argument(0, "viewname")?.expr.string());
-        let reversed: Vec<_> = reversed.collect();
+        let options = NAMING_OPTIONS.split_whitespace().flat_map(|option| {
+            let declared = source.symbols_named(option).map(|option| Code::value_of(&option));
+            declared.chain(Code::calls(&source).filter_map(|call| call.entry(option)))
+        });
+        let reversed: Vec<_> = reversed.chain(options.filter_map(|value| value.expr.string())).collect();
         let strings = source
             .facts
             .comments_and_strings

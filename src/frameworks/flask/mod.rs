@@ -12,7 +12,7 @@ use super::payloads::{PayloadSearch, outputs};
 use super::routing::{Declared, Mount, NAMED, RouterDialect, from_angles, method};
 use super::templates::{self, BRACES, TagWord};
 use super::ties::add_new;
-use super::{Code, Contract, Framework, Frameworks, LinkedKey, Route, RouteHandler, RouteTable, Tie};
+use super::{Code, Contract, Framework, Frameworks, LinkedKey, PathUse, Route, RouteHandler, RouteTable, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Flags, Form};
@@ -144,6 +144,11 @@ impl Framework for Flask {
             LinkedKey::Variable(name) => config::prefixed_variable(cx, name),
             _ => Vec::new(),
         }
+    }
+
+    fn path_use(&self, _cx: &Frameworks, source: &Arc<Source>, string: Span) -> Option<PathUse> {
+        let mut loaded = Code::calls_of(source, "from_object").filter_map(|call| call.item(0)?.expr.string());
+        loaded.any(|path| path == string).then_some(PathUse::Load)
     }
 
     fn name_of_file(&self, path: &Path) -> Option<String> {

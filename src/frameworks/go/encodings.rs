@@ -13,6 +13,7 @@ use crate::syntax::TextKind;
 /// Each takes the value last, but for `MarshalIndent`.
 const CODERS: &str = "Marshal MarshalIndent Unmarshal Encode Decode JSON IndentedJSON BindJSON ShouldBindJSON DecodeJSON \
     WriteJSON ReadJSON";
+const LOGGERS: &str = "Any Group With Log Debug Info Warn Error DebugContext InfoContext WarnContext ErrorContext";
 /// These do not go by a tag `json`.
 const OTHER_ENCODINGS: [&str; 6] = ["xml", "gob", "yaml", "toml", "bson", "msgpack"];
 
@@ -40,7 +41,8 @@ pub(super) fn contract(cx: &Frameworks, field: &Decl, new: &str) -> Option<Contr
     if others.iter().any(&mut takes_it) {
         return Some(breaks());
     }
-    if !json.iter().any(takes_it) {
+    let is_sent = json.iter().any(takes_it) || published(cx).into_iter().any(|value| search.finds_in(value));
+    if !is_sent {
         let may_be_encoded = cx.holding("go", [owner.name()]).iter().any(|source| imports(source, "encoding"));
         let note = format!("if {} is encoded, `{name}` is also its key there; {advice}", owner.name());
         return may_be_encoded.then_some(Contract::Needs(note));
@@ -75,6 +77,18 @@ pub(super) fn filler(cx: &Frameworks, field: &Decl) -> Option<Payload> {
 fn coders(cx: &Frameworks) -> Vec<Code> {
     let sources = cx.holding("go", CODERS.split_whitespace());
     sources.iter().flat_map(|source| Code::calls_of(source, CODERS)).collect()
+}
+
+/// The values that `expvar` serves as JSON, and that `slog` writes so if it has such a handler.
+fn published(cx: &Frameworks) -> Vec<Payload> {
+    let has_json_log = !cx.holding("go", ["NewJSONHandler"]).is_empty();
+    let sources = cx.holding("go", LOGGERS.split_whitespace().filter(|_| has_json_log).chain(["expvar"]));
+    let is_logged = |call: &Code| has_json_log && call.is(LOGGERS) && !call.is_from("net");
+    let calls =
+        sources.iter().flat_map(Code::calls).filter(|it| is_logged(it) || (it.is("Func") && it.is_from("expvar")));
+    calls
+        .flat_map(|call| Vec::from_iter(call.operands().iter().map(|it| (Arc::clone(&call.source), it.span))))
+        .collect()
 }
 
 fn may_be_other_encoding(call: &Code) -> bool {

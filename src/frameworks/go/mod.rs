@@ -1,6 +1,7 @@
 //! Go's standard library: the routes of `net/http`, the fields of templates and encodings, and `Example` functions.
 
 mod encodings;
+mod templates;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,7 +10,6 @@ use glob::Pattern;
 
 use super::code::pieces;
 use super::routing::{Declared, Mount, RouterDialect, from_braces, method};
-use super::templates::BRACES;
 use super::{Code, Contract, Framework, Frameworks, RouteTable, Tie};
 use crate::base::model::Span;
 use crate::lang::Language;
@@ -47,7 +47,7 @@ impl Framework for GoLibrary {
         if symbol.is_local() || !is_exported(symbol.name()) {
             return Vec::new();
         }
-        [examples(cx, symbol), cx.template_reads(symbol, symbol.name(), &BRACES[..1])].concat()
+        [examples(cx, symbol), templates::reads(cx, symbol)].concat()
     }
 
     /// A file that is embedded or parsed goes by its path, and a template by its file's name too.

@@ -17,6 +17,9 @@ const MAX_IMPORTS: usize = 4;
 
 pub(super) fn ties(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
     let (name, mut ties) = (field.name(), Vec::new());
+    if field.kind() == SymbolKind::Class {
+        return printed_class(cx, field);
+    }
     if field.kind() != SymbolKind::Field || field.def().is(Flags::PRIVATE) || cx.is_test(&field.source) {
         return ties;
     }
@@ -41,6 +44,23 @@ pub(super) fn ties(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
             let user = if is_mock(source.path()) { &field.source } else { &source };
             add(spans.collect(), user, "a test may expect it, or stand in for it");
         }
+    }
+    ties
+}
+
+/// A snapshot has the name of an instance's class, as in `Cart {` and `[EmptyCart: no lines]`.
+fn printed_class(cx: &Frameworks, class: &Decl) -> Vec<Tie> {
+    let mut ties = Vec::new();
+    for source in cx.load(cx.files_holding([class.name()]).iter().filter(|file| is_for_tests(cx, &file.path))) {
+        let inline = Code::calls(&source).filter(|call| call.name().ends_with("InlineSnapshot"));
+        let inline = Vec::from_iter(inline.filter_map(|call| Some(call.operands().last()?.span)));
+        let is_printed = |word: &Span| {
+            let after = &source.text.as_str()[word.range().end..];
+            (after.starts_with(" {") || after.starts_with([':', ']']))
+                && (test_of(source.path()).is_some() || inline.iter().any(|snapshot| snapshot.covers(*word)))
+        };
+        let words = Vec::from_iter(Words::new([class.name()]).find(source.text.as_str().as_bytes()).filter(is_printed));
+        ties.extend(words.into_iter().map(|word| Tie::new(&source, word, "a snapshot may hold it").sure_if(false)));
     }
     ties
 }

@@ -1,13 +1,13 @@
-//! `unittest.mock`: the keywords and dotted keys by which a patch, a mock or another stand-in is given its members.
+//! `unittest.mock`: the keywords and dotted keys by which a stand-in is given its members, and what a patch replaces.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use super::code::{imports, pieces};
-use super::{Code, Framework, Frameworks, Tie};
+use super::code::{StringKey, imports, pieces};
+use super::props::with_uses;
+use super::{Code, Framework, Frameworks, PathUse, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::resolve::{Decl, Source};
-use crate::workspace::is_test_path;
+use crate::syntax::Expr;
 
 pub(super) struct Mock;
 
@@ -20,7 +20,10 @@ impl Framework for Mock {
 
     fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
         let mut ties = Vec::new();
-        if symbol.is_local() || symbol.kind() == SymbolKind::Parameter {
+        if symbol.kind() == SymbolKind::Parameter {
+            return in_replacements(cx, symbol);
+        }
+        if symbol.is_local() {
             return ties;
         }
         let sources = cx.holding(self.family(), [symbol.name()]);
@@ -42,7 +45,7 @@ impl Framework for Mock {
                 }));
             }
         }
-        let in_tests = sources.iter().filter(|source| symbol.owner().is_some() && is_test(cx, source));
+        let in_tests = sources.iter().filter(|source| symbol.owner().is_some() && cx.is_test(source));
         for source in in_tests {
             let ours = stand_in_members(source).into_iter().filter(|&span| source.text.slice(span) == symbol.name());
             ties.extend(ours.map(|span| {
@@ -53,10 +56,49 @@ impl Framework for Mock {
         }
         ties
     }
+
+    fn path_use(&self, _cx: &Frameworks, source: &Arc<Source>, string: Span) -> Option<PathUse> {
+        let mut targets = Code::calls(source).filter(is_patch).filter_map(|patch| patch.item(0)?.expr.string());
+        targets.any(|target| target == string).then_some(PathUse::Patch)
+    }
 }
 
-fn is_test(cx: &Frameworks, source: &Source) -> bool {
-    is_test_path(Path::new(&cx.resolver.snapshot.display(source.path())))
+fn is_patch(call: &Code) -> bool {
+    let is_on = |names| call.receiver().is_some_and(|on| on.is(names));
+    let is_mocks = call.is("patch") && (call.is_from("unittest mock") || is_on("mocker"));
+    is_mocks
+        || (call.is("object dict multiple") && is_on("patch"))
+        || (call.is("setattr delattr") && is_on("monkeypatch"))
+}
+
+/// What takes a patched function's place is given the same keywords, and a mock records them by their names.
+fn in_replacements(cx: &Frameworks, parameter: &Decl) -> Vec<Tie> {
+    let (name, mut ties) = (parameter.name(), Vec::new());
+    let Some(function) = parameter.parent() else { return ties };
+    let sources = cx.holding("python", [name]);
+    let passes_it =
+        |source: &Arc<Source>| Code::calls_of(source, function.name()).any(|call| call.entry(name).is_some());
+    if !sources.iter().any(passes_it) {
+        return ties;
+    }
+    let names_it = |given: Code| given.string().is_some_and(|path| path.rsplit('.').next() == Some(function.name()));
+    for source in &sources {
+        for patch in Code::calls(source).filter(|call| is_patch(call) && call.items().take(2).any(names_it)) {
+            let given = patch.operands().iter().map(|operand| patch.part(operand.value));
+            let bodies = given.map(|given| cx.symbol(&given).map_or(given, |named| Code::value_of(&named)));
+            for body in bodies {
+                let Expr::Body(scope) = body.expr else { continue };
+                let own = body.source.facts.bound_in(scope, name).iter().map(|&def| body.source.symbol(def));
+                let own = own.filter(|own| own.kind() == SymbolKind::Parameter && own != parameter);
+                ties.extend(own.flat_map(|own| with_uses(&own, "what takes its function's place has it too")));
+            }
+            let is_recorded =
+                |key: &StringKey| key.mapping.is("kwargs") || key.mapping.whole().is_some_and(|it| it.is("call_args"));
+            let recorded = Code::keys(source, name).into_iter().filter(is_recorded);
+            ties.extend(recorded.map(|key| Tie::new(source, key.span, "a mock may record it by its name")));
+        }
+    }
+    ties.into_iter().map(|tie| tie.sure_if(false)).collect()
 }
 
 /// The names of the members that no class declares, as in `type("User", (), {"name": "a"})`.

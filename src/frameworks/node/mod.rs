@@ -1,11 +1,11 @@
-//! Node: the commands and the entries that name a script without its ending, as `node smoke` does.
+//! Node: the commands and the entries of manifests that name a script, as `node smoke` and a Worker's `main` do.
 
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
 use super::links::FileLink;
-use super::{Framework, Frameworks};
+use super::{Framework, Frameworks, Tie};
 use crate::base::model::Span;
 use crate::base::text::{is_among, pattern};
 use crate::resolve::Source;
@@ -14,7 +14,7 @@ use crate::workspace::File;
 
 pub(super) struct NodeRuntime;
 
-const SIGNS: &str = "node nodemon tsx main";
+const SIGNS: &str = "node nodemon tsx main exports bin";
 const ENDINGS: &str = "js ts tsx";
 /// The options whose value is a module to load before the script.
 const PRELOADS: &str = "-r --require --import --loader";
@@ -32,29 +32,33 @@ impl Framework for NodeRuntime {
         let mut links = Vec::new();
         for source in cx.load(cx.files_holding(SIGNS.split(' ')).iter().filter(may_run)) {
             let found = scripts(&source).into_iter().filter_map(|span| FileLink::at(cx, &source, span, ENDINGS));
-            // Only a package's scripts are known to run in its folder.
+            // Only a manifest's paths are known to start at its folder.
             let is_sure = |span: Span| {
-                source.file.name() == "package.json"
-                    && !source.text.slice(source.text.line_around(span.start)).contains("cd ")
+                is_manifest(&source) && !source.text.slice(source.text.line_around(span.start)).contains("cd ")
             };
-            links.extend(found.filter(|link| !link.has_ending()).map(|FileLink { tie, target }| {
-                let is_sure = is_sure(tie.span);
-                FileLink { tie: tie.sure_if(is_sure), target }
-            }));
+            for FileLink { tie, target } in found.filter(|link| is_sure(link.tie.span) || !link.has_ending()) {
+                links.push(FileLink { tie: Tie { is_sure: is_sure(tie.span), ..tie }, target });
+            }
         }
         links
     }
 }
 
-/// A package's `main`, and the words of each command up to its script.
+fn is_manifest(source: &Source) -> bool {
+    is_among("package.json wrangler.toml wrangler.json wrangler.jsonc", source.file.name())
+}
+
+/// A manifest's `main` and its other entries, and the words of each command up to its script.
 fn scripts(source: &Source) -> Vec<Span> {
-    static MAIN: LazyLock<Regex> = LazyLock::new(|| pattern(r#""main"\s*:\s*"([^"]+)""#));
+    static ENTRY: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"\b(?:main|module|types|bin)"?\s*[:=]\s*"([^"]+)"|:\s*"(\./[^"]+\.\w+)""#));
     static COMMAND: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?:^|[\s"'-])(?:node|nodemon|tsx)((?:(?:", *"| +)[\w@./=:-]+)+)"#));
     static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w@./=:-]+"));
     let text = source.text.as_str();
-    let main = MAIN.captures(text).and_then(|found| found.get(1)).filter(|_| source.file.name() == "package.json");
-    let mut scripts = Vec::from_iter(main.map(|main| Span::from(main.range())));
+    let entries = ENTRY.captures_iter(text).filter(|_| is_manifest(source));
+    let mut scripts =
+        Vec::from_iter(entries.filter_map(|found| Some(Span::from(found.get(1).or(found.get(2))?.range()))));
     for arguments in COMMAND.captures_iter(text).filter_map(|found| found.get(1)) {
         let mut previous = "";
         for word in WORD.find_iter(arguments.as_str()) {

@@ -34,6 +34,9 @@ pub(super) const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", 
 /// How many calls and names around a handler are looked through.
 const MAX_WRAPPERS: usize = 8;
 
+/// The functions that make a URL of a route's name and its parameters.
+pub(super) const REVERSERS: &str = "url_for url_path_for redirect resolve_url reverse reverse_lazy";
+
 #[derive(Default)]
 pub struct RouteTable {
     /// Those of one application in the order that it tries them.

@@ -25,7 +25,7 @@ impl Framework for SqlAlchemy {
     }
 
     fn packages(&self) -> &'static str {
-        "sqlalchemy flask_sqlalchemy"
+        "sqlalchemy flask_sqlalchemy alembic"
     }
 
     fn provides(&self, cx: &Frameworks, function: &Code) -> bool {

@@ -139,7 +139,8 @@ fn attribute(markup: &mut Markup, attribute: &Attribute, on_component: bool) {
             markup.raw.shorthands.extend(on_component.then_some(name));
         }
         ("class" | "style", None) if !markup.slice(name).contains('-') => markup.expression(name, Role::Read),
-        ("" | "bind", _) if on_component => markup.property(name),
+        ("", _) if on_component => markup.plain_property(attribute),
+        ("bind", _) if on_component => markup.property(name),
         _ => {}
     }
     if let Some(value) = braced.filter(|_| directive == "bind") {

@@ -10,8 +10,8 @@ use crate::base::text::{Text, is_among, is_word_char};
 use crate::lang::{Editing, Importing, Language, Respelling, Signatures};
 use crate::resolve::Source;
 use crate::syntax::{
-    DEFAULT_EXPORT, Def, DefId, Expr, Extractor, Facts, Flags, Raw, RawForm, Scope, ScopeId, ScopeKind, ThisRule,
-    TokenId, Visibility,
+    DEFAULT_EXPORT, Def, DefId, Expr, Extractor, Facts, Flags, Raw, RawForm, Scope, ScopeId, ScopeKind, TextKind,
+    ThisRule, TokenId, Visibility,
 };
 
 const VOID_ELEMENTS: &str = "area base br col embed hr img input link meta source track wbr";
@@ -186,6 +186,14 @@ impl<'a> Markup<'a> {
     pub fn property(&mut self, name: Span) {
         self.raw.tokens.push((name, RawForm::Keyword(None)));
         self.raw.roles.push((name, Role::Write));
+    }
+
+    /// The same for a plain attribute. A word that it is given is a string like any in the script.
+    pub fn plain_property(&mut self, attribute: &Attribute) {
+        self.property(attribute.span);
+        let word =
+            attribute.value.filter(|&value| value.start < value.end && self.slice(value).chars().all(is_word_char));
+        self.raw.comments_and_strings.extend(word.map(|word| (word, TextKind::String)));
     }
 
     /// Ends the element that the closing tag here names, and returns that name.

@@ -204,7 +204,7 @@ fn attribute(markup: &mut Markup, attribute: &Attribute, on_component: bool) {
         ("", Some(value)) if name == "ref" && !markup.slice(value).contains('-') => {
             markup.expression(value, Role::Write);
         }
-        ("", _) if on_component => markup.property(attribute.span),
+        ("", _) if on_component => markup.plain_property(attribute),
         ("", _) => {}
         ("v-bind", None) => {
             if let Some(argument) = argument {

@@ -7,6 +7,7 @@ use super::{Relocation, is_default};
 use crate::audit::{self, Audit, Finding, Verdict};
 use crate::base::model::{LeftoverKind, Result, Role, Span, Witness};
 use crate::base::text::{Words, is_among};
+use crate::frameworks::PathUse;
 use crate::lang::{ImportItem, ImportManner, ImportSite, ImportedName, Traits};
 use crate::refactor::files::looks_in;
 use crate::refactor::imports::{BindingId, meant_by};
@@ -323,7 +324,9 @@ impl Relocation<'_, '_> {
                         } else {
                             "a string replaces what the code uses, in its old module"
                         };
-                        if self.draft.accepts(&Finding::new(&source, span, Role::Read, possible(reason)), false, true) {
+                        let is_sure = is_own && query.frameworks.path_use(&source, span.start) == Some(PathUse::Load);
+                        let verdict = if is_sure { Verdict::likely(reason) } else { possible(reason) };
+                        if self.draft.accepts(&Finding::new(&source, span, Role::Read, verdict), is_sure, true) {
                             self.edit(&source, span, new.clone());
                         }
                     }

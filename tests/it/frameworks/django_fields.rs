@@ -113,7 +113,7 @@ fn a_setting_names_what_django_loads() {
     let app = club();
     assert_eq!(app.references("sign_in"), ["conf/settings.py:7 likely"]);
     app.project.expect_error("refused", &["refactor", "delete", "sign_in"]);
-    app.assert_blocks(&["refactor", "move", "club/middleware.py", "club/layers.py"], "conf/settings.py:7");
+    app.assert_holds(&["refactor", "move", "club/middleware.py", "club/layers.py"], ["", ""]);
     assert_eq!(app.project.json(&["impact", "sign_in"])["coverage"]["complete"], false);
     assert_unseen_by_clients(&app, &[("sign_in", "admit")]);
 }

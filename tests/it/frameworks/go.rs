@@ -10,8 +10,7 @@ fn routes_templates_encodings_and_examples() {
     for target in ["Config.Address", "Config.Host"] {
         app.assert_renames(target);
     }
-    app.assert_blocks(&["rename", "Page.Title", "Name"], "page.tmpl:1");
-    app.assert_holds(&["rename", "Page.Title", "Name", "--possible=include"], ["Title", "Name"]);
+    app.assert_holds(&["rename", "Page.Title", "Name"], ["Title", "Name"]);
     app.assert_blocks(&["rename", "Config.Host", "host"], "not exported");
     app.assert_blocks(&["rename", "Config.Port", "Number"], "the key that an encoding gives it");
     app.assert_blocks(&["refactor", "move", "page.tmpl", "home.tmpl"], "goes by the place");

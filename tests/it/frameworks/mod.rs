@@ -10,5 +10,6 @@ mod java;
 mod node;
 mod outside;
 mod python;
+mod reflected;
 mod requests;
 mod unnamed;

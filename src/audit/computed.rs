@@ -11,6 +11,7 @@ use glob::Pattern;
 
 use super::built_names::takers_of;
 use super::hierarchy::{Hierarchy, is_literal, is_shape};
+use super::listed_names::is_never;
 use super::loaders::{self, Loader};
 use super::search_names::is_confined;
 use super::unspelled::mangled_name;
@@ -87,7 +88,7 @@ pub fn lookups_of(
     direct.chain(built).take(most).collect()
 }
 
-fn fits(lookup: &Lookup, name: &str) -> bool {
+pub(super) fn fits(lookup: &Lookup, name: &str) -> bool {
     lookup.pattern == HOLE || as_glob(&lookup.pattern).is_some_and(|glob| glob.matches(name))
 }
 
@@ -166,7 +167,9 @@ impl LookupSearch<'_> {
                 _ => is_telling && symbol.kind().is_callable(),
             },
             Among::Store if !is_telling && !is_settable(symbol) => false,
-            Among::Store | Among::Member => self.is_on(source, lookup.receiver, is_telling),
+            Among::Store | Among::Member => {
+                self.is_on(source, lookup.receiver, is_telling) && !is_never(self.query, source, lookup.name, name)
+            }
             // What is done with the keys of an instance or of a copy is mostly to pass data on.
             Among::All if self.is_member() => self.table().is_some() && self.is_on(source, lookup.receiver, false),
             Among::All | Among::Copy => !self.is_member() && self.is_on(source, lookup.receiver, false),

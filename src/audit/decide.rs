@@ -284,6 +284,16 @@ fn of_other_meaning(evidence: &Evidence, token: &Token, resolution: &Resolution)
         {
             Verdict::possible("comes from a dependency", RANK_IMPORT)
         }
+        // A path through a dependency's type can get to one of ours only by way of a trait.
+        Resolution::Unknown { doubt: Doubt::ForeignReceiver, .. }
+            if symbol.source.has(Traits::TRAIT_BLOCKS)
+                && token.marks.contains(TokenMarks::IS_IN_PATH)
+                && symbol
+                    .owner()
+                    .is_some_and(|owner| owner.kind() != SymbolKind::Interface && owner.def().bases.is_empty()) =>
+        {
+            Verdict::RuledOut(Proof::Import)
+        }
         Resolution::Unknown { doubt: Doubt::ForeignReceiver, .. } if subject.is_member() => {
             Verdict::possible("the receiver comes from a dependency", RANK_UNLIKELY)
         }

@@ -11,12 +11,7 @@ use crate::syntax::{Expr, Flags, Form, TokenId};
 
 /// Says where the enum that has `member` may be gone through, or searched by a value or a computed name.
 pub(super) fn listing_of(query: &Query, member: &Decl) -> Option<String> {
-    let (uses, def) = (member.language().uses, member.def());
-    // An enum may have ordinary fields as well.
-    let is_case = def.kind == SymbolKind::Field
-        && !def.flags.intersects(Flags::ASSIGNED | Flags::PROPERTY)
-        && def.annotation.is_none();
-    let owner = query.resolver.canonical(&member.owner().filter(|owner| is_case && uses.is_enum(owner))?);
+    let owner = query.resolver.canonical(&member.owner().filter(|owner| is_case_of(member, owner))?);
     let names = SearchNames::of(query, std::slice::from_ref(&owner));
     let mut inside = owner.source.facts.tokens_in(owner.def().whole).map(|(id, _)| (&owner.source, id));
     let (source, token) = query
@@ -30,6 +25,15 @@ pub(super) fn listing_of(query: &Query, member: &Decl) -> Option<String> {
         query.show.path(source.path()),
         owner.name()
     ))
+}
+
+/// An enum may have ordinary fields as well.
+pub fn is_case_of(member: &Decl, owner: &Decl) -> bool {
+    let def = member.def();
+    def.kind == SymbolKind::Field
+        && !def.flags.intersects(Flags::ASSIGNED | Flags::PROPERTY)
+        && def.annotation.is_none()
+        && member.language().uses.is_enum(owner)
 }
 
 fn lists_it(source: &Source, token: TokenId) -> bool {

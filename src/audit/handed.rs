@@ -3,15 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::hierarchy::Hierarchy;
+use super::hierarchy::{Hierarchy, is_shape};
+use super::takers::Takers;
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::Words;
 use crate::flow::{Handing, Ours};
 use crate::frameworks::Code;
 use crate::lang::Traits;
 use crate::query::{Query, Spot};
-use crate::resolve::{Decl, Source};
-use crate::syntax::{Expr, Flags, Plain, TextKind};
+use crate::resolve::{Decl, Resolution, Source};
+use crate::syntax::{Expr, Flags, Form, Plain, TextKind};
 use crate::workspace::is_test_path;
 
 /// Says where a dependency gets what has `member`, and so may use that by its name.
@@ -25,8 +26,13 @@ pub(super) fn handing_of(query: &Query, member: &Decl, hierarchy: &Hierarchy) ->
     // A class within a class is handed over with it.
     let mut owners = std::iter::successors(Some(owner.clone()), Decl::owner)
         .filter(|class| is_public && class.kind() == SymbolKind::Class);
-    let by_class = owners.find_map(|class| as_base(query, &class, member).or_else(|| by_dotted_name(query, &class)));
-    by_class.or_else(|| as_value(query, member, &owner, hierarchy, is_public))
+    let takers = Takers::of(query, member);
+    let by_class = owners.find_map(|class| {
+        let is_spared =
+            || class == owner && takers.as_ref().is_some_and(|takers| has_harmless_bases(takers, hierarchy, &class));
+        as_base(query, &class, member).filter(|_| !is_spared()).or_else(|| by_dotted_name(query, &class))
+    });
+    by_class.or_else(|| as_value(query, member, hierarchy, takers.as_ref(), is_public))
 }
 
 /// A compiler checks what a base uses, so that only an override counts.
@@ -34,6 +40,12 @@ fn as_base(query: &Query, class: &Decl, member: &Decl) -> Option<String> {
     let is_open = class.source.has(Traits::DYNAMIC) && !member.def().is(Flags::ASSIGNED);
     let base = query.frameworks.unknown_base(class).filter(|_| is_open)?;
     Some(format!("{} inherits from `{base}` of a dependency, which may look up its members", class.name()))
+}
+
+fn has_harmless_bases(takers: &Takers, hierarchy: &Hierarchy, class: &Decl) -> bool {
+    let lineage = hierarchy.lineage(class);
+    let mut bases = lineage.classes.iter().filter(|base| base.source.is_foreign()).peekable();
+    lineage.unknown.is_empty() && bases.peek().is_some() && bases.all(|base| takers.is_harmless_base(base))
 }
 
 fn by_dotted_name(query: &Query, class: &Decl) -> Option<String> {
@@ -56,8 +68,14 @@ fn by_dotted_name(query: &Query, class: &Decl) -> Option<String> {
     files.iter().filter(|source| !is_test(query, source)).find_map(in_file)
 }
 
-fn as_value(query: &Query, member: &Decl, owner: &Decl, hierarchy: &Hierarchy, is_public: bool) -> Option<String> {
-    let ours = Ours::having(query.resolver, member)?;
+fn as_value(
+    query: &Query,
+    member: &Decl,
+    hierarchy: &Hierarchy,
+    takers: Option<&Takers>,
+    is_public: bool,
+) -> Option<String> {
+    let (owner, ours) = (member.owner()?, Ours::having(query.resolver, member)?);
     let handings = hierarchy.with_flow(|flow| {
         flow.follow(&ours);
         flow.solve();
@@ -67,13 +85,18 @@ fn as_value(query: &Query, member: &Decl, owner: &Decl, hierarchy: &Hierarchy, i
         flow.handings(&ours, member)
     })?;
     // What a test gives away is mostly compared, and a checked type says what its taker uses.
-    let counts = |Handing { source, taker, is_declared, .. }: &&Handing| {
+    let counts = |handing: &&Handing| {
+        let Handing { source, taker, is_declared, .. } = handing;
+        let is_harmless = |takers: &Takers, callee| {
+            are_all(&landings(query, source, callee), |function| takers.is_harmless(function, handing))
+        };
         taker.is_none_or(|taker| {
             is_public
                 && !is_test(query, source)
                 && !is_own_function(query, source, taker)
                 && !query.frameworks.know(&Code::new(source, taker))
-                && (source.has(Traits::DYNAMIC) || !(*is_declared || is_own_member(query, source, taker)))
+                && (source.has(Traits::DYNAMIC) || !(*is_declared || is_typed_here(query, source, taker)))
+                && !takers.is_some_and(|takers| is_harmless(takers, taker))
         })
     };
     let Handing { source, span, taker, .. } = handings.iter().find(counts)?;
@@ -92,28 +115,54 @@ fn may_be_nested(query: &Query, member: &Decl) -> bool {
         && !query.files.of_family_holding(&names.collect(), member.language().family()).is_empty()
 }
 
-/// Only a test's patch can make such a function a dependency's.
+/// Only a test's patch can make such a function a dependency's. What stands in for a method keeps to the declared class.
 fn is_own_function(query: &Query, source: &Arc<Source>, callee: Expr) -> bool {
-    let is_own = |function: &Decl| {
-        function.kind() == SymbolKind::Function && !function.source.is_foreign() && function.def().decorators.is_empty()
+    let is_declared = || match callee.token().map(|name| source.facts[name].form) {
+        Some(Form::Member(receiver)) => has_declared_type(query, source, receiver),
+        _ => false,
     };
-    matches!(&query.resolver.resolve_expr(source, callee)[..], [only] if only.symbol().is_some_and(is_own))
+    are_all(&query.resolver.resolve_expr(source, callee), |function| {
+        let is_of_class = || function.owner().is_some_and(|owner| !is_shape(&owner)) && is_declared();
+        (function.kind() == SymbolKind::Function || (function.kind() == SymbolKind::Method && is_of_class()))
+            && !function.source.is_foreign()
+            && function.def().decorators.is_empty()
+    })
+}
+
+/// Whether a value is read from something with an annotation, or from a local copy of that.
+fn has_declared_type(query: &Query, source: &Arc<Source>, value: Expr) -> bool {
+    let is_annotated = |holder: &Decl| holder.def().annotation.is_some();
+    are_all(&query.resolver.resolve_expr(source, value), |holder| {
+        let is_copy = |value: Expr| are_all(&query.resolver.resolve_expr(&holder.source, value), is_annotated);
+        is_annotated(holder) || (holder.is_local() && holder.values().all(is_copy))
+    })
 }
 
 /// The workspace itself declares what such a taker is given, whatever values get there.
-fn is_own_member(query: &Query, source: &Arc<Source>, callee: Expr) -> bool {
-    let Some(name) = source.facts.last_name(callee) else {
-        return false;
-    };
+fn is_typed_here(query: &Query, source: &Arc<Source>, callee: Expr) -> bool {
+    are_all(&landings(query, source, callee), |taker| {
+        let (def, facts) = (taker.def(), &taker.source.facts);
+        let is_method = def.kind == SymbolKind::Method && def.decorators.is_empty();
+        // A callback's type has to be written out, with parameters of its own.
+        let is_callback = def.kind == SymbolKind::Parameter
+            && def.annotation.is_some()
+            && facts.tokens_in(def.whole).any(|(_, token)| token.span != def.name && token.def.is_some())
+            && !Words::new(["any"]).occur_in(taker.source.text.slice(def.whole).as_bytes());
+        !taker.source.is_foreign()
+            && (is_method || is_callback || taker.owner().is_some_and(|owner| owner.kind() == SymbolKind::Interface))
+    })
+}
+
+/// What a server takes a callee for.
+fn landings(query: &Query, source: &Arc<Source>, callee: Expr) -> Vec<Resolution> {
+    let Some(name) = source.facts.last_name(callee) else { return Vec::new() };
     let spot = Spot { source: Arc::clone(source), offset: source.facts[name].span.start };
     let hits = query.servers.probe(&[spot], source, &[]).remove(&0).unwrap_or_default();
-    let is_own = |member: &Decl| {
-        let is_method = member.kind() == SymbolKind::Method && member.def().decorators.is_empty();
-        !member.source.is_foreign()
-            && (is_method || member.owner().is_some_and(|owner| owner.kind() == SymbolKind::Interface))
-    };
-    let landings = Vec::from_iter(hits.iter().flat_map(|hit| query.servers.landing(hit)));
-    !landings.is_empty() && landings.iter().all(|landing| landing.symbol().is_some_and(is_own))
+    hits.iter().flat_map(|hit| query.servers.landing(hit)).collect()
+}
+
+fn are_all(meanings: &[Resolution], is_fine: impl Fn(&Decl) -> bool) -> bool {
+    !meanings.is_empty() && meanings.iter().all(|meaning| meaning.symbol().is_some_and(&is_fine))
 }
 
 fn is_test(query: &Query, source: &Source) -> bool {

@@ -10,6 +10,7 @@ use super::handed::handing_of;
 use super::hierarchy::{Hierarchy, Lineage, is_shape};
 use super::keywords::spread_of_data;
 use super::strays::nameless_import;
+use super::wrappers::wrapping_by;
 use crate::base::model::{Gap, GapKind, Span, SymbolKind};
 use crate::frameworks::{Route, RouteHandler};
 use crate::lang::{DefinitionSite, Traits};
@@ -73,6 +74,7 @@ fn by_convention(query: &Query, symbol: &Decl) -> Option<String> {
     };
     let bases = symbol.def().parent.into_iter().flat_map(|parent| &facts[parent].bases);
     let decorators = facts.declarations(symbol.id).flat_map(|id| &facts[id].decorators);
+    let decorators = decorators.filter(|decorator| wrapping_by(query, symbol, decorator).is_none());
     let name_of = |decorator: &Decorator| source.text.slice(decorator.name);
     let declarations = query.resolver.declarations(symbol);
     let macros: Vec<_> = declarations.iter().flat_map(|declaration| macros_before(query, declaration)).collect();

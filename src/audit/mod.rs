@@ -16,16 +16,19 @@ mod indexed;
 mod judge;
 mod keys;
 mod keywords;
+mod listed_names;
 mod loaders;
 mod receivers;
 mod report;
 mod search_names;
 mod spellings;
 mod strays;
+mod takers;
 mod ties;
 mod unsettled;
 mod unspelled;
 mod verdict;
+mod wrappers;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -50,6 +53,7 @@ use judge::Judge;
 use unsettled::Unsettled;
 
 pub use computed::lookups_of;
+pub use enums::is_case_of;
 pub use implicit::{implicit_gap, is_entry_point};
 
 pub use report::{non_reference, note_doubts, site, sort};
@@ -60,6 +64,7 @@ pub use search_names::{SearchNames, is_confined};
 pub use ties::{finding_of, note_requests, note_unread_handler, note_unread_routes};
 pub use unspelled::remangled;
 pub use verdict::{RANK_IMPORT, RANK_UNLIKELY, Verdict};
+pub use wrappers::{Wrapping, wrapping_by};
 
 pub struct Audit {
     pub findings: Vec<Finding>,

@@ -69,7 +69,12 @@ impl Flow<'_> {
 
     pub(super) fn apply(&mut self, callee: NodeId, arguments: Rc<CallArguments>, result: NodeId) {
         self.depend(result, callee);
-        self.watch(callee, move |flow, held| flow.call(held, &arguments, result));
+        self.watch(callee, move |flow, held| {
+            if arguments.site.is_none() {
+                flow.note_callback(callee, held.value, &arguments);
+            }
+            flow.call(held, &arguments, result);
+        });
     }
 
     pub(super) fn call(&mut self, callee: Held, arguments: &Rc<CallArguments>, result: NodeId) {

@@ -11,7 +11,7 @@ use super::{Flow, Ours};
 use crate::base::model::Span;
 use crate::base::text::is_among;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{CallId, Expr};
+use crate::syntax::{Call, CallId, Expr, Slot};
 
 /// How deep in containers a value still counts as given with them.
 const MAX_NESTING: usize = 2;
@@ -34,6 +34,8 @@ pub struct Handing {
     pub taker: Option<Expr>,
     /// It is only declared to be of the owner's type.
     pub is_declared: bool,
+    /// The arguments that are its instances, each with its position. It is empty if the owner is given in any other way.
+    pub arguments: Vec<(usize, Slot)>,
 }
 
 impl Flow<'_> {
@@ -58,6 +60,15 @@ impl Flow<'_> {
             members,
             is_deep,
         }));
+    }
+
+    /// The same for a function that a built-in calls, as `map` does. `function` is where that is named.
+    pub(super) fn note_callback(&mut self, function: NodeId, held: ValueId, arguments: &CallArguments) {
+        let value = self.values.get(held);
+        let (Value::Library(path, opening), Some((source, at))) = (&*value, self.place_of(function)) else { return };
+        let call = source.facts.calls.iter().rposition(|call| call.span.contains(at));
+        let site = call.map(|index| InFile::new(&source, CallId::new(index)));
+        self.note_handover(path, *opening, &CallArguments { site, ..arguments.clone() });
     }
 
     /// Also follows the instances that hold one of `ours` in a field, which has been followed, and those that hold them.
@@ -97,6 +108,7 @@ impl Flow<'_> {
                 source: Arc::clone(source),
                 span: call.span,
                 taker: members.is_none().then_some(call.callee),
+                arguments: self.arguments_among(source, call, &values).unwrap_or_default(),
             }));
         }
         for &name in self.rules.protocols.listing.iter().filter(|_| is_field) {
@@ -108,10 +120,30 @@ impl Flow<'_> {
                 span: Span { start, end: start },
                 taker: None,
                 is_declared: false,
+                arguments: Vec::new(),
             }));
         }
         handings.sort_by(|a, b| (a.source.path(), a.span).cmp(&(b.source.path(), b.span)));
         handings
+    }
+
+    /// The arguments that can be one of `values`. One after a spread counts as spread. Nothing, if one is a class, or is
+    /// in a container that is passed whole.
+    fn arguments_among(&self, source: &Arc<Source>, call: &Call, values: &[ValueId]) -> Option<Vec<(usize, Slot)>> {
+        let (arguments, mut found) = (&source.facts[call.arguments], Vec::new());
+        let is_class = |value: &ValueId| matches!(*self.values.get(*value), Value::Class(..));
+        let classes = Vec::from_iter(values.iter().copied().filter(is_class));
+        for (position, argument) in arguments.iter().enumerate() {
+            let Some(node) = self.graph.find(&Place::Expr(InFile::new(source, argument.value))) else { continue };
+            if self.find_among(node, values, MAX_NESTING).is_some() {
+                self.find_among(node, values, usize::from(argument.slot == Slot::Spread))?;
+                self.find_among(node, &classes, MAX_NESTING).is_none().then_some(())?;
+                let is_counted = arguments[..position].iter().all(|earlier| earlier.slot != Slot::Spread);
+                let is_placed = is_counted || argument.slot != Slot::Next;
+                found.push((position, if is_placed { argument.slot } else { Slot::Spread }));
+            }
+        }
+        Some(found)
     }
 
     /// One of `values` that the `open` nodes surely have, in containers and fields at any depth.

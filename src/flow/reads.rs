@@ -316,7 +316,10 @@ impl Flow<'_> {
             let stray = self.node(Place::Stray(name.clone()));
             self.connect(stray, node, false);
         }
-        for written in [name.cloned(), None] {
+        // No computed key and no other object's member can stand for a private name.
+        let prefix = self.family.names.private_prefix;
+        let is_private = !prefix.is_empty() && name.is_some_and(|name| name.starts_with(prefix));
+        for written in [name.cloned(), None].into_iter().filter(|written| written.is_some() || !is_private) {
             let (writers, name) = (self.node(Place::Writers(written.clone())), name.cloned());
             self.watch(writers, move |flow, Held { value: writer, .. }| {
                 if !flow.shares_members(reader, writer) {

@@ -14,6 +14,8 @@ use crate::syntax::{Expr, Slot, TextKind};
 const LOADERS: &str = "patch dict setattr delattr import_string resolve_name locate";
 /// What these are given is a key of some data, or an event.
 const KEYED: &str = "get pop setdefault has on once off emit addEventListener removeEventListener";
+/// What these are given is prose.
+const TRANSLATORS: &str = "_ _l gettext gettext_lazy lazy_gettext ngettext pgettext";
 /// What these keywords are given is a name of its own, or prose.
 const LABELS: &str = "name label title help description alias";
 /// The same for annotations, by how their names end.
@@ -91,7 +93,7 @@ impl Frameworks<'_> {
             && !self.is_test(source)
             && Code::calls(source)
                 .filter(takes_it)
-                .any(|call| !call.is(KEYED) && decorators::is_unknown(self, &call, 0))
+                .any(|call| !call.is(KEYED) && !call.is(TRANSLATORS) && decorators::is_unknown(self, &call, 0))
     }
 }
 

@@ -6,13 +6,28 @@ use std::sync::Arc;
 use super::{Importing, Language, Signatures, Usual};
 use crate::base::model::Span;
 use crate::resolve::{Decl, Resolution, Resolver, Source};
-use crate::syntax::TokenId;
+use crate::syntax::{Expr, TokenId};
 use crate::workspace::Snapshot;
 
 pub trait Editing: Sync {
     /// The members by way of which a program reads the name of a class.
     fn class_name_readers(&self) -> &'static [&'static str] {
         &[]
+    }
+
+    /// The members by way of which a program reads the name of an enum's case.
+    fn case_name_readers(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether a string is the name that the symbol's value is told to have, as in `T = TypeVar("T")`.
+    fn is_own_name(&self, _symbol: &Decl, _string: Span) -> bool {
+        false
+    }
+
+    /// The value that a call with this callee copies, if its keywords set the fields of the copy.
+    fn copied_by(&self, _source: &Source, _callee: TokenId) -> Option<Expr> {
+        None
     }
 
     /// Without them, no signature in a file of this language can be changed.

@@ -109,6 +109,11 @@ pub trait Importing: Sync {
         Vec::new()
     }
 
+    /// All the names of the group that declares the symbol, if it is in one with others.
+    fn group_of(&self, _symbol: &Decl) -> Option<Vec<Span>> {
+        None
+    }
+
     /// The edits that give an indented declaration a statement of its own, or why it cannot have one. `code` is its
     /// text, with its comments.
     fn ungroup(&self, _symbol: &Decl, _code: Span) -> Result<TextEdits, &'static str> {

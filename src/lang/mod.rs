@@ -76,7 +76,7 @@ pub use spec::{FileForm, LanguageSpec};
 pub use testing::{CaseKind, Fixture, SetUpReach, Suite, TestCase, TestCommand, Testing, grouped, path_argument};
 pub use traits::Traits;
 pub use uses::{DefinitionSite, FieldOrder, Uses, later_siblings};
-pub use values::{FunctionEffect, MethodEffect, Protocols, ValueRules};
+pub use values::{FunctionEffect, MethodEffect, Protocols, Reflection, ValueRules};
 
 /// In the order that answers list them.
 static ALL: &[&Language] = &[

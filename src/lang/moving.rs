@@ -55,6 +55,9 @@ pub trait ModuleRenames {
 
     fn name_of<'a>(&self, file: &'a Path) -> Option<&'a str>;
 
+    /// Whether both are places for the file of one module, so that no name changes.
+    fn is_same_module(&self, from: &Path, to: &Path) -> bool;
+
     /// The moves that give the module in `file` the name `new`.
     fn moves(&self, file: &Path, new: &str) -> Vec<(PathBuf, PathBuf)>;
 

@@ -31,6 +31,30 @@ pub struct ValueRules {
     pub has_keyed_members: bool,
     /// A class with no constructor of its own takes its fields as arguments.
     pub has_data_classes: bool,
+    /// Without it, neither a decorator nor an installed package is read for what it does with what it is given.
+    pub reflection: Option<Reflection>,
+}
+
+/// How code gets at functions and members without spelling their names. Names are apart by spaces.
+pub struct Reflection {
+    /// The functions that look a member up by a string.
+    pub lookups: &'static str,
+    /// The functions and members that give many members at once, or can do anything.
+    pub reflectors: &'static str,
+    /// What lets a class see each of its heirs as that is made.
+    pub class_hooks: &'static str,
+    /// The functions that only make a wrapper look like the function that it wraps.
+    pub wrapping_helpers: &'static str,
+    /// The members of a function that hold its name.
+    pub function_names: &'static str,
+    /// The names by which a program gets at a module that it does not import.
+    pub module_loaders: &'static str,
+    /// Those of the files of a package that hold machine code.
+    pub native_endings: &'static str,
+    /// Whether a type, as it is written, may let any value through.
+    pub is_vague_type: fn(&str) -> bool,
+    /// The top-level modules that a text may import.
+    pub imported_packages: fn(&str) -> Vec<String>,
 }
 
 /// The names of the members that the language itself uses.

@@ -162,7 +162,8 @@ impl Deletion<'_, '_> {
         self.draft.words.extend(words.iter().cloned());
         let mut uses = Vec::new();
         for finding in findings.iter().filter(|finding| finding.verdict.certainty().is_some()) {
-            if !self.is_gone(&finding.source, finding.span) && !self.drops_import(finding) {
+            let is_idle = self.is_gone(&finding.source, finding.span) || self.drops_import(finding);
+            if !is_idle && !self.drops_export(symbol, finding) {
                 uses.extend(audit::site(query, finding).map(|site| site.location));
             }
         }
@@ -196,6 +197,15 @@ impl Deletion<'_, '_> {
         let idle = id.filter(|&id| is_reached && !file.cuts.is_empty() && !file.needs(query, id));
         file.drop_imports(idle);
         idle.is_some()
+    }
+
+    /// Drops the item at a use by which the symbol's own file lists it among its exports.
+    fn drops_export(&mut self, symbol: &Decl, Finding { source, span, .. }: &Finding) -> bool {
+        let rules = symbol.language().editing.importing().filter(|_| *source == symbol.source && symbol.is_top_level());
+        let item = rules.and_then(|rules| rules.listed_at(source, span.start));
+        let file = self.files.of(self.draft.query.resolver, source);
+        file.unlisted.extend(item.map(|_| symbol.name().to_owned()));
+        item.is_some()
     }
 
     fn objections_to_file(&mut self, file: &Arc<Source>) -> Vec<String> {

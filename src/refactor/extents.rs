@@ -111,7 +111,8 @@ pub(super) fn removal(source: &Source, span: Span) -> (Span, String) {
     let (line_start, line_end) = (source.text.line_around(span.start).start, source.text.line_around(span.end).end);
     if !is_blank(&before[line_start as usize..]) || !is_blank(&text[span.range().end..line_end.max(span.end) as usize])
     {
-        return (span, String::new());
+        let blanks = if before.ends_with(' ') { after.len() - after.trim_start_matches(' ').len() } else { 0 };
+        return (Span { end: span.end + blanks as u32, ..span }, String::new());
     }
     let own = indentation(source, span.start);
     let indent_of = |line: Option<&str>| line.map_or(0, |it| it.len() - it.trim_start().len());

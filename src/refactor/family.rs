@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::draft::Draft;
-use super::{namesakes, shapes, stand_ins};
+use super::{namesakes, receivers, shapes, stand_ins};
 use crate::audit::{self, Audit, Finding, Verdict};
 use crate::base::model::{Doubts, ErrorKind, Result, Role, SymbolKind, Witness, some_of};
 use crate::query::Query;
@@ -28,7 +28,8 @@ pub(super) fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
     let (mut next, mut reasons, mut sharers) = (0, BTreeSet::new(), Vec::new());
     while let Some(member) = all.family.get(next).cloned() {
         next += 1;
-        let Audit { findings, mentions, implicit, words, .. } = audit::audit(query, &member, false);
+        let Audit { mut findings, mentions, implicit, words, .. } = audit::audit(query, &member, false);
+        receivers::drop_strangers(query, &member, &mut findings);
         reasons.extend(implicit);
         draft.words.extend(words);
         all.mentions.extend(mentions.into_iter().filter(|_| member == *symbol));

@@ -28,6 +28,9 @@ pub(super) struct ChangedFile {
     pub gone: Vec<Span>,
     /// The imports that another file is to take from this one.
     pub kept: Vec<BindingId>,
+    /// The names that leave its lists of exports, and those that it has to offer from now on.
+    pub unlisted: Vec<String>,
+    pub listed: Vec<String>,
 }
 
 impl ChangedFiles {
@@ -39,6 +42,8 @@ impl ChangedFiles {
             cuts: Vec::new(),
             gone: Vec::new(),
             kept: Vec::new(),
+            unlisted: Vec::new(),
+            listed: Vec::new(),
         })
     }
 
@@ -53,6 +58,7 @@ impl ChangedFiles {
     /// New imports take after a file's own, or else after those of `like`.
     pub fn write(self, draft: &mut Draft, like: &Source) {
         for (path, mut file) in self.0 {
+            file.relist(like);
             file.drop_orphans(draft.query);
             let (source, edits) = (Arc::clone(&file.source), file.finish(like));
             match draft.created.get_mut(&*path) {
@@ -102,6 +108,21 @@ impl ChangedFile {
     pub fn drop_imports(&mut self, ids: impl IntoIterator<Item = BindingId>) {
         if let Some(imports) = &mut self.imports {
             ids.into_iter().for_each(|id| imports.drop(id));
+        }
+    }
+
+    fn relist(&mut self, like: &Source) {
+        let (source, is_changed) = (&self.source, !self.unlisted.is_empty() || !self.listed.is_empty());
+        let Some(rules) = source.language.and_then(|language| language.editing.importing()).filter(|_| is_changed)
+        else {
+            return;
+        };
+        let [dropped, added] =
+            [&self.unlisted, &self.listed].map(|names| Vec::from_iter(names.iter().map(String::as_str)));
+        for (span, text) in rules.relist(source, like, &dropped, &added) {
+            let is_statement =
+                text.is_empty() && !source.text.as_str()[..span.range().start].ends_with(['{', '[', '(']);
+            if is_statement { self.cuts.push(span) } else { self.edits.push((span, text)) }
         }
     }
 

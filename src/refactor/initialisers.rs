@@ -60,12 +60,6 @@ pub(super) fn losses(draft: &Draft, symbols: &[Decl]) -> Vec<String> {
 
 pub(super) fn doubt_move(draft: &mut Draft, symbols: &[Decl]) {
     let resolver = draft.query.resolver;
-    for symbol in symbols {
-        if let Some(statement) = completion_of(symbol) {
-            let (name, place) = (symbol.name(), draft.place(&symbol.source, statement));
-            draft.doubt(&format!("{place} gives `{name}` a member and would stay, where its new users do not load it"));
-        }
-    }
     for variable in declarations(symbols) {
         let (name, effect) = (variable.name(), effect_of_value(resolver, &variable));
         if effect == SideEffect::Acts {
@@ -78,15 +72,18 @@ pub(super) fn doubt_move(draft: &mut Draft, symbols: &[Decl]) {
     }
 }
 
-/// Where a statement at the top of a symbol's file sets a member of it, as `Shape.prototype.area = …` does.
-fn completion_of(symbol: &Decl) -> Option<u32> {
-    static SETS_MEMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:\.\w+)+\s*=[^=]"));
-    let Source { facts, text, .. } = &*symbol.source;
-    let sets_member = |span: &Span| {
-        text.line_around(span.start).start == span.start && SETS_MEMBER.is_match(&text.as_str()[span.range().end..])
-    };
-    let mut named = symbol.source.tokens_named(symbol.name()).iter().map(|&token| facts[token].span);
-    named.find(sets_member).map(|span| span.start)
+/// Whether it makes no difference when a top-level statement runs: it calls nothing that acts, and reads no variable
+/// but `moving` ones and nothing of the environment.
+pub(super) fn is_inert(resolver: &Resolver, source: &Arc<Source>, code: Span, moving: &[Decl]) -> bool {
+    let statement = Running { source, code, scope: ScopeId::FILE, is_new: false };
+    statement.tokens().all(|id| {
+        let word = source.word(id);
+        let is_moving = moving.iter().any(|symbol| symbol.name() == word);
+        let acts = source.facts.call_of(id).is_some()
+            && statement.effect_at(resolver, id, &mut FxHashSet::default(), MAX_DEPTH) > SideEffect::None;
+        let reads = source.facts[id].form == Form::Name && !is_moving && is_variable(resolver, source, id);
+        !acts && !reads && !is_among(ENVIRONMENT, word)
+    })
 }
 
 /// Those of the variables, unless the compiler works out their values.
@@ -148,7 +145,7 @@ fn is_variable(resolver: &Resolver, source: &Arc<Source>, name: TokenId) -> bool
 }
 
 /// The name that a chain of members starts with, unless it starts with some other expression.
-fn root_of(source: &Source, mut name: TokenId) -> Option<TokenId> {
+pub(super) fn root_of(source: &Source, mut name: TokenId) -> Option<TokenId> {
     while let Form::Member(receiver) = source.facts[name].form {
         name = receiver.token()?;
     }

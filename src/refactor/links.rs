@@ -10,10 +10,10 @@ use super::imports::FileImports;
 use super::preview::Preview;
 use crate::base::model::{Error, ErrorKind, Result, SymbolKind, some_of};
 use crate::base::text::is_among;
-use crate::lang::{ImportItem, Traits};
+use crate::lang::{self, ImportItem, ImportedName, Traits};
 use crate::query::Query;
 use crate::resolve::{Doubt, Resolution, Resolver, Source};
-use crate::syntax::{Form, ScopeId, TokenId};
+use crate::syntax::{DefId, Form, ScopeId, TokenId};
 
 /// The blockers. A cycle refuses the plan.
 pub(super) fn check(preview: &Preview) -> Result<Vec<String>> {
@@ -92,6 +92,9 @@ impl<'a> ImportGraph<'a> {
             all.extend(self.edges_of(&source).into_iter().filter(|it| seen.insert(Arc::clone(&it.file.path))));
             next += 1;
         }
+        // Their functions can be called, though they were started earlier.
+        let packages = Vec::from_iter(all.iter().flat_map(|source| packages_around(self.resolver, source)));
+        all.extend(packages.into_iter().filter(|package| seen.insert(Arc::clone(&package.file.path))));
         all
     }
 
@@ -140,7 +143,7 @@ pub(super) fn loaded_by(resolver: &Resolver, source: &Arc<Source>, imports: &Fil
             .cloned()
             .find_map(Resolution::into_module)
             .filter(|_| matches!(import.item, ImportItem::Named(_)) && source.has(Traits::PACKAGES_RUN));
-        if meaning.is_empty() || !meaning.iter().all(is_erased) {
+        if (meaning.is_empty() || !meaning.iter().all(is_erased)) && !is_settled(resolver, source, import) {
             files.extend(
                 submodule
                     .or_else(|| resolver.resolve_import(source, &import.module).module())
@@ -151,4 +154,42 @@ pub(super) fn loaded_by(resolver: &Resolver, source: &Arc<Source>, imports: &Fil
     }
     let loaded = files.iter().filter_map(|path| resolver.load(resolver.snapshot.file(path)?, None).ok());
     loaded.filter(|it| it != source && !it.is_stub()).collect()
+}
+
+/// Whether an import takes a name that a package around `user` defines before it can load any of its modules. That
+/// package is always started first, so the name is there whichever way `user` is loaded.
+pub(super) fn is_settled(resolver: &Resolver, user: &Source, import: &ImportedName) -> bool {
+    let (ImportItem::Named(name), true) = (&import.item, user.has(Traits::PACKAGES_RUN)) else { return false };
+    let module = resolver.resolve_import(user, &import.module).module().unwrap_or_default();
+    let Some(package) = packages_around(resolver, user).find(|package| module.files.contains(&package.file.path))
+    else {
+        return false;
+    };
+    let (facts, defs) = (&package.facts, package.facts.bound_in(ScopeId::FILE, name));
+    let is_own = |&def: &DefId| facts[def].kind != SymbolKind::Import;
+    let Some(end) = defs.iter().map(|&def| facts[def].whole.end).max().filter(|_| defs.iter().all(is_own)) else {
+        return false;
+    };
+    let folder = package.path().parent().unwrap_or(package.path());
+    // Only the files right outside are read, so one that imports any more of the workspace counts as leading back.
+    let own_modules = |source: &Source, end: u32| {
+        let specifiers = source.facts.imports.iter().filter(|specifier| specifier.start < end);
+        let modules = specifiers.filter_map(|&at| resolver.resolve_import(source, source.text.slice(at)).module());
+        Vec::from_iter(modules.flat_map(|module| module.files))
+    };
+    own_modules(&package, end).iter().all(|file| {
+        !file.starts_with(folder)
+            && resolver.source_at(file).is_some_and(|other| own_modules(&other, u32::MAX).is_empty())
+    })
+}
+
+/// The files that are run before a module, for the folders that it is in.
+fn packages_around<'a>(resolver: &'a Resolver, module: &'a Source) -> impl Iterator<Item = Arc<Source>> + 'a {
+    let package_in = |folder: &Path| {
+        let mut files = resolver.snapshot.files_under(folder).iter();
+        let file = files.find(|file| file.path.parent() == Some(folder) && lang::runs_for_submodules(&file.path))?;
+        resolver.load(file, None).ok()
+    };
+    let folders = module.path().ancestors().skip(1).filter(|_| module.has(Traits::PACKAGES_RUN));
+    folders.map_while(package_in).filter(|package| package.path() != module.path())
 }

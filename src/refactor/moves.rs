@@ -33,7 +33,8 @@ pub(super) fn move_path<'a>(query: &'a Query<'a>, from: &str, to: &str, choices:
     }
     draft
         .begin(&source, format!("move {} to {}", query.show.file_id(&source), query.snapshot.display(&destination)))?;
-    if let Some(renames) = movers(query, &source, &destination)?.iter().find_map(|mover| mover.module_renames()) {
+    let renames = movers(query, &source, &destination)?.iter().find_map(|mover| mover.module_renames());
+    if let Some(renames) = renames.filter(|renames| !renames.is_same_module(&source, &destination)) {
         return move_module(draft, renames, &source, &destination);
     }
     query.scope.serve_nowhere();

@@ -42,6 +42,10 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
         if source.text.as_str().get(span.range()) != Some(old) || draft.touches(&source, span) {
             continue;
         }
+        if source == symbol.source && symbol.language().editing.is_own_name(symbol, span) {
+            draft.edit(&source, span, new);
+            continue;
+        }
         let is_typed_as_key = || {
             let is_whole = source.facts.comment_or_string_at(span.start) == Some((span, TextKind::String));
             let language = source.language.filter(|_| is_whole && symbol.def().is(Flags::MEMBER));

@@ -1,18 +1,20 @@
 //! The paths outside imports that lead to what is moved, or out of it: in strings, config and comments.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
 
 use super::draft::Draft;
 use super::moves::{possible, spelled};
 use crate::audit::{Finding, Verdict};
 use crate::base::model::{LeftoverKind, Role, Span, Witness};
-use crate::base::text::{Words, is_word_char};
+use crate::base::text::{Words, is_word_char, pattern};
 use crate::edit::{Edit, Edits};
 use crate::frameworks::Frameworks;
 use crate::query::Query;
 use crate::resolve::Source;
-use crate::syntax::{Among, Lookup, Plain, TextKind};
+use crate::syntax::{Among, Def, Lookup, Plain, TextKind};
 use crate::workspace::relative;
 
 /// Follows the paths that start at a file's own folder.
@@ -51,9 +53,41 @@ pub(super) fn follow_relative(draft: &mut Draft, source: &Arc<Source>) {
         || (draft.destination(folder) == new_folder
             && draft.moves.iter().all(|(from, to)| from.parent() == to.parent()));
     for place in lookups(Among::Place).filter(|place| !keeps_surroundings && !followed.contains(&place.span)) {
+        if stays_within_move(draft, source, place.span) {
+            continue;
+        }
         let verdict = possible("it goes by the place of its file, which changes");
         draft.offer(&Finding::new(source, place.span, Role::Read, verdict), false, None);
     }
+}
+
+/// Whether a file's own place leads only to what moves along: its line goes up no further than the folder that is
+/// moved, and no other code that can get the path goes up at all.
+fn stays_within_move(draft: &Draft, source: &Arc<Source>, place: Span) -> bool {
+    static WAY_UP: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"\b(?:parent|dirname)\b|(\b(?:parents|pardir|relative_to|relpath|parts)\b|["'`/]\.\.["'`/]|\bos\.path\.split\b)"#,
+        )
+    });
+    let Some(inside) = draft.moves.iter().find_map(|(from, _)| source.path().strip_prefix(from).ok()) else {
+        return false;
+    };
+    let (query, line) = (draft.query, source.text.line_around(place.start));
+    let steps = Vec::from_iter(WAY_UP.captures_iter(source.text.slice(line)));
+    let is_folder = source.text.slice(place).contains("dirname");
+    let is_within = steps.iter().all(|step| step.get(1).is_none())
+        && steps.len() + usize::from(is_folder) <= inside.iter().count()
+        && inside.iter().next().is_some();
+    let holder = source.top_level().find(|(_, def)| def.whole.covers(place)).map(|(name, _)| name);
+    let is_derived = |def: &Def| {
+        holder.iter().flat_map(|name| source.tokens_named(name)).any(|&id| def.whole.covers(source.facts[id].span))
+    };
+    let names = source.top_level().filter(|(_, def)| is_derived(def)).map(|(name, _)| name.to_owned()).collect();
+    let Some(family) = source.family().filter(|_| is_within) else { return false };
+    let readers = query.files.load(&query.files.of_family_holding(&names, family), true);
+    readers.iter().chain([source]).all(|reader| {
+        WAY_UP.find_iter(reader.text.as_str()).all(|step| reader == source && line.contains(step.start() as u32))
+    })
 }
 
 /// With the `./` at the start and the `/` at the end that `written` has.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
 use super::family::{Gathered, gather, is_sure};
-use super::{components, dependencies, moves, occurrences, proposal, shapes, ties, unspelled};
+use super::{components, dependencies, moves, occurrences, own_names, proposal, shapes, ties, unspelled};
 use crate::audit::{self, Finding, Hierarchy, Verdict};
 use crate::base::model::{
     Certainty, Choices, ErrorKind, Position, Result, Role, Span, SymbolKind, Target, Witness, count,
@@ -18,7 +18,7 @@ use crate::locate;
 use crate::lsp::{Hit, Lease};
 use crate::query::Query;
 use crate::resolve::{Decl, Namer, Resolution, Source};
-use crate::syntax::{Flags, Form, ScopeId, TokenId};
+use crate::syntax::{Expr, Flags, Form, ScopeId, TokenId};
 
 pub(super) fn rename<'a>(query: &'a Query<'a>, input: &str, new: &str, choices: &'a Choices) -> Result<Draft<'a>> {
     let mut draft = Draft::new(query, choices)?;
@@ -210,11 +210,8 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
         let by_rules = is_beyond_servers(query, symbol, finding) && draft.reaches(&finding.source);
 
         unwitnessed += usize::from(by_rules);
-        draft.offer(
-            finding,
-            is_sure(finding) || by_rules || token.is_some_and(|id| is_bound_by(symbol, finding, id)),
-            edit,
-        );
+        let is_plain = sets_copy(query, symbol, finding) || token.is_some_and(|id| is_bound_by(symbol, finding, id));
+        draft.offer(finding, is_sure(finding) || by_rules || is_plain, edit);
     }
     if unwitnessed > 0 {
         let uses = count(unwitnessed, "use");
@@ -233,6 +230,8 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
     check_in_each_language(draft, symbol, new)?;
     unspelled::offer_reads_of_local(draft, symbol, new, &findings);
     unspelled::offer_built_from_class(draft, symbol, new);
+    own_names::offer_reads_of_case(draft, symbol, &findings);
+    own_names::doubt_messages(draft, &family);
     occurrences::offer_the_rest(draft, symbol, new, &mentions);
     shapes::add_bystanders(draft, symbol, &mentions);
     shapes::note_printing(query, symbol);
@@ -373,6 +372,17 @@ fn is_beyond_servers(query: &Query, symbol: &Decl, finding: &Finding) -> bool {
     matches!(finding.verdict, Verdict::Likely { dispatch: false, .. })
         && (source.facts.comment_or_string_at(at).is_some() || source.facts.token_at(at).is_some_and(is_steady))
         && query.servers.serves(&symbol.source)
+}
+
+/// Whether a keyword sets the field in a copy of a value that is declared to have it, as in `replace(self, size=2)`.
+fn sets_copy(query: &Query, field: &Decl, Finding { source, span, .. }: &Finding) -> bool {
+    let form = source.facts.token_at(span.start).map(|id| source.facts[id].form);
+    let (Some(Form::Keyword(Expr::Token(callee))), Some(language)) = (form, source.language) else { return false };
+    let Some(copied) = language.editing.copied_by(source, callee) else { return false };
+    let meanings = query.resolver.types_of(source, copied);
+    let classes = Vec::from_iter(meanings.iter().filter_map(Resolution::symbol).filter(|meant| meant.kind().is_type()));
+    let has_it = |class: &&Decl| query.resolver.inherited(class, field.name()) == [Resolution::Symbol(field.clone())];
+    !classes.is_empty() && classes.iter().all(has_it)
 }
 
 /// Which of the two things that a shorthand such as `{ size }` names is renamed.

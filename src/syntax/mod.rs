@@ -37,7 +37,7 @@ pub use lookups::{Among, HOLE, Lookup, is_telling};
 pub use marks::TokenMarks;
 pub use openapi::{ApiOperation, api_operations, is_api_description};
 pub use outline::outline;
-pub use parse::{Extractor, IsLate, extract, first_fault, items_of, prepare, tree};
+pub use parse::{Extractor, IsLate, extract, first_fault, items_of, prepare, statement_at, tree};
 pub use plain::{Plain, Reading, is_in_format_field, is_name_in_string};
 pub use stub::from_stub;
 pub use units::{UnitKey, Units};

@@ -147,6 +147,21 @@ pub fn items_of(node: tree_sitter::Node<'_>) -> Vec<tree_sitter::Node<'_>> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
 }
 
+/// The top-level statement around `offset`, and where the lines of comment right above it start.
+pub fn statement_at(language: Language, text: &Text, offset: u32) -> Option<(Span, u32)> {
+    let tree = (!language.is_embedded()).then(|| tree(language, text))??;
+    let statement =
+        items_of(tree.root_node()).into_iter().find(|node| node.byte_range().contains(&(offset as usize)))?;
+    let is_attached = |above: &tree_sitter::Node, below: &tree_sitter::Node| {
+        above.is_extra()
+            && above.start_position().column == 0
+            && above.end_position().row + 1 == below.start_position().row
+    };
+    let upwards =
+        std::iter::successors(Some(statement), |below| below.prev_sibling().filter(|above| is_attached(above, below)));
+    Some((statement.byte_range().into(), upwards.last()?.start_byte() as u32))
+}
+
 /// Where `text` first breaks the grammar. That includes a missing token, which the facts read past.
 pub fn first_fault(language: Language, text: &Text) -> Option<u32> {
     let tree = (!language.is_embedded()).then(|| tree(language, text))??;

@@ -159,6 +159,15 @@ impl Importing for Go {
     }
 
     /// A constant with no value repeats the one before it, and `iota` counts the lines of its group.
+    fn group_of(&self, symbol: &Decl) -> Option<Vec<Span>> {
+        let (source, facts) = (&symbol.source, &symbol.source.facts);
+        let (group, _) = syntax::statement_at(GO, &source.text, symbol.def().name.start)?;
+        let defs = facts.tokens_in(group).filter_map(|(_, token)| token.def).map(|def| &facts[def]);
+        let names = defs.filter(|def| def.scope == symbol.def().scope && def.parent.is_none()).map(|def| def.name);
+        Some(Vec::from_iter(names.filter(|&name| source.text.slice(name) != "_")))
+            .filter(|names| names.len() > 1 && source.text.slice(group).ends_with(')'))
+    }
+
     fn ungroup(&self, symbol: &Decl, code: Span) -> Result<TextEdits, &'static str> {
         let (source, name) = (&symbol.source, symbol.def().name);
         let tree = syntax::tree(GO, &source.text).ok_or(NO_STATEMENT)?;

@@ -7,17 +7,53 @@ use crate::base::model::Span;
 use crate::base::text::{Words, is_among};
 use crate::lang::{Editing, Importing, Language, LocalRead, Printing, Signatures, TypeDispatch};
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Call, Form, ScopeKind, TextKind};
+use crate::syntax::{Call, Expr, Form, ScopeKind, TextKind, TokenId};
 use crate::workspace::Snapshot;
 
 const QUOTES: [char; 2] = ['"', '\''];
 const FOUND_ANYWHERE: &str = "__main__.py sitecustomize.py usercustomize.py wsgi.py asgi.py gunicorn.conf.py";
 /// In a package, these are names like any other.
 const FOUND_OUTSIDE_PACKAGES: &str = "setup.py conf.py manage.py noxfile.py fabfile.py locustfile.py";
+/// The functions that make a type, and take its name first.
+const NAMED_BY_STRING: &str = "TypeVar TypeVarTuple ParamSpec NewType TypeAliasType namedtuple NamedTuple TypedDict \
+    Enum IntEnum StrEnum Flag IntFlag make_dataclass";
 
 impl Editing for Python {
     fn class_name_readers(&self) -> &'static [&'static str] {
         &["__name__", "__qualname__"]
+    }
+
+    fn case_name_readers(&self) -> &'static [&'static str] {
+        &["name", "_name_"]
+    }
+
+    fn is_own_name(&self, symbol: &Decl, string: Span) -> bool {
+        let (source, facts) = (&symbol.source, &symbol.source.facts);
+        symbol.values().filter_map(|value| facts.callee(value)).any(|maker| {
+            let first = facts.call_of(maker).and_then(|call| facts[call.arguments].first());
+            is_among(NAMED_BY_STRING, source.word(maker))
+                && first.is_some_and(|first| first.value == Expr::String(string))
+        })
+    }
+
+    fn copied_by(&self, source: &Source, callee: TokenId) -> Option<Expr> {
+        let facts = &source.facts;
+        let is_from = |modules: &str| {
+            let name = if let Form::Member(module) = facts[callee].form { module.token() } else { Some(callee) };
+            let defs = name.map(|name| facts.lookup(&facts[name], source.word(name))).unwrap_or_default();
+            let module_of = |value: Expr| match (value, value.token().map(|id| facts[id].form)) {
+                (Expr::Module(module), _) | (_, Some(Form::Import { module, .. })) => source.text.slice(module),
+                _ => "",
+            };
+            matches!(defs[..], [def] if is_among(modules, module_of(facts[def].value)))
+        };
+        match (source.word(callee), facts[callee].form) {
+            ("_replace", Form::Member(tuple)) => Some(tuple),
+            ("replace" | "evolve", _) if is_from("dataclasses copy attr attrs") => {
+                Some(facts[facts.call_of(callee)?.arguments].first()?.value)
+            }
+            _ => None,
+        }
     }
 
     fn signatures(&self, _file: Language) -> Option<&'static Signatures> {

@@ -37,7 +37,8 @@ impl Moving for Python {
         dotted(snapshot, from).zip(dotted(snapshot, to))
     }
 
-    /// Python looks for a script's imports in the script's own folder, and not in the one that it is run from.
+    /// Python looks for a script's imports in the script's own folder, and not in the one that it is run from. It knows
+    /// nothing of `src`.
     fn misfit(&self, change: &Move, moved: &Source) -> Option<&'static str> {
         let to = change.destination(moved.path());
         let (folder, new_folder) = (moved.path().parent()?, to.parent()?);
@@ -49,6 +50,14 @@ impl Moving for Python {
                     && !change.destination(place).starts_with(new_folder)
             })
         };
+        let roots = |resolver: &Resolver, path: &Path| {
+            import_paths(&resolver.snapshot, &resolver.snapshot.project_of(path, PYTHON))
+        };
+        let known = roots(change.before, moved.path());
+        let is_new = |root: &PathBuf| to.starts_with(root) && known.iter().all(|old| change.destination(old) != *root);
+        if roots(change.after, &to).iter().any(is_new) {
+            return Some("the module is in a new folder of packages, where Python looks only once that is installed");
+        }
         let loses_import = change.imports_of(moved, moved.facts.imports.clone()).iter().any(is_left_behind);
         (loses_import && is_script(change.before, moved))
             .then_some("a script imports modules that would no longer be in its folder, where Python looks for them")

@@ -1,8 +1,12 @@
 //! What Python's built-ins do with values.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::imports::STANDARD_LIBRARY;
-use crate::base::text::is_among;
-use crate::lang::values::{FunctionEffect, MethodEffect, Protocols, ValueRules};
+use crate::base::text::{is_among, pattern};
+use crate::lang::values::{FunctionEffect, MethodEffect, Protocols, Reflection, ValueRules};
 use crate::syntax::ContainerKind;
 
 #[rustfmt::skip]
@@ -104,4 +108,31 @@ pub(super) static VALUES: ValueRules = ValueRules {
     special_affix: "__",
     has_keyed_members: false,
     has_data_classes: true,
+    reflection: Some(Reflection {
+        lookups: "getattr hasattr",
+        reflectors: "dir vars __dict__ __annotations__ __getattribute__ __dataclass_fields__ getmembers getmembers_static \
+            getattr_static attrgetter methodcaller asdict astuple is_dataclass get_type_hints eval exec pickle xmlrpc",
+        class_hooks: "metaclass __init_subclass__ __subclasses__",
+        wrapping_helpers: "wraps update_wrapper cast",
+        function_names: "__name__ __qualname__",
+        module_loaders: "importlib __import__ modules getmodule pkgutil runpy pickle eval globals locals",
+        native_endings: "so pyd",
+        is_vague_type,
+        imported_packages,
+    }),
 };
+
+/// A type variable is told by its name, as in `T`, `_T_co`, `TModel` and `ModelT`.
+fn is_vague_type(written: &str) -> bool {
+    static VAGUE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\b_?(?:\w*Any\w*|\w*[oO]bject|Hashable|[A-Z]\d?|T[A-Z_]\w*|\w*[a-z]T)\b|\b[tT]ype\b(?:[^\[]|$)")
+    });
+    VAGUE.is_match(written)
+}
+
+fn imported_packages(text: &str) -> Vec<String> {
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*(?:from +(\w+)[\w.]* +import\b|import +(.+))"));
+    let lists = IMPORT.captures_iter(text).map(|found| found.extract::<1>().1[0]);
+    let modules = lists.flat_map(|list| list.split(',')).filter_map(|item| item.trim().split(['.', ' ']).next());
+    modules.map(str::to_owned).collect()
+}

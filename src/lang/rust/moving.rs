@@ -2,18 +2,35 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Rust;
-use crate::lang::{ModuleRenames, Moving};
+use super::{Rust, modules};
+use crate::lang::{ModuleRenames, Move, Moving};
+use crate::resolve::Source;
 
 impl Moving for Rust {
     fn check(&self, from: &Path, to: &Path) -> Result<(), String> {
-        if from.parent() != to.parent() || from.extension() != to.extension() || from.ends_with("mod.rs") {
+        let is_renamed =
+            from.parent() == to.parent() && from.extension() == to.extension() && !from.ends_with("mod.rs");
+        if !is_renamed && !self.is_same_module(from, to) {
             return Err(
                 "a Rust module can be renamed in place, by its file or its folder, but not given another parent"
                     .to_owned(),
             );
         }
         Ok(())
+    }
+
+    fn misfit(&self, change: &Move, moved: &Source) -> Option<&'static str> {
+        let has_paths = ["include!", "include_str!", "include_bytes!", "#[path"]
+            .iter()
+            .any(|mark| moved.text.as_str().contains(mark));
+        let after = change.after.source_at(&change.destination(moved.path()));
+        match () {
+            () if has_paths => Some("a path from the file's own folder would lead elsewhere"),
+            () if after.is_none_or(|after| modules::declaration_of(change.after, &after).is_none()) => {
+                Some("no `mod` would lead to the file")
+            }
+            () => None,
+        }
     }
 
     fn module_renames(&self) -> Option<&dyn ModuleRenames> {
@@ -29,6 +46,13 @@ impl ModuleRenames for Rust {
 
     fn name_of<'a>(&self, file: &'a Path) -> Option<&'a str> {
         if file.ends_with("mod.rs") { file.parent()?.file_name() } else { file.file_stem() }?.to_str()
+    }
+
+    fn is_same_module(&self, from: &Path, to: &Path) -> bool {
+        let is_nested = |flat: &Path, nested: &Path| {
+            flat.extension().is_some_and(|ending| ending == "rs") && flat.with_extension("").join("mod.rs") == nested
+        };
+        is_nested(from, to) || is_nested(to, from)
     }
 
     fn moves(&self, file: &Path, new: &str) -> Vec<(PathBuf, PathBuf)> {

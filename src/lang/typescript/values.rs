@@ -54,7 +54,7 @@ pub(super) static VALUES: ValueRules = ValueRules {
     is_standard,
     is_built_in: |name| {
         is_among(
-            "Array Error JSON Map Object Promise RangeError Reflect Set TypeError URL WeakMap WeakRef WeakSet \
+            "Array Error Function JSON Map Object Promise RangeError Reflect Set TypeError URL WeakMap WeakRef WeakSet \
             queueMicrotask setImmediate setInterval setTimeout",
             name,
         )
@@ -82,4 +82,5 @@ pub(super) static VALUES: ValueRules = ValueRules {
     special_affix: "",
     has_keyed_members: true,
     has_data_classes: false,
+    reflection: None,
 };

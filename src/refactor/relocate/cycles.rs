@@ -72,7 +72,10 @@ impl Relocation<'_, '_> {
             Some((import.clone(), resolver.load(file, None).ok()?))
         };
         let added = self.files.of(self.draft.query.resolver, user).imports.iter().flat_map(FileImports::added);
-        added.filter(|import| !import.manner.is_for_types).filter_map(target_of).collect()
+        added
+            .filter(|import| !import.manner.is_for_types && !links::is_settled(resolver, user, import))
+            .filter_map(target_of)
+            .collect()
     }
 
     /// With `may_enter`, an import can go into the functions that need it.

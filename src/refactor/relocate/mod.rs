@@ -1,5 +1,6 @@
 //! Moves top-level symbols to another file.
 
+mod completions;
 mod cycles;
 mod loading;
 mod needs;
@@ -69,7 +70,9 @@ pub(super) fn move_symbols<'a>(
         .file(&path)
         .map_or_else(|| resolver.source_at(&path), |file| query.resolver.load(file, None).ok());
     let to = to.ok_or_else(|| cannot(&format!("{} cannot be read", query.show.path(&path))))?;
-    let (code, inner, declarators) = code_of(&draft, rules, &symbols, !rules.share_names(&from, &to))?;
+    let (mut code, inner, declarators) = code_of(&draft, rules, &symbols, !rules.share_names(&from, &to))?;
+    code.extend(completions::completions_of(&mut draft, &symbols));
+    let code = Span::outermost(code);
     let old = files.of(query.resolver, &from);
     old.cuts.extend(code.iter().filter(|&&piece| declarators.iter().all(|declarator| declarator.own != piece)));
     for declarator in &declarators {
@@ -213,6 +216,10 @@ fn code_of(
             return Err(draft.refuse_at(&apart.source, apart.def().name.start, "a part of it is in another file"));
         }
         for part in parts_of(symbol).into_iter().chain(blocks.into_iter().filter(|it| it.source == *from)) {
+            if let Some(group) = whole_group(rules, &part, symbols) {
+                code.push(group);
+                continue;
+            }
             let extent = match leaving(draft, &part, symbols)? {
                 Leaving::Whole(extent) => extent,
                 Leaving::Part(declarator) => {
@@ -234,7 +241,15 @@ fn code_of(
             code.push(piece);
         }
     }
-    Ok((Span::outermost(code), edits, declarators))
+    Ok((code, edits, declarators))
+}
+
+/// The statement that declares a symbol among others, with its comments, if they all move.
+fn whole_group(rules: &dyn Importing, symbol: &Decl, moving: &[Decl]) -> Option<Span> {
+    let is_moving = |name: &Span| moving.iter().any(|symbol| symbol.def().name == *name);
+    rules.group_of(symbol).filter(|names| names.iter().all(is_moving))?;
+    let (group, start) = crate::syntax::statement_at(symbol.language(), &symbol.source.text, symbol.def().name.start)?;
+    Some(Span { start, ..group })
 }
 
 /// Its overloads and its variants for other builds, and at the top level all else that its file calls so.
@@ -353,21 +368,12 @@ impl Relocation<'_, '_> {
             .edits
             .push((Span { start: at, end: at }, format!("{before}{}{after}", text.replace("\r\n", "\n"))));
 
-        let names =
-            Vec::from_iter(self.symbols.iter().map(Decl::name).filter(|_| !self.rules.stands_for_folder(&from)));
-        let [staying, moved] = self.offered.each_ref().map(|names| Vec::from_iter(names.iter().map(String::as_str)));
-        let staying = if from.has(Traits::EXPORTS_EVERYTHING) { Vec::new() } else { staying };
-        for (source, edits) in [
-            (&from, self.rules.relist(&from, &from, &names, &staying)),
-            (&to, self.rules.relist(&to, &from, &[], &moved)),
-        ] {
-            let file = self.files.of(query.resolver, source);
-            for (span, text) in edits {
-                let is_statement =
-                    text.is_empty() && !source.text.as_str()[..span.range().start].ends_with(['{', '[', '(']);
-                if is_statement { file.cuts.push(span) } else { file.edits.push((span, text)) }
-            }
-        }
+        let [staying, moved] = self.offered;
+        let old = self.files.of(query.resolver, &from);
+        let leaving = self.symbols.iter().filter(|_| !self.rules.stands_for_folder(&from));
+        old.unlisted.extend(leaving.map(|symbol| symbol.name().to_owned()));
+        old.listed.extend(staying.into_iter().filter(|_| !from.has(Traits::EXPORTS_EVERYTHING)));
+        self.files.of(query.resolver, &to).listed.extend(moved);
         self.files.write(self.draft, &from);
         Ok(())
     }

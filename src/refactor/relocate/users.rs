@@ -12,7 +12,7 @@ use crate::lang::{ImportItem, ImportManner, ImportSite, ImportedName, Traits};
 use crate::refactor::files::looks_in;
 use crate::refactor::imports::{BindingId, meant_by};
 use crate::resolve::{Decl, Resolution, Source};
-use crate::syntax::{Call, Expr, Form, Plain, ScopeId, TextKind, TokenId};
+use crate::syntax::{Call, Expr, Form, Plain, ScopeId, TextKind, TokenId, TokenMarks};
 
 /// The functions by which a test puts something in the place of a whole module.
 const MOCKS: &str = "mock doMock unstable_mockModule";
@@ -39,7 +39,8 @@ impl Relocation<'_, '_> {
     pub(super) fn update_users(&mut self) -> Result<()> {
         let (query, from, to) = (self.draft.query, Arc::clone(&self.from), Arc::clone(&self.to));
         for symbol in self.symbols.clone() {
-            let Audit { findings, implicit, routes, words, .. } = audit::audit(query, &symbol, false);
+            let Audit { mut findings, implicit, routes, words, .. } = audit::audit(query, &symbol, false);
+            crate::refactor::receivers::drop_strangers(query, &symbol, &mut findings);
             self.draft.words.extend(words);
             let registered = routes
                 .first()
@@ -176,7 +177,11 @@ impl Relocation<'_, '_> {
             }
         }
         match token.form {
-            Form::Member(Expr::Token(receiver)) if looks_in_from && token.def.is_none() => {
+            // The name before a list is declared by a `self` in that.
+            Form::Member(Expr::Token(receiver))
+                if looks_in_from
+                    && (token.def.is_none() || (!is_home && token.marks.contains(TokenMarks::STARTS_PATH))) =>
+            {
                 let start = start_of_path(source, receiver);
                 let import =
                     imports.used_by(start).into_iter().find(|&it| imports[it].import.item != ImportItem::Default);

@@ -43,7 +43,10 @@ pub(super) fn change<'a>(
     let Gathered { family, mut findings, mentions } = gather(&mut draft, &symbol)?;
     // A call that is not seen stays right. But a decorator may go by the parameters themselves.
     let is_harmless = own.rules.has_keywords() && change.only_appends_optional() && change.value.is_none();
-    if is_harmless && family.iter().all(|member| member.def().decorators.is_empty()) {
+    let is_only_wrapped = |member: &Decl| {
+        member.def().decorators.iter().all(|decorator| crate::audit::wrapping_by(query, member, decorator).is_some())
+    };
+    if is_harmless && family.iter().all(is_only_wrapped) {
         draft.blockers.truncate(known);
     }
 

@@ -5,6 +5,7 @@ mod bad_input;
 mod choices;
 mod conventions;
 mod crashes;
+mod installed;
 mod kotlin;
 mod moves;
 mod names;

@@ -1,5 +1,7 @@
 //! A plan minds what a program needs to build and to run, though no name in its code says so.
 
+use std::fs;
+
 use super::plan::{Plan, tree};
 use super::sample::Sample;
 use crate::harness::Server;
@@ -117,4 +119,68 @@ fn the_field_that_embeds_a_moved_type_needs_no_edit() {
         type Order struct{ Base }\n-- main.go --\npackage main\n\nimport \"shop/store\"\n\n\
         func main() {\n\to := store.Order{Base: store.Base{ID: 1}}\n\tprintln(o.Base.ID)\n}\n";
     assert_blocks(text, &["refactor", "move", "store/store.go:3:6", "base/base.go"], false);
+}
+
+#[test]
+fn a_type_that_is_imported_as_self_can_move() {
+    let text = "-- src/lib.rs --\npub mod lexer;\npub mod run;\n-- src/lexer.rs --\npub enum Token { Plus }\n\
+        -- src/run.rs --\nuse crate::lexer::Token::{self, *};\n\npub fn eval() -> Token { Plus }\n";
+    assert_eq!(imports_after(text, "Token", "src/token.rs", "src/run.rs"), ["use crate::token::Token::{self, *};"]);
+}
+
+#[test]
+fn a_rust_module_can_move_into_its_own_folder() {
+    let args = ["refactor", "move", "src/run.rs", "src/run/mod.rs", "--sources=syntax"];
+    let text = format!("{CARGO}-- src/lib.rs --\npub mod run;\n-- src/run«→/mod».rs --\npub fn go() {{}}\n");
+    Sample::new(&text).check(&args);
+    assert_blocks(&format!("{text}const A: &str = include_str!(\"a.txt\");\n"), &args[..4], true);
+}
+
+#[test]
+fn a_path_through_a_type_of_a_dependency_is_no_use_of_ours() {
+    let text = "-- src/lib.rs --\nuse std::sync::Mutex;\n\npub struct Book;\n\nimpl Book {\n    pub fn new() {}\n}\n\n\
+        pub fn both() { Mutex::new(String::new()); }\n";
+    assert_blocks(&format!("{CARGO}{text}"), &["rename", "Book.new", "make"], false);
+}
+
+#[test]
+fn a_counted_group_moves_whole() {
+    let group = "// The states.\nconst (\n\tIdle = iota\n\t_\n\tDone\n)\n";
+    let project = Sample::new(&format!("-- go.mod --\nmodule a\n-- a.go --\npackage a\n\n{group}")).project;
+    Plan::by_syntax(&project, &["refactor", "move", "Idle", "Done", "b.go"]).apply(&project);
+    assert_eq!(fs::read_to_string(project.root().join("b.go")).unwrap(), format!("package a\n\n{group}"));
+}
+
+#[test]
+fn the_methods_of_a_prototype_move_with_their_function() {
+    let text = "-- a.mjs --\nexport function Shape() {}\n\nShape.prototype.area = function () {};\n";
+    let project = Sample::new(text).project;
+    Plan::of(&project, &["refactor", "move", "Shape", "b.mjs", "--sources=syntax"]).apply(&project);
+    assert_eq!(fs::read_to_string(project.root().join("b.mjs")).unwrap(), text.trim_start_matches("-- a.mjs --\n"));
+}
+
+#[test]
+fn no_other_object_can_set_a_private_field() {
+    let text = "-- a.mjs --\nexport class Cache {\n  #map = new Map();\n\
+        constructor(options) { Object.assign(this, options); }\n  «get»(key) { return this.#map.get(key); }\n}\n";
+    Sample::served_by(Server::TSGO, text).check(&["rename", "Cache.get", "fresh"]);
+}
+
+#[test]
+fn a_deleted_symbol_leaves_its_list_of_exports() {
+    let text = "-- a.js --\nfunction pad() {}\n«function trim() {}\n→»module.exports = { pad«, trim→» };\n";
+    Sample::served_by(Server::TSGO, text).check(&["refactor", "delete", "a.js:trim"]);
+}
+
+#[test]
+fn a_member_that_is_deleted_from_a_line_leaves_one_space() {
+    let text = "-- a.ts --\ninterface Events { saved: number; «closed: string →»}\n";
+    Sample::served_by(Server::TSGO, text).check(&["refactor", "delete", "Events.closed"]);
+}
+
+#[test]
+fn a_text_to_translate_is_not_the_name_of_a_class() {
+    let text =
+        "-- a.py --\nclass Message: ...\n-- b.py --\nfrom babel import lazy_gettext as _l\n\nLABEL = _l('Message')\n";
+    assert_blocks(text, &["rename", "Message", "Letter"], false);
 }

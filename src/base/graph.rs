@@ -5,8 +5,8 @@ use std::hash::Hash;
 use petgraph::Direction;
 use petgraph::algo::dijkstra;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
-use petgraph::visit::EdgeRef;
-use rustc_hash::FxHashMap;
+use petgraph::visit::{Dfs, EdgeRef, Reversed, Walker};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Graph<N, E> {
     /// Node 0 has no weight, and an edge with no weight to each seed.
@@ -54,6 +54,14 @@ impl<N: Clone + Eq + Hash, E> Graph<N, E> {
     pub fn edges_from(&self, node: &N) -> impl Iterator<Item = (&E, &N)> {
         let edges = self.indexes.get(node).into_iter().flat_map(|&index| self.inner.edges(index));
         edges.filter_map(|edge| Some((edge.weight().as_ref()?, self.inner[edge.target()].as_ref()?)))
+    }
+
+    /// The goals, and the nodes from which an edge or more lead to one.
+    pub fn leading_to(&self, is_goal: impl Fn(&N) -> bool) -> FxHashSet<&N> {
+        let backwards = Reversed(&self.inner);
+        let mut search = Dfs::empty(backwards);
+        search.stack.extend(self.indexes.iter().filter(|(node, _)| is_goal(node)).map(|(_, &index)| index));
+        search.iter(backwards).filter_map(|index| self.inner[index].as_ref()).collect()
     }
 
     pub fn paths(&self, cost: impl Fn(&E) -> u64) -> Paths<'_, N, E> {

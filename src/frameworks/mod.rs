@@ -21,6 +21,7 @@ mod routing;
 mod strings;
 mod templates;
 mod ties;
+mod triggers;
 mod values;
 
 mod django;
@@ -62,6 +63,7 @@ pub use code::Code;
 pub use dotted::PathUse;
 pub use routing::{Route, RouteHandler, RouteTable};
 pub use ties::{Contract, Gift, LinkedKey, NameSpelling, RowMethods, Rows, Tie};
+pub use triggers::Trigger;
 
 static ALL: &[&dyn Framework] = &[
     &django::Django,
@@ -168,6 +170,21 @@ trait Framework: Sync {
     /// How it uses a symbol that nothing in the workspace need name.
     fn entry_point(&self, _cx: &Frameworks, _symbol: &Decl) -> Option<String> {
         None
+    }
+
+    /// What has it run or read a symbol. With any, nothing else is taken to do so without naming the symbol.
+    fn triggers(&self, _cx: &Frameworks, _symbol: &Decl, _is_changed: bool) -> Vec<Trigger> {
+        Vec::new()
+    }
+
+    /// What has it load a file.
+    fn file_triggers(&self, _cx: &Frameworks, _source: &Arc<Source>, _is_changed: bool) -> Vec<Trigger> {
+        Vec::new()
+    }
+
+    /// Whether it makes or checks values by the type that is written at `name`.
+    fn evaluates(&self, _cx: &Frameworks, _source: &Arc<Source>, _name: Span) -> bool {
+        false
     }
 
     /// Whether to define a symbol is enough for it to have an effect, so that it is never unused.

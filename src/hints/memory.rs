@@ -72,21 +72,21 @@ impl<'a> Memory<'a> {
     pub fn since_last_look(mut self, edited: Option<&ToolEdit>) -> Result<Vec<FileChange>> {
         let path = edited.and_then(|edited| dunce::canonicalize(&edited.path).ok());
         let path = path.filter(|path| self.query.snapshot.file(path).is_some());
-        let mut changes =
-            if let Some((path, before)) = path.clone().zip(edited).and_then(|(path, it)| self.before(path, it)) {
-                // The client has told all, so git need not be asked.
-                let now = Texts::from([(path.clone(), self.read(&path))]);
-                self.looks.untested.entry(path.clone()).or_insert_with(|| Some(before.clone()));
-                let changes = between(&Texts::from([(path, Some(before))]), &self.looks.last, &now);
-                self.looks.last.extend(now);
-                changes
-            } else {
-                let earlier = self.looks.last.clone();
-                let mut changes = self.look().map(|base| between(&base, &earlier, &self.looks.last))?;
-                // With no earlier look, only the client can tell this edit from older ones.
-                changes.retain(|change| !self.is_new || edited.is_none() || Some(&change.path) == path.as_ref());
-                changes
-            };
+        let before = path.as_deref().zip(edited).and_then(|(path, edited)| self.before(path, edited));
+        let mut changes = if let Some((path, before)) = path.clone().zip(before) {
+            // The client has told all, so git need not be asked.
+            let now = Texts::from([(path.clone(), self.read(&path))]);
+            self.looks.untested.entry(path.clone()).or_insert_with(|| Some(before.clone()));
+            let changes = between(&Texts::from([(path, Some(before))]), &self.looks.last, &now);
+            self.looks.last.extend(now);
+            changes
+        } else {
+            let earlier = self.looks.last.clone();
+            let mut changes = self.look().map(|base| between(&base, &earlier, &self.looks.last))?;
+            // With no earlier look, only the client can tell this edit from older ones.
+            changes.retain(|change| !self.is_new || edited.is_none() || Some(&change.path) == path.as_ref());
+            changes
+        };
         for FileChange { path, content } in changes.extract_if(.., |change| is_half_written(self.query, change)) {
             if let DiffContent::Text { old, .. } = content {
                 self.looks.last.insert(path, old.map(|text| text.as_str().to_owned()));
@@ -95,14 +95,15 @@ impl<'a> Memory<'a> {
         self.save().map(|()| changes)
     }
 
-    /// The changes since this was last called, or since the turn began.
-    pub fn end_turn(mut self) -> Result<Vec<FileChange>> {
+    /// The changes since this was last called, or since the turn began, and the files among them that do not parse.
+    pub fn end_turn(mut self) -> Result<(Vec<FileChange>, Vec<PathBuf>)> {
         let earlier = self.looks.last.clone();
         let changes = self.look().map(|base| between(&base, &self.looks.untested, &self.looks.last))?;
         self.looks.untested = self.looks.last.clone();
         let unfinished = changes.iter().filter(|change| is_half_written(self.query, change));
-        self.looks.last.extend(unfinished.filter_map(|it| Some((it.path.clone(), earlier.get(&it.path)?.clone()))));
-        self.save().map(|()| changes)
+        let unfinished = Vec::from_iter(unfinished.map(|change| change.path.clone()));
+        self.looks.last.extend(unfinished.iter().filter_map(|path| Some((path.clone(), earlier.get(path)?.clone()))));
+        self.save().map(|()| (changes, unfinished))
     }
 
     /// Takes a new look, and returns what the base has of the files that differ from it.
@@ -127,13 +128,12 @@ impl<'a> Memory<'a> {
         self.query.snapshot.read_path(path).map(|text| text.as_str().to_owned())
     }
 
-    fn before(&self, path: PathBuf, edited: &ToolEdit) -> Option<(PathBuf, String)> {
+    fn before(&self, path: &Path, edited: &ToolEdit) -> Option<String> {
         let reverted = || {
-            let ((old, new), now) = (edited.replacement.as_ref()?, self.read(&path)?);
+            let ((old, new), now) = (edited.replacement.as_ref()?, self.read(path)?);
             (!new.is_empty() && now.matches(new).count() == 1).then(|| now.replacen(new, old, 1))
         };
-        let before = edited.original.clone().or_else(reverted)?;
-        Some((path, before))
+        edited.original.clone().or_else(reverted)
     }
 
     fn save(&self) -> Result<()> {
@@ -157,7 +157,7 @@ fn head(query: &Query) -> Option<String> {
     Git::new(&repo.root, &query.request.env).commit("HEAD").ok().map(|commit| commit.id)
 }
 
-pub(super) fn is_half_written(query: &Query, FileChange { path, content }: &FileChange) -> bool {
+fn is_half_written(query: &Query, FileChange { path, content }: &FileChange) -> bool {
     let (DiffContent::Text { old: Some(old), .. }, Some(now)) = (content, query.resolver.source_at(path)) else {
         return false;
     };

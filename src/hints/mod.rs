@@ -21,12 +21,11 @@ pub fn hints(query: &Query, Occasion { conversation, step }: &Occasion) -> Resul
             hints.names = searches.iter().filter_map(|search| searches::hint(query, search)).collect();
         }
         AgentStep::TurnEnded => {
-            let mut changed = Memory::open(query, conversation)?.end_turn()?;
+            let (changed, unfinished) = Memory::open(query, conversation)?.end_turn()?;
             hints.is_turn_end = true;
             if !changed.is_empty() {
-                hints.tests = tests_of(impact::of_files(query, &changed));
-                changed.retain(|change| !memory::is_half_written(query, change));
-                hints.broken = impact::broken_uses(query, &changed);
+                let (affected, broken) = impact::with_broken_uses(query, changed, &unfinished);
+                (hints.tests, hints.broken) = (tests_of(affected), broken);
             }
         }
     }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::diffs::{DiffContent, FileChange};
 use super::node::{self, Layouts, Node};
 use super::sides::Sides;
+use super::{data, rerouted};
 use crate::base::model::{ChangeKind, Changed, Gap, GapKind, Result, Symbol, SymbolKind, some_of};
 use crate::base::text::Text;
 use crate::frameworks::{Frameworks, LinkedKey, Route, RouteHandler};
@@ -147,6 +148,7 @@ pub(super) fn of_targets(files: &Layouts, targets: &[String]) -> Result<Changes>
         for source in query.files.load(&inside, true) {
             if source.language.is_none() && !is_template(query, source.path()) {
                 opaque.push(query.show.path(source.path()));
+                changes.all.extend(of_data(files, source.path()));
                 continue;
             }
             changes
@@ -216,12 +218,18 @@ pub(super) fn of_files(files: &Layouts, changed: &[FileChange]) -> Changes {
                     changes.unread.push(format!("{shown} has changed or lost {}", some_of(lost)));
                     changes.narrowed_manifests.push(path.clone());
                 }
+                if files.spreads && !is_code {
+                    changes.all.extend(of_data(files, path));
+                }
                 opaque.push(format!("{} ({what})", query.show.path(path).trim_end_matches('/')));
             }
         }
     }
     note_opaque(query, &opaque);
     changes.compare_moved();
+    if files.spreads && !changes.revised.is_empty() {
+        changes.all.extend(rerouted::requesters(files, changed));
+    }
     if changed.is_empty() {
         query
             .gaps
@@ -238,6 +246,13 @@ pub(super) fn of_files(files: &Layouts, changed: &[FileChange]) -> Changes {
         ));
     }
     changes
+}
+
+/// The code that names a file of data stands in for it. Other code may read it too, so the gap stays.
+pub(super) fn of_data(files: &Layouts, path: &Path) -> Vec<Change> {
+    let id = files.query.show.file_id(path);
+    let readers = data::readers(files.query, path).into_iter();
+    readers.map(|(source, span)| Change::through(&id, files.holder(&source, span.start))).collect()
 }
 
 fn note_opaque(query: &Query, files: &[String]) {

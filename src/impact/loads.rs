@@ -1,15 +1,15 @@
-//! The uses that put a symbol somewhere, and so do not run it where they stand.
+//! How code is put somewhere or loaded, which is not to run it where that stands.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::audit::Finding;
+use crate::audit::{Finding, Loader};
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::base::text::Words;
-use crate::lang::Traits;
+use crate::base::text::{CueKind, Words};
+use crate::lang::{Language, Traits};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Call, Expr, Form, TextKind, TokenId};
+use crate::syntax::{Call, Expr, Form, Lookup, TextKind, TokenId};
 
 /// Whether a use only sets a plain member, or binds a method to put it back under its own name.
 pub(super) fn only_stores(symbol: &Decl, Finding { source, span, role, .. }: &Finding) -> bool {
@@ -50,9 +50,8 @@ pub(super) fn registry_of(
     (registry.is_top_level() && !registry.source.is_foreign() && !registry.kind().is_type()).then_some(registry)
 }
 
-/// Whether a file is what runs when its folder is started.
 pub(super) fn is_program_of_folder(file: &Source) -> bool {
-    file.file.name().starts_with("__main__.")
+    file.language.and_then(|language| language.entry_points).is_some_and(|it| it.is_program_of_folder(file))
 }
 
 /// The strings that may have a file run as a program: by its name in a command, or by that of its module in a test.
@@ -75,4 +74,36 @@ pub(super) fn starts_of(query: &Query, script: &Source) -> Vec<(Arc<Source>, Spa
         starts.extend(spans.into_iter().map(|span| (Arc::clone(&source), span)));
     }
     starts
+}
+
+/// The places that load whatever fits a pattern, where that fits the file.
+pub(super) fn loaders_of(query: &Query, file: &Path, family: Option<Language>) -> Vec<(Arc<Source>, Span)> {
+    let mut found = Vec::new();
+    for source in query.files.cued([(CueKind::LoadsModules, String::new())].into(), family) {
+        let loads_it = |lookup: &&Lookup| Loader::of(query, &source, lookup).is_some_and(|loader| loader.loads(file));
+        found.extend(source.facts.lookups.iter().filter(loads_it).map(|lookup| (Arc::clone(&source), lookup.span)));
+    }
+    found
+}
+
+/// The files of a folder's package, and of each that imports it at any remove.
+pub(super) fn linked_with(query: &Query, source: &Arc<Source>) -> Vec<Arc<Source>> {
+    let (mut packages, mut linked, mut next) = (vec![Arc::clone(source)], Vec::new(), 0);
+    while let Some(member) = packages.get(next).cloned().filter(|_| !query.budget.is_spent()) {
+        next += 1;
+        let Some((folder, family)) = member.path().parent().zip(member.family()) else { continue };
+        let beside = query.snapshot.files_under(folder).iter().filter(|file| file.path.parent() == Some(folder));
+        let beside = Vec::from_iter(beside.filter(|file| file.language == member.language).cloned());
+        linked.extend(query.files.load(&beside, true));
+        // The package at a module's root goes by the module's name.
+        let module = query.resolver.packages().of(&member).map(|package| package.name.clone());
+        let words = folder.file_name().map(|name| name.to_string_lossy().into_owned()).into_iter().chain(module);
+        for importer in query.files.load(&query.files.of_family_holding(&words.collect(), family), true) {
+            let is_known = packages.iter().any(|known| known.path().parent() == importer.path().parent());
+            if !is_known && query.resolver.import_of(&importer, &member.file).is_some() {
+                packages.push(importer);
+            }
+        }
+    }
+    linked
 }

@@ -3,6 +3,7 @@
 mod cases;
 mod changes;
 mod commands;
+mod data;
 mod diffs;
 mod doubt;
 mod expand;
@@ -14,9 +15,13 @@ mod orphans;
 mod rank;
 mod recording;
 mod report;
+mod rerouted;
 mod set_up;
 mod sides;
 mod spread;
+mod worlds;
+
+use std::path::PathBuf;
 
 use crate::audit::{self, Finding, Verdict};
 use crate::base::model::{BrokenUses, Edge, ErrorKind, Impact, Relation, Result, Role, Site, Sites, Subject};
@@ -50,16 +55,19 @@ pub fn impact(query: &Query, subject: &Subject, max_depth: Option<u32>) -> Resul
     Ok(Impact { breaking: outcome.breaking(), breaks: outcome.breaks, undecided: outcome.undecided, ..answer })
 }
 
-/// What these changes affect, with no word on what they break.
-pub fn of_files(query: &Query, changed: &[FileChange]) -> Impact {
+/// What these changes affect, and the [`broken_uses`] of those that are not `unfinished`.
+pub fn with_broken_uses(query: &Query, mut changed: Vec<FileChange>, unfinished: &[PathBuf]) -> (Impact, BrokenUses) {
     let files = Layouts::new(query);
-    let changes = changes::of_files(&files, changed);
-    report::report(&files, &changes, &spread::spread(&files, &changes, Horizon::Depth(None)))
+    let mut changes = changes::of_files(&files, &changed);
+    let affected = report::report(&files, &changes, &spread::spread(&files, &changes, Horizon::Depth(None)));
+    changed.retain(|change| !unfinished.contains(&change.path));
+    changes.revised.retain(|file| !unfinished.contains(&file.path));
+    (affected, gate::survey(query, &changed, &changes).broken_uses())
 }
 
 /// What these changes break in any repo, as far as that shows without a type checker.
 pub fn broken_uses(query: &Query, changed: &[FileChange]) -> BrokenUses {
-    gate::survey(query, changed, &changes::of_files(&Layouts::without_handlers(query), changed)).broken_uses()
+    gate::survey(query, changed, &changes::of_files(&Layouts::without_spread(query), changed)).broken_uses()
 }
 
 /// The sites on one shortest path by which `from` reaches `target`.

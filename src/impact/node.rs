@@ -64,7 +64,8 @@ impl Node {
 pub(super) struct Layouts<'a> {
     pub query: &'a Query<'a>,
     known: Mutex<FxHashMap<Arc<Source>, Arc<Layout>>>,
-    finds_handlers: bool,
+    /// What changed will be spread, so it is worth reading the routes.
+    pub spreads: bool,
 }
 
 pub(super) struct Layout {
@@ -77,12 +78,11 @@ pub(super) struct Layout {
 
 impl<'a> Layouts<'a> {
     pub fn new(query: &'a Query<'a>) -> Layouts<'a> {
-        Layouts { query, known: Mutex::default(), finds_handlers: true }
+        Layouts { query, known: Mutex::default(), spreads: true }
     }
 
-    /// For where nothing spreads. To find the handlers that have no name, every route is read.
-    pub fn without_handlers(query: &'a Query<'a>) -> Layouts<'a> {
-        Layouts { finds_handlers: false, ..Layouts::new(query) }
+    pub fn without_spread(query: &'a Query<'a>) -> Layouts<'a> {
+        Layouts { spreads: false, ..Layouts::new(query) }
     }
 
     pub fn layout(&self, source: &Arc<Source>) -> Arc<Layout> {
@@ -91,7 +91,7 @@ impl<'a> Layouts<'a> {
             let units = Units::of(&source.facts, &source.text);
             let layout = Arc::new(Layout {
                 cases: cases::find(self.query, source, &units),
-                handlers: if self.finds_handlers { self.query.frameworks.inline_handlers(source) } else { Vec::new() },
+                handlers: if self.spreads { self.query.frameworks.inline_handlers(source) } else { Vec::new() },
                 units,
                 is_named_elsewhere: OnceLock::new(),
             });

@@ -10,7 +10,7 @@ use super::doubt::StepDoubt;
 use super::expand::{self, Expansion, Manner};
 use super::instances::{self, Runnable};
 use super::node::{Layouts, Node};
-use super::rank;
+use super::{cases, rank};
 use crate::audit::{self, Finding, Verdict};
 use crate::base::graph::Graph;
 use crate::base::model::{Certainty, EdgeKind, Gap, GapKind, Hub, Span, count, some_of};
@@ -55,6 +55,8 @@ pub(super) struct Spread {
     pub carriers: FxHashSet<Node>,
     /// Those of them that a dependency may run in any test.
     pub loose_ends: Vec<Node>,
+    /// Those past the direct level that something may run without naming them or a class around them.
+    entry_points: Vec<Node>,
     /// Absent if every test in the graph can run a change.
     pub runnable: Option<Runnable>,
     /// Some carrier's users were not looked for.
@@ -120,7 +122,15 @@ pub(super) fn spread(files: &Layouts, changes: &Changes, horizon: Horizon) -> Sp
     let nodes = changes.all.iter().filter_map(|change| change.node.clone());
     let seeds = Vec::from_iter(nodes.filter(|node| carriers.insert(node.clone())));
     let graph = Graph::new(seeds.iter().cloned());
-    let spread = Spread { graph, hubs: Vec::new(), carriers, loose_ends: Vec::new(), runnable: None, is_cut: false };
+    let spread = Spread {
+        graph,
+        hubs: Vec::new(),
+        carriers,
+        loose_ends: Vec::new(),
+        entry_points: Vec::new(),
+        runnable: None,
+        is_cut: false,
+    };
     let mut search =
         SpreadSearch { files, changes, horizon, spread, work: 0, probes: 0, far_fetched: Vec::new(), left: Vec::new() };
     let (mut level, max_depth) = (seeds.clone(), if let Horizon::Depth(depth) = horizon { depth } else { None });
@@ -141,6 +151,9 @@ pub(super) fn spread(files: &Layouts, changes: &Changes, horizon: Horizon) -> Sp
         }
     }
     search.note_limits(&level);
+    if level.is_empty() && search.left.is_empty() {
+        search.note_dead_ends();
+    }
     let mut spread = search.spread;
     spread.is_cut = !level.is_empty() || !search.left.is_empty();
     if level.is_empty() && matches!(horizon, Horizon::Depth(_)) {
@@ -169,6 +182,9 @@ impl SpreadSearch<'_> {
                     self.spread
                         .loose_ends
                         .extend(instances::is_loose_end(query, node, &expansion).then(|| node.clone()));
+                    if expansion.is_implicit && !is_direct && matches!(node, Node::Symbol(it) if it.owner().is_none()) {
+                        self.spread.entry_points.push(node.clone());
+                    }
                     for (user, step, leads_on) in expansion.steps {
                         let list = if step.is_a_level() { &mut next } else { &mut owners };
                         list.extend(self.offer(Lead { used: node.clone(), user, step, leads_on }, is_direct));
@@ -250,6 +266,20 @@ impl SpreadSearch<'_> {
             }
         }
         expansions
+    }
+
+    /// A test may run an entry point in a way that no step shows.
+    fn note_dead_ends(&self) {
+        let Spread { graph, entry_points, .. } = &self.spread;
+        let is_of_tests = |node: &Node| {
+            self.files.case(node).is_some() || node.source().is_some_and(|it| cases::is_test_file(self.files.query, it))
+        };
+        let tested = graph.leading_to(is_of_tests);
+        let ids = some_of(entry_points.iter().filter(|it| !tested.contains(it)).map(|it| self.files.describe(it).id));
+        if !ids.is_empty() && matches!(self.horizon, Horizon::Depth(_)) {
+            let message = format!("no test is seen to run {ids}, which can be used without being named");
+            self.files.query.gaps.add(Gap::new(GapKind::Implicit, message, "run the tests that may start it"));
+        }
     }
 
     fn note_limits(&self, beyond_depth: &[Node]) {

@@ -16,6 +16,16 @@ pub trait EntryPoints: Sync {
         false
     }
 
+    /// Whether a file is what runs when its folder is started.
+    fn is_program_of_folder(&self, _source: &Source) -> bool {
+        false
+    }
+
+    /// Whether a symbol runs in every program that its package is linked into.
+    fn runs_on_load(&self, _symbol: &Decl) -> bool {
+        false
+    }
+
     /// Whether a runner that is told to load the symbol's file, whatever that is called, would take it for a test.
     fn is_like_test(&self, _symbol: &Decl) -> bool {
         false

@@ -87,6 +87,40 @@ fn a_half_written_file_is_judged_once_it_parses_and_an_edit_that_mends_is_not_bl
 }
 
 #[test]
+fn a_name_that_is_still_there_but_out_of_reach_is_broken() {
+    let project = Project::new(&[
+        ("start.ts", "export default function start() {}\n"),
+        ("main.ts", "import start from './start';\n"),
+        ("Cargo.toml", "[package]\nname = 'demo'\nversion = '1.0.0'\n"),
+        ("src/main.rs", "mod tax;\nfn main() {\n    tax::rate();\n    tax::round();\n}\n"),
+        ("src/tax.rs", "pub fn rate() { base() }\npub fn round() {}\npub fn base() {}\n"),
+    ]);
+    assert_eq!(places(&edit(&project, "start.ts", "default ", "")), ["main.ts:1"]);
+    assert_eq!(edit(&project, "src/tax.rs", "pub fn base", "fn base"), "");
+    assert_eq!(edit(&project, "src/tax.rs", "pub fn rate", "pub(crate) fn rate"), "");
+    assert_eq!(places(&edit(&project, "src/tax.rs", "pub(crate) fn", "fn")), ["src/main.rs:3"]);
+    assert_eq!(places(&edit(&project, "src/tax.rs", "pub fn round", "fn round")), ["src/main.rs:4"]);
+}
+
+#[test]
+fn a_member_that_is_now_made_in_another_way_is_not_gone() {
+    let written = "pub struct Tax;\nimpl Tax { pub fn default() -> Tax { Tax } }\n";
+    let project = Project::new(&[
+        ("box.py", "class Box:\n    def __init__(self):\n        self.width = 1\n        self.depth = 2\n"),
+        ("use.py", "from box import Box\n\nprint(Box().width)\nprint(Box().depth)\n"),
+        ("Cargo.toml", "[package]\nname = 'demo'\nversion = '1.0.0'\n"),
+        ("src/main.rs", "mod tax;\nfn main() {\n    tax::Tax::default();\n}\n"),
+        ("src/tax.rs", written),
+    ]);
+    assert_eq!(edit(&project, "box.py", "self.width = 1", "setattr(self, 'width', 1)"), "");
+    assert_eq!(places(&edit(&project, "box.py", "self.depth = 2", "setattr(self, 'height', 2)")), ["use.py:4"]);
+    assert_eq!(edit(&project, "src/tax.rs", written, "#[derive(Default)]\npub struct Tax;\n"), "");
+    assert_eq!(edit(&project, "src/tax.rs", "#[derive(Default)]\npub struct Tax;\n", written), "");
+    let told = edit(&project, "src/tax.rs", written, "#[derive(Debug)]\npub struct Tax;\n");
+    assert_eq!(places(&told), ["src/main.rs:3"]);
+}
+
+#[test]
 fn a_call_on_an_unknown_receiver_is_named_as_one_that_may_break() {
     let editor = "class Editor:\n    def _drop_index(self):\n        pass\n";
     let project = Project::new(&[("editor.py", editor), ("index.py", "def drop(editor):\n    editor._drop_index()\n")]);

@@ -19,6 +19,7 @@ mod rest;
 mod serializers;
 mod settings;
 mod tags;
+mod triggers;
 mod urls;
 
 use std::path::{Path, PathBuf};
@@ -27,7 +28,7 @@ use std::sync::Arc;
 use super::code::imports;
 use super::routing::NAMED;
 use super::values::parameters;
-use super::{Code, Contract, Framework, Frameworks, Gift, LinkedKey, PathUse, Route, RouteTable, Tie};
+use super::{Code, Contract, Framework, Frameworks, Gift, LinkedKey, PathUse, Route, RouteTable, Tie, Trigger};
 use crate::base::model::{Fault, FaultKind, Role, Span, SymbolKind};
 use crate::base::text::is_among;
 use crate::resolve::{Decl, Source};
@@ -145,6 +146,14 @@ impl Framework for Django {
 
     fn explains(&self, cx: &Frameworks, call: &Code, symbol: &Decl) -> bool {
         locals::explains(cx, call, symbol) || (models::is_field(cx, symbol) && serializers::explains(cx, call, symbol))
+    }
+
+    fn triggers(&self, cx: &Frameworks, symbol: &Decl, is_changed: bool) -> Vec<Trigger> {
+        triggers::of_symbol(cx, symbol, is_changed)
+    }
+
+    fn file_triggers(&self, cx: &Frameworks, source: &Arc<Source>, is_changed: bool) -> Vec<Trigger> {
+        triggers::of_file(cx, source, is_changed)
     }
 
     fn collects(&self, cx: &Frameworks, symbol: &Decl) -> bool {

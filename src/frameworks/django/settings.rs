@@ -38,7 +38,7 @@ fn is_part_of_settings(cx: &Frameworks, source: &Source) -> bool {
 }
 
 /// One with such a name or in such a folder where Django is used, or the one that `DJANGO_SETTINGS_MODULE` names.
-fn is_settings_module(cx: &Frameworks, source: &Source) -> bool {
+pub(super) fn is_settings_module(cx: &Frameworks, source: &Source) -> bool {
     let module = source.path().with_extension("");
     let is_named_so = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("settings"));
     if is_named_so(&module) || module.parent().is_some_and(is_named_so) {

@@ -1,11 +1,13 @@
 //! FastAPI: routes on applications and routers, what they depend on, and the names that go over the wire.
 
+mod annotations;
+
 use std::sync::Arc;
 
 use super::code::imports;
 use super::payloads::{PayloadSearch, outputs, result_type};
 use super::routing::{Declared, Mount, RouterDialect, from_braces, method};
-use super::{Code, Contract, Framework, Frameworks, RouteHandler, RouteTable, Tie};
+use super::{Code, Contract, Framework, Frameworks, RouteHandler, RouteTable, Tie, Trigger};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Expr, Flags, TokenId};
@@ -96,6 +98,14 @@ impl Framework for FastApi {
         Vec::from_iter((!has_alias).then(|| {
             Contract::Breaks(format!("`{name}` is also {what}; to keep that, first give it `alias=\"{name}\"`"))
         }))
+    }
+
+    fn triggers(&self, cx: &Frameworks, symbol: &Decl, _is_changed: bool) -> Vec<Trigger> {
+        Vec::from_iter(annotations::schema_of(cx, symbol).map(Trigger::Use))
+    }
+
+    fn evaluates(&self, cx: &Frameworks, source: &Arc<Source>, name: Span) -> bool {
+        annotations::is_evaluated(cx, source, name)
     }
 
     fn routes(&self, cx: &Frameworks, table: &mut RouteTable) {

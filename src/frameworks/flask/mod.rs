@@ -12,7 +12,7 @@ use super::payloads::{PayloadSearch, outputs};
 use super::routing::{Declared, Mount, NAMED, RouterDialect, from_angles, method};
 use super::templates::{self, BRACES, TagWord};
 use super::ties::add_new;
-use super::{Code, Contract, Framework, Frameworks, LinkedKey, PathUse, Route, RouteHandler, RouteTable, Tie};
+use super::{Code, Contract, Framework, Frameworks, LinkedKey, PathUse, Route, RouteHandler, RouteTable, Tie, Trigger};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Flags, Form};
@@ -178,6 +178,15 @@ impl Framework for Flask {
 
     fn entry_point(&self, cx: &Frameworks, symbol: &Decl) -> Option<String> {
         config::outside_reader(cx, symbol)
+    }
+
+    /// A template can be rendered with no request, as for a mail.
+    fn triggers(&self, cx: &Frameworks, symbol: &Decl, _is_changed: bool) -> Vec<Trigger> {
+        const RENDERERS: &str = "render_template render_template_string stream_template";
+        let is_processor = symbol.decorator("context_processor app_context_processor").is_some();
+        let sources = if is_processor { cx.holding(FAMILY, RENDERERS.split(' ')) } else { Vec::new() };
+        let calls = sources.iter().flat_map(|source| Code::calls_of(source, RENDERERS));
+        calls.filter_map(|call| Some(Trigger::At(Arc::clone(&call.source), call.span()?))).collect()
     }
 
     fn accounts_for(&self, _cx: &Frameworks, symbol: &Decl) -> bool {

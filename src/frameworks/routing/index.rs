@@ -30,8 +30,11 @@ impl<'t> RouteIndex<'t> {
         index
     }
 
-    /// `name` may have unknown parts.
+    /// `name` may have unknown parts. One that starts with a dot leaves out its namespace.
     pub fn named(&self, name: &str) -> Vec<&'t Route> {
+        if name.starts_with('.') {
+            return self.named(&format!("{UNKNOWN}{name}"));
+        }
         if !name.contains(UNKNOWN) {
             return self.by_name.get(name).cloned().unwrap_or_default();
         }

@@ -27,6 +27,8 @@ struct Requests {
     by_route: FxHashMap<Route, Vec<(Arc<HttpRequest>, Reach)>>,
     /// Nothing is known of their URLs, or of one that they are redirected to.
     computed: Vec<Arc<HttpRequest>>,
+    /// Those of tests for a path that no route has.
+    unrouted: Vec<Arc<HttpRequest>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,6 +84,17 @@ impl Frameworks<'_> {
         self.requests().computed.iter().map(|request| (Arc::clone(&request.source), request.span)).collect()
     }
 
+    /// The requests of tests that the application itself answers, as with its page for what is not found.
+    pub fn unrouted_requests(&self) -> Vec<Tie> {
+        self.requests().unrouted.iter().map(|request| unrouted(request)).collect()
+    }
+
+    /// Those of them that ask for a description of all routes.
+    pub fn schema_requests(&self) -> Vec<Tie> {
+        let is_for_schema = |url: &str| ["openapi", "swagger", "api-docs"].iter().any(|word| url.contains(word));
+        self.requests().unrouted.iter().filter(|it| is_for_schema(&it.url)).map(|request| unrouted(request)).collect()
+    }
+
     fn requests(&self) -> Arc<Requests> {
         self.resolver.survey(|| {
             let table = self.table();
@@ -98,6 +111,10 @@ impl Frameworks<'_> {
             for (request, first, onward) in requests::find(self, &table).into_par_iter().map(follow).collect::<Vec<_>>()
             {
                 requests.computed.extend((request.is_computed() || onward.is_computed).then(|| Arc::clone(&request)));
+                let is_sent = !request.is_link && request.base != UrlBase::Unknown && self.is_test(&request.source);
+                requests
+                    .unrouted
+                    .extend((is_sent && first.is_empty() && !request.is_computed()).then(|| Arc::clone(&request)));
                 let first = first
                     .into_iter()
                     .map(|(route, is_sure)| (route, if is_sure { Reach::Sure } else { Reach::Possible }));
@@ -108,6 +125,10 @@ impl Frameworks<'_> {
             requests
         })
     }
+}
+
+fn unrouted(request: &HttpRequest) -> Tie {
+    Tie::new(&request.source, request.span, "requests what no route serves").sure_if(false).with_role(Role::Call).kept()
 }
 
 impl<'t> Matcher<'t> {

@@ -2,6 +2,7 @@
 
 mod modules;
 mod suites;
+mod triggers;
 mod unnamed;
 
 use std::sync::Arc;
@@ -63,7 +64,7 @@ pub(super) fn expand(query: &Query, files: &Layouts, node: &Node, manner: Manner
                 expander.add_use(finding, None);
             }
             for (source, span) in orphans::mentions(query, gone) {
-                expander.add(files.holder(&source, span.start), EdgeKind::Mention, Certainty::Possible, &source, span);
+                expander.add_place(EdgeKind::Mention, &source, span);
             }
         }
         Node::Handler(..) => {
@@ -91,6 +92,7 @@ impl Expander<'_> {
         if let Some(fixture) = symbol.language().testing.and_then(|testing| testing.fixture(symbol)) {
             return self.follow_fixture(symbol, &fixture);
         }
+        let is_triggered = self.follow_triggers(symbol);
         let name = symbol.owner().filter(|_| symbol.kind() == SymbolKind::Constructor).unwrap_or(symbol.clone());
         let is_special = symbol.name().starts_with("__") && symbol.kind() != SymbolKind::Constructor;
         self.found.work = query
@@ -105,11 +107,14 @@ impl Expander<'_> {
         }
         let Audit { mut findings, mentions, implicit, routes, .. } =
             audit::audit(&Query { follows_values: self.manner.change.is_some(), ..*query }, symbol, true);
+        findings.retain(|finding| finding.tie.is_none() || !finding.is_non_executing);
+        let lookups = if implicit.is_some() { self.lookups(symbol, &findings) } else { Vec::new() };
+        for (Spot { source, offset }, _) in &lookups {
+            self.add_place(EdgeKind::Reference, source, Span { start: *offset, end: *offset });
+        }
         if !routes.is_empty() {
             return self.follow_handler(symbol, &routes, findings);
         }
-        findings.retain(|finding| finding.tie.is_none() || !finding.is_non_executing);
-        let lookups = if implicit.is_some() { self.lookups(symbol, &findings) } else { Vec::new() };
         let implicit = implicit.filter(|_| !self.is_only_wrapped(symbol));
         self.found.is_implicit =
             implicit.as_ref().is_some_and(|implicit| lookups.iter().all(|(_, how)| how != implicit));
@@ -129,20 +134,21 @@ impl Expander<'_> {
             let is_sure = step.certainty != Certainty::Possible && !step.is_dispatch();
             !may_be_protocol || (is_sure && (step.source == symbol.source || !cases::is_test_file(query, &step.source)))
         };
-        let is_unused = !self.found.steps.iter().any(|(_, step, leads_on)| *leads_on && explains(step));
+        let is_unused =
+            !self.found.steps.iter().any(|(_, step, leads_on)| *leads_on && step.finding.is_some() && explains(step));
         self.follow_mentions(symbol, &mentions, implicit.is_some() || is_unused);
-        for (Spot { source, offset }, _) in &lookups {
-            let span = Span { start: *offset, end: *offset };
-            self.add(self.files.holder(source, *offset), EdgeKind::Reference, Certainty::Possible, source, span);
-        }
+        let is_reflected = symbol.kind() == SymbolKind::Field
+            && symbol.language().entry_points.is_some_and(|rules| rules.is_reflected(symbol));
         let is_value = matches!(symbol.kind(), SymbolKind::Variable | SymbolKind::Field) && !loads::only_names(symbol);
-        if self.files.case(self.node).is_some() {
+        if is_triggered || self.files.case(self.node).is_some() {
             // The runner finds a class of tests by its name, and that runs nothing else in its file.
+            self.found.is_implicit &= !is_triggered;
         } else if self.found.is_implicit {
             self.follow_unnamed(symbol, Certainty::Likely);
-        } else if is_unused
-            && lookups.is_empty()
-            && (is_value || (symbol.owner().is_some() && !symbol.source.has(Traits::FIXED_MEMBERS)))
+        } else if is_reflected
+            || (is_unused
+                && lookups.is_empty()
+                && (is_value || (symbol.owner().is_some() && !symbol.source.has(Traits::FIXED_MEMBERS))))
         {
             self.follow_unnamed(symbol, Certainty::Possible);
         }
@@ -158,7 +164,8 @@ impl Expander<'_> {
 
     /// The places that may get to a symbol by a computed name, each with how.
     fn lookups(&self, symbol: &Decl, findings: &[Finding]) -> Vec<(Spot, String)> {
-        let named_in = FxHashSet::from_iter(findings.iter().map(|finding| Arc::clone(&finding.source)));
+        let named_in = findings.iter().map(|finding| &finding.source).chain([&symbol.source]);
+        let named_in = FxHashSet::from_iter(named_in.cloned());
         let hierarchy = Hierarchy::new(self.query, symbol);
         // Further out, what a built name may reach is followed through its owner.
         let is_direct = self.manner.change.is_some();
@@ -167,7 +174,7 @@ impl Expander<'_> {
 
     /// Its requests say who runs it, so that nothing spreads to the other routes of its table, router or decorator.
     fn follow_handler(&mut self, symbol: &Decl, routes: &[Route], findings: Vec<Finding>) {
-        for finding in findings.into_iter().filter(|finding| finding.tie.is_none() || !finding.is_non_executing) {
+        for finding in findings {
             let declares = |route: &Route| route.source == finding.source && route.span.covers(finding.span);
             let is_inline = matches!(self.files.holder(&finding.source, finding.span.start), Node::Handler(..));
             let (is_declaration, known) = (routes.iter().any(declares) && !is_inline, self.found.steps.len());
@@ -184,6 +191,7 @@ impl Expander<'_> {
                 *leads_on &= !is_declaration && !is_link;
             }
         }
+        self.follow_other_requests(symbol, routes);
         if self.manner.change.is_some() {
             audit::note_requests(self.query, routes);
         }
@@ -210,7 +218,8 @@ impl Expander<'_> {
                 && (finding.is_non_executing
                     || (*role == Role::Type
                         && symbol
-                            .is_some_and(|it| it.kind() == SymbolKind::Class && !it.source.has(Traits::COMPILED)))));
+                            .is_some_and(|it| it.kind() == SymbolKind::Class && !it.source.has(Traits::COMPILED))
+                        && !self.query.frameworks.evaluate(source, *span))));
         let is_word = source.language.is_none() && finding.tie.is_none();
         // These must be mended when a name or a signature changes, and do not run or read what they name.
         let is_inert = symbol.is_some_and(|symbol| loads::only_stores(symbol, &finding));
@@ -261,6 +270,11 @@ impl Expander<'_> {
             step.needs =
                 class.clone().filter(|_| !is_tied && step.kind != EdgeKind::Fixture && step.kind != EdgeKind::Subtype);
         }
+    }
+
+    /// A place that may lead to the node.
+    fn add_place(&mut self, kind: EdgeKind, source: &Arc<Source>, span: Span) {
+        self.add(self.files.holder(source, span.start), kind, Certainty::Possible, source, span);
     }
 
     fn add(&mut self, user: Node, kind: EdgeKind, certainty: Certainty, source: &Arc<Source>, span: Span) {

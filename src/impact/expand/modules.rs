@@ -8,8 +8,8 @@ use crate::audit;
 use crate::base::model::{Certainty, EdgeKind, Gap, GapKind, Span};
 use crate::base::text::Words;
 use crate::frameworks::LinkedKey;
-use crate::impact::loads;
 use crate::impact::node::Node;
+use crate::impact::{data, loads};
 use crate::lang::{Language, SetUpReach, Traits};
 use crate::resolve::Source;
 use crate::syntax::TextKind;
@@ -27,7 +27,12 @@ impl Expander<'_> {
             for tie in query.frameworks.ties_of_key(LinkedKey::File(module.path())) {
                 self.add_use(audit::finding_of(tie), None);
             }
+            let is_named = !self.found.steps.is_empty();
+            for (source, span) in if is_named { Vec::new() } else { data::readers(query, module.path()) } {
+                self.add_place(EdgeKind::Mention, &source, span);
+            }
         }
+        self.pull(query.frameworks.file_triggers(module, self.manner.change.is_some()), module, Span::default());
         // A change to top-level code is not told apart from one to the handlers that are written in it.
         let (layout, is_changed) = (self.files.layout(module), self.manner.change.is_some());
         for &function in layout.handlers.iter().filter(|_| is_changed) {
@@ -41,6 +46,9 @@ impl Expander<'_> {
         }
         if loads::is_program_of_folder(module) {
             self.follow_starts(module);
+        }
+        for (source, span) in loads::loaders_of(query, module.path(), module.family()) {
+            self.add_place(EdgeKind::Import, &source, span);
         }
         let mut files =
             query.files.holding(&query.resolver.spellings(&module.file).into_iter().collect(), module.family());
@@ -70,7 +78,7 @@ impl Expander<'_> {
 
     pub(super) fn follow_starts(&mut self, script: &Source) {
         for (source, span) in loads::starts_of(self.query, script) {
-            self.add(self.files.holder(&source, span.start), EdgeKind::Mention, Certainty::Possible, &source, span);
+            self.add_place(EdgeKind::Mention, &source, span);
         }
     }
 
@@ -84,13 +92,13 @@ impl Expander<'_> {
                 string.is_some_and(|(string, _)| string.end == word.end && !source.text.slice(string).contains(' '))
             };
             for span in words.find(source.text.as_str().as_bytes()).filter(is_named) {
-                self.add(self.files.holder(source, span.start), EdgeKind::Mention, Certainty::Possible, source, span);
+                self.add_place(EdgeKind::Mention, source, span);
             }
         }
     }
 
     /// The runner loads the module for every test in its reach.
-    fn follow_folder(&mut self, module: &Arc<Source>, folder: &Path, reach: SetUpReach) {
+    pub(super) fn follow_folder(&mut self, module: &Arc<Source>, folder: &Path, reach: SetUpReach) {
         let query = self.query;
         let mut files = query.snapshot.files_under(folder).to_vec();
         files.retain(|it| {

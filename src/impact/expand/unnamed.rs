@@ -29,7 +29,7 @@ impl Expander<'_> {
                 untraced.extend((is_direct && is_telling).then(|| query.show.path(source.path())));
             } else if (is_telling || is_direct) && !self.files.is_in_title(&source, mention.offset) {
                 let (known, span) = (self.found.steps.len(), Span { start: mention.offset, end: mention.offset });
-                self.add(self.files.holder(&source, span.start), EdgeKind::Mention, Certainty::Possible, &source, span);
+                self.add_place(EdgeKind::Mention, &source, span);
                 let is_key = may_be_looked_up || cases::is_test_file(query, &source);
                 let may_name_it = is_key && symbol.owner().is_some() && source.has(Traits::REFLECTIVE);
                 let is_plain = !is_telling && !may_name_it;
@@ -56,6 +56,13 @@ impl Expander<'_> {
             let extended = instances::type_of(self.query, &owner).filter(|it| !it.source.is_foreign()).unwrap_or(owner);
             let owner = self.files.holder(&extended.source, extended.def().name.start);
             return self.add(owner, EdgeKind::Owner, certainty, source, name);
+        }
+        if symbol.kind() == SymbolKind::Class {
+            let (lineage, uses) = (Hierarchy::new(self.query, symbol).lineage(symbol), symbol.language().uses);
+            for base in lineage.classes.iter().skip(1).filter(|it| !it.source.is_foreign() && uses.registers_heirs(it))
+            {
+                self.add(Node::Symbol(base.clone()), EdgeKind::Registration, certainty, &base.source, base.def().name);
+            }
         }
         let receivers =
             symbol.def().decorators.iter().filter_map(|decorator| source.facts.tokens_in(decorator.span).next());

@@ -16,11 +16,17 @@ pub(super) fn rule(old: &[CallShape], new: &[CallShape], site: &UseSite) -> Ruli
         _ if old.is_empty() => Ruling::presumed(format!("`{name}` is now a method, and this does not call it")),
         _ if new.is_empty() => Ruling::presumed(format!("`{name}` is no longer a method")),
         _ if let Some(overriding) = &site.overriding => of_override(old, new, overriding, site),
-        UsageForm::Call(given, result) => of_call(old, new, (given, *result), site),
+        UsageForm::Call(given, result) => {
+            Ruling::worst([of_call(old, new, (given, *result), site), of_new_overloads(old, new, given, site)])
+        }
         // An heir that does not call its base's constructor has that done for it.
         _ if site.constructs && site.heir.is_some() && !is_harmless(old, new) => Ruling::open(changed()),
         _ if site.constructs && site.role != Role::Call => Ruling::Fits,
         _ if is_harmless(old, new) => match () {
+            // Whoever is given it may pass more arguments than it used to take.
+            () if site.role == Role::Read && site.is_script() && most_inputs(new) > most_inputs(old) => {
+                Ruling::hidden(format!("`{name}` takes more arguments, and this passes it on"))
+            }
             () if site.role == Role::Call || site.language.has(Traits::DYNAMIC) => Ruling::Fits,
             () if site.is_script() => Ruling::unlikely(changed()),
             () => Ruling::open(changed()),
@@ -67,19 +73,38 @@ fn shares_no_call(old: &[CallShape], new: &[CallShape]) -> bool {
     old.iter().all(|old| new.iter().all(|new| has_too_few(old, new) || has_too_few(new, old)))
 }
 
+fn most_inputs(calls: &[CallShape]) -> Option<usize> {
+    calls.iter().map(|call| call.inputs.len()).max()
+}
+
+/// Whether the arguments fit, as far as their number and their literals tell.
+fn takes(call: &CallShape, given: &[Given], site: &UseSite) -> bool {
+    let given = own_arguments(call, given, site);
+    let refuses = |written: &WrittenType, value: &GivenValue| matches!(value, GivenValue::Literal(sorts, text) if written.holds(*sorts, text) == Some(false));
+    let bound = bind(call, given);
+    let mut pairs = bound.takers.iter().zip(given).filter_map(|(taker, given)| Some((&call.inputs[(*taker)?], given)));
+    bound.faults.is_empty()
+        && !pairs.any(|(input, given)| input.written.as_ref().is_some_and(|it| refuses(it, &given.value)))
+}
+
+/// A compiler may choose one that has been added, or be unable to choose.
+fn of_new_overloads(old: &[CallShape], new: &[CallShape], given: &[Given], site: &UseSite) -> Ruling {
+    let fitting = |calls: &[CallShape]| calls.iter().filter(|call| takes(call, given, site)).count();
+    // A literal that is no value fits any reference, though the shapes do not say so.
+    let has_null = given.iter().any(|argument| argument.value.sorts() == Sorts::NOTHING);
+    let binding = |calls: &[CallShape]| {
+        calls.iter().filter(|call| bind(call, own_arguments(call, given, site)).faults.is_empty()).count()
+    };
+    let has_rival = if has_null { binding(new) > binding(old) } else { fitting(new) > fitting(old) };
+    if has_rival && new.len() > old.len() && !site.language.has(Traits::DYNAMIC) {
+        return Ruling::open(format!("`{}` has a new overload that takes these arguments too", site.name));
+    }
+    Ruling::Fits
+}
+
 /// Of several overloads, a call may have meant any that takes its arguments, and may now mean any.
 fn of_call(old: &[CallShape], new: &[CallShape], (given, result): (&[Given], ResultUse), site: &UseSite) -> Ruling {
-    let takes = |call: &&CallShape| {
-        let (given, refuses) = (
-            own_arguments(call, given, site),
-            |written: &WrittenType, value: &GivenValue| matches!(value, GivenValue::Literal(sorts, text) if written.holds(*sorts, text) == Some(false)),
-        );
-        let bound = bind(call, given);
-        let mut pairs =
-            bound.takers.iter().zip(given).filter_map(|(taker, given)| Some((&call.inputs[(*taker)?], given)));
-        bound.faults.is_empty()
-            && !pairs.any(|(input, given)| input.written.as_ref().is_some_and(|it| refuses(it, &given.value)))
-    };
+    let takes = |call: &&CallShape| takes(call, given, site);
     let mut meant = Vec::from_iter(old.iter().filter(takes));
     meant.extend(old.iter().filter(|_| old.iter().all(|call| !takes(&call))));
     let of_pair = |old, new| Ruling::worst([of_inputs(old, new, given, site), of_result(old, new, result, site)]);
@@ -192,7 +217,8 @@ fn changed_result<'a>(old: &'a CallShape, new: &'a CallShape) -> Option<(&'a Wri
 }
 
 fn has_turned_lazy(old: &CallShape, new: &CallShape) -> bool {
-    new.is_generator && old.returned.is_some()
+    let was_plain = old.result.as_ref().is_some_and(|was| Some(was) == new.result.as_ref() || !was.sorts().is_empty());
+    new.is_generator && !old.is_generator && (old.returned.is_some() || was_plain)
 }
 
 fn of_result(old: &CallShape, new: &CallShape, result: ResultUse, site: &UseSite) -> Ruling {
@@ -207,6 +233,9 @@ fn of_result(old: &CallShape, new: &CallShape, result: ResultUse, site: &UseSite
         (was, is) if was != is && !result.is_awaited && !result.is_dropped => {
             let how = if is { "is now async, and this does not await" } else { "is no longer async, and this uses" };
             return Ruling::presumed(format!("`{name}` {how} its result"));
+        }
+        _ if has_turned_lazy(old, new) && (result.is_dropped || site.usage.taken.is_some()) => {
+            return Ruling::presumed(format!("`{name}` is now a generator, and this does not go through it"));
         }
         _ if has_turned_lazy(old, new) => return Ruling::hidden(format!("`{name}` is now a generator")),
         _ => {}

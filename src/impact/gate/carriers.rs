@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::amendments::{Amendment, is_public};
+use super::amendments::Amendment;
 use super::binding::bind;
 use super::calls::own_arguments;
+use super::exports::is_public;
 use super::ruling::{self, AmendmentKind, Ruling, UseSite};
 use super::uses::{self, RuledUse};
-use super::worlds::BothSides;
 use crate::base::model::{Certainty, Role, Span, SymbolKind};
+use crate::impact::worlds::BothSides;
 use crate::lang::{DeclShape, UsageForm, WrittenType};
 use crate::query::Query;
 use crate::resolve::{Decl, Resolution, Source};
@@ -24,7 +25,7 @@ const MAX_READ: usize = 24;
 pub(super) fn rule_on_all(sides: &BothSides, amendment: &Amendment, found: &mut Vec<RuledUse>) -> bool {
     let (world, subject) = (sides.after, sides.after.resolver.canonical(&amendment.subject));
     let (mut seen, mut loose) = (FxHashSet::from_iter([subject.clone()]), Vec::new());
-    let is_readable = !matches!(amendment.kind, AmendmentKind::Terms(_) | AmendmentKind::Inferred);
+    let is_readable = !matches!(amendment.kind, AmendmentKind::Terms(_) | AmendmentKind::Inferred { .. });
     for carrier in naming(world, std::slice::from_ref(&subject)).into_iter().filter(|carrier| *carrier != subject) {
         let is_value =
             |shape: &DeclShape| !shape.calls.is_empty() || (shape.value.is_some() && carrier.owner().is_none());

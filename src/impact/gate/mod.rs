@@ -1,29 +1,32 @@
 //! Which lines does a change break? `docs/editing.md` gives the rules.
 //!
-//! `amendments` says how declarations differ, `ruling` what one such difference does to one use, and `uses` and `names`
-//! find the uses. What their shapes leave open goes to the consumer's type checker in `trial`, and `verdict` sums up.
+//! `amendments` lists how declarations differ, from their `counterparts`, `differences` and `exports`. `ruling` says what
+//! one such difference does to one use, and `uses` and `names` find the uses. What their shapes leave open goes to the
+//! consumer's type checker in `trial`, and `verdict` sums up.
 
 mod amendments;
 mod binding;
 mod calls;
 mod carriers;
 mod checker;
+mod counterparts;
+mod differences;
+mod exports;
 mod names;
 mod ruling;
 mod trial;
 mod uses;
 mod verdict;
-mod worlds;
 
 use std::collections::BTreeMap;
 
 use super::changes::Changes;
 use super::diffs::FileChange;
+use super::worlds::{self, Worlds};
 use crate::base::model::{BrokenUses, Gap, GapKind};
 use crate::query::Query;
 use ruling::{AmendmentKind, Lean, Ruling};
 use uses::RuledUse;
-use worlds::Worlds;
 
 pub(super) use verdict::GateOutcome;
 
@@ -56,7 +59,7 @@ pub(super) fn survey<'a>(query: &'a Query<'a>, files: &'a [FileChange], changes:
         for amendment in &comparer.amendments {
             let is_within_reach = uses::rule_on_all(sides, amendment, &mut found);
             at_risk.extend((is_within_reach && !amendment.kind.is_harmless()).then(|| amendment.export.clone()));
-            if is_within_reach || matches!(amendment.kind, AmendmentKind::Inferred) {
+            if is_within_reach || matches!(amendment.kind, AmendmentKind::Inferred { .. }) {
                 exposed.entry(amendment.subject.source.path()).or_default().get_or_insert(&amendment.export);
             }
         }

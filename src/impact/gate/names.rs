@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::amendments::{Comparer, export_name, identity};
+use super::amendments::Comparer;
+use super::exports::{export_name, identity};
 use super::ruling::Ruling;
 use super::uses::RuledUse;
-use super::worlds::{BothSides, source_in};
 use crate::base::model::{Role, Span};
+use crate::impact::worlds::{BothSides, source_in};
 use crate::lang::{self, Language, Traits};
 use crate::query::Query;
 use crate::resolve::{Module, Resolution, Source};
@@ -61,6 +62,9 @@ fn of_token(comparer: &mut Comparer, origin: &Path, old: &Arc<Source>, token: To
                 Ruling::Breaks(format!("`{word}` no longer comes with an import of all"))
             }
             _ if identity(&is) == identity(&was) => continue,
+            (Some(_), None) if has_lost_default(sides, origin) => {
+                Ruling::Breaks(format!("`{word}` is no longer the default export"))
+            }
             (Some(was), Some(is)) => {
                 comparer.pair(was, is);
                 continue;
@@ -70,6 +74,12 @@ fn of_token(comparer: &mut Comparer, origin: &Path, old: &Arc<Source>, token: To
         found.push(ruled(sides, origin, (&source, name), ruling));
     }
     found
+}
+
+/// An import of the default then gets the whole module at best.
+fn has_lost_default(sides: &BothSides, origin: &Path) -> bool {
+    let has = |side, name| source_in(side, origin).is_some_and(|file| file.facts.exports.contains_key(name));
+    has(sides.before, DEFAULT_EXPORT) && !has(sides.after, DEFAULT_EXPORT) && !has(sides.after, WHOLE_EXPORT)
 }
 
 /// Whether another package takes a name from a module that still has it, but for itself alone.

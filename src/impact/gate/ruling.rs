@@ -6,6 +6,7 @@ use crate::lang::{
     ArgumentKind, CallShape, DeclShape, Duty, Given, GivenValue, Language, MatchArm, RecordLiteral, Rigour, Sorts,
     Traits, Usage, UsageForm, WrittenType,
 };
+use crate::resolve::Source;
 
 /// One way in which a symbol is not what it was.
 #[derive(Debug, Clone)]
@@ -16,6 +17,8 @@ pub(super) enum AmendmentKind {
     },
     /// Other packages can no longer use it.
     Hidden,
+    /// Less of its own package can use it.
+    Confined,
     /// One side is empty where a method and a property have changed places.
     Calls {
         old: Vec<CallShape>,
@@ -38,6 +41,11 @@ pub(super) enum AmendmentKind {
     Matched(String),
     /// The enum has a new value of this name.
     Enumerated(String),
+    /// The enum that has this value had only the `known` ones.
+    Unlisted {
+        added: String,
+        known: Vec<String>,
+    },
     /// A member of a type that values have without naming it is gone, or has changed from one type to another.
     Member {
         name: String,
@@ -60,8 +68,11 @@ pub(super) enum AmendmentKind {
     Implicit(String),
     /// Something else that its users may rely on, in words that follow its name.
     Terms(String),
-    /// It declares no type, and the code that gives it one has changed.
-    Inferred,
+    /// It declares no type or only a part of it, and the code that gives it one has changed.
+    Inferred {
+        /// Its values are literals on both sides, whose differences are amendments of their own.
+        is_written_out: bool,
+    },
 }
 
 #[expect(clippy::struct_excessive_bools, reason = "each says one thing of a use")]
@@ -69,6 +80,7 @@ pub(super) struct UseSite<'a> {
     /// That of the used symbol.
     pub name: &'a str,
     pub language: Language,
+    pub source: &'a Source,
     pub role: Role,
     pub usage: Usage,
     /// The used symbol is a class or a constructor, so that only a call runs it.
@@ -76,6 +88,8 @@ pub(super) struct UseSite<'a> {
     /// It is called through its type.
     pub passes_receiver: bool,
     pub is_in_other_package: bool,
+    /// The modifier of the used symbol keeps it from here.
+    pub is_shut_out: bool,
     /// Its file was changed too, and so may already be as the new declaration wants it.
     pub is_edited: bool,
     /// It is a base, of a type that has this much of the member in question.
@@ -173,7 +187,11 @@ impl AmendmentKind {
     pub fn is_harmless(&self) -> bool {
         match self {
             AmendmentKind::Calls { old, new } => !old.is_empty() && calls::is_harmless(old, new),
-            AmendmentKind::Inferred | AmendmentKind::Positional(_) | AmendmentKind::Demands(_) => true,
+            AmendmentKind::Inferred { .. }
+            | AmendmentKind::Confined
+            | AmendmentKind::Unlisted { .. }
+            | AmendmentKind::Positional(_)
+            | AmendmentKind::Demands(_) => true,
             _ => false,
         }
     }
@@ -183,6 +201,8 @@ impl AmendmentKind {
         match self {
             AmendmentKind::Removed { .. } => format!("`{name}` is gone"),
             AmendmentKind::Hidden => format!("`{name}` is no longer public"),
+            AmendmentKind::Confined => format!("`{name}` is no longer visible here"),
+            AmendmentKind::Unlisted { added, .. } => format!("there is a new value `{added}` beside `{name}`"),
             AmendmentKind::Calls { .. } | AmendmentKind::Wrapped { .. } => format!("`{name}` has another signature"),
             AmendmentKind::Retyped { old, new } => format!("`{name}` is now `{new}`, and was `{old}`"),
             AmendmentKind::Required(member) => format!("`{name}` now requires `{member}`"),
@@ -199,7 +219,7 @@ impl AmendmentKind {
             AmendmentKind::LostKey(key) => format!("`{name}` no longer gives the `{key}` that it gave"),
             AmendmentKind::Implicit(member) => format!("`{name}` no longer has the `{member}` that it had"),
             AmendmentKind::Terms(how) => format!("`{name}` {how}"),
-            AmendmentKind::Inferred => format!("`{name}` declares no type, and its code has changed"),
+            AmendmentKind::Inferred { .. } => format!("the type of `{name}` is inferred from code that has changed"),
         }
     }
 }
@@ -225,7 +245,8 @@ fn rule_on_form(kind: &AmendmentKind, site: &UseSite) -> Ruling {
             None => Ruling::Breaks(why),
         },
         AmendmentKind::Hidden if site.is_in_other_package => Ruling::Breaks(why),
-        AmendmentKind::Hidden => Ruling::Fits,
+        AmendmentKind::Confined if site.is_shut_out && !site.is_in_other_package => Ruling::Breaks(why),
+        AmendmentKind::Hidden | AmendmentKind::Confined => Ruling::Fits,
         _ if matches!(site.role, Role::Import | Role::Export) => Ruling::Fits,
         AmendmentKind::Calls { old, new } => calls::rule(old, new, site),
         AmendmentKind::Wrapped { old, new } => calls::rule(old, new, site).doubted(),
@@ -262,6 +283,9 @@ fn rule_on_form(kind: &AmendmentKind, site: &UseSite) -> Ruling {
             (None, UsageForm::Record(_) | UsageForm::Call(..)) if site.constructs => Ruling::presumed(why),
             _ => Ruling::Fits,
         },
+        AmendmentKind::Unlisted { known, .. } if known.iter().all(|it| !site.source.tokens_named(it).is_empty()) => {
+            Ruling::open(format!("{why}, and this file names all the others"))
+        }
         AmendmentKind::Enumerated(_) if site.role == Role::Read => Ruling::unlikely(why),
         AmendmentKind::Enumerated(_) | AmendmentKind::Terms(_) => Ruling::open(why),
         AmendmentKind::LostKey(key) => match (&site.usage.taken, form) {
@@ -278,12 +302,14 @@ fn rule_on_form(kind: &AmendmentKind, site: &UseSite) -> Ruling {
         {
             Ruling::presumed(format!("{why}, and this override is not"))
         }
-        AmendmentKind::ReadOnly | AmendmentKind::Demands(_) => Ruling::Fits,
+        AmendmentKind::ReadOnly | AmendmentKind::Demands(_) | AmendmentKind::Unlisted { .. } => Ruling::Fits,
         AmendmentKind::Resized(width) => of_tuple(*width, why, form),
-        AmendmentKind::Inferred => match form {
-            UsageForm::Call(_, result) if result.is_dropped => Ruling::Fits,
-            _ => Ruling::unlikely(why),
-        },
+        AmendmentKind::Inferred { .. } if site.ignores_type() => Ruling::Fits,
+        // Where no type is checked, another value is only other behaviour.
+        AmendmentKind::Inferred { is_written_out } if *is_written_out || rigour_of(site.source) == Rigour::Nothing => {
+            Ruling::unlikely(why)
+        }
+        AmendmentKind::Inferred { .. } => Ruling::open(why),
     }
 }
 
@@ -352,7 +378,18 @@ fn as_record(given: &[Given]) -> GivenValue {
     GivenValue::Record(record)
 }
 
+pub(super) fn rigour_of(source: &Source) -> Rigour {
+    let rules = source.language.and_then(|language| language.packaging.shapes(language));
+    rules.map_or(Rigour::Nothing, |rules| (rules.rigour)(source))
+}
+
 impl UseSite<'_> {
+    /// It is a call whose result is dropped. A compiled future becomes a part of the one that awaits it.
+    pub fn ignores_type(&self) -> bool {
+        let UsageForm::Call(_, result) = &self.usage.form else { return false };
+        result.is_dropped && !(result.is_awaited && self.language.has(Traits::COMPILED))
+    }
+
     /// A call can pass more or fewer arguments than are taken, and nothing checks that.
     pub fn is_lax(&self) -> bool {
         self.is_script() && self.language.has(Traits::DYNAMIC)

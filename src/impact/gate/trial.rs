@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::checker::{self, CheckerError, Hearing};
 use super::ruling::{Lean, Ruling};
 use super::uses::RuledUse;
-use super::worlds::{Era, Worlds};
+use crate::impact::worlds::{Era, Worlds};
 use crate::lang::{CompilerManner, Language, Rigour, ShapeRules, Supply};
 use crate::lsp::Hit;
 use crate::workspace::{FileOrigin, Mirror, Repo, RepoCopy};

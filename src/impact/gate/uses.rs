@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::amendments::{self, Amendment, identity};
+use super::amendments::Amendment;
 use super::carriers;
-use super::ruling::{self, AmendmentKind, Heir, Overriding, Ruling, UseSite};
-use super::worlds::BothSides;
+use super::exports::{self, identity};
+use super::ruling::{self, AmendmentKind, Heir, Lean, Overriding, Ruling, UseSite};
 use crate::audit::{self, Finding, Hierarchy, Verdict};
 use crate::base::model::{Certainty, Role, Span, SymbolKind};
+use crate::impact::worlds::BothSides;
 use crate::lang::{Duty, Given, MatchArm, Traits, UsageForm};
 use crate::query::Query;
 use crate::resolve::{Decl, Resolution, Source};
@@ -50,11 +51,41 @@ impl RuledUse {
 
 /// Adds the uses that do not plainly fit. Says whether another package could be affected.
 pub(super) fn rule_on_all(sides: &BothSides, amendment: &Amendment, found: &mut Vec<RuledUse>) -> bool {
+    let mut inferring = Vec::new();
+    let is_within_reach = rule_on_direct(sides, amendment, found, &mut inferring);
+    let mut next = 0;
+    while let Some(subject) = inferring.get(next).cloned() {
+        let (kind, export) = (AmendmentKind::Inferred { is_written_out: false }, amendment.export.clone());
+        let is_public = exports::is_public(sides.after, &subject);
+        rule_on_direct(
+            sides,
+            &Amendment { subject, kind, export, is_public, was_structural: false },
+            found,
+            &mut inferring,
+        );
+        next += 1;
+    }
+    is_within_reach
+}
+
+/// `inferring` gets the declarations of its own repo whose types are inferred from a use.
+fn rule_on_direct(
+    sides: &BothSides,
+    amendment: &Amendment,
+    found: &mut Vec<RuledUse>,
+    inferring: &mut Vec<Decl>,
+) -> bool {
     let Amendment { subject, kind, is_public, .. } = amendment;
     // Only a type checker could act on these, and none is asked about the change's own repo.
     if sides.after.budget.is_spent()
         || (sides.is_alone()
-            && matches!(kind, AmendmentKind::Inferred | AmendmentKind::Terms(_) | AmendmentKind::Implicit(_)))
+            && matches!(
+                kind,
+                AmendmentKind::Inferred { .. }
+                    | AmendmentKind::Unlisted { .. }
+                    | AmendmentKind::Terms(_)
+                    | AmendmentKind::Implicit(_)
+            ))
     {
         return *is_public;
     }
@@ -62,7 +93,7 @@ pub(super) fn rule_on_all(sides: &BothSides, amendment: &Amendment, found: &mut 
     let mut subjects = vec![subject.clone()];
     for index in 0..MAX_STAND_INS {
         let Some(next) = subjects.get(index).cloned() else { break };
-        for other in rule_on_uses(sides, amendment, &next, is_structural, found) {
+        for other in rule_on_uses(sides, amendment, &next, is_structural, found, inferring) {
             subjects.extend((!subjects.contains(&other)).then_some(other));
         }
     }
@@ -70,6 +101,8 @@ pub(super) fn rule_on_all(sides: &BothSides, amendment: &Amendment, found: &mut 
         AmendmentKind::Required(_) | AmendmentKind::Calls { .. } => is_structural,
         AmendmentKind::Removed { .. }
         | AmendmentKind::Hidden
+        | AmendmentKind::Confined
+        | AmendmentKind::Unlisted { .. }
         | AmendmentKind::Disowned(_)
         | AmendmentKind::Positional(_)
         | AmendmentKind::Matched(_)
@@ -77,7 +110,7 @@ pub(super) fn rule_on_all(sides: &BothSides, amendment: &Amendment, found: &mut 
         _ => subject.kind().is_type(),
     };
     let is_carried = travels && carriers::rule_on_all(sides, amendment, found);
-    *is_public || is_carried || subjects[1..].iter().any(|other| amendments::is_public(sides.after, other))
+    *is_public || is_carried || subjects[1..].iter().any(|other| exports::is_public(sides.after, other))
 }
 
 /// Returns the subtypes and aliases that the amendment holds for as well.
@@ -87,6 +120,7 @@ fn rule_on_uses(
     subject: &Decl,
     is_structural: bool,
     found: &mut Vec<RuledUse>,
+    inferring: &mut Vec<Decl>,
 ) -> Vec<Decl> {
     let (kind, mut stand_ins) = (&amendment.kind, Vec::new());
     let is_removal = matches!(kind, AmendmentKind::Removed { .. });
@@ -124,6 +158,14 @@ fn rule_on_uses(
         let is_own = world.snapshot.repo_of(finding.source.path()) == world.snapshot.repo_of(subject.source.path());
         if ruling == Ruling::Fits || !(is_sure || amendment.is_public || is_own) {
             continue;
+        }
+        if is_own
+            && is_sure
+            && !sides.is_alone()
+            && matches!(ruling, Ruling::Open { lean: Lean::Neither | Lean::Breaks, .. })
+        {
+            let holder = inferring_at(sides, finding).filter(|it| it != subject && !inferring.contains(it));
+            inferring.extend(holder);
         }
         let places = if is_removal {
             sides.carry(&finding.source, finding.span)
@@ -167,7 +209,7 @@ pub(super) fn read<'a>(
     sides: &BothSides,
     world: &Query,
     symbol: &'a Decl,
-    finding: &Finding,
+    finding: &'a Finding,
     own_calls: &'a [Vec<Given>],
 ) -> Option<UseSite<'a>> {
     let Finding { source, span, .. } = finding;
@@ -199,6 +241,8 @@ pub(super) fn read<'a>(
     Some(UseSite {
         name: class.map_or(symbol.name(), |class| symbol.source.text.slice(class)),
         language: source.language?,
+        source,
+        is_shut_out: is_shut_out(world, symbol, finding),
         role: finding.role,
         usage: sides.usage(source, *span),
         constructs: matches!(symbol.kind(), SymbolKind::Class | SymbolKind::Constructor),
@@ -208,6 +252,22 @@ pub(super) fn read<'a>(
         heir: heir_at(finding).map(|_| Heir::Complete),
         overriding,
     })
+}
+
+fn is_shut_out(world: &Query, symbol: &Decl, Finding { source, span, role, .. }: &Finding) -> bool {
+    let outermost = std::iter::successors(symbol.parent(), Decl::parent).last();
+    let is_inside = *source == symbol.source && outermost.as_ref().is_none_or(|it| it.def().whole.covers(*span));
+    let is_private = symbol.def().visibility == Visibility::Private && *source != symbol.source;
+    let is_unseen = || symbol.language().editing.importing().is_some_and(|it| !it.sees(world.resolver, source, symbol));
+    *role != Role::Definition && !is_inside && (is_private || is_unseen())
+}
+
+/// The declaration around a use, if its own type is inferred from its code.
+fn inferring_at(sides: &BothSides, Finding { source, span, .. }: &Finding) -> Option<Decl> {
+    let around = source.facts.defs().filter(|(_, def)| def.whole.covers(*span) && !def.is_anonymous());
+    let declared = around.map(|(id, _)| source.symbol(id)).filter(|symbol| symbol.depth().is_some());
+    let holder = declared.min_by_key(|symbol| symbol.def().whole.range().len())?;
+    sides.shape(&holder).is_some_and(|shape| !shape.inferred.is_empty() && !shape.is_written_out()).then_some(holder)
 }
 
 /// The arguments of the calls that a method gets from its own repo.

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::ruling::{Lean, Ruling};
+use super::ruling::{Lean, Ruling, rigour_of};
 use super::trial::{Trial, TrialOutcome};
 use super::uses::RuledUse;
-use super::worlds::{Era, Worlds};
 use crate::base::model::{Break, Breaking, Gap, Location, Undecided, some_of};
+use crate::impact::worlds::{Era, Worlds};
 use crate::lang::Rigour;
 use crate::query::Query;
-use crate::resolve::{Decl, Source};
+use crate::resolve::Decl;
 
 /// What [`Break::by`] says where no checker was needed.
 const BY_SHAPE: &str = "shape";
@@ -164,11 +164,6 @@ pub(super) fn by_shape(query: &Query, RuledUse { source, offset, export, origin,
 fn is_worth_asking(ruled: &RuledUse) -> bool {
     let is_unlikely = matches!(ruled.ruling, Ruling::Open { lean: Lean::Fits, .. });
     !is_unlikely || (rigour_of(&ruled.source) == Rigour::Whole && ruled.may_name.is_none())
-}
-
-fn rigour_of(source: &Source) -> Rigour {
-    let rules = source.language.and_then(|language| language.packaging.shapes(language));
-    rules.map_or(Rigour::Nothing, |rules| (rules.rigour)(source))
 }
 
 fn is_at(symbol: &Decl, hit: &crate::lsp::Hit) -> bool {

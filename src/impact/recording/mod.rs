@@ -4,6 +4,7 @@ mod formats;
 mod import;
 mod labels;
 mod narrow;
+mod reach;
 mod runners;
 mod since;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::reach::reach;
 use super::runners::Runners;
 use super::{RecordedTest, Recording, TestSet, since};
 use crate::base::model::{Certainty, RecordedTests, count};
@@ -21,7 +22,7 @@ pub fn narrow(files: &Layouts, changes: &Changes, spread: &Spread, picks: &mut V
     for repo in query.snapshot.checkouts().iter().filter(|repo| query.scope.covers(repo)) {
         let Some(recording) = Recording::load(query, repo) else { continue };
         let runners = Runners::new(query, repo, &recording);
-        let reached = runners.reach(changes, spread, |node, _| runners.of(node));
+        let reached = reach(&runners, changes, spread, |_, _| None);
         let mut narrowing = Narrowing::new(files, &runners, (&reached.directly, &reached.indirectly));
         let counts = total.get_or_insert_with(RecordedTests::default);
         match since::outdated(query, &runners) {

@@ -1,26 +1,27 @@
-//! Says which recorded tests ran a function of the working tree, and so which a change can reach.
+//! Says which recorded tests ran a function of the working tree.
 
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{LineRuns, Recording, TestSet};
-use crate::base::model::{ChangeKind, Span, SymbolKind};
+use crate::base::model::{Span, SymbolKind};
 use crate::base::text::{Hunk, LineChanges, Text};
-use crate::impact::changes::Changes;
 use crate::impact::node::Node;
-use crate::impact::spread::Spread;
 use crate::lang::Traits;
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{self, Def, Expr, Facts, Flags, Form, TokenId, UnitKey, Units};
 use crate::workspace::Repo;
 
+/// Stands among the numbers of tests for the time when none ran, such as that of an import.
+pub(super) const OUTSIDE_TESTS: u32 = u32::MAX;
+
 pub(super) struct Runners<'a> {
-    query: &'a Query<'a>,
+    pub query: &'a Query<'a>,
     pub repo: &'a Repo,
     pub recording: &'a Recording,
     files: Mutex<FxHashMap<Arc<Source>, Option<Arc<MeasuredFile>>>>,
@@ -35,17 +36,6 @@ struct MeasuredFile {
     hunks_since: Vec<Hunk>,
 }
 
-/// What a recording makes of the spread of a change.
-#[derive(Default)]
-pub(super) struct Reached<'s> {
-    /// They ran a changed function.
-    pub directly: TestSet,
-    /// They ran a function that uses changed code of which the recording cannot tell.
-    pub indirectly: TestSet,
-    /// The nodes that are reached before any function of which it can.
-    pub open: FxHashSet<&'s Node>,
-}
-
 impl<'a> Runners<'a> {
     pub fn new(query: &'a Query<'a>, repo: &'a Repo, recording: &'a Recording) -> Runners<'a> {
         Runners { query, repo, recording, files: Mutex::default() }
@@ -55,15 +45,19 @@ impl<'a> Runners<'a> {
     /// no test did, or keeps what it makes for later callers.
     pub fn of(&self, node: &Node) -> Option<TestSet> {
         let Node::Symbol(function) = node else { return None };
-        self.ever_ran(function).filter(|_| !remembers(function))
+        self.runs_of(function).filter(|runs| !runs.contains(OUTSIDE_TESTS) && !remembers(function))
     }
 
-    fn ever_ran(&self, function: &Decl) -> Option<TestSet> {
+    /// The tests that were seen to run a function, whoever else may depend on it, with [`OUTSIDE_TESTS`].
+    pub fn runs_of(&self, function: &Decl) -> Option<TestSet> {
         let (file, bodies) = self.bodies(function)?;
-        let of_body = |body: RangeInclusive<u32>| {
-            (file.runs.outside_tests.range_cardinality(body.clone()) == 0).then(|| file.runs.tests_in(body))
-        };
-        bodies.into_iter().try_fold(TestSet::new(), |all, body| Some(all | of_body(body)?))
+        Some(bodies.into_iter().fold(TestSet::new(), |all, body| all | file.runs_in(body)))
+    }
+
+    /// The same for the line at `offset`, if its file is as it ran.
+    pub fn runs_at(&self, source: &Arc<Source>, offset: u32) -> Option<TestSet> {
+        let line = source.text.position(offset).line;
+        Some(self.file(source).filter(|file| file.hunks_since.is_empty())?.runs_in(line..=line))
     }
 
     /// Those of [`Runners::of`] that got to where the function's body has changed since.
@@ -81,60 +75,18 @@ impl<'a> Runners<'a> {
         Some(tests)
     }
 
-    /// Follows a spread from its changes as far as the first functions that the recording can tell of. `of_changed`
-    /// gives the tests that a change of this kind to a function itself reaches.
-    pub fn reach<'s>(
-        &self,
-        changes: &'s Changes,
-        spread: &'s Spread,
-        of_changed: impl Fn(&Node, ChangeKind) -> Option<TestSet>,
-    ) -> Reached<'s> {
-        let (mut reached, mut pending) = (Reached::default(), Vec::new());
-        for (node, change) in changes.all.iter().filter_map(|change| Some((change.node.as_ref()?, change))) {
-            let tests = of_changed(node, change.kind);
-            pending.extend((tests.is_none() || change.may_rewire()).then_some(node));
-            reached.directly |= tests.or_else(|| self.witnessed(node)).unwrap_or_default();
-        }
-        let mut seen: FxHashSet<_> = pending.iter().copied().collect();
-        let mut keepers =
-            Vec::from_iter(spread.graph.nodes().filter(|node| matches!(node, Node::Symbol(it) if remembers(it))));
-        loop {
-            // What ran once for the first test that needed it has an effect on those that came later.
-            let ran = &reached.directly | &reached.indirectly;
-            let has_kept = |node: &mut &Node| self.witnessed(node).is_none_or(|tests| !tests.is_disjoint(&ran));
-            pending
-                .extend(keepers.extract_if(.., has_kept).filter(|_| !ran.is_empty()).filter(|node| seen.insert(node)));
-            if pending.is_empty() {
-                return reached;
-            }
-            while let Some(node) = pending.pop() {
-                reached.open.insert(node);
-                for (_, user) in spread.graph.edges_from(node).filter(|(_, user)| seen.insert(user)) {
-                    match self.of(user) {
-                        Some(tests) if spread.carriers.contains(user) => reached.indirectly |= tests,
-                        _ => pending.push(user),
-                    }
-                }
-            }
-        }
-    }
-
-    /// The tests that were seen to run a function, whoever else may depend on it.
-    fn witnessed(&self, node: &Node) -> Option<TestSet> {
-        let Node::Symbol(function) = node else { return None };
-        let (file, bodies) = self.bodies(function)?;
-        Some(bodies.into_iter().fold(TestSet::new(), |all, body| all | file.runs.tests_in(body)))
-    }
-
     fn bodies(&self, function: &Decl) -> Option<(Arc<MeasuredFile>, Vec<RangeInclusive<u32>>)> {
-        let source = &function.source;
-        let known = self.files.lock().get(source).cloned();
-        let file = known.unwrap_or_else(|| {
-            let file = self.measured(source).map(Arc::new);
-            self.files.lock().entry(Arc::clone(source)).or_insert(file).clone()
-        })?;
+        let (source, file) = (&function.source, self.file(&function.source)?);
         let bodies = file.bodies.get(&UnitKey::of(&source.facts, &source.text, function.id))?.clone();
         Some((file, bodies))
+    }
+
+    fn file(&self, source: &Arc<Source>) -> Option<Arc<MeasuredFile>> {
+        let known = self.files.lock().get(source).cloned();
+        known.unwrap_or_else(|| {
+            let file = self.measured(source).map(Arc::new);
+            self.files.lock().entry(Arc::clone(source)).or_insert(file).clone()
+        })
     }
 
     fn measured(&self, source: &Source) -> Option<MeasuredFile> {
@@ -157,6 +109,12 @@ impl<'a> Runners<'a> {
 }
 
 impl MeasuredFile {
+    fn runs_in(&self, lines: RangeInclusive<u32>) -> TestSet {
+        let mut runs = self.runs.tests_in(lines.clone());
+        runs.extend((self.runs.outside_tests.range_cardinality(lines) > 0).then_some(OUTSIDE_TESTS));
+        runs
+    }
+
     /// The nearest line that opens a block around the hunk, and has run. No test gets to the hunk but by way of that.
     fn head_of_block(&self, hunk: &Hunk, now: &Text, body: &RangeInclusive<u32>) -> Option<u32> {
         let indent = |text: &Text, index: u32| text.slice(text.line(index)?).find(|c: char| !c.is_whitespace());
@@ -180,11 +138,11 @@ fn body_lines(def: &Def, text: &Text, is_head_run: bool) -> Option<RangeInclusiv
 }
 
 /// Whether a function runs once for many tests, or stores something where it outlasts a test.
-fn remembers(function: &Decl) -> bool {
+pub(super) fn remembers(function: &Decl) -> bool {
     let (source, facts) = (&function.source, &function.source.facts);
     let is_lasting = |root: TokenId| {
         let is_global = |def: &Def| def.parent.is_none() && !def.is(Flags::MEMBER) && def.kind != SymbolKind::Parameter;
-        let is_class = function.def().is(Flags::STATIC) || !function.def().decorators.is_empty();
+        let is_class = function.def().flags.intersects(Flags::STATIC | Flags::CLASS_METHOD);
         let defs = facts.lookup(&facts[root], source.word(root));
         defs.iter().any(|&def| is_global(&facts[def]) || (is_class && facts[def].is(Flags::RECEIVER)))
     };

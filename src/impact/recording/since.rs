@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::import::own_files;
+use super::reach::reach;
 use super::runners::Runners;
 use super::{RecordedFile, TestSet, stamp_of};
 use crate::base::model::{ChangeKind, Gap, GapKind, some_of};
@@ -18,7 +19,6 @@ use crate::impact::spread::{self, Horizon};
 use crate::lang::Language;
 use crate::query::Query;
 use crate::syntax::Plain;
-use crate::workspace::is_manifest;
 
 #[derive(Default)]
 pub(super) struct Outdated {
@@ -49,9 +49,9 @@ pub(super) fn outdated(query: &Query, runners: &Runners) -> Option<Outdated> {
         changes.all.retain(can_matter);
         let mut untraced = Vec::new();
         for path in data {
-            let readers = readers_of(files, path);
+            let readers = changes::of_data(files, path);
             untraced.extend(readers.is_empty().then(|| query.show.path(path)));
-            changes.all.extend(readers.into_iter().map(Change::unlisted));
+            changes.all.extend(readers);
         }
         (follow(files, runners, &changes), untraced)
     });
@@ -76,10 +76,8 @@ pub(super) fn outdated(query: &Query, runners: &Runners) -> Option<Outdated> {
 fn follow(files: &Layouts, runners: &Runners, changes: &Changes) -> Option<Outdated> {
     let is_told = |node: &Node| runners.of(node).is_some();
     let spread = spread::spread(files, changes, Horizon::Until(&is_told));
-    let reached = runners.reach(changes, &spread, |node, kind| match kind {
-        ChangeKind::Body => runners.of_edits_in(node),
-        _ => runners.of(node),
-    });
+    let reached =
+        reach(runners, changes, &spread, |node, kind| runners.of_edits_in(node).filter(|_| kind == ChangeKind::Body));
     let picks = rank::tests_among(files, &spread, &|node| reached.open.contains(node));
     (!spread.is_cut).then(|| Outdated { recorded: &reached.directly | &reached.indirectly, picks, changed_files: 0 })
 }
@@ -108,24 +106,4 @@ fn changed_paths(query: &Query, runners: &Runners) -> BTreeSet<PathBuf> {
     };
     changed.retain(|path| !is_output(path) && !Plain::is_documentation(path));
     changed
-}
-
-/// The code that names a file of data in a string, or else its folder.
-fn readers_of(files: &Layouts, path: &Path) -> Vec<Node> {
-    let (query, repo) = (files.query, files.query.snapshot.repo_of(path));
-    let readers = |name: &std::ffi::OsStr| {
-        let name = name.to_string_lossy();
-        let mut holding = query.files.holding(&[name.to_string()].into(), None);
-        holding.retain(|file| file.language.is_some());
-        let in_source = |source: std::sync::Arc<crate::resolve::Source>| {
-            let names_it = |text: &str| text.split(['/', '\\']).any(|part| part == name);
-            let strings =
-                source.facts.comments_and_strings.iter().filter(|(text, _)| names_it(source.text.slice(*text)));
-            Vec::from_iter(strings.map(|(text, _)| files.holder(&source, text.start)))
-        };
-        Vec::from_iter(query.files.load(&holding, true).into_iter().flat_map(in_source))
-    };
-    let folder = path.parent().filter(|folder| *folder != repo.root).and_then(Path::file_name);
-    let names = [path.file_name(), folder].into_iter().flatten().filter(|_| !is_manifest(path));
-    names.map(readers).find(|readers| !readers.is_empty()).unwrap_or_default()
 }

@@ -16,6 +16,12 @@ impl EntryPoints for Go {
         facts.imports.iter().any(is_for_effect).then_some(FileLaunch::Script)
     }
 
+    /// A blank variable is there for the call that gives its value.
+    fn runs_on_load(&self, symbol: &Decl) -> bool {
+        let is_for_effect = symbol.name() == "_" && symbol.source.facts.callee(symbol.def().value).is_some();
+        symbol.is_top_level() && (symbol.name() == "init" || is_for_effect)
+    }
+
     /// No proxy serves a module whose path starts with no host.
     fn is_library(&self, _resolver: &Resolver, package: &Package) -> bool {
         package.name.contains('.')

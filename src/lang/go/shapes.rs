@@ -1,14 +1,14 @@
 //! What Go's declarations ask and promise, and how a consumer is given a module's source.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use tree_sitter::Node;
 
+use super::imports::package_name;
 use super::manifests;
 use super::uses::is_standard;
 use crate::lang::{
-    CallShape, DeclShape, Duty, Input, InputWay, ParsedFile, Rigour, ShapeRules, Sorts, Supply, Wiring, WrittenType,
+    CallShape, DeclShape, Duty, Input, InputWay, ParsedFile, ShapeRules, Sorts, Supply, Wiring, WrittenType,
 };
 use crate::syntax::{Def, items_of};
 
@@ -23,13 +23,9 @@ pub(super) static SHAPES: ShapeRules = ShapeRules {
         (Sorts::NOTHING, "()"),
         (Sorts::OBJECT, "error context.Context time.Time"),
     ],
-    unread: "",
-    fallback: "",
-    vague_types: "",
-    type_exports: |_| BTreeSet::new(),
-    rigour: |_| Rigour::Whole,
     supply: Some(supply),
-    compiler: None,
+    qualifier: package_name,
+    ..ShapeRules::NONE
 };
 
 fn declare(file: &ParsedFile, node: Node, _def: &Def, shape: &mut DeclShape) {
@@ -62,6 +58,7 @@ fn declare(file: &ParsedFile, node: Node, _def: &Def, shape: &mut DeclShape) {
             shape.terms.extend(file.spell_children(node, "type_parameter_list"));
         }
         (kind, _) => {
+            shape.terms.extend((kind == "const_spec").then(|| "const".to_owned()));
             shape.value = file.type_of(node, "type");
             shape.inferred = if written.is_none() { file.spell_field(node, "value") } else { String::new() };
             shape.made.extend(node.child_by_field_name("value").filter(|_| written.is_none()).map(|it| file.value(it)));

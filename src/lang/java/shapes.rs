@@ -1,13 +1,11 @@
 //! What Java's declarations ask and promise.
 
-use std::collections::BTreeSet;
-
 use tree_sitter::Node;
 
 use super::supply::{JAVAC, supply};
 use crate::base::text::is_among;
 use crate::lang::shapes::is_kind;
-use crate::lang::{CallShape, DeclShape, Duty, Input, InputWay, ParsedFile, Rigour, ShapeRules, Sorts, WrittenType};
+use crate::lang::{CallShape, DeclShape, Duty, Input, InputWay, ParsedFile, ShapeRules, Sorts, WrittenType};
 use crate::syntax::{Def, items_of};
 
 pub(super) static SHAPES: ShapeRules = ShapeRules {
@@ -21,13 +19,9 @@ pub(super) static SHAPES: ShapeRules = ShapeRules {
         (Sorts::NOTHING, "void"),
         (Sorts::OBJECT, "List Map Set Optional Duration Instant Path URI URL UUID"),
     ],
-    unread: "",
-    fallback: "",
-    vague_types: "",
-    type_exports: |_| BTreeSet::new(),
-    rigour: |_| Rigour::Whole,
     supply: Some(supply),
     compiler: Some(&JAVAC),
+    ..ShapeRules::NONE
 };
 
 /// What `try` and `for` call.

@@ -17,7 +17,7 @@ impl EntryPoints for Python {
         if is_migration || is_among(TOOL_FILES, source.file.name()) {
             Some(FileLaunch::Loaded)
         } else {
-            (source.file.name() == "__main__.py" || has_guard()).then_some(FileLaunch::Script)
+            (self.is_program_of_folder(source) || has_guard()).then_some(FileLaunch::Script)
         }
     }
 
@@ -27,6 +27,10 @@ impl EntryPoints for Python {
         let is_guard =
             |line: &str| line.starts_with("if __name__ == ") && line.contains("__main__") && !line.contains(" or ");
         source.text.position(offset).column > 1 && statements.next().is_some_and(is_guard)
+    }
+
+    fn is_program_of_folder(&self, source: &Source) -> bool {
+        source.file.name() == "__main__.py"
     }
 
     fn is_like_test(&self, symbol: &Decl) -> bool {

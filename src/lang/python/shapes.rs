@@ -1,7 +1,5 @@
 //! What Python's declarations ask and promise, and how a consumer is given a package's source.
 
-use std::collections::BTreeSet;
-
 use tree_sitter::Node;
 
 use super::PYTHON;
@@ -26,13 +24,12 @@ pub(super) static SHAPES: ShapeRules = ShapeRules {
         (Sorts::RECORD, "dict Dict"),
         (Sorts::OBJECT, "bytes set frozenset Path datetime timedelta Decimal UUID"),
     ],
-    unread: "",
     fallback: "__getattr__",
     vague_types: "Any Unknown",
-    type_exports: |_| BTreeSet::new(),
     rigour: |_| Rigour::Declared,
     supply: Some(supply),
-    compiler: None,
+    setters: "setattr __setattr__ __dict__ globals",
+    ..ShapeRules::NONE
 };
 
 /// The decorators that change nothing for a caller, or that the shape tells of in another way.
@@ -42,6 +39,8 @@ const QUIET_DECORATORS: &str = "overload override final deprecated abstractmetho
 const RECORD_MAKERS: &str = "dataclass define frozen mutable NamedTuple BaseModel Struct";
 /// The special methods that a class does as well without, or that only the class itself runs.
 const GIVEN_METHODS: &str = "__init__ __new__ __post_init__ __init_subclass__ __repr__ __str__ __del__ __dir__";
+/// The name of a type that a generator can be has one of these in it.
+const LAZY_TYPES: [&str; 4] = ["Iter", "Generator", "Any", "ContextManager"];
 
 fn declare(file: &ParsedFile, node: Node, def: &Def, shape: &mut DeclShape) {
     let decorators = decorators(file, node);
@@ -86,6 +85,10 @@ fn declare(file: &ParsedFile, node: Node, def: &Def, shape: &mut DeclShape) {
                 && (is_total || last_name(&written) == "Required")
             {
                 shape.duty = Duty::Required;
+            }
+            let is_in_enum = marks.iter().any(|mark| last_name(mark).ends_with("Enum"));
+            if is_in_enum && !file.spell_field(node, "left").starts_with('_') {
+                shape.duty = Duty::Enumerated;
             }
             let is_alias = last_name(&written) == "TypeAlias"
                 || (written.is_empty() && ["Literal", "Union"].contains(&last_name(&file.spell_field(node, "right"))));
@@ -183,7 +186,8 @@ fn call(file: &ParsedFile, node: Node, shape: &mut DeclShape) -> CallShape {
     CallShape {
         inputs,
         returned: (is_told && result.is_none()).then(|| file.type_of_values(&values)),
-        is_generator: yields && result.is_none(),
+        is_generator: yields
+            && !result.as_ref().is_some_and(|it| LAZY_TYPES.iter().any(|lazy| it.to_string().contains(lazy))),
         result,
         is_async: has_child(node, "async"),
         ..CallShape::default()

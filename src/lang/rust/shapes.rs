@@ -1,13 +1,12 @@
 //! What Rust's declarations ask and promise.
 
-use std::collections::BTreeSet;
-
 use tree_sitter::Node;
 
 use super::supply::{CARGO_CHECK, supply};
 use crate::base::text::{is_among, is_word_char};
 use crate::lang::shapes::{has_child, is_kind};
-use crate::lang::{CallShape, DeclShape, Duty, Input, ParsedFile, Rigour, ShapeRules, Sorts, WrittenType};
+use crate::lang::{CallShape, DeclShape, Duty, Input, ParsedFile, ShapeRules, Sorts, WrittenType};
+use crate::resolve::Decl;
 use crate::syntax::{Def, items_of};
 
 pub(super) static SHAPES: ShapeRules = ShapeRules {
@@ -23,12 +22,10 @@ pub(super) static SHAPES: ShapeRules = ShapeRules {
         (Sorts::OBJECT, "String char Duration PathBuf"),
     ],
     unread: "macro_invocation",
-    fallback: "",
-    vague_types: "",
-    type_exports: |_| BTreeSet::new(),
-    rigour: |_| Rigour::Whole,
     supply: Some(supply),
     compiler: Some(&CARGO_CHECK),
+    derives,
+    ..ShapeRules::NONE
 };
 
 /// The attributes that make no user's code wrong.
@@ -36,6 +33,32 @@ const QUIET_ATTRIBUTES: &str =
     "doc inline cold allow expect warn deny must_use deprecated track_caller default repr serde error rustfmt";
 /// A type that holds one of these, in any field, cannot go to another thread or be shared with one.
 const THREAD_BOUND: &str = "Rc Weak Cell RefCell UnsafeCell OnceCell NonNull MutexGuard Receiver dyn";
+/// The standard traits, each with the methods that a type gets from it.
+const GIVEN_METHODS: &[(&str, &str)] = &[
+    ("Default", "default"),
+    ("Clone", "clone clone_from to_owned"),
+    ("PartialEq", "eq ne"),
+    ("PartialOrd", "partial_cmp lt le gt ge"),
+    ("Ord", "cmp max min clamp"),
+    ("Hash", "hash"),
+    ("Debug", "fmt"),
+    ("Display", "fmt to_string"),
+    ("Error", "to_string source"),
+    ("From", "from into"),
+    ("TryFrom", "try_from try_into"),
+];
+
+/// Another macro is taken to give the method that it is named after, as `Builder` does.
+fn derives(file: &ParsedFile, owner: &Decl, name: &str) -> bool {
+    let implemented = file.source.facts.defs().filter(|(_, def)| file.source.text.slice(def.name) == owner.name());
+    let implemented = implemented.flat_map(|(_, def)| &def.bases).filter_map(|base| base.token());
+    let derived = file.shape(owner.id).promises;
+    let mut traits = derived.iter().map(String::as_str).chain(implemented.map(|base| file.source.word(base)));
+    traits.any(|given| {
+        given.eq_ignore_ascii_case(name)
+            || GIVEN_METHODS.iter().any(|(standard, methods)| *standard == given && is_among(methods, name))
+    })
+}
 
 fn declare(file: &ParsedFile, node: Node, _def: &Def, shape: &mut DeclShape) {
     attributes(file, node, shape);
@@ -115,6 +138,10 @@ fn function(file: &ParsedFile, node: Node, shape: &mut DeclShape) -> CallShape {
         generics: file.spell_children(node, "type_parameters where_clause").concat(),
         ..CallShape::default()
     };
+    // A future or an `impl` type is `Send` only while all that its code holds is.
+    if call.is_async || file.spell_field(node, "return_type").contains("impl ") {
+        shape.inferred = file.spell_field(node, "body");
+    }
     for parameter in node.child_by_field_name("parameters").map(items_of).unwrap_or_default() {
         let name = file.spell_field(parameter, "pattern");
         if parameter.kind() == "self_parameter" || name == "self" {

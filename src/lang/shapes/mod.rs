@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use tree_sitter::{Node, Tree};
 
-use crate::base::model::Span;
+use crate::base::model::{Span, SymbolKind};
 use crate::base::text::{Words, is_word_char};
-use crate::resolve::Source;
-use crate::syntax::{self, Def, DefId};
+use crate::resolve::{Decl, Source};
+use crate::syntax::{self, Among, Def, DefId, Flags, Form, HOLE, Lookup, TokenId};
 
 pub use supply::{Compiler, CompilerError, CompilerManner, Supply, Wiring};
 pub use types::{Sorts, WrittenType};
@@ -27,6 +27,12 @@ pub struct ShapeRules {
     pub(in crate::lang) unread: &'static str,
     /// The function that is asked for a name which is not declared.
     pub(in crate::lang) fallback: &'static str,
+    /// The words with which code sets a name that it has as data.
+    pub(in crate::lang) setters: &'static str,
+    /// Whether a type gets a member of this name that it does not declare, from its attributes or from a trait.
+    pub(in crate::lang) derives: fn(&ParsedFile, &Decl, &str) -> bool,
+    /// The name by which importers go for the package of a file, where the file says it.
+    pub qualifier: fn(&Source) -> Option<&str>,
     /// What a checker calls the type of a value that it lets pass anywhere, where much code has such values.
     pub vague_types: &'static str,
     pub type_exports: fn(&ParsedFile) -> BTreeSet<TypeExport>,
@@ -36,6 +42,23 @@ pub struct ShapeRules {
     pub supply: Option<fn(&Supply) -> Wiring>,
     /// For a language whose servers check less than its build does.
     pub compiler: Option<&'static Compiler>,
+}
+
+impl ShapeRules {
+    pub(in crate::lang) const NONE: ShapeRules = ShapeRules {
+        declare: |_, _, _, _| {},
+        types: &[],
+        unread: "",
+        fallback: "",
+        setters: "",
+        derives: |_, _, _| false,
+        qualifier: |_| None,
+        vague_types: "",
+        type_exports: |_| BTreeSet::new(),
+        rigour: |_| Rigour::Whole,
+        supply: None,
+        compiler: None,
+    };
 }
 
 /// What a file passes on for use as a type alone.
@@ -116,7 +139,7 @@ pub struct CallShape {
     /// What its code returns, where it declares no result.
     pub returned: Option<WrittenType>,
     pub is_async: bool,
-    /// It declares no result, and yields.
+    /// It yields, and declares no result that says so.
     pub is_generator: bool,
     /// Its type parameters, with their bounds.
     pub generics: String,
@@ -149,6 +172,16 @@ impl DeclShape {
     /// Whether it says nothing of its type.
     pub fn is_inferred(&self) -> bool {
         self.value.is_none() && self.calls.is_empty()
+    }
+
+    /// Whether all of its values are literals that show their whole type.
+    pub fn is_written_out(&self) -> bool {
+        let is_plain = |value: &GivenValue| matches!(value, GivenValue::Literal(sorts, _) if *sorts != Sorts::LIST);
+        let is_shown = |value: &GivenValue| match value {
+            GivenValue::Record(record) => !record.is_open && record.keys.values().all(is_plain),
+            value => is_plain(value),
+        };
+        matches!(&self.made[..], [only] if is_shown(only))
     }
 
     /// The keys that each of its values had, and that some value of `new` lacks or has a literal of another sort for.
@@ -229,8 +262,31 @@ impl ParsedFile {
         let is_quoted =
             |span: Span| source.facts.comment_or_string_at(span.start).is_some_and(|(text, _)| text == span);
         let has_fallback = !source.tokens_named(self.rules.fallback).is_empty();
+        let setters = self.rules.setters.split_whitespace().flat_map(|setter| source.tokens_named(setter));
+        let mut setting = setters.map(|&setter| {
+            let call = source.facts.call_of(setter).map(|call| call.span);
+            call.unwrap_or_else(|| source.text.line_around(source.facts[setter].span.start))
+        });
         (has_fallback && words.find(source.text.as_str().as_bytes()).any(is_quoted))
+            || setting.any(|code| words.occur_in(source.text.slice(code).as_bytes()))
             || self.unread().iter().any(|code| words.occur_in(code.as_bytes()))
+    }
+
+    /// Whether a type of the file may still have a member that it no longer declares.
+    pub fn may_give(&self, owner: &Decl, member: &Decl) -> bool {
+        let (source, facts) = (&self.source, &self.source.facts);
+        let is_own = |receiver: TokenId| {
+            let mut defs = facts.lookup(&facts[receiver], source.word(receiver)).into_iter();
+            facts[receiver].form == Form::This || defs.any(|def| facts[def].is(Flags::RECEIVER))
+        };
+        let sets_any = |lookup: &Lookup| {
+            lookup.among == Among::Store
+                && owner.def().whole.covers(lookup.span)
+                && lookup.receiver.token().is_some_and(is_own)
+                && lookup.pattern.split(HOLE).all(|part| member.name().contains(part))
+        };
+        (member.kind() == SymbolKind::Field && facts.lookups.iter().any(sets_any))
+            || (self.rules.derives)(self, owner, member.name())
     }
 
     pub(in crate::lang) fn statements(&self) -> Vec<Node<'_>> {

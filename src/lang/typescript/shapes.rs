@@ -24,12 +24,11 @@ pub(super) static SHAPES: ShapeRules = ShapeRules {
         (Sorts::OBJECT, "URL Date RegExp Promise Map Set Uint8Array ArrayBuffer Buffer bigint symbol"),
     ],
     unread: "ambient_declaration",
-    fallback: "",
-    vague_types: "",
     type_exports,
     rigour,
     supply: Some(supply),
-    compiler: None,
+    setters: "defineProperty defineProperties",
+    ..ShapeRules::NONE
 };
 
 const FUNCTIONS: &str = "function_declaration generator_function_declaration function_expression generator_function \

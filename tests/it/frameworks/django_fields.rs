@@ -114,7 +114,8 @@ fn a_setting_names_what_django_loads() {
     assert_eq!(app.references("sign_in"), ["conf/settings.py:7 likely"]);
     app.project.expect_error("refused", &["refactor", "delete", "sign_in"]);
     app.assert_holds(&["refactor", "move", "club/middleware.py", "club/layers.py"], ["", ""]);
-    assert_eq!(app.project.json(&["impact", "sign_in"])["coverage"]["complete"], false);
+    app.project.write("club/test_lost.py", "def test_lost(client):\n    client.get('/nowhere/')\n");
+    assert!(app.impact("sign_in").0.contains(&"test_lost".to_owned()));
     assert_unseen_by_clients(&app, &[("sign_in", "admit")]);
 }
 

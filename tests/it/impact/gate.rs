@@ -271,6 +271,8 @@ fn shapes_decide_for_python() {
         ("    tries: int = 1", "    queue: str\n    tries: int = 1", "yes 4"),
         ("    tries: int = 1", "    tries: int = 1\n    queue: str = ''", "no"),
         ("-> str", "-> int", "yes 5"),
+        ("return ''", "yield ''", "unknown"),
+        ("return to", "yield to", "yes 3"),
         ("self.host", "self.address", "yes 6"),
         ("__init__(self)", "__init__(self, port)", "yes 6"),
         ("hook(1)\n\n    def hook(self, event)", "hook(1, 2)\n\n    def hook(self, event, more=0)", "yes 10"),
@@ -316,7 +318,7 @@ except acme.Error: pass
         ("value: int", "value: int\n    age: int = 0", "yes 3"),
         ("'count'", "'total'", "yes 4"),
         ("'mean'", "'average'", "no"),
-        ("return {'count': 1, 'mean': 2}", "yield 1", "unknown"),
+        ("return {'count': 1, 'mean': 2}", "yield 1", "yes 4"),
         ("Timeout(Error)", "Timeout(Exception)", "unknown"),
         ("class Error", "__all__ = ['Client', 'first', 'stats', 'fail']\nclass Error", "yes 6"),
     ];
@@ -526,6 +528,7 @@ class Main extends Client {
         ("String host", "String host, int port", "yes 4"),
         ("String host", "int host", "yes 4"),
         ("0; }", "0; }\n  public static int open(String host, int port) { return 0; }", "no"),
+        ("0; }", "0; }\n  public static int open(Host host) { return 0; }", "unknown"),
         ("0; }", "0; }\n  public abstract void close();", "yes 3"),
     ];
     let project = repos(&[(path, sdk), ("app/src/main/java/app/Main.java", app)]);
@@ -555,4 +558,61 @@ fn a_module_that_is_no_longer_its_class_does_not_pass() {
         ("app/main.js", "const { Queue } = require('sdk');\nnew Queue();\n"),
     ]);
     check(&project, "sdk/queue.js", &BY_SHAPE, &[("= Queue", "= { Queue }", "unknown")]);
+}
+
+#[test]
+fn what_only_a_checker_can_tell_of_typescript_is_unknown_without_one() {
+    let sdk = "export enum Mode { Fast, Slow }
+const measure = (text: string) => text.length;
+export const size = (text: string) => measure(text);
+export function double(value: number): number { return value * 2; }
+export function log(text: string) { return text.trim(); }
+";
+    let app = "import { double, log, Mode, size } from 'sdk';
+const names = { [Mode.Fast]: 'fast', [Mode.Slow]: 'slow' };
+size('a').toFixed();
+[1].map(double);
+log('a');
+";
+    let project = repos(&[
+        ("sdk/package.json", r#"{"name": "sdk", "main": "src/index.ts"}"#),
+        (INDEX, sdk),
+        ("app/package.json", r#"{"name": "app", "dependencies": {"sdk": "1"}}"#),
+        ("app/main.ts", app),
+    ]);
+    let cases = [
+        ("Fast, Slow", "Fast, Slow, Safe", "unknown"),
+        ("=> measure(text)", "=> String(measure(text))", "unknown"),
+        ("text.length", "text.trim()", "unknown"),
+        ("value: number", "value: number, unit?: string", "unknown"),
+        ("value * 2", "value + value", "no"),
+        ("return text.trim()", "return text.length", "no"),
+    ];
+    check(&project, INDEX, &BY_SHAPE, &cases);
+    project.write("app/main.ts", app.replace(", [Mode.Slow]: 'slow'", ""));
+    project.commit_in("app");
+    check(&project, INDEX, &BY_SHAPE, &[("Fast, Slow", "Fast, Slow, Safe", "no")]);
+}
+
+#[test]
+fn a_future_that_may_no_longer_be_sent_is_unknown_without_a_compiler() {
+    let project = rust();
+    project.write(LIB, "async fn wait() { let _held = 1; }\npub async fn load() { wait().await; }\npub fn idle() {}\n");
+    project.write("app/src/lib.rs", "pub async fn run() {\n    sdk::idle();\n    sdk::load().await;\n}\n");
+    project.commit_in("sdk");
+    project.commit_in("app");
+    let cases = [("= 1;", "= std::rc::Rc::new(1); async {}.await;", "unknown"), ("idle() {}", "idle() { () }", "no")];
+    check(&project, LIB, &BY_SHAPE, &cases);
+}
+
+#[test]
+fn a_constant_and_the_name_of_a_go_package_are_relied_on() {
+    let project = repos(&[
+        ("sdk/go.mod", "module example.com/sdk\n"),
+        ("sdk/sdk.go", "package sdk\n\nconst Max = 3\n"),
+        ("app/go.mod", "module example.com/app\n\nrequire example.com/sdk v1.0.0\n"),
+        ("app/app.go", "package app\n\nimport \"example.com/sdk\"\n\nvar all [sdk.Max]int\n"),
+    ]);
+    let cases = [("const", "var", "unknown"), ("3", "4", "no"), ("package sdk", "package client", "yes 5")];
+    check(&project, "sdk/sdk.go", &BY_SHAPE, &cases);
 }

@@ -15,3 +15,4 @@ mod recordings;
 mod removals;
 mod routes_found;
 mod runners;
+mod unnamed;

@@ -106,7 +106,7 @@ fn a_deleted_route_or_fixture_reaches_the_tests_that_relied_on_it() {
     edit(&project, "web.py", route, "");
     edit(&project, "unit/conftest.py", fixture, "");
     let answer = impact(&project, &[]);
-    assert_eq!(answer.tests(), ["test_web.py *", "unit/test_thing.py *"]);
+    assert_eq!(answer.tests(), ["test_web.py *", "test_web.py test_home", "unit/test_thing.py *"]);
     assert!(answer.gap("implicit").contains("home"));
 }
 

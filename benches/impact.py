@@ -2,6 +2,7 @@
 
   selection   functions drawn from eight packages, against runs of their own suites
   recorded    the same for the Python packages, with their coverage
+  edited      the same with coverage that was recorded 20 edits earlier
   outdated    the same with the coverage of their previous release
   django      where three known test files rank, and the time and size of the answer
 
@@ -9,6 +10,7 @@ The runs are kept in the corpus folder, under `.truth`.
 """
 
 import argparse
+import ast
 import json
 import os
 import random
@@ -42,6 +44,7 @@ DJANGO_TESTS = [
     "tests/utils_tests/test_http.py",
 ]
 WARM_REPEATS = 10
+EDITS = 20
 
 
 class Project(NamedTuple):
@@ -87,7 +90,12 @@ def main() -> int:
         if "selection" in options.parts:
             print(measure(options.projects, from_source, FROM_SOURCE, options), end="\n\n")
         names = [name for name in options.projects if PROJECTS[name].run is suites.run_pytest]
-        for part, workspace_of in (("recorded", with_recording), ("outdated", with_old_recording)):
+        recordings: dict[str, Callable[[Path], AbstractContextManager[Path]]] = {
+            "recorded": with_recording,
+            "edited": with_edited_recording,
+            "outdated": with_old_recording,
+        }
+        for part, workspace_of in recordings.items():
             if part in options.parts:
                 print(measure(names, workspace_of, WITH_RECORDING, options), end="\n\n")
         if "django" in options.parts:
@@ -103,7 +111,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parts = ["selection", "recorded", "outdated", "django"]
+    parts = ["selection", "recorded", "edited", "outdated", "django"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--projects", nargs="+", choices=PROJECTS, default=list(PROJECTS))
     parser.add_argument("--functions", type=int, default=60, help="how many from each project")
@@ -162,9 +170,45 @@ def with_recording(root: Path) -> Iterator[Path]:
 def with_old_recording(root: Path) -> Iterator[Path]:
     """Imports the coverage of the previous release, and then upgrades the files in place."""
     with with_recording(corpus("earlier") / root.name) as copy:
-        shutil.rmtree(copy)
-        shutil.copytree(root, copy, ignore=shutil.ignore_patterns(".git"))
+        replace_files(copy, root)
         yield copy
+
+
+@contextmanager
+def with_edited_recording(root: Path) -> Iterator[Path]:
+    """Imports the coverage of a copy whose functions have further statements, and drops those."""
+    with scratch_copy(root) as earlier:
+        add_statements(suites.python_sources(earlier))
+        with with_recording(earlier) as copy:
+            replace_files(copy, root)
+            yield copy
+
+
+def add_statements(package: Path) -> None:
+    """Puts one that does nothing before a statement of each of some functions."""
+    draw = random.Random(EDITS)
+    functions = [
+        (path, node)
+        for path in sorted(package.rglob("*.py"))
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.FunctionDef) and simple_statements(node)
+    ]
+    drawn = draw.sample(functions, EDITS)
+    chosen = [(path, draw.choice(simple_statements(node))) for path, node in drawn]
+    for path, statement in sorted(chosen, key=lambda edit: -edit[1].lineno):
+        lines = path.read_text().splitlines(keepends=True)
+        lines.insert(statement.lineno - 1, " " * statement.col_offset + "_unused = None\n")
+        path.write_text("".join(lines))
+
+
+def simple_statements(function: ast.FunctionDef) -> list[ast.stmt]:
+    kinds = (ast.Assign, ast.AugAssign, ast.Raise, ast.Return)
+    return [node for node in ast.walk(function) if isinstance(node, kinds)]
+
+
+def replace_files(copy: Path, root: Path) -> None:
+    shutil.rmtree(copy)
+    shutil.copytree(root, copy, ignore=shutil.ignore_patterns(".git"))
 
 
 def truth_folder() -> Path:

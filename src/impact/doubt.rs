@@ -8,7 +8,7 @@ use crate::audit::{Finding, RANK_IMPORT, RANK_UNLIKELY, Verdict};
 use crate::base::model::{Certainty, EdgeKind, Role, SymbolKind};
 use crate::lang::Traits;
 use crate::resolve::{Decl, Doubt, Resolution};
-use crate::syntax::{Form, TokenMarks};
+use crate::syntax::{Among, DefId, Expr, Flags, Form, TokenMarks};
 
 /// From the surest on. It orders the tests, and only the last leaves any out.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,6 +67,29 @@ fn is_on_super(finding: &Finding) -> bool {
     finding.receiver.as_deref().is_some_and(|receiver| receiver.trim_end_matches("()") == "super")
 }
 
+/// Whether a member is looked up on a module or its table of names, or on a variable that is only given literals.
+fn is_on_no_instance(Finding { source, span, .. }: &Finding) -> bool {
+    let facts = &source.facts;
+    let name = match facts.token_at(span.start).map(|token| facts[token].form) {
+        Some(Form::Member(Expr::Token(name))) => name,
+        Some(Form::Member(Expr::Call(call))) => {
+            return facts.lookups.iter().any(|lookup| lookup.among == Among::Global && lookup.span == facts[call].span);
+        }
+        _ => return false,
+    };
+    let is_plain = |def: &DefId| match facts[*def].value {
+        Expr::Module(_) => source.has(Traits::EXPORTS_EVERYTHING) && !facts[*def].is(Flags::DEFAULT),
+        value => facts[*def].kind == SymbolKind::Variable && value.is_literal() && value != Expr::Null,
+    };
+    let is_set = |target: Expr| target.token().is_some_and(|it| source.word(it) == source.word(name));
+    let defs = facts.lookup(&facts[name], source.word(name));
+    source.has(Traits::MODULE_OBJECTS)
+        && facts[name].form == Form::Name
+        && !defs.is_empty()
+        && defs.iter().all(is_plain)
+        && !facts.assignments.iter().any(|assignment| is_set(assignment.target))
+}
+
 /// Whoever uses a symbol's class or registry may run it. The more its own uses explain, the less likely that is.
 fn of_owner(files: &Layouts, symbol: &Decl, expansion: &Expansion) -> StepDoubt {
     let steps = expansion.steps.iter().filter(|(.., leads_on)| *leads_on).map(|(_, step, _)| step);
@@ -113,6 +136,7 @@ fn of_possible_use(files: &Layouts, symbol: &Decl, finding: &Finding, has_namesa
                 .is_some_and(|name| source.facts[name].form == Form::Name && resolutions(name).iter().any(is_unbound))
     };
     match () {
+        () if symbol.owner().is_some() && is_on_no_instance(finding) => StepDoubt::FarFetched,
         () if rank >= RANK_IMPORT => StepDoubt::Slight,
         // Where names must be imported, one that nothing binds is most often built in.
         () if !is_telling && !is_on_a_value && source.has(Traits::MODULE_OBJECTS | Traits::EXPORTS_EVERYTHING) => {

@@ -17,7 +17,7 @@ use super::doubt::StepDoubt;
 use super::expand::{self, Expansion, Manner};
 use super::node::{Layouts, Node};
 use super::spread::{Dependence, Spread};
-use crate::base::model::{EdgeKind, SymbolKind};
+use crate::base::model::SymbolKind;
 use crate::lang::{CaseKind, Traits};
 use crate::query::{Query, Service};
 use crate::resolve::{Decl, Source};
@@ -217,15 +217,10 @@ pub(super) fn is_loose_end(query: &Query, node: &Node, expansion: &Expansion) ->
         let has_foreign_base = query.frameworks.unknown_base(symbol).is_some() || query.frameworks.account_for(symbol);
         has_foreign_base && symbol.source.has(Traits::DYNAMIC)
     };
-    let is_tied = |(user, step, _): &(Node, Dependence, bool)| {
-        step.kind == EdgeKind::Mention
-            && step.doubt != StepDoubt::FarFetched
-            && !user.source().is_some_and(|source| super::cases::is_test_file(query, source))
-    };
     expansion.hub.is_some()
-        || expansion.is_in_config
-        || (expansion.is_implicit && symbol.owner().is_none())
-        || (symbol.kind() == SymbolKind::Class && (is_enlisted() || expansion.steps.iter().any(is_tied)))
+        || expansion.is_configured
+        || expansion.is_entry_point
+        || (symbol.kind() == SymbolKind::Class && is_enlisted())
 }
 
 /// What runs a node by itself: a test, or a group or a file with all that is in it.

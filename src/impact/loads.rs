@@ -9,7 +9,7 @@ use crate::base::text::{CueKind, Words};
 use crate::lang::{Language, Traits};
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Call, Expr, Form, Lookup, TextKind, TokenId};
+use crate::syntax::{Call, Expr, Form, ImportStatement, Lookup, ScopeKind, TextKind, TokenId, TokenMarks};
 
 /// Whether a use only sets a plain member, or binds a method to put it back under its own name.
 pub(super) fn only_stores(symbol: &Decl, Finding { source, span, role, .. }: &Finding) -> bool {
@@ -26,6 +26,36 @@ pub(super) fn only_stores(symbol: &Decl, Finding { source, span, role, .. }: &Fi
     };
     let is_function = symbol.kind() == SymbolKind::Method && !symbol.has_accessors();
     is_function && (*role == Role::Write || (*role == Role::Read && is_put_back()))
+}
+
+/// Whether top-level code only reads an attribute of a function, which is the same whatever that does.
+pub(super) fn only_inspects(symbol: &Decl, Finding { source, span, .. }: &Finding) -> bool {
+    let facts = &source.facts;
+    let is_read_on =
+        |member: TokenId| facts[member].role == Role::Read && facts[member].marks.contains(TokenMarks::HAS_MEMBER);
+    symbol.kind() == SymbolKind::Function
+        && facts.marks_at(*span).contains(TokenMarks::HAS_MEMBER)
+        && facts.token_at(span.end + 1).is_some_and(is_read_on)
+        && !is_in_function(source, *span)
+}
+
+pub(super) fn is_in_function(source: &Source, place: Span) -> bool {
+    let facts = &source.facts;
+    facts.around(facts.scope_at(place.start)).any(|scope| facts[scope].kind == ScopeKind::Function)
+}
+
+/// Whether the import at `place` is gone at run time.
+pub(super) fn is_for_types(query: &Query, source: &Arc<Source>, place: Span) -> bool {
+    let is_plain = |statement: &ImportStatement| {
+        source.text.position(statement.whole.start).column == 1
+            && !source.text.slice(statement.whole).contains(" type ")
+    };
+    let may_be = source.facts.import_statement_at(place.start).is_some_and(|statement| !is_plain(statement));
+    let importing = source.language.filter(|_| may_be).and_then(|language| language.editing.importing());
+    let statements = importing.map(|importing| importing.statements(query.resolver, source)).unwrap_or_default();
+    statements.iter().filter(|statement| statement.span.covers(place)).any(|statement| {
+        !statement.bindings.is_empty() && statement.bindings.iter().all(|binding| binding.import.manner.is_for_types)
+    })
 }
 
 /// Whether a variable is only another name for something, so that nothing runs when it is given its value.

@@ -182,7 +182,7 @@ impl SpreadSearch<'_> {
                     self.spread
                         .loose_ends
                         .extend(instances::is_loose_end(query, node, &expansion).then(|| node.clone()));
-                    if expansion.is_implicit && !is_direct && matches!(node, Node::Symbol(it) if it.owner().is_none()) {
+                    if expansion.is_entry_point && !is_direct {
                         self.spread.entry_points.push(node.clone());
                     }
                     for (user, step, leads_on) in expansion.steps {

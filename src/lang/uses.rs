@@ -66,6 +66,11 @@ pub trait Uses: Sync {
         true
     }
 
+    /// Whether `base` is of the standard library, and is known neither to have a member of this name nor to call one.
+    fn base_lacks(&self, _base: &str, _member: &str) -> bool {
+        false
+    }
+
     /// The names that a symbol goes by everywhere, with no import.
     fn global_names(&self, _symbol: &Decl) -> Vec<String> {
         Vec::new()

@@ -208,23 +208,23 @@ impl Resolver {
 
     /// Where `source` imports `file`, if it does.
     pub fn import_of(&self, source: &Arc<Source>, file: &File) -> Option<Span> {
-        let by_specifier = |&span: &_| {
+        self.imports_of(source, file).next()
+    }
+
+    pub fn imports_of<'a>(&'a self, source: &'a Arc<Source>, file: &'a File) -> impl Iterator<Item = Span> + 'a {
+        let by_specifier = move |&span: &_| {
             let target = self.resolve_import(source, source.text.slice(span));
             matches!(target, ImportTarget::Module(module) if module.runs(&file.path))
         };
-        let as_submodule =
-            |id| self.resolve(source, id).iter().any(|it| matches!(it, Resolution::Module(it) if it.runs(&file.path)));
+        let as_submodule = move |id| {
+            self.resolve(source, id).iter().any(|it| matches!(it, Resolution::Module(it) if it.runs(&file.path)))
+        };
         let spellings = self.spellings(file);
-        let mut named = source.facts.tokens().filter(|(id, token)| {
+        let named = source.facts.tokens().filter(move |(id, token)| {
             matches!(token.form, Form::Import { .. }) && spellings.iter().any(|it| it == source.word(*id))
         });
-        source
-            .facts
-            .imports
-            .iter()
-            .copied()
-            .find(by_specifier)
-            .or_else(|| Some(named.find(|(id, _)| as_submodule(*id))?.1.span))
+        let submodules = named.filter(move |(id, _)| as_submodule(*id)).map(|(_, token)| token.span);
+        source.facts.imports.iter().copied().filter(by_specifier).chain(submodules)
     }
 
     /// The paths under which links make other code of a file, because its names lead elsewhere from there.

@@ -40,8 +40,10 @@ pub(super) struct Expansion {
     pub hub: Option<usize>,
     /// Something is known that may call it without naming it.
     pub is_implicit: bool,
-    /// A file that is no code names it.
-    pub is_in_config: bool,
+    /// That needs no use of it, nor of a class around it.
+    pub is_entry_point: bool,
+    /// A string or a file that is no code has its dotted name, by which a dependency may load it.
+    pub is_configured: bool,
     /// Another symbol in the workspace has its name.
     pub has_namesakes: bool,
 }
@@ -92,6 +94,9 @@ impl Expander<'_> {
         if let Some(fixture) = symbol.language().testing.and_then(|testing| testing.fixture(symbol)) {
             return self.follow_fixture(symbol, &fixture);
         }
+        if self.manner.change.is_none() && self.follow_fallback(symbol) {
+            return;
+        }
         let is_triggered = self.follow_triggers(symbol);
         let name = symbol.owner().filter(|_| symbol.kind() == SymbolKind::Constructor).unwrap_or(symbol.clone());
         let is_special = symbol.name().starts_with("__") && symbol.kind() != SymbolKind::Constructor;
@@ -131,7 +136,7 @@ impl Expander<'_> {
             && !doubt::is_telling(symbol.name())
             && !symbol.name().starts_with('_');
         let explains = |step: &Dependence| {
-            let is_sure = step.certainty != Certainty::Possible && !step.is_dispatch();
+            let is_sure = step.certainty != Certainty::Possible;
             !may_be_protocol || (is_sure && (step.source == symbol.source || !cases::is_test_file(query, &step.source)))
         };
         let is_unused =
@@ -142,8 +147,14 @@ impl Expander<'_> {
         let is_value = matches!(symbol.kind(), SymbolKind::Variable | SymbolKind::Field) && !loads::only_names(symbol);
         if is_triggered || self.files.case(self.node).is_some() {
             // The runner finds a class of tests by its name, and that runs nothing else in its file.
-            self.found.is_implicit &= !is_triggered;
         } else if self.found.is_implicit {
+            // A class that is passed on is made only by way of the code that passes it.
+            let is_passed = |(_, step, leads_on): &(Node, Dependence, bool)| {
+                *leads_on && step.finding.as_ref().is_some_and(|finding| finding.role == Role::Read)
+            };
+            let is_passed = symbol.kind() == SymbolKind::Class && self.found.steps.iter().any(is_passed);
+            self.found.is_entry_point =
+                symbol.owner().is_none() && (!is_passed || audit::is_entry_point(query, symbol));
             self.follow_unnamed(symbol, Certainty::Likely);
         } else if is_reflected
             || (is_unused
@@ -222,9 +233,12 @@ impl Expander<'_> {
                         && !self.query.frameworks.evaluate(source, *span))));
         let is_word = source.language.is_none() && finding.tie.is_none();
         // These must be mended when a name or a signature changes, and do not run or read what they name.
-        let is_inert = symbol.is_some_and(|symbol| loads::only_stores(symbol, &finding));
+        let is_inert = symbol.is_some_and(|it| loads::only_stores(it, &finding) || loads::only_inspects(it, &finding));
         let is_direct = self.manner.change.is_some();
         if user == *self.node || ((is_static || is_word || is_inert) && !is_direct) || !self.can_depend(&finding) {
+            return;
+        }
+        if !is_direct && self.is_in_trait_block(&user, &finding) {
             return;
         }
         let is_broken = self.manner.change == Some(ChangeKind::Removal) && kind != EdgeKind::Override;

@@ -69,8 +69,13 @@ impl Expander<'_> {
         }
         let sources = query.files.load(&files, true);
         for source in &sources {
-            if let Some(span) = query.resolver.import_of(source, &module.file) {
-                self.add(Node::Module(Arc::clone(source)), EdgeKind::Import, Certainty::Likely, source, span);
+            for span in query.resolver.imports_of(source, &module.file) {
+                if loads::is_in_function(source, span) {
+                    self.add(self.files.holder(source, span.start), EdgeKind::Import, Certainty::Likely, source, span);
+                } else if is_changed || !loads::is_for_types(query, source, span) {
+                    self.add(Node::Module(Arc::clone(source)), EdgeKind::Import, Certainty::Likely, source, span);
+                    break;
+                }
             }
         }
         self.follow_loaders(module, &sources);

@@ -8,11 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::TestSet;
 use super::runners::{OUTSIDE_TESTS, Runners, remembers};
-use crate::base::model::{ChangeKind, EdgeKind, SymbolKind};
+use crate::base::model::{Certainty, ChangeKind, EdgeKind, SymbolKind};
 use crate::impact::cases;
 use crate::impact::changes::Changes;
 use crate::impact::node::Node;
 use crate::impact::spread::{Dependence, Spread};
+use crate::lang::Traits;
 
 #[derive(Default)]
 pub(super) struct Reached<'s> {
@@ -80,19 +81,21 @@ impl<'s> RunTracer<'s, '_> {
     /// Whoever uses the node is affected.
     fn open(&mut self, node: &'s Node) {
         if self.reached.open.insert(node) {
-            self.spread.graph.edges_from(node).for_each(|(_, user)| self.affect(user));
+            self.spread.graph.edges_from(node).for_each(|(step, user)| self.affect(step, user));
         }
     }
 
-    /// Every run of the node is affected.
-    fn affect(&mut self, node: &'s Node) {
-        match self.runs_of(node).filter(|_| self.spread.carriers.contains(node)) {
-            Some(runs) => {
-                self.reached.indirectly |= &runs;
-                self.pending_runs.push((node, runs));
-            }
-            None => self.pending_open.push(node),
-        }
+    /// Every run of a use is affected.
+    fn affect(&mut self, step: &Dependence, user: &'s Node) {
+        let Some(of_function) = self.runs_of(user).filter(|_| self.spread.carriers.contains(user)) else {
+            return self.pending_open.push(user);
+        };
+        // Only where a line is at most one statement does it tell who ran a use on it.
+        let is_told = step.finding.is_some() && step.source.has(Traits::INDENTED_BLOCKS) && !is_run_on_load(step, user);
+        let of_line = is_told.then(|| self.runners.runs_at(&step.source, step.span.start)).flatten();
+        let runs = of_line.filter(|runs| !runs.is_empty()).unwrap_or(of_function);
+        self.reached.indirectly |= &runs;
+        self.pending_runs.push((user, runs));
     }
 
     /// Only these runs of the node are affected.
@@ -107,11 +110,24 @@ impl<'s> RunTracer<'s, '_> {
             self.pending_open.push(node);
         }
         let spread = self.spread;
-        for (step, user) in spread.graph.edges_from(node).filter(|(_, user)| spread.carriers.contains(*user)) {
-            if is_run_on_load(step, user) && self.may_be_among(step, &runs) {
-                self.affect(user);
+        let is_live = |(step, user): &(&Dependence, &Node)| {
+            spread.carriers.contains(*user) && !self.runners.never_ran(&step.source)
+        };
+        let steps = Vec::from_iter(spread.graph.edges_from(node).filter(is_live));
+        let calls =
+            steps.iter().filter(|(step, _)| step.kind == EdgeKind::Call && step.certainty != Certainty::Possible);
+        let by_calls = calls.filter_map(|(step, _)| self.runners.runs_at(&step.source, step.span.start));
+        let unexplained = by_calls.fold(runs.clone(), |rest, explained| rest - explained);
+        for (step, user) in steps {
+            // The users of its class stand in only for the callers that are not seen.
+            let runs = if step.kind == EdgeKind::Owner { &unexplained } else { &runs };
+            if runs.is_empty() {
+                continue;
+            }
+            if is_run_on_load(step, user) && self.may_be_among(step, runs) {
+                self.affect(step, user);
             } else if !matches!(user, Node::Module(_)) {
-                let shared = self.runs_of(user).map_or_else(|| runs.clone(), |own| own & &runs);
+                let shared = self.runs_of(user).map_or_else(|| runs.clone(), |own| own & runs);
                 self.pending_runs.push((user, shared));
             }
         }

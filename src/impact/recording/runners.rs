@@ -60,6 +60,14 @@ impl<'a> Runners<'a> {
         Some(self.file(source).filter(|file| file.hunks_since.is_empty())?.runs_in(line..=line))
     }
 
+    /// A recorder that measured the tests themselves would have measured this file too, had it run.
+    pub fn never_ran(&self, source: &Source) -> bool {
+        let files = &self.recording.files;
+        let is_measured = |path: &Path| files.get(path).map(|file| file.runs.is_some());
+        self.relative(source.path()).and_then(is_measured) == Some(false)
+            && self.recording.tests.first().and_then(|test| is_measured(&test.path)) == Some(true)
+    }
+
     /// Those of [`Runners::of`] that got to where the function's body has changed since.
     pub fn of_edits_in(&self, node: &Node) -> Option<TestSet> {
         let (Node::Symbol(function), all) = (node, self.of(node)?) else { return None };

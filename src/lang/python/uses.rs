@@ -65,6 +65,11 @@ impl Uses for Python {
         }
     }
 
+    fn base_lacks(&self, base: &str, member: &str) -> bool {
+        let known = STANDARD_BASES.iter().find(|(bases, _)| is_among(bases, base));
+        !member.ends_with("__") && known.is_some_and(|(_, members)| !is_among(members, member))
+    }
+
     fn was_registered(&self, name: &str, def: &Def) -> bool {
         def.parent.is_none() && (!def.decorators.is_empty() || name.starts_with("pytest_")) && !name.starts_with("test")
     }
@@ -153,6 +158,25 @@ impl Uses for Python {
         readers.iter().filter_map(|file| snapshot.read(file).ok()).flat_map(names_in).collect()
     }
 }
+
+/// Classes of the standard library, and all the members that any of them has besides the special ones.
+const STANDARD_BASES: &[(&str, &str)] = &[
+    (
+        "dict Dict Mapping MutableMapping OrderedDict defaultdict",
+        "clear copy default_factory fromkeys get items keys move_to_end pop popitem setdefault update values",
+    ),
+    ("list List tuple Sequence MutableSequence", "append clear copy count extend index insert pop remove reverse sort"),
+    (
+        "set frozenset Set MutableSet",
+        "_from_iterable _hash add clear copy difference difference_update discard intersection intersection_update \
+            isdisjoint issubset issuperset pop remove symmetric_difference symmetric_difference_update union update",
+    ),
+    (
+        "BaseException Exception KeyError LookupError RuntimeError TypeError ValueError Warning",
+        "add_note args with_traceback",
+    ),
+    ("Collection Container Iterable Iterator Sized", ""),
+];
 
 /// What unittest and pytest look for in a module.
 const RUNNER_NAMES: &str = "load_tests __unittest pytestmark collect_ignore collect_ignore_glob";

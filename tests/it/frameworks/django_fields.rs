@@ -115,7 +115,7 @@ fn a_setting_names_what_django_loads() {
     app.project.expect_error("refused", &["refactor", "delete", "sign_in"]);
     app.assert_holds(&["refactor", "move", "club/middleware.py", "club/layers.py"], ["", ""]);
     app.project.write("club/test_lost.py", "def test_lost(client):\n    client.get('/nowhere/')\n");
-    assert!(app.impact("sign_in").0.contains(&"test_lost".to_owned()));
+    assert_eq!(app.impact("sign_in").1, ["test_lost"]);
     assert_unseen_by_clients(&app, &[("sign_in", "admit")]);
 }
 

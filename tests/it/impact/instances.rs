@@ -169,6 +169,78 @@ fn code_that_runs_only_as_a_script_does_not_reach_its_importers() {
 }
 
 #[test]
+fn what_runs_at_import_reaches_only_those_who_load_it() {
+    let tool = "import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import heavy
+
+WORD = re.compile('a')
+
+def load():
+    import heavy
+
+def run():
+    pass
+
+run.options.append('debug')
+
+def __getattr__(name):
+    if name == 'legacy':
+        return run()
+";
+    let tests = "import tool
+
+def test_load(): tool.load()
+def test_legacy(): tool.legacy
+def test_idle(): pass
+";
+    let project = Project::new(&[
+        ("tool.py", tool),
+        ("heavy.py", "def prepare():\n    pass\n\nprepare()\n"),
+        (
+            "rules.py",
+            "class Rule:\n    def compile(self):\n        pass\n\n    def bind(self):\n        self.compile()\n",
+        ),
+        (
+            "test_rules.py",
+            "import tool\nfrom rules import Rule\n\ndef test_rule(): Rule().bind()\ndef test_made(): Rule()\n",
+        ),
+        ("test_tool.py", tests),
+    ]);
+    assert_eq!(impact(&project, &["prepare"]).tests(), ["test_tool.py test_load"]);
+    assert_eq!(impact(&project, &["tool.py:run"]).tests(), ["test_tool.py test_legacy"]);
+    assert!(impact(&project, &["Rule.compile"]).tests().iter().all(|test| test.starts_with("test_rules.py test_")));
+}
+
+#[test]
+fn a_class_that_is_passed_on_is_made_only_by_way_of_that() {
+    let tests = "from shapes import Circle, Square, total
+
+def make(kind): return kind()
+def test_passed(): total([make(Circle)])
+def test_other(): total([Square()])
+";
+    let answer = impact(&Project::new(&[SHAPES, ("test_shapes.py", tests)]), &["Circle.area"]);
+    assert_eq!(answer.tests(), ["test_shapes.py test_passed"]);
+}
+
+#[test]
+fn a_standard_base_calls_only_the_members_that_it_has() {
+    let config = "from collections.abc import Mapping
+
+class Config(Mapping):
+    def read_all(self): ...
+    def items(self): ...
+";
+    let tests = "from config import Config\n\ndef test_read(): Config().read_all()\ndef test_same(): Config() == {}\n";
+    let project = Project::new(&[("config.py", config), ("test_config.py", tests)]);
+    assert_eq!(impact(&project, &["read_all"]).tests(), ["test_config.py test_read"]);
+    assert!(impact(&project, &["Config.items"]).tests().contains(&"test_config.py test_same".to_owned()));
+}
+
+#[test]
 fn a_link_to_a_changed_page_changes_no_other_page() {
     let app = "from flask import Flask, url_for
 app = Flask(__name__)

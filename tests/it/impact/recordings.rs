@@ -145,6 +145,18 @@ fn what_ran_once_for_the_first_test_reaches_the_later_ones() {
     }
 }
 
+#[test]
+fn a_run_at_import_reaches_only_the_readers_of_what_it_made() {
+    let library = "import functools\n\n\ndef parse(text):\n    return int(text)\n\n\nLIMIT = parse('1')\n\n\n\
+        def limit():\n    return LIMIT\n\n\nclass Form:\n    @functools.wraps(len)\n    def fill(self, text):\n        \
+        self.value = parse(text) if text else 0\n";
+    let tests = "from lib import Form, limit\n\n\ndef test_limit():\n    limit()\n\n\n\
+        def test_filled():\n    Form().fill('2')\n\n\ndef test_empty():\n    Form().fill('')\n";
+    let project = Project::new(&[("lib.py", library), ("test_lib.py", tests)]);
+    record(&project);
+    assert_eq!(impact(&project, &["parse"]).tests(), ["test_lib.py test_filled", "test_lib.py test_limit"]);
+}
+
 const GO: &[(&str, &str)] = &[
     ("go.mod", "module example.com/m\n"),
     (

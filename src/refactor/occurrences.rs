@@ -51,10 +51,11 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
             let language = source.language.filter(|_| is_whole && symbol.def().is(Flags::MEMBER));
             language.is_some_and(|language| language.editing.is_typed_as_key(query.resolver, &source, span, &owners))
         };
+        let is_picked = || is_listed_as_key(symbol, &source, span) && !query.frameworks.account_for(symbol);
         let doubt = looks_it_up(symbol, &source, span)
             .then_some("a string may look it up by its name")
             .or_else(|| is_typed_as_key().then_some("the type of this string may make it a key"))
-            .or_else(|| is_listed_as_key(symbol, &source, span).then_some("a string may pick it, as a column does"))
+            .or_else(|| is_picked().then_some("a string may pick it, as a column does"))
             .or_else(|| is_imported_key(draft, symbol, &source, span).then_some("a key of data that the code imports"))
             .or_else(|| is_in_program(symbol, &source, span).then_some(IN_PROGRAM))
             .or_else(|| query.frameworks.is_handed_over(symbol, &source, span).then_some(HANDED_OVER));

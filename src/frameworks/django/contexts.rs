@@ -4,17 +4,23 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
+use super::generic::ENDINGS;
 use super::instances::{Inferred, looked_up_on};
 use super::lookups::model_of_class;
-use super::{FAMILY, exposures, generic};
+use super::{FAMILY, exposures, generic, models};
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::{is_among, is_word_char, pattern};
-use crate::frameworks::templates::BRACES;
+use crate::frameworks::templates::{BRACES, TagWord};
 use crate::frameworks::{Code, Frameworks, Tie};
 use crate::resolve::{Decl, Source};
 
 /// How many loops and templates in a row are followed.
 const MAX_STEPS: usize = 8;
+/// The variables that Django, Flask and their generic views give a template.
+const BUILT_IN: &str = "block config field filter forloop form formset g loop messages object object_list page_obj paginator \
+    perms request self session user view widget";
+/// The keywords of these become keys of a context.
+const TAKE_KEYWORDS: &str = "dict update get_context_data render render_template stream_template";
 const SORTERS: &str = "dictsort dictsortreversed slice list sort reverse selectattr rejectattr unique";
 
 /// Where a template reads a member. The class of its receiver decides, where that is known.
@@ -121,9 +127,10 @@ impl TemplatePlace<'_> {
         if users.is_empty() {
             users = generic::renderers(self.cx, self.template.path());
         }
-        Some(users.iter().map(passed_by).collect())
-            .filter(|inferred| *inferred != Inferred::Nothing)
-            .unwrap_or(Inferred::Unknown)
+        match Inferred::common(self.cx, users.iter().map(passed_by)) {
+            Inferred::Nothing | Inferred::Unknown => under_key(self.cx, name),
+            known => known,
+        }
     }
 }
 
@@ -174,7 +181,44 @@ fn passed_by_view(cx: &Frameworks, user: &Tie, name: &str) -> Inferred {
     if values.is_empty() {
         return passed_by_generic_view(cx, &view, name).unwrap_or(Inferred::Unknown);
     }
-    values.iter().map(|value| Inferred::of(cx, value)).collect()
+    Inferred::common(cx, values.iter().map(|value| Inferred::of(cx, value)))
+}
+
+/// What any context has under a key, however that gets to the template. Nothing else may give a variable that name.
+fn under_key(cx: &Frameworks, name: &str) -> Inferred {
+    let sources = Vec::from_iter(cx.holding(FAMILY, [name]).into_iter().filter(|source| !cx.is_test(source)));
+    let is_models =
+        |field: &Decl| field.owner().is_some_and(|it| it.name().eq_ignore_ascii_case(name.trim_end_matches("_list")));
+    let has_generic_views = || ENDINGS.iter().any(|(views, _)| !cx.holding(FAMILY, views.split(' ')).is_empty());
+    let is_bound = |word: &TagWord| {
+        let before = word.before();
+        word.after().starts_with('=')
+            && !word.after().starts_with("==")
+            && (before.contains("with ") || before.starts_with("set "))
+            || before.ends_with(" as ")
+            || (before.starts_with("for ") && !before.contains(" in "))
+            || before.starts_with("macro ")
+    };
+    let gives_more =
+        |source: &Arc<Source>| ["locals", "context_object_name"].iter().any(|it| !source.tokens_named(it).is_empty());
+    if is_among(BUILT_IN, name)
+        || sources.iter().any(gives_more)
+        || (models::fields(cx).iter().any(is_models) && has_generic_views())
+        || cx.in_tags(name, BRACES).iter().any(is_bound)
+    {
+        return Inferred::Unknown;
+    }
+    let mut values = Vec::new();
+    for source in &sources {
+        let is_an_option = |mapping: &Code| {
+            let mut options = Code::calls(source).flat_map(|call| Vec::from_iter(call.entries()));
+            options.any(|(key, value)| value == *mapping && !source.text.slice(key).ends_with("context"))
+        };
+        let keys = Code::keys(source, name).into_iter().filter(|key| !is_an_option(&key.mapping));
+        values.extend(keys.filter_map(|key| key.value));
+        values.extend(Code::calls_of(source, TAKE_KEYWORDS).filter_map(|call| call.entry(name)));
+    }
+    Inferred::common(cx, values.iter().map(|value| Inferred::of(cx, value))).or(|| Inferred::Unknown)
 }
 
 fn passed_by_generic_view(cx: &Frameworks, view: &Decl, name: &str) -> Option<Inferred> {

@@ -33,9 +33,31 @@ impl Inferred {
         Inference::new(cx).expression(code)
     }
 
+    /// What is known of something that can be any of these. Plain classes may agree in a base, which models must not:
+    /// a lookup goes by the fields of the very model.
+    pub fn common(cx: &Frameworks, all: impl IntoIterator<Item = Inferred>) -> Inferred {
+        let both = |common: Inferred, next: Inferred| match (common, next) {
+            (Inferred::Nothing, other) | (other, Inferred::Nothing) => Some(other),
+            (Inferred::One(one), Inferred::One(other)) if one != other && !models::is_model(cx, &one) => {
+                let others = cx.ancestry(&other).0;
+                cx.ancestry(&one).0.into_iter().find(|base| others.contains(base)).map(Inferred::One)
+            }
+            (one, other) => (one == other).then_some(one),
+        };
+        let mut all = all.into_iter();
+        let common =
+            all.try_fold(Inferred::Nothing, |common, next| both(common, next).filter(|it| *it != Inferred::Unknown));
+        common.unwrap_or(Inferred::Unknown)
+    }
+
     /// What a member is, or gives when it is called. `spelled` is the last name of what holds this.
     pub fn member(&self, cx: &Frameworks, spelled: &str, name: &str) -> Inferred {
         Inference::new(cx).member(self, name, &|word| has_word(spelled, word))
+    }
+
+    /// Itself, unless nothing was found.
+    pub fn or(self, other: impl FnOnce() -> Inferred) -> Inferred {
+        if self == Inferred::Nothing { other() } else { self }
     }
 
     pub fn element(self) -> Inferred {
@@ -52,20 +74,6 @@ impl Inferred {
 
     pub fn rows(self) -> Option<Decl> {
         if let Inferred::Many(class) = self { Some(class) } else { None }
-    }
-}
-
-/// What is known of something that can be any of these.
-impl FromIterator<Inferred> for Inferred {
-    fn from_iter<I: IntoIterator<Item = Inferred>>(all: I) -> Inferred {
-        let mut common = Inferred::Nothing;
-        for inferred in all.into_iter().filter(|inferred| *inferred != Inferred::Nothing) {
-            if inferred == Inferred::Unknown || (common != Inferred::Nothing && common != inferred) {
-                return Inferred::Unknown;
-            }
-            common = inferred;
-        }
-        common
     }
 }
 
@@ -107,7 +115,7 @@ impl<'a> Inference<'a> {
     }
 
     fn any_of(&mut self, all: impl IntoIterator<Item = Code>) -> Inferred {
-        all.into_iter().map(|code| self.expression(&code)).collect()
+        Inferred::common(self.cx, all.into_iter().map(|code| self.expression(&code)))
     }
 
     fn expression(&mut self, code: &Code) -> Inferred {
@@ -176,7 +184,7 @@ impl<'a> Inference<'a> {
             return match model {
                 Some(model) => Inferred::Many(model),
                 None if symbols.is_empty() => Inferred::Unknown,
-                None => symbols.iter().map(|symbol| self.symbol(symbol)).collect(),
+                None => Inferred::common(cx, symbols.iter().map(|symbol| self.symbol(symbol))),
             };
         };
         if receiver.is("super") {
@@ -231,7 +239,7 @@ impl<'a> Inference<'a> {
                 models::target(cx, &value).map_or(Inferred::Unknown, inferred)
             }
             SymbolKind::Parameter => {
-                [self.parameter(symbol), self.any_of(assignments(symbol, None).0)].into_iter().collect()
+                Inferred::common(cx, [self.parameter(symbol), self.any_of(assignments(symbol, None).0)])
             }
             SymbolKind::Variable | SymbolKind::Field => match assignments(symbol, None).0 {
                 // It is set somewhere else.
@@ -248,6 +256,12 @@ impl<'a> Inference<'a> {
         if parameter.def().is(Flags::RECEIVER) {
             return function.owner().map_or(Inferred::Unknown, Inferred::One);
         }
+        // An admin's action is given the rows that were chosen.
+        if let Some(model) =
+            function.owner().filter(|_| parameter.name() == "queryset").and_then(|it| model_of_class(self.cx, &it))
+        {
+            return Inferred::Many(model);
+        }
         if let Some(model) = serialized_by(self.cx, &function) {
             return Inferred::One(model);
         }
@@ -261,12 +275,15 @@ impl<'a> Inference<'a> {
     }
 }
 
-/// The one class that a symbol is declared to have, if that extends one of Django's and so is no mere protocol.
+/// The one class that a symbol is declared to have. A caller may pass anything that is like a plain class, so such a one
+/// counts only for what a function returns.
 fn declared_class(cx: &Frameworks, symbol: &Decl) -> Option<Decl> {
     let [declared] = &cx.resolver.resolve_expr(&symbol.source, symbol.def().annotation?)[..] else { return None };
     let class = declared.symbol().filter(|class| class.kind() == SymbolKind::Class && !class.source.is_foreign())?;
     let class = cx.resolver.canonical(class);
-    cx.ancestry(&class).1.iter().any(|base| base.is_from("django rest_framework")).then_some(class)
+    let bases = cx.ancestry(&class).1;
+    let is_plain_result = symbol.kind().is_callable() && bases.is_empty();
+    (is_plain_result || bases.iter().any(|base| base.is_from("django rest_framework"))).then_some(class)
 }
 
 /// The model whose instance a serializer gives to the method of a `SerializerMethodField`.
@@ -318,7 +335,7 @@ fn way_back(cx: &Frameworks, accessor: &str, leads_here: impl Fn(&Decl) -> bool)
         let inferred = if Code::value_of(field).is("OneToOneField") { Inferred::One } else { Inferred::Many };
         field.owner().map_or(Inferred::Unknown, inferred)
     };
-    Some(relations.map(gives).collect()).filter(|inferred| *inferred != Inferred::Nothing).unwrap_or(Inferred::Unknown)
+    Inferred::common(cx, relations.map(gives)).or(|| Inferred::Unknown)
 }
 
 /// Whether a value goes by a word, or is of a model that does, as `User.objects.get()` and `order.owner` may for `user`.

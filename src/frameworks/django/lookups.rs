@@ -10,7 +10,7 @@ use super::models::{fields, is_migration, is_model, is_to_one, model_named, mode
 use super::{FAMILY, data, joined};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::is_among;
-use crate::frameworks::code::{class_at, pieces, strings_spelling, tail};
+use crate::frameworks::code::{class_at, function_at, pieces, strings_spelling, tail};
 use crate::frameworks::templates::{BRACES, TagWord};
 use crate::frameworks::ties::add_new;
 use crate::frameworks::{Code, Frameworks, Tie};
@@ -310,7 +310,7 @@ fn model_of_call(cx: &Frameworks, call: &Code) -> Option<Decl> {
         _ if call.is(SHORTCUTS) => {
             call.item(0).and_then(|first| model_named(cx, &first).or_else(|| model_of_rows(cx, &first)))
         }
-        Some(instance) if call.is("save asave refresh_from_db") => {
+        Some(instance) if call.is("save asave refresh_from_db full_clean clean_fields validate_unique") => {
             let types = cx.resolver.types_of(&instance.source, instance.expr);
             let classes = types.iter().filter_map(crate::resolve::Resolution::symbol).cloned();
             classes.chain(Inferred::of(cx, &instance).instance()).find(|class| is_model(cx, class))
@@ -322,7 +322,19 @@ fn model_of_call(cx: &Frameworks, call: &Code) -> Option<Decl> {
     let is_argument_of =
         |outer: &Code| outer.receiver().is_some() && outer.operands().iter().any(|operand| operand.span.covers(span));
     let is_expression = call.name().starts_with(char::is_uppercase) && !call.is("OuterRef");
-    if is_expression { own(&Code::calls(&call.source).filter(is_argument_of).last()?) } else { own(call) }
+    if !is_expression {
+        return own(call);
+    }
+    if let Some(query) = Code::calls(&call.source).filter(is_argument_of).last() {
+        return own(&query);
+    }
+    // A condition that is put together in a variable is for the queries that its function gives one to.
+    let function = function_at(&call.source, span.start).filter(|_| call.is("Q"))?;
+    let takes_variable =
+        |query: &Code| query.is("filter exclude get") && query.items().any(|it| it.expr.token().is_some());
+    let mut models = Code::calls_in(&call.source, function.def().whole).filter(takes_variable).map(|query| own(&query));
+    let first = models.next()?;
+    models.all(|other| other == first).then_some(first)?
 }
 
 /// The model that a form, a serializer, a view, an admin or a `Meta` is for.

@@ -37,6 +37,7 @@ pub(super) struct Django;
 
 const FAMILY: &str = "python";
 const ERROR_HANDLERS: &str = "handler400 handler403 handler404 handler500";
+const RESPONDERS: &str = "django.http. django.template. django.shortcuts.render rest_framework.response.";
 const SENDERS: &str = "send send_robust asend asend_robust";
 
 impl Framework for Django {
@@ -53,7 +54,11 @@ impl Framework for Django {
     }
 
     fn keeps_keywords(&self, cx: &Frameworks, function: &Code) -> bool {
-        (function.is("receiver redirect") && function.is_from("django")) || sends_signal(cx, function)
+        let is_for_responses = |origin: String| RESPONDERS.split(' ').any(|module| origin.starts_with(module));
+        (function.is("receiver redirect") && function.is_from("django"))
+            || function.origin().is_some_and(is_for_responses)
+            || models::is_through(cx, function)
+            || sends_signal(cx, function)
     }
 
     fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
@@ -62,7 +67,7 @@ impl Framework for Django {
             SymbolKind::Field if models::is_field(cx, symbol) => {
                 let mut ties = lookups::of_field(cx, symbol);
                 super::ties::add_new(&mut ties, ordering::ties(cx, symbol));
-                ties.extend(models::label(symbol));
+                ties.extend(models::own_strings(symbol));
                 exposures::add_ties(cx, symbol, &mut ties);
                 [ties, instances::uses(cx, symbol), models::in_migrations(cx, symbol)].concat()
             }

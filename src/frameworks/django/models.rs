@@ -51,12 +51,16 @@ pub(super) fn is_manager(member: &Decl) -> bool {
     made.is_call() && (made.name().ends_with("Manager") || made.is("as_manager") || made.callee().is("from_queryset"))
 }
 
-/// A label that spells its field's name stays.
-pub(super) fn label(field: &Decl) -> Option<Tie> {
+/// A label or a way back that is spelled like its field stays.
+pub(super) fn own_strings(field: &Decl) -> Vec<Tie> {
     let made = Code::value_of(field);
-    let label = made.entry("verbose_name").or_else(|| made.item(0).filter(|_| accessor(field).is_none()))?;
-    let span = label.expr.string().filter(|_| label.string() == Some(field.name()))?;
-    Some(Tie::new(&field.source, span, "is its label").kept())
+    let label = made.entry("verbose_name").or_else(|| made.item(0).filter(|_| accessor(field).is_none()));
+    let names = [(label, "is its label"), (made.entry("related_name"), "is the name of its way back")];
+    let tie = |(name, reason): (Option<Code>, &str)| {
+        let span = name.filter(|name| name.string() == Some(field.name()))?.span()?;
+        Some(Tie::new(&field.source, span, reason).kept())
+    };
+    names.into_iter().filter_map(tie).collect()
 }
 
 /// The name of the member that a relation adds to its target.
@@ -148,18 +152,22 @@ pub(super) fn model_of_rows(cx: &Frameworks, rows: &Code) -> Option<Decl> {
     None
 }
 
-/// Whether a function is the model that Django makes for a many-to-many field, or a method that stores rows.
+/// Whether a name is the model that Django makes for a many-to-many field.
+pub(super) fn is_through(cx: &Frameworks, model: &Code) -> bool {
+    let field = cx.trace(model, |value| value.receiver().filter(|_| value.is("through")));
+    field
+        .and_then(|field| cx.symbol(&field))
+        .is_some_and(|field| is_field(cx, &field) && Code::value_of(&field).entry("through").is_none())
+}
+
+/// Whether a function is such a model, or a method that stores rows.
 pub(super) fn is_made_for_model(cx: &Frameworks, function: &Code) -> bool {
-    let is_through = |model: &Code| {
-        let field = cx.trace(model, |value| value.receiver().filter(|_| value.is("through")));
-        field.and_then(|field| cx.symbol(&field)).is_some_and(|field| is_field(cx, &field))
-    };
     let is_rows = |rows: Code| {
         Inferred::of(cx, &rows).rows().is_some_and(|class| is_model(cx, &class))
-            || (rows.is(MANAGERS) && rows.receiver().as_ref().is_some_and(is_through))
+            || (rows.is(MANAGERS) && rows.receiver().is_some_and(|model| is_through(cx, &model)))
     };
     let is_query = [STORES, METHODS.same_rows, METHODS.instance, METHODS.pair].iter().any(|names| function.is(names));
-    is_through(function) || (is_query && function.receiver().is_some_and(is_rows))
+    is_through(cx, function) || (is_query && function.receiver().is_some_and(is_rows))
 }
 
 /// One of Django's own classes, where its source is in the workspace.

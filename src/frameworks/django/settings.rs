@@ -19,6 +19,23 @@ const OWN: &str = "ABSOLUTE ADMINS ALLOWED APPEND ASGI AUTH AUTHENTICATION CACHE
     LANGUAGES LOCALE LOGGING LOGIN LOGOUT MANAGERS MEDIA MESSAGE MIDDLEWARE MIGRATION MONTH NUMBER PASSWORD PREPEND ROOT SECRET \
     SECURE SERVER SESSION SHORT SIGNING SILENCED SITE STATIC STATICFILES STORAGES TASKS TEMPLATES TEST THOUSAND TIME USE WSGI X YEAR";
 
+/// What the settings of much used packages start with, for which it is not enough that the application reads them.
+const OF_PACKAGES: [(&str, &str); 14] = [
+    ("allauth", "ACCOUNT_ SOCIALACCOUNT_"),
+    ("anymail", "ANYMAIL"),
+    ("celery", "CELERY_ BROKER_"),
+    ("channels", "CHANNEL_"),
+    ("corsheaders", "CORS_"),
+    ("crispy_forms", "CRISPY_"),
+    ("djstripe", "STRIPE_ DJSTRIPE_"),
+    ("huey", "HUEY"),
+    ("mozilla_django_oidc", "OIDC_"),
+    ("rest_framework", "REST_FRAMEWORK"),
+    ("rest_framework_simplejwt", "SIMPLE_JWT"),
+    ("social_django", "SOCIAL_AUTH_"),
+    ("storages", "AWS_ GS_ AZURE_"),
+    ("wagtail", "WAGTAIL"),
+];
 const OVERRIDERS: &str = "override_settings modify_settings settings configure";
 
 pub(super) fn is_setting(cx: &Frameworks, symbol: &Decl) -> bool {
@@ -126,6 +143,12 @@ pub(super) fn as_user_model(cx: &Frameworks, model: &Decl) -> Vec<Tie> {
 pub(super) fn outside_reader(cx: &Frameworks, setting: &Decl) -> Option<String> {
     if is_among(OWN, setting.name().split('_').next()?) {
         return Some("Django may read a setting of this name".to_owned());
+    }
+    let is_of = |prefixes: &str| prefixes.split(' ').any(|prefix| setting.name().starts_with(prefix));
+    if let Some((package, _)) =
+        OF_PACKAGES.iter().find(|(it, prefixes)| is_of(prefixes) && !cx.files_holding([it]).is_empty())
+    {
+        return Some(format!("{package} may read a setting of this name"));
     }
     let is_read_by_application = |tie: &Tie| {
         tie.role == Role::Read

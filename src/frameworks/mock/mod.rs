@@ -48,10 +48,18 @@ impl Framework for Mock {
         let in_tests = sources.iter().filter(|source| symbol.owner().is_some() && cx.is_test(source));
         for source in in_tests {
             let ours = stand_in_members(source).into_iter().filter(|&span| source.text.slice(span) == symbol.name());
+            // One that is given the class's name is meant for no other.
+            let is_named_so = |span: Span| {
+                let mut makers =
+                    Code::calls_of(source, "type").filter(|call| call.span().is_some_and(|it| it.covers(span)));
+                makers.any(|call| {
+                    call.item(0).is_some_and(|name| name.string() == symbol.owner().as_ref().map(Decl::name))
+                })
+            };
             ties.extend(ours.map(|span| {
                 Tie::new(source, span, "an object with this member may stand in for its class")
                     .with_role(Role::Write)
-                    .sure_if(false)
+                    .sure_if(is_named_so(span))
             }));
         }
         ties

@@ -101,7 +101,7 @@ fn a_field_that_is_named_in_data_blocks() {
 #[test]
 fn a_stand_in_that_a_test_makes_blocks() {
     let app = club();
-    for made in ["type('Note', (), {'stars': 1})()", "SimpleNamespace(stars=1)", "namedtuple('Note', 'body stars')"] {
+    for made in ["type('Fake', (), {'stars': 1})()", "SimpleNamespace(stars=1)", "namedtuple('Note', 'body stars')"] {
         let imports = "from collections import namedtuple\nfrom types import SimpleNamespace";
         app.project.write("club/test_stars.py", format!("{imports}\nnote = {made}\n"));
         app.assert_blocks(&["rename", "Note.stars", "score"], "test_stars.py:3");

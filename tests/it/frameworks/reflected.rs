@@ -242,3 +242,51 @@ fn a_name_in_a_pattern_keeps_its_key() {
     assert_minds(&files, "rename lib/a.js:2:9 mode", "+const { theme: mode } = cookies()\n+use(mode)");
     assert_tells(&[files[0], ("old/a.js", "")], "rename a.js:list all", "did you mean");
 }
+
+#[test]
+fn a_variable_holds_what_any_context_has_under_its_key() {
+    let views = |more: &str| {
+        format!(
+            "class Page:\n    def __init__(self): self.stock = 0\nclass First(Page): ...\nclass Last(Page): ...
+def show(request, context): return render(request, 'a.html', context)
+def first(request): return show(request, {{'page': First()}})
+def last(request): return show(request, {{'page': Last(), 'url': link(query={{'page': 2}})}})\n{more}\n"
+        )
+    };
+    let page = ("templates/a.html", "{{ page.stock }}");
+    assert_spares(&[MODELS, ("shop/views.py", &views("")), page], "rename Item.stock left", "a.html");
+    assert_minds(&[MODELS, ("shop/views.py", &views("")), page], "rename Page.stock left", "{{ page.left }}");
+    for more in [
+        "def other(request, row): return show(request, {'page': row})",
+        "def other(request, page): return show(request, locals())",
+    ] {
+        assert_minds(&[MODELS, ("shop/views.py", &views(more)), page], "rename Item.stock left", "a.html:1");
+    }
+    let binder = ("templates/b.html", "{% for page in rows %}{% include 'a.html' %}{% endfor %}");
+    assert_minds(&[MODELS, ("shop/views.py", &views("")), page, binder], "rename Item.stock left", "a.html:1");
+}
+
+#[test]
+fn the_model_of_a_condition_an_action_and_a_stand_in() {
+    for (code, expected) in [
+        ("def few():\n    wanted = Q(stock=1)\n    return Item.objects.filter(wanted)", "Q(left=1)"),
+        (
+            "@admin.register(Item)\nclass Items:\n    def clear(self, request, queryset): queryset.update(stock=0)",
+            "update(left=0)",
+        ),
+        ("type('Item', (), {'stock': 1})", "{'left': 1}"),
+    ] {
+        let code = format!("from .models import Item\n{code}\n");
+        assert_minds(&[MODELS, ("shop/test_a.py", &code)], "rename Item.stock left", expected);
+    }
+    let response = ("shop/a.py", "from django.http import HttpResponse\nHttpResponse(stock=1)\n");
+    assert_spares(&[MODELS, response], "rename Item.stock left", "a.py");
+}
+
+#[test]
+fn a_package_may_read_a_setting_that_the_application_reads_too() {
+    let view = ("a.py", "from django.conf import settings\nprint(settings.AWS_REGION)\n");
+    let settings = |apps: &str| format!("INSTALLED_APPS = [{apps}]\nAWS_REGION = 'a'\n");
+    assert_minds(&[view, ("settings.py", &settings("'storages'"))], "rename AWS_REGION ZONE", "storages may read");
+    assert_spares(&[view, ("settings.py", &settings(""))], "rename AWS_REGION ZONE", "may read");
+}

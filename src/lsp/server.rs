@@ -15,6 +15,7 @@ use super::documents::{Documents, uri};
 use super::{Failure, Launch, OpenDocument};
 use crate::base::config::{Problem, Refresh};
 use crate::base::store::Hold;
+use crate::base::text::Text;
 use crate::lang::Language;
 use crate::workspace::{File, PathChange, Snapshot};
 
@@ -114,9 +115,21 @@ impl Server {
         if self.launch.spec.can_open(document.language) {
             return Some(self.open(document.clone()));
         }
-        let change = json!({"uri": uri(&document.path), "changes": [{"text": document.text.as_str()}]});
-        self.client.notify::<DidChangeScript>(change);
+        self.tell(&document.path, &document.text);
         None
+    }
+
+    fn tell(&self, script: &Path, text: &Text) {
+        self.client.notify::<DidChangeScript>(json!({"uri": uri(script), "changes": [{"text": text.as_str()}]}));
+    }
+
+    /// Whether a change is the edit of a script that it takes the text of. It runs its config only once.
+    fn can_be_told(&self, file: &File, change: PathChange) -> bool {
+        let spec = &self.launch.spec;
+        spec.takes_unsaved_scripts
+            && change == PathChange::Edited
+            && file.language.is_some_and(|language| spec.depends_on.contains(&language))
+            && !file.name().contains(".config.")
     }
 
     /// Ends a server whose answers cannot be believed. The pool starts another.
@@ -146,8 +159,9 @@ impl Server {
                 || spec.manifests.iter().any(|name| name == file.name())
                 || file.language.is_some_and(|language| spec.depends_on.contains(&language))
         };
-        let changes: Vec<_> =
+        let mut changes: Vec<_> =
             snapshot.changes_since(&seen).filter(|(file, _)| self.reads(file) || is_input(file)).collect();
+        changes.retain(|(file, change)| !self.can_be_told(file, *change));
         let is_routine = |(file, change): &(&Arc<File>, PathChange)| {
             !is_input(file)
                 && match change {
@@ -185,6 +199,10 @@ impl Server {
             self.client.notify::<DidChangeWatchedFiles>(DidChangeWatchedFilesParams {
                 changes: changed.iter().flat_map(events).collect(),
             });
+        }
+        for (file, _) in snapshot.changes_since(&seen).filter(|(file, change)| self.can_be_told(file, *change)) {
+            let Ok(text) = snapshot.read(file) else { return Err(self.condemn("a script could not be read").await) };
+            snapshot.other_names(&file.path).chain([file.path.to_path_buf()]).for_each(|path| self.tell(&path, &text));
         }
         for (file, _) in changed.iter().filter(|(file, _)| must_open && self.launch.may_open(&file.path, snapshot)) {
             let (language, Ok(text)) = (file.language.unwrap_or(Language::grammarless()), snapshot.read(file)) else {

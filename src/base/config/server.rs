@@ -61,7 +61,7 @@ pub struct ServerSpec {
     pub ignores_unsaved: bool,
     /// It takes an open file for one that exists, so that a move can be tried without a copy of the repo.
     pub sees_new_files: bool,
-    /// It can be told the unsaved text of a file that it [depends on](Self::depends_on).
+    /// It can be told the text of a file that it [depends on](Self::depends_on), so that an edit needs no restart.
     pub takes_unsaved_scripts: bool,
 
     pub diagnostics: DiagnosticsSpec,

@@ -150,11 +150,21 @@ pub(super) fn outside_reader(cx: &Frameworks, setting: &Decl) -> Option<String> 
     {
         return Some(format!("{package} may read a setting of this name"));
     }
-    let is_read_by_application = |tie: &Tie| {
-        tie.role == Role::Read
-            && !is_test_path(Path::new(&cx.resolver.snapshot.display(tie.source.path())))
-            && !is_settings_module(cx, &tie.source)
+    // One that other settings are made of is the application's own if others of its prefix are.
+    let is_ingredient = || {
+        let mut names = setting.source.tokens_named(setting.name()).iter().map(|&name| &setting.source.facts[name]);
+        names.any(|name| name.def.is_none() && name.role == Role::Read)
     };
-    (!uses(cx, setting).iter().any(is_read_by_application))
-        .then(|| "the application does not read this setting, so a package may".to_owned())
+    let has_own_prefix = || {
+        let prefix = setting.name().split_inclusive('_').next().unwrap_or_default();
+        let others = setting.source.symbols().filter(|other| other.is_top_level() && other.name().starts_with(prefix));
+        others.filter(|other| is_read_by_application(cx, other)).nth(1).is_some()
+    };
+    let is_own = is_read_by_application(cx, setting) || (is_ingredient() && has_own_prefix());
+    (!is_own).then(|| "the application does not read this setting, so a package may".to_owned())
+}
+
+fn is_read_by_application(cx: &Frameworks, setting: &Decl) -> bool {
+    let reads = |tie: &Tie| tie.role == Role::Read && !cx.is_test(&tie.source) && !is_settings_module(cx, &tie.source);
+    uses(cx, setting).iter().any(reads)
 }

@@ -289,4 +289,11 @@ fn a_package_may_read_a_setting_that_the_application_reads_too() {
     let settings = |apps: &str| format!("INSTALLED_APPS = [{apps}]\nAWS_REGION = 'a'\n");
     assert_minds(&[view, ("settings.py", &settings("'storages'"))], "rename AWS_REGION ZONE", "storages may read");
     assert_spares(&[view, ("settings.py", &settings(""))], "rename AWS_REGION ZONE", "may read");
+
+    let settings = ("settings.py", "MY_A = MY_B = MY_HOST = MY_IDLE = ITS_HOST = 1\nHOSTS = [MY_HOST, ITS_HOST]\n");
+    let files = [settings, ("a.py", "from django.conf import settings\nprint(settings.MY_A, settings.MY_B)\n")];
+    assert_spares(&files, "rename MY_HOST FRESH", "a package may");
+    for name in ["MY_IDLE", "ITS_HOST"] {
+        assert_minds(&files, &format!("rename {name} FRESH"), "a package may");
+    }
 }

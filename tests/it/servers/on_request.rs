@@ -3,6 +3,8 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
+use serde_json::json;
+
 use crate::harness::{Project, Server};
 
 fn follows_edits_and_writes_nothing(project: &Project, server: Server) {
@@ -48,6 +50,22 @@ fn svelte() {
     let project = Server::SVELTE.sample();
     project.write_template("svelte.config.cjs", "require('fs').writeFileSync('${root}/ran', '');\n");
     follows_edits_and_writes_nothing(&project, Server::SVELTE);
+}
+
+#[test]
+fn svelte_follows_the_edit_of_a_script_without_a_restart() {
+    let project = Server::SVELTE.sample();
+    project.write("count.ts", "export const count = 1;\n");
+    project
+        .write("typed.svelte", "<script lang=\"ts\">\nimport { count } from './count';\ncount.toFixed();\n</script>\n");
+    let mut client = project.mcp();
+    for (value, errors) in [("1", 0), ("'one'", 1), ("2", 0)] {
+        project.write("count.ts", format!("export const count = {value};\n"));
+        let report = client.call("diagnostics", &json!({"paths": ["typed.svelte"], "format": "json"})).json();
+        assert!(report["total"] == errors && report["not_checked"][0].is_null(), "{report:#}");
+    }
+    let status = client.call("status", &json!({"format": "json"})).json();
+    assert!(status["servers"].as_array().unwrap().iter().all(|server| server["restarts"] == 0), "{status:#}");
 }
 
 #[test]

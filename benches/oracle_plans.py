@@ -84,11 +84,13 @@ def judge(
 
 
 def output(program: Program, root: Path) -> str:
+    """The lines are sorted, since a set of objects has another order in each run."""
     module = program.entry.removesuffix(".py").replace("/", ".")
     is_python = program.language == "python"
     command = [sys.executable, "-B", "-m", module] if is_python else ["node", program.entry]
     done = subprocess.run(command, cwd=root, text=True, capture_output=True)
-    return done.stdout + (done.stderr if done.returncode else "")
+    lines = sorted(done.stdout.splitlines(keepends=True))
+    return "".join(lines) + (done.stderr if done.returncode else "")
 
 
 def requests(program: Program) -> Iterator[Request]:

@@ -65,7 +65,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--parts", nargs="+", choices=DRAWS, default=list(DRAWS))
     parser.add_argument("--projects", nargs="+", choices=PROJECTS, default=list(PROJECTS))
     parser.add_argument("--count", type=int, default=30, help="how many of each part and project")
-    parser.add_argument("--seed", type=int, default=2, help="draws other changes")
+    parser.add_argument("--seed", type=int, default=4, help="draws other changes")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="skip the rest of those drawn")
     parser.add_argument("--verbose", action="store_true", help="tell of each change too")
     return parser.parse_args()

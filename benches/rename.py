@@ -53,7 +53,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--projects", nargs="+", choices=projects, default=projects)
     parser.add_argument("--symbols", type=int, default=50, help="how many from each project")
     parser.add_argument("--kinds", nargs="+", choices=[OTHER, MEMBER], default=[OTHER, MEMBER])
-    parser.add_argument("--seed", type=int, default=3, help="draws other symbols")
+    parser.add_argument("--seed", type=int, default=4, help="draws other symbols")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="skip the rest of those drawn")
     parser.add_argument("--verbose", action="store_true", help="tell of each symbol too")
     return parser.parse_args()

@@ -194,8 +194,8 @@ fn audit_one(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wante
     };
     let evidence: Vec<_> = query.gaps.in_time(&found.candidates).map(&mut look_at).collect();
     let mut findings = weigh(&judge, evidence, &found.sources);
+    let weighed = &found.candidates[..findings.len()];
     strays::doubt(query, symbol, &mut findings);
-    inherit_verdicts(&found.candidates[..findings.len()], &mut findings);
 
     if judge.served {
         keys::confirm(query, symbol, &mut findings);
@@ -214,6 +214,7 @@ fn audit_one(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wante
     findings.extend(unspelled.into_iter().filter(|it| !known.contains(&place(&it.source, it.span.start))));
     let routes = query.frameworks.routes_of(symbol, &found.sources);
     ties::add(query, symbol, &routes, is_wanted, &mut findings);
+    inherit_verdicts(weighed, &mut findings);
     let taken: FxHashSet<_> = findings.iter().map(|finding| place(&finding.source, finding.span.start)).collect();
     let mut mentions = found.mentions;
     mentions.retain(|mention| !taken.contains(&(mention.file.id, mention.offset)));
@@ -269,6 +270,8 @@ fn inherit_verdicts(candidates: &[Candidate], findings: &mut [Finding]) {
         let key = candidate.taken_from().and_then(|(source, key)| index.get(&place(source, key.start)));
         if let Some(&key) = key.filter(|_| matches!(findings[at].verdict, Verdict::Possible { .. })) {
             findings[at].verdict = findings[key].verdict.clone();
+            // The pattern is written out, so the name stays.
+            findings[at].tie = findings[at].tie.or(findings[key].tie.map(|_| NameSpelling::Kept));
         }
     }
 }

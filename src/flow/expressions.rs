@@ -10,6 +10,7 @@ use super::graph::{Key, NodeId, Place};
 use super::values::{Exactness, InFile, Opening, Value};
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::is_among;
+use crate::frameworks::Code;
 use crate::lang::{Traits, is_declaration_file};
 use crate::resolve::{Decl, Doubt, ImportTarget, Module, Resolution, Source};
 use crate::syntax::{
@@ -102,6 +103,11 @@ impl Flow<'_> {
         let class = || source.facts.class_around(token.scope).map(|class| source.symbol(class));
         match token.form {
             Form::Name => self.wire_name(node, source, id),
+            Form::Member(_) if let Some(values) = self.frameworks.convey(&Code::new(source, Expr::Token(id))) => {
+                for value in values {
+                    self.connect_expr(&value.source, value.expr, node);
+                }
+            }
             Form::Member(receiver) => {
                 let receiver = self.expr(source, receiver);
                 self.connect_part(receiver, Key::Member(name.into()), node);

@@ -47,9 +47,13 @@ pub(super) fn is_listed(member: &Decl) -> bool {
 /// The keys and the strings that spell one of `names` in the files that import a component. They may be given to it, as
 /// in `mount(Card, { props: { title } })`.
 pub(super) fn in_importers(cx: &Frameworks, member: &Decl, names: &[String]) -> Vec<Tie> {
+    in_importers_of(cx, &member.source, member, names)
+}
+
+pub(super) fn in_importers_of(cx: &Frameworks, component: &Source, member: &Decl, names: &[String]) -> Vec<Tie> {
     let mut ties = Vec::new();
     for source in cx.holding("typescript", names) {
-        if cx.resolver.import_of(&source, &member.source.file).is_none() {
+        if cx.resolver.import_of(&source, &component.file).is_none() {
             continue;
         }
         let keys = source.facts.defs().filter(|(_, def)| def.is(Flags::MEMBER)).map(|(_, def)| def.name);

@@ -117,7 +117,12 @@ trait Framework: Sync {
         Vec::new()
     }
 
-    /// The same for what is no symbol.
+    /// The places that spell a name of one file's own in another way.
+    fn other_spellings(&self, _source: &Arc<Source>, _name: &str) -> Vec<Tie> {
+        Vec::new()
+    }
+
+    /// The same as `ties`, for what is no symbol.
     fn ties_of_key(&self, _cx: &Frameworks, _key: LinkedKey) -> Vec<Tie> {
         Vec::new()
     }
@@ -254,6 +259,11 @@ trait Framework: Sync {
         None
     }
 
+    /// All that it hands over to the read of a member, from code that does not name the reader.
+    fn conveys(&self, _cx: &Frameworks, _read: &Code) -> Option<Vec<Code>> {
+        None
+    }
+
     /// What a call of one of its functions gives.
     fn result(&self, _cx: &Frameworks, _call: &Code) -> Option<Gift> {
         None
@@ -330,7 +340,8 @@ impl<'a> Frameworks<'a> {
         let is_theirs =
             || function.origin().is_some_and(|origin| !self.is_own_module(&function.source, code::package_of(&origin)));
         let passes_on = |call: Code| {
-            let is_computed = call.is(routing::REVERSERS) && call.item(0).is_none_or(|name| name.string().is_none());
+            let is_computed =
+                call.is(routing::BY_ROUTE_NAME) && call.item(0).is_none_or(|name| name.string().is_none());
             is_computed || call.items().any(|given| given.is(handler.name()))
         };
         !function.is(handler.name())
@@ -437,6 +448,14 @@ impl<'a> Frameworks<'a> {
             .chain(decorated)
             .chain(reflection::contract(self, symbol))
             .collect()
+    }
+
+    pub fn other_spellings(source: &Arc<Source>, name: &str) -> Vec<Tie> {
+        of(source).flat_map(|framework| framework.other_spellings(source, name)).collect()
+    }
+
+    pub fn convey(&self, read: &Code) -> Option<Vec<Code>> {
+        of(&read.source).find_map(|framework| framework.conveys(self, read))
     }
 
     pub fn result(&self, call: &Code) -> Option<Gift> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::code::tail;
-use super::values::{members, parameters, results};
+use super::values::{members, results};
 use super::{Code, Frameworks};
 use crate::base::model::{Span, SymbolKind};
 use crate::lang::Traits;
@@ -128,14 +128,8 @@ impl<'a> PayloadSearch<'a> {
 
     /// As for `v` in `writeJSON(w, v any)`.
     fn follow_arguments(&mut self, parameter: &Decl) {
-        let Some(function) = parameter.parent() else { return };
-        let own = parameters(&function).into_iter().filter(|own| own.def().name.start > function.def().name.start);
-        let Some(position) = own.into_iter().position(|own| own == *parameter) else { return };
-        for source in self.cx.holding(function.language().family().name(), [function.name()]) {
-            let given =
-                Code::calls_of(&source, function.name()).filter_map(|call| Some(call.operands().get(position)?.span));
-            self.open.extend(given.map(|span| (Arc::clone(&source), span)));
-        }
+        let given = self.cx.arguments_for(parameter).into_iter();
+        self.open.extend(given.map(|(argument, span)| (argument.source, span)));
     }
 }
 

@@ -63,6 +63,21 @@ impl Frameworks<'_> {
         None
     }
 
+    /// What the calls of a function's name give a parameter by its position, each with where that is written.
+    pub(super) fn arguments_for(&self, parameter: &Decl) -> Vec<(Code, Span)> {
+        let Some(function) = parameter.parent() else { return Vec::new() };
+        let is_given = |own: &Decl| own.def().name.start > function.def().name.start && !own.def().is(Flags::RECEIVER);
+        let Some(position) = parameters(&function).into_iter().filter(is_given).position(|own| own == *parameter)
+        else {
+            return Vec::new();
+        };
+        let sources = self.holding(function.language().family().name(), [function.name()]);
+        let calls = sources.iter().flat_map(|source| Code::calls_of(source, function.name()));
+        calls
+            .filter_map(|call| call.operands().get(position).map(|given| (call.part(given.value), given.span)))
+            .collect()
+    }
+
     /// The class and those that it inherits from, nearest first, and the names of the bases that are not ours.
     pub(super) fn ancestry(&self, class: &Decl) -> (Vec<Decl>, Vec<Code>) {
         let (mut classes, mut others, mut next) = (vec![class.clone()], Vec::new(), 0);

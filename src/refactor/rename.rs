@@ -116,6 +116,11 @@ fn rename_alias(draft: &mut Draft, namer @ (home, token): &Namer, new: &str) -> 
 pub(super) fn respell_aliases(draft: &mut Draft, namers: &FxHashSet<Namer>, new: &str) {
     let Some((home, token)) = namers.iter().next() else { return };
     let (query, old) = (draft.query, home.word(*token));
+    let homes = FxHashSet::from_iter(namers.iter().map(|(home, _)| home));
+    for tie in homes.into_iter().flat_map(|home| Frameworks::other_spellings(home, old)) {
+        let spelling = tie.spelling;
+        offer_tie(draft, &audit::finding_of(tie), spelling, new);
+    }
     let mut files = query.files.holding(&[old.to_owned()].into(), home.family());
     files.retain(|it| it.language.map(Language::family) == home.family());
     for source in query.files.load(&files, true) {

@@ -23,6 +23,8 @@ pub(super) fn ties(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
     for source in cx.holding(FAMILY, [name, &key]).iter().filter(|source| !is_migration(source)) {
         let strings = loose_strings(source, name).into_iter();
         ties.extend(strings.map(|span| Tie::new(source, span, "a string may name the field")));
+        let keys = in_defaults(source, name).into_iter();
+        ties.extend(keys.map(|span| Tie::new(source, span, "the key may get to the `defaults` of a query")));
         let columns = in_sql(source, &Words::new([name, &key])).into_iter();
         let columns = columns.map(|word| Span { end: word.start + name.len() as u32, ..word });
         ties.extend(columns.map(|span| Tie::new(source, span, "SQL may name its column")));
@@ -50,6 +52,14 @@ fn loose_strings(source: &Arc<Source>, name: &str) -> Vec<Span> {
     };
     let updated = strings_spelling(source, name).filter(is_beside_updated);
     keys.map(|key| key.span).chain(sources.map(|(span, _)| span)).chain(updated).collect()
+}
+
+/// The keys that a file sets, if it gives a query `defaults` which are not written in the call.
+fn in_defaults(source: &Arc<Source>, name: &str) -> Vec<Span> {
+    let given = Code::calls(source).flat_map(|call| ["defaults", "create_defaults"].map(|option| call.entry(option)));
+    let is_open = |given: Code| !matches!(given.expr, Expr::Container(_)) || given.spreads().next().is_some();
+    let keys = if given.flatten().any(is_open) { Code::keys(source, name) } else { Vec::new() };
+    keys.into_iter().map(|key| key.span).collect()
 }
 
 /// The words in the strings that a call runs as SQL, whether it spells them or takes them from a variable of its file.

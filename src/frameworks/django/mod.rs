@@ -37,7 +37,8 @@ pub(super) struct Django;
 
 const FAMILY: &str = "python";
 const ERROR_HANDLERS: &str = "handler400 handler403 handler404 handler500";
-const RESPONDERS: &str = "django.http. django.template. django.shortcuts.render rest_framework.response.";
+/// The keywords of what is in these modules are for HTTP, and never for a model.
+const RESPONDERS: &str = "django.http. django.template. django.urls. django.shortcuts.render rest_framework.response.";
 const SENDERS: &str = "send send_robust asend asend_robust";
 
 impl Framework for Django {

@@ -54,6 +54,12 @@ impl Framework for Express {
         DIALECT.family
     }
 
+    fn provides(&self, cx: &Frameworks, function: &Code) -> bool {
+        function.is("set")
+            && function.receiver().is_some_and(|on| on.is("c ctx"))
+            && cx.is_imported(DIALECT.family, "hono")
+    }
+
     fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
         [context::variable_uses(cx, symbol), views::reads(cx, symbol)].concat()
     }

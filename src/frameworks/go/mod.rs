@@ -10,7 +10,7 @@ use glob::Pattern;
 
 use super::code::pieces;
 use super::routing::{Declared, Mount, RouterDialect, from_braces, method};
-use super::{Code, Contract, Framework, Frameworks, RouteTable, Tie};
+use super::{Code, Contract, Framework, Frameworks, LinkedKey, RouteTable, Tie};
 use crate::base::model::Span;
 use crate::lang::Language;
 use crate::resolve::{Decl, Source};
@@ -48,6 +48,14 @@ impl Framework for GoLibrary {
             return Vec::new();
         }
         [examples(cx, symbol), templates::reads(cx, symbol)].concat()
+    }
+
+    fn ties_of_key(&self, cx: &Frameworks, key: LinkedKey) -> Vec<Tie> {
+        if let LinkedKey::File(path) = key { templates::uses(cx, path) } else { Vec::new() }
+    }
+
+    fn name_of_file(&self, path: &Path) -> Option<String> {
+        templates::name_of(path).map(str::to_owned)
     }
 
     /// A file that is embedded or parsed goes by its path, and a template by its file's name too.
@@ -95,7 +103,7 @@ fn loads(source: &Arc<Source>, path: &str) -> bool {
     // Only a file system keeps the names of what it embeds.
     let texts = texts.filter(|_| !source.tokens_named("FS").is_empty());
     let embedded = texts.filter_map(|text| text.strip_prefix("//go:embed ")).flat_map(str::split_whitespace);
-    let parsed = Code::calls_of(source, "ParseFiles ParseGlob ParseFS LoadHTMLGlob LoadHTMLFiles");
+    let parsed = Code::calls_of(source, templates::PARSERS);
     let parsed = parsed.flat_map(|call| Vec::from_iter(call.items())).filter_map(|given| given.expr.string());
     let fits = |pattern: Pattern| Path::new(path).ancestors().any(|part| pattern.matches_path(part));
     let patterns = embedded.chain(parsed.map(|text| source.text.slice(text)));

@@ -13,6 +13,8 @@ pub(super) struct Mock;
 
 const MOCKS: &str = "Mock MagicMock AsyncMock NonCallableMock configure_mock create_autospec";
 
+const REPLACERS: [&str; 4] = ["dependency_overrides", "monkeypatch.", "patch(", "patch.object("];
+
 impl Framework for Mock {
     fn family(&self) -> &'static str {
         "python"
@@ -47,6 +49,7 @@ impl Framework for Mock {
         }
         let in_tests = sources.iter().filter(|source| symbol.owner().is_some() && cx.is_test(source));
         for source in in_tests {
+            ties.extend(in_fakes(source, symbol));
             let ours = stand_in_members(source).into_iter().filter(|&span| source.text.slice(span) == symbol.name());
             // One that is given the class's name is meant for no other.
             let is_named_so = |span: Span| {
@@ -69,6 +72,24 @@ impl Framework for Mock {
         let mut targets = Code::calls(source).filter(is_patch).filter_map(|patch| patch.item(0)?.expr.string());
         targets.any(|target| target == string).then_some(PathUse::Patch)
     }
+}
+
+/// The namesakes of a member in the classes of a test that are named after its own, or that take something's place.
+fn in_fakes(test: &Arc<Source>, member: &Decl) -> Vec<Tie> {
+    let takes_a_place = |fake: &Decl| {
+        let lines =
+            test.tokens_named(fake.name()).iter().map(|&name| test.text.line_around(test.facts[name].span.start));
+        lines.map(|line| test.text.slice(line)).any(|line| REPLACERS.iter().any(|word| line.contains(word)))
+    };
+    let is_fake = |fake: Decl| {
+        let is_named_so = member.owner().is_some_and(|real| real != fake && fake.name().contains(real.name()));
+        fake.def().bases.is_empty() && !fake.name().starts_with("Test") && (is_named_so || takes_a_place(&fake))
+    };
+    let namesakes =
+        test.symbols_named(member.name()).filter(|other| other != member && other.owner().is_some_and(is_fake));
+    namesakes
+        .map(|other| Tie::new(test, other.def().name, "a fake may stand in for its class").sure_if(false))
+        .collect()
 }
 
 fn is_patch(call: &Code) -> bool {

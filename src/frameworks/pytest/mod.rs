@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::code::pieces;
 use super::strings::may_be;
-use super::{Code, Contract, Framework, Frameworks, Tie};
+use super::{Code, Contract, Framework, Frameworks, PathUse, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Words, is_among};
 use crate::lang::{Fixture, Testing};
@@ -30,8 +30,12 @@ impl Framework for Pytest {
             return parametrized(symbol);
         }
         let Some((testing, Fixture { name, .. })) = fixture(symbol) else { return Vec::new() };
-        let mut ties = Vec::new();
-        for source in cx.holding(self.family(), [&name]) {
+        let (sources, mut ties) = (cx.holding(self.family(), [&name]), Vec::new());
+        let is_rival = |other: Decl| other != *symbol && fixture(&other).is_some_and(|(_, other)| other.name == name);
+        let is_for_all = is_in_plugin(symbol)
+            && testing.set_up(cx.resolver, symbol.source.path()).is_some()
+            && !sources.iter().flat_map(Source::symbols).any(is_rival);
+        for source in sources {
             for parameter in source
                 .symbols()
                 .filter(|parameter| parameter.kind() == SymbolKind::Parameter && parameter.name() == name)
@@ -42,14 +46,15 @@ impl Framework for Pytest {
                 // A plugin's fixture can be asked for anywhere.
                 let given = testing.fixture_for(cx.resolver, &function, &name);
                 if given.as_ref().is_none_or(|given| given == symbol) && (given.is_some() || is_in_plugin(symbol)) {
-                    ties.extend(occurrences(&parameter).map(|tie| tie.sure_if(given.is_some())));
+                    ties.extend(occurrences(&parameter).map(|tie| tie.sure_if(given.is_some() || is_for_all)));
                 }
             }
             let named = Code::calls_of(&source, "usefixtures getfixturevalue lazy_fixture")
                 .flat_map(|call| Vec::from_iter(call.items()));
             let named =
                 named.filter(|argument| argument.string() == Some(&name)).filter_map(|argument| argument.span());
-            let is_in_reach = source == symbol.source
+            let is_in_reach = is_for_all
+                || source == symbol.source
                 || (symbol.source.file.name() == "conftest.py"
                     && symbol.source.path().parent().is_some_and(|folder| source.path().starts_with(folder)));
             ties.extend(named.filter(|_| is_in_reach || is_in_plugin(symbol)).map(|span| {
@@ -94,6 +99,10 @@ impl Framework for Pytest {
         let value = |case: Code| if names.len() > 1 || case.is("param") { case.item(position) } else { Some(case) };
         let values = cx.elements(&mark.argument(1, "argvalues")?).into_iter().filter_map(value);
         Some(Vec::from_iter(values)).filter(|values| !values.is_empty())
+    }
+
+    fn path_use(&self, _cx: &Frameworks, source: &Arc<Source>, string: Span) -> Option<PathUse> {
+        source.symbols_named("pytest_plugins").any(|list| list.def().whole.covers(string)).then_some(PathUse::Load)
     }
 
     fn anchor_of<'p>(&self, _cx: &Frameworks, file: &'p Path) -> Option<&'p Path> {

@@ -26,7 +26,7 @@ use crate::syntax::{Expr, ScopeKind};
 pub(super) use folders::{exported, path_of_folder};
 
 pub(super) use paths::{from_angles, from_braces, from_colons, from_regex, joined};
-pub(super) use requests::HttpRequest;
+pub(super) use requests::{HttpRequest, UrlBase};
 pub(super) use routers::{Declared, Mount, RouterDialect};
 pub(super) use urls::NAMED;
 
@@ -34,8 +34,8 @@ pub(super) const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", 
 /// How many calls and names around a handler are looked through.
 const MAX_WRAPPERS: usize = 8;
 
-/// The functions that make a URL of a route's name and its parameters.
-pub(super) const REVERSERS: &str = "url_for url_path_for redirect resolve_url reverse reverse_lazy";
+/// The functions that take a route's name and its parameters.
+pub(super) const BY_ROUTE_NAME: &str = "url_for url_path_for redirect resolve_url reverse reverse_lazy";
 
 #[derive(Default)]
 pub struct RouteTable {

@@ -10,7 +10,7 @@ use crate::base::model::{Span, SymbolKind};
 use crate::base::text::is_among;
 use crate::frameworks::code::imports;
 use crate::frameworks::strings::UNKNOWN;
-use crate::frameworks::values::MAX_STEPS;
+use crate::frameworks::values::{MAX_STEPS, results};
 use crate::frameworks::{Code, Frameworks};
 use crate::resolve::{Decl, Source};
 use crate::syntax::Expr;
@@ -160,6 +160,9 @@ impl Routers<'_> {
             return sources;
         }
         let mut names = BTreeSet::from(["app".to_owned(), "router".to_owned()]);
+        let makes_one = |result: &Code| result.is_call() && self.makes(result, self.dialect.applications);
+        let factories = sources.iter().flat_map(Source::symbols).filter(|it| results(it).iter().any(makes_one));
+        names.extend(factories.map(|factory| factory.name().to_owned()).filter(|name| !name.is_empty()));
         for symbol in sources.iter().flat_map(Source::symbols).filter(|symbol| symbol.kind() == SymbolKind::Variable) {
             let value = Code::value_of(&symbol);
             names.extend(
@@ -178,6 +181,9 @@ impl Routers<'_> {
             if code.is_call() && self.makes(code, &format!("{applications} {parts}")) {
                 return Some((Some(code.clone()), String::new()));
             }
+            if let Some(made) = self.made_by_factory(code) {
+                return Some((Some(made), String::new()));
+            }
             if code.is_call() && code.is(self.dialect.chained) {
                 // A long chain is one step.
                 let chain = Vec::from_iter(std::iter::successors(Some(code.clone()), |link| {
@@ -190,14 +196,32 @@ impl Routers<'_> {
             }
             let is_of_other =
                 |named: Code| named.expr.token().is_some() && !named.is_from(packages) && cx.symbol(&named).is_none();
-            let may_be_ours = |symbol: Decl| {
+            let may_be_ours = |symbol: &Decl| {
                 let annotation = symbol.def().annotation.map(|named| Code::new(&symbol.source, named));
                 symbol.kind() == SymbolKind::Parameter && !annotation.is_some_and(is_of_other)
             };
-            let is_given = code.is("app router mux") && cx.symbol(code).is_some_and(may_be_ours);
+            if let Some(parameter) = code.is("app router mux").then(|| cx.symbol(code)).flatten().filter(may_be_ours) {
+                return Some(self.given_for(&parameter, steps / 2).unwrap_or_default());
+            }
             let is_default = code.receiver().is_none() && !code.is_call() && code.is("http") && code.is_from(packages);
-            (is_given || is_default).then(|| (None, String::new()))
+            is_default.then(|| (None, String::new()))
         })
+    }
+
+    /// Each call of a function that only makes a router gives another.
+    fn made_by_factory(&self, call: &Code) -> Option<Code> {
+        let RouterDialect { applications, parts, .. } = self.dialect;
+        let factory = call.is_call().then(|| self.cx.symbol(&call.callee()))??;
+        let [made] = &results(&factory)[..] else { return None };
+        (made.is_call() && self.makes(made, &format!("{applications} {parts}"))).then(|| made.called_by(&factory, call))
+    }
+
+    /// The router that the application gives a parameter, if it gives only one.
+    fn given_for(&self, parameter: &Decl, steps: usize) -> Option<(RouterId, String)> {
+        let is_its = |argument: &Code| !self.cx.is_test(&argument.source);
+        let given = self.cx.arguments_for(parameter).into_iter().map(|(argument, _)| argument).filter(is_its);
+        let mut routers = given.filter_map(|argument| self.find(&argument, steps));
+        routers.next().filter(|first| routers.all(|other| other == *first))
     }
 
     /// Each router that an expression can be, as the variable of a loop can be several.
@@ -230,6 +254,10 @@ impl Routers<'_> {
             Some(joined(base, mount.prefix.as_deref().unwrap_or_default()))
         };
         let children: Vec<_> = mount.children.iter().flat_map(|child| self.find_all(child, MAX_STEPS)).collect();
+        // One function has made both, and they cannot be told apart.
+        if parent.as_ref().is_some_and(|parent| children.contains(parent)) {
+            return false;
+        }
         let mut mount = Mount { prefix, ..mount.clone() };
         // A router's variable may be set to a call that is given a function, and is no middleware for that.
         mount.through.retain(|it| it.kind().is_callable() || self.find(&Code::value_of(it), MAX_STEPS).is_none());

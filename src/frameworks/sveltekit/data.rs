@@ -1,37 +1,121 @@
 //! The keys of what `load` and the actions return, which a page reads from its `data` and its `form`.
 
+use std::path::Path;
+use std::sync::Arc;
+
+use super::is_declared_in;
 use super::routes::actions;
 use crate::base::model::{Role, Span};
+use crate::frameworks::components::{component_at, in_importers_of};
 use crate::frameworks::routing::exported;
 use crate::frameworks::values::{MAX_STEPS, results};
 use crate::frameworks::{Code, Frameworks, Tie};
-use crate::resolve::Decl;
-use crate::syntax::Form;
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Expr, Form};
 
 pub(super) fn uses(cx: &Frameworks, key: &Decl) -> Vec<Tie> {
     let givers = [("data", Vec::from_iter(exported(cx, &key.source, "load"))), ("form", actions(cx, &key.source))];
     let mut ties = Vec::new();
     for (prop, functions) in givers {
-        let keys = keys_given(cx, &functions, key);
-        if keys.contains(&key.def().name) {
-            // The page reads them all as one.
-            let tie =
-                |span| Tie::new(&key.source, span, format!("gives the same key of `{prop}`")).with_role(Role::Write);
-            ties.extend(keys.into_iter().map(tie).chain(reads(cx, key, prop)));
+        let keys = keys_given(cx, &functions, &key.source, key.name());
+        if !keys.contains(&key.def().name) {
+            continue;
+        }
+        ties.extend(namesake_props(cx, key).into_iter().chain(given_and_read(cx, &key.source, key, prop, keys)));
+        let sources = cx.holding("typescript", [key.name()]);
+        let mut namesakes = sources.iter().flat_map(|source| source.symbols_named(key.name()));
+        if let Some(declared) = namesakes.find(|other| prop == "data" && is_declared_in(other, "PageData")) {
+            ties.push(Tie::new(&declared.source, declared.def().name, "declares the key for all pages"));
+            ties.extend(uses_of_declared(cx, &declared));
         }
     }
     ties
 }
 
-/// The namesakes of `key` in the objects of its file that some functions return, or fail with.
-fn keys_given(cx: &Frameworks, functions: &[Decl], key: &Decl) -> Vec<Span> {
+/// A field of `App.PageData` is one key in all routes, which any component may read from `page.data`.
+pub(super) fn uses_of_declared(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
+    let Some(root) = field.source.path().parent().filter(|_| is_declared_in(field, "PageData")) else {
+        return Vec::new();
+    };
+    let (mut ties, mut of_any_page) = (Vec::new(), Vec::new());
+    for source in cx.holding("typescript", [field.name()]).iter().filter(|source| source.path().starts_with(root)) {
+        let load = exported(cx, source, "load").filter(|_| source.file.name().starts_with('+'));
+        let keys = keys_given(cx, load.as_slice(), source, field.name());
+        if !keys.is_empty() {
+            ties.extend(given_and_read(cx, source, field, "data", keys));
+        }
+        let reads = source.tokens_named(field.name()).iter().map(|&token| Code::token(source, token));
+        let is_of_page = |data: Code| data.is("data") && data.receiver().is_some_and(|on| on.is("page $page"));
+        let reads = reads.filter(|read| read.receiver().is_some_and(is_of_page)).filter_map(|read| read.span());
+        of_any_page.extend(reads.map(|span| Tie::new(source, span, "reads the `data` that some route gives")));
+    }
+    [ties, of_any_page].concat()
+}
+
+/// What the `load` functions of a page and of its layouts give for `data.key`, if their results are all written out.
+pub(super) fn values(cx: &Frameworks, read: &Code) -> Option<Vec<Code>> {
+    let (page, data) = (&read.source, held(&read.receiver()?));
+    let is_prop = |variable: Decl| Frameworks::binds_prop(&variable) || page.facts.exports.contains_key("data");
+    let is_routed = page.file.name().starts_with('+') && page.file.name().ends_with(".svelte");
+    let folder = page.path().parent().filter(|_| is_routed && data.is("data") && data.receiver().is_none())?;
+    page.symbols_named("data").find(Decl::is_top_level).is_some_and(is_prop).then_some(())?;
+    let files = |folder: &Path, kind: &str| {
+        ["ts", "js", "server.ts", "server.js"].map(|it| folder.join(format!("{kind}.{it}")))
+    };
+    let layouts = folder.ancestors().take_while(|above| !above.ends_with("src")).flat_map(|it| files(it, "+layout"));
+    let loaders = files(folder, "+page").into_iter().chain(layouts).filter_map(|path| cx.resolver.source_at(&path));
+    let mut values = Vec::new();
+    for load in loaders.filter_map(|source| exported(cx, &source, "load")) {
+        let given = Some(results(&load)).filter(|_| matches!(Code::value_of(&load).expr, Expr::Body(_)))?;
+        let is_written =
+            |result: &Code| matches!(result.expr, Expr::Body(_) | Expr::Null) && result.spreads().next().is_none();
+        given.iter().all(is_written).then_some(())?;
+        values.extend(given.iter().filter_map(|result| result.entry(read.name())));
+    }
+    Some(values).filter(|values| !values.is_empty())
+}
+
+/// The `keys` of one file, which the page reads all as one, and the places that read or fake them.
+fn given_and_read(cx: &Frameworks, giver: &Arc<Source>, key: &Decl, prop: &str, keys: Vec<Span>) -> Vec<Tie> {
+    let tie = |span| Tie::new(giver, span, format!("gives the same key of `{prop}`")).with_role(Role::Write);
+    let stem = giver.file.name().split('.').next().unwrap_or_default();
+    let page = cx.resolver.source_at(&giver.path().with_file_name(format!("{stem}.svelte")));
+    let faked = page.map(|page| in_importers_of(cx, &page, key, &[key.name().to_owned()])).unwrap_or_default();
+    faked.into_iter().chain(keys.into_iter().map(tie)).chain(reads(cx, giver, key, prop)).collect()
+}
+
+/// A component's prop of the same name is another thing, unless a spread makes props of the keys.
+fn namesake_props(cx: &Frameworks, key: &Decl) -> Vec<Tie> {
+    if ["{...data", "{...form"].iter().any(|spread| !cx.containing("typescript", spread).is_empty()) {
+        return Vec::new();
+    }
+    let prop_of = |component: &Arc<Source>| component.symbols_named(key.name()).find(Frameworks::binds_prop);
+    let mut ties = Vec::new();
+    for source in cx.holding("typescript", [key.name()]).iter().filter(|source| source.file.name().ends_with(".svelte"))
+    {
+        let tokens = source.tokens_named(key.name()).iter().map(|&token| &source.facts[token]);
+        let attributes = tokens.filter(|token| matches!(token.form, Form::Keyword(_)));
+        let set = attributes.filter_map(|it| Some((it.span, prop_of(&component_at(cx, source, it.span)?)?)));
+        let named = set.chain(prop_of(source).map(|prop| (prop.def().name, prop)));
+        ties.extend(named.map(|(span, prop)| Tie { other: Some(prop), ..Tie::new(source, span, "is a prop") }));
+    }
+    ties
+}
+
+/// What `$derived` is given, or else the code itself.
+fn held(code: &Code) -> Code {
+    code.item(0).filter(|_| code.is("$derived")).unwrap_or_else(|| code.clone())
+}
+
+/// The keys of a name in the objects of one file that some functions return, or fail with.
+fn keys_given(cx: &Frameworks, functions: &[Decl], giver: &Arc<Source>, key: &str) -> Vec<Span> {
     let mut keys = Vec::new();
     for result in functions.iter().flat_map(results) {
         let mut open = vec![result];
         for _ in 0..MAX_STEPS {
             let Some(value) = open.pop() else { break };
-            let own = value.entries().map(|(name, _)| name).filter(|_| value.source == key.source);
-            keys.extend(own.filter(|&name| key.source.text.slice(name) == key.name()));
+            let own = value.entries().map(|(name, _)| name).filter(|_| value.source == *giver);
+            keys.extend(own.filter(|&name| giver.text.slice(name) == key));
             open.extend(
                 value.item(1).filter(|_| value.is("fail")).into_iter().chain(value.spreads()).chain(cx.values(&value)),
             );
@@ -40,17 +124,16 @@ fn keys_given(cx: &Frameworks, functions: &[Decl], key: &Decl) -> Vec<Span> {
     keys
 }
 
-fn reads(cx: &Frameworks, key: &Decl, prop: &str) -> Vec<Tie> {
-    let Some(folder) = key.source.path().parent() else { return Vec::new() };
-    let is_layout = key.source.file.name().starts_with("+layout");
+fn reads(cx: &Frameworks, giver: &Source, key: &Decl, prop: &str) -> Vec<Tie> {
+    let Some(folder) = giver.path().parent() else { return Vec::new() };
+    let is_layout = giver.file.name().starts_with("+layout");
     let mut ties = Vec::new();
     for source in cx.holding("typescript", [key.name()]) {
         let is_near = source.file.name().starts_with('+')
             && (source.path().parent() == Some(folder) || (is_layout && source.path().starts_with(folder)));
         for token in source.tokens_named(key.name()).iter().map(|&token| &source.facts[token]) {
             let Form::Member(receiver) = token.form else { continue };
-            let held = Code::new(&source, receiver);
-            let held = held.item(0).filter(|_| held.is("$derived")).unwrap_or(held);
+            let held = held(&Code::new(&source, receiver));
             let is_on = |names| held.receiver().is_some_and(|on| on.is(names));
             let is_sure = match held.name() {
                 "data" if is_on("result") => (prop == "form").then_some(is_near),

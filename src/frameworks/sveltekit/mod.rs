@@ -2,6 +2,7 @@
 
 mod data;
 mod events;
+mod locals;
 mod props;
 mod routes;
 
@@ -10,12 +11,17 @@ use std::sync::Arc;
 
 use super::places::RUNES;
 use super::routing::{HttpRequest, exported};
-use super::{Contract, Framework, Frameworks, RouteTable, Tie};
+use super::{Code, Contract, Framework, Frameworks, RouteTable, Tie};
 use crate::base::model::{Diagnostic, Fault, FaultKind};
 use crate::base::text::is_among;
 use crate::resolve::{Decl, Source};
 
 pub(super) struct SvelteKit;
+
+/// Whether a field is of one of the interfaces that an application declares for SvelteKit, as `App.Locals` is.
+fn is_declared_in(field: &Decl, interface: &str) -> bool {
+    field.path().ends_with(&["App", interface, field.name()])
+}
 
 /// That of a parameter's matcher, and the hooks.
 const NAMED_EXPORTS: &str = "match handle handleError handleFetch handleValidationError init reroute transport";
@@ -29,9 +35,17 @@ impl Framework for SvelteKit {
         let others = match symbol.source.file.name().rsplit_once('.') {
             Some((_, "svelte")) => events::uses(cx, symbol),
             Some((stem, _)) if stem.starts_with("+page") || stem.starts_with("+layout") => data::uses(cx, symbol),
-            _ => Vec::new(),
+            _ => [data::uses_of_declared(cx, symbol), locals::uses(cx, symbol)].concat(),
         };
         [props::ties(cx, symbol), others].concat()
+    }
+
+    fn provides(&self, _cx: &Frameworks, function: &Code) -> bool {
+        function.is("fail setContext writable readable") && function.is_from("svelte @sveltejs")
+    }
+
+    fn conveys(&self, cx: &Frameworks, read: &Code) -> Option<Vec<Code>> {
+        data::values(cx, read).or_else(|| locals::values(cx, read))
     }
 
     fn contracts(&self, cx: &Frameworks, symbol: &Decl, new: &str) -> Vec<Contract> {
@@ -115,9 +129,9 @@ impl Framework for SvelteKit {
             cx.resolver.snapshot.files_under(&root.join("src/routes")).iter().any(|file| file.name().starts_with('+'));
         let message =
             "SvelteKit has not generated its types, so `$lib`, `./$types` and `data` are unknown to the server";
-        let fix = format!("run `npx svelte-kit sync` in {}", root.display());
+        let fix = format!("run `npx svelte-kit sync` in {}, with `typescript` installed", root.display());
         Vec::from_iter(
-            (is_kit && !root.join(".svelte-kit/tsconfig.json").is_file())
+            (is_kit && !root.join(".svelte-kit/types").is_dir())
                 .then(|| Fault::warning(FaultKind::Project, message, fix)),
         )
     }

@@ -8,12 +8,15 @@ use regex::Regex;
 
 use crate::base::model::Span;
 use crate::base::text::pattern;
-use crate::frameworks::routing::{HttpRequest, exported, method, path_of_folder};
+use crate::frameworks::routing::{HttpRequest, UrlBase, exported, method, path_of_folder};
 use crate::frameworks::strings::UNKNOWN;
 use crate::frameworks::values::members;
 use crate::frameworks::{Code, Frameworks, Route, RouteHandler, RouteTable};
 use crate::resolve::{Decl, Source};
 use crate::syntax::Expr;
+
+/// How far the end of a tag is looked for.
+const MAX_TAG_BYTES: usize = 10_000;
 
 fn root_of(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.ends_with("src/routes"))
@@ -100,8 +103,6 @@ pub(super) fn actions(cx: &Frameworks, source: &Arc<Source>) -> Vec<Decl> {
 
 /// A form with no path of its own posts to the page that it is on, which is taken to be that of its folder.
 pub(super) fn in_markup(cx: &Frameworks) -> Vec<HttpRequest> {
-    static TAG: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"<(a|form|button)\b(?:[^<>{}"]|"[^"]*"|\{(?:[^{}]|\{[^{}]*\})*\})*>"#));
     static TARGET: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"\s(?:href|action|formaction)=(?:"([^"]*)"|\{[`'"]([^`'"]*)[`'"]\})"#));
     static POSTS: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)\smethod=["']?post|\sformaction="#));
@@ -112,30 +113,48 @@ pub(super) fn in_markup(cx: &Frameworks) -> Vec<HttpRequest> {
     for source in cx.load(components) {
         let page =
             root_of(source.path()).zip(source.path().parent()).map(|(root, folder)| path_of_folder(root, folder));
-        for tag in TAG.find_iter(source.text.as_str()) {
-            let posts = POSTS.is_match(tag.as_str());
-            let target = TARGET.captures(tag.as_str()).and_then(|found| found.get(1).or(found.get(2)));
+        for (at, tag) in tags(source.text.as_str()) {
+            let posts = POSTS.is_match(tag);
+            let target = TARGET.captures(tag).and_then(|found| found.get(1).or(found.get(2)));
             let (start, written) = target.map_or((0, ""), |target| (target.start(), target.as_str()));
-            let is_own_page = written.starts_with("?/") || (posts && !tag.as_str().contains("action="));
-            let url = if is_own_page {
-                page.as_ref().map(|page| format!("{page}{written}"))
-            } else {
-                Some(written.to_owned())
+            let is_own_page = written.starts_with("?/") || (posts && !tag.contains("action="));
+            let urls = match &page {
+                _ if !is_own_page => vec![written.to_owned()],
+                Some(page) => vec![format!("{page}{written}")],
+                // A shared component may be on any page that has the action.
+                None => {
+                    let table = cx.table();
+                    let paths = table.routes.iter().map(|route| route.path.clone());
+                    paths.filter(|path| !written.is_empty() && path.ends_with(written)).collect()
+                }
             };
-            let Some(url) = url
-                .map(|url| CODE.replace_all(&url, UNKNOWN).into_owned())
-                .filter(|url| url.trim_start_matches(UNKNOWN).starts_with('/'))
-            else {
-                continue;
-            };
-            let span = Span::from(tag.start() + start..tag.start() + start + written.len());
-            let method = Some(if posts { "POST" } else { "GET" });
-            requests.push(HttpRequest {
-                is_link: !posts,
-                follows_redirects: posts,
-                ..HttpRequest::new(&source, span, method, url)
-            });
+            let (span, method) =
+                (Span::from(at + start..at + start + written.len()), if posts { "POST" } else { "GET" });
+            let base = if urls.len() > 1 { UrlBase::Unknown } else { UrlBase::Known };
+            let urls = urls.iter().map(|url| CODE.replace_all(url, UNKNOWN).into_owned());
+            requests.extend(urls.filter(|url| url.trim_start_matches(UNKNOWN).starts_with('/')).map(|url| {
+                HttpRequest {
+                    is_link: !posts,
+                    follows_redirects: posts,
+                    base,
+                    ..HttpRequest::new(&source, span, Some(method), url)
+                }
+            }));
         }
     }
     requests
+}
+
+/// The opening tags of links, forms and buttons, each with its offset. Code in braces can hold a `>`.
+fn tags(markup: &str) -> impl Iterator<Item = (usize, &str)> {
+    static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"<(?:a|form|button)\b"));
+    START.find_iter(markup).filter_map(|start| {
+        let (rest, mut depth, mut is_quoted) = (&markup[start.start()..], 0, false);
+        let length = rest.bytes().take(MAX_TAG_BYTES).position(|byte| {
+            depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+            is_quoted ^= byte == b'"' && depth == 0;
+            byte == b'>' && depth == 0 && !is_quoted
+        })?;
+        Some((start.start(), &rest[..length]))
+    })
 }

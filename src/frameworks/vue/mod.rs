@@ -65,6 +65,20 @@ impl Framework for VueFramework {
         ties
     }
 
+    fn provides(&self, _cx: &Frameworks, function: &Code) -> bool {
+        function.is("reactive readonly ref shallowRef toRefs provide") && function.is_from("vue")
+    }
+
+    /// `<cart-total>` is `CartTotal`. A single word in lower case could be an element.
+    fn other_spellings(&self, source: &Arc<Source>, name: &str) -> Vec<Tie> {
+        let spell =
+            |new: &str| Some(separated(new, '-')).filter(|it| it.contains('-')).or_else(|| Some(new.to_owned()));
+        let is_tag = |word: &Span| source.text.as_str()[..word.range().start].trim_end_matches('/').ends_with('<');
+        let dashed = Some(separated(name, '-')).filter(|dashed| dashed != name && is_component(source));
+        let words = dashed.iter().flat_map(|it| source.tokens_named(it)).map(|&token| source.facts[token].span);
+        words.filter(is_tag).map(|word| Tie::new(source, word, "is the component's tag").derived(spell)).collect()
+    }
+
     fn contracts(&self, cx: &Frameworks, symbol: &Decl, new: &str) -> Vec<Contract> {
         let is_model = symbol.name() == "modelValue" && is_component(&symbol.source);
         let model = is_model.then(|| "a bare `v-model` gives `modelValue` by that name".to_owned());

@@ -13,7 +13,7 @@ pub(super) static VALUES: ValueRules = ValueRules {
             FunctionEffect::Inspect,
         ),
         (
-            "Object.freeze Object.seal Object.create Promise.resolve Promise.all structuredClone",
+            "Object.freeze Object.seal Object.create Promise.resolve Promise.all structuredClone $derived $state $state.raw",
             FunctionEffect::Same(0),
         ),
         ("eval require import Reflect.construct", FunctionEffect::Reflect),
@@ -55,7 +55,7 @@ pub(super) static VALUES: ValueRules = ValueRules {
     is_built_in: |name| {
         is_among(
             "Array Error Function JSON Map Object Promise RangeError Reflect Set TypeError URL WeakMap WeakRef WeakSet \
-            queueMicrotask setImmediate setInterval setTimeout",
+            queueMicrotask setImmediate setInterval setTimeout $derived $state",
             name,
         )
     },

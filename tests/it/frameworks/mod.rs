@@ -4,6 +4,7 @@ mod app;
 mod components;
 mod conventions;
 mod django_fields;
+mod everyday;
 mod go;
 mod indirect;
 mod java;

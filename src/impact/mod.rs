@@ -8,6 +8,7 @@ mod diffs;
 mod doubt;
 mod expand;
 mod gate;
+mod inert;
 mod instances;
 mod loads;
 mod node;

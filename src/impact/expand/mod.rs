@@ -1,5 +1,6 @@
 //! The ways from one node to those that depend on it: the audit's uses, and those that have no call.
 
+mod blocks;
 mod modules;
 mod suites;
 mod triggers;
@@ -12,7 +13,7 @@ use rustc_hash::FxHashSet;
 use super::doubt;
 use super::node::{Layouts, Node};
 use super::spread::Dependence;
-use super::{cases, instances, loads, orphans, set_up};
+use super::{cases, inert, instances, orphans, set_up};
 use crate::audit::{self, Audit, Finding, Hierarchy};
 use crate::base::model::{Certainty, ChangeKind, EdgeKind, Gap, GapKind, Role, Span, SymbolKind};
 use crate::frameworks::Route;
@@ -40,7 +41,7 @@ pub(super) struct Expansion {
     pub hub: Option<usize>,
     /// Something is known that may call it without naming it.
     pub is_implicit: bool,
-    /// That needs no use of it, nor of a class around it.
+    /// It may run though no code that uses it or its class does.
     pub is_entry_point: bool,
     /// A string or a file that is no code has its dotted name, by which a dependency may load it.
     pub is_configured: bool,
@@ -144,9 +145,9 @@ impl Expander<'_> {
         self.follow_mentions(symbol, &mentions, implicit.is_some() || is_unused);
         let is_reflected = symbol.kind() == SymbolKind::Field
             && symbol.language().entry_points.is_some_and(|rules| rules.is_reflected(symbol));
-        let is_value = matches!(symbol.kind(), SymbolKind::Variable | SymbolKind::Field) && !loads::only_names(symbol);
+        let is_value = matches!(symbol.kind(), SymbolKind::Variable | SymbolKind::Field) && !inert::only_names(symbol);
         if is_triggered || self.files.case(self.node).is_some() {
-            // The runner finds a class of tests by its name, and that runs nothing else in its file.
+            // What runs it is known, and runs nothing else in its file.
         } else if self.found.is_implicit {
             // A class that is passed on is made only by way of the code that passes it.
             let is_passed = |(_, step, leads_on): &(Node, Dependence, bool)| {
@@ -233,12 +234,12 @@ impl Expander<'_> {
                         && !self.query.frameworks.evaluate(source, *span))));
         let is_word = source.language.is_none() && finding.tie.is_none();
         // These must be mended when a name or a signature changes, and do not run or read what they name.
-        let is_inert = symbol.is_some_and(|it| loads::only_stores(it, &finding) || loads::only_inspects(it, &finding));
+        let is_inert = symbol.is_some_and(|it| inert::only_stores(it, &finding) || inert::only_inspects(it, &finding));
         let is_direct = self.manner.change.is_some();
         if user == *self.node || ((is_static || is_word || is_inert) && !is_direct) || !self.can_depend(&finding) {
             return;
         }
-        if !is_direct && self.is_in_trait_block(&user, &finding) {
+        if !is_direct && self.follow_use_in_block(&user, &finding) {
             return;
         }
         let is_broken = self.manner.change == Some(ChangeKind::Removal) && kind != EdgeKind::Override;
@@ -251,7 +252,7 @@ impl Expander<'_> {
             {
                 leads_on = false;
                 self.follow_starts(source);
-            } else if let Some(registry) = symbol.and_then(|symbol| loads::registry_of(self.query, symbol, &finding)) {
+            } else if let Some(registry) = symbol.and_then(|symbol| inert::registry_of(self.query, symbol, &finding)) {
                 (user, kind) = (Node::Symbol(registry), EdgeKind::Registration);
             }
         }

@@ -1,18 +1,19 @@
 //! The ways from a file to those that import it, render it or have it loaded.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::{Expander, HUB_FILES};
 use crate::audit;
-use crate::base::model::{Certainty, EdgeKind, Gap, GapKind, Span};
-use crate::base::text::Words;
+use crate::base::model::{Certainty, EdgeKind, Gap, GapKind, Span, SymbolKind};
+use crate::base::text::{Words, is_word_char};
 use crate::frameworks::LinkedKey;
 use crate::impact::node::Node;
 use crate::impact::{data, loads};
 use crate::lang::{Language, SetUpReach, Traits};
-use crate::resolve::Source;
-use crate::syntax::TextKind;
+use crate::resolve::{Decl, Source};
+use crate::syntax::{Form, ScopeId, TextKind};
 use crate::workspace::is_test_path;
 
 impl Expander<'_> {
@@ -81,6 +82,33 @@ impl Expander<'_> {
         self.follow_loaders(module, &sources);
     }
 
+    /// The function that a module has for the names that it lacks runs where one of those that it spells is asked for.
+    /// Says whether the symbol is such a function.
+    pub(super) fn follow_fallback(&mut self, symbol: &Decl) -> bool {
+        let (query, rules) = (self.query, symbol.language().uses.value_rules().filter(|_| symbol.is_top_level()));
+        let is_fallback = rules.is_some_and(|rules| rules.protocols.fall_back.contains(&symbol.name()));
+        let names = if is_fallback { names_spelled_by(symbol) } else { BTreeSet::new() };
+        if names.is_empty() {
+            return false;
+        }
+        let words = Words::new(&names);
+        for user in query.files.load(&query.files.of_family_holding(&names, symbol.language().family()), true) {
+            let is_string =
+                |word: Span| user.facts.comment_or_string_at(word.start).is_some_and(|(text, _)| text == word);
+            let asks = |word: &Span| match user.facts.token_at(word.start) {
+                Some(token) => {
+                    matches!(user.facts[token].form, Form::Member(_) | Form::Import { .. })
+                        && query.resolver.resolve(&user, token).iter().all(|meaning| meaning.symbol().is_none())
+                }
+                None => user != symbol.source && is_string(*word),
+            };
+            for word in words.find(user.text.as_str().as_bytes()).filter(asks) {
+                self.add_place(EdgeKind::Reference, &user, word);
+            }
+        }
+        true
+    }
+
     pub(super) fn follow_starts(&mut self, script: &Source) {
         for (source, span) in loads::starts_of(self.query, script) {
             self.add_place(EdgeKind::Mention, &source, span);
@@ -116,6 +144,17 @@ impl Expander<'_> {
             self.add(Node::Module(Arc::clone(source)), EdgeKind::Fixture, Certainty::Likely, source, Span::default());
         }
     }
+}
+
+/// The strings that can be names, in a function and in the variables of its file that it reads.
+fn names_spelled_by(function: &Decl) -> BTreeSet<String> {
+    let (source, facts) = (&function.source, &function.source.facts);
+    let read = facts.tokens_in(function.def().whole).flat_map(|(id, _)| facts.bound_in(ScopeId::FILE, source.word(id)));
+    let tables = read.map(|&def| &facts[def]).filter(|def| def.kind == SymbolKind::Variable);
+    let code = Vec::from_iter(tables.chain([function.def()]).map(|def| def.whole));
+    let strings = facts.comments_and_strings.iter().filter(|(text, _)| code.iter().any(|it| it.covers(*text)));
+    let is_name = |text: &&str| text.chars().all(is_word_char) && text.contains(char::is_alphabetic);
+    strings.map(|(text, _)| source.text.slice(*text)).filter(is_name).map(str::to_owned).collect()
 }
 
 pub(super) fn set_up_reach(module: &Source) -> Option<SetUpReach> {

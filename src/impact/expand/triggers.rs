@@ -35,7 +35,7 @@ impl Expander<'_> {
         for trigger in triggers {
             match trigger {
                 Trigger::Use(symbol) => {
-                    self.add(Node::Symbol(symbol), EdgeKind::Owner, Certainty::Likely, source, place)
+                    self.add(Node::Symbol(symbol), EdgeKind::Owner, Certainty::Likely, source, place);
                 }
                 Trigger::At(source, span) => self.add_place(EdgeKind::Mention, &source, span),
                 Trigger::Request => {
@@ -47,7 +47,7 @@ impl Expander<'_> {
                     }
                 }
                 Trigger::Start => {
-                    self.follow_folder(source, &query.snapshot.repo_of(source.path()).root, SetUpReach::Below)
+                    self.follow_folder(source, &query.snapshot.repo_of(source.path()).root, SetUpReach::Below);
                 }
             }
         }

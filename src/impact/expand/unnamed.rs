@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Expander;
-use crate::audit::{self, Finding, Hierarchy};
+use crate::audit::{self, Hierarchy};
 use crate::base::model::{Certainty, EdgeKind, Gap, GapKind, Role, Span, SymbolKind, some_of};
-use crate::base::text::{Words, is_among, is_word_char, word_at};
+use crate::base::text::{is_among, is_word_char, word_at};
 use crate::impact::doubt::{self, StepDoubt};
 use crate::impact::node::Node;
 use crate::impact::{cases, instances};
 use crate::lang::Traits;
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Call, Decorator, Expr, Flags, Form, Operand, Plain, ScopeId, ScopeKind, Token, TokenMarks};
+use crate::syntax::{Call, Decorator, Expr, Operand, Plain, Token, TokenMarks};
 
 impl Expander<'_> {
     /// A plain word in a string says little, so only a name of several words or a dotted one is followed.
@@ -52,13 +52,7 @@ impl Expander<'_> {
     pub(super) fn follow_unnamed(&mut self, symbol: &Decl, certainty: Certainty) {
         let (resolver, source, name) = (self.query.resolver, &symbol.source, symbol.def().name);
         if let Some(owner) = symbol.owner() {
-            let is_trait_block = owner.def().is(Flags::EXTENSION) && !owner.def().bases.is_empty();
-            for operand in if is_trait_block { self.types_in_head(source, owner.def().whole) } else { Vec::new() } {
-                if instances::type_of(self.query, &owner).as_ref() == Some(&operand) {
-                    continue;
-                }
-                self.add(Node::Symbol(operand), EdgeKind::Owner, Certainty::Possible, source, name);
-            }
+            self.follow_operands(&owner, name);
             let extended = instances::type_of(self.query, &owner).filter(|it| !it.source.is_foreign()).unwrap_or(owner);
             let owner = self.files.holder(&extended.source, extended.def().name.start);
             return self.add(owner, EdgeKind::Owner, certainty, source, name);
@@ -93,76 +87,6 @@ impl Expander<'_> {
         }
     }
 
-    /// The function that a module has for the names that it lacks runs where one of those that it spells is asked for.
-    /// Says whether the symbol is such a function.
-    pub(super) fn follow_fallback(&mut self, symbol: &Decl) -> bool {
-        let (query, source, facts) = (self.query, &symbol.source, &symbol.source.facts);
-        let rules = symbol.language().uses.value_rules().filter(|_| symbol.is_top_level());
-        if !rules.is_some_and(|rules| rules.protocols.fall_back.contains(&symbol.name())) {
-            return false;
-        }
-        let read =
-            facts.tokens_in(symbol.def().whole).flat_map(|(id, _)| facts.bound_in(ScopeId::FILE, source.word(id)));
-        let tables = read.map(|&def| &facts[def]).filter(|def| def.kind == SymbolKind::Variable);
-        let code = Vec::from_iter(tables.chain([symbol.def()]).map(|def| def.whole));
-        let strings = facts.comments_and_strings.iter().filter(|(text, _)| code.iter().any(|it| it.covers(*text)));
-        let names = strings
-            .map(|(text, _)| source.text.slice(*text))
-            .filter(|text| word_at(text, 0).is_some_and(|it| it.range().len() == text.len()));
-        let names = BTreeSet::from_iter(names.filter(|name| name.contains(char::is_alphabetic)).map(str::to_owned));
-        if names.is_empty() {
-            return false;
-        }
-        let words = Words::new(&names);
-        for user in query.files.load(&query.files.of_family_holding(&names, symbol.language().family()), true) {
-            let asks = |word: &Span| match user.facts.token_at(word.start) {
-                Some(token) => {
-                    matches!(user.facts[token].form, Form::Member(_) | Form::Import { .. })
-                        && query.resolver.resolve(&user, token).iter().all(|meaning| meaning.symbol().is_none())
-                }
-                None => {
-                    user != *source
-                        && user.facts.comment_or_string_at(word.start).is_some_and(|(text, _)| text == *word)
-                }
-            };
-            for word in words.find(user.text.as_str().as_bytes()).filter(asks) {
-                self.add_place(EdgeKind::Reference, &user, word);
-            }
-        }
-        true
-    }
-
-    /// The head of an `impl` block runs nothing. One for a built-in type is no node, and is run on the other types in
-    /// its head. Says whether that is all there is to a use.
-    pub(super) fn is_in_trait_block(&mut self, user: &Node, Finding { source, span, role, .. }: &Finding) -> bool {
-        let facts = &source.facts;
-        let mut scopes = facts.around(facts.scope_at(span.start)).map(|scope| &facts[scope]);
-        let Some(block) = scopes.find(|scope| scope.kind == ScopeKind::Members && source.has(Traits::TRAIT_BLOCKS))
-        else {
-            return false;
-        };
-        let is_of_class =
-            matches!(self.node, Node::Symbol(it) if matches!(it.kind(), SymbolKind::Class | SymbolKind::Enum));
-        if !matches!(user, Node::Module(_)) {
-            let is_block = block.owner.is_some_and(|owner| facts[owner].is(Flags::EXTENSION));
-            return is_block && is_of_class && *role == Role::Type && head_of(source, block.span).covers(*span);
-        }
-        let operands = self.types_in_head(source, block.span);
-        for operand in &operands {
-            self.add(Node::Symbol(operand.clone()), EdgeKind::Owner, Certainty::Possible, source, *span);
-        }
-        !operands.is_empty()
-    }
-
-    /// `==` and `?` run the methods of an `impl` block on values of all of these.
-    fn types_in_head(&self, source: &Arc<Source>, block: Span) -> Vec<Decl> {
-        let resolver = self.query.resolver;
-        let named = source.facts.tokens_in(head_of(source, block)).flat_map(|(id, _)| resolver.resolve(source, id));
-        let is_concrete = |it: &Decl| matches!(it.kind(), SymbolKind::Class | SymbolKind::Enum);
-        let types = named.filter_map(|resolution| resolution.symbol().map(|it| resolver.canonical(it)));
-        types.filter(|it| is_concrete(it) && !it.source.is_foreign()).collect()
-    }
-
     /// Whether a plain function's one decorator does nothing with it but call it, and so cannot register it.
     pub(super) fn is_only_wrapped(&self, symbol: &Decl) -> bool {
         let source = &symbol.source;
@@ -176,10 +100,6 @@ impl Expander<'_> {
         let resolutions = self.query.resolver.resolve(source, name);
         matches!(&resolutions[..], [it] if it.symbol().is_some_and(only_calls_its_argument))
     }
-}
-
-fn head_of(source: &Source, block: Span) -> Span {
-    Span { end: block.start + source.text.slice(block).find('{').unwrap_or_default() as u32, ..block }
 }
 
 /// Whether a word comes after the name of the symbol's file, of one of its folders or of its class.

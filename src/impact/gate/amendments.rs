@@ -216,6 +216,7 @@ impl<'a> Comparer<'a> {
             Duty::Nothing => return,
             Duty::Required => (owner.clone(), AmendmentKind::Required(name)),
             Duty::Positional => (owner.clone(), AmendmentKind::Positional(name)),
+            Duty::Enumerated if owner.source.has(Traits::DYNAMIC) => return self.add_for_lists(old_owner, &name),
             Duty::Enumerated => {
                 self.add_for_lists(old_owner, &name);
                 (owner.clone(), AmendmentKind::Enumerated(name))

@@ -1,4 +1,4 @@
-//! What one change to a declaration does to one use of it. Both are plain data, and may be of any repos.
+//! What one change to a declaration does to one use of it. They may be of any repos.
 
 use super::calls;
 use crate::base::model::Role;

@@ -283,7 +283,8 @@ fn shapes_decide_for_python() {
 
 #[test]
 fn what_python_uses_without_a_name_does_not_pass() {
-    let sdk = "from typing import NamedTuple
+    let sdk = "from enum import Enum
+from typing import NamedTuple
 class Error(Exception): ...
 class Timeout(Error): ...
 class Pair(NamedTuple):
@@ -297,6 +298,11 @@ class Client:
 def first() -> Pair: return Pair('a', 1)
 def stats(): return {'count': 1, 'mean': 2}
 def fail(): raise Timeout
+class Mode(Enum):
+    FAST = 1
+class Level(Enum):
+    LOW = 1
+    HIGH = 2
 ";
     let app = "import acme
 len(acme.Client.local())
@@ -304,6 +310,7 @@ key, value = acme.first()
 acme.stats()['count']
 try: acme.fail()
 except acme.Error: pass
+names: dict[acme.Level, str] = {acme.Mode.FAST: 'fast', acme.Level.LOW: 'low'}
 ";
     let project = repos(&[
         ("sdk/pyproject.toml", "[project]\nname = 'acme'\nversion = '1'\n"),
@@ -319,8 +326,10 @@ except acme.Error: pass
         ("'count'", "'total'", "yes 4"),
         ("'mean'", "'average'", "no"),
         ("return {'count': 1, 'mean': 2}", "yield 1", "yes 4"),
+        ("FAST = 1", "FAST = 1\n    SLOW = 2", "unknown"),
+        ("HIGH = 2", "HIGH = 2\n    TOP = 3", "no"),
         ("Timeout(Error)", "Timeout(Exception)", "unknown"),
-        ("class Error", "__all__ = ['Client', 'first', 'stats', 'fail']\nclass Error", "yes 6"),
+        ("class Error", "__all__ = ['Client', 'first', 'stats', 'fail', 'Mode', 'Level']\nclass Error", "yes 6"),
     ];
     check(&project, CORE, &BY_SHAPE, &cases);
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::generic::ENDINGS;
 use super::instances::{Inferred, looked_up_on};
 use super::lookups::model_of_class;
-use super::{FAMILY, exposures, generic, models};
+use super::{FAMILY, exposures, generic, models, settings};
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::{is_among, is_word_char, pattern};
 use crate::frameworks::templates::{BRACES, TagWord};
@@ -18,7 +18,7 @@ use crate::resolve::{Decl, Source};
 const MAX_STEPS: usize = 8;
 /// The variables that Django, Flask and their generic views give a template.
 const BUILT_IN: &str = "block config field filter forloop form formset g loop messages object object_list page_obj paginator \
-    perms request self session user view widget";
+    perms request self session view widget";
 /// The keywords of these become keys of a context.
 const TAKE_KEYWORDS: &str = "dict update get_context_data render render_template stream_template";
 const SORTERS: &str = "dictsort dictsortreversed slice list sort reverse selectattr rejectattr unique";
@@ -218,7 +218,8 @@ fn under_key(cx: &Frameworks, name: &str) -> Inferred {
         values.extend(keys.filter_map(|key| key.value));
         values.extend(Code::calls_of(source, TAKE_KEYWORDS).filter_map(|call| call.entry(name)));
     }
-    Inferred::common(cx, values.iter().map(|value| Inferred::of(cx, value))).or(|| Inferred::Unknown)
+    let user = (name == "user").then(|| settings::user_model(cx).map_or(Inferred::Unknown, Inferred::One));
+    Inferred::common(cx, values.iter().map(|value| Inferred::of(cx, value)).chain(user)).or(|| Inferred::Unknown)
 }
 
 fn passed_by_generic_view(cx: &Frameworks, view: &Decl, name: &str) -> Option<Inferred> {

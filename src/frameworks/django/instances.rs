@@ -2,9 +2,9 @@
 //!
 //! It answers only if all that the expression is given is of one class.
 
-use super::FAMILY;
 use super::lookups::model_of_class;
 use super::models::{self, MANAGERS, METHODS};
+use super::{FAMILY, settings};
 use crate::base::model::SymbolKind;
 use crate::base::text::is_among;
 use crate::frameworks::code::{class_at, separated};
@@ -217,9 +217,12 @@ impl<'a> Inference<'a> {
 
     /// What middleware puts on a request under a name.
     fn set_on_requests(&mut self, name: &str) -> Inferred {
-        let mut values = Vec::new();
         // Django sets the user itself.
-        for source in self.cx.holding(FAMILY, [name]).iter().filter(|_| name != "user") {
+        if name == "user" {
+            return settings::user_model(self.cx).map_or(Inferred::Unknown, Inferred::One);
+        }
+        let mut values = Vec::new();
+        for source in &self.cx.holding(FAMILY, [name]) {
             let is_it = |target: &Code| target.is(name) && target.receiver().is_some_and(|on| on.is("request"));
             let stores = source.facts.assignments.iter().filter(|store| is_it(&Code::new(source, store.target)));
             values.extend(stores.map(|store| Code::new(source, store.value)));

@@ -21,7 +21,7 @@ use crate::workspace::is_test_path;
 /// These take lookups as keywords, and nothing else has such a method.
 const FILTERS: &str = "filter exclude get_or_create update_or_create aget_or_create aupdate_or_create Q When";
 /// Others have such methods too.
-const SETTERS: &str = "get create update aget acreate aupdate";
+const SETTERS: &str = "get create update aget acreate aupdate create_user create_superuser";
 const SHORTCUTS: &str = "get_object_or_404 aget_object_or_404 get_list_or_404";
 /// These take them as strings.
 pub(super) const SELECTORS: &str = "order_by values values_list only defer select_related prefetch_related distinct dates datetimes latest \

@@ -1,5 +1,6 @@
 //! Django and its REST framework.
 
+mod columns;
 mod contexts;
 mod data;
 mod exposures;
@@ -77,9 +78,13 @@ impl Framework for Django {
                 super::ties::add_new(&mut ties, lookups::of_model(cx, symbol));
                 [ties, settings::as_user_model(cx, symbol)].concat()
             }
-            SymbolKind::Function | SymbolKind::Method => {
-                [tags::uses(cx, symbol), senders(cx, symbol), managers::calls(cx, symbol)].concat()
-            }
+            SymbolKind::Function | SymbolKind::Method => [
+                tags::uses(cx, symbol),
+                senders(cx, symbol),
+                managers::calls(cx, symbol),
+                columns::listings(cx, symbol),
+            ]
+            .concat(),
             SymbolKind::Parameter => [urls::keyword_uses(cx, symbol), tags::keyword_uses(cx, symbol)].concat(),
             _ => Vec::new(),
         };
@@ -147,7 +152,9 @@ impl Framework for Django {
     }
 
     fn accounts_for(&self, cx: &Frameworks, symbol: &Decl) -> bool {
-        tags::registration(symbol).is_some() || models::is_field(cx, symbol)
+        tags::registration(symbol).is_some()
+            || models::is_field(cx, symbol)
+            || !columns::listings(cx, symbol).is_empty()
     }
 
     fn explains(&self, cx: &Frameworks, call: &Code, symbol: &Decl) -> bool {

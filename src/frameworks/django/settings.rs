@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::FAMILY;
+use super::models::model_named;
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::is_among;
 use crate::frameworks::code::tail;
@@ -127,7 +128,12 @@ pub(super) fn holds(cx: &Frameworks, source: &Arc<Source>, string: Span) -> bool
     overrides.any(|call| call.span().is_some_and(|call| call.covers(string))) || is_settings_module(cx, source)
 }
 
-/// The user's model goes by the label of its application.
+/// The model of `request.user`, if it is the workspace's.
+pub(super) fn user_model(cx: &Frameworks) -> Option<Decl> {
+    named(cx, "AUTH_USER_MODEL").iter().find_map(|setting| model_named(cx, &Code::value_of(setting)))
+}
+
+/// That model goes by the label of its application.
 pub(super) fn as_user_model(cx: &Frameworks, model: &Decl) -> Vec<Tie> {
     let tie = |setting: Decl| {
         let value = Code::value_of(&setting);

@@ -57,6 +57,10 @@ impl Framework for FastApi {
         "fastapi starlette pydantic"
     }
 
+    fn provides(&self, _cx: &Frameworks, function: &Code) -> bool {
+        function.is("TemplateResponse")
+    }
+
     /// A parameter whose type is an alias of `Annotated[…, Depends(symbol)]` has it called.
     fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
         let mut ties = Vec::new();

@@ -127,3 +127,23 @@ fn a_plugin_gives_its_fixtures_to_all_tests() {
     assert_minds(&files, "rename given/bank.py:account fresh", "+def test_a(fresh)");
     assert_minds(&files, "refactor move given/bank.py given/money.py", "'given.money'");
 }
+
+#[test]
+fn the_user_of_a_request_and_a_column_of_the_admin() {
+    let models = "from django.db import models\nclass Member(models.Model):\n    nick = models.TextField()
+class Pet(models.Model):\n    nick = models.TextField()\n";
+    let code = "from django.contrib import admin\nfrom .models import Member\nMember.objects.create_user('a', nick='b')
+class Members(admin.ModelAdmin):\n    list_display = ['shout']\n    @admin.display()
+    def shout(self, request): return request.user.nick\n";
+    let files = [
+        ("settings.py", "AUTH_USER_MODEL = 'club.Member'\n"),
+        ("club/models.py", models),
+        ("club/admin.py", code),
+        ("club/templates/a.html", "{{ user.nick }}"),
+    ];
+    for expected in ["alias='b'", "request.user.alias", "{{ user.alias }}"] {
+        assert_minds(&files, "rename Member.nick alias", expected);
+    }
+    assert_minds(&files, "rename Members.shout loud", "list_display = ['loud']");
+    assert_spares(&files, "rename Members.shout loud", "without being named");
+}

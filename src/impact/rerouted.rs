@@ -1,6 +1,6 @@
 //! Finds the code that relies on a route which a change has moved, removed, added or given other middleware.
 
-use std::path::Path;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -47,10 +47,10 @@ fn only_in(table: &RouteTable, other: &RouteTable) -> Vec<Route> {
 }
 
 /// What a client can tell of a route, in words that hold on both sides of a change.
-fn identity(route: &Route) -> (String, Option<&str>, Vec<(&Path, Vec<&str>)>) {
+fn identity(route: &Route) -> impl Eq + Hash {
     let run = route.symbol().into_iter().chain(&route.through);
     let run = run.map(|symbol| (symbol.source.path(), symbol.path()));
-    (route.label(), route.name.as_ref().map(|(name, _)| name.as_str()), run.collect())
+    (route.label(), route.name.as_ref().map(|(name, _)| name.as_str()), Vec::from_iter(run))
 }
 
 /// Its requests, those for the description of all routes, and the code that makes its URL of its name.

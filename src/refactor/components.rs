@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
-use super::rename::{offer_tie, respell_aliases};
+use super::rename::respell_aliases;
+use super::respelling::offer_tie;
 use super::{moves, occurrences};
 use crate::audit::{self, Audit, Finding};
 use crate::base::model::{Result, Role};

@@ -28,6 +28,7 @@ mod proposal;
 mod receivers;
 mod relocate;
 mod rename;
+mod respelling;
 mod shapes;
 mod signature;
 mod stand_ins;

@@ -32,6 +32,7 @@ pub(super) struct Manner {
 }
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a finding of its own, and any can hold with any other")]
 pub(super) struct Expansion {
     /// Each user, how it depends on the node, and whether its own users are affected too.
     pub steps: Vec<(Node, Dependence, bool)>,

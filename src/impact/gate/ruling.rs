@@ -287,7 +287,6 @@ fn rule_on_form(kind: &AmendmentKind, site: &UseSite) -> Ruling {
             Ruling::open(format!("{why}, and this file names all the others"))
         }
         AmendmentKind::Enumerated(_) if site.role == Role::Read => Ruling::unlikely(why),
-        AmendmentKind::Enumerated(_) | AmendmentKind::Terms(_) => Ruling::open(why),
         AmendmentKind::LostKey(key) => match (&site.usage.taken, form) {
             (_, UsageForm::Call(_, result)) if result.is_dropped => Ruling::Fits,
             (Some(keys), _) if keys.contains(key) => Ruling::presumed(format!("{why}, which this reads")),
@@ -309,7 +308,7 @@ fn rule_on_form(kind: &AmendmentKind, site: &UseSite) -> Ruling {
         AmendmentKind::Inferred { is_written_out } if *is_written_out || rigour_of(site.source) == Rigour::Nothing => {
             Ruling::unlikely(why)
         }
-        AmendmentKind::Inferred { .. } => Ruling::open(why),
+        AmendmentKind::Enumerated(_) | AmendmentKind::Terms(_) | AmendmentKind::Inferred { .. } => Ruling::open(why),
     }
 }
 

@@ -1,9 +1,12 @@
 //! Follows a name to the expressions that it was given. Tables of routes and models are written out, so that is enough.
 
+use std::sync::Arc;
+
 use super::{Code, Frameworks};
 use crate::base::model::{Span, SymbolKind};
-use crate::resolve::{Base, Decl, Resolution};
-use crate::syntax::{Expr, Flags, Form, ScopeKind, Selector};
+use crate::lang::Traits;
+use crate::resolve::{Base, Decl, Resolution, Source};
+use crate::syntax::{DEFAULT_EXPORT, Expr, Flags, Form, ScopeKind, Selector, WHOLE_EXPORT};
 
 /// How many names and calls in a row are followed.
 pub(super) const MAX_STEPS: usize = 16;
@@ -26,7 +29,10 @@ impl Frameworks<'_> {
             Expr::Projection(_) if let Some(value) = self.turn.as_ref().and_then(|turn| turn.value_of(code)) => {
                 vec![value]
             }
-            Expr::Token(_) => self.symbols(code).iter().flat_map(|symbol| assignments(symbol, Some(code)).0).collect(),
+            Expr::Token(_) | Expr::Module(_) => match &self.symbols(code)[..] {
+                [] => self.unnamed_exports(code),
+                symbols => symbols.iter().flat_map(|symbol| assignments(symbol, Some(code)).0).collect(),
+            },
             Expr::Choice(_) => code.items().collect(),
             Expr::Projection(id) if code.source.facts[id].selector == Selector::Element => {
                 self.elements(&code.part(code.source.facts[id].value))
@@ -34,6 +40,19 @@ impl Frameworks<'_> {
             Expr::Call(_) => self.symbols(&code.callee()).iter().flat_map(results).collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// What an import gives of a module that exports an expression, as `export default new Hono()` does.
+    fn unnamed_exports(&self, import: &Code) -> Vec<Code> {
+        let is_direct = import.receiver().is_none() && !import.source.has(Traits::EXPORTS_EVERYTHING);
+        let specifier = is_direct.then(|| import.origin()).flatten();
+        let module = specifier.and_then(|specifier| self.resolver.resolve_import(&import.source, &specifier).module());
+        let sources = module.iter().flat_map(|module| &module.files).filter_map(|path| self.resolver.source_at(path));
+        let of = |source: Arc<Source>| {
+            let exports = [DEFAULT_EXPORT, WHOLE_EXPORT].into_iter().filter_map(|name| source.facts.exports.get(name));
+            Vec::from_iter(exports.flatten().map(|&value| Code::new(&source, value)))
+        };
+        sources.filter(|source| !source.is_foreign()).flat_map(of).collect()
     }
 
     /// Whether a name stands for a module or a class, and not for a value.

@@ -61,6 +61,24 @@ fn places(hints: &str) -> Vec<&str> {
 }
 
 #[test]
+fn a_request_or_a_fixture_is_no_call_and_a_template_is_a_use() {
+    let app = "from fastapi import FastAPI\napp = FastAPI()\nclass Note:\n    def teaser(self): ...
+@app.get('/notes')\ndef notes(): ...\n";
+    let project = Project::new(&[
+        ("app.py", app),
+        ("templates/a.html", "{{ note.teaser }}\n"),
+        ("conftest.py", "import pytest\n@pytest.fixture\ndef client(): ...\n"),
+        ("test_app.py", "def test_notes(client):\n    client.get('/notes')\n"),
+    ]);
+    assert_eq!(edit(&project, "app.py", "def notes()", "async def notes(page)"), "");
+    assert_eq!(edit(&project, "app.py", "def notes(", "def all_notes("), "");
+    assert_eq!(edit(&project, "conftest.py", "client()", "client(tmp_path)"), "");
+    assert_eq!(places(&edit(&project, "app.py", "teaser", "excerpt")), ["templates/a.html:1"]);
+    let removed = edit(&project, "app.py", "@app.get('/notes')\nasync def all_notes(page): ...\n", "");
+    assert_eq!(places(&removed), ["test_app.py:2"]);
+}
+
+#[test]
 fn an_edit_is_told_the_uses_that_it_has_just_broken_and_no_others() {
     let project = shop();
     assert_eq!(edit(&project, "lib.py", "* 2", "+ amount"), "");

@@ -6,9 +6,12 @@ use super::lookups::SELECTORS;
 use super::models::{accessor, fields, is_field, is_migration, is_model, target};
 use crate::base::model::Span;
 use crate::frameworks::code::pieces;
+use crate::frameworks::templates::BRACES;
 use crate::frameworks::values::members;
 use crate::frameworks::{Code, Frameworks, Tie};
 use crate::resolve::Decl;
+
+const WAY_BACK: &str = "leads back along a relation";
 
 pub(super) fn ties(cx: &Frameworks, model: &Decl) -> Vec<Tie> {
     let name = model.name().to_lowercase();
@@ -34,6 +37,13 @@ fn attributes(cx: &Frameworks, model: &Decl, name: &str) -> Vec<Tie> {
         let sources = cx.holding(FAMILY, [&attribute]);
         let declared = || sources.iter().flat_map(|source| source.symbols_named(&attribute));
         let has_namesake = declared().any(|other| other.owner().is_some_and(|owner| owner.kind().is_type()));
+        let is_other_end = |on: &str| {
+            let ends = relations.iter().filter_map(|field| target(cx, &Code::value_of(field)));
+            on == "user" || ends.chain(classes[1..].iter().cloned()).any(|end| end.name().eq_ignore_ascii_case(on))
+        };
+        for word in cx.in_tags(&attribute, BRACES).iter().filter(|_| attribute == name) {
+            ties.extend(word.receiver().map(|on| word.tie(WAY_BACK).sure_if(!has_namesake && is_other_end(on))));
+        }
         for source in sources.iter().filter(|source| !is_migration(source)) {
             let asked = Code::calls_of(source, "hasattr getattr").filter_map(|call| {
                 let span = call.item(1)?.expr.string().filter(|&span| source.text.slice(span) == attribute)?;
@@ -53,7 +63,7 @@ fn attributes(cx: &Frameworks, model: &Decl, name: &str) -> Vec<Tie> {
                 // Middleware may put anything on a request, and data may have any key.
                 let is_row = class.is_some_and(|class| is_model(cx, &class)) || on.is("user");
                 let is_asked = source.facts.token_at(span.start).is_none() && !on.is("request");
-                let tie = Tie::new(source, start_of(span, name), "leads back along a relation");
+                let tie = Tie::new(source, start_of(span, name), WAY_BACK);
                 ties.push(tie.sure_if(!has_namesake && (is_row || is_asked)));
             }
         }

@@ -20,7 +20,8 @@ pub(super) fn ties(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
     if field.kind() == SymbolKind::Class {
         return printed_class(cx, field);
     }
-    if field.kind() != SymbolKind::Field || field.def().is(Flags::PRIVATE) || cx.is_test(&field.source) {
+    let is_data = field.kind() == SymbolKind::Field || field.has_accessors();
+    if !is_data || field.def().is(Flags::PRIVATE) || cx.is_test(&field.source) {
         return ties;
     }
     for source in cx.load(cx.files_holding([name]).iter().filter(|file| is_for_tests(cx, &file.path))) {

@@ -10,7 +10,7 @@ use super::payloads::{Payload, PayloadSearch, outputs, result_type, type_argumen
 use super::values::results;
 use super::{Code, Contract, Framework, Frameworks, Tie, decorators};
 use crate::base::model::{Span, SymbolKind};
-use crate::base::text::pattern;
+use crate::base::text::{is_among, pattern};
 use crate::resolve::{Decl, Source};
 use crate::syntax::Expr;
 
@@ -26,6 +26,7 @@ const QUERIES: &str = "first all raw exec query";
 /// Those of these types say what a request or its answer holds.
 const MESSAGES: &str = "Request Response RequestHandler FastifyRequest";
 const VERBS: &str = "get post put patch delete request";
+const TRANSLATIONS: &str = "i18n lang langs locale locales messages translations";
 /// These give an object back to the code, and make nothing of its keys.
 const STATE_KEEPERS: &str = "react preact vue svelte solid-js pinia zustand immer lodash lodash-es";
 
@@ -63,6 +64,12 @@ impl Framework for Json {
                 field.name()
             ))
         }))
+    }
+
+    fn entry_point(&self, _cx: &Frameworks, key: &Decl) -> Option<String> {
+        let folder = key.source.path().parent()?.file_name()?.to_str()?;
+        let is_text = key.kind() == SymbolKind::Field && !key.is_local() && Code::value_of(key).string().is_some();
+        (is_text && is_among(TRANSLATIONS, folder)).then(|| "a translation is looked up by its key".to_owned())
     }
 
     fn inlet(&self, cx: &Frameworks, field: &Decl) -> Option<Payload> {
@@ -103,6 +110,11 @@ fn is_decoded(code: &Code) -> bool {
     } else {
         code.is("body query params") && is_on("req request")
     }
+}
+
+/// The same for any branch of `raw ? JSON.parse(raw) : null`.
+fn may_be_decoded(code: &Code) -> bool {
+    code.source.alternatives(code.expr).into_iter().any(|branch| is_decoded(&code.part(branch)))
 }
 
 /// As in `statement.first<Row>()` and `store.get<Link>(key, "json")`.
@@ -183,7 +195,7 @@ fn payloads(cx: &Frameworks, source: &Arc<Source>, wrappers: &[Decl]) -> Vec<Pay
         let value =
             value.receiver().filter(|_| matches!(value.expr, Expr::Token(_)) && !is_decoded(&value)).unwrap_or(value);
         if def.kind.is_callable() {
-            spans.extend(result_type(&symbol).filter(|_| results(&symbol).iter().any(is_decoded)));
+            spans.extend(result_type(&symbol).filter(|_| results(&symbol).iter().any(may_be_decoded)));
         } else if let Some(read) = value.span().filter(|read| is_decoded(&value) && def.whole.covers(*read)) {
             spans.extend((def.name.end < read.start).then_some(Span { start: def.name.end, end: read.start }));
         }

@@ -6,7 +6,7 @@ mod locals;
 mod props;
 mod routes;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::places::RUNES;
@@ -40,8 +40,16 @@ impl Framework for SvelteKit {
         [props::ties(cx, symbol), others].concat()
     }
 
-    fn provides(&self, _cx: &Frameworks, function: &Code) -> bool {
-        function.is("fail setContext writable readable") && function.is_from("svelte @sveltejs")
+    /// Whoever gets an object from the context may say for itself what keys that has, which none does for a class.
+    fn provides(&self, cx: &Frameworks, function: &Code) -> bool {
+        let is_instance = |value: &Code| cx.symbol(&value.callee()).filter(|it| value.is_call() && it.kind().is_type());
+        let shares_instance = |call: Code| call.item(1).and_then(|value| cx.trace(&value, is_instance)).is_some();
+        let mut calls = Code::calls_of(&function.source, "setContext").filter(|call| call.callee() == *function);
+        (function.is("fail writable readable") || calls.any(shares_instance)) && function.is_from("svelte @sveltejs")
+    }
+
+    fn loses(&self, cx: &Frameworks, file: &Path, destination: &dyn Fn(&Path) -> PathBuf) -> bool {
+        routes::has_id_spelled(cx, file, &destination(file))
     }
 
     fn conveys(&self, cx: &Frameworks, read: &Code) -> Option<Vec<Code>> {
@@ -119,9 +127,13 @@ impl Framework for SvelteKit {
             outermost.is_some_and(|def| facts.exports.contains_key(source.text.slice(facts[def].name)))
         };
         let position = crate::base::model::Position { line: error.location.line, column: error.location.column };
-        (file.starts_with('+') || file.starts_with("hooks."))
-            && error.code.as_deref().is_some_and(|code| matches!(code, "7006" | "7031"))
-            && source.text.offset_of(position).is_some_and(is_in_head)
+        let is_excused = match error.code.as_deref() {
+            Some("7006" | "7031") => source.text.offset_of(position).is_some_and(is_in_head),
+            // It generates these anew for each folder.
+            Some("2307") => error.message.contains("'./$types"),
+            _ => false,
+        };
+        is_excused && (file.starts_with('+') || file.starts_with("hooks."))
     }
 
     fn faults(&self, cx: &Frameworks, root: &Path) -> Vec<Fault> {

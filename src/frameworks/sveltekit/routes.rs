@@ -88,6 +88,23 @@ pub(super) fn read(cx: &Frameworks, table: &mut RouteTable) {
     }
 }
 
+/// Whether a move takes a page out of a folder that code looks for in `route.id`, as a guard does for a group.
+pub(super) fn has_id_spelled(cx: &Frameworks, from: &Path, to: &Path) -> bool {
+    let is_routed = from.file_name().is_some_and(|name| name.to_string_lossy().starts_with('+'));
+    let Some(id) = root_of(from).filter(|_| is_routed).and_then(|root| from.parent()?.strip_prefix(root).ok()) else {
+        return false;
+    };
+    let left = id.iter().filter(|folder| !to.iter().any(|kept| kept == *folder)).filter_map(|folder| folder.to_str());
+    let left = Vec::from_iter(left);
+    let spells_one = |source: &Arc<Source>| {
+        let mut ids = source.tokens_named("id").iter().map(|&id| Code::token(source, id));
+        let mut strings = source.facts.comments_and_strings.iter().map(|&(string, _)| source.text.slice(string));
+        ids.any(|id| id.receiver().is_some_and(|on| on.is("route")))
+            && strings.any(|string| string.split('/').any(|part| left.contains(&part)))
+    };
+    !left.is_empty() && cx.holding("typescript", ["route"]).iter().any(spells_one)
+}
+
 fn is_component(source: &Source) -> bool {
     source.file.name().ends_with(".svelte")
 }

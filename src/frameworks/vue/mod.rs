@@ -66,7 +66,7 @@ impl Framework for VueFramework {
     }
 
     fn provides(&self, _cx: &Frameworks, function: &Code) -> bool {
-        function.is("reactive readonly ref shallowRef toRefs provide") && function.is_from("vue")
+        function.is("reactive readonly ref shallowRef toRefs") && function.is_from("vue")
     }
 
     /// `<cart-total>` is `CartTotal`. A single word in lower case could be an element.

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls;
-use super::counterparts::{Counterparts, is_block, is_namesake};
+use super::counterparts::{Counterparts, is_block, own_name};
 use super::differences::{construction, head, unwritten_constructor, whole_shape};
 use super::exports::{export_name, is_public};
 use super::ruling::AmendmentKind;
@@ -107,13 +107,15 @@ impl<'a> Comparer<'a> {
         }
         self.lost_bases(old, new);
         let (before, after) = (self.counterparts.members(old), self.counterparts.members(new));
+        let had = FxHashSet::from_iter(before.iter().map(own_name));
+        let has = FxHashMap::from_iter(after.iter().rev().map(|member| (own_name(member), member)));
         for member in &before {
-            match after.iter().find(|other| is_namesake(member, other)) {
+            match has.get(&own_name(member)) {
                 Some(kept) => self.pair(member, kept),
                 None => self.follow(member),
             }
         }
-        for added in after.iter().filter(|member| !before.iter().any(|other| is_namesake(member, other))) {
+        for added in after.iter().filter(|member| !had.contains(&own_name(member))) {
             self.addition((old, new), added);
         }
     }

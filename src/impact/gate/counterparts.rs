@@ -22,11 +22,13 @@ pub(super) struct Counterparts<'a> {
     sides: &'a BothSides<'a>,
     revised: Vec<PathBuf>,
     tables: FxHashMap<FileId, DeclTable>,
+    /// The symbols of each table, by their owners.
+    members: FxHashMap<FileId, FxHashMap<Decl, Vec<Decl>>>,
 }
 
 impl<'a> Counterparts<'a> {
     pub fn new(sides: &'a BothSides<'a>, revised: Vec<PathBuf>) -> Counterparts<'a> {
-        Counterparts { sides, revised, tables: FxHashMap::default() }
+        Counterparts { sides, revised, tables: FxHashMap::default(), members: FxHashMap::default() }
     }
 
     /// What stands for an old symbol: itself, what its name now leads to, or its namesake in another changed file.
@@ -63,7 +65,14 @@ impl<'a> Counterparts<'a> {
     /// In the order that they are written in.
     pub fn members(&mut self, owner: &Decl) -> Vec<Decl> {
         let table = self.table(&owner.source);
-        let mut members = Vec::from_iter(table.values().filter(|it| it.parent().as_ref() == Some(owner)).cloned());
+        let by_owner = self.members.entry(owner.source.file.id).or_insert_with(|| {
+            let mut by_owner = FxHashMap::<_, Vec<_>>::default();
+            for (owner, member) in table.values().filter_map(|member| Some((member.parent()?, member))) {
+                by_owner.entry(owner).or_default().push(member.clone());
+            }
+            by_owner
+        });
+        let mut members = by_owner.get(owner).cloned().unwrap_or_default();
         members.sort_by_key(|member| member.def().name);
         members
     }
@@ -100,8 +109,13 @@ fn key(symbol: &Decl) -> DeclKey {
     (UnitKey::of(&symbol.source.facts, &symbol.source.text, symbol.id), is_apart)
 }
 
-pub(super) fn is_namesake(member: &Decl, other: &Decl) -> bool {
-    member.name() == other.name() && key(member).1 == key(other).1
+fn is_namesake(member: &Decl, other: &Decl) -> bool {
+    own_name(member) == own_name(other)
+}
+
+/// What tells a member from the others of its owner.
+pub(super) fn own_name(member: &Decl) -> (&str, bool) {
+    (member.name(), key(member).1)
 }
 
 pub(super) fn is_block(symbol: &Decl) -> bool {

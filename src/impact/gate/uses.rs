@@ -1,5 +1,6 @@
 //! Finds the uses that an amendment bears on, reads each, and has it ruled on.
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use super::exports::{self, identity};
 use super::ruling::{self, AmendmentKind, Heir, Lean, Overriding, Ruling, UseSite};
 use crate::audit::{self, Finding, Hierarchy, Verdict};
 use crate::base::model::{Certainty, Role, Span, SymbolKind};
+use crate::frameworks::NameSpelling;
 use crate::impact::worlds::BothSides;
 use crate::lang::{Duty, Given, MatchArm, Traits, UsageForm};
 use crate::query::Query;
@@ -125,7 +127,10 @@ fn rule_on_uses(
     let (kind, mut stand_ins) = (&amendment.kind, Vec::new());
     let is_removal = matches!(kind, AmendmentKind::Removed { .. });
     let world = if is_removal { sides.before } else { sides.after };
-    let findings = uses_of(world, subject);
+    let (findings, tied) = all_uses_of(world, subject);
+    if is_removal {
+        found.extend(dangling_ties(sides, amendment, subject, &tied));
+    }
     let own_calls = own_calls(sides, subject, &findings);
     for finding in &findings {
         let Some(mut site) = read(sides, world, subject, finding, &own_calls) else { continue };
@@ -189,6 +194,11 @@ fn rule_on_uses(
 
 /// The names in code that may stand for the symbol, or define a method in its place.
 pub(super) fn uses_of(world: &Query, symbol: &Decl) -> Vec<Finding> {
+    all_uses_of(world, symbol).0
+}
+
+/// The same, and apart from them the places that only a framework leads to it, which pass it no arguments.
+fn all_uses_of(world: &Query, symbol: &Decl) -> (Vec<Finding>, Vec<Finding>) {
     let mut findings = audit::findings(world, &world.resolver.canonical(symbol), true);
     findings.retain(|finding| {
         // An override has a signature of its own, but what implements a trait has the trait's.
@@ -197,11 +207,34 @@ pub(super) fn uses_of(world: &Query, symbol: &Decl) -> Vec<Finding> {
         let is_prose = finding.source.facts.comment_or_string_at(finding.span.start).is_some()
             && finding.source.facts.token_at(finding.span.start).is_none();
         finding.verdict.certainty().is_some()
-            && finding.source.language.is_some()
+            && (finding.source.language.is_some() || finding.tie.is_some())
             && (!is_relative || finding.role == Role::Definition)
             && (!is_prose || finding.tie.is_some())
     });
-    findings
+    let is_code = |Finding { source, span, role, tie, .. }: &Finding| {
+        let token = source.facts.token_at(span.start).map(|token| &source.facts[token]);
+        let is_as_written = token.is_some_and(|token| token.role == *role && token.def.is_none());
+        tie.is_none_or(|tie| is_as_written && !matches!(tie, NameSpelling::Kept))
+    };
+    findings.into_iter().partition(is_code)
+}
+
+/// The strings and templates that spell a symbol which is gone, and its requests if its route has gone with it.
+fn dangling_ties(sides: &BothSides, amendment: &Amendment, gone: &Decl, tied: &[Finding]) -> Vec<RuledUse> {
+    let is_unserved = LazyCell::new(|| {
+        let (before, after) = (sides.before.frameworks.table(), sides.after.frameworks.table());
+        let mut served = before.routes.iter().filter(|route| route.symbol() == Some(gone));
+        served.any(|route| !after.routes.iter().any(|other| other.label() == route.label()))
+    });
+    let mut dangling = Vec::new();
+    for finding in tied.iter().filter(|it| !matches!(it.tie, Some(NameSpelling::Kept)) || *is_unserved) {
+        let may_name = (finding.verdict.certainty() == Some(Certainty::Possible)).then(|| gone.clone());
+        for (source, name) in sides.carry(&finding.source, finding.span) {
+            let ruled = RuledUse::of(amendment, &source, name, Ruling::Breaks(format!("`{}` is gone", gone.name())));
+            dangling.push(RuledUse { may_name: may_name.clone(), ..ruled });
+        }
+    }
+    dangling
 }
 
 /// Nothing, for the definition of something that is neither the symbol's override nor its implementation.

@@ -147,3 +147,58 @@ class Members(admin.ModelAdmin):\n    list_display = ['shout']\n    @admin.displ
     assert_minds(&files, "rename Members.shout loud", "list_display = ['loud']");
     assert_spares(&files, "rename Members.shout loud", "without being named");
 }
+
+#[test]
+fn a_router_that_is_exported_with_no_name_has_its_prefix() {
+    let tasks = ("tasks.ts", "import { Hono } from 'hono'\nexport default new Hono().get('/:id', (c) => c)\n");
+    let app =
+        ("app.ts", "import { Hono } from 'hono'\nimport tasks from './tasks'\nnew Hono().route('/tasks', tasks)\n");
+    assert_tells(&[tasks, app], "routes", r#""route":"/tasks/{id}""#);
+    let books = (
+        "books.js",
+        "const router = require('express').Router()\nrouter.get('/:id', (a, b) => b)\nmodule.exports = router\n",
+    );
+    let app = (
+        "app.js",
+        "const express = require('express')\nconst app = express()\napp.use('/books', require('./books'))\n",
+    );
+    assert_tells(&[books, app], "routes", r#""route":"/books/{id}""#);
+}
+
+#[test]
+fn a_template_goes_back_along_a_relation_to_one() {
+    let models = "from django.db import models\nclass Post(models.Model): ...\nclass Seo(models.Model):
+    post = models.OneToOneField(Post)\n";
+    for (page, expected) in [("{{ post.seo.id }}", "{{ post.meta.id }}"), ("{{ row.seo.id }}", "a.html:1")] {
+        assert_minds(&[("blog/models.py", models), ("templates/a.html", page)], "rename Seo Meta", expected);
+    }
+}
+
+#[test]
+fn the_keys_that_are_stored_shared_translated_or_expected() {
+    let stored = "interface Link { to: string }\nexport const read = (raw: string): Link | null => { return raw ? JSON.parse(raw) : null }\n";
+    assert_minds(&[("a.ts", stored)], "rename Link.to url", "also a key of the JSON");
+    let shared = "import { setContext } from 'svelte'\nconst theme = { accent: 1 }\nsetContext('theme', theme)\n";
+    assert_minds(&[("a.ts", shared)], "rename theme.accent main", "a.ts:3 gives");
+    let cart = (
+        "cart.ts",
+        "import { setContext } from 'svelte'\nexport class Cart { get total() { return 1 } }\nsetContext('cart', new Cart())\n",
+    );
+    assert_spares(&[cart], "rename Cart.total sum", "gives Cart");
+    let test = ("cart.test.ts", "import { Cart } from './cart'\nexpect(new Cart()).toHaveProperty('total')\n");
+    assert_minds(&[cart, test], "rename Cart.total sum", "cart.test.ts:2");
+    assert_minds(
+        &[("locales/en.js", "export default { hello: 'Hi' }\n")],
+        "rename locales/en.js:1:18 hi",
+        "a translation",
+    );
+}
+
+#[test]
+fn a_guard_goes_by_the_group_in_the_id_of_a_route() {
+    let page = ("src/routes/(app)/todos/+page.svelte", "");
+    let guard = ("src/hooks.server.js", "export const handle = ({ event }) => event.route.id?.startsWith('/(app)')\n");
+    let plan = "refactor move src/routes/(app) src/routes/(safe)";
+    assert_minds(&[page, guard], plan, "goes by the place");
+    assert_spares(&[page], plan, "goes by the place");
+}

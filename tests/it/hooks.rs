@@ -79,6 +79,17 @@ fn a_request_or_a_fixture_is_no_call_and_a_template_is_a_use() {
 }
 
 #[test]
+fn an_edit_is_told_what_goes_by_the_old_name_of_a_route() {
+    let project = Project::new(&[
+        ("urls.py", "from django.urls import path\nurlpatterns = [path('a', view, name='detail')]\n"),
+        ("links.py", "from django.urls import reverse\nreverse('detail')\nprint('detail')\n"),
+        ("templates/a.html", "{% url 'detail' %}\n"),
+    ]);
+    assert_eq!(edit(&project, "urls.py", "'a'", "'b'"), "");
+    assert_eq!(places(&edit(&project, "urls.py", "detail", "show")), ["links.py:2", "templates/a.html:1"]);
+}
+
+#[test]
 fn an_edit_is_told_the_uses_that_it_has_just_broken_and_no_others() {
     let project = shop();
     assert_eq!(edit(&project, "lib.py", "* 2", "+ amount"), "");

@@ -12,6 +12,7 @@ mod unread;
 mod urls;
 mod wrappers;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::code::capitalised;
@@ -193,6 +194,12 @@ impl Frameworks<'_> {
         let inline =
             |route: &Route| if let RouteHandler::Inline(function) = route.handler { Some(function) } else { None };
         self.table().routes.iter().filter(|route| route.source == *source).filter_map(inline).collect()
+    }
+
+    /// The strings of a file that are given as a name, of which some may be those of routes.
+    pub fn given_names(source: &Arc<Source>) -> BTreeSet<&str> {
+        let given = Code::calls(source).filter_map(|call| call.entry("name").or_else(|| call.entry("endpoint")));
+        given.filter_map(|name| name.expr.string()).map(|name| source.text.slice(name)).collect()
     }
 
     pub(super) fn declarations_of_name(&self, name: &str) -> Vec<Tie> {

@@ -1,7 +1,7 @@
 //! Which lines does a change break? `docs/editing.md` gives the rules.
 //!
 //! `amendments` lists how declarations differ, from their `counterparts`, `differences` and `exports`. `ruling` says what
-//! one such difference does to one use, and `uses` and `names` find the uses. What their shapes leave open goes to the
+//! one such difference does to one use, and `uses`, `names` and `routes` find the uses. What their shapes leave open goes to the
 //! consumer's type checker in `trial`, and `verdict` sums up.
 
 mod amendments;
@@ -13,6 +13,7 @@ mod counterparts;
 mod differences;
 mod exports;
 mod names;
+mod routes;
 mod ruling;
 mod trial;
 mod uses;
@@ -54,6 +55,7 @@ pub(super) fn survey<'a>(query: &'a Query<'a>, files: &'a [FileChange], changes:
         let mut found = names::follow(&mut comparer);
         let mut at_risk = std::mem::take(&mut comparer.lost_exports);
         found.extend(changes.narrowed_manifests.iter().flat_map(|manifest| names::shut_out(sides, manifest)));
+        found.extend(changes.revised.iter().flat_map(|file| routes::unnamed(sides, &file.path)));
         let redeclared = changes.revised.iter().filter(|file| file.is_redeclared);
         let mut exposed = BTreeMap::from_iter(redeclared.map(|file| (file.path.as_path(), None)));
         for amendment in &comparer.amendments {

@@ -178,7 +178,12 @@ fn holding(sides: &BothSides, family: Option<Language>, words: &BTreeSet<String>
     sides.before.files.load(&files, true)
 }
 
-fn ruled(sides: &BothSides, origin: &Path, (source, name): (&Arc<Source>, Span), ruling: Ruling) -> RuledUse {
+pub(super) fn ruled(
+    sides: &BothSides,
+    origin: &Path,
+    (source, name): (&Arc<Source>, Span),
+    ruling: Ruling,
+) -> RuledUse {
     RuledUse {
         source: Arc::clone(source),
         name,

@@ -1,0 +1,31 @@
+//! Finds the places that still go by the name of a route which a change has taken away.
+
+use std::path::Path;
+
+use super::names::ruled;
+use super::ruling::Ruling;
+use super::uses::RuledUse;
+use crate::frameworks::{Frameworks, LinkedKey};
+use crate::impact::worlds::{BothSides, source_in};
+
+/// `path` is a file that has changed.
+pub(super) fn unnamed(sides: &BothSides, path: &Path) -> Vec<RuledUse> {
+    let Some(old) = source_in(sides.before, path) else { return Vec::new() };
+    let new = source_in(sides.after, path);
+    let kept = new.as_ref().map(Frameworks::given_names).unwrap_or_default();
+    // That spares nearly every edit the reading of all routes.
+    if Frameworks::given_names(&old).is_subset(&kept) {
+        return Vec::new();
+    }
+    let (before, after) = (sides.before.frameworks.table(), sides.after.frameworks.table());
+    let names = before.routes.iter().filter(|route| route.source == old).filter_map(|route| route.name.as_ref());
+    let mut found = Vec::new();
+    for (name, _) in names.filter(|(name, _)| !after.routes.iter().any(|route| route.is_called(name))) {
+        let ties = sides.after.frameworks.ties_of_key(LinkedKey::RouteName(name));
+        let ruling = || Ruling::Breaks(format!("no route is named `{name}` any more"));
+        found.extend(
+            ties.iter().filter(|tie| tie.is_sure).map(|tie| ruled(sides, path, (&tie.source, tie.span), ruling())),
+        );
+    }
+    found
+}

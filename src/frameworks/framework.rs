@@ -141,6 +141,11 @@ pub(super) trait Framework: Sync {
         false
     }
 
+    /// Whether code that is not the workspace's may go by the name of a route.
+    fn reverses(&self, _cx: &Frameworks, _route: &Route) -> bool {
+        false
+    }
+
     /// The requests that are no calls, such as links and forms.
     fn requests(&self, _cx: &Frameworks) -> Vec<HttpRequest> {
         Vec::new()

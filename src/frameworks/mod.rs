@@ -148,6 +148,10 @@ impl<'a> Frameworks<'a> {
             && !Code::calls(&function.source).filter(|call| call.callee() == *function).any(passes_on)
     }
 
+    pub fn reverse(&self, route: &Route) -> bool {
+        of(&route.source).any(|framework| framework.reverses(self, route))
+    }
+
     pub fn inlet(&self, field: &Decl) -> Option<String> {
         let (source, span) = of(&field.source).find_map(|framework| framework.inlet(self, field))?;
         Some(self.line(&source, span))

@@ -93,6 +93,9 @@ pub(super) fn rename_key(draft: &mut Draft, KeyTarget { symbol, routes, ties }: 
     if !is_route {
         draft.doubt(&format!("`{old}` is also set outside the workspace, wherever the program runs"));
     }
+    if routes.iter().any(|route| draft.query.frameworks.reverse(route)) {
+        draft.doubt(&format!("a dependency may make a URL of the name `{old}`"));
+    }
     for tie in ties {
         let edit = (!matches!(tie.spelling, NameSpelling::Kept)).then(|| (tie.span, new.to_owned()));
         let is_sure = tie.is_sure;

@@ -235,6 +235,10 @@ impl Framework for Django {
         }
     }
 
+    fn reverses(&self, cx: &Frameworks, route: &Route) -> bool {
+        urls::is_reversed_outside(cx, route)
+    }
+
     fn getters(&self) -> &'static [(&'static str, usize)] {
         redirects::GETTERS
     }

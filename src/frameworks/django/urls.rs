@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{FAMILY, rest, settings};
 use crate::base::model::{Role, Span};
+use crate::base::text::is_among;
 use crate::frameworks::code::{imports, strings_spelling, tail};
 use crate::frameworks::routing::{exported, from_angles, from_regex};
 use crate::frameworks::templates::{BRACES, TagWord};
@@ -25,6 +26,9 @@ const ADDS_URLS: &str = "get_urls";
 /// The settings, attributes and keywords whose strings are reversed.
 const NAMING_OPTIONS: &str =
     "LOGIN_URL LOGIN_REDIRECT_URL LOGOUT_REDIRECT_URL login_url next_page pattern_name view_name";
+
+const REVERSED_BY_DJANGO: &str = "password_change_done password_reset_done password_reset_confirm password_reset_complete \
+    admin_password_reset django-admindocs-docroot django.contrib.sitemaps.views.sitemap";
 
 /// What the entries of an included table come under.
 #[derive(Clone, Default)]
@@ -270,11 +274,33 @@ pub(super) fn name_uses(cx: &Frameworks, name: &str) -> Vec<Tie> {
             .iter()
             .map(|(span, _)| *span)
             .filter(|&span| source.text.slice(span) == name);
-        ties.extend(strings.map(|span| tie(&source, span).sure_if(reversed.contains(&span) || name.contains(':'))));
+        let is_sure = |span: Span| reversed.contains(&span) || (name.contains(':') && !is_data(cx, &source, span));
+        ties.extend(strings.map(|span| tie(&source, span).sure_if(is_sure(span))));
     }
     let matched = matched_names(cx, name);
     ties.retain(|tie| !matched.iter().any(|other| other.source == tie.source && other.span == tie.span));
     [ties, matched].concat()
+}
+
+/// Whether a string is compared with some value, or given to a function that is not ours, as a tag or a key would be.
+fn is_data(cx: &Frameworks, source: &Arc<Source>, string: Span) -> bool {
+    let line = source.text.line_around(string.start);
+    let before = source.text.slice(Span { end: string.start, ..line }).trim_end_matches(['"', '\'', ' ']);
+    let after =
+        source.text.slice(Span { start: string.end.min(line.end), ..line }).trim_start_matches(['"', '\'', ' ']);
+    let is_compared = ["==", "!=", "in "].iter().any(|test| before.ends_with(test) || after.starts_with(test));
+    let takes_it = |call: &Code| call.items().any(|given| given.expr.string() == Some(string));
+    let is_given_away = Code::calls(source).filter(takes_it).any(|call| cx.symbols(&call.callee()).is_empty());
+    (is_compared || is_given_away) && !source.text.slice(line).contains("view_name")
+}
+
+/// Whether Django's own code, or that of the view's package, may reverse a route's name.
+pub(super) fn is_reversed_outside(cx: &Frameworks, route: &Route) -> bool {
+    let Some((name, _)) = &route.name else { return false };
+    let is_of_package =
+        matches!(&route.handler, RouteHandler::Foreign(view) if view.contains('.') && !view.starts_with("django."));
+    let is_linked = || name.ends_with("-detail") && !cx.files_holding(["HyperlinkedModelSerializer"]).is_empty();
+    is_among(REVERSED_BY_DJANGO, name) || (is_of_package && !name.contains(':')) || is_linked()
 }
 
 /// A match of a URL has its name without the namespaces, which code and templates compare with strings.

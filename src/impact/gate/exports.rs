@@ -23,7 +23,9 @@ impl Comparer<'_> {
         let exported = old.facts.exports.keys().map(smol_str::SmolStr::as_str);
         let names = BTreeSet::from_iter(imported.chain(exported).chain(was_public.iter().map(String::as_str)));
         let mut rebound = BTreeSet::new();
-        for name in names.into_iter().filter(|_| file.is_module_changed || was_public != is_public) {
+        let (may_differ, table) = (file.is_module_changed || was_public != is_public, self.counterparts.table(old));
+        let declared = BTreeSet::from_iter(table.values().filter(|symbol| symbol.is_top_level()).map(Decl::name));
+        for name in names.into_iter().filter(|_| may_differ) {
             let (was, is) = (before.follow(Module::of(old), &[name]), after.follow(Module::of(new), &[name]));
             let is_withdrawn = was_public.contains(name) && !is_public.contains(name);
             if is_withdrawn || identity(&was) != identity(&is) {
@@ -34,9 +36,7 @@ impl Comparer<'_> {
             }
             self.lost_traits(&was, &is);
             let is_lost = is_withdrawn || (identity(&is).is_empty() && was_public.contains(name));
-            if is_lost
-                && !self.counterparts.table(old).values().any(|symbol| symbol.name() == name && symbol.is_top_level())
-            {
+            if is_lost && !declared.contains(name) {
                 self.lost_exports.extend(file.is_offering.then(|| export_name(self.sides.before, &file.path, name)));
             }
             let is_moved = was.iter().zip(&is).any(|(was, is)| {

@@ -202,3 +202,20 @@ fn a_guard_goes_by_the_group_in_the_id_of_a_route() {
     assert_minds(&[page, guard], plan, "goes by the place");
     assert_spares(&[page], plan, "goes by the place");
 }
+
+#[test]
+fn the_name_of_a_route_may_be_data_too_or_known_to_django() {
+    let urls = "from django.urls import path\nfrom views import old\napp_name = 'a'\nurlpatterns = [path('', old, name='old')]\n";
+    let root = (
+        "root.py",
+        "from django.urls import *\nurlpatterns = [path('', include('urls')), path('b', b, name='password_change_done')]\n",
+    );
+    let files = |code| [("urls.py", urls), root, ("views.py", "def old(request): ...\n"), ("use.py", code)];
+    for code in ["tags.append('a:old')\n", "is_old = 'a:old' in tags\n"] {
+        assert_minds(&files(code), "rename route:a:old past", "use.py:1");
+    }
+    for code in ["index = 'a:old'\n", "is_old = match.view_name == 'a:old'\n"] {
+        assert_minds(&files(code), "rename route:a:old past", "'a:past'");
+    }
+    assert_minds(&files(""), "rename route:password_change_done changed", "a dependency may make a URL");
+}

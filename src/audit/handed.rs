@@ -28,8 +28,9 @@ pub(super) fn handing_of(query: &Query, member: &Decl, hierarchy: &Hierarchy) ->
         .filter(|class| is_public && class.kind() == SymbolKind::Class);
     let takers = Takers::of(query, member);
     let by_class = owners.find_map(|class| {
-        let is_spared =
-            || class == owner && takers.as_ref().is_some_and(|takers| has_harmless_bases(takers, hierarchy, &class));
+        let is_spared = || {
+            class == owner && takers.as_ref().is_some_and(|takers| has_harmless_bases(query, takers, hierarchy, member))
+        };
         as_base(query, &class, member).filter(|_| !is_spared()).or_else(|| by_dotted_name(query, &class))
     });
     by_class.or_else(|| as_value(query, member, hierarchy, takers.as_ref(), is_public))
@@ -42,10 +43,15 @@ fn as_base(query: &Query, class: &Decl, member: &Decl) -> Option<String> {
     Some(format!("{} inherits from `{base}` of a dependency, which may look up its members", class.name()))
 }
 
-fn has_harmless_bases(takers: &Takers, hierarchy: &Hierarchy, class: &Decl) -> bool {
-    let lineage = hierarchy.lineage(class);
-    let mut bases = lineage.classes.iter().filter(|base| base.source.is_foreign()).peekable();
-    lineage.unknown.is_empty() && bases.peek().is_some() && bases.all(|base| takers.is_harmless_base(base))
+/// Each base from a dependency has been read, or else its ways are known.
+fn has_harmless_bases(query: &Query, takers: &Takers, hierarchy: &Hierarchy, member: &Decl) -> bool {
+    let Some(class) = member.owner() else { return false };
+    let (lineage, name) = (hierarchy.lineage(&class), member.name());
+    let is_inert = |base: &str| member.language().uses.is_inert_base(base, name);
+    let bases = Vec::from_iter(lineage.classes.iter().filter(|base| base.source.is_foreign()));
+    (!bases.is_empty() || lineage.unknown.iter().any(|base| is_inert(base)))
+        && lineage.unknown.iter().all(|base| is_inert(base) || query.frameworks.base_lacks(&class, base, name))
+        && bases.iter().all(|base| is_inert(base.name()) || takers.is_harmless_base(base))
 }
 
 fn by_dotted_name(query: &Query, class: &Decl) -> Option<String> {
@@ -129,9 +135,9 @@ fn is_own_function(query: &Query, source: &Arc<Source>, callee: Expr) -> bool {
     })
 }
 
-/// Whether a value is read from something with an annotation, or from a local copy of that.
+/// Whether a value is a method's receiver, or is read from something with an annotation, or from a local copy of that.
 fn has_declared_type(query: &Query, source: &Arc<Source>, value: Expr) -> bool {
-    let is_annotated = |holder: &Decl| holder.def().annotation.is_some();
+    let is_annotated = |holder: &Decl| holder.def().annotation.is_some() || holder.def().is(Flags::RECEIVER);
     are_all(&query.resolver.resolve_expr(source, value), |holder| {
         let is_copy = |value: Expr| are_all(&query.resolver.resolve_expr(&holder.source, value), is_annotated);
         is_annotated(holder) || (holder.is_local() && holder.values().all(is_copy))

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::hierarchy::Hierarchy;
 use super::search_names::SearchNames;
-use super::{Finding, RANK_IMPORT, Verdict};
+use super::{Finding, RANK_IMPORT, Verdict, indirect};
 use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::is_among;
 use crate::lang::Traits;
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
@@ -13,6 +14,8 @@ use crate::syntax::{Call, Expr, Flags, Form, Operand, ParameterKind, Slot, Token
 
 /// How many variables and calls deep a mapping is followed, which also ends a cycle.
 const MAX_DEPTH: usize = 6;
+/// The keywords under which a function's arguments are given along with it, as in `Thread(target=tax, kwargs=order)`.
+const KEYWORD_HOLDERS: &str = "kwargs kwds";
 
 /// The keys in `sources` that spell a parameter, or a field that is set like one, if a mapping can reach its callee.
 pub(super) fn spread_keys(
@@ -68,8 +71,7 @@ pub(super) fn spread_of_data(query: &Query, symbol: &Decl, hierarchy: &Hierarchy
     }
     let position =
         facts.parameters(def.scope).filter(|&it| !facts[it].is(Flags::RECEIVER)).position(|it| it == symbol.id);
-    let may_name_it = |source: &Arc<Source>, call: &Call| {
-        let arguments = &source.facts[call.arguments];
+    let may_name_it = |source: &Arc<Source>, call: &Call, arguments: &[Operand]| {
         let by_position = arguments.iter().filter(|argument| argument.slot == Slot::Next).count();
         let is_named = |slot| matches!(slot, Slot::Key(Expr::Token(key)) if source.word(key) == symbol.name());
         let is_data = |argument: &Operand| {
@@ -85,9 +87,33 @@ pub(super) fn spread_of_data(query: &Query, symbol: &Decl, hierarchy: &Hierarchy
     let lineage = class_of(&callee).map(|class| hierarchy.lineage(&class));
     let classes = lineage.iter().flat_map(|lineage| &lineage.classes).filter(|class| !class.source.is_foreign());
     let unnamed = classes.flat_map(|class| own_constructions(class).map(|call| (&class.source, call)));
-    let (source, call) = named.chain(unnamed).find(|(source, call)| may_name_it(source, call))?;
-    let line = source.text.position(call.span.start).line;
-    Some(format!("{}:{line} passes arguments whose names come from data", query.show.path(source.path())))
+    let is_data_call = |source: &Arc<Source>, call: &Call| may_name_it(source, call, &source.facts[call.arguments]);
+    let direct = named.chain(unnamed).find(|(source, call)| is_data_call(source, call));
+    // Whatever is handed the callee may be handed its arguments too, as in `submit(tax, **order)`.
+    let beside = |(source, id): (&Arc<Source>, TokenId)| {
+        let hands_it_data = |call: &&Call| {
+            let arguments = &source.facts[call.arguments];
+            let is_mapping = |argument: &Operand| {
+                matches!(argument.slot, Slot::Key(Expr::Token(key)) if is_among(KEYWORD_HOLDERS, source.word(key)))
+                    && !is_written(query, source, argument.value, 0)
+            };
+            let at = arguments.iter().position(|argument| argument.value == Expr::Token(id));
+            at.is_some_and(|at| may_name_it(source, call, &arguments[at + 1..]) || arguments.iter().any(is_mapping))
+        };
+        let is_run = !source.facts[id].is_non_executing;
+        source
+            .facts
+            .calls
+            .iter()
+            .find(hands_it_data)
+            .filter(|_| is_run)
+            .map(|call| query.show.line(source, call.span.start))
+    };
+    let place = direct
+        .map(|(source, call)| query.show.line(source, call.span.start))
+        .or_else(|| query.gaps.in_time(names.tokens()).find_map(beside))
+        .or_else(|| indirect::call_of(query, &callee, class_of(&callee).as_ref(), &names, &is_data_call))?;
+    Some(format!("{place} passes arguments whose names come from data"))
 }
 
 /// The calls by which a class makes one of itself, as `cls(…)` does.

@@ -13,6 +13,7 @@ mod heirs;
 mod hierarchy;
 mod implicit;
 mod indexed;
+mod indirect;
 mod judge;
 mod keys;
 mod keywords;

@@ -41,6 +41,15 @@ impl Origins {
     }
 }
 
+/// What a call can run.
+#[derive(Default)]
+pub struct Callees {
+    /// Functions and classes.
+    pub known: Vec<Decl>,
+    /// It can also be something of the workspace that got out of sight on its way.
+    pub is_open: bool,
+}
+
 /// A member, and the way that its owner gets to a receiver.
 pub struct Arrival {
     pub member: Decl,
@@ -76,6 +85,24 @@ impl Flow<'_> {
             origins.openings.insert(Opening::Unfollowed);
         }
         origins
+    }
+
+    pub fn callees(&mut self, source: &Arc<Source>, callee: Expr) -> Callees {
+        self.ask(source, callee);
+        self.solve();
+        let node = self.expr(source, callee);
+        let mut callees = Callees { is_open: self.graph.is_abandoned, ..Callees::default() };
+        for held in &self.graph[node].held {
+            match &*self.values.get(held.value) {
+                Value::Function(InFile { source, id }) | Value::Method(InFile { source, id }) => {
+                    callees.known.extend(source.facts[*id].owner.map(|owner| source.symbol(owner)));
+                }
+                Value::Class(class, _) => callees.known.push(class.clone()),
+                Value::Open(opening) => callees.is_open |= *opening != Opening::Caller,
+                _ => {}
+            }
+        }
+        callees
     }
 
     fn lookup(&mut self, id: ValueId, name: &str, origins: &mut Origins, seen: &mut Vec<ValueId>) -> Vec<Decl> {

@@ -13,6 +13,16 @@ pub type TextEdits = Vec<(Span, String)>;
 pub(super) const NO_STATEMENT: &str = "it has no statement of its own at the top level";
 
 pub trait Importing: Sync {
+    /// The names, apart by spaces, that its runtimes put in the scope of every file.
+    fn globals(&self) -> &'static str {
+        ""
+    }
+
+    /// Whether the file `to` can have a variable of its own, by the same statement, in place of an import of this one.
+    fn can_repeat(&self, _variable: &Decl, _to: &Path) -> bool {
+        false
+    }
+
     /// The names, apart by spaces, that its imports and exports are written with and that no file declares.
     fn given_names(&self) -> &'static str {
         ""

@@ -2,6 +2,7 @@
 
 mod apply;
 mod choices;
+mod comparisons;
 mod components;
 mod copies;
 mod declarators;
@@ -16,6 +17,7 @@ mod files;
 mod imports;
 mod initialisers;
 mod links;
+mod listings;
 mod moves;
 mod namesakes;
 mod occurrences;

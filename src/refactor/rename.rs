@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::draft::Draft;
 use super::family::{Gathered, gather};
 use super::respelling::{self, Half, half_of_use, offer_tie, respell};
-use super::{components, moves, occurrences, own_names, proposal, shapes, ties, unspelled};
+use super::{comparisons, components, moves, occurrences, own_names, proposal, shapes, ties, unspelled};
 use crate::audit::{self, Finding, Hierarchy, Verdict};
 use crate::base::model::{Choices, ErrorKind, Position, Result, SymbolKind, Target, Witness};
 use crate::base::text::shorten;
@@ -185,6 +185,7 @@ fn rename_symbol(draft: &mut Draft, symbol: &Decl, new: &str) -> Result<()> {
     check_in_each_language(draft, symbol, new)?;
     unspelled::offer_reads_of_local(draft, symbol, new, &findings);
     unspelled::offer_built_from_class(draft, symbol, new);
+    comparisons::offer_keys(draft, symbol, new);
     own_names::offer_reads_of_case(draft, symbol, &findings);
     own_names::doubt_messages(draft, &family);
     occurrences::offer_the_rest(draft, symbol, new, &mentions);

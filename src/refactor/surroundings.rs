@@ -18,7 +18,8 @@ use crate::workspace::{File, FileOrigin, relative};
 pub(super) fn doubt(draft: &mut Draft, change: &Move, importers: &BTreeMap<Arc<Path>, Arc<Source>>) {
     let moved: Vec<_> = moved_files(draft.query, &draft.moves).collect();
     let clashes = moved.iter().filter_map(|file| clash(draft, change, file)).collect();
-    for doubts in [clashes, strays(draft, &moved, importers), loaders(draft, &moved), config_globs(draft, &moved)] {
+    let (strays, listings) = (strays(draft, &moved, importers), super::listings::doubts(draft, &moved));
+    for doubts in [clashes, strays, loaders(draft, &moved), listings, config_globs(draft, &moved)] {
         if !doubts.is_empty() {
             draft.doubt(&some_of(doubts));
         }

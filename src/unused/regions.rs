@@ -256,7 +256,14 @@ fn stands_alone(symbol: &Decl) -> bool {
     let is_prop = symbol.language().is_component()
         && def.kind == SymbolKind::Variable
         && source.facts.exports.contains_key(symbol.name());
+    // A block such as `declare module "./http"` adds to what is declared elsewhere.
+    let is_augmentation = source.has(Traits::ERASED_TYPES)
+        && source
+            .facts
+            .around(def.scope)
+            .any(|scope| source.facts[scope].kind == ScopeKind::Namespace && source.facts[scope].owner.is_none());
     !(matches!(def.kind, SymbolKind::Module | SymbolKind::Constructor)
+        || is_augmentation
         || def.is(Flags::EXTENSION)
         || def.is_file()
         || symbol.name() == "_"

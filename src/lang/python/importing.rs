@@ -159,6 +159,10 @@ impl Importing for Python {
         binding.import.item == ImportItem::Effect
     }
 
+    fn can_repeat(&self, variable: &Decl, to: &Path) -> bool {
+        super::repeating::can_repeat(variable, to)
+    }
+
     fn deferrals(&self, source: &Source) -> Deferrals {
         deferring::deferrals(source)
     }

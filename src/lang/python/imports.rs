@@ -13,7 +13,8 @@ use super::{PYTHON, Python, is_package, module_path};
 use crate::base::memo::Memo;
 use crate::base::text::is_among;
 use crate::lang::Imports;
-use crate::resolve::{Decl, ImportTarget, Module, Resolver, Source};
+use crate::resolve::{Decl, ImportTarget, Module, Resolution, ResolveContext, Resolver, Source};
+use crate::syntax::TokenId;
 use crate::workspace::{File, FileOrigin, Project, join, shared_depth, with_suffix};
 
 #[derive(Default)]
@@ -36,6 +37,10 @@ struct ImportPaths {
 }
 
 impl Imports for Python {
+    fn decide(&self, ctx: &mut ResolveContext, source: &Arc<Source>, token: TokenId) -> Option<Vec<Resolution>> {
+        super::headers::meaning(ctx, source, token)
+    }
+
     fn resolve(&self, resolver: &Resolver, from: &Path, specifier: &str) -> ImportTarget {
         resolve(resolver, from, specifier)
     }

@@ -3,6 +3,7 @@
 mod deferring;
 mod editing;
 mod entries;
+mod headers;
 mod importing;
 mod imports;
 mod indexing;
@@ -11,6 +12,7 @@ mod moving;
 mod notebook;
 mod packaging;
 mod projects;
+mod repeating;
 mod roots;
 mod scripts;
 mod search_path;

@@ -65,7 +65,7 @@ impl Moving for Python {
 
     fn claims(&self, change: &Move, file: &File, to: &Path) -> Option<(String, Vec<String>)> {
         let is_top_level = |resolver: &Resolver, module: &Path| {
-            module.parent().is_none_or(|folder| !is_package(&resolver.snapshot, folder))
+            module.parent().is_none_or(|folder| may_be_searched(resolver, change.before, folder))
         };
         let (old, new) = (module_path(&file.path), module_path(to));
         let name = new.file_name()?.to_str()?;
@@ -74,6 +74,33 @@ impl Moving for Python {
         let sibling = format!("{}{name}", if new == to.with_extension("") { "." } else { ".." });
         Some((name.to_owned(), [sibling].into_iter().chain(is_new_at_top.then(|| name.to_owned())).collect()))
     }
+}
+
+/// Whether the modules of a folder may be imported by their bare names. One with no `__init__.py` is a package all the
+/// same if it lies in one, or if imports go through it, unless a script or a test is run from there.
+fn may_be_searched(resolver: &Resolver, before: &Resolver, folder: &Path) -> bool {
+    let snapshot = &resolver.snapshot;
+    let root = &snapshot.repo_of(folder).root;
+    let is_imported_through = |step: &Path| {
+        let Some(name) = step.file_name().and_then(|name| name.to_str()).filter(|&name| name != "src") else {
+            return false;
+        };
+        let holders = before.scan(&Sought::InSource([name.to_owned()].into(), PYTHON));
+        holders.found.iter().filter_map(|file| before.source_at(&file.path)).any(|source| {
+            source.facts.imports.iter().any(|&path| source.text.slice(path).split('.').any(|part| part == name))
+        })
+    };
+    let is_inside = || {
+        let mut steps = folder.ancestors().take_while(|step| step != root && step.starts_with(root));
+        steps.any(|step| is_package(snapshot, step) || is_imported_through(step))
+    };
+    let is_run_from = || {
+        let files = snapshot.files_under(folder).iter().filter(|file| file.path.parent() == Some(folder));
+        let mut sources =
+            files.filter(|file| file.language == Some(PYTHON)).filter_map(|file| resolver.source_at(&file.path));
+        sources.any(|source| source.file.name().contains("test") || Python.launch_of(&source).is_some())
+    };
+    !is_package(snapshot, folder) && (!is_inside() || is_run_from())
 }
 
 /// A script need not have a guard. Then it runs code, and no other module names it.

@@ -13,7 +13,7 @@
 (subscript value: (_) @value . subscript: (_) @key) @subscript
 (subscript value: (_) @value subscript: (slice)) @slice
 (call function: (_) @callee arguments: (argument_list (keyword_argument name: (identifier) @keyword)))
-(class_definition superclasses: (argument_list (keyword_argument name: (identifier) @inert)))
+(class_definition name: (_) @callee superclasses: (argument_list (keyword_argument name: (identifier) @keyword)))
 ((call function: (identifier) @inner @super @non_executing) @wrapper (#eq? @super "super"))
 
 (parenthesized_expression (_) @inner) @wrapper

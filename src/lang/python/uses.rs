@@ -65,6 +65,16 @@ impl Uses for Python {
         }
     }
 
+    /// The mixins of Flask-Login. Flask-Security has one of the same name, with more members.
+    fn is_inert_base(&self, base: &str, member: &str) -> bool {
+        let used = "id get_id is_active is_authenticated is_anonymous active password roles email username get_auth_token \
+            verify_auth_token has_role has_permission get_security_payload get_redirect_qparams calc_username \
+            verify_and_update_password";
+        is_among("UserMixin AnonymousUserMixin", base)
+            && !is_among(used, member)
+            && !["_", "fs_", "tf_", "us_"].iter().any(|start| member.starts_with(start))
+    }
+
     fn base_lacks(&self, base: &str, member: &str) -> bool {
         let known = STANDARD_BASES.iter().find(|(bases, _)| is_among(bases, base));
         !member.ends_with("__") && known.is_some_and(|(_, members)| !is_among(members, member))

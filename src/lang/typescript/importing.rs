@@ -20,6 +20,13 @@ use crate::syntax::{self, DefId, Expr, Flags, items_of};
 use crate::workspace::{join, relative};
 
 impl Importing for EcmaScript {
+    fn globals(&self) -> &'static str {
+        "AbortController AbortSignal ArrayBuffer BigInt Boolean Buffer Date Headers Infinity Intl Math NaN Number RegExp \
+        Request Response String Symbol TextDecoder TextEncoder URLSearchParams Uint8Array clearInterval clearTimeout \
+        console crypto decodeURIComponent document encodeURIComponent fetch global globalThis isFinite isNaN \
+        localStorage navigator parseFloat parseInt performance process structuredClone undefined window"
+    }
+
     fn given_names(&self) -> &'static str {
         "require module exports"
     }

@@ -60,7 +60,7 @@ impl Relocation<'_, '_> {
     }
 
     /// The new imports that load a file of the workspace, each with that.
-    fn added_to(&mut self, user: &Arc<Source>) -> Vec<(ImportedName, Arc<Source>)> {
+    pub(super) fn added_to(&mut self, user: &Arc<Source>) -> Vec<(ImportedName, Arc<Source>)> {
         let resolver = self.resolver;
         let target_of = |import: &ImportedName| {
             let module = resolver.resolve_import(user, &import.module).module()?;
@@ -179,6 +179,7 @@ impl Relocation<'_, '_> {
                 let stays = def.scope == ScopeId::FILE
                     && def.kind != SymbolKind::Import
                     && facts.import_statement_at(def.name.start).is_none()
+                    && !self.repeated.contains(&def.whole)
                     && !self.is_moved(from, def.name);
                 if stays && found.insert(format!("`{}`", from.text.slice(def.name))) {
                     pending.push(def.whole);

@@ -7,6 +7,7 @@ mod needs;
 mod patches;
 mod reach;
 mod referring;
+mod repeats;
 mod users;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -39,6 +40,8 @@ struct Relocation<'a, 'q> {
     inner: Edits,
     /// Those parts of it that leave a statement behind.
     declarators: Vec<Declarator>,
+    /// The statements that stay, and that the destination gets too.
+    repeated: Vec<Span>,
     files: ChangedFiles,
     /// The names that `from` and `to` have to offer to other files.
     offered: [BTreeSet<String>; 2],
@@ -94,6 +97,7 @@ pub(super) fn move_symbols<'a>(
         code,
         inner,
         declarators,
+        repeated: Vec::new(),
         files,
         offered,
         needed,
@@ -346,7 +350,7 @@ impl Relocation<'_, '_> {
     fn finish(mut self) -> Result<()> {
         let (query, from, to) = (self.draft.query, Arc::clone(&self.from), Arc::clone(&self.to));
         let gap = symbols_gap(&to);
-        let mut text = String::new();
+        let mut text = String::from_iter(self.repeated.iter().flat_map(|&statement| [from.text.slice(statement), gap]));
         for (index, &piece) in self.code.iter().enumerate() {
             let between =
                 index.checked_sub(1).map(|last| from.text.slice(Span { start: self.code[last].end, end: piece.start }));

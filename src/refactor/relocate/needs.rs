@@ -70,7 +70,7 @@ impl Relocation<'_, '_> {
         Ok(())
     }
 
-    fn bring_name(&mut self, id: TokenId) -> Result<()> {
+    pub(super) fn bring_name(&mut self, id: TokenId) -> Result<()> {
         let (resolver, from, to) = (self.draft.query.resolver, Arc::clone(&self.from), Arc::clone(&self.to));
         let (facts, word, span) = (&from.facts, from.word(id), from.facts[id].span);
         let defs = meant_by(&from, id);
@@ -115,6 +115,9 @@ impl Relocation<'_, '_> {
             return self.bring_unbound(id, &resolutions);
         };
         self.check_fixed(&symbol)?;
+        if self.repeat(&symbol)? {
+            return Ok(());
+        }
         // The import stays, since the destination now takes the name from here.
         self.files.of(resolver, &from).kept.extend(used);
         let qualifier = self.refer(&to, 0, &symbol, &Arc::clone(&symbol.source), None)?;

@@ -12,7 +12,7 @@ use crate::lang::{ImportItem, ImportManner, ImportSite, ImportedName, Traits};
 use crate::refactor::files::looks_in;
 use crate::refactor::imports::{BindingId, meant_by};
 use crate::resolve::{Decl, Resolution, Source};
-use crate::syntax::{Call, Expr, Form, Plain, ScopeId, TextKind, TokenId, TokenMarks};
+use crate::syntax::{Call, DEFAULT_EXPORT, Expr, Form, Plain, ScopeId, TextKind, TokenId, TokenMarks};
 
 /// The functions by which a test puts something in the place of a whole module.
 const MOCKS: &str = "mock doMock unstable_mockModule";
@@ -66,6 +66,7 @@ impl Relocation<'_, '_> {
             }
             if passed_on.is_none() {
                 self.follow_stars(&symbol)?;
+                self.follow_default(&symbol)?;
             }
         }
         Ok(())
@@ -165,7 +166,9 @@ impl Relocation<'_, '_> {
                     .resolve_import(source, &imports[binding].import.module)
                     .module()
                     .is_some_and(|it| it.files.contains(&from.file.path));
-            let is_named = source.word(id) == symbol.name() || token.def.is_some();
+            let is_named = source.word(id) == symbol.name()
+                || token.def.is_some()
+                || (imports[binding].import.manner.is_only_passed_on && !is_home);
             match () {
                 () if is_own(&imports[binding].import.item) && is_named && (is_direct || is_home) && is_resolved => {
                     return Way::Import(binding);
@@ -252,6 +255,42 @@ impl Relocation<'_, '_> {
         };
         self.expose(symbol)?;
         self.imports(source)?.add(import, beside.map(|(statement, _)| statement));
+        Ok(())
+    }
+
+    /// A file can pass a default export on without ever spelling its name.
+    fn follow_default(&mut self, symbol: &Decl) -> Result<()> {
+        if !is_default(symbol) {
+            return Ok(());
+        }
+        let (query, from, to) = (self.draft.query, Arc::clone(&self.from), Arc::clone(&self.to));
+        let files = query.files.of_family_holding(&[DEFAULT_EXPORT.to_owned()].into(), symbol.language().family());
+        for source in query.files.load(&files, true) {
+            let leads_there = |specifier: &str| {
+                let module = query.resolver.resolve_import(&source, specifier).module();
+                module.is_some_and(|module| module.files.contains(&from.file.path))
+            };
+            let is_importer = source.facts.imports.iter().any(|&specifier| leads_there(source.text.slice(specifier)));
+            if !is_importer || !self.draft.reaches(&source) {
+                continue;
+            }
+            let Some(imports) = self.files.of(query.resolver, &source).imports.as_ref() else { continue };
+            let passing = imports.ids().map(|id| (id, imports[id].span, imports[id].import.clone()));
+            let passing = Vec::from_iter(passing.filter(|(_, _, import)| {
+                import.item == ImportItem::Default && import.manner.is_only_passed_on && leads_there(&import.module)
+            }));
+            for (id, span, old) in passing {
+                if source == to {
+                    return Err(self.draft.refuse_at(&source, span.start, "that file passes it on under another name"));
+                }
+                let module =
+                    self.specifier(ImportSite { source: &source, offset: span.start }, &to, Some(&old.module))?;
+                let imports = self.imports(&source)?;
+                imports.drop(id);
+                imports.add(ImportedName { module, ..old }, Some(id.statement));
+                self.draft.add_user(&source);
+            }
+        }
         Ok(())
     }
 

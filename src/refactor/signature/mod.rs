@@ -14,6 +14,7 @@ use super::family::{Gathered, gather};
 use super::occurrences;
 use crate::audit::{Finding, Verdict};
 use crate::base::model::{Choices, Error, ErrorKind, Result, Role, SignatureChange, Span, SymbolKind};
+use crate::base::text::is_among;
 use crate::edit::{Edit, Edits};
 use crate::lang::{ImportedName, ParameterRole, Traits, WrittenArguments, WrittenParameter};
 use crate::locate;
@@ -255,7 +256,8 @@ impl SignaturePlan<'_> {
         };
         let home = &self.own.symbol;
         facts.tokens().map(|(_, token)| token).filter(is_free).map(|token| text.slice(token.span)).any(|name| {
-            let is_built_in = home.language().uses.value_rules().is_none_or(|rules| (rules.is_built_in)(name));
+            let is_built_in = home.language().uses.value_rules().is_none_or(|rules| (rules.is_built_in)(name))
+                || home.language().editing.importing().is_some_and(|rules| is_among(rules.globals(), name));
             let is_imported = self.modules.iter().any(|module| module.name == name);
             !is_imported
                 && !is_bound(source, offset, name)

@@ -1,5 +1,6 @@
 //! Finds a call that may run a function without naming it, once that has been passed on as a value.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::computed::lookup_of;
@@ -10,7 +11,7 @@ use crate::flow::Flow;
 use crate::lang::Language;
 use crate::query::Query;
 use crate::resolve::{Decl, Resolution, Source};
-use crate::syntax::{Call, Expr, Form, Slot, TokenId, TokenMarks};
+use crate::syntax::{Among, Call, Expr, Form, Slot, TokenId, TokenMarks};
 
 /// The place of a call that spreads keywords, `is_wanted`, and may run `callee`, which constructs `class` if there is one.
 pub(super) fn call_of(
@@ -21,17 +22,20 @@ pub(super) fn call_of(
     is_wanted: &dyn Fn(&Arc<Source>, &Call) -> bool,
 ) -> Option<String> {
     let passed = Vec::from_iter(query.gaps.in_time(names.tokens()).filter(|&(source, id)| is_passed(source, id)));
-    let is_looked_up = || {
+    let is_looked_up = LazyCell::new(|| {
         let named_in = Vec::from_iter(names.sources.values().cloned());
         lookup_of(query, callee, &Hierarchy::new(query, callee), &named_in).is_some()
-    };
-    (!passed.is_empty() || has_own_decorator(query, class.unwrap_or(callee)) || is_looked_up()).then_some(())?;
+    });
+    (!passed.is_empty() || has_own_decorator(query, class.unwrap_or(callee)) || *is_looked_up).then_some(())?;
 
     // A member of an unknown object is most often its own method, unless the function was stored under that name.
     let labels = Vec::from_iter(passed.iter().filter_map(|&(source, id)| label_of(source, id)));
     let may_be_any = |source: &Source, call: &Call| {
         let member = call.callee.token().filter(|&name| matches!(source.facts[name].form, Form::Member(_)));
-        member.is_none_or(|name| labels.contains(&source.word(name)))
+        let is_computed = matches!(call.callee, Expr::Call(inner) if source.facts.lookups.iter().any(|lookup| {
+            matches!(lookup.among, Among::Member | Among::Own) && source.facts[inner].span.covers(lookup.span)
+        }));
+        member.is_none_or(|name| labels.contains(&source.word(name))) && (!is_computed || *is_looked_up)
     };
     let mut flow = Flow::new(query.resolver, callee.language(), query.budget)?;
     let sources = spreading(query, callee.language().family());

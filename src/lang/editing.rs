@@ -25,6 +25,11 @@ pub trait Editing: Sync {
         false
     }
 
+    /// Whether the keywords after this name go to another function, by a rule that no server follows.
+    fn passes_keywords_on(&self, _source: &Source, _callee: TokenId) -> bool {
+        false
+    }
+
     /// The value that a call with this callee copies, if its keywords set the fields of the copy.
     fn copied_by(&self, _source: &Source, _callee: TokenId) -> Option<Expr> {
         None

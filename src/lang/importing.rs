@@ -266,7 +266,7 @@ impl ImportedName {
     pub(super) fn spelled(&self, joint: &str) -> String {
         match &self.item {
             ImportItem::Named(item) if *item != self.name => format!("{item}{joint}{}", self.name),
-            ImportItem::Default => format!("default{joint}{}", self.name),
+            ImportItem::Default if self.name != "default" => format!("default{joint}{}", self.name),
             _ => self.name.clone(),
         }
     }

@@ -164,6 +164,13 @@ fn looks_it_up(symbol: &Decl, source: &Source, span: Span) -> bool {
     }
     let quotes = ['"', '\''];
     let Some((before, after)) = before.strip_suffix(quotes).zip(after.strip_prefix(quotes)) else { return false };
+    // One of a union of literal types is gone by the time that the program runs.
+    let (lead, rest) = (before.trim_end(), after.trim_start());
+    let is_in_union =
+        (lead.ends_with('|') && !lead.ends_with("||")) || (rest.starts_with('|') && !rest.starts_with("||"));
+    if is_in_union && source.has(Traits::ERASED_TYPES) {
+        return false;
+    }
     // Anything that is handed a value and then a name, as a proxy is, may go on to call `getattr`.
     let follows_value = || {
         let value = before.trim_end().strip_suffix(',').filter(|it| it.ends_with(is_word_char));

@@ -63,7 +63,10 @@ pub(super) fn offer_uses(
         let by_rules = is_beyond_servers(query, symbol, finding) && draft.reaches(&finding.source);
 
         unwitnessed += usize::from(by_rules);
-        let is_plain = sets_copy(query, symbol, finding) || token.is_some_and(|id| is_bound_by(symbol, finding, id));
+        let is_plain = sets_copy(query, symbol, finding)
+            || token.is_some_and(|id| {
+                is_bound_by(symbol, finding, id) || is_passed_on_to(query, symbol, &finding.source, id)
+            });
         draft.offer(finding, is_sure(finding) || by_rules || is_plain, edit);
     }
     if unwitnessed > 0 {
@@ -159,6 +162,13 @@ fn is_beyond_servers(query: &Query, symbol: &Decl, finding: &Finding) -> bool {
     matches!(finding.verdict, Verdict::Likely { dispatch: false, .. })
         && (source.facts.comment_or_string_at(at).is_some() || source.facts.token_at(at).is_some_and(is_steady))
         && query.servers.serves(&symbol.source)
+}
+
+/// Whether a keyword surely gets to the parameter by way of something else, as in `partial(fetch, timeout=1)`.
+fn is_passed_on_to(query: &Query, parameter: &Decl, source: &Arc<Source>, id: TokenId) -> bool {
+    let Form::Keyword(Expr::Token(callee)) = source.facts[id].form else { return false };
+    source.language.is_some_and(|language| language.editing.passes_keywords_on(source, callee))
+        && query.resolver.resolve(source, id) == [Resolution::Symbol(parameter.clone())]
 }
 
 /// Whether a keyword sets the field in a copy of a value that is declared to have it, as in `replace(self, size=2)`.

@@ -254,3 +254,17 @@ fn what_was_not_checked_is_a_gap_and_never_unused() {
     assert!(listed(&late).iter().all(|row| row.starts_with("unknown")), "{late:#}");
     assert_eq!(late["coverage"]["gaps"][0]["kind"], "timeout", "{late:#}");
 }
+
+#[test]
+fn what_adds_to_a_declaration_elsewhere_is_not_unused() {
+    let auth = "import type { Ctx } from './http';\ndeclare module './http' {\n  interface Ctx { user?: string }\n}\n\
+        declare global {\n  interface Window { shop: string }\n}\n\
+        export const auth = (ctx: Ctx) => ctx.user;\nexport function spare() {}\n";
+    let files = [
+        ("package.json", r#"{"name": "app", "private": true, "main": "main.ts"}"#),
+        ("main.ts", "import { auth } from './auth';\nconsole.log(auth({}));\n"),
+        ("auth.ts", auth),
+        ("http.ts", "export interface Ctx {}\n"),
+    ];
+    check(&files, &["unused auth.ts:spare"]);
+}

@@ -36,6 +36,10 @@ impl Editing for Python {
         })
     }
 
+    fn passes_keywords_on(&self, source: &Source, callee: TokenId) -> bool {
+        super::keywords::are_passed_on(source, callee)
+    }
+
     fn copied_by(&self, source: &Source, callee: TokenId) -> Option<Expr> {
         let facts = &source.facts;
         let is_from = |modules: &str| {

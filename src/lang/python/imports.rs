@@ -38,7 +38,7 @@ struct ImportPaths {
 
 impl Imports for Python {
     fn decide(&self, ctx: &mut ResolveContext, source: &Arc<Source>, token: TokenId) -> Option<Vec<Resolution>> {
-        super::headers::meaning(ctx, source, token)
+        super::keywords::meaning(ctx, source, token)
     }
 
     fn resolve(&self, resolver: &Resolver, from: &Path, specifier: &str) -> ImportTarget {

@@ -3,10 +3,10 @@
 mod deferring;
 mod editing;
 mod entries;
-mod headers;
 mod importing;
 mod imports;
 mod indexing;
+mod keywords;
 mod manifests;
 mod moving;
 mod notebook;

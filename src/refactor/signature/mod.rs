@@ -203,6 +203,7 @@ impl SignaturePlan<'_> {
         let facts = &finding.source.facts;
         let only_names = finding.is_non_executing
             || matches!(finding.role, Role::Import | Role::Export | Role::Type)
+            || is_exported_module(&finding.source, finding.span)
             || token.is_some_and(|token| is_owner_of_prototype(&finding.source, token))
             || token.is_some_and(|token| facts[token].def.is_some_and(|def| facts[def].is(Flags::ALIAS)))
             || token.is_some_and(|token| facts.exports.values().flatten().any(|value| value.token() == Some(token)));
@@ -359,4 +360,11 @@ fn accepts(draft: &mut Draft, finding: &Finding, doubt: Option<&str>, has_edit: 
         }
         None => draft.accepts(finding, super::family::is_sure(finding), has_edit),
     }
+}
+
+/// Whether a file offers a module under a name, as in `exports.serve = require("./serve")`.
+fn is_exported_module(source: &Source, specifier: Span) -> bool {
+    source.facts.defs().any(|(_, def)| {
+        def.value == Expr::Module(specifier) && source.facts.exports.contains_key(source.text.slice(def.name))
+    })
 }

@@ -47,7 +47,7 @@ fn as_base(query: &Query, class: &Decl, member: &Decl) -> Option<String> {
 fn has_harmless_bases(query: &Query, takers: &Takers, hierarchy: &Hierarchy, member: &Decl) -> bool {
     let Some(class) = member.owner() else { return false };
     let (lineage, name) = (hierarchy.lineage(&class), member.name());
-    let is_inert = |base: &str| member.language().uses.is_inert_base(base, name);
+    let is_inert = |base: &str| member.language().uses.is_inert_base(base, member);
     let bases = Vec::from_iter(lineage.classes.iter().filter(|base| base.source.is_foreign()));
     (!bases.is_empty() || lineage.unknown.iter().any(|base| is_inert(base)))
         && lineage.unknown.iter().all(|base| is_inert(base) || query.frameworks.base_lacks(&class, base, name))

@@ -67,7 +67,7 @@ pub trait Uses: Sync {
     }
 
     /// Whether a well-known base from a dependency neither has a member of this name nor looks one up.
-    fn is_inert_base(&self, _base: &str, _member: &str) -> bool {
+    fn is_inert_base(&self, _base: &str, _member: &Decl) -> bool {
         false
     }
 

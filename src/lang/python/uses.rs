@@ -65,14 +65,14 @@ impl Uses for Python {
         }
     }
 
-    /// The mixins of Flask-Login. Flask-Security has one of the same name, with more members.
-    fn is_inert_base(&self, base: &str, member: &str) -> bool {
-        let used = "id get_id is_active is_authenticated is_anonymous active password roles email username get_auth_token \
-            verify_auth_token has_role has_permission get_security_payload get_redirect_qparams calc_username \
-            verify_and_update_password";
+    /// The mixins of Flask-Login. Other packages have bases of the same names.
+    fn is_inert_base(&self, base: &str, member: &Decl) -> bool {
+        let imports = &member.source.facts.imports;
+        let is_in_use = imports.iter().any(|&module| member.source.text.slice(module).starts_with("flask_login"));
         is_among("UserMixin AnonymousUserMixin", base)
-            && !is_among(used, member)
-            && !["_", "fs_", "tf_", "us_"].iter().any(|start| member.starts_with(start))
+            && is_in_use
+            && !is_among("id get_id is_active is_authenticated is_anonymous", member.name())
+            && !member.name().starts_with("__")
     }
 
     fn base_lacks(&self, base: &str, member: &str) -> bool {

@@ -12,7 +12,7 @@ use crate::lang::{ImportItem, ImportManner, ImportSite, ImportedName, Traits};
 use crate::refactor::files::looks_in;
 use crate::refactor::imports::{BindingId, meant_by};
 use crate::resolve::{Decl, Resolution, Source};
-use crate::syntax::{Call, DEFAULT_EXPORT, Expr, Form, Plain, ScopeId, TextKind, TokenId, TokenMarks};
+use crate::syntax::{Call, Expr, Form, Plain, ScopeId, TextKind, TokenId, TokenMarks};
 
 /// The functions by which a test puts something in the place of a whole module.
 const MOCKS: &str = "mock doMock unstable_mockModule";
@@ -264,7 +264,8 @@ impl Relocation<'_, '_> {
             return Ok(());
         }
         let (query, from, to) = (self.draft.query, Arc::clone(&self.from), Arc::clone(&self.to));
-        let files = query.files.of_family_holding(&[DEFAULT_EXPORT.to_owned()].into(), symbol.language().family());
+        let spellings = query.resolver.spellings(&from.file).into_iter().collect();
+        let files = query.files.of_family_holding(&spellings, symbol.language().family());
         for source in query.files.load(&files, true) {
             let leads_there = |specifier: &str| {
                 let module = query.resolver.resolve_import(&source, specifier).module();

@@ -364,7 +364,11 @@ fn accepts(draft: &mut Draft, finding: &Finding, doubt: Option<&str>, has_edit: 
 
 /// Whether a file offers a module under a name, as in `exports.serve = require("./serve")`.
 fn is_exported_module(source: &Source, specifier: Span) -> bool {
-    source.facts.defs().any(|(_, def)| {
-        def.value == Expr::Module(specifier) && source.facts.exports.contains_key(source.text.slice(def.name))
-    })
+    let is_it = |value: Expr| matches!(value, Expr::Module(own) if own.contains(specifier.start));
+    source.facts.exports.values().flatten().any(|&value| is_it(value))
+        || source
+            .facts
+            .tokens
+            .iter()
+            .any(|token| token.role == Role::Export && matches!(token.form, Form::Alias(value) if is_it(value)))
 }

@@ -131,7 +131,8 @@ fn is_written(query: &Query, source: &Arc<Source>, mapping: Expr, depth: usize) 
     let inner = |source: &Arc<Source>, value| depth < MAX_DEPTH && is_written(query, source, value, depth + 1);
     let are_written = |operands: &[Operand]| {
         operands.iter().all(|operand| match operand.slot {
-            Slot::Key(_) => true,
+            Slot::Key(Expr::Token(key)) => matches!(source.facts[key].form, Form::Keyword(_)),
+            Slot::Key(key) => matches!(key, Expr::String(_) | Expr::Literal),
             Slot::Next | Slot::Spread => inner(source, operand.value),
         })
     };

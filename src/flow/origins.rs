@@ -43,7 +43,7 @@ impl Origins {
 
 /// What a call can run.
 #[derive(Default)]
-pub struct Callees {
+pub struct CallTargets {
     /// Functions and classes.
     pub known: Vec<Decl>,
     /// It can also be something of the workspace that got out of sight on its way.
@@ -87,11 +87,11 @@ impl Flow<'_> {
         origins
     }
 
-    pub fn callees(&mut self, source: &Arc<Source>, callee: Expr) -> Callees {
+    pub fn callees(&mut self, source: &Arc<Source>, callee: Expr) -> CallTargets {
         self.ask(source, callee);
         self.solve();
         let node = self.expr(source, callee);
-        let mut callees = Callees { is_open: self.graph.is_abandoned, ..Callees::default() };
+        let mut callees = CallTargets { is_open: self.graph.is_abandoned, ..CallTargets::default() };
         for held in &self.graph[node].held {
             match &*self.values.get(held.value) {
                 Value::Function(InFile { source, id }) | Value::Method(InFile { source, id }) => {

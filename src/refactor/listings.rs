@@ -22,7 +22,7 @@ pub(super) fn doubts(draft: &Draft, moved: &[&Arc<File>]) -> Vec<String> {
     for source in query.files.load(&files, true) {
         let lists = |call: &&Call| call.callee.token().is_some_and(|name| is_among(LISTERS, source.word(name)));
         for call in source.facts.calls.iter().filter(lists) {
-            let listing = Listing::of(&source, call);
+            let listing = ListedFolder::of(&source, call);
             let differs = |file: &&&Arc<File>| {
                 let (old, new) = (&*file.path, draft.destination(&file.path));
                 // The path of a folder that moves whole is a site of its own.
@@ -40,7 +40,7 @@ pub(super) fn doubts(draft: &Draft, moved: &[&Arc<File>]) -> Vec<String> {
 }
 
 /// What a call spells of the files that it lists.
-struct Listing<'a> {
+struct ListedFolder<'a> {
     source: &'a Source,
     /// The last steps of the path to the folder.
     folder: PathBuf,
@@ -49,9 +49,9 @@ struct Listing<'a> {
     starts_at_own_place: bool,
 }
 
-impl<'a> Listing<'a> {
-    fn of(source: &'a Source, call: &Call) -> Listing<'a> {
-        let mut listing = Listing { source, folder: PathBuf::new(), pattern: None, starts_at_own_place: false };
+impl<'a> ListedFolder<'a> {
+    fn of(source: &'a Source, call: &Call) -> ListedFolder<'a> {
+        let mut listing = ListedFolder { source, folder: PathBuf::new(), pattern: None, starts_at_own_place: false };
         let end = source.facts[call.arguments].first().map_or(call.span.end, |first| first.span.end);
         listing.read(Span { end, ..call.span }, MAX_DEPTH);
         listing

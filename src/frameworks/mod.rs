@@ -136,15 +136,13 @@ impl<'a> Frameworks<'a> {
 
     /// Whether a call is a dependency's that cannot hand its keywords on to the handler of a route.
     pub fn spare_handler(&self, function: &Code, handler: &Decl) -> bool {
-        let is_theirs =
-            || function.origin().is_some_and(|origin| !self.is_own_module(&function.source, code::package_of(&origin)));
         let passes_on = |call: Code| {
             let is_computed =
                 call.is(routing::BY_ROUTE_NAME) && call.item(0).is_none_or(|name| name.string().is_none());
             is_computed || call.items().any(|given| given.is(handler.name()))
         };
         !function.is(handler.name())
-            && (self.know(function) || is_theirs())
+            && (self.know(function) || self.is_foreign(function))
             && !Code::calls(&function.source).filter(|call| call.callee() == *function).any(passes_on)
     }
 
@@ -285,6 +283,11 @@ impl<'a> Frameworks<'a> {
     /// The folders above its repo do not count.
     fn is_test_path(&self, path: &Path) -> bool {
         is_test_path(path.strip_prefix(&self.resolver.snapshot.repo_of(path).root).unwrap_or(path))
+    }
+
+    /// Whether a chain starts at something that is imported from a dependency.
+    fn is_foreign(&self, chain: &Code) -> bool {
+        chain.origin().is_some_and(|origin| !self.is_own_module(&chain.source, code::package_of(&origin)))
     }
 
     /// Whether an import leads into the workspace.

@@ -35,6 +35,10 @@ const OPTIONS: &str = "update_fields unique_fields fields exclude ordering uniqu
 /// Any other option that ends so may name the fields of some model, as `date_field` does.
 const OPTION_ENDINGS: [&str; 4] = ["_field", "_fields", "field_name", "_defaults"];
 
+/// The fields of a user, a group, a permission, a content type and a site.
+const OF_DJANGOS_MODELS: &str = "username password email first_name last_name is_active is_staff is_superuser last_login \
+    date_joined groups name codename content_type app_label model domain user";
+
 const METHOD: &str = "Django names a method after the field";
 /// What such a method has before and after the field's name.
 const DERIVED_METHODS: [(&str, &str, &str); 3] =
@@ -51,7 +55,7 @@ struct FieldPath {
 
 pub(super) fn of_field(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
     let (name, mut ties) = (field.name(), Vec::new());
-    let is_unique = fields(cx).iter().filter(|other| other.name() == name).count() == 1;
+    let is_unique = is_only_meaning(cx, field);
     let is_spelled = |piece: &str| piece == name || (is_to_one(field) && piece.strip_suffix("_id") == Some(name));
     let derived = DERIVED_METHODS.into_iter().chain(is_to_one(field).then_some(("", "_id", "names the field's key")));
     for (before, after, reason) in derived.clone() {
@@ -64,7 +68,7 @@ pub(super) fn of_field(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
     }
     for source in cx.containing(FAMILY, name).iter().filter(|source| !is_migration(source)) {
         for path in paths(cx, source, name) {
-            let mut model = path.model;
+            let (mut model, mut is_ours) = (path.model, path.is_django);
             for (span, piece) in pieces(source, path.span, "__") {
                 let named = model.as_ref().map(|model| cx.member(model, name));
                 if is_spelled(piece) && named != Some(None) {
@@ -73,10 +77,13 @@ pub(super) fn of_field(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
                         Span { end: span.start + name.len() as u32, ..span },
                         "a lookup names the field",
                     );
-                    let tie = tie.sure_if(named.is_some() || (is_unique && path.is_django));
+                    let tie = tie.sure_if(named.is_some() || (is_unique && is_ours));
                     ties.push(Tie { other: named.flatten().filter(|named| named != field), ..tie });
                 }
-                model = step(cx, model.as_ref(), piece);
+                let next = step(cx, model.as_ref(), piece);
+                // A relation of a known model that leads to none of ours leads to a dependency's.
+                is_ours &= model.is_none() || next.is_some();
+                model = next;
             }
         }
         for (before, after, reason) in derived.clone() {
@@ -97,6 +104,19 @@ pub(super) fn of_field(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
     ties.extend(in_sources(cx, field));
     add_new(&mut ties, data::ties(cx, field));
     ties
+}
+
+/// Whether no other field goes by its name in a lookup, nor a way back, nor a key of the table of a relation.
+fn is_only_meaning(cx: &Frameworks, field: &Decl) -> bool {
+    let name = field.name();
+    let is_rival = |other: &Decl| {
+        let made = Code::value_of(other);
+        let mut ways_back = ["related_name", "related_query_name"].into_iter().filter_map(|option| made.entry(option));
+        (other != field && other.name() == name)
+            || other.owner().is_some_and(|model| model.name().eq_ignore_ascii_case(name))
+            || ways_back.any(|way| way.string() == Some(name))
+    };
+    !is_among(OF_DJANGOS_MODELS, name) && !fields(cx).iter().any(is_rival)
 }
 
 /// A serializer's `source`, such as `"project.name"`, goes on along relations.
@@ -267,7 +287,8 @@ fn paths(cx: &Frameworks, source: &Arc<Source>, part: &str) -> Vec<FieldPath> {
         let model = class.or_else(|| model_of_call(cx, &call)).or_else(|| {
             model_of_class(cx, &class_at(source, call.span()?.start).filter(|class| class.name() == "Meta")?)
         });
-        let is_django = !call.is(SETTERS) || model.is_some();
+        let is_of_dependency = || call.receiver().is_some_and(|rows| !rows.is("models") && cx.is_foreign(&rows));
+        let is_django = model.is_some() || !(call.is(SETTERS) || is_of_dependency());
         paths.extend(spans.into_iter().map(|span| FieldPath { span, model: model.clone(), is_django }));
     }
     for option in source.symbols().filter(|option| {

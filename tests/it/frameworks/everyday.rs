@@ -219,3 +219,23 @@ fn the_name_of_a_route_may_be_data_too_or_known_to_django() {
     }
     assert_minds(&files(""), "rename route:password_change_done changed", "a dependency may make a URL");
 }
+
+#[test]
+fn a_lookup_on_an_unknown_model_is_sure_only_if_nothing_else_goes_by_the_name() {
+    let models = "from django.db import models\nclass Post(models.Model):\n    by = models.ForeignKey('auth.User')
+class Note(models.Model):\n    post = models.ForeignKey(Post)\n    email = models.TextField()\n    slug = models.TextField()\n";
+    for (query, field, expected) in [
+        ("rows.filter(post__in=[])", "post", "a.py:3"),
+        ("rows.filter(email='')", "email", "a.py:3"),
+        ("Tag.objects.filter(slug='')", "slug", "a.py:3"),
+        ("Post.objects.filter(by__slug='')", "slug", "a.py:3"),
+        ("rows.filter(slug='')", "slug", "filter(fresh='')"),
+    ] {
+        let code = format!("from taggit.models import Tag\nfrom .models import Post\n{query}\n");
+        let (files, plan) = ([("blog/models.py", models), ("blog/a.py", &code)], format!("rename Note.{field} fresh"));
+        assert_minds(&files, &plan, expected);
+        if expected == "a.py:3" {
+            assert_spares(&files, &plan, "b/blog/a.py");
+        }
+    }
+}

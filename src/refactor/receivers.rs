@@ -11,8 +11,11 @@ use crate::syntax::{Expr, Form, TextKind};
 
 /// Drops the possible uses of a top-level symbol that are members of something else, as `text.upper()` is.
 pub(super) fn drop_strangers(query: &Query, symbol: &Decl, findings: &mut Vec<Finding>) {
-    let receiver_of = |Finding { source, span, verdict, .. }: &Finding| -> Option<Expr> {
-        let id = source.facts.token_at(span.start).filter(|_| matches!(verdict, Verdict::Possible { .. }))?;
+    let receiver_of = |Finding { source, span, verdict, tie, .. }: &Finding| -> Option<Expr> {
+        // A mangled name or a framework's tie is in doubt for another reason than its receiver.
+        let is_plain = tie.is_none() && source.text.slice(*span) == symbol.name();
+        let id =
+            source.facts.token_at(span.start).filter(|_| is_plain && matches!(verdict, Verdict::Possible { .. }))?;
         let is_untyped = |meaning: &Resolution| matches!(meaning, Resolution::Unknown { doubt: Doubt::Receiver, .. });
         let Form::Member(receiver) = source.facts[id].form else { return None };
         query.resolver.resolve(source, id).iter().all(is_untyped).then_some(receiver)

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::generic::ENDINGS;
 use super::instances::{Inferred, looked_up_on};
 use super::lookups::model_of_class;
-use super::{FAMILY, exposures, generic, models, settings};
+use super::{FAMILY, exposures, generic, models};
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::{is_among, is_word_char, pattern};
 use crate::frameworks::templates::{BRACES, TagWord};
@@ -218,8 +218,8 @@ fn under_key(cx: &Frameworks, name: &str) -> Inferred {
         values.extend(keys.filter_map(|key| key.value));
         values.extend(Code::calls_of(source, TAKE_KEYWORDS).filter_map(|call| call.entry(name)));
     }
-    let user = (name == "user").then(|| settings::user_model(cx).map_or(Inferred::Unknown, Inferred::One));
-    Inferred::common(cx, values.iter().map(|value| Inferred::of(cx, value)).chain(user)).or(|| Inferred::Unknown)
+    let user = (name == "user").then(|| Inferred::user(cx));
+    Inferred::common(cx, values.iter().map(|value| Inferred::of(cx, value)).chain(user)).or_unknown()
 }
 
 fn passed_by_generic_view(cx: &Frameworks, view: &Decl, name: &str) -> Option<Inferred> {

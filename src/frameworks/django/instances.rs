@@ -55,9 +55,14 @@ impl Inferred {
         Inference::new(cx).member(self, name, &|word| has_word(spelled, word))
     }
 
-    /// Itself, unless nothing was found.
-    pub fn or(self, other: impl FnOnce() -> Inferred) -> Inferred {
-        if self == Inferred::Nothing { other() } else { self }
+    /// For a search, where to have found nothing tells nothing.
+    pub fn or_unknown(self) -> Inferred {
+        if self == Inferred::Nothing { Inferred::Unknown } else { self }
+    }
+
+    /// The user of a request.
+    pub fn user(cx: &Frameworks) -> Inferred {
+        settings::user_model(cx).map_or(Inferred::Unknown, Inferred::One)
     }
 
     pub fn element(self) -> Inferred {
@@ -219,7 +224,7 @@ impl<'a> Inference<'a> {
     fn set_on_requests(&mut self, name: &str) -> Inferred {
         // Django sets the user itself.
         if name == "user" {
-            return settings::user_model(self.cx).map_or(Inferred::Unknown, Inferred::One);
+            return Inferred::user(self.cx);
         }
         let mut values = Vec::new();
         for source in &self.cx.holding(FAMILY, [name]) {
@@ -338,7 +343,7 @@ fn way_back(cx: &Frameworks, accessor: &str, leads_here: impl Fn(&Decl) -> bool)
         let inferred = if Code::value_of(field).is("OneToOneField") { Inferred::One } else { Inferred::Many };
         field.owner().map_or(Inferred::Unknown, inferred)
     };
-    Inferred::common(cx, relations.map(gives)).or(|| Inferred::Unknown)
+    Inferred::common(cx, relations.map(gives)).or_unknown()
 }
 
 /// Whether a value goes by a word, or is of a model that does, as `User.objects.get()` and `order.owner` may for `user`.

@@ -128,8 +128,9 @@ fn in_sources(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
             let mut model = options.and_then(|options| model_of_class(cx, &options));
             for (position, (span, piece)) in pieces(&source, path, ".").enumerate() {
                 let Some(class) = model else { break };
-                let tie = Tie::new(&source, span, "a serializer reads it");
-                ties.extend(looked_up_on(cx, &class, field, tie).filter(|_| position > 0 && piece == field.name()));
+                if position > 0 && piece == field.name() {
+                    ties.extend(looked_up_on(cx, &class, field, Tie::new(&source, span, "a serializer reads it")));
+                }
                 model = cx.member(&class, piece).and_then(|relation| target(cx, &Code::value_of(&relation)));
             }
         }

@@ -41,7 +41,8 @@ fn attributes(cx: &Frameworks, model: &Decl, name: &str) -> Vec<Tie> {
             let ends = relations.iter().filter_map(|field| target(cx, &Code::value_of(field)));
             on == "user" || ends.chain(classes[1..].iter().cloned()).any(|end| end.name().eq_ignore_ascii_case(on))
         };
-        for word in cx.in_tags(&attribute, BRACES).iter().filter(|_| attribute == name) {
+        let words = if attribute == name { cx.in_tags(name, BRACES) } else { Vec::new() };
+        for word in words {
             ties.extend(word.receiver().map(|on| word.tie(WAY_BACK).sure_if(!has_namesake && is_other_end(on))));
         }
         for source in sources.iter().filter(|source| !is_migration(source)) {

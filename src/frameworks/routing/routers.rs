@@ -175,10 +175,9 @@ impl Routers<'_> {
 
     /// The router that an expression is, and the prefix that it has been given on the way.
     fn find(&self, code: &Code, steps: usize) -> Option<(RouterId, String)> {
-        let (cx, RouterDialect { packages, applications, parts, .. }, steps) =
-            (self.cx, self.dialect, steps.checked_sub(1)?);
+        let (cx, RouterDialect { packages, .. }, steps) = (self.cx, self.dialect, steps.checked_sub(1)?);
         cx.trace(code, |code| {
-            if code.is_call() && self.makes(code, &format!("{applications} {parts}")) {
+            if self.makes_router(code) {
                 return Some((Some(code.clone()), String::new()));
             }
             if let Some(made) = self.made_by_factory(code) {
@@ -210,10 +209,9 @@ impl Routers<'_> {
 
     /// Each call of a function that only makes a router gives another.
     fn made_by_factory(&self, call: &Code) -> Option<Code> {
-        let RouterDialect { applications, parts, .. } = self.dialect;
         let factory = call.is_call().then(|| self.cx.symbol(&call.callee()))??;
         let [made] = &results(&factory)[..] else { return None };
-        (made.is_call() && self.makes(made, &format!("{applications} {parts}"))).then(|| made.called_by(&factory, call))
+        self.makes_router(made).then(|| made.called_by(&factory, call))
     }
 
     /// The router that the application gives a parameter, if it gives only one.
@@ -232,6 +230,11 @@ impl Routers<'_> {
         }
         let steps = if values.len() > 1 { steps / 2 } else { steps - 1 };
         values.iter().flat_map(|value| self.find_all(value, steps)).collect()
+    }
+
+    fn makes_router(&self, code: &Code) -> bool {
+        let RouterDialect { applications, parts, .. } = self.dialect;
+        code.is_call() && self.makes(code, &format!("{applications} {parts}"))
     }
 
     /// Whether a call makes one of `classes`, or a subclass.

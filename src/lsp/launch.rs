@@ -11,6 +11,9 @@ use crate::base::process;
 use crate::lang::{self, Language, Toolchain};
 use crate::workspace::{Project, Snapshot, relative};
 
+/// The placeholder for the spare files, and their folder in the cache.
+const SPARE: &str = "spare";
+
 /// Everything needed to start one server.
 #[derive(Debug, Clone)]
 pub struct Launch {
@@ -81,6 +84,8 @@ impl Launch {
         values.insert("root".to_owned(), vec![project.server_root.clone()]);
         values.insert("cache".to_owned(), vec![cache.clone()]);
         values.insert("installed".to_owned(), Vec::from_iter(program.starts_with(&installed).then_some(installed)));
+        let spares = spares(spec, &program, snapshot, project);
+        values.insert(SPARE.to_owned(), Vec::from_iter((!spares.is_empty()).then(|| cache.join(SPARE))));
         let spec = placeholders::filled(spec, is_trusted, &values)?;
 
         // Two workspaces list a repo's files apart, so one server for both would restart at every change of asker.
@@ -100,6 +105,7 @@ impl Launch {
             runs_code_under: (is_trusted && full.runs_code_with_trust()).then(|| config.trust.clone()),
             inputs_changed: read_once.iter().filter_map(|path| path.metadata().ok()?.modified().ok()).max(),
         };
+        launch.spec.copy.extend(spares);
         if let Some(repo) = launch.clearance.lacking() {
             let owner = if repo == snapshot.root { "this workspace".to_owned() } else { repo.display().to_string() };
             launch.danger = if launch.spec.trusted_only || allowed.is_none() {
@@ -149,8 +155,10 @@ impl Launch {
         let staged = || tempfile::NamedTempFile::new_in(self.cache.parent().unwrap_or(&self.cache));
         for (name, original) in copy {
             let file = staged()?;
+            let place = self.cache.join(name);
             fs::copy(original, &file)?;
-            file.persist(self.cache.join(name))?;
+            fs::create_dir_all(place.parent().unwrap_or(&self.cache))?;
+            file.persist(place)?;
         }
         for (name, text) in write {
             let file = staged()?;
@@ -175,6 +183,18 @@ fn toolchain<'a>(spec: &ServerSpec, env: &'a Environment) -> impl Iterator<Item 
     let variables =
         env.0.iter().filter(move |(name, _)| layout.variables.iter().any(|prefix| name.starts_with(prefix)));
     found.into_iter().chain(variables.map(|(name, value)| format!("{name}={value}")))
+}
+
+/// The files to copy for a project that has no build, by their paths in the cache.
+fn spares(spec: &ServerSpec, program: &Path, snapshot: &Snapshot, project: &Project) -> BTreeMap<String, String> {
+    let mut files = snapshot.files_under(&project.server_root).iter();
+    if spec.spare.is_empty() || files.any(|file| spec.manifests.iter().any(|name| file.name() == name)) {
+        return BTreeMap::new();
+    }
+    let found = |(path, globs): (&String, &Vec<String>)| {
+        Some((format!("{SPARE}/{path}"), next_to(program, globs)?.to_str()?.to_owned()))
+    };
+    spec.spare.iter().filter_map(found).collect()
 }
 
 /// The first match of `globs`, from the folder that `program` really is in.

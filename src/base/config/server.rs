@@ -37,6 +37,8 @@ pub struct ServerSpec {
     pub via: Option<Via>,
     /// Files that the server needs, as globs relative to its program. Each becomes a placeholder.
     pub beside: BTreeMap<String, Vec<String>>,
+    /// Its own copies of what a build would fetch, as such globs, by their paths in the folder `${spare}`.
+    pub spare: BTreeMap<String, Vec<String>>,
     /// Folders in its cache that are removed before it starts.
     pub discard: Vec<String>,
     pub ready: Option<Readiness>,

@@ -111,18 +111,10 @@ fn provide_dart(project: &Project) {
     project.json(&["trust"]);
 }
 
-/// A build would fetch the standard library, so the server is given its own copy as if Maven had.
 fn provide_kotlin(project: &Project) {
-    let (installed, jar) = (in_repository(".tools/kotlin"), "kotlin-stdlib-2.1.0.jar");
-    project.link(
-        &format!("../maven/org/jetbrains/kotlin/kotlin-stdlib/2.1.0/{jar}"),
-        installed.join("libexec/kotlin-language-server/lib").join(jar),
-    );
-    let keys = format!(
-        "command = '{0}/bin/kotlin-language-server'\nenv.JAVA_HOME = '{0}/lib/jvm'\nenv.MAVEN_REPOSITORY = '{1}'\n",
-        installed.display(),
-        project.beside("maven").display()
-    );
+    let installed = in_repository(".tools/kotlin");
+    let keys =
+        format!("command = '{0}/bin/kotlin-language-server'\nenv.JAVA_HOME = '{0}/lib/jvm'\n", installed.display());
     project.configure_server("kotlin-language-server", &keys);
     project.json(&["trust"]);
 }

@@ -51,6 +51,7 @@ enum Head {
     Inert,
     NonExecuting,
     Shorthand,
+    Tentative,
     Prefixed,
     Extension,
     Call,
@@ -200,6 +201,8 @@ pub struct Raw {
     pub inert: Vec<Span>,
     pub non_executing: Vec<Span>,
     pub shorthands: Vec<Span>,
+    /// The names of definitions that are only assignments if the file declares the name in another way.
+    pub tentative: Vec<Span>,
     /// Lists of paths, each with the path that they all continue.
     pub prefixed: Vec<(Span, Span)>,
     /// Bodies that add members to a type, each with that type.
@@ -396,6 +399,7 @@ impl Raw {
             Head::Super => self.tokens.push((span, RawForm::Super)),
             Head::Inert => self.inert.push(span),
             Head::NonExecuting => self.non_executing.push(span),
+            Head::Tentative => self.tentative.push(span),
             Head::Shorthand => self.shorthands.push(span),
             Head::Prefixed => self.prefixed.push((span, part(Part::Receiver)?)),
             Head::Extension => self.extensions.push((span, part(Part::Owner)?)),
@@ -510,6 +514,7 @@ fn capture(name: &str) -> Option<Capture> {
         ("super", "") => Head::Super,
         ("inert", "") => Head::Inert,
         ("non_executing", "") => Head::NonExecuting,
+        ("tentative", "") => Head::Tentative,
         ("shorthand", "") => Head::Shorthand,
         ("prefixed", "") => Head::Prefixed,
         ("extension", "") => Head::Extension,

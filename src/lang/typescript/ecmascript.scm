@@ -95,6 +95,11 @@
 (for_in_statement kind: ["let" "const"] left: (_) @name @define.variable "of" right: (_) @iterated)
 (for_in_statement kind: ["let" "const"] left: (_) @name @define.variable "in")
 (catch_clause parameter: (_) @name @define.variable)
+; A reactive statement of Svelte declares what it assigns to.
+(program (labeled_statement label: (_) @_label body: (expression_statement [
+  (assignment_expression left: [(identifier) (array_pattern)] @name @tentative right: (_) @value)
+  (parenthesized_expression (assignment_expression left: (object_pattern) @name @tentative right: (_) @value))
+])) @define.variable (#eq? @_label "$"))
 (arrow_function parameter: (_) @name @define.parameter)
 (pair key: (property_identifier) @name value: (_) @value) @define.variable
 

@@ -28,6 +28,7 @@ pub(super) fn facts(mut raw: Raw, text: &Text, language: Language) -> Option<Fac
     raw.tokens.retain(|(span, _)| span.start < span.end);
     raw.tokens.sort_unstable_by_key(|&(span, form)| (span.start, Reverse(span.end), Reverse(form)));
     raw.tokens.dedup_by(|inner, outer| outer.0.covers(inner.0));
+    raw.settle_tentative(text);
     raw.defs.sort_by_key(|def| (def.name.start, def.pattern_index));
     raw.prefixed.sort_unstable_by_key(|(list, _)| list.range().len());
     raw.imports.sort_unstable();

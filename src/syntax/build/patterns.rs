@@ -1,7 +1,10 @@
 //! Takes patterns apart: in definitions, in assignments and in parameters.
 
+use rustc_hash::FxHashSet;
+
 use super::{FactsBuilder, MAX_NESTING};
 use crate::base::model::{Span, SymbolKind};
+use crate::base::text::Text;
 use crate::syntax::captures::{PatternKind, RawDef};
 use crate::syntax::{Assignment, Expr, Flags, Form, Parameter, ParameterKind, Raw, ScopeKind, Selector, TextKind};
 
@@ -55,8 +58,19 @@ impl FactsBuilder<'_> {
             return self.facts.assignments.push(Assignment { target, value });
         };
         for &(key, element) in elements {
-            self.facts.escapes.extend(key.map(|_| value));
-            let share = if key.is_some() { Expr::Unknown } else { self.share_of(target, element, value) };
+            let share = match key.map(|key| self.token(key)) {
+                None => self.share_of(target, element, value),
+                Some(Some(name)) if key != Some(element) || self.facts[name].def.is_some() => {
+                    self.facts[name].form = Form::Member(value);
+                    Expr::Token(name)
+                }
+                // In `({ size } = box)`, one name is both the key that is read and the variable that is set.
+                Some(name) => {
+                    name.into_iter().for_each(|name| self.facts[name].is_shorthand = true);
+                    self.facts.escapes.push(value);
+                    Expr::Unknown
+                }
+            };
             self.assign(element, share, depth + 1);
         }
     }
@@ -98,6 +112,35 @@ impl FactsBuilder<'_> {
 }
 
 impl Raw {
+    /// Drops the tentative definitions of a store's value, and of a name that the file's scope has anyway.
+    pub(super) fn settle_tentative(&mut self, text: &Text) {
+        if self.tentative.is_empty() {
+            return;
+        }
+        let tentative: FxHashSet<_> = self.tentative.iter().copied().collect();
+        let wanted: FxHashSet<_> = tentative.iter().flat_map(|&span| self.names_in(span, text)).collect();
+        let others = self.defs.iter().filter(|def| !tentative.contains(&def.name));
+        let namesakes = others.filter(|def| self.names_in(def.name, text).iter().any(|name| wanted.contains(name)));
+        let outermost = namesakes.filter(|def| !self.scopes.iter().any(|(scope, _)| scope.covers(def.name)));
+        let declared: FxHashSet<_> = outermost.flat_map(|def| self.names_in(def.name, text)).collect();
+        let is_taken = |name: &&str| name.starts_with('$') || declared.contains(name);
+        let dropped: FxHashSet<_> =
+            tentative.into_iter().filter(|&span| self.names_in(span, text).iter().any(is_taken)).collect();
+        self.defs.retain(|def| !dropped.contains(&def.name));
+    }
+
+    /// A name, or those that a pattern binds.
+    fn names_in<'t>(&self, span: Span, text: &'t Text) -> Vec<&'t str> {
+        let (mut open, mut names) = (vec![span], Vec::new());
+        while let Some(span) = open.pop() {
+            match self.patterns.get(&span) {
+                Some(elements) => open.extend(elements.iter().map(|(_, element)| *element).filter(|it| *it != span)),
+                None => names.push(text.slice(span)),
+            }
+        }
+        names
+    }
+
     fn has_comment_in(&self, span: Span) -> bool {
         let later = &self.comments_and_strings
             [self.comments_and_strings.partition_point(|(text, _)| text.start < span.start)..];

@@ -50,6 +50,9 @@ pub(super) fn at_sight(evidence: &Evidence) -> Option<Verdict> {
     match token.form {
         _ if source.facts.is_in_error(token.span.start) => None,
         Form::Inert => Some(Verdict::RuledOut(Proof::NoSymbol)),
+        Form::Member(_) if subject.is_bare && source.word(id) == symbol.name() => {
+            Some(Verdict::RuledOut(Proof::Member))
+        }
         Form::Keyword(_) if !by_keyword && !token.is_shorthand => Some(Verdict::RuledOut(Proof::ArgumentName)),
         _ => is_shadowed.then(|| by_rules(evidence, token)),
     }

@@ -110,6 +110,8 @@ struct AuditSubject {
     constructed: Vec<Decl>,
     /// It is put on an object under its own name.
     escapes: bool,
+    /// No object has it, so that only a bare name can mean it.
+    is_bare: bool,
 }
 
 impl AuditSubject {
@@ -149,7 +151,8 @@ fn audit_one(query: &Query, symbol: &Decl, constructions: bool, is_wanted: Wante
         SymbolKind::Class if constructions => vec![symbol.clone()],
         _ => Vec::new(),
     };
-    let subject = AuditSubject { symbol: symbol.clone(), constructed, escapes: search_names::escapes(symbol) };
+    let (escapes, is_bare) = (search_names::escapes(symbol), search_names::is_bare(symbol));
+    let subject = AuditSubject { symbol: symbol.clone(), constructed, escapes, is_bare };
 
     query.budget.report("finding the candidates");
     let found = candidates::find(query, &subject, is_wanted);

@@ -268,6 +268,14 @@ pub(super) fn escapes(symbol: &Decl) -> bool {
         && visible.any(|(id, token)| is_key(token) && source.word(id) == symbol.name())
 }
 
+/// Whether a symbol is a function's own, or a module's that the module does not export, and is put on no object.
+pub(super) fn is_bare(symbol: &Decl) -> bool {
+    matches!(symbol.kind(), SymbolKind::Variable | SymbolKind::Parameter | SymbolKind::Function)
+        && symbol.language().uses.value_rules().is_some()
+        && !symbol.def().flags.intersects(Flags::MEMBER | Flags::ALIAS)
+        && if symbol.is_local() { !escapes(symbol) } else { is_confined(symbol) && !symbol.is_private_by_name() }
+}
+
 /// Whether scope rules keep every use of the symbol inside its own file.
 pub fn is_confined(symbol: &Decl) -> bool {
     let (facts, def) = (&symbol.source.facts, symbol.def());

@@ -63,6 +63,8 @@ pub enum Proof {
     ArgumentName,
     /// It has no receiver, and the symbol needs one.
     BareName,
+    /// It has a receiver, and no object has the symbol.
+    Member,
     Module,
     /// Scope and import rules lead to this other symbol, and no server disagrees.
     Binding(Decl),
@@ -86,7 +88,7 @@ impl Proof {
     pub fn kind(&self) -> ProofKind {
         match self {
             Proof::Declares(_) => ProofKind::Declaration,
-            Proof::NoSymbol | Proof::ArgumentName | Proof::BareName | Proof::Module => ProofKind::Form,
+            Proof::NoSymbol | Proof::ArgumentName | Proof::BareName | Proof::Member | Proof::Module => ProofKind::Form,
             Proof::Binding(_) => ProofKind::Binding,
             Proof::Import | Proof::Package(_) | Proof::Unrelated => ProofKind::Import,
             Proof::Resolved(_) | Proof::Declared(_) => ProofKind::Type,
@@ -102,6 +104,7 @@ impl Proof {
             Proof::NoSymbol => "a module path, a label or a built-in tag".to_owned(),
             Proof::ArgumentName => "the name of an argument".to_owned(),
             Proof::BareName => "a bare name cannot be a member".to_owned(),
+            Proof::Member => "a member, and no object has this".to_owned(),
             Proof::Module => "names a module".to_owned(),
             Proof::Binding(other) | Proof::Resolved(Some(other)) => format!("resolves to {}", name(other)),
             Proof::Import => "comes from a dependency".to_owned(),

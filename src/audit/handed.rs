@@ -8,7 +8,7 @@ use super::takers::Takers;
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::Words;
 use crate::flow::{Handing, Ours};
-use crate::frameworks::Code;
+use crate::frameworks::{Code, Frameworks};
 use crate::lang::Traits;
 use crate::query::{Query, Spot};
 use crate::resolve::{Decl, Resolution, Source};
@@ -31,7 +31,7 @@ pub(super) fn handing_of(query: &Query, member: &Decl, hierarchy: &Hierarchy) ->
         let is_spared = || {
             class == owner && takers.as_ref().is_some_and(|takers| has_harmless_bases(query, takers, hierarchy, member))
         };
-        as_base(query, &class, member).filter(|_| !is_spared()).or_else(|| by_dotted_name(query, &class))
+        as_base(query, &class, member).filter(|_| !is_spared()).or_else(|| by_dotted_name(query, &class, member))
     });
     by_class.or_else(|| as_value(query, member, hierarchy, takers.as_ref(), is_public))
 }
@@ -47,14 +47,14 @@ fn as_base(query: &Query, class: &Decl, member: &Decl) -> Option<String> {
 fn has_harmless_bases(query: &Query, takers: &Takers, hierarchy: &Hierarchy, member: &Decl) -> bool {
     let Some(class) = member.owner() else { return false };
     let (lineage, name) = (hierarchy.lineage(&class), member.name());
-    let is_inert = |base: &str| member.language().uses.is_inert_base(base, member);
+    let is_inert = |base: &str| Frameworks::is_inert_base(base, member);
     let bases = Vec::from_iter(lineage.classes.iter().filter(|base| base.source.is_foreign()));
     (!bases.is_empty() || lineage.unknown.iter().any(|base| is_inert(base)))
         && lineage.unknown.iter().all(|base| is_inert(base) || query.frameworks.base_lacks(&class, base, name))
         && bases.iter().all(|base| is_inert(base.name()) || takers.is_harmless_base(base))
 }
 
-fn by_dotted_name(query: &Query, class: &Decl) -> Option<String> {
+fn by_dotted_name(query: &Query, class: &Decl, member: &Decl) -> Option<String> {
     let module = class.language().imports.loaded_name(&class.source).filter(|_| class.is_top_level())?;
     let names = [format!("{module}.{}", class.name()), format!("{module}:{}", class.name())];
     let words = Words::new(&names);
@@ -63,7 +63,8 @@ fn by_dotted_name(query: &Query, class: &Decl) -> Option<String> {
         _ => source.language.is_none() && Plain::of(source.path(), "") == Plain::Config,
     };
     let in_file = |source: &Arc<Source>| {
-        let word = words.find(source.text.as_str().as_bytes()).find(|&word| is_whole(source, word))?;
+        let is_open = |&word: &Span| is_whole(source, word) && !query.frameworks.explain(source, word, member);
+        let word = words.find(source.text.as_str().as_bytes()).find(is_open)?;
         Some(format!(
             "{} names {} for a dependency to load, which may use its members",
             query.show.line(source, word.start),

@@ -12,7 +12,7 @@ use super::keywords::spread_of_data;
 use super::strays::nameless_import;
 use super::wrappers::wrapping_by;
 use crate::base::model::{Gap, GapKind, Span, SymbolKind};
-use crate::frameworks::{Route, RouteHandler};
+use crate::frameworks::{Frameworks, Route, RouteHandler};
 use crate::lang::{DefinitionSite, Traits};
 use crate::lsp::Lease;
 use crate::query::Query;
@@ -161,7 +161,7 @@ fn as_override(query: &Query, symbol: &Decl, hierarchy: &Hierarchy) -> Option<St
             .unknown
             .iter()
             .filter(|base| !symbol.language().uses.base_lacks(base, symbol.name()))
-            .filter(|base| !symbol.language().uses.is_inert_base(base, symbol))
+            .filter(|base| !Frameworks::is_inert_base(base, symbol))
             .find(|base| !symbol.owner().is_some_and(|class| query.frameworks.base_lacks(&class, base, symbol.name())))
             .map(|base| format!("it may override a member of `{base}`, whose definition was not found")),
     }

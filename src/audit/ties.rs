@@ -15,6 +15,15 @@ use crate::syntax::{Form, ScopeId, ScopeKind};
 /// A tie takes the place of a finding that is less sure. The requests of `routes` are uses of `symbol` too.
 pub(super) fn add(query: &Query, symbol: &Decl, routes: &[Route], is_wanted: Wanted, findings: &mut Vec<Finding>) {
     rule_out_keywords(query, symbol, findings);
+    add_ties(query, symbol, routes, is_wanted, findings);
+    for open in findings.iter_mut().filter(|finding| matches!(finding.verdict, Verdict::Possible { .. })) {
+        if query.frameworks.own(&open.source, open.span, symbol) {
+            open.verdict = Verdict::RuledOut(Proof::Import);
+        }
+    }
+}
+
+fn add_ties(query: &Query, symbol: &Decl, routes: &[Route], is_wanted: Wanted, findings: &mut Vec<Finding>) {
     let ties = [query.frameworks.ties(symbol), query.frameworks.requests_of(routes)].concat();
     if ties.is_empty() {
         return;

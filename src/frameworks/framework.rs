@@ -34,6 +34,16 @@ pub(super) trait Framework: Sync {
         None
     }
 
+    /// Whether a base of its own neither has a member of this name nor looks one up.
+    fn is_inert_base(&self, _base: &str, _member: &Decl) -> bool {
+        false
+    }
+
+    /// Whether the name at `span` is a member or a key of an object that it makes, which cannot be the symbol.
+    fn owns(&self, _cx: &Frameworks, _source: &Arc<Source>, _span: Span, _symbol: &Decl) -> bool {
+        false
+    }
+
     /// The places that use a symbol in a way that its language does not know of.
     fn ties(&self, _cx: &Frameworks, _symbol: &Decl) -> Vec<Tie> {
         Vec::new()

@@ -8,6 +8,7 @@ mod components;
 mod decorators;
 mod dotted;
 mod env;
+mod extensions;
 mod frames;
 mod framework;
 mod handed;
@@ -160,6 +161,14 @@ impl<'a> Frameworks<'a> {
         let bases = self.ancestry(class).1;
         let mut members = bases.iter().filter(|named| named.name() == base).map(|named| self.members_of_base(named));
         !member.starts_with('_') && members.any(|members| members.is_some_and(|members| !is_among(members, member)))
+    }
+
+    pub fn is_inert_base(base: &str, member: &Decl) -> bool {
+        of(&member.source).any(|framework| framework.is_inert_base(base, member))
+    }
+
+    pub fn own(&self, source: &Arc<Source>, span: Span, symbol: &Decl) -> bool {
+        of(&symbol.source).any(|framework| framework.owns(self, source, span, symbol))
     }
 
     fn members_of_base(&self, base: &Code) -> Option<&'static str> {

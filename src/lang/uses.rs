@@ -66,11 +66,6 @@ pub trait Uses: Sync {
         true
     }
 
-    /// Whether a well-known base from a dependency neither has a member of this name nor looks one up.
-    fn is_inert_base(&self, _base: &str, _member: &Decl) -> bool {
-        false
-    }
-
     /// Whether `base` is of the standard library, and is known neither to have a member of this name nor to call one.
     fn base_lacks(&self, _base: &str, _member: &str) -> bool {
         false

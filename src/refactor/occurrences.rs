@@ -58,7 +58,8 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
             .or_else(|| is_picked().then_some("a string may pick it, as a column does"))
             .or_else(|| is_imported_key(draft, symbol, &source, span).then_some("a key of data that the code imports"))
             .or_else(|| is_in_program(symbol, &source, span).then_some(IN_PROGRAM))
-            .or_else(|| query.frameworks.is_handed_over(symbol, &source, span).then_some(HANDED_OVER));
+            .or_else(|| query.frameworks.is_handed_over(symbol, &source, span).then_some(HANDED_OVER))
+            .filter(|_| !query.frameworks.own(&source, span, symbol));
         offer_mention(draft, &source, span, new, doubt);
     }
     let is_confined = audit::is_confined(symbol) || symbol.source.facts.is_local(symbol.id);
@@ -180,17 +181,19 @@ fn looks_it_up(symbol: &Decl, source: &Source, span: Span) -> bool {
     // A key that is given the member's value is what the outside calls that.
     let read = format!("{}{}", if symbol.is_local() { " " } else { "." }, symbol.name());
     let is_given_it = after.starts_with(':') && source.text.slice(Span { start: span.end, ..line }).contains(&read);
-    let by_any_code = (symbol.source.as_ref() == source && !is_given_it && (is_member || !is_key_of_data(before)))
-        || (is_member && (is_tested_for || follows_value()));
+    let by_any_code =
+        (symbol.source.as_ref() == source && !is_given_it && (is_member || !is_key_of_data(before, after)))
+            || (is_member && (is_tested_for || follows_value()));
     source.language.is_some()
         && (BY_NAME.iter().any(|it| source.text.slice(line).contains(it))
             || (by_any_code && !source.has(Traits::FIXED_MEMBERS)))
 }
 
-/// Whether the text ends where a key is looked up in a mapping, and that is not one of a module's own names.
-fn is_key_of_data(before: &str) -> bool {
+/// Whether the string between two texts is a key of a mapping, and that is not one of a module's own names.
+fn is_key_of_data(before: &str, after: &str) -> bool {
     let mapping = [".get(", ".pop(", ".setdefault("].iter().find_map(|it| before.strip_suffix(it));
     mapping.is_some_and(|it| it.ends_with(is_word_char) && !it.ends_with("__dict__"))
+        || (before.trim_end().ends_with("return {") && after.starts_with(':'))
 }
 
 /// What a word is, if it is in prose.

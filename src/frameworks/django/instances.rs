@@ -2,21 +2,24 @@
 //!
 //! It answers only if all that the expression is given is of one class.
 
+use std::sync::Arc;
+
 use super::lookups::model_of_class;
 use super::models::{self, MANAGERS, METHODS};
 use super::{FAMILY, settings};
-use crate::base::model::SymbolKind;
+use crate::base::model::{Span, SymbolKind};
 use crate::base::text::is_among;
 use crate::frameworks::code::{class_at, separated};
 use crate::frameworks::values::{assignments, parameters, results};
 use crate::frameworks::{Code, Frameworks, Tie};
-use crate::resolve::Decl;
+use crate::resolve::{Decl, Source};
 use crate::syntax::{ContainerKind, Expr, Flags, Form, Selector, Token};
 
 /// How many expressions are looked at for one answer.
 const MAX_WORK: usize = 300;
 /// The arguments of a function whose name is in more files than this are not looked for.
 const MAX_CALLING_FILES: usize = 50;
+const OF_REQUESTS: &str = "user session method path body headers scheme content_type encoding site data auth version";
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Inferred {
@@ -105,6 +108,28 @@ pub(super) fn uses(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
         }
     }
     ties
+}
+
+/// Whether a model's field is spelled as a member of the request that a view or a template is given.
+pub(super) fn is_of_request(cx: &Frameworks, source: &Arc<Source>, span: Span, field: &Decl) -> bool {
+    let is_given = |request: Code| match request.receiver() {
+        Some(view) => view.is("self"),
+        None => cx.symbol(&request).is_some_and(|it| it.kind() == SymbolKind::Parameter),
+    };
+    let is_on_request = || match source.facts.token_at(span.start) {
+        Some(token) => Code::token(source, token).receiver().filter(|on| on.is("request")).is_some_and(is_given),
+        None => {
+            let lead = source.text.as_str()[..span.range().start].strip_suffix("request.");
+            source.language.is_none() && lead.is_some_and(|lead| lead.ends_with([' ', '{', '=', ':']))
+        }
+    };
+    // The rows of a model such as `LeaveRequest` may well go by `request`.
+    let has_rows_called_so = || {
+        let fields = models::fields(cx);
+        let mut named = fields.iter().filter_map(Decl::owner).filter(|model| has_word(model.name(), "request"));
+        named.any(|model| cx.member(&model, field.name()).is_some())
+    };
+    is_among(OF_REQUESTS, field.name()) && is_on_request() && models::is_field(cx, field) && !has_rows_called_so()
 }
 
 struct Inference<'a> {
@@ -216,6 +241,8 @@ impl<'a> Inference<'a> {
                 let target = models::target(cx, &Code::value_of(field));
                 target.map_or_else(|| is_called(field.name()), |target| cx.ancestry(class).0.contains(&target))
             }),
+            // Only a relation gives anything such a name.
+            Inferred::Nothing | Inferred::Unknown if name.ends_with("_set") => way_back(cx, name, |_| true),
             Inferred::Nothing | Inferred::Unknown => way_back(cx, name, |field| is_called(field.name())),
         }
     }
@@ -265,10 +292,12 @@ impl<'a> Inference<'a> {
             return function.owner().map_or(Inferred::Unknown, Inferred::One);
         }
         // An admin's action is given the rows that were chosen.
-        if let Some(model) =
-            function.owner().filter(|_| parameter.name() == "queryset").and_then(|it| model_of_class(self.cx, &it))
-        {
-            return Inferred::Many(model);
+        if parameter.name() == "queryset" {
+            let rows = |admin: &Decl| model_of_class(self.cx, admin).map_or(Inferred::Unknown, Inferred::Many);
+            if let rows @ Inferred::Many(_) = Inferred::common(self.cx, admins_of(self.cx, &function).iter().map(rows))
+            {
+                return rows;
+            }
         }
         if let Some(model) = serialized_by(self.cx, &function) {
             return Inferred::One(model);
@@ -292,6 +321,23 @@ fn declared_class(cx: &Frameworks, symbol: &Decl) -> Option<Decl> {
     let bases = cx.ancestry(&class).1;
     let is_plain_result = symbol.kind().is_callable() && bases.is_empty();
     (is_plain_result || bases.iter().any(|base| base.is_from("django rest_framework"))).then_some(class)
+}
+
+/// The class of a method, or those that list a function among their `actions`, if nothing else names it.
+fn admins_of(cx: &Frameworks, action: &Decl) -> Vec<Decl> {
+    if let Some(owner) = action.owner() {
+        return vec![owner];
+    }
+    let mut admins = Vec::new();
+    for source in cx.holding(FAMILY, [action.name()]) {
+        let tokens = source.tokens_named(action.name()).iter().map(|&token| &source.facts[token]);
+        for read in tokens.filter(|token| token.def.is_none() && token.form == Form::Name) {
+            let list = source.symbols_named("actions").find(|list| list.def().whole.covers(read.span));
+            let Some(admin) = list.and_then(|list| list.owner()) else { return Vec::new() };
+            admins.push(admin);
+        }
+    }
+    admins
 }
 
 /// The model whose instance a serializer gives to the method of a `SerializerMethodField`.

@@ -63,6 +63,10 @@ impl Framework for Django {
             || sends_signal(cx, function)
     }
 
+    fn owns(&self, cx: &Frameworks, source: &Arc<Source>, span: Span, symbol: &Decl) -> bool {
+        instances::is_of_request(cx, source, span, symbol)
+    }
+
     fn ties(&self, cx: &Frameworks, symbol: &Decl) -> Vec<Tie> {
         let mut ties = match symbol.kind() {
             SymbolKind::Variable if settings::is_setting(cx, symbol) => settings::uses(cx, symbol),

@@ -1,17 +1,18 @@
 //! Settings, which are read through an object that computes its attributes.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::FAMILY;
 use super::models::model_named;
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::base::text::is_among;
-use crate::frameworks::code::tail;
+use crate::base::text::{is_among, is_word_char};
+use crate::frameworks::code::{package_of, tail};
 use crate::frameworks::templates::BRACES;
 use crate::frameworks::{Code, Frameworks, Tie};
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Expr, Form};
+use crate::syntax::{Expr, Form, TextKind};
 use crate::workspace::is_test_path;
 
 /// Django's own settings start with one of these words.
@@ -167,7 +168,30 @@ pub(super) fn outside_reader(cx: &Frameworks, setting: &Decl) -> Option<String> 
         others.filter(|other| is_read_by_application(cx, other)).nth(1).is_some()
     };
     let is_own = is_read_by_application(cx, setting) || (is_ingredient() && has_own_prefix());
-    (!is_own).then(|| "the application does not read this setting, so a package may".to_owned())
+    if !is_own {
+        return Some("the application does not read this setting, so a package may".to_owned());
+    }
+    cx.extension_reading(setting, &extensions(cx)).map(|package| format!("{package} may read a setting of this name"))
+}
+
+/// The packages that the settings have Django load, as applications, middleware or backends.
+fn extensions(cx: &Frameworks) -> BTreeSet<String> {
+    let mut packages = BTreeSet::new();
+    for source in cx.holding(FAMILY, ["INSTALLED_APPS", "MIDDLEWARE"]).iter().filter(|source| !cx.is_test(source)) {
+        let lists = Vec::from_iter(source.symbols().filter(|list| list.name().ends_with("APPS")));
+        let is_application = |path: Span| {
+            lists.iter().any(|list| list.def().whole.covers(path))
+                || source.text.slice(source.text.line_around(path.start)).contains("APPS")
+        };
+        let strings = source.facts.comments_and_strings.iter().filter(|(_, kind)| *kind == TextKind::String);
+        let is_class = |path: &str| path.rsplit_once('.').is_some_and(|(_, last)| last.starts_with(char::is_uppercase));
+        let paths = strings.filter(|(path, _)| is_application(*path) || is_class(source.text.slice(*path)));
+        let paths = paths.map(|(path, _)| source.text.slice(*path));
+        let paths = paths.filter(|path| path.chars().all(|c| is_word_char(c) || c == '.'));
+        let is_package = |name: &&str| !name.is_empty() && *name != "django" && !name.contains(char::is_uppercase);
+        packages.extend(paths.map(package_of).filter(is_package).map(str::to_owned));
+    }
+    packages
 }
 
 fn is_read_by_application(cx: &Frameworks, setting: &Decl) -> bool {

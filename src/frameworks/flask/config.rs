@@ -1,10 +1,12 @@
 //! The constants of a module or a class that is loaded as config, and the keys that they become.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::FAMILY;
 use crate::base::model::{Role, SymbolKind};
 use crate::base::text::is_among;
+use crate::frameworks::code::package_of;
 use crate::frameworks::templates::BRACES;
 use crate::frameworks::{Code, Frameworks, Tie};
 use crate::resolve::{Decl, Resolution};
@@ -74,12 +76,13 @@ pub(super) fn outside_reader(cx: &Frameworks, constant: &Decl) -> Option<String>
         is_among(OWN, name)
             || name.split('_').next().is_some_and(|first| is_among(OWN, first))
             || !uses(cx, constant).iter().any(|tie| tie.role == Role::Read)
+            || cx.extension_reading(constant, &extensions(cx)).is_some()
     };
     (is_constant(constant) && is_loaded(cx, constant) == Some(true) && is_theirs())
         .then(|| "it is loaded as config, which a package may read by that name".to_owned())
 }
 
-fn is_constant(symbol: &Decl) -> bool {
+pub(super) fn is_constant(symbol: &Decl) -> bool {
     matches!(symbol.kind(), SymbolKind::Variable | SymbolKind::Field)
         && !symbol.is_local()
         && !symbol.name().contains(char::is_lowercase)
@@ -112,4 +115,13 @@ fn is_loaded(cx: &Frameworks, constant: &Decl) -> Option<bool> {
     };
     let sources = cx.holding(FAMILY, LOADERS.split(' '));
     sources.iter().flat_map(|source| Code::calls_of(source, LOADERS)).filter_map(loads).max()
+}
+
+fn extensions(cx: &Frameworks) -> BTreeSet<String> {
+    let mut packages = BTreeSet::new();
+    for source in cx.containing(FAMILY, "flask_") {
+        let imported = source.facts.imports.iter().map(|&module| package_of(source.text.slice(module)));
+        packages.extend(imported.filter(|package| package.starts_with("flask_")).map(str::to_owned));
+    }
+    packages
 }

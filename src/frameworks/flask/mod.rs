@@ -14,6 +14,7 @@ use super::templates::{self, BRACES, TagWord};
 use super::ties::add_new;
 use super::{Code, Contract, Framework, Frameworks, LinkedKey, PathUse, Route, RouteHandler, RouteTable, Tie, Trigger};
 use crate::base::model::{Role, Span, SymbolKind};
+use crate::base::text::is_among;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Flags, Form};
 
@@ -67,6 +68,18 @@ impl Framework for Flask {
 
     fn packages(&self) -> &'static str {
         "flask jinja2"
+    }
+
+    /// The mixins of Flask-Login. Other packages have bases of the same names.
+    fn is_inert_base(&self, base: &str, member: &Decl) -> bool {
+        is_among("UserMixin AnonymousUserMixin", base)
+            && imports(&member.source, "flask_login")
+            && !is_among("id get_id is_active is_authenticated is_anonymous", member.name())
+            && !member.name().starts_with("__")
+    }
+
+    fn explains(&self, _cx: &Frameworks, call: &Code, symbol: &Decl) -> bool {
+        call.is("from_object") && config::is_constant(symbol)
     }
 
     fn keeps_keywords(&self, _cx: &Frameworks, function: &Code) -> bool {

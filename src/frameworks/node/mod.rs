@@ -1,20 +1,22 @@
 //! Node: the commands and the entries of manifests that name a script, as `node smoke` and a Worker's `main` do.
+//! Also the forms and queries of the web's standard, whose keys are strings.
 
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
 use super::links::FileLink;
-use super::{Framework, Frameworks, Tie};
+use super::{Code, Framework, Frameworks, Tie};
 use crate::base::model::Span;
 use crate::base::text::{is_among, pattern};
-use crate::resolve::Source;
+use crate::resolve::{Decl, Source};
 use crate::syntax::Plain;
 use crate::workspace::File;
 
 pub(super) struct NodeRuntime;
 
 const SIGNS: &str = "node nodemon tsx main exports bin";
+const KEYED: &str = "FormData URLSearchParams";
 const ENDINGS: &str = "js ts tsx";
 /// The options whose value is a module to load before the script.
 const PRELOADS: &str = "-r --require --import --loader";
@@ -22,6 +24,20 @@ const PRELOADS: &str = "-r --require --import --loader";
 impl Framework for NodeRuntime {
     fn family(&self) -> &'static str {
         "typescript"
+    }
+
+    /// What `get` is given is a key of a form or a query there, and no member.
+    fn owns(&self, cx: &Frameworks, source: &Arc<Source>, span: Span, _symbol: &Decl) -> bool {
+        let is_declared =
+            |holder: Decl| holder.def().annotation.is_some_and(|it| Code::new(&holder.source, it).is(KEYED));
+        let is_keyed = |value: &Code| {
+            let is_made =
+                if value.is_call() { value.is(KEYED) || value.is("formData") } else { value.is("searchParams") };
+            (is_made || cx.symbol(value).is_some_and(is_declared)).then_some(())
+        };
+        let mut reads = Code::calls_of(source, "get getAll has");
+        let read = reads.find(|call| call.item(0).is_some_and(|key| key.expr.string() == Some(span)));
+        read.and_then(|call| call.receiver()).is_some_and(|holder| cx.trace(&holder, is_keyed).is_some())
     }
 
     fn links(&self, cx: &Frameworks) -> Vec<FileLink> {

@@ -52,20 +52,48 @@ pub(super) fn uses_of_declared(cx: &Frameworks, field: &Decl) -> Vec<Tie> {
     [ties, of_any_page].concat()
 }
 
-/// What the `load` functions of a page and of its layouts give for `data.key`, if their results are all written out.
+/// Whether a key that `load` gives is spelled as a member of the `params` or the `locals` of a request.
+pub(super) fn is_of_event(cx: &Frameworks, source: &Arc<Source>, span: Span, key: &Decl) -> bool {
+    let is_routed = |source: &Source| source.file.name().starts_with('+') || source.file.name().starts_with("hooks.");
+    let holder = source.facts.token_at(span.start).and_then(|token| Code::token(source, token).receiver());
+    let is_given = |holder: Code| match holder.receiver() {
+        Some(event) => event.is("event page $page"),
+        None => holder.expr.token().is_some_and(|name| {
+            let facts = &source.facts;
+            let mut bound = facts.lookup(&facts[name], holder.name()).into_iter().map(|def| facts[def].name);
+            bound.any(|name| facts.parameters.iter().any(|parameter| parameter.span.covers(name)))
+        }),
+    };
+    let is_key = || {
+        let load = Vec::from_iter(exported(cx, &key.source, "load"));
+        keys_given(cx, &load, &key.source, key.name()).contains(&key.def().name)
+    };
+    is_routed(source)
+        && is_routed(&key.source)
+        && holder.filter(|holder| holder.is("params locals")).is_some_and(is_given)
+        && is_key()
+}
+
+/// What the `load` functions of a page and of its layouts give for `data.key` or `parent().key`, if their results are all written out.
 pub(super) fn values(cx: &Frameworks, read: &Code) -> Option<Vec<Code>> {
     let (page, data) = (&read.source, held(&read.receiver()?));
     let is_prop = |variable: Decl| Frameworks::binds_prop(&variable) || page.facts.exports.contains_key("data");
-    let is_routed = page.file.name().starts_with('+') && page.file.name().ends_with(".svelte");
-    let folder = page.path().parent().filter(|_| is_routed && data.is("data") && data.receiver().is_none())?;
-    page.symbols_named("data").find(Decl::is_top_level).is_some_and(is_prop).then_some(())?;
+    let folder = page.path().parent().filter(|_| page.file.name().starts_with('+'))?;
+    let is_given = if page.file.name().ends_with(".svelte") {
+        data.is("data")
+            && data.receiver().is_none()
+            && page.symbols_named("data").find(Decl::is_top_level).is_some_and(is_prop)
+    } else {
+        data.is("parent") && data.is_call() && data.receiver().is_none_or(|event| event.is("event"))
+    };
+    is_given.then_some(())?;
     let files = |folder: &Path, kind: &str| {
         ["ts", "js", "server.ts", "server.js"].map(|it| folder.join(format!("{kind}.{it}")))
     };
     let layouts = folder.ancestors().take_while(|above| !above.ends_with("src")).flat_map(|it| files(it, "+layout"));
     let loaders = files(folder, "+page").into_iter().chain(layouts).filter_map(|path| cx.resolver.source_at(&path));
     let mut values = Vec::new();
-    for load in loaders.filter_map(|source| exported(cx, &source, "load")) {
+    for load in loaders.filter(|source| source != page).filter_map(|source| exported(cx, &source, "load")) {
         let given = Some(results(&load)).filter(|_| matches!(Code::value_of(&load).expr, Expr::Body(_)))?;
         let is_written =
             |result: &Code| matches!(result.expr, Expr::Body(_) | Expr::Null) && result.spreads().next().is_none();
@@ -127,8 +155,16 @@ fn keys_given(cx: &Frameworks, functions: &[Decl], giver: &Arc<Source>, key: &st
 fn reads(cx: &Frameworks, giver: &Source, key: &Decl, prop: &str) -> Vec<Tie> {
     let Some(folder) = giver.path().parent() else { return Vec::new() };
     let is_layout = giver.file.name().starts_with("+layout");
+    let gives_it_too = |other: &Arc<Source>| {
+        let load = exported(cx, other, "load").filter(|_| **other != *giver && other.file.name().starts_with('+'));
+        !keys_given(cx, load.as_slice(), other, key.name()).is_empty()
+    };
+    let sources = cx.holding("typescript", [key.name()]);
+    // What only the outermost layout gives is that on every page.
+    let is_everywhere = is_layout && folder.ends_with("src/routes") && !sources.iter().any(gives_it_too);
+    let is_in_application = |source: &Source| folder.parent().is_some_and(|root| source.path().starts_with(root));
     let mut ties = Vec::new();
-    for source in cx.holding("typescript", [key.name()]) {
+    for source in sources {
         let is_near = source.file.name().starts_with('+')
             && (source.path().parent() == Some(folder) || (is_layout && source.path().starts_with(folder)));
         for token in source.tokens_named(key.name()).iter().map(|&token| &source.facts[token]) {
@@ -139,7 +175,7 @@ fn reads(cx: &Frameworks, giver: &Source, key: &Decl, prop: &str) -> Vec<Tie> {
                 "data" if is_on("result") => (prop == "form").then_some(is_near),
                 "parent" if held.is_call() => (prop == "data" && is_layout && is_near).then_some(true),
                 name if name != prop || held.is_call() => None,
-                _ if is_near || is_on("page $page") => Some(is_near),
+                _ if is_near || is_on("page $page") => Some(is_near || (is_everywhere && is_in_application(&source))),
                 // A page may pass its `form` on to a component.
                 _ => {
                     (prop == "form" && source.file.name().ends_with(".svelte") && !source.file.name().starts_with('+'))

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::places::RUNES;
 use super::routing::{HttpRequest, exported};
 use super::{Code, Contract, Framework, Frameworks, RouteTable, Tie};
-use crate::base::model::{Diagnostic, Fault, FaultKind};
+use crate::base::model::{Diagnostic, Fault, FaultKind, Span};
 use crate::base::text::is_among;
 use crate::resolve::{Decl, Source};
 
@@ -46,6 +46,10 @@ impl Framework for SvelteKit {
         let shares_instance = |call: Code| call.item(1).and_then(|value| cx.trace(&value, is_instance)).is_some();
         let mut calls = Code::calls_of(&function.source, "setContext").filter(|call| call.callee() == *function);
         (function.is("fail writable readable") || calls.any(shares_instance)) && function.is_from("svelte @sveltejs")
+    }
+
+    fn owns(&self, cx: &Frameworks, source: &Arc<Source>, span: Span, symbol: &Decl) -> bool {
+        data::is_of_event(cx, source, span, symbol)
     }
 
     fn loses(&self, cx: &Frameworks, file: &Path, destination: &dyn Fn(&Path) -> PathBuf) -> bool {

@@ -65,16 +65,6 @@ impl Uses for Python {
         }
     }
 
-    /// The mixins of Flask-Login. Other packages have bases of the same names.
-    fn is_inert_base(&self, base: &str, member: &Decl) -> bool {
-        let imports = &member.source.facts.imports;
-        let is_in_use = imports.iter().any(|&module| member.source.text.slice(module).starts_with("flask_login"));
-        is_among("UserMixin AnonymousUserMixin", base)
-            && is_in_use
-            && !is_among("id get_id is_active is_authenticated is_anonymous", member.name())
-            && !member.name().starts_with("__")
-    }
-
     fn base_lacks(&self, base: &str, member: &str) -> bool {
         let known = STANDARD_BASES.iter().find(|(bases, _)| is_among(bases, base));
         !member.ends_with("__") && known.is_some_and(|(_, members)| !is_among(members, member))

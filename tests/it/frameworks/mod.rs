@@ -3,6 +3,7 @@
 mod app;
 mod components;
 mod conventions;
+mod decisive;
 mod django_fields;
 mod everyday;
 mod go;

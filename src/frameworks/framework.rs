@@ -151,6 +151,11 @@ pub(super) trait Framework: Sync {
         false
     }
 
+    /// How many arguments it gives the handler of one of its routes by position, if the path gives the rest by name.
+    fn leading_arguments(&self, _route: &Route) -> Option<usize> {
+        None
+    }
+
     /// Whether code that is not the workspace's may go by the name of a route.
     fn reverses(&self, _cx: &Frameworks, _route: &Route) -> bool {
         false

@@ -55,6 +55,7 @@ pub fn namesakes(query: &Query, name: &str, most_files: usize) -> Vec<Decl> {
     if files.len() > most_files {
         return Vec::new();
     }
+    files.extend(components_named(query, name.last()));
     let mut symbols = distinct(query, best_matches(query, &query.files.load(&files, true), &name));
     symbols.retain(|symbol| !is_minor(symbol) && symbol.name() == name.last());
     symbols
@@ -111,16 +112,18 @@ fn with_candidates(query: &Query, error: Error, symbols: &[Decl]) -> Error {
     Error { candidates: symbols.iter().take(MAX_CANDIDATES).map(|symbol| query.show.symbol(symbol)).collect(), ..error }
 }
 
+/// A component need not hold its own name.
+fn components_named(query: &Query, name: &str) -> Vec<Arc<File>> {
+    let components = query.snapshot.own_files().filter(|file| file.language.is_some_and(Language::is_component));
+    components.filter(|file| file.name().split('.').next() == Some(name)).cloned().collect()
+}
+
 fn anywhere(query: &Query, name: &QualifiedName) -> Result<Vec<Decl>> {
     let files = files_with(query, &[name.last().to_owned()].into());
     // Other repos are many and their names are not the asker's, so they count only if this tree has no match.
     let (own, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|it| it.path.starts_with(&query.snapshot.root));
     let mut sources = query.files.load(&own, false);
-    // A component need not hold its own name.
-    let components = query.snapshot.own_files().filter(|file| {
-        file.language.is_some_and(Language::is_component) && file.name().split('.').next() == Some(name.last())
-    });
-    sources.extend(query.files.load(&components.cloned().collect::<Vec<_>>(), false));
+    sources.extend(query.files.load(&components_named(query, name.last()), false));
     let mut matching = best_matches(query, &sources, name);
     if matching.iter().all(is_minor) && !others.is_empty() {
         sources.extend(query.files.load(&others, false));

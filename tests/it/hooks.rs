@@ -79,6 +79,22 @@ fn a_request_or_a_fixture_is_no_call_and_a_template_is_a_use() {
 }
 
 #[test]
+fn an_edit_is_told_the_route_that_no_longer_fits_its_handler() {
+    let urls = "from django.urls import path\nimport views\nurlpatterns = [path('<slug:slug>/', views.post)]\n";
+    let app = "from flask import Flask\napp = Flask(__name__)\n@app.get('/<int:pk>')\ndef note(pk): ...\n";
+    let project = Project::new(&[
+        ("settings.py", "ROOT_URLCONF = 'urls'\n"),
+        ("urls.py", urls),
+        ("views.py", "def post(request, slug): ...\n"),
+        ("app.py", app),
+    ]);
+    assert_eq!(edit(&project, "views.py", "slug)", "slug, year=None)"), "");
+    assert_eq!(places(&edit(&project, "views.py", "year=None", "year")), ["urls.py:3"]);
+    assert_eq!(edit(&project, "app.py", "(pk)", "(pk, full: bool = False)"), "");
+    assert_eq!(places(&edit(&project, "app.py", "(pk,", "(key,")), ["app.py:3"]);
+}
+
+#[test]
 fn an_edit_is_told_what_goes_by_the_old_name_of_a_route() {
     let project = Project::new(&[
         ("urls.py", "from django.urls import path\nurlpatterns = [path('a', view, name='detail')]\n"),
@@ -193,6 +209,15 @@ fn a_search_is_told_the_definition_the_true_uses_and_those_that_it_could_not_see
     for command in ["rg 'card declined'", "rg refund", "ls | grep charge"] {
         assert_eq!(shell(&project, command), "", "{command}");
     }
+}
+
+#[test]
+fn a_search_for_a_component_is_told_its_file() {
+    let page = "<script>import Send from './SubmitButton.svelte'</script>\n<Send />\n";
+    let project = Project::new(&[("SubmitButton.svelte", "<button />\n"), ("Page.svelte", page)]);
+    let told = shell(&project, "grep -rn SubmitButton .");
+    assert!(told.contains("`SubmitButton` is defined at SubmitButton.svelte:1"), "{told}");
+    assert_eq!(places(&told), ["Page.svelte:2"]);
 }
 
 #[test]

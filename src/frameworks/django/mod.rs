@@ -239,6 +239,12 @@ impl Framework for Django {
         }
     }
 
+    fn leading_arguments(&self, route: &Route) -> Option<usize> {
+        // A pattern may give its groups by position.
+        let is_path = route.source.text.slice(route.span).starts_with("path(") || !route.path.contains('{');
+        (is_path && imports(&route.source, "django")).then_some(1)
+    }
+
     fn reverses(&self, cx: &Frameworks, route: &Route) -> bool {
         urls::is_reversed_outside(cx, route)
     }

@@ -216,6 +216,10 @@ impl Framework for Flask {
         DIALECT.read(cx, table);
     }
 
+    fn leading_arguments(&self, route: &Route) -> Option<usize> {
+        imports(&route.source, DIALECT.packages).then_some(0)
+    }
+
     fn may_route(&self, cx: &Frameworks, symbol: &Decl, named_in: &[Arc<Source>]) -> bool {
         DIALECT.may_route(cx, symbol, named_in) || classes::may_serve(cx, symbol)
     }

@@ -1,5 +1,6 @@
 //! Joins routes to the requests that reach them.
 
+mod fit;
 mod folders;
 mod index;
 mod matching;

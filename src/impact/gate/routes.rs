@@ -1,12 +1,15 @@
-//! Finds the places that still go by the name of a route which a change has taken away.
+//! Finds the places that still go by the name of a route which a change has taken away, and the routes that
+//! no longer fit their handlers.
 
 use std::path::Path;
 
+use super::amendments::Amendment;
 use super::names::ruled;
 use super::ruling::Ruling;
 use super::uses::RuledUse;
 use crate::frameworks::{Frameworks, LinkedKey};
 use crate::impact::worlds::{BothSides, source_in};
+use crate::resolve::Decl;
 
 /// `path` is a file that has changed.
 pub(super) fn unnamed(sides: &BothSides, path: &Path) -> Vec<RuledUse> {
@@ -26,6 +29,20 @@ pub(super) fn unnamed(sides: &BothSides, path: &Path) -> Vec<RuledUse> {
         found.extend(
             ties.iter().filter(|tie| tie.is_sure).map(|tie| ruled(sides, path, (&tie.source, tie.span), ruling())),
         );
+    }
+    found
+}
+
+/// The routes that could call `handler` before its parameters changed, and cannot now.
+pub(super) fn misfits(sides: &BothSides, amendment: &Amendment, handler: &Decl) -> Vec<RuledUse> {
+    let (before, after) = (&sides.before.frameworks, &sides.after.frameworks);
+    let files = sides.after.files.of_family_holding(&[handler.name().to_owned()].into(), handler.language().family());
+    let mut found = Vec::new();
+    for route in after.routes_of(handler, &sides.after.files.load(&files, true)) {
+        let Some(why) = after.misfit(&route).filter(|_| route.symbol() == Some(handler)) else { continue };
+        if before.table().routes.iter().any(|old| old.label() == route.label() && before.misfit(old).is_none()) {
+            found.push(RuledUse::of(amendment, &route.source, route.span, Ruling::Breaks(why)));
+        }
     }
     found
 }

@@ -130,6 +130,8 @@ fn rule_on_uses(
     let (findings, tied) = all_uses_of(world, subject);
     if is_removal {
         found.extend(dangling_ties(sides, amendment, subject, &tied));
+    } else if matches!(kind, AmendmentKind::Calls { .. }) {
+        found.extend(super::routes::misfits(sides, amendment, subject));
     }
     let own_calls = own_calls(sides, subject, &findings);
     for finding in &findings {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::hierarchy::{Hierarchy, is_shape};
 use super::takers::Takers;
 use crate::base::model::{Span, SymbolKind};
-use crate::base::text::Words;
+use crate::base::text::{Words, is_among};
 use crate::flow::{Handing, Ours};
 use crate::frameworks::{Code, Frameworks};
 use crate::lang::Traits;
@@ -102,6 +102,7 @@ fn as_value(
                 && !is_test(query, source)
                 && !is_own_function(query, source, taker)
                 && !query.frameworks.know(&Code::new(source, taker))
+                && !is_for_templates(query, source, taker)
                 && (source.has(Traits::DYNAMIC) || !(*is_declared || is_typed_here(query, source, taker)))
                 && !takers.is_some_and(|takers| is_harmless(takers, taker))
         })
@@ -110,6 +111,20 @@ fn as_value(
     let owner = if owner.def().is_anonymous() { "its object" } else { owner.name() };
     let taker = if taker.is_some() { "a dependency, which may go" } else { "the standard library, which goes" };
     Some(format!("{} gives {owner} to {taker} by the names of its members", query.show.line(source, span.start)))
+}
+
+/// Whether a call fills a container of an engine for templates, as `env.globals.update(…)` does.
+fn is_for_templates(query: &Query, source: &Arc<Source>, callee: Expr) -> bool {
+    let rules = source.language.and_then(|language| language.uses.value_rules());
+    let (Some(rules), Some(method)) = (rules, callee.token()) else { return false };
+    let (Form::Member(container), Some(reflection)) = (source.facts[method].form, &rules.reflection) else {
+        return false;
+    };
+    let is_of_engine = |field: &Decl| {
+        let mut folders = field.source.path().iter().filter_map(|folder| folder.to_str());
+        field.source.is_foreign() && folders.any(|folder| is_among(reflection.template_engines, folder))
+    };
+    rules.method(source.word(method)).is_some() && are_all(&landings(query, source, container), is_of_engine)
 }
 
 /// Whether the workspace names a function that takes data classes apart, with all that they hold.

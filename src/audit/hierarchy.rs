@@ -57,7 +57,7 @@ impl Lineage {
         })
     }
 
-    fn is_open(&self) -> bool {
+    pub(super) fn is_open(&self) -> bool {
         self.computed || !self.unknown.is_empty()
     }
 }
@@ -199,7 +199,9 @@ impl<'a> Hierarchy<'a> {
     /// Whether some class has `class` before the member's owner in its lineage, so that `super` there can lead to it.
     pub fn may_precede(&self, class: &Decl) -> bool {
         let is_above = self.owner(self.symbol).is_some_and(|owner| self.lineage(&owner).classes.contains(class));
-        !is_above && (self.lineage(class).computed || self.in_laws().contains_key(class))
+        // Whatever a dependency's class inherits from, it is none of ours.
+        let is_computed = |class: &Decl| !class.source.is_foreign() && self.bases(class).computed;
+        !is_above && (self.lineage(class).classes.iter().any(is_computed) || self.in_laws().contains_key(class))
     }
 
     /// The files that name the member's owner or one of its subtypes.

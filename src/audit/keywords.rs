@@ -24,7 +24,8 @@ pub(super) fn spread_keys(
     hierarchy: &Hierarchy,
     sources: &[Arc<Source>],
 ) -> Vec<Finding> {
-    let Some(callee) = taker(query, symbol).filter(|_| symbol.source.has(Traits::KEYWORD_ARGUMENTS)) else {
+    let Some(callee) = symbol.source.has(Traits::KEYWORD_ARGUMENTS).then(|| taker(query, symbol, hierarchy)).flatten()
+    else {
         return Vec::new();
     };
     let keys = sources.iter().flat_map(|source| keys_in(source, symbol.name()).map(move |key| (source, key)));
@@ -61,7 +62,8 @@ pub(super) fn spread_keys(
 /// Says where a mapping whose keys are not in the source is spread into a call, and so may name the symbol.
 pub(super) fn spread_of_data(query: &Query, symbol: &Decl, hierarchy: &Hierarchy) -> Option<String> {
     let can_be_spread = symbol.source.has(Traits::KEYWORD_ARGUMENTS | Traits::DYNAMIC);
-    let callee = taker(query, symbol).filter(|_| can_be_spread && !query.frameworks.account_for(symbol))?;
+    (can_be_spread && !query.frameworks.account_for(symbol)).then_some(())?;
+    let callee = taker(query, symbol, hierarchy)?;
     let (facts, def) = (&symbol.source.facts, symbol.def());
     if def.flags.intersects(Flags::RECEIVER | Flags::ASSIGNED)
         || kind_of_parameter(symbol).is_some_and(|kind| kind != ParameterKind::Single)
@@ -184,16 +186,43 @@ fn names_of<'a>(query: &'a Query<'a>, callee: &Decl, hierarchy: &Hierarchy) -> S
 }
 
 /// The function that has the parameter, or the class that takes its fields as arguments.
-fn taker(query: &Query, symbol: &Decl) -> Option<Decl> {
+fn taker(query: &Query, symbol: &Decl, hierarchy: &Hierarchy) -> Option<Decl> {
     let has_constructor = |class: &Decl| {
         class.language().classes.constructors.iter().any(|name| !query.resolver.inherited(class, name).is_empty())
     };
     let taker = match symbol.kind() {
         SymbolKind::Parameter => symbol.parent(),
-        SymbolKind::Field => symbol.owner().filter(|class| !has_constructor(class)),
+        SymbolKind::Field => symbol
+            .owner()
+            .filter(|class| !has_constructor(class) && !inherits_closed_constructor(class, symbol, hierarchy)),
         _ => None,
     };
     taker.map(|taker| query.resolver.canonical(&taker))
+}
+
+/// Whether a dependency gives the class a constructor that takes no keyword for `field`, and nothing may make it another.
+fn inherits_closed_constructor(class: &Decl, field: &Decl, hierarchy: &Hierarchy) -> bool {
+    let language = class.language();
+    let Some(rules) = language.uses.value_rules().and_then(|rules| rules.reflection.as_ref()) else { return false };
+    let is_plain = |class: &Decl| {
+        let mut hooks = rules.class_hooks.split(' ').flat_map(|hook| class.source.tokens_named(hook));
+        class.def().decorators.is_empty() && !hooks.any(|&hook| class.def().whole.covers(class.source.facts[hook].span))
+    };
+    let is_closed = |constructor: &Decl| {
+        let facts = &constructor.source.facts;
+        let Expr::Body(body) = facts.value_of(constructor.id) else { return false };
+        facts.parameters_of(body).all(|id| facts[id].kind != ParameterKind::Keywords)
+            && constructor.parameters(field.name()).is_empty()
+    };
+    let lineage = hierarchy.lineage(class);
+    let constructors = Vec::from_iter(lineage.classes.iter().flat_map(|class| {
+        let defs = language.classes.constructors.iter().flat_map(|name| class.source.facts.member(class.id, name));
+        defs.map(|&def| class.source.symbol(def))
+    }));
+    !lineage.is_open()
+        && !constructors.is_empty()
+        && constructors.iter().all(is_closed)
+        && lineage.classes.iter().chain(hierarchy.subtypes()).all(is_plain)
 }
 
 /// Where a string that spells `name` is given a value.

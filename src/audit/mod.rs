@@ -65,7 +65,7 @@ pub use search_names::{SearchNames, is_confined};
 pub use ties::{finding_of, note_requests, note_unread_handler, note_unread_routes};
 pub use unspelled::remangled;
 pub use verdict::{RANK_IMPORT, RANK_UNLIKELY, Verdict};
-pub use wrappers::{Wrapping, wrapping_by};
+pub use wrappers::wrapping_by;
 
 pub struct Audit {
     pub findings: Vec<Finding>,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::base::model::SymbolKind;
 use crate::base::text::is_among;
-use crate::lang::Reflection;
+use crate::lang::{Reflection, Wrapping};
 use crate::query::Query;
 use crate::resolve::{Decl, Resolution, Source};
 use crate::syntax::{Call, Decorator, DefId, Expr, Flags, Form, ParameterKind, ScopeId, Slot, TextKind, TokenId};
@@ -12,19 +12,14 @@ use crate::syntax::{Call, Decorator, DefId, Expr, Flags, Form, ParameterKind, Sc
 /// How many variables and calls deep a function's name is followed.
 const MAX_DEPTH: usize = 4;
 
-/// What a wrapper does with the name of its function.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wrapping {
-    Silent,
-    /// It puts the name in a message.
-    Quoting,
-}
-
 /// Nothing, if the decorator may do more with `function`, such as keep it, mark it or look at its arguments.
 pub fn wrapping_by(query: &Query, function: &Decl, decorator: &Decorator) -> Option<Wrapping> {
-    let rules = function.language().uses.value_rules()?.reflection.as_ref()?;
+    let uses = function.language().uses;
     let name = function.source.facts.last_name(decorator.value).filter(|_| function.kind().is_callable())?;
     let [Resolution::Symbol(named)] = &query.resolver.resolve(&function.source, name)[..] else { return None };
+    let Some(rules) = uses.value_rules()?.reflection.as_ref() else {
+        return uses.wrapping(named, matches!(decorator.value, Expr::Call(_)), function);
+    };
     let reader = WrapperReader { query, rules, source: &named.source };
     let mut body = reader.body_of(named.id).filter(|_| named.kind() == SymbolKind::Function)?;
     if let Expr::Call(_) = decorator.value {

@@ -374,10 +374,14 @@ impl Flow<'_> {
             ParameterKind::Single => {
                 for fixture in self.fixture_for(source, id).iter().flat_map(bodies) {
                     let results = self.node(Place::Results(fixture.clone()));
-                    let is_generator =
-                        fixture.source.facts.outputs_of(fixture.id).iter().any(|output| output.is_yielded);
-                    let given = if is_generator { self.part(results, Key::Element) } else { results };
-                    self.connect(given, node, true);
+                    let outputs = fixture.source.facts.outputs_of(fixture.id);
+                    // Only the runner gets the generator, and it puts nothing in that.
+                    for output in outputs.iter().filter(|output| output.is_yielded) {
+                        self.connect_expr(&fixture.source, output.value, node);
+                    }
+                    if outputs.iter().all(|output| !output.is_yielded) {
+                        self.connect(results, node, true);
+                    }
                 }
             }
         }

@@ -25,8 +25,18 @@ pub trait Editing: Sync {
         false
     }
 
-    /// Whether the keywords after this name go to another function, by a rule that no server follows.
-    fn passes_keywords_on(&self, _source: &Source, _callee: TokenId) -> bool {
+    /// Whether a keyword after this name goes to another function, by a rule that no server follows.
+    fn passes_keyword_on(&self, _resolver: &Resolver, _source: &Arc<Source>, _callee: TokenId, _keyword: &str) -> bool {
+        false
+    }
+
+    /// Whether a callee takes an object, and then the name of one of its members.
+    fn takes_member_name(&self, _source: &Source, _callee: TokenId) -> bool {
+        false
+    }
+
+    /// Whether code asks no more of the value that ends in this name than what sort it is of.
+    fn asks_only_for_sort(&self, _source: &Source, _name: TokenId) -> bool {
         false
     }
 
@@ -110,6 +120,11 @@ pub trait Editing: Sync {
         _number: usize,
     ) -> Vec<(String, u32)> {
         Vec::new()
+    }
+
+    /// Such a copy of code that a build may leave out. Its names can mean something else in the builds that have it.
+    fn stand_in_for_other_build(&self, _source: &Source, _name: Span, _number: usize) -> Option<(String, u32)> {
+        None
     }
 
     /// The function that a macro's body spells out under `name`.

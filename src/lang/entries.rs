@@ -41,7 +41,7 @@ pub trait EntryPoints: Sync {
         true
     }
 
-    /// The files that others import a library by, even if they define nothing.
+    /// The files that others import or start a package by, even if they define nothing.
     fn entry_files(&self, _resolver: &Resolver, _package: &Package) -> Vec<Arc<Path>> {
         Vec::new()
     }

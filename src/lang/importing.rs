@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::base::model::Span;
 use crate::base::text::{CommaList, ListItem, Text};
 use crate::resolve::{Decl, Resolver, Source};
+use crate::syntax::ScopeId;
 
 /// Each replaces a stretch of one file.
 pub type TextEdits = Vec<(Span, String)>;
@@ -104,6 +105,21 @@ pub trait Importing: Sync {
         false
     }
 
+    /// The specifiers of the modules that calls load as the file itself is loaded, in a statement of imports or not.
+    fn loads_in_passing(&self, _source: &Source) -> Vec<Span> {
+        Vec::new()
+    }
+
+    /// Has a file offer one name of `module` too, where it passes on all of the module `spread` with no statement.
+    fn pass_on_beside(&self, _source: &Source, _spread: Span, _name: &str, _module: &str) -> Option<(Span, String)> {
+        None
+    }
+
+    /// The blocks that add to the declarations of some module, each with the specifier of that.
+    fn augmentations(&self, _source: &Source) -> Vec<(Span, ScopeId)> {
+        Vec::new()
+    }
+
     /// Lets other files use a symbol whose statement starts at `start`, or says why they cannot.
     fn expose(&self, _symbol: &Decl, _start: u32) -> Result<TextEdits, String> {
         Ok(Vec::new())
@@ -154,9 +170,19 @@ pub trait Importing: Sync {
         None
     }
 
+    /// The statement at `offset`, if all that it does is to export a name of its file under that name.
+    fn exporting_at(&self, _source: &Source, _offset: u32) -> Option<Span> {
+        None
+    }
+
     /// Changes the lists of a file's exports. `like` shows how to write one where it has none.
     fn relist(&self, _source: &Source, _like: &Source, _dropped: &[&str], _added: &[&str]) -> TextEdits {
         Vec::new()
+    }
+
+    /// The lines that keep code of `from` out of the same builds when it is in `to`, each with its line break.
+    fn lost_conditions(&self, _resolver: &Resolver, _from: &Arc<Source>, _to: &Arc<Source>) -> String {
+        String::new()
     }
 
     /// The edits of `from` that let code mean the same in another file, or why it cannot be moved there.
@@ -239,11 +265,14 @@ pub enum ImportItem {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct ImportManner {
     /// It is gone at run time.
     pub is_for_types: bool,
     /// It is a call of a function, and no statement of the language.
     pub is_call: bool,
+    /// That call only promises the module.
+    pub is_awaited: bool,
     /// The modifier by which it is offered to other files, if it is.
     pub passed_on: Option<String>,
     /// It is offered to other files alone, and is no name in its own.

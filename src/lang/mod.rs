@@ -75,7 +75,7 @@ pub use signatures::{Argument, ArgumentKind, ParameterRole, Signatures, WrittenA
 pub use spec::{FileForm, LanguageSpec};
 pub use testing::{CaseKind, Fixture, SetUpReach, Suite, TestCase, TestCommand, Testing, grouped, path_argument};
 pub use traits::Traits;
-pub use uses::{DefinitionSite, FieldOrder, Uses, later_siblings};
+pub use uses::{DefinitionSite, FieldOrder, Uses, Wrapping, later_siblings};
 pub use values::{FunctionEffect, MethodEffect, Protocols, Reflection, ValueRules};
 
 /// In the order that answers list them.

@@ -12,6 +12,14 @@ use crate::resolve::{Decl, Resolver, Source};
 use crate::syntax::{Def, DefId, Flags, Token, TokenId};
 use crate::workspace::Snapshot;
 
+/// What a decorator that only wraps a function does with the name of that.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wrapping {
+    Silent,
+    /// It puts the name in a message.
+    Quoting,
+}
+
 pub trait Uses: Sync {
     /// Whether a member is used only on an instance of its type.
     fn needs_instance(&self, member: &Decl) -> bool {
@@ -45,7 +53,13 @@ pub trait Uses: Sync {
         None
     }
 
-    /// The same, where that shows only in other files. `named_in` hold the symbol's name, and `shown` spells a path.
+    /// Something, if a decorator only wraps `function` and passes each call on. With `has_options`, it makes one that does.
+    fn wrapping(&self, _decorator: &Decl, _has_options: bool, _function: &Decl) -> Option<Wrapping> {
+        None
+    }
+
+    /// What calls a definition without naming it, where that shows only in other files. `named_in` hold the symbol's
+    /// name, and `shown` spells a path.
     fn distant_caller(
         &self,
         _snapshot: &Snapshot,
@@ -54,6 +68,11 @@ pub trait Uses: Sync {
         _shown: &dyn Fn(&Path) -> String,
     ) -> Option<String> {
         None
+    }
+
+    /// The words, apart by spaces, that tell of a tool which runs the examples in pages of docs. Empty, if not known.
+    fn runners_of_docs(&self) -> &'static str {
+        ""
     }
 
     /// Whether a callable that is now gone may have been run without being named, and with no owner to lead to it.

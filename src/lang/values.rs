@@ -49,6 +49,8 @@ pub struct Reflection {
     pub function_names: &'static str,
     /// The names by which a program gets at a module that it does not import.
     pub module_loaders: &'static str,
+    /// The packages that use of a value only what a template spells.
+    pub template_engines: &'static str,
     /// Those of the files of a package that hold machine code.
     pub native_endings: &'static str,
     /// Whether a type, as it is written, may let any value through.

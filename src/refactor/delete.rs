@@ -205,7 +205,9 @@ impl Deletion<'_, '_> {
         let item = rules.and_then(|rules| rules.listed_at(source, span.start));
         let file = self.files.of(self.draft.query.resolver, source);
         file.unlisted.extend(item.map(|_| symbol.name().to_owned()));
-        item.is_some()
+        let statement = rules.and_then(|rules| rules.exporting_at(source, span.start));
+        file.cuts.extend(statement);
+        item.or(statement).is_some()
     }
 
     fn objections_to_file(&mut self, file: &Arc<Source>) -> Vec<String> {

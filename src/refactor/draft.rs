@@ -227,8 +227,13 @@ impl<'a> Draft<'a> {
         let choice = self.decisions.about_leftover(&choosable(source, span, None));
         if choice.unwrap_or(self.choices.comments && kind == LeftoverKind::Comment) {
             self.edit(source, span, text);
-            return;
+        } else {
+            self.list_non_reference(source, span, kind);
         }
+    }
+
+    /// Lists such a place, where there is no edit to offer.
+    pub fn list_non_reference(&mut self, source: &Arc<Source>, span: Span, kind: LeftoverKind) {
         let reason =
             if kind == LeftoverKind::Comment { "in a comment or the docs" } else { "in a string or in config" };
         let location = self.query.show.location(source.path(), &source.text, span.start);

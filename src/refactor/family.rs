@@ -99,7 +99,7 @@ pub(super) fn gather(draft: &mut Draft, symbol: &Decl) -> Result<Gathered> {
 }
 
 /// A dependency that is not installed may pass the symbol on, but under a name that no rename here can change.
-fn is_third_party(query: &Query, Finding { source, span, verdict, .. }: &Finding) -> bool {
+pub(super) fn is_third_party(query: &Query, Finding { source, span, verdict, .. }: &Finding) -> bool {
     let is_theirs = |it: &Resolution| match it {
         Resolution::Unknown { doubt: Doubt::Import(module), .. } => {
             module.split(['.', '/']).next().is_some_and(|top| query.resolver.packages().is_third_party(source, top))

@@ -73,6 +73,11 @@ impl FileImports {
         self.ids().find(|&id| self[id].span.contains(offset))
     }
 
+    /// Whether `span` is in one of the statements.
+    pub fn holds(&self, span: Span) -> bool {
+        self.statements.iter().any(|statement| statement.span.covers(span))
+    }
+
     /// Whether the statement around `span` has lost an import.
     pub fn has_dropped_beside(&self, span: Span) -> bool {
         self.dropped.iter().any(|id| self.span_of(id.statement).covers(span))
@@ -85,7 +90,7 @@ impl FileImports {
     /// Whether an import of its file, dropped or not, is what a name stands for.
     pub fn is_imported(&self, id: TokenId) -> bool {
         let facts = &self.source.facts;
-        let is_in_statement = |def: DefId| self.statements.iter().any(|it| it.span.covers(facts[def].name));
+        let is_in_statement = |def: DefId| self.holds(facts[def].name);
         meant_by(&self.source, id).iter().any(|&def| is_in_statement(def) || facts[def].is(Flags::ALIAS))
     }
 
@@ -295,14 +300,13 @@ impl FileImports {
     /// The plain statements that come before all that the file defines.
     fn leading(&self) -> Vec<usize> {
         let (facts, is_ordered) = (&self.source.facts, !self.source.has(Traits::COMPILED));
-        let is_imported = |name: Span| self.statements.iter().any(|it| it.span.covers(name));
         let defined = facts
             .defs()
             .map(|(_, def)| def)
             .filter(|def| def.scope == ScopeId::FILE && !def.is_anonymous() && def.kind != SymbolKind::Import);
         let is_constant = |name: Span| self.source.text.slice(name).starts_with("__");
         let first = defined
-            .filter(|def| is_ordered && !is_imported(def.name) && !is_constant(def.name))
+            .filter(|def| is_ordered && !self.holds(def.name) && !is_constant(def.name))
             .map(|def| def.whole.start)
             .min();
         let is_own = |it: usize| {

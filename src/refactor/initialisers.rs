@@ -265,5 +265,5 @@ fn is_set(source: &Source, name: TokenId) -> bool {
         .def
         .map(|def| &source.facts[def])
         .is_some_and(|def| def.kind == SymbolKind::Variable || def.is(Flags::ASSIGNED));
-    token.role == Role::Write || declares || STORE.is_match(source.text.slice(rest))
+    token.role == Role::Write || declares || (token.role != Role::Type && STORE.is_match(source.text.slice(rest)))
 }

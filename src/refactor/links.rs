@@ -152,6 +152,9 @@ pub(super) fn loaded_by(resolver: &Resolver, source: &Arc<Source>, imports: &Fil
             );
         }
     }
+    let inline = imports.rules.loads_in_passing(source).into_iter().filter(|&specifier| !imports.holds(specifier));
+    let modules = inline.filter_map(|specifier| resolver.resolve_import(source, source.text.slice(specifier)).module());
+    files.extend(modules.flat_map(|module| module.files));
     let loaded = files.iter().filter_map(|path| resolver.load(resolver.snapshot.file(path)?, None).ok());
     loaded.filter(|it| it != source && !it.is_stub()).collect()
 }

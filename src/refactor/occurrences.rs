@@ -1,8 +1,10 @@
 //! The old name outside code: in strings, config, comments and docs.
 
 use std::cell::LazyCell;
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
 
+use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
@@ -10,10 +12,11 @@ use super::shapes;
 use super::unspelled::{is_imported_key, is_listed_as_key};
 use crate::audit::{self, Finding, Mention, Verdict};
 use crate::base::model::{LeftoverKind, Role, Span, SymbolKind};
-use crate::base::text::{Words, is_word_char};
+use crate::base::text::{Words, is_word_char, pattern};
 use crate::lang::Traits;
+use crate::query::Query;
 use crate::resolve::{Decl, Resolution, Source};
-use crate::syntax::{Flags, Plain, TextKind, is_in_format_field};
+use crate::syntax::{Expr, Flags, Plain, Slot, TextKind, is_in_format_field};
 
 /// Functions that take the name of a member as a string.
 const BY_NAME: &[&str] = &[
@@ -42,7 +45,8 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
         if source.text.as_str().get(span.range()) != Some(old) || draft.touches(&source, span) {
             continue;
         }
-        if source == symbol.source && symbol.language().editing.is_own_name(symbol, span) {
+        let is_own_name = source == symbol.source && symbol.language().editing.is_own_name(symbol, span);
+        if is_own_name || (is_set_on_home(query, symbol, &source, span) && draft.reaches(&source)) {
             draft.edit(&source, span, new);
             continue;
         }
@@ -57,7 +61,7 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
             .or_else(|| is_typed_as_key().then_some("the type of this string may make it a key"))
             .or_else(|| is_picked().then_some("a string may pick it, as a column does"))
             .or_else(|| is_imported_key(draft, symbol, &source, span).then_some("a key of data that the code imports"))
-            .or_else(|| is_in_program(symbol, &source, span).then_some(IN_PROGRAM))
+            .or_else(|| is_in_program(query, symbol, &source, span).then_some(IN_PROGRAM))
             .or_else(|| query.frameworks.is_handed_over(symbol, &source, span).then_some(HANDED_OVER))
             .filter(|_| !query.frameworks.own(&source, span, symbol));
         offer_mention(draft, &source, span, new, doubt);
@@ -83,13 +87,31 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
             if is_link_to(draft, symbol, &source, span) && draft.reaches(&source) {
                 draft.edit(&source, span, new);
             } else if kind == LeftoverKind::Mention {
-                let is_code = !offered.contains(&(source.path(), span.start)) && is_in_program(symbol, &source, span);
+                let is_code =
+                    !offered.contains(&(source.path(), span.start)) && is_in_program(query, symbol, &source, span);
                 offer_mention(draft, &source, span, new, is_code.then_some(IN_PROGRAM));
             } else {
                 draft.offer_non_reference(&source, span, kind, new);
             }
         }
     }
+}
+
+/// Whether a string follows the symbol's own module or class in a call such as `patch.object(config, "load")`.
+fn is_set_on_home(query: &Query, symbol: &Decl, source: &Arc<Source>, string: Span) -> bool {
+    let (facts, Some(language)) = (&source.facts, source.language) else { return false };
+    let is_home = |owner: Expr| match &query.resolver.resolve_expr(source, owner)[..] {
+        [Resolution::Module(module)] => symbol.is_top_level() && module.files == [Arc::clone(&symbol.source.file.path)],
+        [Resolution::Symbol(class)] => class.kind() == SymbolKind::Class && symbol.owner().as_ref() == Some(class),
+        _ => false,
+    };
+    facts.calls.iter().any(|call| match &facts[call.arguments] {
+        [owner, name, ..] if name.value == Expr::String(string) && [owner.slot, name.slot] == [Slot::Next; 2] => {
+            call.callee.token().is_some_and(|callee| language.editing.takes_member_name(source, callee))
+                && is_home(owner.value)
+        }
+        _ => false,
+    })
 }
 
 /// A mention with a `doubt` is a possible use, unless a framework knows it for a part of some other name.
@@ -103,14 +125,18 @@ fn offer_mention(draft: &mut Draft, source: &Arc<Source>, span: Span, new: &str,
 
 /// A string that looks the symbol up may go on to call it.
 pub(super) fn doubt_lookups(draft: &mut Draft, symbol: &Decl, mentions: &[Mention]) {
+    let query = draft.query;
     for mention in mentions {
-        let Ok(source) = draft.query.resolver.load(&mention.file, None) else { continue };
+        let Ok(source) = query.resolver.load(&mention.file, None) else { continue };
         let span = Span::from(mention.offset as usize..mention.offset as usize + symbol.name().len());
         let is_whole = source.text.as_str().get(span.range()) == Some(symbol.name());
-        if is_whole && (looks_it_up(symbol, &source, span) || is_in_program(symbol, &source, span)) {
+        let is_looked_up = || looks_it_up(symbol, &source, span) && may_be_run(query, symbol, &source);
+        if is_whole && (is_looked_up() || is_in_program(query, symbol, &source, span)) {
             let verdict =
                 Verdict::Possible { reason: "a string may look it up, to be called elsewhere".to_owned(), rank: 0 };
             draft.offer(&Finding::new(&source, span, Role::Read, verdict), false, None);
+        } else if is_whole && Plain::is_documentation(source.path()) {
+            draft.list_non_reference(&source, span, LeftoverKind::Comment);
         }
     }
 }
@@ -122,7 +148,7 @@ fn is_home(symbol: &Decl, word: &str) -> bool {
 
 /// Whether a string is source code that imports the symbol or reaches it through its module, as when a test writes
 /// a script and runs it.
-fn is_in_program(symbol: &Decl, source: &Source, span: Span) -> bool {
+fn is_in_program(query: &Query, symbol: &Decl, source: &Source, span: Span) -> bool {
     let string =
         source.facts.comment_or_string_at(span.start).map_or_else(|| source.text.line_around(span.start), |it| it.0);
     let code = source.text.slice(string).replace("\\n", "\n");
@@ -136,7 +162,27 @@ fn is_in_program(symbol: &Decl, source: &Source, span: Span) -> bool {
             imports || (line.contains(['(', '=', '@']) && qualifier.is_some_and(|it| is_home(symbol, it)))
         })
     };
-    code.split(['\n', ';']).filter(|line| line.contains(symbol.name())).any(uses_it)
+    code.split(['\n', ';']).filter(|line| line.contains(symbol.name()) && !has_sentences(line)).any(uses_it)
+        && may_be_run(query, symbol, source)
+}
+
+/// Whether one sentence ends and another starts in a line, outside anything that code could have as a string or a comment.
+fn has_sentences(line: &str) -> bool {
+    static BREAK: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^[^"'`#/]*\. [A-Z][a-z]* [a-z]"#));
+    BREAK.is_match(line)
+}
+
+/// A page of docs is only read, unless some code or config names a tool that runs its examples.
+fn may_be_run(query: &Query, symbol: &Decl, source: &Source) -> bool {
+    let runners = BTreeSet::from_iter(symbol.language().uses.runners_of_docs().split_whitespace().map(str::to_owned));
+    source.language.is_some()
+        || !Plain::is_documentation(source.path())
+        || runners.is_empty()
+        || query
+            .files
+            .holding(&runners, None)
+            .iter()
+            .any(|file| file.language.is_some() || !Plain::is_documentation(&file.path))
 }
 
 /// Whether a string spells the symbol's path, reads it in a template, or is handed to something that looks members up.

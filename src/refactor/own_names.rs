@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use super::moves::possible;
-use crate::audit::{self, Finding, Wrapping};
+use crate::audit::{self, Finding};
 use crate::base::model::{Role, Span};
 use crate::base::text::Words;
 use crate::flow::Flow;
+use crate::lang::Wrapping;
 use crate::query::Query;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Expr, Form, TextKind, TokenId};

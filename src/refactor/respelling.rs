@@ -155,7 +155,7 @@ fn is_bound_by(name: &Decl, finding: &Finding, id: TokenId) -> bool {
 
 /// No server reads an example in the docs or the body of a macro, so there the scope rules are the best witness
 /// that there can be.
-fn is_beyond_servers(query: &Query, symbol: &Decl, finding: &Finding) -> bool {
+pub(super) fn is_beyond_servers(query: &Query, symbol: &Decl, finding: &Finding) -> bool {
     let (source, at) = (&finding.source, finding.span.start);
     let is_steady =
         |id| source.language.is_some_and(|language| language.uses.is_steady_in_macro(query.resolver, source, id));
@@ -167,7 +167,9 @@ fn is_beyond_servers(query: &Query, symbol: &Decl, finding: &Finding) -> bool {
 /// Whether a keyword surely gets to the parameter by way of something else, as in `partial(fetch, timeout=1)`.
 fn is_passed_on_to(query: &Query, parameter: &Decl, source: &Arc<Source>, id: TokenId) -> bool {
     let Form::Keyword(Expr::Token(callee)) = source.facts[id].form else { return false };
-    source.language.is_some_and(|language| language.editing.passes_keywords_on(source, callee))
+    source
+        .language
+        .is_some_and(|language| language.editing.passes_keyword_on(query.resolver, source, callee, source.word(id)))
         && query.resolver.resolve(source, id) == [Resolution::Symbol(parameter.clone())]
 }
 

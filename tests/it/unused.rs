@@ -176,6 +176,14 @@ fn typescript_and_components_go_in_one_plan() {
 }
 
 #[test]
+fn a_program_is_started_by_the_path_of_its_build() {
+    let manifest = r#"{"private": true, "bin": "dist/cli.js", "scripts": {"start": "node dist/serve.js --port 80"}}"#;
+    let program = "function run() {}\nfunction spare() {}\nrun();\nexport {};\n";
+    let files = [("package.json", manifest), ("src/cli.ts", program), ("src/serve.ts", program)];
+    check(&files, &["unused src/cli.ts:spare", "unused src/serve.ts:spare"]);
+}
+
+#[test]
 fn components_are_reached_through_their_markup() {
     let page = "<script>\n  import Card from '../lib/Card.svelte';\n  import Tile from '../lib/Tile.vue';\n  \
                 import { count } from '../lib/stores.js';\n  function click() {}\n  function spare() {}\n</script>\n\

@@ -26,13 +26,24 @@ impl Uses for Go {
         if !site.def.kind.is_callable() {
             None
         } else if site.def.is(Flags::MEMBER) {
-            is_standard(site.name)
+            // Those of a heap take and give any value.
+            let is_typed = |head: &&str| {
+                let own = head.split_once(site.name).map_or(*head, |(_, own)| own);
+                !own.contains("any") && !own.contains("interface")
+            };
+            let is_own = is_among("Push Pop", site.name) && site.heads.iter().all(is_typed);
+            (is_standard(site.name) && !is_own)
                 .then(|| "the standard library calls methods of this name through its interfaces".to_owned())
         } else if is_test && site.path.to_string_lossy().ends_with("_test.go") {
             Some("the test runner finds it by its name".to_owned())
         } else {
             matches!(site.name, "main" | "init").then(|| "the runtime calls it when the program starts".to_owned())
         }
+    }
+
+    /// A name that is not exported is another name in each package.
+    fn can_override(&self, member: &Decl) -> bool {
+        member.name().starts_with(char::is_uppercase)
     }
 
     /// `//go:linkname local path.remote` and `//export local` hand a symbol to the linker.

@@ -1,12 +1,13 @@
 //! What an edit of Python has to mind: locals that are taken by name, and files that tools look for.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::{Python, is_package};
 use crate::base::model::Span;
 use crate::base::text::{Words, is_among};
 use crate::lang::{Editing, Importing, Language, LocalRead, Printing, Signatures, TypeDispatch};
-use crate::resolve::{Decl, Source};
+use crate::resolve::{Decl, Resolver, Source};
 use crate::syntax::{Call, Expr, Form, ScopeKind, TextKind, TokenId};
 use crate::workspace::Snapshot;
 
@@ -36,8 +37,16 @@ impl Editing for Python {
         })
     }
 
-    fn passes_keywords_on(&self, source: &Source, callee: TokenId) -> bool {
-        super::keywords::are_passed_on(source, callee)
+    fn passes_keyword_on(&self, resolver: &Resolver, source: &Arc<Source>, callee: TokenId, keyword: &str) -> bool {
+        super::keywords::are_passed_on(resolver, source, callee, keyword)
+    }
+
+    fn takes_member_name(&self, source: &Source, callee: TokenId) -> bool {
+        let owner = if let Form::Member(owner) = source.facts[callee].form { owner.token() } else { None };
+        matches!(
+            (owner.map(|owner| source.word(owner)), source.word(callee)),
+            (Some("monkeypatch"), "setattr" | "delattr") | (Some("patch"), "object")
+        )
     }
 
     fn copied_by(&self, source: &Source, callee: TokenId) -> Option<Expr> {

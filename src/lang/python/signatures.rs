@@ -11,7 +11,8 @@ pub(super) static SIGNATURES: Signatures = Signatures {
     around_arguments: ["f", "\n"],
     read,
     absent: None,
-    pure: "len str repr int float bool bytes isinstance type abs round lower upper strip format",
+    pure: "len str repr int float bool bytes isinstance type abs round lower upper strip format \
+        path.join path.dirname path.basename",
     effects: &["await ", "yield", ":="],
 };
 

@@ -49,7 +49,10 @@ impl Uses for Python {
             || name.contains("Test") && def.kind == SymbolKind::Class;
         let is_fixture = ["setup", "teardown"].iter().any(|it| name.to_lowercase().starts_with(it));
         let is_read_by_runner = name.starts_with("pytest_") || is_among(RUNNER_NAMES, name);
-        let by_prefix = ["visit_", "as_", "do_", "clean_", "validate_"].into_iter().find(|it| name.starts_with(it));
+        // Django calls `as_VENDOR` with a connection, whatever the class is.
+        let is_for_database = is_among(DATABASE_METHODS, name) || site.heads.iter().any(|head| head.contains("conn"));
+        let prefixes = ["visit_", "do_", "clean_", "validate_"].into_iter().chain(is_for_database.then_some("as_"));
+        let by_prefix = { prefixes }.find(|it| name.starts_with(it));
 
         if name.len() > 4 && name.starts_with("__") && name.ends_with("__") && def.kind != SymbolKind::Constructor {
             Some("Python itself uses it, through an operator or a protocol".to_owned())
@@ -68,6 +71,11 @@ impl Uses for Python {
     fn base_lacks(&self, base: &str, member: &str) -> bool {
         let known = STANDARD_BASES.iter().find(|(bases, _)| is_among(bases, base));
         !member.ends_with("__") && known.is_some_and(|(_, members)| !is_among(members, member))
+    }
+
+    fn runners_of_docs(&self) -> &'static str {
+        "doctest doctests doctest_optionflags doctestplus xdoctest sybil mktestdocs phmdoctest phmutest byexample \
+        pytest_examples pytest-examples markdown-docs markdown-exec markdown_exec codeblocks myst_nb jupytext"
     }
 
     fn was_registered(&self, name: &str, def: &Def) -> bool {
@@ -177,6 +185,8 @@ const STANDARD_BASES: &[(&str, &str)] = &[
     ),
     ("Collection Container Iterable Iterator Sized", ""),
 ];
+
+const DATABASE_METHODS: &str = "as_sql as_sqlite as_mysql as_oracle as_postgresql as_microsoft";
 
 /// What unittest and pytest look for in a module.
 const RUNNER_NAMES: &str = "load_tests __unittest pytestmark collect_ignore collect_ignore_glob";

@@ -116,6 +116,7 @@ pub(super) static VALUES: ValueRules = ValueRules {
         wrapping_helpers: "wraps update_wrapper cast",
         function_names: "__name__ __qualname__",
         module_loaders: "importlib __import__ modules getmodule pkgutil runpy pickle eval globals locals",
+        template_engines: "jinja2",
         native_endings: "so pyd",
         is_vague_type,
         imported_packages,

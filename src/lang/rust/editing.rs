@@ -40,8 +40,13 @@ impl Editing for Rust {
     }
 
     fn stand_ins(&self, resolver: &Resolver, source: &Arc<Source>, name: Span, number: usize) -> Vec<(String, u32)> {
-        let example = stand_ins::of_example(resolver, source, name, number).map(|one| vec![one]);
-        example.or_else(|| stand_ins::of_method(resolver, source, name)).unwrap_or_default()
+        let example = stand_ins::of_example(resolver, source, name, number);
+        let only = example.or_else(|| stand_ins::of_field(resolver, source, name, number)).map(|one| vec![one]);
+        only.or_else(|| stand_ins::of_method(resolver, source, name)).unwrap_or_default()
+    }
+
+    fn stand_in_for_other_build(&self, source: &Source, name: Span, number: usize) -> Option<(String, u32)> {
+        stand_ins::of_other_build(source, name, number)
     }
 
     fn function_in_macro(&self, source: &Source, name: Span) -> Option<Span> {

@@ -250,6 +250,11 @@ impl Importing for Rust {
         source.path().ends_with("lib.rs") || source.path().ends_with("mod.rs")
     }
 
+    fn lost_conditions(&self, resolver: &Resolver, from: &Arc<Source>, to: &Arc<Source>) -> String {
+        let (needed, given) = (reach::conditions_of_file(resolver, from), reach::conditions_of_file(resolver, to));
+        String::from_iter(needed.difference(&given).cloned())
+    }
+
     /// A path that starts at the module has to start there still.
     fn prepare(
         &self,
@@ -266,7 +271,7 @@ impl Importing for Rust {
         if crate_of(from)? != crate_of(to)? {
             return Err("the two files are in different crates".to_owned());
         }
-        if reach::conditions_of_file(resolver, from) != reach::conditions_of_file(resolver, to) {
+        if !reach::conditions_of_file(resolver, from).is_superset(&reach::conditions_of_file(resolver, to)) {
             return Err("the two files are not built under the same conditions".to_owned());
         }
         let is_own_module = |id| resolver.resolve(from, id).iter().any(|it| matches!(it, Resolution::Module(_)));
@@ -300,7 +305,8 @@ impl Importing for Rust {
         let parent = { parents }
             .find(|it| path_of(resolver, it).map(|(root, _)| root) == root)
             .ok_or("no module of its crate has that folder")?;
-        if !parent.facts.bound_in(ScopeId::FILE, name).is_empty() {
+        // A function and a module can have one name.
+        if parent.facts.bound_in(ScopeId::FILE, name).iter().any(|&def| !parent.facts[def].kind.is_callable()) {
             return Err(format!("`{name}` is taken in the module above it"));
         }
         let declarations = || {
@@ -329,8 +335,7 @@ impl Importing for Rust {
             .max();
         let (at, gap) =
             last.map_or((self.start_of_code(&parent), "\n"), |at| (at.min(parent.text.as_str().len() as u32), ""));
-        let (needed, given) = (reach::conditions_of_file(resolver, like), reach::conditions_of_file(resolver, &parent));
-        let conditions = String::from_iter(needed.difference(&given).cloned());
+        let conditions = self.lost_conditions(resolver, like, &parent);
         let declaration = Some((Arc::clone(&parent), at, format!("{conditions}{modifier}mod {name};\n{gap}")));
         Ok(Introduction { declaration, ..Introduction::default() })
     }

@@ -30,12 +30,15 @@ impl Imports for Rust {
     }
 
     /// A doc example is a crate of its own, so a module of the documented file does not hide the library of that name.
+    /// Nor does one in a path that starts with `::`.
     fn decide(&self, ctx: &mut ResolveContext, source: &Arc<Source>, id: TokenId) -> Option<Vec<Resolution>> {
         let (facts, name) = (&source.facts, source.word(id));
         let is_in_example = |offset| matches!(facts.comment_or_string_at(offset), Some((_, TextKind::Comment)));
         let starts_path = facts[id].form == Form::Name && facts[id].marks.contains(TokenMarks::STARTS_PATH);
         let is_bound = || facts.lookup(&facts[id], name).iter().any(|&it| is_in_example(facts[it].name.start));
-        if !starts_path || !is_in_example(facts[id].span.start) || is_bound() {
+        let lead = source.text.as_str()[..facts[id].span.range().start].strip_suffix("::");
+        let is_absolute = lead.is_some_and(|lead| lead.ends_with([' ', '(', '<', '&']));
+        if !starts_path || !(is_absolute || (is_in_example(facts[id].span.start) && !is_bound())) {
             return None;
         }
         Some(vec![Resolution::Module(nearest_library(ctx.resolver, source.path(), name)?)])

@@ -1,4 +1,4 @@
-//! Writes doc examples and the methods in macros as plain code, in which a server can follow names.
+//! Writes doc examples, parts of macros and what only other builds have as plain code, in which a server can follow names.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use tree_sitter::Node;
 
 use super::RUST;
 use crate::base::model::{Span, SymbolKind};
+use crate::base::text::is_word_char;
 use crate::resolve::{Decl, Resolver, Source};
 use crate::syntax::{self, ScopeKind};
 
@@ -51,6 +52,50 @@ pub(super) fn of_method(resolver: &Resolver, source: &Arc<Source>, name: Span) -
     };
     let calls = source.tokens_named(own.name()).iter().map(|&id| &source.facts[id]).filter(|token| token.def.is_none());
     calls.map(|token| in_block(token.span)).collect()
+}
+
+/// The value or pattern that has `name` for a field, in a macro whose calls all mean the same by its type.
+pub(super) fn of_field(resolver: &Resolver, source: &Arc<Source>, name: Span, number: usize) -> Option<(String, u32)> {
+    let (text, tree) =
+        (source.text.as_str(), macro_around(source, name).and_then(|_| syntax::tree(RUST, &source.text))?);
+    let (before, after) = (text[..name.range().start].trim_end(), &text[name.range().end..]);
+    (before.ends_with(['{', ',']) && after.starts_with(':') && !after.starts_with("::")).then_some(())?;
+    let braces = tree.root_node().descendant_for_byte_range(name.range().start, name.range().end)?.parent()?;
+    let head = text[..braces.start_byte()].trim_end();
+    let lead = head.trim_end_matches(|c| is_word_char(c) || c == ':' || c == '$');
+    let (path, owner) = (&head[lead.len()..], source.facts.token_at(head.len().checked_sub(1)? as u32)?);
+    let is_declared = ["struct", "union", "enum"].iter().any(|keyword| lead.trim_end().ends_with(keyword));
+    let is_from_root = |path: &str| path.split("::").next() == Some("crate");
+    let path = path.strip_prefix('$').filter(|path| is_from_root(path)).unwrap_or(path);
+    let is_steady = is_from_root(path) || RUST.uses.is_steady_in_macro(resolver, source, owner);
+    let is_value = text[braces.byte_range()].starts_with('{') && !is_declared && !path.contains('$');
+    let head = format!("\nfn stand_in_{number}() {{ {path} {{ ");
+    (is_value && is_steady)
+        .then(|| (format!("{head}{}: loop {{}} }}; }}\n", source.text.slice(name)), head.len() as u32))
+}
+
+/// The function or module around `name` under another name, and without the `#[cfg]` that may leave it out.
+pub(super) fn of_other_build(source: &Source, name: Span, number: usize) -> Option<(String, u32)> {
+    let (text, tree) = (source.text.as_str(), syntax::tree(RUST, &source.text)?);
+    let leaf = tree.root_node().descendant_for_byte_range(name.range().start, name.range().end);
+    let around = Vec::from_iter(std::iter::successors(leaf, Node::parent));
+    let (block, item) = match around[..] {
+        [.., item, list, block, _] if block.kind() == "impl_item" => (Some((block, list)), item),
+        [.., item, _] => (None, item),
+        _ => return None,
+    };
+    let is_conditional = |node: Node| {
+        let above = std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
+        let mut attributes = above.take_while(|it| it.kind() == "attribute_item" || it.kind().ends_with("comment"));
+        attributes.any(|it| text[it.byte_range()].starts_with("#[cfg("))
+    };
+    let own = item.child_by_field_name("name").filter(|own| own.end_byte() < name.range().start)?;
+    let is_left_out = is_conditional(item) || block.is_some_and(|(block, _)| is_conditional(block));
+    (is_left_out && matches!(item.kind(), "function_item" | "mod_item")).then_some(())?;
+    let opening = block.map_or("", |(block, list)| &text[block.start_byte()..=list.start_byte()]);
+    let head = format!("\n{opening}{}stand_in_{number}", &text[item.start_byte()..own.start_byte()]);
+    let (rest, closing) = (&text[own.end_byte()..item.end_byte()], block.map_or("", |_| "}"));
+    Some((format!("{head}{rest}{closing}\n"), (head.len() + name.range().start - own.end_byte()) as u32))
 }
 
 fn macro_around(source: &Arc<Source>, inner: Span) -> Option<Decl> {

@@ -69,14 +69,23 @@ impl Uses for Rust {
             } else {
                 ResolveContext::new(resolver).defs(user, &bound)
             };
-            // A call in another macro's body is itself expanded somewhere else.
-            seen == meant && macro_around(user, call).is_none_or(|it| it == name)
+            seen == meant
         };
-        let all_agree = |user: &Arc<Source>| {
-            let mut calls = user.tokens_named(name).iter().filter(|&&it| user.facts[it].def.is_none());
-            calls.all(|&call| agrees(user, call))
-        };
-        facts[head].form == Form::Name && !is_argument && resolver.unit_with(source, name).iter().all(all_agree)
+        let (mut macros, mut next) = (vec![name.to_owned()], 0);
+        while let Some(name) = macros.get(next).cloned() {
+            for user in resolver.unit_with(source, &name) {
+                for &call in user.tokens_named(&name).iter().filter(|&&it| user.facts[it].def.is_none()) {
+                    if !agrees(&user, call) {
+                        return false;
+                    }
+                    // A call in another macro's body is itself expanded somewhere else.
+                    let outer = macro_around(&user, call).map(str::to_owned);
+                    macros.extend(outer.filter(|outer| !macros.contains(outer)));
+                }
+            }
+            next += 1;
+        }
+        facts[head].form == Form::Name && !is_argument
     }
 
     fn is_named_by_macro(&self, source: &Source, name: &str) -> bool {

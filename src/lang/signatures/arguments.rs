@@ -75,11 +75,15 @@ impl Argument {
             facts.comment_or_string_at(at).is_none() && around.all(|scope| facts[scope].kind != ScopeKind::Function)
         };
         let tokens = || facts.tokens_in(span).map(|(_, token)| token).filter(|token| runs_now(token.span.start));
+        let is_pure = |token: &Token| {
+            let name = text.slice(token.span);
+            let owner = if let Form::Member(Expr::Token(owner)) = token.form { Some(facts[owner].span) } else { None };
+            is_among(rules.pure, name)
+                || owner.is_some_and(|owner| is_among(rules.pure, &format!("{}.{name}", text.slice(owner))))
+        };
         let is_action = |token: &Token| {
             token.role == Role::Write && !matches!(token.form, Form::Keyword(_)) && token.def.is_none()
-                || token.role == Role::Call
-                    && !is_among(rules.pure, text.slice(token.span))
-                    && !is_literal_of(token, text)
+                || token.role == Role::Call && !is_pure(token) && !is_literal_of(token, text)
         };
         let has_effect =
             |effect: &&str| text.slice(span).match_indices(effect).any(|(at, _)| runs_now(span.start + at as u32));

@@ -163,6 +163,11 @@
   ])
   (#eq? @_exports "module.exports"))
 ((assignment_expression
+  left: (member_expression) @_exports
+  right: (object (spread_element
+    (call_expression function: (_) @_function arguments: (arguments . (string . (string_fragment) @specifier .) .))))) @star
+  (#eq? @_exports "module.exports") (#eq? @_function "require"))
+((assignment_expression
   left: (member_expression property: (_) @name) @_exports
   right: [(function_expression !name body: (_) @body) (arrow_function body: (_) @body) (class !name body: (_) @body)] @value) @define.variable
   (#eq? @_exports "module.exports") (#set! nameless) (#set! unbound))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::signatures::{SIGNATURES, WITH_TAGS};
 use super::{EcmaScript, JAVASCRIPT, TSX, keyof};
 use crate::base::model::{Span, SymbolKind};
+use crate::base::text::is_word_char;
 use crate::lang::{Declarators, Editing, Importing, Language, Respelling, Signatures};
 use crate::resolve::{Decl, Resolver, Source};
 use crate::syntax::{self, Def, Flags, Form, TokenId, items_of};
@@ -34,6 +35,13 @@ impl Editing for EcmaScript {
         } else {
             Respelling::Shorthand { start: token.span.start }
         }
+    }
+
+    /// In a type, `typeof` gives the whole signature, and no string is compared with that.
+    fn asks_only_for_sort(&self, source: &Source, name: TokenId) -> bool {
+        let (text, span) = (source.text.as_str(), source.facts[name].span.range());
+        let before = text[..span.start].trim_end_matches(|c| is_word_char(c) || "$?.".contains(c));
+        before.ends_with("typeof ") && ["==", "!="].iter().any(|test| text[span.end..].trim_start().starts_with(test))
     }
 
     fn tests_for_member(&self, after: &str) -> bool {

@@ -33,7 +33,9 @@ pub(super) struct BranchSet {
 
 impl EntryPoints for EcmaScript {
     fn entry_files(&self, resolver: &Resolver, package: &Package) -> Vec<Arc<Path>> {
-        all(resolver, &package.root).into_iter().flat_map(|(_, module)| module.files).collect()
+        let programs = packages(resolver).by_root.get(&package.root).and_then(|package| package.programs(resolver));
+        let modules = all(resolver, &package.root).into_iter().map(|(_, module)| module).chain(programs);
+        modules.flat_map(|module| module.files).collect()
     }
 
     fn is_public(&self, member: &Decl) -> bool {
@@ -110,6 +112,13 @@ impl NodePackage {
             .or_else(|| self.source_of(resolver, &join(&self.root, subpath)))
             .or_else(by_convention)
             .or_else(as_built)
+    }
+
+    /// The source behind the built files that its commands and scripts start.
+    fn programs(&self, resolver: &Resolver) -> Option<Module> {
+        let lines = [leaves(&self.manifest["bin"]), leaves(&self.manifest["scripts"])].concat();
+        let files = lines.iter().flat_map(|line| line.split([' ', '"', '\'', ';'])).filter(|word| word.ends_with("js"));
+        union(files.filter_map(|file| self.source_of(resolver, &join(&self.root, file))))
     }
 
     /// The source behind each of `targets` that has one.

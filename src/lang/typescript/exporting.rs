@@ -67,6 +67,13 @@ pub(super) fn listed_at(source: &Source, offset: u32) -> Option<Span> {
     items.find(|&item| item.contains(offset) && name_of(source.text.slice(item)).is_some())
 }
 
+/// The statement around `offset`, if it is one like `exports.serve = serve`.
+pub(super) fn assigned_at(source: &Source, offset: u32) -> Option<Span> {
+    let (statement, _) = syntax::statement_at(source.language?, &source.text, offset)?;
+    let (target, value) = source.text.slice(statement).trim_end_matches(';').split_once(" = ")?;
+    (target.strip_prefix("module.").unwrap_or(target).strip_prefix("exports.") == Some(value)).then_some(statement)
+}
+
 pub(super) fn relist(source: &Source, like: &Source, dropped: &[&str], added: &[&str]) -> TextEdits {
     let is_missing = |name: &&&str| is_common_js(like) && !source.facts.exports.contains_key(**name);
     let mut missing = Vec::from_iter(added.iter().filter(is_missing).map(|&name| name.to_owned()));

@@ -1,4 +1,4 @@
-//! Reads and writes the imports of ES modules and of `require`.
+//! Reads and writes the imports of ES modules, of `require` and of `await import()`.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use tree_sitter::Node;
 
 use super::endings::{self, needs_endings};
 use super::moving::{file_stem, spellings};
-use super::{EcmaScript, TYPESCRIPT, exporting};
+use super::{EcmaScript, TSX, TYPESCRIPT, exporting, tags};
 use crate::base::model::{Span, SymbolKind};
 use crate::base::text::{CommaList, Text};
 use crate::lang::importing::{past_header, relisted, spliced};
@@ -16,8 +16,10 @@ use crate::lang::{
     is_declaration_file,
 };
 use crate::resolve::{Decl, Resolver, Source};
-use crate::syntax::{self, DefId, Expr, Flags, items_of};
+use crate::syntax::{self, DefId, Expr, Flags, Scope, ScopeId, ScopeKind, items_of};
 use crate::workspace::{join, relative};
+
+const REQUIRE: &str = "require(";
 
 impl Importing for EcmaScript {
     fn globals(&self) -> &'static str {
@@ -80,6 +82,7 @@ impl Importing for EcmaScript {
             _ => format!("{{ {} }}", Vec::from_iter(imports.iter().map(spelled)).join(", ")),
         };
         match (manner.is_call, manner.is_only_passed_on, manner.is_for_types) {
+            (true, ..) if manner.is_awaited => format!("const {clause} = await import({module}){end}"),
             (true, ..) => format!("const {clause} = require({module}){end}"),
             (_, is_export, is_type) => {
                 format!(
@@ -124,10 +127,10 @@ impl Importing for EcmaScript {
         if like.is_none() && !needs_endings(resolver, source) {
             all.insert(0, all.first()?.rsplit_once('.')?.0.to_owned());
         } else if like.is_none()
-            && let Some(built) =
-                target.language.and_then(|it| it.files.built_extension).filter(|_| target.language == Some(TYPESCRIPT))
+            && [Some(TYPESCRIPT), Some(TSX)].contains(&target.language)
+            && let Some(ending) = endings::for_path(resolver, source.path(), written, target.path())
         {
-            all.insert(0, format!("{}.{built}", all.first()?.rsplit_once('.')?.0));
+            all.insert(0, format!("{}.{ending}", all.first()?.rsplit_once('.')?.0));
         }
         all.into_iter().find(leads_there)
     }
@@ -165,6 +168,44 @@ impl Importing for EcmaScript {
         }
     }
 
+    fn may_serve_unnamed(
+        &self,
+        resolver: &Resolver,
+        source: &Arc<Source>,
+        binding: &ImportBinding,
+        code: &[Span],
+    ) -> bool {
+        let ImportedName { name, manner, .. } = &binding.import;
+        !manner.is_for_types && !manner.is_only_passed_on && tags::are_made_by(resolver, source, name, code)
+    }
+
+    fn loads_in_passing(&self, source: &Source) -> Vec<Span> {
+        let facts = &source.facts;
+        let is_eager = |at: u32| facts.around(facts.scope_at(at)).all(|scope| facts[scope].kind != ScopeKind::Function);
+        let is_required = |specifier: &Span| before_quote(source, *specifier).ends_with(REQUIRE);
+        Vec::from_iter(facts.imports.iter().copied().filter(is_required).filter(|specifier| is_eager(specifier.start)))
+    }
+
+    fn pass_on_beside(&self, source: &Source, spread: Span, name: &str, module: &str) -> Option<(Span, String)> {
+        let text = source.text.as_str();
+        let (quote, rest) = text[spread.range().end..].split_at_checked(1)?;
+        let end = (text.len() - rest.trim_start().strip_prefix(')')?.len()) as u32;
+        let lead = source.text.slice(Span { end: spread.start, ..source.text.line_around(spread.start) });
+        let margin = lead.split_once("...").map(|(margin, _)| margin).filter(|margin| margin.trim().is_empty());
+        let gap = margin.map_or(" ".to_owned(), |margin| format!("\n{margin}"));
+        Some((Span { start: end, end }, format!(",{gap}{name}: require({quote}{module}{quote}).{name}")))
+    }
+
+    fn augmentations(&self, source: &Source) -> Vec<(Span, ScopeId)> {
+        let with_specifier = |(id, scope): (ScopeId, &Scope)| {
+            let head = source.text.as_str().get(..scope.span.range().start)?.trim_end().strip_suffix(['"', '\''])?;
+            let specifier = Span::from(head.rfind(['"', '\''])? + 1..head.len());
+            before_quote(source, specifier).trim_end().ends_with("module").then_some((specifier, id))
+        };
+        let blocks = source.facts.scopes().filter(|(_, scope)| scope.kind == ScopeKind::Namespace);
+        blocks.filter_map(with_specifier).collect()
+    }
+
     fn expose(&self, symbol: &Decl, start: u32) -> Result<TextEdits, String> {
         let decorated = symbol.def().decorators.iter().map(|it| it.span.end).max().unwrap_or(start);
         let rest = &symbol.source.text.as_str()[decorated as usize..];
@@ -183,6 +224,10 @@ impl Importing for EcmaScript {
 
     fn listed_at(&self, source: &Source, offset: u32) -> Option<Span> {
         exporting::listed_at(source, offset)
+    }
+
+    fn exporting_at(&self, source: &Source, offset: u32) -> Option<Span> {
+        exporting::assigned_at(source, offset)
     }
 
     fn relist(&self, source: &Source, like: &Source, dropped: &[&str], added: &[&str]) -> TextEdits {
@@ -212,6 +257,9 @@ impl Importing for EcmaScript {
             {
                 Err("one of the two files is TypeScript and the other is not".to_owned())
             }
+            () if tags::would_change(from, to, code) => {
+                Err("the two files differ in their `@jsx` comments, which decide what a tag means".to_owned())
+            }
             () if exporting::is_common_js(from) && own_exports.count() > 0 => {
                 Err("it is written on the file's own `exports`".to_owned())
             }
@@ -237,10 +285,15 @@ fn spelled(import: &ImportedName) -> String {
     import.spelled(if import.manner.is_call { ": " } else { " as " })
 }
 
-/// The declaration whose one value is the `require` of this specifier, or a member of that.
+fn before_quote(source: &Source, specifier: Span) -> &str {
+    source.text.as_str()[..specifier.range().start].trim_end_matches(['"', '\''])
+}
+
+/// The declaration whose one value is the module that a call loads by this specifier, or a member of that.
 fn requiring(source: &Source, specifier: Span) -> Option<Span> {
     let (facts, text) = (&source.facts, source.text.as_str());
-    let before = text[..specifier.range().start].trim_end_matches(['"', '\'']).strip_suffix("require(")?;
+    let before = before_quote(source, specifier);
+    let before = before.strip_suffix(REQUIRE).or_else(|| before.strip_suffix("await import("))?;
     let (_, last_name) = facts.tokens_in(Span::from(0..before.trim_end().strip_suffix('=')?.len())).last()?;
     let whole = facts[last_name.def?].whole;
     let head = text[..whole.range().start].trim_end();
@@ -329,15 +382,17 @@ impl ImportReader<'_> {
     fn required(&self, statement: Node) -> Option<Vec<ImportBinding>> {
         let declarator = statement.named_child(0)?;
         let (name, value) = (declarator.child_by_field_name("name")?, declarator.child_by_field_name("value")?);
-        let call = value.child_by_field_name("object").unwrap_or(value);
-        let module = call.child_by_field_name("arguments")?.named_child(0).filter(|it| it.kind() == "string")?;
-        (self.word(call.child_by_field_name("function")?) == "require").then_some(())?;
-        let manner = ImportManner { is_call: true, ..ImportManner::default() };
+        let is_awaited = value.kind() == "await_expression";
+        let call =
+            if is_awaited { value.named_child(0)? } else { value.child_by_field_name("object").unwrap_or(value) };
+        let [module] = items_of(call.child_by_field_name("arguments")?)[..] else { return None };
+        let loader = self.word(call.child_by_field_name("function")?);
+        (module.kind() == "string" && loader == if is_awaited { "import" } else { "require" }).then_some(())?;
+        let manner = ImportManner { is_call: true, is_awaited, ..ImportManner::default() };
         let entry = |node: Node| {
             let (key, name) =
                 node.child_by_field_name("key").zip(node.child_by_field_name("value")).unwrap_or((node, node));
-            name.kind()
-                .contains("identifier")
+            (name.kind().contains("identifier") && !(is_awaited && self.word(key) == "default"))
                 .then(|| self.binding(node, module, ImportItem::Named(self.word(key)), Some(name), manner.clone()))
         };
         match (name.kind(), value.child_by_field_name("property")) {

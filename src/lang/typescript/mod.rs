@@ -2,6 +2,7 @@
 
 mod aliases;
 mod bundlers;
+mod decorators;
 mod dependencies;
 mod editing;
 mod endings;
@@ -23,6 +24,7 @@ mod shapes;
 mod signatures;
 mod supply;
 mod syntax;
+mod tags;
 mod testing;
 mod tsconfig;
 mod twins;

@@ -22,6 +22,8 @@ pub(super) struct TsConfig {
     merged_dirs: Vec<PathBuf>,
     /// The folders of the projects that it refers to.
     pub references: Vec<PathBuf>,
+    /// What tags are compiled to calls of, if it says. None is needed where the compiler adds the import itself.
+    pub jsx_factories: Option<Vec<String>>,
 }
 
 /// Each option that one config sets or inherits, with the folder that it is relative to.
@@ -67,6 +69,13 @@ impl TsConfig {
                 config.merged_dirs.extend(folders.iter().filter_map(|it| Some(path(from, it.as_str()?))));
             }
             config.references.extend(references(resolver, &file.path).into_iter().filter(|other| other != dir));
+            let word = |name: &str| option(name).and_then(|(_, value, _)| value.as_str());
+            if let Some(jsx) = word("jsx") {
+                let is_automatic = jsx.starts_with("react-jsx") || word("jsxImportSource").is_some();
+                let named = [word("jsxFactory").or(Some("React")), word("jsxFragmentFactory")];
+                let needed = named.into_iter().flatten().filter(|_| !is_automatic).map(str::to_owned);
+                config.jsx_factories.get_or_insert_default().extend(needed);
+            }
             config.base_urls.extend(base_url);
             config.root_dirs.extend(folder("rootDir"));
             config

@@ -39,7 +39,7 @@
 (enum_declaration) @scope.class
 (internal_module body: (_) @scope.namespace)
 (module body: (_) @scope.namespace)
-((module name: (string . (string_fragment) @specifier .)) (#match? @specifier "^[.#$~@]"))
+((module name: (string . (string_fragment) @specifier .)) (#not-match? @specifier "[*]"))
 (ambient_declaration (statement_block) @scope.namespace)
 [(required_parameter (decorator) @scope.outer) (optional_parameter (decorator) @scope.outer)]
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{EcmaScript, keys};
+use super::{EcmaScript, decorators, keys};
 use crate::base::model::{Role, Span};
 use crate::base::text::is_among;
 use crate::lang::uses::precedes_unnumbered;
-use crate::lang::{DefinitionSite, Language, Uses, ValueRules};
+use crate::lang::{DefinitionSite, Language, Uses, ValueRules, Wrapping};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Flags, Token, TokenMarks};
 
@@ -14,6 +14,12 @@ use crate::syntax::{Flags, Token, TokenMarks};
 const PROTOCOL_METHODS: &str = "toString valueOf toJSON then handleEvent connectedCallback disconnectedCallback \
     attributeChangedCallback adoptedCallback componentDidMount componentDidUpdate componentWillUnmount \
     componentDidCatch shouldComponentUpdate getDerivedStateFromProps getDerivedStateFromError";
+
+/// All that Node's `EventEmitter` has, on itself and on an instance.
+const EMITTER_MEMBERS: &str = "_events _eventsCount _maxListeners addAbortListener addListener captureRejections \
+    captureRejectionSymbol defaultMaxListeners domain emit errorMonitor eventNames getEventListeners getMaxListeners init \
+    listenerCount listeners off on once prependListener prependOnceListener rawListeners removeAllListeners \
+    removeListener setMaxListeners";
 
 /// Stems of the files whose exports a framework picks up by convention.
 const CONVENTIONAL_FILES: &str =
@@ -52,6 +58,14 @@ impl Uses for EcmaScript {
             let is_loaded = file.contains(".config.") || file.contains(".stories.");
             (is_loaded && !site.exported_as.is_empty()).then(|| format!("a tool loads the exports of `{file}`"))
         }
+    }
+
+    fn wrapping(&self, decorator: &Decl, has_options: bool, method: &Decl) -> Option<Wrapping> {
+        decorators::wrapping(decorator, has_options).filter(|_| method.def().is(Flags::MEMBER))
+    }
+
+    fn base_lacks(&self, base: &str, member: &str) -> bool {
+        base == "EventEmitter" && !is_among(EMITTER_MEMBERS, member)
     }
 
     /// A script for both Node and the browser exports only once it has found that it can.

@@ -1,5 +1,7 @@
 //! Moves top-level symbols to another file.
 
+mod augmentations;
+mod barrels;
 mod completions;
 mod cycles;
 mod loading;
@@ -8,6 +10,7 @@ mod patches;
 mod reach;
 mod referring;
 mod repeats;
+mod traits;
 mod users;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -104,6 +107,7 @@ pub(super) fn move_symbols<'a>(
     };
     relocation.prepare()?;
     relocation.update_users()?;
+    relocation.follow_augmentations()?;
     relocation.check_names()?;
     relocation.bring_needs()?;
     relocation.doubt_strings();
@@ -220,6 +224,13 @@ fn code_of(
             return Err(draft.refuse_at(&apart.source, apart.def().name.start, "a part of it is in another file"));
         }
         for part in parts_of(symbol).into_iter().chain(blocks.into_iter().filter(|it| it.source == *from)) {
+            // A function that sets a global takes that statement along.
+            let sets_it = |other: &Decl| {
+                other.def().body.is_some_and(|body| (body..other.def().whole.end).contains(&part.def().name.start))
+            };
+            if symbols.iter().any(sets_it) {
+                continue;
+            }
             if let Some(group) = whole_group(rules, &part, symbols) {
                 code.push(group);
                 continue;
@@ -349,7 +360,7 @@ impl Relocation<'_, '_> {
 
     fn finish(mut self) -> Result<()> {
         let (query, from, to) = (self.draft.query, Arc::clone(&self.from), Arc::clone(&self.to));
-        let gap = symbols_gap(&to);
+        let (gap, conditions) = (symbols_gap(&to), self.rules.lost_conditions(self.resolver, &from, &to));
         let mut text = String::from_iter(self.repeated.iter().flat_map(|&statement| [from.text.slice(statement), gap]));
         for (index, &piece) in self.code.iter().enumerate() {
             let between =
@@ -358,7 +369,11 @@ impl Relocation<'_, '_> {
             if let Some(declarator) = self.declarators.iter().find(|declarator| declarator.own == piece) {
                 edited = declarator.alone(from.text.as_str(), &edited);
             }
-            text.extend([between.map_or("", |between| if is_blank(between) { between } else { gap }), &edited]);
+            text.extend([
+                between.map_or("", |between| if is_blank(between) { between } else { gap }),
+                &conditions,
+                &edited,
+            ]);
         }
         let at = self.place_in_destination()?;
         let (above, below) = to.text.as_str().split_at(at as usize);

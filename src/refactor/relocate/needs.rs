@@ -30,7 +30,16 @@ impl Relocation<'_, '_> {
             .ids()
             .filter(is_outside)
             .filter(|&id| rules.may_serve_unnamed(resolver, &from, &imports[id], &code));
-        Vec::from_iter(unnamed).into_iter().try_for_each(|id| self.carry(id))?;
+        for id in Vec::from_iter(unnamed) {
+            // The destination may have the same module under that name, in another form.
+            let import = self.imports(&from)?[id].import.clone();
+            let there = self.imports(&Arc::clone(&self.to))?;
+            let is_twin =
+                |own: &ImportedName| own.name == import.name && own.module == import.module && own.item != import.item;
+            if !there.ids().any(|own| is_twin(&there[own].import)) {
+                self.carry(id)?;
+            }
+        }
         self.keep_traits_in_scope()?;
 
         for specifier in Span::outermost(from.facts.imports.clone())
@@ -47,27 +56,6 @@ impl Relocation<'_, '_> {
             }
         }
         self.expose_members()
-    }
-
-    /// Code that calls the methods of a trait of its own file needs an import of that, once the two are apart.
-    fn keep_traits_in_scope(&mut self) -> Result<()> {
-        let (from, to) = (Arc::clone(&self.from), Arc::clone(&self.to));
-        let is_trait =
-            |it: &Decl| from.has(Traits::TRAIT_BLOCKS) && it.kind() == SymbolKind::Interface && it.is_top_level();
-        for symbol in from.facts.defs().map(|(id, _)| from.symbol(id)).filter(is_trait) {
-            let leaves = self.is_moved(&from, symbol.def().name);
-            let is_apart = |&id: &TokenId| {
-                let token = &from.facts[id];
-                matches!(token.form, Form::Member(_))
-                    && token.def.is_none()
-                    && self.is_moved(&from, token.span) != leaves
-            };
-            if from.facts.members(symbol.id).any(|(name, _)| from.tokens_named(name).iter().any(is_apart)) {
-                let (user, home) = if leaves { (&from, &to) } else { (&to, &from) };
-                self.refer(user, 0, &symbol, home, None)?;
-            }
-        }
-        Ok(())
     }
 
     pub(super) fn bring_name(&mut self, id: TokenId) -> Result<()> {

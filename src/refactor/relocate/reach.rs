@@ -6,7 +6,7 @@ use super::{Relocation, cannot, parts_of};
 use crate::base::model::{Result, Span, SymbolKind};
 use crate::lang::{ImportSite, Traits};
 use crate::resolve::{Decl, Resolution, Source};
-use crate::syntax::{Flags, Form, ScopeId, TokenId, Visibility, describe};
+use crate::syntax::{Flags, Form, ScopeId, ScopeKind, TokenId, Visibility, describe};
 
 impl Relocation<'_, '_> {
     /// Lets other files use a symbol, whether it moves or stays.
@@ -61,7 +61,9 @@ impl Relocation<'_, '_> {
             Arc::clone(&above.last().map_or(source, |it| &it.source).file.path)
         };
         // An example in the docs is a program of its own.
-        let is_outside = top_of(user) != top_of(target) || user.facts.comment_or_string_at(importer.offset).is_some();
+        let mut around = user.facts.around(user.facts.scope_at(importer.offset));
+        let is_outside =
+            top_of(user) != top_of(target) || around.any(|scope| user.facts[scope].kind == ScopeKind::Example);
         for planned in self.rules.modules_above(self.resolver, target) {
             if is_outside && planned.def().visibility != Visibility::Public {
                 let user = query.show.path(user.path());

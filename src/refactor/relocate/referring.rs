@@ -110,11 +110,14 @@ impl Relocation<'_, '_> {
     pub(super) fn import(
         &mut self,
         user: &Arc<Source>,
-        import: ImportedName,
+        mut import: ImportedName,
         meaning: &[Resolution],
         beside: Option<usize>,
     ) -> Result<()> {
         let (query, to, moved) = (self.draft.query, Arc::clone(&self.to), self.code.clone());
+        if *user == to {
+            import.manner.conditions.insert_str(0, &self.rules.lost_conditions(self.resolver, &self.from, &to));
+        }
         let (is_from, name) = (*user == self.from, import.name.clone());
         let imports = self.imports(user)?;
         let is_rival = |&id: &_| {

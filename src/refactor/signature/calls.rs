@@ -53,9 +53,7 @@ impl WrittenCall<'_> {
             order[position + 1..].iter().any(|&second| second < first && all[first].interferes_with(&all[second]))
         };
         let doubt = match () {
-            () if all.iter().any(|it| it.kind == ArgumentKind::KeywordSpread) || self.spreads_over(change) => {
-                Some(SPREAD)
-            }
+            () if self.upsets_keywords(change, &items) || self.spreads_over(change) => Some(SPREAD),
             () if dropped.iter().any(|it| it.acts) => Some("an argument that may have side effects would be dropped"),
             () if order.iter().enumerate().any(is_swapped) => {
                 Some("arguments that may have side effects would be reordered")
@@ -76,6 +74,16 @@ impl WrittenCall<'_> {
             doubt,
             dropped: dropped.iter().map(|it| it.span).collect(),
         }
+    }
+
+    /// Whether a mapping that is spread may hold a keyword that no longer fits. It does not go by their order.
+    fn upsets_keywords(&self, change: &NewSignature, items: &[ListItem]) -> bool {
+        let takes_any = change.old.iter().any(|it| it.role == ParameterRole::Keywords);
+        let keeps_all = (0..change.old.len()).all(|index| change.new.contains(&NewParameter::Kept(index)));
+        let fills_default = items.iter().filter(|item| item.was.is_none()).count() > usize::from(self.value.is_some());
+        let has_unnamed = passings(change.parameters()).contains(&Passing::ByPosition);
+        self.arguments.all.iter().any(|it| it.kind == ArgumentKind::KeywordSpread)
+            && (!keeps_all || fills_default || has_unnamed || (takes_any && change.added.is_some()))
     }
 
     /// Whether a spread fills any parameter but the one for what is left over.

@@ -1,10 +1,12 @@
 //! Adds, removes and reorders the parameters of a function, with its override family and all their calls.
 
+mod aliases;
 mod calls;
 mod change;
 mod declarations;
 mod dispatch;
 mod imports;
+mod probes;
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -12,6 +14,7 @@ use std::sync::Arc;
 use super::draft::Draft;
 use super::family::{Gathered, gather};
 use super::occurrences;
+use super::respelling::is_beyond_servers;
 use crate::audit::{Finding, Verdict};
 use crate::base::model::{Choices, Error, ErrorKind, Result, Role, SignatureChange, Span, SymbolKind};
 use crate::base::text::is_among;
@@ -42,6 +45,10 @@ pub(super) fn change<'a>(
 
     let known = draft.blockers.len();
     let Gathered { family, mut findings, mentions } = gather(&mut draft, &symbol)?;
+    for finding in &mut findings {
+        finding.is_settled |= is_beyond_servers(query, &symbol, finding);
+    }
+    aliases::follow(&mut draft, &symbol, &mut findings)?;
     // A call that is not seen stays right. But a decorator may go by the parameters themselves.
     let is_harmless = own.rules.has_keywords() && change.only_appends_optional() && change.value.is_none();
     let is_only_wrapped = |member: &Decl| {
@@ -169,7 +176,8 @@ impl SignaturePlan<'_> {
         let arguments =
             rules.filter(|_| is_call).and_then(|rules| WrittenArguments::after(source, callee(finding, token), rules));
         let Some((arguments, rules)) = arguments.zip(rules) else {
-            return match self.doubt_about(finding, token) {
+            let is_probed = || token.is_some_and(|token| probes::is_only_probed(draft.query.resolver, source, token));
+            return match self.doubt_about(finding, token).filter(|_| !is_probed()) {
                 Some(doubt) => drop(accepts(draft, finding, Some(doubt), false)),
                 None => draft.keep(finding, "nothing is called there"),
             };
@@ -208,7 +216,11 @@ impl SignaturePlan<'_> {
             || token.is_some_and(|token| facts[token].def.is_some_and(|def| facts[def].is(Flags::ALIAS)))
             || token.is_some_and(|token| facts.exports.values().flatten().any(|value| value.token() == Some(token)));
         // Elsewhere, whoever calls a value may pass more than was taken, or its type says what it takes.
-        let is_harmless = self.own.rules.has_keywords() && self.change.only_appends_optional() && finding.tie.is_none();
+        // A framework may go by the parameters themselves, but a template only calls.
+        let is_in_template = self.own.symbol.def().is(Flags::MEMBER) && finding.source.language.is_none();
+        let is_harmless = self.own.rules.has_keywords()
+            && self.change.only_appends_optional()
+            && (finding.tie.is_none() || (is_in_template && self.change.value.is_none()));
         (!only_names && !is_harmless).then_some(match finding.role {
             _ if finding.tie.is_some() => "a framework calls it",
             Role::Call => "it is called with no list of arguments",
@@ -328,7 +340,8 @@ impl SignaturePlan<'_> {
         }
         let all_given =
             declaration.symbol.language().uses.value_rules().into_iter().flat_map(|rules| rules.protocols.arguments);
-        if let Some(token) = all_given.flat_map(|name| in_body(name)).next() {
+        let are_calls_kept = self.change.only_appends_optional() && self.change.value.is_none();
+        if let Some(token) = all_given.flat_map(|name| in_body(name)).next().filter(|_| !are_calls_kept) {
             draft.doubt(&format!("{} reads the arguments by their positions", draft.place(source, token.span.start)));
         }
         Ok(())

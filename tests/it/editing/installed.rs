@@ -17,6 +17,19 @@ def send(sender, kind):
 
 class Base:
     def start(self): ...
+
+class Form:
+    def __init__(self, title): ...
+
+class Model:
+    def __init__(self, **data): ...
+-- .venv/lib/python3.11/site-packages/jinja2/__init__.py --
+class Environment:
+    def __init__(self):
+        self.globals = {}
+
+    def find(self, key, member):
+        return getattr(self.globals[key], member)
 -- .venv/lib/python3.11/site-packages/outer/__init__.py --
 import shell
 
@@ -40,6 +53,9 @@ class Console:
     def handle(self, command):
         return getattr(self, command)()
 -- app.py --
+import json
+
+import jinja2
 import outer
 import plain
 import shell
@@ -76,6 +92,18 @@ class Heir(plain.Base):
 class Prompt(shell.Console):
     def add(self): ...
 
+class Rendered:
+    def add(self): ...
+
+class Page(plain.Form):
+    size: int = 0
+
+class Row(plain.Model):
+    width: int = 0
+
+Page(**json.loads(input()))
+Row(**json.loads(input()))
+jinja2.Environment().globals.update(rendered=Rendered())
 plain.send(Sent(), 'save')
 shell.run(Run())
 outer.launch(Launched())
@@ -100,8 +128,24 @@ fn a_dependency_that_has_no_way_to_a_member_does_not_block_its_rename() {
         ("Shown.add", true),
         ("Heir.add", false),
         ("Prompt.add", true),
+        ("Rendered.add", false),
+        ("Page.size", false),
+        ("Row.width", true),
     ] {
         let plan = Plan::of(&project, &["rename", target, "fresh"]);
         assert_eq!(!plan.blockers.is_empty(), blocks, "{target}: {plan:#?}");
+    }
+}
+
+#[test]
+fn an_example_in_the_docs_blocks_only_where_a_tool_may_run_it() {
+    let files = "\n-- shop.py --\ndef total(): ...\n-- README.md --\n>>> shop.total()\n";
+    for (config, blocks) in [("", false), ("-- pytest.ini --\n[pytest]\naddopts = --doctest-glob=*.md\n", true)] {
+        let project = Sample::served_by(Server::TY, &format!("{files}{config}")).project;
+        let plan = Plan::of(&project, &["refactor", "signature", "total", "--add", "rate", "--value", "1"]);
+        assert_eq!(!plan.blockers.is_empty(), blocks, "{plan:#?}");
+        assert!(
+            project.run(&["refactor", "signature", "total", "--add=rate", "--value=1"]).stdout.contains("README.md")
+        );
     }
 }

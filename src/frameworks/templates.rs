@@ -9,7 +9,7 @@ use super::{Code, Frameworks, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Words, is_among, is_word_char};
 use crate::resolve::{Decl, Source};
-use crate::syntax::{Expr, Plain};
+use crate::syntax::{Expr, Plain, TextKind};
 use crate::workspace::relative;
 
 /// The marks around a tag in Django's, Jinja's and Go's templates.
@@ -88,6 +88,26 @@ impl Frameworks<'_> {
             found.extend(words.find(source.text.as_str().as_bytes()).filter_map(|span| in_tag(source, span)));
         }
         found
+    }
+
+    /// Where a template that is written in a string of source names this one.
+    pub fn inline_uses_of_template(&self, path: &Path) -> Vec<(Arc<Source>, Span)> {
+        let Some(name) = name_of(path) else { return Vec::new() };
+        let (files, words, mut uses) = (self.files_holding([&name]), Words::new([&name]), Vec::new());
+        for source in self.load(files.iter().filter(|file| file.language.is_some())) {
+            let spans = words.find(source.text.as_str().as_bytes()).filter(|it| Self::is_in_inline_tag(&source, *it));
+            uses.extend(spans.map(|span| (Arc::clone(&source), span)));
+        }
+        uses
+    }
+
+    /// Whether a word is in a tag of a template that is written in a string of source.
+    pub fn is_in_inline_tag(source: &Source, word: Span) -> bool {
+        let string = source.facts.comment_or_string_at(word.start).filter(|(_, kind)| *kind == TextKind::String);
+        string.is_some_and(|(string, _)| {
+            let before = source.text.slice(Span { end: word.start, ..string });
+            BRACES.iter().any(|(open, close)| before.rfind(open) > before.rfind(close))
+        })
     }
 
     /// Those that have `part` anywhere, even inside a longer word.

@@ -43,9 +43,13 @@ pub(super) fn class_of(query: &Query, method: &Decl) -> Option<Decl> {
     let owner = method
         .owner()
         .filter(|_| method.kind() == SymbolKind::Method && method.language().uses.needs_instance(method))?;
-    let class = type_of(query, &owner)?;
+    type_of(query, &owner).filter(has_known_makers)
+}
+
+/// Whether all that makes an instance of a class has to name it.
+pub(super) fn has_known_makers(class: &Decl) -> bool {
     let is_plain = class.kind() == SymbolKind::Class && !class.def().is(Flags::EXTENSION) && !class.is_local();
-    Some(class).filter(|class| is_plain && !class.def().is_anonymous() && !class.source.is_foreign())
+    is_plain && !class.def().is_anonymous() && !class.source.is_foreign()
 }
 
 /// The type that a class or a block of methods stands for.

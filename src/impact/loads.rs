@@ -8,7 +8,7 @@ use crate::base::model::Span;
 use crate::base::text::{CueKind, Words};
 use crate::lang::Language;
 use crate::query::Query;
-use crate::resolve::Source;
+use crate::resolve::{Decl, Source};
 use crate::syntax::{ImportStatement, Lookup, ScopeKind, TextKind};
 
 pub(super) fn is_in_function(source: &Source, place: Span) -> bool {
@@ -54,6 +54,28 @@ pub(super) fn starts_of(query: &Query, script: &Source) -> Vec<(Arc<Source>, Spa
         starts.extend(spans.into_iter().map(|span| (Arc::clone(&source), span)));
     }
     starts
+}
+
+/// The places where tests build or start the program that a function is the whole of.
+pub(super) fn launches_of(query: &Query, main: &Decl) -> Vec<(Arc<Source>, Span)> {
+    let cues = main.language().entry_points.map(|rules| rules.launch_cues(main)).unwrap_or_default();
+    if cues.is_empty() {
+        return Vec::new();
+    }
+    let (root, packages) = (&query.snapshot.repo_of(main.source.path()).root, query.resolver.packages());
+    let mut files = query.snapshot.files_under(root).to_vec();
+    files.retain(|it| it.language == main.source.language && super::changes::is_test(query, &it.path));
+    let (package, mut launches) = (packages.of(&main.source), Vec::new());
+    for suite in query.files.load(&files, true) {
+        let text = suite.text.as_str();
+        let is_for_it = package.as_ref().is_none_or(|ours| {
+            packages.of(&suite).is_none_or(|theirs| theirs.name == ours.name) || text.contains(ours.name.as_str())
+        });
+        for (start, cue) in cues.iter().filter(|_| is_for_it).flat_map(|cue| text.match_indices(cue)) {
+            launches.push((Arc::clone(&suite), Span { start: start as u32, end: (start + cue.len()) as u32 }));
+        }
+    }
+    launches
 }
 
 /// The places that load whatever fits a pattern, where that fits the file.

@@ -58,6 +58,7 @@ fn reliant_on(world: &Query, route: &Route) -> Vec<Tie> {
     let mut ties = world.frameworks.requests_of([route]);
     ties.retain(|tie| tie.role == Role::Call);
     ties.extend(world.frameworks.schema_requests());
+    ties.extend(world.frameworks.computed_requests_of(std::slice::from_ref(route)));
     let named = route.name.iter().flat_map(|(name, _)| world.frameworks.ties_of_key(LinkedKey::RouteName(name)));
     ties.extend(named.filter(|tie| tie.role != Role::Definition));
     ties

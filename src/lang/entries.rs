@@ -21,6 +21,11 @@ pub trait EntryPoints: Sync {
         false
     }
 
+    /// If a program starts at the symbol, the texts by which a test builds or starts such a program.
+    fn launch_cues(&self, _symbol: &Decl) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Whether a symbol runs in every program that its package is linked into.
     fn runs_on_load(&self, _symbol: &Decl) -> bool {
         false

@@ -28,6 +28,11 @@ pub trait Uses: Sync {
         !def.is(Flags::STATIC) && !modifiers.split_whitespace().any(|word| word == "static")
     }
 
+    /// Whether a method of this name is an operator or a conversion, which is only given what its user has made.
+    fn is_operator(&self, _method: &str) -> bool {
+        false
+    }
+
     /// The member by which a class lists those that inherit from it.
     fn heirs_member(&self) -> Option<&'static str> {
         None

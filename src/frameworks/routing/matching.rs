@@ -84,6 +84,19 @@ impl Frameworks<'_> {
         self.requests().computed.iter().map(|request| (Arc::clone(&request.source), request.span)).collect()
     }
 
+    /// Those of them that tests send, and whose method one of `routes` takes.
+    pub fn computed_requests_of(&self, routes: &[Route]) -> Vec<Tie> {
+        let may_reach = |request: &&Arc<HttpRequest>| {
+            // Any other is there for its redirect, which is followed by a GET.
+            let method = if request.is_computed() { request.method } else { Some("GET") };
+            !request.is_read_at_callers && self.is_test(&request.source) && routes.iter().any(|it| it.takes(method))
+        };
+        let tie = |request: &Arc<HttpRequest>| {
+            Tie::new(&request.source, request.span, "may request any route").sure_if(false).with_role(Role::Call).kept()
+        };
+        self.requests().computed.iter().filter(may_reach).map(tie).collect()
+    }
+
     /// The requests of tests that the application itself answers, as with its page for what is not found.
     pub fn unrouted_requests(&self) -> Vec<Tie> {
         self.requests().unrouted.iter().map(|request| unrouted(request)).collect()

@@ -12,7 +12,7 @@ use crate::base::text::is_among;
 use crate::frameworks::strings::UNKNOWN;
 use crate::frameworks::{self, ALL, Code, Framework, Frameworks};
 use crate::resolve::Source;
-use crate::syntax::{Expr, Form};
+use crate::syntax::{Among, Expr, Form, Lookup};
 
 /// The functions that request, and are not named after a method.
 const SENDERS: &str =
@@ -36,6 +36,8 @@ pub struct HttpRequest {
     pub is_link: bool,
     pub base: UrlBase,
     pub follows_redirects: bool,
+    /// It is in a wrapper, each of whose calls has been read as a request of its own.
+    pub is_read_at_callers: bool,
 }
 
 /// What a request's URL is relative to.
@@ -52,7 +54,16 @@ pub enum UrlBase {
 impl HttpRequest {
     pub fn new(source: &Arc<Source>, span: Span, method: Option<&'static str>, url: String) -> HttpRequest {
         let source = Arc::clone(source);
-        HttpRequest { source, span, method, url, is_link: false, base: UrlBase::Known, follows_redirects: false }
+        HttpRequest {
+            source,
+            span,
+            method,
+            url,
+            is_link: false,
+            base: UrlBase::Known,
+            follows_redirects: false,
+            is_read_at_callers: false,
+        }
     }
 
     /// Whether nothing is known of its URL.
@@ -84,7 +95,7 @@ pub(super) fn find(cx: &Frameworks, table: &RouteTable) -> Vec<HttpRequest> {
     let getters = ALL.iter().flat_map(|framework| framework.getters()).map(|(name, _)| *name);
     let names = [SENDERS, NAVIGATORS, REVERSERS].into_iter().flat_map(str::split_whitespace).chain(getters);
     let mut names: FxHashSet<_> = names.map(str::to_owned).chain(method_names()).collect();
-    let files = cx.files_holding(&names);
+    let files = cx.files_holding(names.iter().map(String::as_str).chain(["getattr"]));
     // Too many files hold this word to load them for it.
     names.insert("open".to_owned());
 
@@ -111,18 +122,19 @@ impl CallReader<'_> {
     /// Its requests are placed at the outermost call that leads to it.
     pub fn read(&self, call: &Code) -> Option<Sending> {
         let (cx, site, verbs) = (self.cx, call.outermost(), verbs_of(call));
-        if verbs.is_empty() && !self.names.contains(call.name()) {
+        let picked_from = client_of_picked_verb(call);
+        if verbs.is_empty() && picked_from.is_none() && !self.reads(call.name()) {
             return None;
         }
-        let request =
-            |method, url| HttpRequest::new(&site.source, site.callee().span().unwrap_or_default(), method, url);
+        let span = site.callee().span().or_else(|| site.span()).unwrap_or_default();
+        let request = |method, url| HttpRequest::new(&site.source, span, method, url);
         if call.is(REVERSERS) {
             // A name that is written out is a tie of its own.
             let names = cx.strings(call).into_iter().filter(|name| name.contains(NAMED) && name.contains(UNKNOWN));
             let requests = names.map(|name| HttpRequest { is_link: true, ..request(None, name) }).collect();
             return Some(Sending { call: call.clone(), open_url: None, requests });
         }
-        let (is_link, client) = (call.is(NAVIGATORS), self.client(call, &verbs)?);
+        let (is_link, client) = (call.is(NAVIGATORS), self.client(call, &verbs, picked_from.as_ref())?);
         let mut getters = frameworks::of(&call.source).flat_map(Framework::getters);
         let getter = getters.find(|(name, _)| *name == call.name()).map(|&(_, position)| position);
         let is_client = client.is_likely || getter.is_some();
@@ -141,6 +153,7 @@ impl CallReader<'_> {
         let options = CallOptions::of(call, call.items().chain(later.flat_map(|item| cx.ends(&item))));
         let methods = match given.and_then(|at| call.item(at)).or_else(|| options.get("method")) {
             _ if !verbs.is_empty() => verbs.iter().map(|verb| method(verb.name())).collect(),
+            _ if picked_from.is_some() => vec![None],
             Some(given) => cx.ends(&given).iter().map(written_method).collect(),
             None => vec![Some("GET").filter(|_| is_link || getter.is_some() || self.are_all_written(call, first + 1))],
         };
@@ -152,11 +165,16 @@ impl CallReader<'_> {
         Some(Sending { call: call.clone(), requests: requests.collect(), open_url: is_open.then_some(url) })
     }
 
+    /// Whether a call of this name is read, whatever it resolves to.
+    pub fn reads(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
     /// Nothing, if the call is known to be no request.
-    fn client(&self, call: &Code, verbs: &[Code]) -> Option<HttpClient> {
-        let receiver = verbs.first().unwrap_or(call).receiver();
+    fn client(&self, call: &Code, verbs: &[Code], picked_from: Option<&Code>) -> Option<HttpClient> {
+        let receiver = picked_from.cloned().or_else(|| verbs.first().unwrap_or(call).receiver());
         let name = receiver.as_ref().map(|receiver| receiver.name().to_lowercase()).unwrap_or_default();
-        let is_named_so = name.ends_with("client") && (!verbs.is_empty() || call.is("open"));
+        let is_named_so = name.ends_with("client") && (!verbs.is_empty() || picked_from.is_some() || call.is("open"));
         if (call.is("open") && !is_named_so) || unread::adds_route(self.cx, call) {
             return None;
         }
@@ -247,6 +265,17 @@ fn verbs_of(call: &Code) -> Vec<Code> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The client whose function a call picks at run time, as in `getattr(client, method)(url)` and `client[method](url)`.
+fn client_of_picked_verb(call: &Code) -> Option<Code> {
+    let (source, whole) = (&call.source, call.span().filter(|_| call.callee().expr.token().is_none())?);
+    let is_callee = |lookup: &&Lookup| {
+        let rest = || source.text.slice(Span { start: lookup.span.end, ..whole }).trim_start_matches(']');
+        lookup.among == Among::Member && whole.covers(lookup.span) && rest().starts_with('(')
+    };
+    let client = call.part(source.facts.lookups.iter().find(is_callee)?.receiver);
+    (client.name().to_lowercase().ends_with("client") || client.is(CLIENTS)).then_some(client)
 }
 
 /// As in `"post"`, `Method.POST` and `http.MethodPost`, but not a variable `options`.

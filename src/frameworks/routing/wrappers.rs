@@ -67,7 +67,9 @@ impl Wrappers<'_> {
         if !is_given_path || outer.requests.is_empty() {
             return Placed { requests, calls: Vec::new() };
         }
-        outer.requests.extend(requests.into_iter().filter(|_| !callers.are_all));
+        let is_read_at_callers = self.reader.reads(wrapper.name());
+        let own = requests.into_iter().filter(|_| !callers.are_all);
+        outer.requests.extend(own.map(|request| HttpRequest { is_read_at_callers, ..request }));
         outer
     }
 

@@ -55,11 +55,13 @@ struct Expander<'a> {
     files: &'a Layouts<'a>,
     node: &'a Node,
     manner: Manner,
+    /// Those that the node runs for.
+    routes: Vec<Route>,
     found: Expansion,
 }
 
 pub(super) fn expand(query: &Query, files: &Layouts, node: &Node, manner: Manner) -> Expansion {
-    let mut expander = Expander { query, files, node, manner, found: Expansion::default() };
+    let mut expander = Expander { query, files, node, manner, routes: Vec::new(), found: Expansion::default() };
     match node {
         Node::Symbol(symbol) => expander.follow_symbol(symbol),
         Node::Module(source) => expander.follow_module(source),
@@ -72,13 +74,16 @@ pub(super) fn expand(query: &Query, files: &Layouts, node: &Node, manner: Manner
             }
         }
         Node::Handler(..) => {
-            for request in query.frameworks.requests_of(&files.routes(node)) {
+            expander.routes = files.routes(node);
+            for request in query.frameworks.requests_of(&expander.routes) {
                 expander.add_use(audit::finding_of(request), None);
             }
         }
         Node::Case(..) => {}
     }
     expander.add_conditions();
+    // The framework makes the instance that serves a request, so these steps have no condition.
+    expander.follow_computed_requests();
     doubt::weigh(files, node, manner.change.is_some(), &mut expander.found);
     for (user, kind, source, span) in set_up::users(files, node) {
         expander.add(user, kind, Certainty::Likely, &source, span);
@@ -120,7 +125,9 @@ impl Expander<'_> {
             self.add_place(EdgeKind::Reference, source, Span { start: *offset, end: *offset });
         }
         if !routes.is_empty() {
-            return self.follow_handler(symbol, &routes, findings);
+            self.follow_handler(symbol, &routes, findings);
+            self.routes = routes;
+            return;
         }
         let implicit = implicit.filter(|_| !self.is_only_wrapped(symbol));
         self.found.is_implicit =
@@ -274,17 +281,20 @@ impl Expander<'_> {
     fn add_conditions(&mut self) {
         let Node::Symbol(symbol) = self.node else { return };
         let is_behaviour = self.manner.change.is_none_or(|change| !change.can_break_callers());
-        let class = instances::class_of(self.query, symbol).filter(|_| is_behaviour);
+        if is_behaviour && let Some(owner) = symbol.owner().filter(|it| it.source.has(Traits::TRAIT_BLOCKS)) {
+            self.add_member_conditions(symbol, &owner);
+        }
+        let Some(class) = instances::class_of(self.query, symbol).filter(|_| is_behaviour) else { return };
         // An operator also runs it for the users of its other operand, where those can make the first.
-        let is_operand = |user: &Node| matches!(user, Node::Symbol(user) if Some(user) != class.as_ref());
+        let is_operand = |user: &Node| matches!(user, Node::Symbol(user) if *user != class);
         let steps = self.found.steps.iter_mut();
         for (_, step, _) in steps.filter(|(user, step, _)| {
             step.is_a_level()
                 || (step.kind == EdgeKind::Owner && step.certainty == Certainty::Possible && is_operand(user))
         }) {
             let is_tied = step.finding.as_ref().is_some_and(|finding| finding.tie.is_some());
-            step.needs =
-                class.clone().filter(|_| !is_tied && step.kind != EdgeKind::Fixture && step.kind != EdgeKind::Subtype);
+            step.needs = Some(class.clone())
+                .filter(|_| !is_tied && step.kind != EdgeKind::Fixture && step.kind != EdgeKind::Subtype);
         }
     }
 

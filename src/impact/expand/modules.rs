@@ -28,6 +28,9 @@ impl Expander<'_> {
             for tie in query.frameworks.ties_of_key(LinkedKey::File(module.path())) {
                 self.add_use(audit::finding_of(tie), None);
             }
+            for (source, span) in query.frameworks.inline_uses_of_template(module.path()) {
+                self.add_place(EdgeKind::Mention, &source, span);
+            }
             let is_named = !self.found.steps.is_empty();
             for (source, span) in if is_named { Vec::new() } else { data::readers(query, module.path()) } {
                 self.add_place(EdgeKind::Mention, &source, span);
@@ -76,6 +79,14 @@ impl Expander<'_> {
                 } else if is_changed || !loads::is_for_types(query, source, span) {
                     self.add(Node::Module(Arc::clone(source)), EdgeKind::Import, Certainty::Likely, source, span);
                     break;
+                }
+            }
+            // An alias that could not be read, such as a test runner's, may lead here too.
+            for span in query.resolver.stray_imports(source, module.path()) {
+                if loads::is_in_function(source, span) {
+                    self.add_place(EdgeKind::Import, source, span);
+                } else {
+                    self.add(Node::Module(Arc::clone(source)), EdgeKind::Import, Certainty::Possible, source, span);
                 }
             }
         }

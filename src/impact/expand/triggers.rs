@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Expander;
 use crate::audit;
 use crate::base::model::{Certainty, EdgeKind, Span};
-use crate::frameworks::{Route, Trigger};
+use crate::frameworks::{Route, Tie, Trigger};
 use crate::impact::doubt::StepDoubt;
 use crate::impact::node::Node;
 use crate::impact::{cases, loads};
@@ -22,6 +22,9 @@ impl Expander<'_> {
             for suite in linked.iter().filter(|source| cases::is_test_file(self.query, source)) {
                 self.add(Node::Module(Arc::clone(suite)), EdgeKind::Import, Certainty::Likely, suite, Span::default());
             }
+        }
+        for (suite, span) in loads::launches_of(self.query, symbol) {
+            self.add_place(EdgeKind::Mention, &suite, span);
         }
         let triggers = self.query.frameworks.triggers(symbol, self.manner.change.is_some());
         let is_known = !triggers.is_empty();
@@ -55,19 +58,24 @@ impl Expander<'_> {
 
     /// The requests of tests that may run a handler or a middleware, though they lead to none of its `routes`.
     pub(super) fn follow_other_requests(&mut self, symbol: &Decl, routes: &[Route]) {
-        let (query, frameworks) = (self.query, self.query.frameworks);
+        let frameworks = self.query.frameworks;
         let is_middleware = routes.iter().any(|route| route.through.contains(symbol));
         for request in if is_middleware { frameworks.unrouted_requests() } else { frameworks.schema_requests() } {
             self.add_use(audit::finding_of(request), None);
         }
-        // A handler that has changed itself gets a gap for these.
-        let computed = if self.manner.change.is_none() { frameworks.computed_requests() } else { Vec::new() };
+    }
+
+    /// A test whose URL is not known may request any route that the node runs for.
+    pub(super) fn follow_computed_requests(&mut self) {
+        if self.routes.is_empty() {
+            return;
+        }
         let known = self.found.steps.len();
-        for (source, span) in computed.iter().filter(|(source, _)| cases::is_test_file(query, source)) {
-            self.add_place(EdgeKind::Reference, source, *span);
+        for Tie { source, span, .. } in self.query.frameworks.computed_requests_of(&self.routes) {
+            self.add_place(EdgeKind::Reference, &source, span);
         }
         for (_, step, _) in &mut self.found.steps[known..] {
-            step.doubt = StepDoubt::FarFetched;
+            step.doubt = StepDoubt::Strong;
         }
     }
 }

@@ -7,6 +7,7 @@ use super::Expander;
 use crate::audit::{self, Hierarchy};
 use crate::base::model::{Certainty, EdgeKind, Gap, GapKind, Role, Span, SymbolKind, some_of};
 use crate::base::text::{is_among, is_word_char, word_at};
+use crate::frameworks::Frameworks;
 use crate::impact::doubt::{self, StepDoubt};
 use crate::impact::node::Node;
 use crate::impact::{cases, instances};
@@ -23,7 +24,11 @@ impl Expander<'_> {
             let Ok(source) = query.resolver.load(&mention.file, None) else { continue };
             let Some(word) = word_at(source.text.as_str(), mention.offset) else { continue };
             let is_qualified = source.text.as_str()[..word.start as usize].ends_with(['.', ':']);
-            let is_telling = is_qualified || doubt::is_telling(source.text.slice(word));
+            let is_telling = is_qualified
+                || doubt::is_telling(source.text.slice(word))
+                || (symbol.kind() == SymbolKind::Function
+                    && !symbol.def().decorators.is_empty()
+                    && Frameworks::is_in_inline_tag(&source, word));
             self.found.is_configured |= is_path_to(symbol, &source, word)
                 && !Plain::is_documentation(source.path())
                 && (source.language.is_none() || !cases::is_test_file(query, &source));

@@ -16,6 +16,11 @@ impl EntryPoints for Go {
         facts.imports.iter().any(is_for_effect).then_some(FileLaunch::Script)
     }
 
+    fn launch_cues(&self, symbol: &Decl) -> &'static [&'static str] {
+        let is_main = symbol.is_top_level() && symbol.name() == "main";
+        if is_main { &[r#""go", "run""#, r#""go", "build""#, r#""go", "install""#] } else { &[] }
+    }
+
     /// A blank variable is there for the call that gives its value.
     fn runs_on_load(&self, symbol: &Decl) -> bool {
         let is_for_effect = symbol.name() == "_" && symbol.source.facts.callee(symbol.def().value).is_some();

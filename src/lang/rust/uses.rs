@@ -21,6 +21,10 @@ impl Uses for Rust {
         def.kind == SymbolKind::Field || source.facts.tokens_in(head).any(|(token, _)| source.word(token) == "self")
     }
 
+    fn is_operator(&self, method: &str) -> bool {
+        is_among("from try_from eq ne partial_cmp add sub mul div rem index index_mut", method)
+    }
+
     fn implicit_caller(&self, site: &DefinitionSite) -> Option<String> {
         let is_active = |attribute: &&&str| !site.def.kind.is_type() && !is_among(PLAIN_ATTRIBUTES, attribute);
         if let Some(attribute) = site.decorators.iter().find(is_active) {

@@ -272,3 +272,68 @@ fn a_method_that_is_passed_or_that_a_dependency_calls_reaches_its_tests() {
     assert_eq!(impact(&project, &["byName.Len"]).tests(), ["m_test.go TestOrder"]);
     assert_eq!(impact(&project, &["Other"]).tests(), ["m_test.go TestDirect", "m_test.go TestRows"]);
 }
+
+#[test]
+fn a_conversion_runs_only_where_both_its_types_are_in_use() {
+    let library = r#"pub struct Host(u8);
+pub struct Port(u8);
+pub struct Address(u8);
+
+pub trait Parse {
+    fn parse_from(text: &str) -> Self;
+}
+
+impl Parse for Host {
+    fn parse_from(_: &str) -> Self { Host(1) }
+}
+
+impl Parse for Port {
+    fn parse_from(_: &str) -> Self { Port(2) }
+}
+
+impl From<Port> for Address {
+    fn from(port: Port) -> Self { Address(port.0) }
+}
+
+pub fn read<T: Parse>() -> T { T::parse_from("") }
+
+#[test]
+fn host() { read::<Host>(); }
+
+#[test]
+fn port() { read::<Port>(); }
+
+#[test]
+fn address() { let _ = Address(3); }
+
+#[test]
+fn converted() { let _: Address = Port(4).into(); }
+"#;
+    let manifest = "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+    let project = Project::new(&[("Cargo.toml", manifest), ("src/lib.rs", library)]);
+    assert_eq!(impact(&project, &["src/lib.rs:10:8"]).tests(), ["src/lib.rs host"]);
+    assert_eq!(impact(&project, &["src/lib.rs:18:8"]).tests(), ["src/lib.rs converted"]);
+}
+
+#[test]
+fn a_variant_that_is_imported_makes_its_enum_without_naming_it() {
+    let library = r"pub enum Level { Low }
+use Level::*;
+
+pub trait Rank {
+    fn rank_of(&self) -> u8;
+}
+
+impl Rank for Level {
+    fn rank_of(&self) -> u8 { 1 }
+}
+
+pub fn rank(value: impl Rank) -> u8 { value.rank_of() }
+
+#[test]
+fn low() { rank(Low); }
+";
+    let manifest = "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+    let project = Project::new(&[("Cargo.toml", manifest), ("src/lib.rs", library)]);
+    assert_eq!(impact(&project, &["src/lib.rs:9:8"]).tests(), ["src/lib.rs low"]);
+}

@@ -270,3 +270,134 @@ fn an_entry_point_that_leads_to_no_test_is_a_gap() {
     assert_eq!(answer.tests(), NONE);
     assert!(answer.gap("implicit").contains("jobs.py:nightly"));
 }
+
+#[test]
+fn a_request_whose_url_is_not_known_may_run_any_handler_that_takes_its_method() {
+    let server = r#"package shop
+
+import "net/http"
+
+func New() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /items", create)
+	mux.HandleFunc("GET /health", func(w http.ResponseWriter, r *http.Request) { w.WriteHeader(alive()) })
+	return mux
+}
+
+func alive() int { return 204 }
+
+func create(w http.ResponseWriter, r *http.Request) { w.WriteHeader(201) }
+"#;
+    let tests = r#"package shop
+
+import (
+	"net/http/httptest"
+	"testing"
+)
+
+func TestTable(t *testing.T) {
+	for _, tc := range rows(t) {
+		New().ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(tc.method, tc.path, nil))
+	}
+}
+
+func TestPages(t *testing.T) {
+	for _, tc := range rows(t) {
+		New().ServeHTTP(httptest.NewRecorder(), httptest.NewRequest("GET", tc.path, nil))
+	}
+}
+
+func TestIdle(t *testing.T) {}
+"#;
+    check(
+        &[("go.mod", "module example.com/shop\n"), ("shop.go", server), ("shop_test.go", tests)],
+        &[("shop.go", "201", "200", "TestTable"), ("shop.go", "204", "200", "TestPages TestTable")],
+    );
+}
+
+#[test]
+fn a_request_whose_method_is_picked_at_run_time_runs_the_handlers_of_its_path() {
+    let app = "from flask import Flask
+app = Flask(__name__)
+
+@app.delete('/items')
+def clear():
+    return 'gone'
+
+@app.get('/about')
+def about():
+    return 'us'
+";
+    let tests = "def test_each(client, method): getattr(client, method)('/items')\n";
+    check(
+        &[("app.py", app), ("test_app.py", tests)],
+        &[("app.py", "gone", "none", "test_each"), ("app.py", "'us'", "'we'", "")],
+    );
+}
+
+#[test]
+fn a_test_that_starts_a_compiled_program_runs_its_main() {
+    let tests = "#[test]\nfn starts() {\n    std::process::Command::new(env!(\"CARGO_BIN_EXE_tool\"));\n}\n\n\
+        #[test]\nfn idles() {}\n";
+    let files = [
+        ("Cargo.toml", "[package]\nname = \"tool\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
+        ("src/main.rs", "fn code() -> i32 {\n    1\n}\n\nfn main() {\n    std::process::exit(code());\n}\n"),
+        ("tests/cli.rs", tests),
+    ];
+    check(&files, &[("src/main.rs", "1", "2", "starts")]);
+
+    let tests = "package e2e\n\nimport (\n\t\"os/exec\"\n\t\"testing\"\n)\n\n\
+        func TestRun(t *testing.T) { exec.Command(\"go\", \"run\", \"..\").Run() }\n\nfunc TestIdle(t *testing.T) {}\n";
+    let main = "package main\n\nfunc main() { println(1) }\n";
+    check(
+        &[("go.mod", "module example.com/tool\n"), ("main.go", main), ("e2e/run_test.go", tests)],
+        &[("main.go", "1", "2", "TestRun")],
+    );
+}
+
+#[test]
+fn a_template_in_a_string_runs_what_it_includes_and_its_filters() {
+    let tags = "from django import template
+register = template.Library()
+
+def mark():
+    return '!'
+
+@register.filter
+def shout(text):
+    return text + mark()
+";
+    let tests = r#"from django.template import Template
+
+def test_included(): Template("{% include 'shop/row.html' %}").render({})
+def test_filter(): Template("{% load loud %}{{ name|shout }}").render({})
+def test_idle(): pass
+"#;
+    let files = [
+        ("shop/templatetags/loud.py", tags),
+        ("shop/templates/shop/row.html", "<li>{{ name }}</li>\n"),
+        (
+            "shop/views.py",
+            "from django.shortcuts import render\n\ndef row(request): render(request, 'shop/row.html')\n",
+        ),
+        ("test_shop.py", tests),
+    ];
+    check(
+        &files,
+        &[
+            ("shop/templates/shop/row.html", "<li>", "<li >", "test_included"),
+            ("shop/templatetags/loud.py", "'!'", "'?'", "test_filter"),
+        ],
+    );
+}
+
+#[test]
+fn top_level_code_reaches_a_test_that_imports_it_by_an_alias_which_is_not_read() {
+    let files = [
+        ("package.json", r#"{"jest": {"moduleNameMapper": {"^@/(.*)$": "<rootDir>/src/$1"}}}"#),
+        ("src/queue.js", "const jobs = [];\njobs.push(1);\nmodule.exports = { jobs };\n"),
+        ("queue.test.js", "const { jobs } = require('@/queue');\ntest('jobs', () => jobs.length);\n"),
+        ("other.test.js", "const other = require('@/other');\ntest('other', () => other);\n"),
+    ];
+    check(&files, &[("src/queue.js", "push(1)", "push(2)", "queue.test.js")]);
+}

@@ -271,7 +271,7 @@ fn verbs_of(call: &Code) -> Vec<Code> {
 fn client_of_picked_verb(call: &Code) -> Option<Code> {
     let (source, whole) = (&call.source, call.span().filter(|_| call.callee().expr.token().is_none())?);
     let is_callee = |lookup: &&Lookup| {
-        let rest = || source.text.slice(Span { start: lookup.span.end, ..whole }).trim_start_matches(']');
+        let rest = || source.text.slice(Span { start: lookup.span.end, ..whole }).trim_start_matches([')', ']']);
         lookup.among == Among::Member && whole.covers(lookup.span) && rest().starts_with('(')
     };
     let client = call.part(source.facts.lookups.iter().find(is_callee)?.receiver);

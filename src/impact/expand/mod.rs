@@ -189,7 +189,11 @@ impl Expander<'_> {
         let hierarchy = Hierarchy::new(self.query, symbol);
         // Further out, what a built name may reach is followed through its owner.
         let is_direct = self.manner.change.is_some();
-        audit::lookups_of(self.query, symbol, &hierarchy, &Vec::from_iter(named_in), usize::MAX, is_direct)
+        let mut lookups =
+            audit::lookups_of(self.query, symbol, &hierarchy, &Vec::from_iter(named_in), usize::MAX, is_direct);
+        // A dependency's lookup serves all its users, of which only those of the owner can get to the symbol.
+        lookups.retain(|(spot, _)| !spot.source.is_foreign());
+        lookups
     }
 
     /// Its requests say who runs it, so that nothing spreads to the other routes of its table, router or decorator.

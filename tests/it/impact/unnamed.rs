@@ -401,3 +401,33 @@ fn top_level_code_reaches_a_test_that_imports_it_by_an_alias_which_is_not_read()
     ];
     check(&files, &[("src/queue.js", "push(1)", "push(2)", "queue.test.js")]);
 }
+
+#[test]
+fn a_lookup_in_a_dependency_leads_only_to_the_users_of_our_class() {
+    let base = "class Schema:\n    def dump_field(self, name):\n        return getattr(self, 'get_' + name)()\n";
+    let app = "from schemas import Schema
+
+class Card(Schema):
+    def get_title(self):
+        return 1
+
+def render_any(schema):
+    return schema.dump_field('title')
+";
+    let tests = "from app import Card, render_any
+from schemas import Schema
+
+def test_card(): render_any(Card())
+def test_plain(): Schema().dump_field('size')
+";
+    let files = [
+        (".gitignore", ".venv\n"),
+        (".venv/pyvenv.cfg", ""),
+        (".venv/lib/python3/site-packages/schemas.py", base),
+        ("app.py", app),
+        ("test_app.py", tests),
+    ];
+    let answer = impact(&Project::new(&files), &["Card.get_title"]);
+    assert_eq!(answer.tests(), ["test_app.py test_card"]);
+    assert!(answer.results().iter().all(|result| !result.contains("schemas.py")));
+}

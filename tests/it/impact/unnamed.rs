@@ -1,6 +1,6 @@
 //! The tests of code that nothing calls by its name: what frameworks run, what is loaded by a pattern, and data.
 
-use super::answer::{NONE, edit, impact, text};
+use super::answer::{Impact, NONE, edit, impact, text};
 use crate::harness::Project;
 
 /// A file, a text of it, what replaces that, and the tests to pick. A whole file goes by its path.
@@ -410,24 +410,22 @@ fn a_lookup_in_a_dependency_leads_only_to_the_users_of_our_class() {
 class Card(Schema):
     def get_title(self):
         return 1
-
-def render_any(schema):
-    return schema.dump_field('title')
 ";
-    let tests = "from app import Card, render_any
+    let tests = "from app import Card
 from schemas import Schema
 
-def test_card(): render_any(Card())
+def test_card(): str(Card())
 def test_plain(): Schema().dump_field('size')
 ";
     let files = [
         (".gitignore", ".venv\n"),
-        (".venv/pyvenv.cfg", ""),
-        (".venv/lib/python3/site-packages/schemas.py", base),
+        (".venv/pyvenv.cfg", "home = /usr/bin\nversion = 3.11.7\n"),
+        (".venv/lib/python3.11/site-packages/schemas.py", base),
         ("app.py", app),
         ("test_app.py", tests),
     ];
-    let answer = impact(&Project::new(&files), &["Card.get_title"]);
+    // It takes a server to find the base.
+    let answer = Impact(Project::new(&files).json(&["impact", "Card.get_title"]));
     assert_eq!(answer.tests(), ["test_app.py test_card"]);
     assert!(answer.results().iter().all(|result| !result.contains("schemas.py")));
 }

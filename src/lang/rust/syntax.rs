@@ -3,7 +3,7 @@
 use super::{Rust, attributes};
 use crate::base::model::{Role, Span, SymbolKind};
 use crate::base::text::{Text, is_word_char, word_at};
-use crate::syntax::{EmbeddedCode, Facts, Grammar, Lookup, Syntax, TextKind, Visibility, blank};
+use crate::syntax::{EmbeddedCode, Facts, Grammar, Lookup, Raw, RawForm, Syntax, TextKind, Visibility, blank};
 
 impl Syntax for Rust {
     fn grammar(&self) -> &'static Grammar {
@@ -35,6 +35,12 @@ impl Syntax for Rust {
             TextKind::Comment => doc_tests(text, span),
             TextKind::String | TextKind::TypeString => Vec::new(),
         }
+    }
+
+    /// Among a macro's tokens, the query cannot tell the argument in `size_of::<Item>` from the next name of a path.
+    fn amend(&self, raw: &mut Raw, text: &Text) {
+        let is_argument = |name: Span| text.as_str()[..name.range().start].ends_with('<');
+        raw.tokens.retain(|&(name, form)| !(matches!(form, RawForm::Member(_)) && is_argument(name)));
     }
 
     fn finish(&self, facts: &mut Facts, text: &Text) {

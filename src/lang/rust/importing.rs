@@ -280,6 +280,8 @@ impl Importing for Rust {
                 && token.marks.contains(TokenMarks::STARTS_PATH)
                 && matches!(from.word(id), "self" | "super")
                 && is_own_module(id)
+                // A doc example is a crate of its own, wherever it is written.
+                && from.facts.around(token.scope).all(|scope| from.facts[scope].kind != ScopeKind::Example)
         });
         let respelled =
             starts.filter_map(|(id, token)| Some((token.span, self.carried(resolver, from.word(id), from, to)?)));

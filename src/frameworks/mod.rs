@@ -26,6 +26,7 @@ mod ties;
 mod triggers;
 mod values;
 
+mod descriptors;
 mod django;
 mod enums;
 mod express;
@@ -70,6 +71,7 @@ static ALL: &[&dyn Framework] = &[
     &pydantic::Pydantic,
     &sqlalchemy::SqlAlchemy,
     &enums::PythonEnums,
+    &descriptors::Descriptors,
     &pytest::Pytest,
     &mock::Mock,
     &express::Express,

@@ -28,6 +28,9 @@ impl Framework for NodeRuntime {
 
     /// What `get` is given is a key of a form or a query there, and no member.
     fn owns(&self, cx: &Frameworks, source: &Arc<Source>, span: Span, _symbol: &Decl) -> bool {
+        if source.facts.comment_or_string_at(span.start).is_none() {
+            return false;
+        }
         let is_declared =
             |holder: Decl| holder.def().annotation.is_some_and(|it| Code::new(&holder.source, it).is(KEYED));
         let is_keyed = |value: &Code| {

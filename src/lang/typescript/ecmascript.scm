@@ -108,7 +108,7 @@
 (assignment_pattern left: (_) @element) @pattern
 (object_pattern (shorthand_property_identifier_pattern) @key @element) @pattern
 (object_pattern (object_assignment_pattern left: (_) @key @element)) @pattern
-(object_pattern (pair_pattern key: (_) @key value: [(assignment_pattern left: (_) @element) (identifier) @element (object_pattern) @element (array_pattern) @element])) @pattern
+(object_pattern (pair_pattern key: (_) @key value: [(assignment_pattern left: (_) @element) (identifier) @element (object_pattern) @element (array_pattern) @element (member_expression) @element (subscript_expression) @element])) @pattern
 (object_pattern (rest_pattern) @element) @pattern
 
 ; Imports. In a specifier, JavaScript's grammar takes `default` for a keyword, which `(_)` would not match.

@@ -105,3 +105,13 @@ fn a_key_of_a_form_is_no_member() {
     assert_spares(&[("a.ts", &code("FormData"))], "rename Errors.email address", "possible use");
     assert_minds(&[("a.ts", &code("Model"))], "rename Errors.email address", "possible use");
 }
+
+#[test]
+fn a_descriptor_ties_its_name_to_where_it_keeps_its_value() {
+    let code = "class Checked:\n    def __set_name__(self, owner, name): self.name = '_' + name
+class Box:\n    size = Checked()\n    weight = Checked()\n    def __init__(self): self._size = 4\n";
+    for field in ["size", "_size"] {
+        assert_minds(&[("a.py", code)], &format!("rename Box.{field} fresh"), "the descriptor `size`");
+    }
+    assert_spares(&[("a.py", code)], "rename Box.weight fresh", DOUBT);
+}

@@ -71,8 +71,9 @@ pub fn lookups_of(
     let direct = query.gaps.in_time(lookups.clone()).filter_map(|(source, lookup)| {
         let how = match Loader::of(query, source, lookup) {
             Some(loader) => search.is_loaded_by(&loader, named_in).then(|| format!("{loader}, and so its file"))?,
-            None => (search.is_found_by(source, lookup) && !query.frameworks.explain(source, lookup.span, symbol))
-                .then(|| describe(lookup))?,
+            None => ((search.is_found_by(source, lookup) || search.flows_to(hierarchy, source, lookup))
+                && !query.frameworks.explain(source, lookup.span, symbol))
+            .then(|| describe(lookup))?,
         };
         Some((spot(source, lookup), format!("{} {how}", loaders::place(query, source, lookup))))
     });
@@ -145,7 +146,8 @@ impl LookupSearch<'_> {
             cues.extend(path.split('/').map(|module| (CueKind::Receiver, module.to_owned())));
             cues.extend([CueKind::LoadsModules, CueKind::ReadsModule].map(|kind| (kind, String::new())));
         }
-        cues.extend(self.table().map(|table| (CueKind::Receiver, table.name().to_owned())));
+        let tables = std::iter::successors(self.table(), |table| table.parent().filter(is_literal));
+        cues.extend(tables.map(|table| (CueKind::Receiver, table.name().to_owned())));
         cues
     }
 
@@ -187,6 +189,23 @@ impl LookupSearch<'_> {
             | Among::Beside
             | Among::Place => false,
         }
+    }
+
+    /// Whether an object that is written in place is sure to get to a lookup, as a table within a table does.
+    fn flows_to(&self, hierarchy: &Hierarchy, source: &Arc<Source>, lookup: &Lookup) -> bool {
+        let (query, symbol) = (self.query, self.symbol);
+        let is_in_table = self.is_member() && symbol.owner().is_some_and(|owner| is_literal(&owner));
+        let may_fit = lookup.among == Among::Member && fits(lookup, symbol.name());
+        let arrives = |flow: &mut Flow| {
+            flow.ask(source, lookup.receiver);
+            flow.solve();
+            let arrivals = flow.origins(source, lookup.receiver, symbol.name()).members;
+            arrivals.iter().any(|arrival| query.resolver.canonical(&arrival.member) == *symbol)
+        };
+        is_in_table
+            && may_fit
+            && !is_never(query, source, lookup.name, symbol.name())
+            && hierarchy.with_flow(arrives) == Some(true)
     }
 
     fn is_on(&self, source: &Arc<Source>, receiver: Expr, is_telling: bool) -> bool {

@@ -402,7 +402,7 @@ impl<'a> Hierarchy<'a> {
             flow.solve();
             Rc::new(Journey {
                 passed_as: flow.passed_as(&ours),
-                is_lost: flow.is_lost(&ours),
+                is_lost: flow.is_lost(&ours) || self.types_unseen_values(owner),
                 is_made: flow.is_made(&ours),
             })
         };
@@ -410,6 +410,14 @@ impl<'a> Hierarchy<'a> {
         known
             .or_else(|| self.with_flow(follow))
             .inspect(|journey| drop(self.journeys.borrow_mut().insert(owner.clone(), Rc::clone(journey))))
+    }
+
+    /// Whether values get a structural type in a way that the flow does not start from.
+    fn types_unseen_values(&self, shape: &Decl) -> bool {
+        let names = (is_shape(shape) && !shape.def().is_anonymous())
+            .then(|| SearchNames::of(self.query, std::slice::from_ref(shape)));
+        let mut tokens = names.iter().flat_map(SearchNames::tokens);
+        tokens.any(|(source, name)| shape.language().uses.types_a_value(source, &source.facts[name]))
     }
 
     /// The direct bases of `class`. A server is asked for those that the workspace does not define.

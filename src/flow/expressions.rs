@@ -15,7 +15,7 @@ use crate::lang::{Traits, is_declaration_file};
 use crate::resolve::{Decl, Doubt, ImportTarget, Module, Resolution, Source};
 use crate::syntax::{
     Assignment, Container, ContainerKind, DEFAULT_EXPORT, Decorator, DefId, Expr, Flags, Form, ScopeId, ScopeKind,
-    Selector, Slot, ThisRule, TokenId, WHOLE_EXPORT,
+    Selector, Slot, ThisRule, TokenId, TokenMarks, WHOLE_EXPORT,
 };
 
 impl Flow<'_> {
@@ -102,7 +102,13 @@ impl Flow<'_> {
         }
         let class = || source.facts.class_around(token.scope).map(|class| source.symbol(class));
         match token.form {
-            Form::Name => self.wire_name(node, source, id),
+            Form::Name => {
+                self.wire_name(node, source, id);
+                // The sigil asks for what a store holds, which a dependency keeps.
+                if token.marks.contains(TokenMarks::HAS_SIGIL) {
+                    self.open(node, Opening::Foreign);
+                }
+            }
             Form::Member(_) if let Some(values) = self.frameworks.convey(&Code::new(source, Expr::Token(id))) => {
                 for value in values {
                     self.connect_expr(&value.source, value.expr, node);

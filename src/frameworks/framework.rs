@@ -221,6 +221,16 @@ pub(super) trait Framework: Sync {
         false
     }
 
+    /// Whether a server types `reader` by a copy of `original` that was generated earlier, and so misses its edits.
+    fn types_by_copy(&self, _reader: &Source, _original: &Path) -> bool {
+        false
+    }
+
+    /// The keys in a file that it hands on to other files, though they are no declarations of that file.
+    fn offered_keys(&self, _cx: &Frameworks, _source: &Arc<Source>) -> Vec<Decl> {
+        Vec::new()
+    }
+
     /// What the project at `root` lacks for good answers.
     fn faults(&self, _cx: &Frameworks, _root: &Path) -> Vec<Fault> {
         Vec::new()

@@ -46,6 +46,7 @@ mod spring;
 mod sqlalchemy;
 mod sveltekit;
 mod vue;
+mod workers;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -76,6 +77,7 @@ static ALL: &[&dyn Framework] = &[
     &mock::Mock,
     &express::Express,
     &node::NodeRuntime,
+    &workers::Workers,
     &next::Next,
     &nuxt::Nuxt,
     &sveltekit::SvelteKit,
@@ -280,6 +282,14 @@ impl<'a> Frameworks<'a> {
 
     pub fn excuse(source: &Source, error: &Diagnostic) -> bool {
         of(source).any(|framework| framework.excuses(source, error))
+    }
+
+    pub fn type_by_copy(reader: &Source, original: &Path) -> bool {
+        of(reader).any(|framework| framework.types_by_copy(reader, original))
+    }
+
+    pub fn offered_keys(&self, source: &Arc<Source>) -> Vec<Decl> {
+        of(source).flat_map(|framework| framework.offered_keys(self, source)).collect()
     }
 
     /// `sample` is one of the project's files.

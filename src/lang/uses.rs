@@ -135,6 +135,11 @@ pub trait Uses: Sync {
         false
     }
 
+    /// Whether the name of a type says what a call gives or holds, where no annotation does.
+    fn types_a_value(&self, _source: &Source, _name: &Token) -> bool {
+        false
+    }
+
     /// Whether a string that is a type may be the key of a member. `naming` gives the files that hold a word.
     fn may_be_key(&self, _source: &Source, _string: Span, _naming: &dyn Fn(&str) -> Vec<Arc<Source>>) -> bool {
         false

@@ -12,7 +12,7 @@ use crate::lang::{Respelling, Traits};
 use crate::lsp::{Hit, Lease};
 use crate::query::Query;
 use crate::resolve::{Decl, Namer, Resolution, Source};
-use crate::syntax::{Expr, Flags, Form, ScopeId, TokenId};
+use crate::syntax::{Expr, Flags, Form, ScopeId, ScopeKind, TokenId};
 
 /// `findings` are the uses of all in `family`, which is renamed with the symbol.
 pub(super) fn offer_uses(
@@ -129,6 +129,12 @@ fn keeps_spelling(query: &Query, family: &[Decl], finding: &Finding, old: &str) 
     }
     let is_declaration = *source == family[0].source && token.span == family[0].def().name;
     if is_declaration || token.def.is_some_and(|it| is_ours(&source.symbol(it))) {
+        return false;
+    }
+    // What a shorthand is given keeps its name, but the key that it makes may be the member.
+    let is_in_object = source.facts[token.scope].kind == ScopeKind::Object;
+    let is_open = matches!(finding.verdict, Verdict::Possible { .. });
+    if token.is_shorthand && is_in_object && is_open && family[0].def().is(Flags::MEMBER) {
         return false;
     }
     let is_forward = || {

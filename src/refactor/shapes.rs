@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::draft::Draft;
-use crate::audit::{Hierarchy, Mention, SearchNames};
+use crate::audit::{Hierarchy, Mention, SearchNames, is_shape};
 use crate::base::model::{Span, SymbolKind};
 use crate::lang::{Printing, Traits};
 use crate::query::Query;
@@ -40,11 +40,12 @@ pub(super) fn add_bystanders(draft: &mut Draft, member: &Decl, mentions: &[Menti
             .chain(names.iter().flat_map(SearchNames::tokens).map(|(source, _)| source))
             .cloned(),
     );
+    sources.retain(|source| source.language.is_some_and(|language| !language.is_embedded()));
+    sources.extend(callers_by_shape(query, member));
     let mut seen = BTreeSet::new();
     sources.retain(|source| {
         seen.insert(Arc::clone(&source.file.path))
             && source.family() == member.source.family()
-            && source.language.is_some_and(|language| !language.is_embedded())
             && !draft.edits.contains_key(source.path())
             && draft.reaches(source)
             && query.servers.serves(source)
@@ -56,6 +57,20 @@ pub(super) fn add_bystanders(draft: &mut Draft, member: &Decl, mentions: &[Menti
     for source in sources.iter().take(MAX_BYSTANDERS) {
         draft.add_user(source);
     }
+}
+
+/// The files that name a function which writes out a parameter's type, where that has a member of this name.
+fn callers_by_shape(query: &Query, member: &Decl) -> Vec<Arc<Source>> {
+    let taker = |namesake: Decl| {
+        let mut around = std::iter::successors(namesake.owner().filter(is_shape), Decl::parent);
+        around.find(|outer| outer.kind().is_callable() && outer.is_top_level() && !outer.def().is_anonymous())
+    };
+    let files = query.files.of_family_holding(&[member.name().to_owned()].into(), member.language().family());
+    let sources = query.files.load(&files, true);
+    let takers =
+        Vec::from_iter(sources.iter().flat_map(|source| source.symbols_named(member.name())).filter_map(taker));
+    let names = (!takers.is_empty()).then(|| SearchNames::of(query, &takers));
+    names.iter().flat_map(SearchNames::tokens).map(|(source, _)| Arc::clone(source)).collect()
 }
 
 /// The namesakes of a field in the types that have just the same fields, where one can be converted to the other.

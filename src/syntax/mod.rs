@@ -21,7 +21,7 @@ mod stub;
 mod units;
 mod words;
 
-pub use captures::{Raw, RawForm};
+pub use captures::{Raw, RawForm, Shape};
 pub use compare::{Comparison, IsRead, Version, compare};
 pub use describe::{Description, describe};
 pub use expressions::{

@@ -95,6 +95,20 @@ fn an_edit_is_told_the_route_that_no_longer_fits_its_handler() {
 }
 
 #[test]
+fn an_edit_is_told_the_reads_of_a_key_that_is_gone() {
+    let project = Project::new(&[
+        ("src/routes/+page.js", "export const load = () => ({ posts: [], spare: 1 })\n"),
+        ("src/routes/+page.svelte", "<script>let { data } = $props()</script>\n{data.posts}\n"),
+        ("feeds.js", "module.exports = { latest() {}, oldest() {} }\n"),
+        ("app.js", "const feeds = require('./feeds')\nfeeds.latest()\n"),
+    ]);
+    assert_eq!(edit(&project, "src/routes/+page.js", "spare", "other"), "");
+    assert_eq!(places(&edit(&project, "src/routes/+page.js", "posts", "cards")), ["src/routes/+page.svelte:2"]);
+    assert_eq!(edit(&project, "feeds.js", "oldest", "first"), "");
+    assert_eq!(places(&edit(&project, "feeds.js", "latest", "last")), ["app.js:2"]);
+}
+
+#[test]
 fn an_edit_is_told_what_goes_by_the_old_name_of_a_route() {
     let project = Project::new(&[
         ("urls.py", "from django.urls import path\nurlpatterns = [path('a', view, name='detail')]\n"),

@@ -76,9 +76,28 @@ impl TemplatePlace<'_> {
         let Some(steps) = self.steps.checked_sub(1) else { return Inferred::Unknown };
         match path.rsplit_once('.') {
             _ if !path.chars().all(|c| is_word_char(c) || c == '.') => Inferred::Unknown,
+            Some((group, "list")) if let Some((rows, _)) = self.regrouped(group) => rows,
+            Some((group, "grouper")) if let Some((rows, by)) = self.regrouped(group) => {
+                by.split('.').fold(rows.element(), |owner, name| owner.member(self.cx, "", name))
+            }
             Some((owner, name)) => self.path(owner).member(self.cx, owner.rsplit('.').next().unwrap_or(owner), name),
             None => TemplatePlace { steps, ..self }.variable(path),
         }
+    }
+
+    /// The rows that a loop's variable is a group of, and what they are grouped by.
+    fn regrouped(self, group: &str) -> Option<(Inferred, String)> {
+        let before = Vec::from_iter(tags(self.template).take_while(|tag| tag.span.end <= self.at));
+        let groups = before.iter().rev().find_map(|tag| match tag.words[..] {
+            ["for", bound, "in", groups, ..] if bound == group => Some(groups),
+            _ => None,
+        })?;
+        before.iter().rev().find_map(|tag| match tag.words[..] {
+            ["regroup", rows, "by", by, "as", bound] if bound == groups => {
+                Some((TemplatePlace { at: tag.span.start, ..self }.path(without_sorting(rows)), by.to_owned()))
+            }
+            _ => None,
+        })
     }
 
     fn variable(self, name: &str) -> Inferred {

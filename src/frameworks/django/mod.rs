@@ -28,6 +28,7 @@ use std::sync::Arc;
 
 use super::code::imports;
 use super::routing::NAMED;
+use super::templates::RENDERERS;
 use super::values::parameters;
 use super::{Code, Contract, Framework, Frameworks, Gift, LinkedKey, PathUse, Route, RouteTable, Tie, Trigger};
 use crate::base::model::{Fault, FaultKind, Role, Span, SymbolKind};
@@ -61,6 +62,7 @@ impl Framework for Django {
             || function.origin().is_some_and(is_for_responses)
             || models::is_through(cx, function)
             || sends_signal(cx, function)
+            || makes_context(function)
     }
 
     fn owns(&self, cx: &Frameworks, source: &Arc<Source>, span: Span, symbol: &Decl) -> bool {
@@ -294,6 +296,13 @@ impl Framework for Django {
 fn sends_signal(cx: &Frameworks, function: &Code) -> bool {
     let is_signal = |made: &Code| (made.is("Signal") && made.is_from("django")).then_some(());
     function.is(SENDERS) && function.receiver().is_some_and(|signal| cx.trace(&signal, is_signal).is_some())
+}
+
+/// As `dict` does in `render(request, name, dict(order=order))`.
+fn makes_context(function: &Code) -> bool {
+    let renderers = Code::calls_of(&function.source, RENDERERS).filter(|_| function.is("dict"));
+    let mut given = renderers.flat_map(|call| Vec::from_iter(call.items().chain(call.entry("context"))));
+    given.any(|context| context.is_call() && context.callee() == *function)
 }
 
 fn takes_request(function: &Decl) -> bool {

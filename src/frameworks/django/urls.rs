@@ -274,6 +274,11 @@ pub(super) fn name_uses(cx: &Frameworks, name: &str) -> Vec<Tie> {
             .iter()
             .map(|(span, _)| *span)
             .filter(|&span| source.text.slice(span) == name);
+        // A key that is given a value of its own name is a variable's, as in a context.
+        let keys = Code::keys(&source, name);
+        let is_variable =
+            keys.iter().any(|key| key.value.as_ref().is_some_and(|value| value.is(name) && !value.is_call()));
+        let strings = strings.filter(|&span| !is_variable || keys.iter().all(|key| key.span != span));
         let is_sure = |span: Span| reversed.contains(&span) || (name.contains(':') && !is_data(cx, &source, span));
         ties.extend(strings.map(|span| tie(&source, span).sure_if(is_sure(span))));
     }

@@ -78,7 +78,7 @@ pub(super) fn outside_reader(cx: &Frameworks, constant: &Decl) -> Option<String>
             || !uses(cx, constant).iter().any(|tie| tie.role == Role::Read)
             || cx.extension_reading(constant, &extensions(cx)).is_some()
     };
-    (is_constant(constant) && is_loaded(cx, constant) == Some(true) && is_theirs())
+    (is_constant(constant) && is_loaded(cx, constant).is_some() && is_theirs())
         .then(|| "it is loaded as config, which a package may read by that name".to_owned())
 }
 
@@ -108,8 +108,12 @@ fn is_loaded(cx: &Frameworks, constant: &Decl) -> Option<bool> {
             other => other.symbol().is_some_and(has_it),
         };
         let is_home = class.is_none() && given.is("__name__") && *source == constant.source;
+        // A factory takes its config as a parameter with a default.
+        let default = cx.symbol(&given).filter(|it| it.kind() == SymbolKind::Parameter).map(|it| Code::value_of(&it));
+        let is_given = |code: &Code| cx.resolver.resolve_expr(&code.source, code.callee().expr).iter().any(is_it);
         let is_sure = is_home
-            || cx.resolver.resolve_expr(source, given.callee().expr).iter().any(is_it)
+            || is_given(&given)
+            || default.as_ref().is_some_and(is_given)
             || cx.strings(&given).iter().any(|text| is_named(text));
         (is_sure || looks_so).then_some(is_sure)
     };

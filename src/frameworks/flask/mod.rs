@@ -78,6 +78,15 @@ impl Framework for Flask {
             && !member.name().starts_with("__")
     }
 
+    /// The ties of a config rest on its name, or on seeing it loaded. Any other class may get to a parameter.
+    fn provides(&self, cx: &Frameworks, function: &Code) -> bool {
+        let is_config = |call: Code| {
+            let default = call.item(0).and_then(|given| cx.symbol(&given)).map(|given| Code::value_of(&given));
+            call.callee() == *function && default.is_some_and(|class| class.name().contains("Config"))
+        };
+        function.is("from_object") && Code::calls_of(&function.source, "from_object").any(is_config)
+    }
+
     fn explains(&self, _cx: &Frameworks, call: &Code, symbol: &Decl) -> bool {
         call.is("from_object") && config::is_constant(symbol)
     }

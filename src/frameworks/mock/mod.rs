@@ -6,7 +6,7 @@ use super::code::{StringKey, imports, pieces};
 use super::props::with_uses;
 use super::{Code, Framework, Frameworks, PathUse, Tie};
 use crate::base::model::{Role, Span, SymbolKind};
-use crate::resolve::{Decl, Source};
+use crate::resolve::{Decl, Resolution, Source};
 use crate::syntax::Expr;
 
 pub(super) struct Mock;
@@ -29,6 +29,7 @@ impl Framework for Mock {
             return ties;
         }
         let sources = cx.holding(self.family(), [symbol.name()]);
+        ties.extend(sources.iter().flat_map(|source| patched_on_owner(cx, source, symbol)));
         for source in sources
             .iter()
             .filter(|source| imports(source, "unittest mock") || !source.tokens_named("mocker").is_empty())
@@ -90,6 +91,23 @@ fn in_fakes(test: &Arc<Source>, member: &Decl) -> Vec<Tie> {
     namesakes
         .map(|other| Tie::new(test, other.def().name, "a fake may stand in for its class").sure_if(false))
         .collect()
+}
+
+/// As in `monkeypatch.setattr(rates, "tax", fake)`, where the first is a module or a class that has the symbol.
+fn patched_on_owner(cx: &Frameworks, source: &Arc<Source>, symbol: &Decl) -> Vec<Tie> {
+    let name_in = |patch: Code| {
+        let (owner, name) = (patch.item(0)?, patch.item(1).filter(|name| name.string() == Some(symbol.name()))?);
+        let found = match &cx.resolver.resolve_expr(source, owner.expr)[..] {
+            [Resolution::Module(module)] if module.runs(symbol.source.path()) => symbol.is_top_level(),
+            [Resolution::Symbol(class)] => {
+                class.kind().is_type() && cx.member(class, symbol.name()).as_ref() == Some(symbol)
+            }
+            _ => false,
+        };
+        name.span().filter(|_| found && !owner.is_call())
+    };
+    let names = Code::calls_of(source, "object setattr delattr").filter(is_patch).filter_map(name_in);
+    names.map(|name| Tie::new(source, name, "a test patches it").with_role(Role::Write)).collect()
 }
 
 fn is_patch(call: &Code) -> bool {

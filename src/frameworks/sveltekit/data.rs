@@ -1,5 +1,6 @@
 //! The keys of what `load` and the actions return, which a page reads from its `data` and its `form`.
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use crate::frameworks::values::{MAX_STEPS, results};
 use crate::frameworks::{Code, Frameworks, Tie};
 use crate::resolve::{Decl, Source};
 use crate::syntax::{Expr, Form};
+use crate::workspace::File;
 
 pub(super) fn uses(cx: &Frameworks, key: &Decl) -> Vec<Tie> {
     let givers = [("data", Vec::from_iter(exported(cx, &key.source, "load"))), ("form", actions(cx, &key.source))];
@@ -30,6 +32,16 @@ pub(super) fn uses(cx: &Frameworks, key: &Decl) -> Vec<Tie> {
         }
     }
     ties
+}
+
+/// The keys that a file's `load` gives, if it gives no others.
+pub(super) fn keys(cx: &Frameworks, source: &Arc<Source>) -> Vec<Decl> {
+    let load = Vec::from_iter(source.file.name().starts_with('+').then(|| exported(cx, source, "load")).flatten());
+    let given = Vec::from_iter(load.iter().flat_map(results));
+    let is_whole = given.iter().all(is_written);
+    let keys = given.iter().filter(|_| is_whole).flat_map(Code::entries).map(|(key, _)| key);
+    keys.filter_map(|key| source.symbols_named(source.text.slice(key)).find(|symbol| symbol.def().name == key))
+        .collect()
 }
 
 /// A field of `App.PageData` is one key in all routes, which any component may read from `page.data`.
@@ -95,8 +107,6 @@ pub(super) fn values(cx: &Frameworks, read: &Code) -> Option<Vec<Code>> {
     let mut values = Vec::new();
     for load in loaders.filter(|source| source != page).filter_map(|source| exported(cx, &source, "load")) {
         let given = Some(results(&load)).filter(|_| matches!(Code::value_of(&load).expr, Expr::Body(_)))?;
-        let is_written =
-            |result: &Code| matches!(result.expr, Expr::Body(_) | Expr::Null) && result.spreads().next().is_none();
         given.iter().all(is_written).then_some(())?;
         values.extend(given.iter().filter_map(|result| result.entry(read.name())));
     }
@@ -130,6 +140,11 @@ fn namesake_props(cx: &Frameworks, key: &Decl) -> Vec<Tie> {
     ties
 }
 
+/// Whether all the keys of a result can be seen.
+fn is_written(result: &Code) -> bool {
+    matches!(result.expr, Expr::Body(_) | Expr::Null) && result.spreads().next().is_none()
+}
+
 /// What `$derived` is given, or else the code itself.
 fn held(code: &Code) -> Code {
     code.item(0).filter(|_| code.is("$derived")).unwrap_or_else(|| code.clone())
@@ -160,11 +175,22 @@ fn reads(cx: &Frameworks, giver: &Source, key: &Decl, prop: &str) -> Vec<Tie> {
         !keys_given(cx, load.as_slice(), other, key.name()).is_empty()
     };
     let sources = cx.holding("typescript", [key.name()]);
-    // What only the outermost layout gives is that on every page.
-    let is_everywhere = is_layout && folder.ends_with("src/routes") && !sources.iter().any(gives_it_too);
-    let is_in_application = |source: &Source| folder.parent().is_some_and(|root| source.path().starts_with(root));
+    let routes = folder.ancestors().find(|above| above.ends_with("src/routes"));
+    let is_open = |file: &Arc<File>| {
+        let source = cx.resolver.load(file, None).ok().filter(|_| file.name().starts_with('+'));
+        let load = source.and_then(|source| exported(cx, &source, "load"));
+        load.is_some_and(|load| !results(&load).iter().all(is_written))
+    };
+    // A `load` whose keys are not written out could give it too, though hardly one that every page has already.
+    let is_everywhere = LazyCell::new(|| {
+        let is_alone =
+            |routes| (is_layout && routes == folder) || !cx.resolver.snapshot.files_under(routes).iter().any(is_open);
+        prop == "data" && !sources.iter().any(gives_it_too) && routes.is_some_and(is_alone)
+    });
+    let is_in_application =
+        |source: &Source| routes.and_then(Path::parent).is_some_and(|it| source.path().starts_with(it));
     let mut ties = Vec::new();
-    for source in sources {
+    for source in sources.iter().cloned() {
         let is_near = source.file.name().starts_with('+')
             && (source.path().parent() == Some(folder) || (is_layout && source.path().starts_with(folder)));
         for token in source.tokens_named(key.name()).iter().map(|&token| &source.facts[token]) {
@@ -175,7 +201,7 @@ fn reads(cx: &Frameworks, giver: &Source, key: &Decl, prop: &str) -> Vec<Tie> {
                 "data" if is_on("result") => (prop == "form").then_some(is_near),
                 "parent" if held.is_call() => (prop == "data" && is_layout && is_near).then_some(true),
                 name if name != prop || held.is_call() => None,
-                _ if is_near || is_on("page $page") => Some(is_near || (is_everywhere && is_in_application(&source))),
+                _ if is_near || is_on("page $page") => Some(is_near || (is_in_application(&source) && *is_everywhere)),
                 // A page may pass its `form` on to a component.
                 _ => {
                     (prop == "form" && source.file.name().ends_with(".svelte") && !source.file.name().starts_with('+'))

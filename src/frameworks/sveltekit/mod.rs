@@ -140,6 +140,22 @@ impl Framework for SvelteKit {
         is_excused && (file.starts_with('+') || file.starts_with("hooks."))
     }
 
+    /// It copies a `load` or `actions` that has a type, to take that off.
+    fn types_by_copy(&self, reader: &Source, original: &Path) -> bool {
+        let copy_under = |root: &Path| {
+            let path = root.join(".svelte-kit/types").join(original.strip_prefix(root).ok()?);
+            Some(path.with_file_name(format!("proxy{}", original.file_name()?.to_str()?)))
+        };
+        reader.path() != original
+            && original.parent().is_some_and(|folder| reader.path().starts_with(folder))
+            && reader.file.name().starts_with('+')
+            && original.ancestors().filter_map(copy_under).any(|copy| copy.is_file())
+    }
+
+    fn offered_keys(&self, cx: &Frameworks, source: &Arc<Source>) -> Vec<Decl> {
+        data::keys(cx, source)
+    }
+
     fn faults(&self, cx: &Frameworks, root: &Path) -> Vec<Fault> {
         let is_kit =
             cx.resolver.snapshot.files_under(&root.join("src/routes")).iter().any(|file| file.name().starts_with('+'));

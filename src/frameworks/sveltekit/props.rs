@@ -7,10 +7,12 @@ use crate::base::text::is_among;
 use crate::frameworks::components::{component_at, component_of_tag, in_importers};
 use crate::frameworks::{Contract, Frameworks, Tie, props};
 use crate::resolve::{Decl, Source};
-use crate::syntax::Form;
+use crate::syntax::{Flags, Form};
 
 pub(super) fn ties(cx: &Frameworks, prop: &Decl) -> Vec<Tie> {
     let mut ties = Vec::new();
+    let spread = |(source, span): &(Arc<Source>, Span)| Tie::new(source, *span, "the object may give it as a prop");
+    ties.extend(spreads_giving(cx, prop).iter().map(|place| spread(place).sure_if(false).kept()));
     for component in takers(cx, prop) {
         ties.extend(props::in_component(&component, prop));
         for source in cx.holding("typescript", [prop.name()]).iter().filter(|source| is_component(source)) {
@@ -38,7 +40,9 @@ pub(super) fn contracts(cx: &Frameworks, symbol: &Decl, new: &str) -> Vec<Contra
         let file = component.file.name();
         return vec![Contract::Breaks(format!("the snippet sets the prop `{name}` of {file}; rename that instead"))];
     }
-    let mut contracts = Vec::new();
+    let spread = spreads_giving(cx, symbol).first().map(|(source, span)| cx.line(source, *span));
+    let why = |place| format!("{place} spreads an object on a component that has a prop `{name}`");
+    let mut contracts = Vec::from_iter(spread.map(why).map(Contract::Breaks));
     for component in takers(cx, symbol) {
         let is_routed = component.file.name().starts_with('+') && is_among("data form params", name);
         let fixed = (is_routed || name == "children").then(|| format!("Svelte gives `{name}` by that name"));
@@ -58,11 +62,14 @@ fn is_component(source: &Source) -> bool {
     source.file.name().ends_with(".svelte")
 }
 
-fn takers(cx: &Frameworks, symbol: &Decl) -> Vec<Arc<Source>> {
-    let is_exported = symbol.kind() == SymbolKind::Variable
+fn is_exported(symbol: &Decl) -> bool {
+    symbol.kind() == SymbolKind::Variable
         && symbol.is_top_level()
-        && symbol.source.facts.exports.contains_key(symbol.name());
-    let mut all = if is_exported { vec![Arc::clone(&symbol.source)] } else { props::takers(cx, symbol) };
+        && symbol.source.facts.exports.contains_key(symbol.name())
+}
+
+fn takers(cx: &Frameworks, symbol: &Decl) -> Vec<Arc<Source>> {
+    let mut all = if is_exported(symbol) { vec![Arc::clone(&symbol.source)] } else { props::takers(cx, symbol) };
     all.retain(|source| is_component(source));
     all
 }
@@ -83,11 +90,52 @@ fn given_to(cx: &Frameworks, snippet: &Decl) -> Option<Arc<Source>> {
 
 /// Where a tag of the component has an attribute such as `{...rest}`.
 fn spread_on(cx: &Frameworks, component: &Arc<Source>) -> Option<String> {
-    cx.containing("typescript", "{...").iter().filter(|source| is_component(source)).find_map(|source| {
-        let text = source.text.as_str();
-        let spreads = text.match_indices("{...").filter(|(at, _)| text[..*at].ends_with(char::is_whitespace));
-        let mut spreads = spreads.map(|(at, _)| Span::from(at..at + 1));
-        let spread = spreads.find(|&spread| component_at(cx, source, spread).as_ref() == Some(component))?;
-        Some(cx.line(source, spread))
+    let spreads = spreads(cx);
+    spreads.0.iter().find(|spread| spread.component == *component).map(|spread| cx.line(&spread.source, spread.span))
+}
+
+/// The spreads that may make a prop of a field, which is not itself what declares that prop.
+fn spreads_giving(cx: &Frameworks, field: &Decl) -> Vec<(Arc<Source>, Span)> {
+    if !field.def().is(Flags::MEMBER) {
+        return Vec::new();
+    }
+    let takes_it = |component: &Arc<Source>| {
+        let is_prop = |own: &Decl| Frameworks::binds_prop(own) || is_exported(own);
+        component.symbols_named(field.name()).any(|own| is_prop(&own))
+    };
+    let spreads = spreads(cx);
+    let mut found =
+        Vec::from_iter(spreads.0.iter().filter(|spread| !spread.is_of_props && takes_it(&spread.component)));
+    if !found.is_empty() {
+        let own = takers(cx, field);
+        found.retain(|spread| !own.contains(&spread.component));
+    }
+    found.into_iter().map(|spread| (Arc::clone(&spread.source), spread.span)).collect()
+}
+
+struct Spreads(Vec<SpreadOnTag>);
+
+struct SpreadOnTag {
+    source: Arc<Source>,
+    span: Span,
+    component: Arc<Source>,
+    /// It passes on what its own component was given.
+    is_of_props: bool,
+}
+
+fn spreads(cx: &Frameworks) -> Arc<Spreads> {
+    cx.resolver.survey(|| {
+        let mut all = Vec::new();
+        for source in cx.containing_among(|file| file.name().ends_with(".svelte"), "{...") {
+            let text = source.text.as_str();
+            for (at, dots) in text.match_indices("{...").filter(|(at, _)| text[..*at].ends_with(char::is_whitespace)) {
+                let (span, spread) =
+                    (Span::from(at..at + 1), text[at + dots.len()..].split('}').next().unwrap_or_default());
+                let is_of_props = is_among("rest restProps props $$restProps $$props", spread);
+                let on = |component| SpreadOnTag { source: Arc::clone(&source), span, component, is_of_props };
+                all.extend(component_at(cx, &source, span).map(on));
+            }
+        }
+        Spreads(all)
     })
 }

@@ -44,6 +44,7 @@ impl Framework for VueFramework {
             } else if is_declared_by(symbol, "defineProps", "props") {
                 ties.extend(attributes(cx, &symbol.source, symbol, PROP_MARKS, "sets the prop"));
                 ties.extend(updates(cx, symbol));
+                ties.extend(with_default(cx, symbol));
                 if is_listed(symbol) {
                     ties.extend(reads(cx, symbol).into_iter().chain(in_importers(cx, symbol, &[camel(symbol.name())])));
                 }
@@ -254,6 +255,16 @@ fn reads(cx: &Frameworks, prop: &Decl) -> Vec<Tie> {
     let tokens = source.tokens_named(&camel(prop.name())).iter();
     let read = tokens.filter(|&&token| Code::token(source, token).receiver().is_some_and(holds_props));
     read.map(|&token| Tie::new(source, source.facts[token].span, "reads the prop")).collect()
+}
+
+/// The key that gives a prop its default, and the reads that a server then takes for that key's.
+fn with_default(cx: &Frameworks, prop: &Decl) -> Vec<Tie> {
+    let source = &prop.source;
+    let defaults = Code::calls_of(source, "withDefaults").filter_map(|call| call.item(1));
+    let mut keys = defaults.flat_map(|defaults| Vec::from_iter(defaults.entries())).map(|(key, _)| key);
+    let is_own = |_: &Span| props::takers(cx, prop).contains(source);
+    let Some(key) = keys.find(|&key| source.text.slice(key) == prop.name()).filter(is_own) else { return Vec::new() };
+    [vec![Tie::new(source, key, "gives the prop's default").with_role(Role::Write)], reads(cx, prop)].concat()
 }
 
 fn emissions(event: &Decl) -> impl Iterator<Item = Tie> {

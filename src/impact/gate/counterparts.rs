@@ -11,7 +11,7 @@ use crate::base::model::SymbolKind;
 use crate::impact::worlds::{BothSides, source_in};
 use crate::lang::Traits;
 use crate::resolve::{Decl, Module, Resolution, Source};
-use crate::syntax::{Def, Flags, UnitKey};
+use crate::syntax::{Def, Expr, Flags, UnitKey, WHOLE_EXPORT};
 use crate::workspace::FileId;
 
 /// A symbol's name in its file, and whether it is static where that makes it another symbol.
@@ -80,7 +80,11 @@ impl<'a> Counterparts<'a> {
     /// The symbols of a file that can be used from outside a function.
     pub fn table(&mut self, source: &Arc<Source>) -> DeclTable {
         let facts = &source.facts;
-        let is_named = |def: &Def| !def.is_anonymous() || def.is_file();
+        let is_module = |def: &Def| {
+            let mut whole = facts.exports.get(WHOLE_EXPORT).into_iter().flatten();
+            whole.any(|&value| matches!(value, Expr::Body(body) if facts[body].owner == Some(def.symbol)))
+        };
+        let is_named = |def: &Def| !def.is_anonymous() || def.is_file() || is_module(def);
         let is_offered = |symbol: &Decl| {
             let mut around = std::iter::successors(symbol.parent(), Decl::parent);
             let is_plain_block = is_block(symbol) && symbol.def().bases.is_empty();

@@ -56,6 +56,7 @@ pub(super) fn survey<'a>(query: &'a Query<'a>, files: &'a [FileChange], changes:
         let mut at_risk = std::mem::take(&mut comparer.lost_exports);
         found.extend(changes.narrowed_manifests.iter().flat_map(|manifest| names::shut_out(sides, manifest)));
         found.extend(changes.revised.iter().flat_map(|file| routes::unnamed(sides, &file.path)));
+        found.extend(changes.revised.iter().flat_map(|file| routes::lost_keys(sides, &file.path)));
         let redeclared = changes.revised.iter().filter(|file| file.is_redeclared);
         let mut exposed = BTreeMap::from_iter(redeclared.map(|file| (file.path.as_path(), None)));
         for amendment in &comparer.amendments {

@@ -1,5 +1,4 @@
-//! Finds the places that still go by the name of a route which a change has taken away, and the routes that
-//! no longer fit their handlers.
+//! Finds what a change breaks by way of a framework: the names of routes, what handlers take, and the keys that they give.
 
 use std::path::Path;
 
@@ -7,8 +6,10 @@ use super::amendments::Amendment;
 use super::names::ruled;
 use super::ruling::Ruling;
 use super::uses::RuledUse;
+use crate::base::model::Role;
 use crate::frameworks::{Frameworks, LinkedKey};
 use crate::impact::worlds::{BothSides, source_in};
+use crate::query::Query;
 use crate::resolve::Decl;
 
 /// `path` is a file that has changed.
@@ -29,6 +30,24 @@ pub(super) fn unnamed(sides: &BothSides, path: &Path) -> Vec<RuledUse> {
         found.extend(
             ties.iter().filter(|tie| tie.is_sure).map(|tie| ruled(sides, path, (&tie.source, tie.span), ruling())),
         );
+    }
+    found
+}
+
+/// The reads of the keys that a framework handed on from a file, which no longer has them.
+pub(super) fn lost_keys(sides: &BothSides, path: &Path) -> Vec<RuledUse> {
+    let keys = |world: &Query| source_in(world, path).map(|source| world.frameworks.offered_keys(&source));
+    let (mut found, Some(before), Some(after)) = (Vec::new(), keys(sides.before), keys(sides.after)) else {
+        return Vec::new();
+    };
+    // With none left, they may be given in a way that is not written out.
+    for key in before.iter().filter(|key| !after.is_empty() && after.iter().all(|kept| kept.name() != key.name())) {
+        let ties = sides.before.frameworks.ties(key);
+        let reads = ties.iter().filter(|tie| tie.is_sure && tie.other.is_none() && tie.role == Role::Read);
+        for (source, name) in reads.flat_map(|tie| sides.carry(&tie.source, tie.span)) {
+            let ruling = Ruling::Breaks(format!("`{}` is no longer given", key.name()));
+            found.push(ruled(sides, path, (&source, name), ruling));
+        }
     }
     found
 }

@@ -5,7 +5,7 @@ use super::typescript::{self, EcmaScript, TYPESCRIPT};
 use super::{Language, Respelling};
 use crate::base::model::{Role, Span};
 use crate::base::text::{Text, is_among, is_word_char, word_at};
-use crate::syntax::{Call, Expr, Extractor, Facts, Form, Grammar, ScopeKind, Syntax, TokenId};
+use crate::syntax::{Call, Expr, Extractor, Facts, Form, Grammar, ScopeKind, Shape, Syntax, TokenId, TokenMarks};
 
 pub(super) static SVELTE: Language =
     Language(&typescript::component("svelte", &["svelte"], &Svelte, &EcmaScript, &EDITING));
@@ -87,6 +87,7 @@ fn finish(facts: &mut Facts, text: &Text) {
         let is_prefixed = word.strip_prefix('$').is_some_and(|name| !name.is_empty() && !name.starts_with('$'));
         if is_prefixed && token.form == Form::Name && !is_rune() && facts.lookup(token, word).is_empty() {
             facts[id].span.start += 1;
+            facts[id].marks |= TokenMarks::HAS_SIGIL;
         }
     }
 }
@@ -211,7 +212,13 @@ fn open_block(markup: &mut Markup, block: &str, head: Span) {
     markup.expression(Span { end: divider.start, ..head }, Role::Read);
     open(markup, divider.end, None);
     let key = find(Span { start: divider.end, ..head }, '(').map_or(head.end, |at| at as u32);
-    markup.bindings(Span { start: divider.end, end: key });
+    let bindings = Span { start: divider.end, end: key };
+    markup.bindings(bindings);
+    match markup.slice(divider) {
+        "as" => markup.give(bindings, Shape::Element, Span { end: divider.start, ..head }),
+        "then" => markup.give(bindings, Shape::Same, Span { end: divider.start, ..head }),
+        _ => {}
+    }
     markup.code(Span { start: key, ..head }, Piece::Statements);
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Markup has no grammar here. A scanner cuts the code out of it, and TypeScript's rules read each piece.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{EcmaScript, TSX, TYPESCRIPT};
 use crate::base::model::{Role, Span, SymbolKind};
@@ -10,8 +10,8 @@ use crate::base::text::{Text, is_among, is_word_char};
 use crate::lang::{Editing, Importing, Language, Respelling, Signatures};
 use crate::resolve::Source;
 use crate::syntax::{
-    DEFAULT_EXPORT, Def, DefId, Expr, Extractor, Facts, Flags, Raw, RawForm, Scope, ScopeId, ScopeKind, TextKind,
-    ThisRule, TokenId, Visibility,
+    DEFAULT_EXPORT, Def, DefId, Expr, Extractor, Facts, Flags, Raw, RawForm, Scope, ScopeId, ScopeKind, Shape,
+    TextKind, ThisRule, TokenId, Visibility,
 };
 
 const VOID_ELEMENTS: &str = "area base br col embed hr img input link meta source track wbr";
@@ -53,6 +53,8 @@ pub struct Markup<'a> {
     pub tags: Vec<Span>,
     /// The attributes and directives that have no value, and so stand for the name that they spell.
     pub bare: Vec<Span>,
+    /// Where the first pattern of a loop or of an `await` starts, with what it is given.
+    given: FxHashMap<u32, Shape>,
     pub open: Vec<OpenElement<'a>>,
 }
 
@@ -174,6 +176,11 @@ impl<'a> Markup<'a> {
     pub fn bindings(&mut self, span: Span) {
         self.code(span, Piece::Bindings);
         self.make_scope();
+    }
+
+    /// Gives the first of some bindings what `shape` makes of the subject.
+    pub fn give(&mut self, bindings: Span, shape: fn(Span) -> Shape, subject: Span) {
+        self.given.insert(self.trim(bindings).start, shape(self.trim(subject)));
     }
 
     pub fn make_scope(&mut self) {
@@ -469,6 +476,12 @@ impl<'a> Markup<'a> {
                 raw.errors.push(span);
             }
             bytes[start..end].copy_from_slice(&written[start..end]);
+        }
+        for def in &mut raw.defs {
+            if let Some(&value) = markup.given.get(&def.name.start) {
+                def.value = Some(value);
+                raw.flags.remove(&def.name);
+            }
         }
         raw.errors = Span::outermost(raw.errors);
         Some((extractor.facts(extractor.with_embedded(text, raw, Vec::new())?, text)?, markup))

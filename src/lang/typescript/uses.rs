@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{EcmaScript, decorators, keys};
 use crate::base::model::{Role, Span};
-use crate::base::text::is_among;
+use crate::base::text::{is_among, is_word_char};
 use crate::lang::uses::precedes_unnumbered;
 use crate::lang::{DefinitionSite, Language, Uses, ValueRules, Wrapping};
 use crate::resolve::{Decl, Source};
@@ -84,6 +84,14 @@ impl Uses for EcmaScript {
 
     fn is_key_of_type(&self, member: &Token) -> bool {
         member.role == Role::Type && member.marks.contains(TokenMarks::IS_QUOTED)
+    }
+
+    /// As in `new Map<number, Order>()` and `row as Order`.
+    fn types_a_value(&self, source: &Source, name: &Token) -> bool {
+        let (before, after) = source.text.as_str().split_at(name.span.range().start);
+        let rest = after.trim_start_matches(|c| is_word_char(c) || " []|,.<>".contains(c));
+        let is_argument = rest.starts_with('(') && after[..after.len() - rest.len()].ends_with('>');
+        name.role == Role::Type && (is_argument || before.ends_with(" as "))
     }
 
     fn is_on_path(&self, member: &Token) -> bool {

@@ -8,6 +8,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::{Report, Stage, TriedFile};
 use crate::base::config::{Delivery, ServerSpec};
 use crate::base::model::Severity;
+use crate::frameworks::Frameworks;
 use crate::lsp::{Failure, Hit, Lease, OpenDocument, Server, ServerDiagnostic, Supposed};
 use crate::query::diagnostic;
 use crate::refactor::preview::{Pair, Preview};
@@ -146,8 +147,13 @@ async fn ask(
             }
             (reported.at.offset_near(&source.text), diagnostic(query, source, reported))
         };
-        let errors =
-            complaints.map(|all| all.into_iter().filter(|it| it.severity == Severity::Error).map(error).collect());
+        let is_outdated = |reported: &ServerDiagnostic| {
+            let draft = preview.draft;
+            draft.names.iter().any(|(_, new)| reported.message.contains(&format!("'{new}'")))
+                && draft.edits.keys().any(|edited| Frameworks::type_by_copy(source, edited))
+        };
+        let counts = |reported: &ServerDiagnostic| reported.severity == Severity::Error && !is_outdated(reported);
+        let errors = complaints.map(|all| all.into_iter().filter(counts).map(error).collect());
         subject.reports[side as usize].replace(Some(Report { server: server.launch.name.clone(), landings, errors }));
         Ok(())
     };

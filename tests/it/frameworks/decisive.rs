@@ -115,3 +115,119 @@ class Box:\n    size = Checked()\n    weight = Checked()\n    def __init__(self)
     }
     assert_spares(&[("a.py", code)], "rename Box.weight fresh", DOUBT);
 }
+
+#[test]
+fn a_block_of_a_component_binds_what_its_subject_has() {
+    let lib = (
+        "lib.js",
+        "export class Org { seats = 1 }\nexport class Bus { seats = 2 }
+export const orgs = [new Org()]\nexport const first = async () => orgs[0]\n",
+    );
+    for block in ["{#each orgs as org, i (i)}{org.seats}{/each}", "{#await first() then { seats }}{/await}"] {
+        let page = format!("<script>import {{ orgs, first }} from './lib.js'</script>{block}");
+        assert_tells(&[lib, ("A.svelte", &page)], "references Org.seats", r#""likely":1,"possible":0"#);
+        assert_tells(&[lib, ("A.svelte", &page)], "references Bus.seats", r#""likely":0,"possible":0"#);
+    }
+}
+
+#[test]
+fn a_store_of_ones_own_holds_more_than_it_shows() {
+    let store = "import { writable } from 'svelte/store'\nexport class Toast { level = 1 }
+const { subscribe } = writable([new Toast()])\nexport const toasts = { subscribe }\n";
+    let page = "<script>import { toasts } from './lib.js'</script>{#each $toasts as toast}{toast.level}{/each}";
+    assert_minds(&[("lib.js", store), ("A.svelte", page)], "rename Toast.level kind", "A.svelte:1");
+}
+
+#[test]
+fn a_spread_makes_a_prop_of_a_field() {
+    let types = ("types.ts", "export interface Toast { level: string; id: number }\n");
+    let alert = ("Alert.svelte", "<script>export let level = 'error'</script>{level}");
+    let page = |spread: &str| format!("<script>import Alert from './Alert.svelte'</script><Alert {{...{spread}}} />");
+    let (of_data, of_props) = (page("toast"), page("$$restProps"));
+    assert_minds(&[types, alert, ("A.svelte", &of_data)], "rename Toast.level kind", "A.svelte:1 spreads");
+    assert_spares(&[types, alert, ("A.svelte", &of_data)], "rename Toast.id key", "spreads");
+    assert_spares(&[types, alert, ("A.svelte", &of_props)], "rename Toast.level kind", "spreads");
+}
+
+#[test]
+fn a_table_in_a_table_is_looked_into() {
+    let code = "const messages = { en: { welcome: 'a' } }\nconst sizes = { small: { width: 1 } }
+export const say = (lang, key) => messages[lang][key] + sizes[lang].width\n";
+    assert_minds(&[("a.js", code)], "rename messages.en.welcome greeting", "a.js:3 looks up");
+    assert_spares(&[("a.js", code)], "rename sizes.small.width breadth", "looks up");
+}
+
+#[test]
+fn a_worker_is_called_by_the_names_of_its_handlers() {
+    let code = (
+        "src/index.js",
+        "export class Room { alarm() {} }\nexport class Clock { alarm() {} }
+export default { queue() {}, tidy() {} }\n",
+    );
+    let files = [code, ("wrangler.toml", "main = \"src/index.js\"\nnew_classes = [\"Room\"]\n")];
+    for target in ["src/index.js:3:18", "Room.alarm"] {
+        assert_minds(&files, &format!("rename {target} fresh"), "Workers calls it");
+    }
+    for target in ["src/index.js:3:30", "Clock.alarm"] {
+        assert_spares(&files, &format!("rename {target} fresh"), "Workers calls it");
+    }
+}
+
+#[test]
+fn a_prop_of_vue_is_one_with_its_default() {
+    let code = "<script setup lang=\"ts\">\nwithDefaults(defineProps<{ sign?: string }>(), { sign: '$' })\n</script>
+<template>{{ sign }}</template>";
+    for expected in ["{ mark: '$' }", "{{ mark }}"] {
+        assert_minds(&[("A.vue", code)], "rename A.vue:2:28 mark", expected);
+    }
+}
+
+#[test]
+fn a_function_in_the_tables_of_jinja_is_called_by_its_key() {
+    for adds in ["env.filters['pct'] = percent", "app.jinja_env.filters.update(pct=percent)"] {
+        let code = format!("def percent(share): ...\n{adds}\n");
+        let files = [("app.py", code.as_str()), ("templates/a.html", "{{ share | pct }}")];
+        assert_tells(&files, "callers percent", "templates/a.html");
+    }
+}
+
+#[test]
+fn the_groups_of_a_template_and_the_keys_of_a_context() {
+    let models = "from django.db import models\nclass Author(models.Model):\n    name = models.TextField()
+class Book(models.Model):\n    name = models.TextField()\n    author = models.ForeignKey(Author)\n";
+    let views = "from django.shortcuts import render\nfrom .models import Book
+def index(request, author): return render(request, 'a.html', dict(author=author, books=Book.objects.all()))
+def other(request): return render(request, 'b.html', {'books': Book.objects.all()})\n";
+    let page = "{% regroup books by author as groups %}{% for group in groups %}{{ group.grouper.name }}
+{% for row in group.list %}{{ row.name }}{% endfor %}{% endfor %}";
+    let files = [("app/models.py", models), ("app/views.py", views), ("app/templates/b.html", page)];
+    for field in ["Author.name", "Book.name"] {
+        assert_tells(&files, &format!("references {field}"), r#""likely":1,"possible":0"#);
+    }
+    assert_spares(&files, "rename Book.author writer", "views.py");
+}
+
+#[test]
+fn a_patch_names_what_its_module_has() {
+    let test = "import rates\ndef test_a(monkeypatch): monkeypatch.setattr(rates, 'tax', 1)\n";
+    let files = [("rates.py", "def tax(): ...\n"), ("test_a.py", test)];
+    assert_spares(&files, "rename tax levy", "possible use");
+    assert_minds(&files, "rename tax levy", "setattr(rates, 'levy', 1)");
+}
+
+#[test]
+fn a_factory_of_flask_takes_its_config() {
+    let code = "import flask\nclass Config:\n    TITLE = 'a'\n    SECRET_KEY = 'b'
+def create_app(config=Config):\n    app = flask.Flask(__name__)\n    app.config.from_object(config)\n    app.config['TITLE']\n";
+    assert_spares(&[("app.py", code)], "rename Config.TITLE HEADING", DOUBT);
+    assert_minds(&[("app.py", code)], "rename Config.SECRET_KEY KEY", "a package may read");
+}
+
+#[test]
+fn a_key_that_one_page_alone_gives_is_that_anywhere() {
+    let page = ("src/routes/a/+page.js", "export const load = () => ({ seo: 1 })\n");
+    let layout = ("src/routes/+layout.svelte", "<script>import { page } from '$app/state'</script>{page.data.seo}");
+    let open = ("src/routes/b/+page.js", "export const load = ({ fetch }) => fetch('/b').then((it) => it.json())\n");
+    assert_spares(&[page, layout], "rename src/routes/a/+page.js:1:30 meta", "possible use");
+    assert_minds(&[page, layout, open], "rename src/routes/a/+page.js:1:30 meta", "+layout.svelte:1");
+}

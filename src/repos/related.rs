@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::uses::{Offering, RepoUses};
+use super::uses::{KnownUses, RepoUses};
 use crate::base::config::Config;
 use crate::base::memo::Memo;
 use crate::base::model::{Origin, Question, Request, Target};
@@ -24,17 +24,19 @@ pub struct Relations {
     /// It sees every repo.
     pub resolver: Resolver,
     bundles: Bundles,
-    offerings: Memo<PathBuf, Arc<Offering>>,
+    known: KnownUses,
     /// The workspace has no source, so it is only a place to ask from.
     is_empty: bool,
     related: RootSet,
+    /// The same, for the repos that a question from such a place names.
+    around: Memo<RootSet, Arc<RootSet>>,
 }
 
 impl Relations {
     /// The roots of the repos whose code can be handed a value of `home`: its users, and all that it or they use.
     pub fn sharing_values_with(resolver: &Resolver, indexes: ScipIndexes, home: &Repo) -> RootSet {
-        let offerings = Memo::default();
-        let uses = RepoUses { resolver, indexes, offerings: &offerings };
+        let known = KnownUses::default();
+        let uses = RepoUses { resolver, indexes, known: &known };
         providers_of(&uses, &users_of(&uses, &[home])).into_iter().map(|repo| repo.root.clone()).collect()
     }
 
@@ -57,16 +59,15 @@ impl Relations {
             Origin::Registry => repo.root.starts_with(&snapshot.root) || (is_served && is_empty),
             Origin::Index => is_served || was_here(repo),
         };
-        let offerings = Memo::default();
-        let uses =
-            RepoUses { resolver: &resolver, indexes: ScipIndexes::new(&bundles, &resolver), offerings: &offerings };
+        let known = KnownUses::default();
+        let uses = RepoUses { resolver: &resolver, indexes: ScipIndexes::new(&bundles, &resolver), known: &known };
         let related = related_to(&uses, &Vec::from_iter(snapshot.repos().filter(is_ours)));
-        Relations { resolver, bundles, offerings, is_empty, related }
+        Relations { resolver, bundles, known, is_empty, related, around: Memo::default() }
     }
 
     pub fn uses(&self) -> RepoUses<'_> {
-        let Relations { resolver, bundles, offerings, .. } = self;
-        RepoUses { resolver, indexes: ScipIndexes::new(bundles, resolver), offerings }
+        let Relations { resolver, bundles, known, .. } = self;
+        RepoUses { resolver, indexes: ScipIndexes::new(bundles, resolver), known }
     }
 
     /// The roots of the repos that take part. A plan that is being applied names those that it writes in.
@@ -88,7 +89,8 @@ impl Relations {
         let targets = question.targets().into_iter().flat_map(|target| self.named_by(target, request, &roots));
         let named: Vec<_> = targets.collect();
         if self.is_empty {
-            roots.extend(related_to(&self.uses(), &named));
+            let start = named.iter().map(|repo| repo.root.clone()).collect();
+            roots.extend(self.around.get_or(start, || Arc::new(related_to(&self.uses(), &named))).iter().cloned());
         }
         roots.extend(self.resolver.snapshot.repos().filter(is_scope).chain(named).map(|repo| repo.root.clone()));
         roots
@@ -160,8 +162,12 @@ fn reached_from<'a>(
 ) -> Vec<&'a Repo> {
     let (mut reached, mut latest) = (start.to_vec(), start.to_vec());
     while !latest.is_empty() {
-        let rest: Vec<_> = resolver.snapshot.repos().filter(|repo| !reached.contains(repo)).collect();
+        let roots: BTreeSet<_> = reached.iter().map(|repo| &repo.root).collect();
+        let rest: Vec<_> = resolver.snapshot.repos().filter(|repo| !roots.contains(&repo.root)).collect();
         latest = if rest.is_empty() { rest } else { step(&latest, &rest) };
+        // Several users lead to one provider.
+        latest.sort_by_key(|repo| &repo.root);
+        latest.dedup_by_key(|repo| &repo.root);
         reached.extend(&latest);
     }
     reached

@@ -8,10 +8,10 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use crate::base::memo::Memo;
-use crate::base::model::{Role, Span};
+use crate::base::model::{Role, Span, View};
 use crate::base::text::{Words, is_among};
 use crate::lang::{self, Language, Manifest, RepoFile, Traits};
-use crate::resolve::{ImportTarget, Module, Package, Resolver, Source};
+use crate::resolve::{ImportTarget, Module, Package, Resolver, Source, normal_name};
 use crate::scip::ScipIndexes;
 use crate::syntax::Plain;
 use crate::workspace::{File, FileOrigin, Repo, is_manifest, is_test_path};
@@ -36,8 +36,10 @@ const SAMPLE_MARKS: &str = "example sample template default dist";
 type Start = (Language, String);
 
 /// What a repo has that others can name.
-pub(super) struct Offering {
+struct Offering {
     packages: Vec<Arc<Package>>,
+    /// The normal names of the packages that its indexes name.
+    indexed: BTreeSet<String>,
     modules: BTreeSet<Start>,
     /// The top-level folders that have no module of their own, which any number of repos can share.
     namespaces: BTreeSet<Start>,
@@ -48,13 +50,32 @@ pub(super) struct Offering {
 pub struct RepoUses<'a> {
     pub(super) resolver: &'a Resolver,
     pub(super) indexes: ScipIndexes<'a>,
-    /// By each repo's root.
-    pub(super) offerings: &'a Memo<PathBuf, Arc<Offering>>,
+    pub(super) known: &'a KnownUses,
+}
+
+/// What has been worked out about one revision, by the roots of the repos.
+#[derive(Default)]
+pub(super) struct KnownUses {
+    offerings: Memo<PathBuf, Arc<Offering>>,
+    /// For a user, whether it uses each provider.
+    providers: Memo<PathBuf, Arc<Memo<PathBuf, bool>>>,
 }
 
 impl RepoUses<'_> {
     /// Those of `providers` that `user` uses. What it has itself, it takes from no other.
     pub fn used_by<'a>(&self, user: &Repo, providers: &[&'a Repo]) -> Vec<&'a Repo> {
+        let known = self.known.providers.get_or(user.root.clone(), Arc::default);
+        let new = Vec::from_iter(providers.iter().copied().filter(|provider| known.get(&provider.root).is_none()));
+        if !new.is_empty() {
+            let used: BTreeSet<_> = self.find_used(user, &new).into_iter().map(|provider| &provider.root).collect();
+            for provider in new {
+                known.insert(provider.root.clone(), used.contains(&provider.root));
+            }
+        }
+        providers.iter().copied().filter(|provider| known.get(&provider.root) == Some(true)).collect()
+    }
+
+    fn find_used<'a>(&self, user: &Repo, providers: &[&'a Repo]) -> Vec<&'a Repo> {
         let own = self.offering(user);
         let unlisted = self.unlisted_requirements(user);
         let (mut used, others): (Vec<_>, Vec<_>) =
@@ -65,14 +86,15 @@ impl RepoUses<'_> {
             family_of(file, "").map_or(file.path.extension().is_none(), |family| families.contains(&family))
         });
         let all = Words::new(offered.iter().flatten().map(|(_, name)| name));
-        let holders = self.resolver.snapshot.scan_some(&Vec::from_iter(sources), &all).found;
-        for (provider, starts) in others.into_iter().zip(&offered) {
+        let holders = self.resolver.snapshot.holding_among(sources, &all);
+        for (provider, starts) in others.into_iter().zip(&offered).filter(|_| !holders.is_empty()) {
             let imports = |&family: &Language| {
                 let words = Words::new(starts.iter().filter(|(of, _)| *of == family).map(|(_, name)| name));
                 let holders = holders.iter().filter(|file| file.language.is_none_or(|it| it.family() == family));
-                let holders = self.resolver.snapshot.scan_some(&Vec::from_iter(holders), &words).found;
+                let holders = self.resolver.snapshot.holding_among(holders, &words);
                 holders.iter().any(|file| self.imports_from(file, family, &words, provider))
             };
+            let families: BTreeSet<_> = starts.iter().map(|(family, _)| *family).collect();
             used.extend(families.iter().any(imports).then_some(provider));
         }
         used
@@ -120,17 +142,17 @@ impl RepoUses<'_> {
     fn declares(&self, user: &Repo, own: &Offering, unlisted: &[Manifest], provider: &Repo) -> bool {
         let offering = self.offering(provider);
         let is_required = |package: &Arc<Package>| {
-            let is_indexed = || self.indexes.packages_in_indexes(user).iter().any(|name| package.is_called(name));
+            let is_indexed = || own.indexed.contains(&normal_name(&package.name));
             let has_namesake = |it: &Arc<Package>| {
                 let is_fixture = || it.root.strip_prefix(&user.root).is_ok_and(|path| is_test_path(&path.join("_")));
                 let is_vendored = || it.root.ancestors().take(3).any(|dir| it.family.projects.is_vendored(dir));
                 (it.family == package.family && it.is_called(&package.name) && !is_fixture() && !is_vendored())
                     || self.resolver.packages().takes_namesake(it, package)
             };
-            !own.packages.iter().any(has_namesake)
-                && (own.packages.iter().any(|it| self.resolver.packages().requires(it, package))
-                    || unlisted.iter().any(|list| self.resolver.packages().is_listed_in(list, package))
-                    || is_indexed())
+            (own.packages.iter().any(|it| self.resolver.packages().requires(it, package))
+                || unlisted.iter().any(|list| self.resolver.packages().is_listed_in(list, package))
+                || is_indexed())
+                && !own.packages.iter().any(has_namesake)
         };
         let is_linked = || {
             let mut links = self.resolver.snapshot.links().iter();
@@ -150,9 +172,8 @@ impl RepoUses<'_> {
                 .flatten();
             text.is_some_and(|text| ["/", "\""].iter().any(|end| text.as_str().contains(&format!("{path}{end}"))))
         };
-        let is_config =
-            |file: &&Arc<File>| !file.is_stored() && file.name().contains("config") && is_manifest(&file.path);
-        self.files_of(user).filter(is_config).any(has_path)
+        let is_config = |file: &&Arc<File>| file.name().contains("config") && is_manifest(&file.path);
+        user.view == View::Checkout && self.files_of(user).filter(is_config).any(has_path)
     }
 
     fn imports_from(&self, file: &Arc<File>, family: Language, modules: &Words, provider: &Repo) -> bool {
@@ -253,7 +274,7 @@ impl RepoUses<'_> {
     }
 
     fn offering(&self, repo: &Repo) -> Arc<Offering> {
-        self.offerings.get_or(repo.root.clone(), || {
+        self.known.offerings.get_or(repo.root.clone(), || {
             let mut packages: Vec<_> = self.resolver.packages().all();
             packages.retain(|package| self.resolver.snapshot.repo_of(&package.root) == repo);
             let by_layout = Language::families().flat_map(|family| {
@@ -284,7 +305,8 @@ impl RepoUses<'_> {
                 stems.entry((language.family(), last)).or_default().push(stem);
             }
             let namespaces = by_layout.into_iter().filter(|start| !stems.contains_key(start)).collect();
-            Arc::new(Offering { packages, modules, namespaces, stems })
+            let indexed = self.indexes.packages_in_indexes(repo).iter().map(|name| normal_name(name)).collect();
+            Arc::new(Offering { packages, indexed, modules, namespaces, stems })
         })
     }
 

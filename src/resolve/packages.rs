@@ -45,7 +45,7 @@ impl Package {
     }
 
     pub fn is_called(&self, name: &str) -> bool {
-        normal_name(&self.name) == normal_name(name)
+        self.name == name || normal_letters(&self.name).eq(normal_letters(name))
     }
 }
 
@@ -177,7 +177,15 @@ impl Packages<'_> {
 
 /// Registries do not tell `Acme.SDK` from `acme_sdk`, and an index writes Maven's `a:b` as `maven/a/b`.
 pub fn normal_name(name: &str) -> String {
-    name.trim_start_matches("maven/").to_lowercase().replace(['_', '.'], "-").replace(':', "/")
+    normal_letters(name).collect()
+}
+
+fn normal_letters(name: &str) -> impl Iterator<Item = char> {
+    name.trim_start_matches("maven/").chars().flat_map(char::to_lowercase).map(|letter| match letter {
+        '_' | '.' => '-',
+        ':' => '/',
+        letter => letter,
+    })
 }
 
 /// A requirement can be a URL with a token in it, and answers show requirements.

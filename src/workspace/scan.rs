@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::{File, MAX_SOURCE_BYTES, Snapshot};
 use crate::base::text::{self, WordFilter, Words};
@@ -51,6 +52,20 @@ impl Snapshot {
             }
         }
         scan
+    }
+
+    /// Those of one repo's `files` that hold one of `words`. Of a stored repo, no other file is read.
+    pub fn holding_among<'f>(&self, files: impl Iterator<Item = &'f Arc<File>>, words: &Words) -> Vec<Arc<File>> {
+        let mut files = Vec::from_iter(files);
+        let stored = files.first().and_then(|file| self.stored_at(&file.path));
+        if let Some(Ok(listed)) = stored.map(|repo| repo.files_that_may_hold(words)) {
+            let listed: FxHashSet<_> = listed.into_iter().map(|file| file.id).collect();
+            files.retain(|file| listed.contains(&file.id));
+            if words.are_simple() {
+                return files.into_iter().cloned().collect();
+            }
+        }
+        self.scan_some(&files, words).found
     }
 
     pub fn scan_some(&self, files: &[&Arc<File>], words: &Words) -> Scan {

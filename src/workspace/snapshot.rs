@@ -382,7 +382,7 @@ impl Snapshot {
         self.frame.by_root.around(path).map(|(index, _)| *index)
     }
 
-    fn stored_at(&self, path: &Path) -> Option<&Arc<StoredRepo>> {
+    pub(super) fn stored_at(&self, path: &Path) -> Option<&Arc<StoredRepo>> {
         self.stored().get(self.repo_index(path)?.checked_sub(self.checkouts().len())?)
     }
 

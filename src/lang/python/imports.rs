@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::projects::{environment, site_packages};
-use super::roots::{editable_roots, import_paths, module_roots, own_paths, package_folders, python_path};
+use super::roots::{editable_roots, import_paths_by, module_roots, own_paths, package_folders, python_path};
 use super::scripts::hides_standard;
 use super::{PYTHON, Python, is_package, module_path};
 use crate::base::memo::Memo;
@@ -235,7 +235,8 @@ fn paths(resolver: &Resolver, project: &Project) -> Arc<ImportPaths> {
         let editable = installed.iter().flat_map(|site| editable_roots(snapshot, site));
         let own = [python_path(project, resolver.env()), own_paths(snapshot, project)].concat();
         // What is installed says which of several projects with one package is meant.
-        let roots = own.iter().cloned().chain(editable).chain(import_paths(snapshot, project)).collect();
+        let of_repo = import_paths_by(snapshot, project, |root| shipped_roots(resolver, root).to_vec());
+        let roots = own.iter().cloned().chain(editable).chain(of_repo).collect();
         Arc::new(ImportPaths { own, roots, installed })
     })
 }

@@ -36,6 +36,15 @@ const PACKAGE_KEYS: [&str; 3] =
 /// The folders that absolute imports in `project` are looked up in: its own, then those of the
 /// repo's other projects, nearest first.
 pub(super) fn import_paths(snapshot: &Snapshot, project: &Project) -> Vec<PathBuf> {
+    import_paths_by(snapshot, project, |root| module_roots(snapshot, root))
+}
+
+/// The same, where the caller has a quicker way to the [`module_roots`] of the other projects.
+pub(super) fn import_paths_by(
+    snapshot: &Snapshot,
+    project: &Project,
+    roots_of: impl Fn(&Path) -> Vec<PathBuf>,
+) -> Vec<PathBuf> {
     if project.family != PYTHON {
         return Vec::new();
     }
@@ -46,8 +55,8 @@ pub(super) fn import_paths(snapshot: &Snapshot, project: &Project) -> Vec<PathBu
     others.insert(repo);
     others.remove(project.root.as_path());
     let mut others = Vec::from_iter(others);
-    others.sort_by_key(|root| std::cmp::Reverse(shared_depth(root, &project.root)));
-    let others = others.into_iter().flat_map(|root| module_roots(snapshot, root));
+    others.sort_by_cached_key(|root| std::cmp::Reverse(shared_depth(root, &project.root)));
+    let others = others.into_iter().flat_map(roots_of);
     distinct(own_paths(snapshot, project).into_iter().chain(others))
 }
 
@@ -150,6 +159,6 @@ pub(super) fn ini_lines<'a>(text: &'a str, section: &str, key: &str) -> Vec<&'a 
 }
 
 fn distinct(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
-    let mut seen = BTreeSet::new();
+    let mut seen = rustc_hash::FxHashSet::default();
     paths.filter(|path| seen.insert(path.clone())).collect()
 }

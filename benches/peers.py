@@ -1,8 +1,8 @@
-"""symnav beside Serena, agent-lsp and codegraph: the same questions over MCP, one tool at a time.
+"""symnav beside its peers: the same questions over MCP, one tool at a time.
 
   symnav, server              symnav with its default language server, and that server alone
   symnav-alike, server-alike  the same with the peers' server: pyright or typescript-language-server
-  serena, agent-lsp, codegraph
+  serena, agent-lsp, codegraph, bifrost
 
 Each gets its own clone of the project and an empty home folder, and has its telemetry off. Every
 answer is scored against the places where the source spells the name. Only a wrong answer from
@@ -16,7 +16,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from harness.contenders import AgentLsp, BareServer, Codegraph, Contender, Serena, Symnav
+from harness.contenders import AgentLsp, BareServer, Bifrost, Codegraph, Contender, Serena, Symnav
 from harness.lsp import LspError
 from harness.mcp import McpError
 from harness.report import describe_machine, table
@@ -40,6 +40,7 @@ ENTRIES = {
     "serena": Entry("Serena", Serena),
     "agent-lsp": Entry("agent-lsp", AgentLsp),
     "codegraph": Entry("codegraph", Codegraph),
+    "bifrost": Entry("Bifrost", Bifrost),
 }
 PARSER = "parser"
 TITLES = {name: entry.title for name, entry in ENTRIES.items()} | {PARSER: "Parsing alone"}

@@ -9,30 +9,26 @@ Each part has an empty `SYMNAV_HOME`, and stops what it starts. Memory is read f
 """
 
 import argparse
-import http.client
 import itertools
 import json
 import os
 import random
-import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
-from urllib.parse import urlparse
 
 from harness import shop
-from harness.child import REPLY_SECONDS
-from harness.mcp import PROTOCOL_VERSION, Client, Json, McpError
+from harness.mcp import Client, Json, McpError
+from harness.processes import megabytes
 from harness.report import Report, percentile, table
 from harness.source import Place
 from harness.subject import MEGABYTE, corpus, empty_home, run_symnav, scratch_copy, symnav_binary
+from harness.team import Publisher, Tally, connect, places, serving, uses
 
 TARGET = "src/flask/helpers.py:url_for"
 EXTRA_CLIENTS = 8
@@ -43,14 +39,6 @@ SAMPLES = 10
 
 # Far above the default, so that a slow machine gives a slow answer instead of a partial one.
 TIMEOUT_SECONDS = 120
-
-HEADERS = {
-    "Content-Type": "application/json",
-    "Accept": "application/json, text/event-stream",
-    "MCP-Protocol-Version": PROTOCOL_VERSION,
-}
-
-uses = cache(shop.uses)
 
 
 class Options(argparse.Namespace):
@@ -190,22 +178,13 @@ def clients(report: Report, _: Options, home: Home) -> None:
         report.check(f"Servers for {len(extra) + 1} clients", len(home.daemon()["servers"]), 1)
 
 
-@dataclass
-class Tally:
-    """What the HTTP clients have seen. Appending to a list is safe from any thread."""
-
-    milliseconds: list[float] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    mixed: list[str] = field(default_factory=list)
-    stale: list[str] = field(default_factory=list)
-
-
 def over_http(report: Report, options: Options, home: Home) -> None:
     tally, published = Tally(), dict.fromkeys(CONSUMERS, 0)
-    with serving(home) as url, ThreadPoolExecutor(options.clients) as threads:
-        push(home, url, "sdk", shop.library(), shop.library_index())
+    with serving(home.scratch, home.env) as server, ThreadPoolExecutor(options.clients) as threads:
+        url, ci = server.url, Publisher(home.scratch, home.env, server.url)
+        ci.push("sdk", shop.library(), shop.library_index())
         for name in CONSUMERS:
-            push(home, url, name, shop.consumer(0), shop.index(uses(0)))
+            ci.push_consumer(name, 0)
 
         started = time.monotonic()
         end = started + options.seconds
@@ -217,7 +196,7 @@ def over_http(report: Report, options: Options, home: Home) -> None:
         while time.monotonic() < end:
             name = next(names)
             generation = published[name] + 1
-            push(home, url, name, shop.consumer(generation), shop.index(uses(generation)))
+            ci.push_consumer(name, generation)
             published[name] = generation
             time.sleep(PUSH_PAUSE_SECONDS)
         for asker in askers:
@@ -237,26 +216,6 @@ def over_http(report: Report, options: Options, home: Home) -> None:
         report.check(name, len(faults), 0, detail="; ".join(faults[:3]))
 
 
-@contextmanager
-def serving(home: Home) -> Iterator[str]:
-    arguments = [symnav_binary(), "serve", "--listen", "127.0.0.1:0", "--json"]
-    with subprocess.Popen(arguments, cwd=home.scratch, env=home.env, stdout=subprocess.PIPE) as it:
-        try:
-            assert it.stdout
-            yield json.loads(it.stdout.readline())["url"]
-        finally:
-            it.terminate()
-
-
-def push(home: Home, url: str, name: str, files: dict[str, str], index: bytes) -> None:
-    """Does what a CI job would, with a home that the server knows nothing of."""
-    checkout, file = home.scratch / "ci" / name, home.scratch / "index.scip"
-    shop.commit(checkout, files)
-    file.write_bytes(index)
-    env = home.env | {"SYMNAV_HOME": str(home.scratch / "ci-home")}
-    run_symnav(["scip", "push", url, str(file)], checkout, env)
-
-
 def keep_asking(
     url: str,
     chance: random.Random,
@@ -265,46 +224,10 @@ def keep_asking(
     published: dict[str, int],
     tally: Tally,
 ) -> None:
-    with closing(http.client.HTTPConnection(urlparse(url).netloc, timeout=REPLY_SECONDS)) as link:
+    with closing(connect(url)) as link:
         while time.monotonic() < end:
-            export, acknowledged = chance.choice(shop.EXPORTS), published.copy()
-            question = {"target": f"sdk#{export}", "format": "json", "limit": 0}
-            call = {"name": "references", "arguments": question}
-            body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})
-            started = time.perf_counter()
-            try:
-                link.request("POST", "/mcp", body.encode(), HEADERS)
-                reply = link.getresponse().read()
-            except (OSError, http.client.HTTPException) as error:
-                reply = repr(error).encode()
-                link.close()
-            tally.milliseconds.append((time.perf_counter() - started) * 1000)
-            try:
-                answer = json.loads(json.loads(reply)["result"]["content"][0]["text"])
-                sites, gaps = answer["results"], answer["coverage"]["gaps"]
-            except (ValueError, KeyError):
-                tally.errors.append(reply[:300].decode(errors="replace"))
-            else:
-                mixed, stale = judge(export, sites, acknowledged)
-                tally.mixed.extend(f"{it}, with the gaps {gaps}" for it in mixed[:1])
-                tally.stale.extend(stale[:1])
+            tally.ask(link, chance.choice(shop.EXPORTS), published.copy())
             time.sleep(chance.uniform(0, 2 * options.pause))
-
-
-def judge(
-    export: str, sites: Sequence[Json], acknowledged: dict[str, int]
-) -> tuple[list[str], list[str]]:
-    """Each consumer's sites must be all those of one generation, with that generation's text."""
-    mixed, stale = [], []
-    for repo, least in acknowledged.items():
-        own = [it for it in sites if it["repo"] == repo and it["certainty"] == "confirmed"]
-        marks = {site["text"].rpartition(" ")[2] for site in own}
-        mark = min(marks, default="")
-        if len(marks) != 1 or not mark.isdigit() or places(own) != uses(int(mark))[export]:
-            mixed.append(f"{repo} has {len(own)} confirmed of `{export}`, marked {sorted(marks)}")
-        elif int(mark) < least:
-            stale.append(f"{repo} is at {mark} after {least}")
-    return mixed, stale
 
 
 def soak(report: Report, options: Options, home: Home) -> None:
@@ -357,15 +280,6 @@ def make_edit(root: Path, number: int) -> dict[str, set[Place]]:
     (root / path).write_text(f"from sdk import {export}\ndef edit_{number}():\n    {export}()\n")
     added = {Place(path, 1, len("from sdk import ") + 1), Place(path, 3, 5)}
     return uses(0) | {export: uses(0)[export] | added}
-
-
-def places(sites: Sequence[Json]) -> set[Place]:
-    return {Place(site["path"], site["line"], site["column"]) for site in sites}
-
-
-def megabytes(pid: int, *kinds: str) -> float:
-    sizes = re.findall(r"(\w+): +(\d+) kB", Path(f"/proc/{pid}/smaps_rollup").read_text())
-    return sum(int(size) for kind, size in sizes if kind in kinds) * 1024 / MEGABYTE
 
 
 if __name__ == "__main__":

@@ -18,13 +18,15 @@ from typing import Any, ClassVar
 
 from harness import lsp, processes
 from harness.child import REPLY_SECONDS
-from harness.mcp import Client, Json, ToolError
+from harness.mcp import Client, Json, McpError, ToolError
 from harness.source import Place
 from harness.spellings import Lines
 from harness.subject import REPO, empty_home, run_symnav, serve_symnav
 from harness.workloads import Target
 
 Running = contextlib.AbstractContextManager[None]
+
+INDEXING_SECONDS = 900
 
 # Each server's program in its install folder, and how it is run with nothing in between.
 SERVERS = {
@@ -70,6 +72,7 @@ class Contender(ABC):
     has_search: ClassVar[bool] = False
     # It tells the files that have a use, but not the lines.
     files_only: ClassVar[bool] = False
+    lists_imports: ClassVar[bool] = True
 
     pid: int
 
@@ -270,6 +273,47 @@ class Codegraph(OverMcp):
     def read_search(self, reply: str) -> list[Target]:
         hits = re.findall(r"(?m)^\*\*(\w+)\*\* \(\w+\)\n(\S+):\d+", reply)
         return [Target(path, name) for name, path in hits]
+
+
+class Bifrost(OverMcp):
+    """It uses no language server, and takes an import for no use."""
+
+    package = "bifrost"
+    lists_imports = False
+
+    def running(self) -> Running:
+        env = self.setting.env | {
+            "BIFROST_OPEN_PACKS_DISABLE": "1",
+            "BIFROST_LAUNCHER_AUTO_INSTALL": "0",
+            "BIFROST_CACHE_DIR": str(self.setting.home / "bifrost"),
+        }
+        return self.serving([self.program, "--root", str(self.root), "--mcp", "symbol"], env)
+
+    def references(self, target: Target) -> str:
+        """A call fails for as long as it is indexing."""
+        path, line, _ = target.place(self.root)
+        deadline = time.monotonic() + INDEXING_SECONDS
+        while True:
+            try:
+                return self.client.call(
+                    "scan_usages_by_location",
+                    targets=[{"path": path, "line": line}],
+                    include_tests=True,
+                    include_same_owner=True,
+                )
+            except McpError:
+                if time.monotonic() > deadline or not processes.is_alive(self.pid):
+                    raise
+                time.sleep(0.05)
+
+    def read_references(self, reply: str) -> Lines:
+        found, path = Lines(), ""
+        for line in reply.split("\n"):
+            if site := re.match(r"  line (\d+)", line):
+                found[path, int(site[1])] += 1
+            elif not line.startswith(" "):
+                path = line
+        return found
 
 
 class BareServer(Contender):

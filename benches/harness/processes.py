@@ -2,12 +2,14 @@
 
 import contextlib
 import os
+import re
 import signal
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from harness.child import EXIT_SECONDS
+from harness.subject import MEGABYTE
 from harness.timing import PAUSE_SECONDS
 
 # Positions in /proc/PID/stat, counted from the field after the program's name.
@@ -89,3 +91,8 @@ def read(pid: int, name: str) -> str:
         return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
     except (FileNotFoundError, ProcessLookupError):
         return ""
+
+
+def megabytes(pid: int, *kinds: str) -> float:
+    sizes = re.findall(r"(\w+): +(\d+) kB", Path(f"/proc/{pid}/smaps_rollup").read_text())
+    return sum(int(size) for kind, size in sizes if kind in kinds) * 1024 / MEGABYTE

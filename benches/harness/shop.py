@@ -18,8 +18,8 @@ TOOL, PROJECT_ROOT, TOOL_NAME = 2, 3, 1
 Line = tuple[str, str]
 
 
-def library() -> dict[str, str]:
-    return {LIBRARY: "".join(f"def {name}(): ...\n" for name in EXPORTS)}
+def library(package: str = "sdk") -> dict[str, str]:
+    return {f"{package}/__init__.py": "".join(f"def {name}(): ...\n" for name in EXPORTS)}
 
 
 def consumer(generation: int) -> dict[str, str]:
@@ -56,7 +56,11 @@ def commit(root: Path, files: dict[str, str]) -> None:
     """Writes and commits these files, in a repo that is made if need be."""
     if not root.exists():
         git("init", "--quiet", "--template=", "--initial-branch=main", root)
-        needs = "" if LIBRARY in files else "dependencies = ['sdk']\n"
+        needs = (
+            ""
+            if f"{root.name}/__init__.py" in files or LIBRARY in files
+            else "dependencies = ['sdk']\n"
+        )
         manifest = f"[project]\nname = '{root.name}'\nversion = '1'\n{needs}"
         (root / "pyproject.toml").write_text(manifest)
     for path, text in files.items():
@@ -66,18 +70,22 @@ def commit(root: Path, files: dict[str, str]) -> None:
     git("-C", root, "-c", "user.name=symnav", "-c", "user.email=", "commit", "-qm", "Generate")
 
 
-def library_index() -> bytes:
-    places = {name: {Place(LIBRARY, line, len("def ") + 1)} for line, name in enumerate(EXPORTS, 1)}
-    return index(places, is_definition=True)
+def library_index(package: str = "sdk") -> bytes:
+    path = f"{package}/__init__.py"
+    places = {name: {Place(path, line, len("def ") + 1)} for line, name in enumerate(EXPORTS, 1)}
+    return index(places, package, is_definition=True)
 
 
-def index(places: dict[str, set[Place]], is_definition: bool = False) -> bytes:
+def index(
+    places: dict[str, set[Place]], package: str = "sdk", is_definition: bool = False
+) -> bytes:
     """An index in scip-python's manner that has these occurrences of the exports."""
     documents: dict[str, bytes] = {}
     for place, name in sorted((at, export) for export in places for at in places[export]):
         span = [place.line - 1, place.column - 1, place.column - 1 + len(name)]
         occurrence = sized_field(RANGE, b"".join(map(varint, span)))
-        occurrence += sized_field(SYMBOL, f"scip-python python sdk 1 sdk/{name}().".encode())
+        symbol = f"scip-python python {package} 1 {package}/{name}()."
+        occurrence += sized_field(SYMBOL, symbol.encode())
         occurrence += varint(ROLES << 3) + varint(int(is_definition))
         documents.setdefault(place.path, sized_field(PATH, place.path.encode()))
         documents[place.path] += sized_field(OCCURRENCE, occurrence)

@@ -1,6 +1,7 @@
 """Puts one tool through a workload, timing and scoring each answer."""
 
 import contextlib
+import re
 import tempfile
 import time
 from collections import defaultdict
@@ -22,6 +23,9 @@ PARTS = ["index", "start", "references", "search", "edit"]
 
 # How long a tool is asked again after a short or stale answer.
 PATIENCE_SECONDS = 15
+
+# An import or a re-export, in Python or in TypeScript.
+IMPORT = re.compile(r"(?m)^ *(?:from \S+ import (?:\([^)]*\)|.*)|(?:import|export) \{[^}]*\})")
 
 
 class Work(Enum):
@@ -206,6 +210,17 @@ class Trial:
 
 
 def compare(tool: Contender, listed: Lines, expected: Lines) -> Score:
+    if not tool.lists_imports:
+        listed, expected = (without_imports(tool.root, it) for it in (listed, expected))
     if tool.files_only:
         listed, expected = (Lines({(path, 0) for path, _ in it}) for it in (listed, expected))
     return Score(*(it.total() for it in (listed & expected, expected - listed, listed - expected)))
+
+
+def without_imports(root: Path, lines: Lines) -> Lines:
+    def is_import(path: str, line: int) -> bool:
+        text = (root / path).read_text()
+        spans = (statement.span() for statement in IMPORT.finditer(text))
+        return any(text.count("\n", 0, a) < line <= text.count("\n", 0, b) + 1 for a, b in spans)
+
+    return Lines({place: count for place, count in lines.items() if not is_import(*place)})

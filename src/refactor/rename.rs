@@ -37,6 +37,11 @@ pub(super) fn rename<'a>(query: &'a Query<'a>, input: &str, new: &str, choices: 
         }
     }
     let mut symbol = locate::resolve(query, input)?.symbol;
+    // A name that a pattern takes from a dependency's object is ours all the same.
+    let bound = pointed.as_ref().and_then(|(source, token)| Some(source.symbol(source.facts[*token].def?)));
+    if let Some(variable) = bound.filter(|bound| symbol.source.is_foreign() && bound.is_local()) {
+        symbol = variable;
+    }
     if let Some(key) = pointed.and_then(|(source, token)| locate::shorthand_read_by(query, &source, token)) {
         symbol = key;
     }

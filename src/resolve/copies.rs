@@ -94,14 +94,27 @@ impl Resolver {
                 .filter(|(_, number)| number.parse::<u8>().is_ok())
                 .map_or(path[0], |(name, _)| name),
         );
-        names.into_iter().find_map(|name| {
+        let by_name = names.into_iter().find_map(|name| {
             path[0] = name;
             modules.iter().find_map(|module| {
                 let exported = self.follow(module.clone(), &path).iter().find_map(Resolution::symbol).cloned();
                 exported.or_else(|| by_path(&self.source_at(module.files.first()?)?, &path))
             })
-        })
+        });
+        by_name.or_else(|| by_order(copy, &self.source_at(modules[0].files.first()?)?))
     }
+}
+
+/// What no path leads to, such as a key of a function's result, is told by its place among its likes.
+fn by_order(copy: &Decl, original: &Arc<Source>) -> Option<Decl> {
+    let likes = |source: &Arc<Source>| {
+        Vec::from_iter(
+            source.symbols_named(copy.name()).filter(|it| it.kind() == copy.kind() && it.path() == copy.path()),
+        )
+    };
+    let (copies, originals) = (likes(&copy.source), likes(original));
+    let position = copies.iter().position(|it| it == copy).filter(|_| copies.len() == originals.len())?;
+    originals.into_iter().nth(position)
 }
 
 /// The function that has `symbol` among its parameters.

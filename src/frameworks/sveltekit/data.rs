@@ -201,7 +201,12 @@ fn reads(cx: &Frameworks, giver: &Source, key: &Decl, prop: &str) -> Vec<Tie> {
                 "data" if is_on("result") => (prop == "form").then_some(is_near),
                 "parent" if held.is_call() => (prop == "data" && is_layout && is_near).then_some(true),
                 name if name != prop || held.is_call() => None,
-                _ if is_near || is_on("page $page") => Some(is_near || (is_in_application(&source) && *is_everywhere)),
+                // Outside the giver's own page, `page.data` is that of whichever route is shown.
+                _ if is_on("page $page") => {
+                    let is_own_page = is_near && !is_layout && source.file.name().starts_with("+page");
+                    Some(is_own_page || (is_near && prop == "form") || (is_in_application(&source) && *is_everywhere))
+                }
+                _ if is_near => Some(true),
                 // A page may pass its `form` on to a component.
                 _ => {
                     (prop == "form" && source.file.name().ends_with(".svelte") && !source.file.name().starts_with('+'))

@@ -232,6 +232,9 @@ fn outward_configs(resolver: &Resolver) -> &[Arc<TsConfig>] {
 
 /// The workspace's modules that a build output or an installed file may have been made from.
 fn originals(resolver: &Resolver, copy: &File) -> Vec<Module> {
+    if let Some(original) = proxied(&copy.path) {
+        return Vec::from_iter(resolver.file_at(&original).map(|file| Module::at(&file)));
+    }
     let found = if copy.origin == FileOrigin::Foreign {
         // Build folders often have a manifest of their own, with no name in it.
         let name_at = |dir: &Path| {
@@ -253,6 +256,13 @@ fn originals(resolver: &Resolver, copy: &File) -> Vec<Module> {
     let same_place = file_at(resolver, &place).filter(|_| !package.is_output(resolver, &place));
     let modules = same_place.into_iter().chain(package.source_of(resolver, &place)).chain(package.entry(resolver, ""));
     modules.filter(|module| !module.files.contains(&copy.path)).collect()
+}
+
+/// The file of a route that SvelteKit has copied, without its annotations, to take the types of pages from.
+fn proxied(copy: &Path) -> Option<PathBuf> {
+    let name = copy.file_name()?.to_str()?.strip_prefix("proxy")?;
+    let types = copy.ancestors().find(|folder| folder.ends_with(".svelte-kit/types"))?;
+    Some(types.parent()?.parent()?.join(copy.strip_prefix(types).ok()?).with_file_name(name))
 }
 
 pub(super) fn read_json(resolver: &Resolver, path: &Path) -> Option<Value> {

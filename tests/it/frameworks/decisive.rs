@@ -229,5 +229,7 @@ fn a_key_that_one_page_alone_gives_is_that_anywhere() {
     let layout = ("src/routes/+layout.svelte", "<script>import { page } from '$app/state'</script>{page.data.seo}");
     let open = ("src/routes/b/+page.js", "export const load = ({ fetch }) => fetch('/b').then((it) => it.json())\n");
     assert_spares(&[page, layout], "rename src/routes/a/+page.js:1:30 meta", "possible use");
+    let home = ("src/routes/+page.js", page.1);
+    assert_minds(&[home, page, layout], "rename src/routes/+page.js:1:30 meta", "+layout.svelte:1");
     assert_minds(&[page, layout, open], "rename src/routes/a/+page.js:1:30 meta", "+layout.svelte:1");
 }

@@ -18,7 +18,10 @@ pub struct Units(Vec<Unit>);
 
 impl Units {
     pub fn of(facts: &Facts, text: &Text) -> Units {
-        let holds_units = |def: &Def| !def.is_anonymous() && (def.kind.is_type() || def.kind == SymbolKind::Module);
+        // A block for a built-in type has no name, and its methods are called all the same.
+        let holds_units = |def: &Def| {
+            def.is(Flags::EXTENSION) || (!def.is_anonymous() && (def.kind.is_type() || def.kind == SymbolKind::Module))
+        };
         let is_unit = |(id, def): &(DefId, &Def)| {
             let mut outwards = std::iter::successors(def.parent, |&parent| facts[parent].parent);
             let is_named = !def.is_anonymous() || def.is_file();

@@ -2,6 +2,7 @@
 
 use super::conventions::{assert_spares, assert_tells};
 use super::unnamed::assert_minds;
+use crate::harness::{Project, Server};
 
 const DOUBT: &str = "check that";
 
@@ -232,4 +233,21 @@ fn a_key_that_one_page_alone_gives_is_that_anywhere() {
     let home = ("src/routes/+page.js", page.1);
     assert_minds(&[home, page, layout], "rename src/routes/+page.js:1:30 meta", "+layout.svelte:1");
     assert_minds(&[page, layout, open], "rename src/routes/a/+page.js:1:30 meta", "+layout.svelte:1");
+}
+
+#[test]
+fn the_copy_that_a_page_is_typed_by_stands_for_its_original() {
+    let load =
+        "type Shift = { takenBy?: string }\nconst shifts: Shift[] = []\nexport const load = () => ({ shifts })\n";
+    let reader = "import { load } from '../.svelte-kit/types/src/routes/proxy+page'\nload().shifts[0].takenBy\n";
+    let project = Project::new(&[
+        (".gitignore", ".svelte-kit\n"),
+        ("tsconfig.json", "{}\n"),
+        ("src/routes/+page.ts", load),
+        (".svelte-kit/types/src/routes/proxy+page.ts", load),
+        ("src/reader.ts", reader),
+    ]);
+    let answer = project.served_by(Server::TSGO).json(&["references", "Shift.takenBy"]);
+    assert_eq!(answer["results"][0]["path"], "src/reader.ts", "{answer}");
+    assert_eq!(answer["results"][0]["certainty"], "confirmed");
 }

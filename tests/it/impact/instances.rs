@@ -337,3 +337,23 @@ fn low() { rank(Low); }
     let project = Project::new(&[("Cargo.toml", manifest), ("src/lib.rs", library)]);
     assert_eq!(impact(&project, &["src/lib.rs:9:8"]).tests(), ["src/lib.rs low"]);
 }
+
+#[test]
+fn a_block_for_a_built_in_type_runs_for_the_users_of_its_trait() {
+    let library = r"pub fn checked(name: &str) -> usize { name.len() }
+
+pub trait Key {
+    fn slot(self) -> usize;
+}
+
+impl Key for &'static str {
+    fn slot(self) -> usize { checked(self) }
+}
+
+pub fn insert(key: impl Key) -> usize { key.slot() }
+";
+    let tests = "#[test]\nfn inserts() { demo::insert(\"a\"); }\n\n#[test]\nfn idles() {}\n";
+    let manifest = "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+    let project = Project::new(&[("Cargo.toml", manifest), ("src/lib.rs", library), ("tests/map.rs", tests)]);
+    assert_eq!(impact(&project, &["checked"]).tests(), ["tests/map.rs inserts"]);
+}

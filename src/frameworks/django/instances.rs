@@ -116,12 +116,12 @@ pub(super) fn is_of_request(cx: &Frameworks, source: &Arc<Source>, span: Span, f
         Some(view) => view.is("self"),
         None => cx.symbol(&request).is_some_and(|it| it.kind() == SymbolKind::Parameter),
     };
-    let is_on_request = || match source.facts.token_at(span.start) {
-        Some(token) => Code::token(source, token).receiver().filter(|on| on.is("request")).is_some_and(is_given),
-        None => {
-            let lead = source.text.as_str()[..span.range().start].strip_suffix("request.");
-            source.language.is_none() && lead.is_some_and(|lead| lead.ends_with([' ', '{', '=', ':']))
+    let is_on_request = || {
+        if let Some(token) = source.facts.token_at(span.start) {
+            return Code::token(source, token).receiver().filter(|on| on.is("request")).is_some_and(is_given);
         }
+        let lead = source.text.as_str()[..span.range().start].strip_suffix("request.");
+        source.language.is_none() && lead.is_some_and(|lead| lead.ends_with([' ', '{', '=', ':']))
     };
     // The rows of a model such as `LeaveRequest` may well go by `request`.
     let has_rows_called_so = || {

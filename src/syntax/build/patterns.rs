@@ -66,7 +66,9 @@ impl FactsBuilder<'_> {
                 }
                 // In `({ size } = box)`, one name is both the key that is read and the variable that is set.
                 Some(name) => {
-                    name.into_iter().for_each(|name| self.facts[name].is_shorthand = true);
+                    if let Some(name) = name {
+                        self.facts[name].is_shorthand = true;
+                    }
                     self.facts.escapes.push(value);
                     Expr::Unknown
                 }

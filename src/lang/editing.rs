@@ -30,11 +30,6 @@ pub trait Editing: Sync {
         false
     }
 
-    /// Whether a callee takes an object, and then the name of one of its members.
-    fn takes_member_name(&self, _source: &Source, _callee: TokenId) -> bool {
-        false
-    }
-
     /// Whether code asks no more of the value that ends in this name than what sort it is of.
     fn asks_only_for_sort(&self, _source: &Source, _name: TokenId) -> bool {
         false

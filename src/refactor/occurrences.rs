@@ -16,7 +16,7 @@ use crate::base::text::{Words, is_word_char, pattern};
 use crate::lang::Traits;
 use crate::query::Query;
 use crate::resolve::{Decl, Resolution, Source};
-use crate::syntax::{Expr, Flags, Plain, Slot, TextKind, is_in_format_field};
+use crate::syntax::{Flags, Plain, TextKind, is_in_format_field};
 
 /// Functions that take the name of a member as a string.
 const BY_NAME: &[&str] = &[
@@ -45,8 +45,7 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
         if source.text.as_str().get(span.range()) != Some(old) || draft.touches(&source, span) {
             continue;
         }
-        let is_own_name = source == symbol.source && symbol.language().editing.is_own_name(symbol, span);
-        if is_own_name || (is_set_on_home(query, symbol, &source, span) && draft.reaches(&source)) {
+        if source == symbol.source && symbol.language().editing.is_own_name(symbol, span) {
             draft.edit(&source, span, new);
             continue;
         }
@@ -95,23 +94,6 @@ pub(super) fn offer_the_rest(draft: &mut Draft, symbol: &Decl, new: &str, mentio
             }
         }
     }
-}
-
-/// Whether a string follows the symbol's own module or class in a call such as `patch.object(config, "load")`.
-fn is_set_on_home(query: &Query, symbol: &Decl, source: &Arc<Source>, string: Span) -> bool {
-    let (facts, Some(language)) = (&source.facts, source.language) else { return false };
-    let is_home = |owner: Expr| match &query.resolver.resolve_expr(source, owner)[..] {
-        [Resolution::Module(module)] => symbol.is_top_level() && module.files == [Arc::clone(&symbol.source.file.path)],
-        [Resolution::Symbol(class)] => class.kind() == SymbolKind::Class && symbol.owner().as_ref() == Some(class),
-        _ => false,
-    };
-    facts.calls.iter().any(|call| match &facts[call.arguments] {
-        [owner, name, ..] if name.value == Expr::String(string) && [owner.slot, name.slot] == [Slot::Next; 2] => {
-            call.callee.token().is_some_and(|callee| language.editing.takes_member_name(source, callee))
-                && is_home(owner.value)
-        }
-        _ => false,
-    })
 }
 
 /// A mention with a `doubt` is a possible use, unless a framework knows it for a part of some other name.

@@ -41,14 +41,6 @@ impl Editing for Python {
         super::keywords::are_passed_on(resolver, source, callee, keyword)
     }
 
-    fn takes_member_name(&self, source: &Source, callee: TokenId) -> bool {
-        let owner = if let Form::Member(owner) = source.facts[callee].form { owner.token() } else { None };
-        matches!(
-            (owner.map(|owner| source.word(owner)), source.word(callee)),
-            (Some("monkeypatch"), "setattr" | "delattr") | (Some("patch"), "object")
-        )
-    }
-
     fn copied_by(&self, source: &Source, callee: TokenId) -> Option<Expr> {
         let facts = &source.facts;
         let is_from = |modules: &str| {

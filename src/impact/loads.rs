@@ -11,6 +11,9 @@ use crate::query::Query;
 use crate::resolve::{Decl, Source};
 use crate::syntax::{ImportStatement, Lookup, ScopeKind, TextKind};
 
+const PROCESS_WORDS: [&str; 9] =
+    ["subprocess", "spawn", "spawnSync", "execSync", "execFile", "execFileSync", "execa", "fork", "Worker"];
+
 pub(super) fn is_in_function(source: &Source, place: Span) -> bool {
     let facts = &source.facts;
     facts.around(facts.scope_at(place.start)).any(|scope| facts[scope].kind == ScopeKind::Function)
@@ -54,6 +57,42 @@ pub(super) fn starts_of(query: &Query, script: &Source) -> Vec<(Arc<Source>, Spa
         starts.extend(spans.into_iter().map(|span| (Arc::clone(&source), span)));
     }
     starts
+}
+
+/// The strings that name a file by its path, in tests and in code that starts processes. Any file can be run so.
+pub(super) fn paths_to(query: &Query, script: &Source) -> Vec<(Arc<Source>, Span)> {
+    let Some((stem, suffix)) = script.file.name().rsplit_once('.') else { return Vec::new() };
+    let folder = script.path().parent().and_then(Path::file_name).and_then(|it| it.to_str()).unwrap_or_default();
+    let is_path = |word: &str| {
+        let (folders, name) = word.rsplit_once('/').unwrap_or(("", word));
+        let parent = folders.rsplit('/').next().unwrap_or_default();
+        match name.strip_prefix(stem).map(|rest| rest.strip_prefix('.').ok_or(rest)) {
+            Some(Ok(written)) if written == suffix => ["", ".", "..", folder].contains(&parent),
+            // What is built from it lies in another folder.
+            Some(Ok(written)) => written == suffix.replace("ts", "js"),
+            Some(Err("")) => parent == folder,
+            _ => false,
+        }
+    };
+    let files = query.files.holding(&[stem.to_owned()].into(), script.family());
+    let mut paths = Vec::new();
+    for source in query.files.load(&files, true).into_iter().filter(|it| it.family() == script.family()) {
+        let starts_processes = || PROCESS_WORDS.iter().any(|word| !source.tokens_named(word).is_empty());
+        if !super::cases::is_test_file(query, &source) && !starts_processes() {
+            continue;
+        }
+        let strings = source.facts.comments_and_strings.iter().filter(|(_, kind)| *kind == TextKind::String);
+        let mut spans = Vec::from_iter(strings.map(|(string, _)| *string).filter(|&string| {
+            source.text.slice(string).split(' ').any(is_path)
+                && source.facts.import_statement_at(string.start).is_none()
+        }));
+        if !spans.is_empty() {
+            let imports = Vec::from_iter(query.resolver.imports_of(&source, &script.file));
+            spans.retain(|string| !imports.iter().any(|import| import.covers(*string) || string.covers(*import)));
+        }
+        paths.extend(spans.into_iter().map(|span| (Arc::clone(&source), span)));
+    }
+    paths
 }
 
 /// The places where tests build or start the program that a function is the whole of.

@@ -71,6 +71,9 @@ impl Expander<'_> {
             self.found.hub = Some(std::mem::take(&mut self.found.work));
             return;
         }
+        for (source, span) in loads::paths_to(query, module) {
+            self.add_place(EdgeKind::Mention, &source, span);
+        }
         let sources = query.files.load(&files, true);
         for source in &sources {
             for span in query.resolver.imports_of(source, &module.file) {

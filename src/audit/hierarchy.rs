@@ -316,10 +316,13 @@ impl<'a> Hierarchy<'a> {
         } else if self.follows_values() {
             let in_law = || dispatch(&format!("which {} inherits along with this", self.in_laws().get(&b)?.name()));
             let may_override = b.source.is_foreign() && above_a.unknown.iter().any(|base| base == b.name());
+            let is_assigned =
+                || is_literal_field(theirs) && self.with_flow(|flow| flow.is_assigned_to_unknown(theirs)) == Some(true);
             in_law()
                 .or_else(|| self.by_flow((ours, &a), (theirs, &b)))
                 .or_else(|| dispatch("which is merged into one object with this").filter(|_| self.is_merged(&a, &b)))
                 .or_else(|| possible("which this may override").filter(|_| may_override))
+                .or_else(|| possible("which is assigned to an object of unknown type").filter(|_| is_assigned()))
         } else if [(&a, &above_a), (&b, &above_b)].iter().any(|(it, above)| is_shape(it) && self.fits_anything(above)) {
             possible("though one of the two owners requires no member at all")
         } else if is_shape(&b) && self.satisfies(&above_a, &above_b) {

@@ -6,11 +6,12 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Key, Place};
-use super::values::{InFile, Value, ValueId};
+use super::values::{InFile, Opening, Value, ValueId};
 use super::{Flow, Ours};
 use crate::base::model::{Role, Span};
+use crate::lang::FunctionEffect;
 use crate::resolve::{Decl, Resolution};
-use crate::syntax::Expr;
+use crate::syntax::{Expr, Operand};
 
 /// How deep in containers and objects a value still counts as passed with them.
 const MAX_NESTING: usize = 3;
@@ -60,6 +61,26 @@ impl Flow<'_> {
             _ => self.record_owner(value),
         };
         merged.into_iter().filter_map(owner).collect()
+    }
+
+    /// Whether the members of the object that declares `key` are assigned to one that the flow cannot name.
+    pub fn is_assigned_to_unknown(&mut self, key: &Decl) -> bool {
+        let (source, facts, place) = (&key.source, &key.source.facts, key.def().whole);
+        let is_holder = |operand: &Operand| matches!(operand.value, Expr::Body(body) if facts[body].owner == key.owner().map(|owner| owner.id));
+        let names = self.rules.functions.iter().filter(|(_, effect)| *effect == FunctionEffect::Assign);
+        let names = names.flat_map(|(names, _)| names.split_whitespace()).filter_map(|name| name.rsplit('.').next());
+        let calls = names.flat_map(|name| source.tokens_named(name).iter()).filter_map(|&name| facts.call_of(name));
+        let target = calls.filter(|call| call.span.covers(place)).find_map(|call| {
+            let (target, sources) = facts[call.arguments].split_first()?;
+            sources.iter().any(is_holder).then_some(target.value)
+        });
+        target.filter(|target| !matches!(target, Expr::Body(_))).is_some_and(|target| {
+            self.ask(source, target);
+            self.solve();
+            let origins = self.origins(source, target, key.name());
+            let is_unseen = |opening: &Opening| !matches!(opening, Opening::Foreign | Opening::Typed);
+            origins.members.is_empty() && origins.openings.iter().any(is_unseen)
+        })
     }
 
     /// The types that a value is passed as, by itself or within up to `nesting` containers, objects and results.

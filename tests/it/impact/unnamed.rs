@@ -356,6 +356,41 @@ fn a_test_that_starts_a_compiled_program_runs_its_main() {
 }
 
 #[test]
+fn a_test_that_starts_a_script_runs_its_top_level() {
+    let tests = "import { it } from 'node:test'
+import { execFileSync, execSync } from 'node:child_process'
+import { mask } from '../lib/mask.js'
+it('file', () => execFileSync(process.execPath, ['bin/logs.js']))
+it('line', () => execSync('node ./bin/logs --all'))
+it('other', () => execSync('node tools/logs.js'))
+it('masks', () => mask('1'))
+";
+    let files = [
+        ("package.json", r#"{"type": "module", "scripts": {"test": "node --test"}}"#),
+        ("lib/mask.js", "export function mask(text) {\n  return text.replace('1', '*')\n}\n"),
+        ("bin/logs.js", "import { mask } from '../lib/mask.js'\nconsole.log(mask('12'))\n"),
+        ("tools/logs.js", "console.log('none')\n"),
+        ("test/logs.test.js", tests),
+    ];
+    check(&files, &[("bin/logs.js", "12", "21", "file line"), ("lib/mask.js", "*", "?", "file line masks")]);
+
+    let tests = "import subprocess\n\ndef test_runs(): subprocess.run(['python', 'report.py'], check=True)\n\n\
+        def test_idles(): pass\n";
+    check(&[("report.py", "print(1)\n"), ("test_report.py", tests)], &[("report.py", "1", "2", "test_runs")]);
+}
+
+#[test]
+fn a_key_that_is_assigned_to_an_unknown_object_may_run_a_setter() {
+    let tests = "const Dial = require('mapped/dial')
+it('assigns', () => { Object.assign(new Dial(), { target: 40 }) })
+it('copies', () => { Object.assign({}, { target: 40 }) })
+";
+    let dial = "class Dial {\n  set target(to) { this.at = Math.min(to, 25) }\n}\nmodule.exports = Dial\n";
+    let files = [("package.json", r#"{"scripts": {"test": "jest"}}"#), ("dial.js", dial), ("dial.test.js", tests)];
+    check(&files, &[("dial.js", "min", "max", "assigns")]);
+}
+
+#[test]
 fn a_template_in_a_string_runs_what_it_includes_and_its_filters() {
     let tags = "from django import template
 register = template.Library()

@@ -23,6 +23,12 @@ impl Frameworks<'_> {
         self.load(self.files_holding(words).iter().filter(|file| is_of(file, family)))
     }
 
+    /// The source of one family that holds `word` and also one of `others`. No other is parsed.
+    pub(super) fn holding_both(&self, family: &str, word: &str, others: &[&str]) -> Vec<Arc<Source>> {
+        let others = BTreeSet::from_iter(self.files_holding(others).into_iter().map(|file| Arc::clone(&file.path)));
+        self.load(self.files_holding([word]).iter().filter(|file| is_of(file, family) && others.contains(&file.path)))
+    }
+
     /// Whether any source of a family imports one of `packages`.
     pub(super) fn is_imported(&self, family: &str, packages: &str) -> bool {
         let Some(family) = Language::named(family) else { return false };

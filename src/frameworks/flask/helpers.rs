@@ -33,10 +33,13 @@ pub(super) fn calls(cx: &Frameworks, function: &Decl) -> Vec<Tie> {
 
 /// The keys that a function has in Jinja's own tables, as in `env.filters["short"] = shorten`.
 fn in_environment(cx: &Frameworks, function: &Decl) -> Vec<String> {
-    let is_table = |table: &Code| table.is("filters globals tests") && table.receiver().is_some();
+    const TABLES: [&str; 3] = ["filters", "globals", "tests"];
+    let is_table = |table: &Code| TABLES.iter().any(|name| table.is(name)) && table.receiver().is_some();
     let is_it = |value: &Code| cx.symbol(value).as_ref() == Some(function);
     let mut names = Vec::new();
-    for source in cx.holding(FAMILY, [function.name()]).iter().filter(|source| source.text.as_str().contains("env")) {
+    for source in
+        cx.holding_both(FAMILY, function.name(), &TABLES).iter().filter(|source| source.text.as_str().contains("env"))
+    {
         let keys = Code::accesses(source).filter(|(table, _)| is_table(table));
         for name in keys.filter_map(|(_, key)| key.string().map(str::to_owned)) {
             let mut stores = Code::keys(source, &name).into_iter().filter(|key| is_table(&key.mapping));

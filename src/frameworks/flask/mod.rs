@@ -118,16 +118,17 @@ impl Framework for Flask {
             }
         }
         let is_added = || {
-            let adders = cx.holding(FAMILY, ["add_url_rule"]);
+            let adders = cx.holding_both(FAMILY, function.name(), &["add_url_rule"]);
             adders.iter().any(|source| !source.tokens_named(function.name()).is_empty())
         };
         let is_decorated = Code::decorators(&function).any(|decorator| decorator.receiver().is_some());
-        let routes =
-            if function.kind().is_callable() && (is_decorated || classes::may_serve(cx, &function) || is_added()) {
+        let routes = match function.kind().is_callable() {
+            true if is_decorated => cx.routes_of(&function, &[]),
+            true if classes::may_serve(cx, &function) || is_added() => {
                 cx.routes_of(&function, &cx.holding(FAMILY, [function.name()]))
-            } else {
-                Vec::new()
-            };
+            }
+            _ => Vec::new(),
+        };
         let endpoints =
             routes.iter().filter(|route| route.symbol() == Some(&function)).filter_map(|route| route.name.as_ref());
         let mut uses: Vec<_> = endpoints

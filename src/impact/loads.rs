@@ -63,18 +63,23 @@ pub(super) fn starts_of(query: &Query, script: &Source) -> Vec<(Arc<Source>, Spa
 pub(super) fn paths_to(query: &Query, script: &Source) -> Vec<(Arc<Source>, Span)> {
     let Some((stem, suffix)) = script.file.name().rsplit_once('.') else { return Vec::new() };
     let folder = script.path().parent().and_then(Path::file_name).and_then(|it| it.to_str()).unwrap_or_default();
+    let built = suffix.replace("ts", "js");
     let is_path = |word: &str| {
         let (folders, name) = word.rsplit_once('/').unwrap_or(("", word));
         let parent = folders.rsplit('/').next().unwrap_or_default();
         match name.strip_prefix(stem).map(|rest| rest.strip_prefix('.').ok_or(rest)) {
             Some(Ok(written)) if written == suffix => ["", ".", "..", folder].contains(&parent),
             // What is built from it lies in another folder.
-            Some(Ok(written)) => written == suffix.replace("ts", "js"),
+            Some(Ok(written)) => written == built,
             Some(Err("")) => parent == folder,
             _ => false,
         }
     };
-    let files = query.files.holding(&[stem.to_owned()].into(), script.family());
+    // Many files hold a stem such as `models`, and few of them spell it as a path.
+    let spellings = [format!("{stem}.{suffix}"), format!("{stem}.{built}"), format!("{folder}/{stem}")];
+    let spells_it = |text: &str| spellings.iter().any(|spelling| text.contains(spelling));
+    let mut files = query.files.holding(&[stem.to_owned()].into(), script.family());
+    files.retain(|file| query.snapshot.text_satisfies(file, spells_it).unwrap_or(true));
     let mut paths = Vec::new();
     for source in query.files.load(&files, true).into_iter().filter(|it| it.family() == script.family()) {
         let starts_processes = || PROCESS_WORDS.iter().any(|word| !source.tokens_named(word).is_empty());

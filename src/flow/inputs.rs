@@ -101,18 +101,21 @@ impl Flow<'_> {
         is_whole
     }
 
+    /// The last names of the standard functions that have one of `effects`.
+    pub(super) fn names_with(&self, effects: &[FunctionEffect]) -> Vec<&'static str> {
+        let functions = self.rules.functions.iter().filter(|(_, effect)| effects.contains(effect));
+        functions.flat_map(|(names, _)| names.split_whitespace()).filter_map(|name| name.rsplit('.').next()).collect()
+    }
+
     /// Wires the places in a class that set or get a member by a computed name.
     pub(super) fn find_computed_members(&mut self, class: &Decl) {
         if !self.searched.classes.insert(class.clone()) {
             return;
         }
         let (source, facts, whole) = (&class.source, &class.source.facts, class.def().whole);
-        let is_accessor = |token: TokenId| {
-            self.rules.functions.iter().any(|(names, effect)| {
-                matches!(effect, FunctionEffect::GetMember | FunctionEffect::SetMember | FunctionEffect::Assign)
-                    && names.split_whitespace().any(|name| name.rsplit('.').next() == Some(source.word(token)))
-            })
-        };
+        let accessors =
+            self.names_with(&[FunctionEffect::GetMember, FunctionEffect::SetMember, FunctionEffect::Assign]);
+        let is_accessor = |token: TokenId| accessors.contains(&source.word(token));
         let holds_fields = |expr: Expr| {
             expr.token().is_some_and(|token| {
                 facts[token].form == Form::This || self.rules.protocols.fields.contains(&source.word(token))

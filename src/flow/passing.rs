@@ -66,9 +66,9 @@ impl Flow<'_> {
     /// Whether the members of the object that declares `key` are assigned to one that the flow cannot name.
     pub fn is_assigned_to_unknown(&mut self, key: &Decl) -> bool {
         let (source, facts, place) = (&key.source, &key.source.facts, key.def().whole);
-        let is_holder = |operand: &Operand| matches!(operand.value, Expr::Body(body) if facts[body].owner == key.owner().map(|owner| owner.id));
-        let names = self.rules.functions.iter().filter(|(_, effect)| *effect == FunctionEffect::Assign);
-        let names = names.flat_map(|(names, _)| names.split_whitespace()).filter_map(|name| name.rsplit('.').next());
+        let owner = key.owner().map(|owner| owner.id);
+        let is_holder = |operand: &Operand| matches!(operand.value, Expr::Body(body) if facts[body].owner == owner);
+        let names = self.names_with(&[FunctionEffect::Assign]).into_iter();
         let calls = names.flat_map(|name| source.tokens_named(name).iter()).filter_map(|&name| facts.call_of(name));
         let target = calls.filter(|call| call.span.covers(place)).find_map(|call| {
             let (target, sources) = facts[call.arguments].split_first()?;

@@ -62,7 +62,9 @@ pub(super) fn spread_keys(
 /// Says where a mapping whose keys are not in the source is spread into a call, and so may name the symbol.
 pub(super) fn spread_of_data(query: &Query, symbol: &Decl, hierarchy: &Hierarchy) -> Option<String> {
     let can_be_spread = symbol.source.has(Traits::KEYWORD_ARGUMENTS | Traits::DYNAMIC);
-    (can_be_spread && !query.frameworks.account_for(symbol)).then_some(())?;
+    if !can_be_spread || query.frameworks.account_for(symbol) {
+        return None;
+    }
     let callee = taker(query, symbol, hierarchy)?;
     let (facts, def) = (&symbol.source.facts, symbol.def());
     if def.flags.intersects(Flags::RECEIVER | Flags::ASSIGNED)
